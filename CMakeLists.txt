@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(yasps VERSION 0.1.0 LANGUAGES CXX)
+
+option(YASPS_CUDA "Build the CUDA back end if the CUDA Toolkit is present" ON)
+option(YASPS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(YASPS_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Cuda.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(engine)
+add_subdirectory(formats)
+add_subdirectory(app)
+if(YASPS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

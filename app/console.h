@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/base/stopwatch.h"
+#include "engine/simulation/frame.h"
+
+namespace spdlog {
+class logger;
+}
+
+namespace yasps {
+
+// Messages and progress, on standard error: a bar with the time left on a terminal, and otherwise a line
+// for each frame.
+class Console {
+ public:
+  Console();
+
+  void info(const std::string& message);
+  void warn(const std::string& message);
+  void error(const std::string& message);
+  void show_progress(const Frame& frame, int frames);
+
+ private:
+  void clear_bar();
+
+  std::shared_ptr<spdlog::logger> log_;
+  bool is_terminal_;
+  bool bar_shown_ = false;
+  Stopwatch since_start_;
+  Stopwatch since_bar_;
+};
+
+}  // namespace yasps

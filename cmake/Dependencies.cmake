@@ -1,0 +1,10 @@
+# All of these are Debian packages; tools/install-packages lists them.
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(TBB REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_library(TETGEN_LIBRARY tet REQUIRED)
+find_library(TINYOBJ_LIBRARY tinyobjloader_double REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)

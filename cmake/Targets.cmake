@@ -1,0 +1,37 @@
+function(yasps_configure target)
+  target_include_directories(${target} PUBLIC "${yasps_SOURCE_DIR}")
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;$<$<BOOL:${YASPS_WERROR}>:-Werror>>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;$<$<BOOL:${YASPS_WERROR}>:-Werror=all-warnings>>")
+endfunction()
+
+# One library for each folder. KERNELS are the sources that use device/parallel.h: nvcc compiles them when
+# CUDA is present, and the C++ compiler otherwise. CUDA sources are left out without it.
+function(yasps_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;KERNELS;CUDA;USES;PRIVATE" ${ARGN})
+  add_library(yasps_${name} STATIC ${ARG_SOURCES} ${ARG_KERNELS})
+  add_library(yasps::${name} ALIAS yasps_${name})
+  if(YASPS_WITH_CUDA)
+    target_sources(yasps_${name} PRIVATE ${ARG_CUDA})
+    if(ARG_KERNELS)
+      set_source_files_properties(${ARG_KERNELS} PROPERTIES LANGUAGE CUDA)
+    endif()
+  endif()
+  list(TRANSFORM ARG_USES PREPEND yasps_)
+  target_link_libraries(yasps_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+  target_compile_features(yasps_${name} PUBLIC cxx_std_20)
+  yasps_configure(yasps_${name})
+endfunction()
+
+# Defines `std::span<const EmbeddedFile> yasps::<function>()` over files given relative to the project's root.
+function(yasps_embed target function)
+  set(entries "")
+  foreach(path IN LISTS ARGN)
+    file(READ "${yasps_SOURCE_DIR}/${path}" content)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${yasps_SOURCE_DIR}/${path}")
+    string(APPEND entries "{\"${path}\", R\"embedded(${content})embedded\"},\n")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
+  configure_file("${yasps_SOURCE_DIR}/cmake/embedded.cpp.in" "${source}" @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+endfunction()

@@ -1,0 +1,12 @@
+# Each folder uses only those listed before it.
+add_subdirectory(base)
+add_subdirectory(device)
+add_subdirectory(geometry)
+add_subdirectory(symbolic)
+add_subdirectory(model)
+add_subdirectory(compiler)
+add_subdirectory(linear)
+add_subdirectory(minimizer)
+add_subdirectory(collision)
+add_subdirectory(spec)
+add_subdirectory(simulation)

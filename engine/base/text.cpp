@@ -1,0 +1,60 @@
+#include "engine/base/text.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+
+namespace yasps {
+namespace {
+
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t above = row[j];
+      row[j] = std::min({above + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
+      diagonal = above;
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+// Adding zero turns -0 into 0.
+std::string text_of(Vec3 vector) { return text("[", vector.x + 0.0, ", ", vector.y + 0.0, ", ", vector.z + 0.0, "]"); }
+
+std::string joined(const std::vector<std::string>& words, const std::string& separator) {
+  std::string result;
+  for (std::size_t i = 0; i < words.size(); ++i) result += (i == 0 ? "" : separator) + words[i];
+  return result;
+}
+
+std::string lower_case(std::string word) {
+  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return word;
+}
+
+std::string exact_decimal(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+std::string suggestion(const std::string& word, const std::vector<std::string>& known) {
+  if (known.empty()) return "there is none to choose from";
+  constexpr std::size_t kCompared = 64;
+  constexpr std::size_t kListed = 24;
+  const auto distance = [&](const std::string& other) {
+    return edit_distance(lower_case(word.substr(0, kCompared)), lower_case(other.substr(0, kCompared)));
+  };
+  const std::string& nearest = *std::min_element(
+      known.begin(), known.end(), [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
+  const bool listed = known.size() > 1 && known.size() <= kListed;
+  return "did you mean '" + nearest + "'?" + (listed ? " (known: " + joined(known) + ")" : "");
+}
+
+}  // namespace yasps

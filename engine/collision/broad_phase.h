@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/collision/collision_mesh.h"
+#include "engine/collision/collision_shapes.h"
+
+namespace yasps {
+
+// What collides, beyond the mesh's topology. Per-vertex arrays are over the full mesh.
+struct CollisionSetup {
+  std::vector<Vec3> rest;
+  std::vector<int> body_of;
+  std::vector<double> vertex_area;
+  std::vector<double> edge_area;  // by the collision mesh's edges
+  std::vector<Triangle> planes;   // see plane_distance
+  double distance = 0;            // at which contact starts
+};
+
+// Finds the pairs of primitives that may come within the contact distance during a motion. One sweep serves
+// CCD and the contact sets of every state along the way. The table must outlive it.
+class BroadPhase {
+ public:
+  BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup, const PairTable& table);
+
+  Device& device() const { return candidates_.device(); }
+  CollisionShapes shapes() const;
+
+  // Sorts the trees for these positions. They stay correct without it, but slow down as things move.
+  void rebuild(const Vec3* positions);
+  void sweep(const Motion& motion);
+  // Keys of CollisionShapes, in no promised order.
+  const Buffer<Key>& candidates() const { return candidates_; }
+
+  // The pairs (edge << 32 | triangle) that pass through each other at these positions, ascending.
+  std::vector<Key> find_crossings(const Vec3* positions);
+  std::vector<Cell> edges() const { return download(device(), edges_.cells(), edges_.size()); }
+  std::vector<Cell> cells() const { return download(device(), cells_.cells(), cells_.size()); }
+
+  void refit(const Motion& motion);
+
+ private:
+  const PairTable* table_;
+  double distance_;
+  Buffer<Cell> vertices_;
+  Buffer<int> body_starts_;  // in `vertices_`
+  Buffer<Cell> planes_;
+  Buffer<Vec3> rest_;
+  Buffer<double> vertex_area_;
+  Buffer<double> edge_area_;
+  Bvh cells_;
+  Bvh edges_;
+  bool built_ = false;
+  Buffer<Bounds> body_bounds_;
+  Buffer<Vec3> body_moves_;
+  Buffer<SweptBox> boxes_;
+  Buffer<Key> candidates_;
+};
+
+}  // namespace yasps

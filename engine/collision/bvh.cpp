@@ -1,0 +1,132 @@
+#include "engine/collision/bvh.h"
+
+#include "engine/device/parallel.h"
+#include "engine/geometry/morton.h"
+
+namespace yasps {
+namespace {
+
+constexpr int kCellLevels = 9;
+
+// The length of the common prefix of two sorted keys; equal keys are told apart by their places.
+struct Prefix {
+  const Key* keys;
+  int count;
+
+  YASPS_HD int operator()(int i, int j) const {
+    if (j < 0 || j >= count) return -1;
+    return keys[i] != keys[j] ? leading_zeros(keys[i] ^ keys[j]) : 64 + leading_zeros(static_cast<Key>(i ^ j));
+  }
+
+  // The furthest leaf from i, in `direction`, that shares more than `length` bits with it.
+  YASPS_HD int reach(int i, int direction, int length) const {
+    int limit = 1;
+    while ((*this)(i, i + limit * direction) > length) limit *= 2;
+    int distance = 0;
+    for (int step = limit / 2; step > 0; step /= 2) {
+      if ((*this)(i, i + (distance + step) * direction) > length) distance += step;
+    }
+    return i + distance * direction;
+  }
+};
+
+// Another thread has just written it, so a GPU must not read it from its own cache.
+YASPS_HD Box fresh(const volatile Box& box) {
+  return {{box.low[0], box.low[1], box.low[2]}, {box.high[0], box.high[1], box.high[2]}};
+}
+
+}  // namespace
+
+Bvh::Bvh(Device& device, const std::vector<Cell>& cells, int bodies)
+    : cells_(device, cells),
+      keys_(device, cells.size()),
+      order_(device, cells.size()),
+      world_(device, 2 * cells.size()),
+      relative_(device, 2 * cells.size()),
+      parent_(device, 2 * cells.size()),
+      body_of_(device, 2 * cells.size()),
+      body_root_(device, bodies),
+      after_split_(device, cells.size()),
+      arrivals_(device) {
+  device.fill(body_root_.data(), kEnd, bodies * sizeof(int));
+  arrivals_.zero(cells.size());
+}
+
+void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds& centers) {
+  Device& device = cells_.device();
+  const int n = size();
+  const Cell* cells = cells_.data();
+  Key* keys = keys_.data();
+  int* order = order_.data();
+  // A key is the body's place among bodies, the body, and the cell's place within it.
+  const int body_bits = bits_for(body_root_.count());
+  const int body_levels = lesser(lesser(10, body_bits), (63 - 3 * kCellLevels - body_bits) / 3);
+  for_each(device, n, [=] YASPS_HD(int i) {
+    const Cell cell = cells[i];
+    Vec3 sum;
+    for (int k = 0; k < 3; ++k) sum += k < cell.size() ? positions[cell.corners[k]] : Vec3{};
+    const Bounds bounds = body_bounds[cell.body];
+    const Key body = morton_code(bounds.center(), centers, body_levels) << body_bits | static_cast<Key>(cell.body);
+    keys[i] = body << (3 * kCellLevels) | morton_code(sum / cell.size(), bounds, kCellLevels);
+    order[i] = i;
+  });
+  device.sort(keys, order, n, 3 * (body_levels + kCellLevels) + body_bits);
+
+  Node* world = world_.data();
+  Node* relative = relative_.data();
+  int* parent = parent_.data();
+  int* body_of = body_of_.data();
+  int* after_split = after_split_.data();
+  const Prefix prefix{keys, n};
+  // For now `next` holds a node's last leaf.
+  for_each(device, n, [=] YASPS_HD(int i) {
+    world[n - 1 + i] = {{}, ~order[i], i};
+    body_of[n - 1 + i] = cells[order[i]].body;
+    if (i == n - 1) {
+      parent[0] = after_split[i] = kEnd;
+      return;
+    }
+    const int direction = prefix(i, i + 1) > prefix(i, i - 1) ? 1 : -1;
+    const int other = prefix.reach(i, direction, prefix(i, i - direction));
+    const int split = prefix.reach(i, direction, prefix(i, other)) + lesser(direction, 0);
+    const int left = lesser(i, other) == split ? n - 1 + split : split;
+    const int right = greater(i, other) == split + 1 ? n + split : split + 1;
+    world[i] = {{}, left, greater(i, other)};
+    after_split[split] = right;
+    parent[left] = parent[right] = i;
+    body_of[i] = cells[order[i]].body == cells[order[other]].body ? cells[order[i]].body : kManyBodies;
+  });
+  int* body_root = body_root_.data();
+  for_each(device, greater(2 * n - 1, 0), [=] YASPS_HD(int i) {
+    world[i].next = after_split[world[i].next];
+    relative[i] = world[i];
+    if (body_of[i] != kManyBodies && (i == 0 || body_of[parent[i]] == kManyBodies)) body_root[body_of[i]] = i;
+  });
+}
+
+void Bvh::refit(const SweptBox* vertex_boxes) {
+  const int n = size();
+  const Cell* cells = cells_.data();
+  Node* world = world_.data();
+  Node* relative = relative_.data();
+  const int* parent = parent_.data();
+  int* arrivals = arrivals_.data();
+  for_each(cells_.device(), n, [=] YASPS_HD(int i) {
+    int node = n - 1 + i;
+    const Cell cell = cells[~world[node].child];
+    SweptBox box = vertex_boxes[cell.corners[0]];
+    for (int k = 1; k < 3; ++k) box = k < cell.size() ? box + vertex_boxes[cell.corners[k]] : box;
+    while (true) {
+      world[node].box = box.world;
+      relative[node].box = box.relative;
+      // The second child to arrive goes on. Each refit adds two, so the counters need no reset.
+      if (node == 0 || (atomic_increment(arrivals + parent[node]) & 1) == 0) return;
+      const int left = world[parent[node]].child;
+      const int sibling = left == node ? world[left].next : left;
+      box = box + SweptBox{fresh(world[sibling].box), fresh(relative[sibling].box)};
+      node = parent[node];
+    }
+  });
+}
+
+}  // namespace yasps

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/collision/box.h"
+#include "engine/device/buffer.h"
+
+namespace yasps {
+
+// A point, an edge or a triangle of one body. Unused corners are negative.
+struct alignas(16) Cell {
+  int corners[3];
+  int body;
+
+  YASPS_HD int size() const { return corners[1] < 0 ? 1 : (corners[2] < 0 ? 2 : 3); }
+  YASPS_HD bool has(int vertex) const { return corners[0] == vertex || corners[1] == vertex || corners[2] == vertex; }
+};
+
+// A linear BVH (Karras 2012) in which every body is one subtree, so that a body can be skipped whole.
+// Traversal needs no stack: each node knows the node that follows its subtree.
+class Bvh {
+ public:
+  static constexpr int kEnd = -1;
+  static constexpr int kManyBodies = -1;
+
+  struct alignas(32) Node {
+    Box box;
+    int child;  // the first; for a leaf, ~cell
+    int next;
+  };
+
+  struct View {
+    const Node* world;
+    const Node* relative;
+    const int* body_of;    // of each node
+    const int* body_root;  // kEnd for a body with no cells
+    int root;
+    int first_leaf;  // leaves are the last nodes, from left to right
+
+    // Visits the cells whose boxes overlap `box`, from node `begin` up to but not including `end`.
+    template <class Visit>
+    YASPS_HD static void walk(const Node* nodes, int begin, int end, const Box& box, const Visit& visit) {
+      for (int at = begin; at != end;) {
+        const Node node = nodes[at];
+        const bool hit = node.box.overlaps(box);
+        if (hit && node.child < 0) visit(~node.child);
+        at = hit && node.child >= 0 ? node.child : node.next;
+      }
+    }
+
+    // The same from `begin` to the end of the tree, in those bodies for which `wanted` holds.
+    template <class Wanted, class Visit>
+    YASPS_HD void walk_bodies(int begin, const Box& box, const Wanted& wanted, const Visit& visit) const {
+      for (int at = begin; at != kEnd;) {
+        const Node node = world[at];
+        const bool hit = node.box.overlaps(box);
+        const bool mixed = body_of[at] == kManyBodies;
+        if (hit && !mixed && wanted(body_of[at])) walk(world, at, node.next, box, visit);
+        at = hit && mixed ? node.child : node.next;
+      }
+    }
+  };
+
+  Bvh(Device& device, const std::vector<Cell>& cells, int bodies);
+
+  int size() const { return cells_.count(); }
+  const Cell* cells() const { return cells_.data(); }
+
+  // Sorts the cells anew, given each body's bounds and the bounds of those bounds' centres. Refit next.
+  void rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds& centers);
+  // From a box for each vertex.
+  void refit(const SweptBox* vertex_boxes);
+  View view() const { return {world_.data(), relative_.data(), body_of_.data(), body_root_.data(), size() == 0 ? kEnd : 0, size() - 1}; }
+
+ private:
+  Buffer<Cell> cells_;
+  Buffer<Key> keys_;
+  Buffer<int> order_;
+  Buffer<Node> world_;
+  Buffer<Node> relative_;
+  Buffer<int> parent_;
+  Buffer<int> body_of_;
+  Buffer<int> body_root_;
+  Buffer<int> after_split_;
+  Buffer<int> arrivals_;
+};
+
+}  // namespace yasps

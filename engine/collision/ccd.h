@@ -1,0 +1,134 @@
+#pragma once
+
+// Conservative continuous collision detection for one pair.
+
+#include "engine/collision/closest.h"
+
+namespace yasps {
+
+// Corner i is at x[i] + t move[i] for t in [0, 1]. If paths are curved, the two sides together stray from
+// those lines by at most sway * t.
+struct MovingPair {
+  PairShape shape;
+  Vec3 x[4];
+  Vec3 move[4];
+  double sway = 0;
+  double offset = 0;  // the distance that counts as touching
+};
+
+// Gaps below these multiples of the largest coordinate are round-off, and are not approached.
+constexpr double kTouchingGap = 4e-15;
+constexpr double kSmallestGap = 1e-13;
+
+YASPS_HD inline double largest_coordinate(const Vec3* x, int count) {
+  double largest = 0;
+  for (int k = 0; k < 4; ++k) largest = k < count ? greater(largest, max_abs(x[k])) : largest;
+  return largest;
+}
+
+// The least gap that a step may leave.
+YASPS_HD inline double gap_to_keep(double gap, double scale) { return lesser(gap, greater(0.1 * gap, kSmallestGap * scale)); }
+
+// Whether a plane at right angles to the separation keeps the sides more than `reach` apart throughout.
+YASPS_HD inline bool stays_clear(const MovingPair& pair, double reach) {
+  const Vec3 direction = closest(pair.shape, pair.x).separation;
+  const double needed = (pair.offset + reach + pair.sway / 4) * norm(direction);
+  double first_start = kInfinity;
+  double first_end = kInfinity;
+  double second_start = -kInfinity;
+  double second_end = -kInfinity;
+  for (int k = 0; k < 4; ++k) {
+    const double start = dot(direction, pair.x[k] - pair.x[0]);
+    const double end = start + dot(direction, pair.move[k]);
+    if (k < pair.shape.first) {
+      first_start = lesser(first_start, start);
+      first_end = lesser(first_end, end);
+    } else if (k < pair.shape.corners()) {
+      second_start = greater(second_start, start);
+      second_end = greater(second_end, end);
+    }
+  }
+  return first_start - second_start > needed && first_end - second_end > needed;
+}
+
+// A time up to which the pair keeps a tenth of its gap; 1 if it always does, and 0 if it touches now.
+// Each advance is the longer of two safe ones: additive CCD's (Li, Kaufman, Jiang 2021), from the largest
+// relative speed, and the time for which the plane between the closest points separates all corners.
+// The second ends a sliding pair at once.
+YASPS_HD inline double time_of_impact(const MovingPair& pair) {
+  constexpr int kMostAdvances = 256;
+  const int first = pair.shape.first;
+  const int corners = pair.shape.corners();
+  const double scale = largest_coordinate(pair.x, corners);
+  double speed = 0;
+  for (int i = 0; i < 2; ++i) {
+    for (int j = 1; j < 4; ++j) {
+      if (i < first && j >= first && j < corners) speed = greater(speed, squared_norm(pair.move[i] - pair.move[j]));
+    }
+  }
+  speed = std::sqrt(speed) + pair.sway;
+
+  double t = 0;
+  double kept = 0;
+  for (int advance = 0; advance < kMostAdvances; ++advance) {
+    Vec3 x[4];
+    for (int k = 0; k < 4; ++k) x[k] = (pair.x[k] - pair.x[0]) + t * (pair.move[k] - pair.move[0]);
+    const Vec3 separation = closest(pair.shape, x).separation;
+    const double distance = norm(separation);
+    const double margin = pair.offset + t * pair.sway;
+    const double gap = distance - margin;
+    if (advance == 0) {
+      if (!(gap > kTouchingGap * scale)) return 0;
+      kept = gap_to_keep(gap, scale);
+    } else if (gap < 1.5 * kept) {
+      return t;
+    }
+    const Vec3 normal = separation / distance;
+    double separated = kInfinity;
+    double lowest = kInfinity;
+    for (int i = 0; i < 2; ++i) {
+      for (int j = 1; j < 4; ++j) {
+        if (i >= first || j < first || j >= corners) continue;
+        const double height = dot(normal, x[i] - x[j]) - margin;
+        const double closing = pair.sway - dot(normal, pair.move[i] - pair.move[j]);
+        lowest = lesser(lowest, height);
+        if (closing > 0) separated = lesser(separated, greater(height - kept, 0.0) / closing);
+      }
+    }
+    // Nearly parallel edges can be closer than `distance` by their sine times their length, but never
+    // closer than `lowest`.
+    const double doubt = first == 2 ? 2e-8 * (max_abs(x[1]) + max_abs(x[3] - x[2])) : 0;
+    const double additive = (greater(gap - doubt, lowest) - kept) / speed;
+    const double step = greater(lowest > 0.5 * kept ? separated : 0, speed > 0 ? additive : kInfinity);
+    if (!(step > 0)) return t;
+    t += step;
+    if (t >= 1) return 1;
+  }
+  return t;
+}
+
+// The same for a point and a plane (see plane_distance), whose signed distance is a cubic over a norm.
+YASPS_HD inline double time_of_plane_impact(const MovingPair& pair) {
+  const Vec3 w = pair.x[0] - pair.x[1];
+  const Vec3 u = pair.x[2] - pair.x[1];
+  const Vec3 v = pair.x[3] - pair.x[1];
+  const Vec3 dw = pair.move[0] - pair.move[1];
+  const Vec3 du = pair.move[2] - pair.move[1];
+  const Vec3 dv = pair.move[3] - pair.move[1];
+  const Vec3 normal = cross(u, v);
+  const Vec3 turn = cross(du, v) + cross(u, dv);
+  const Vec3 bend = cross(du, dv);
+  const double longest = greater(norm(u), norm(u + du)) * greater(norm(v), norm(v + dv));
+  const double gap = dot(w, normal) / longest - pair.offset;
+  const double scale = largest_coordinate(pair.x, 2);
+  if (!(gap > kTouchingGap * scale)) return 0;
+  // On [0, 1] the gap is at least gap - linear t - quadratic t².
+  const double linear = pair.sway - (dot(dw, normal) + dot(w, turn)) / longest;
+  const double quadratic = (greater(0.0, -dot(dw, turn) - dot(w, bend)) + greater(0.0, -dot(dw, bend))) / longest;
+  const double room = gap - gap_to_keep(gap, scale);
+  if (linear + quadratic <= room) return 1;
+  const double root = std::sqrt(linear * linear + 4 * quadratic * room);
+  return linear > 0 ? 2 * room / (linear + root) : (root - linear) / (2 * quadratic);
+}
+
+}  // namespace yasps

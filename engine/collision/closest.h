@@ -1,0 +1,110 @@
+#pragma once
+
+// Closest points of two simplices, given as up to four corners: those of the first, then the second's.
+
+#include "engine/base/vec3.h"
+
+namespace yasps {
+
+// How many corners each side has: a point and a point, an edge or a triangle, or two edges.
+struct PairShape {
+  int first;
+  int second;
+
+  YASPS_HD int corners() const { return first + second; }
+};
+
+struct Closest {
+  // From the second's closest point to the first's, equal to Σ weights[i] corners[i].
+  Vec3 separation;
+  // The first's are positive, the second's negative; those off the closest features are exactly zero.
+  double weights[4];
+
+  YASPS_HD double squared_distance() const { return squared_norm(separation); }
+};
+
+// Edges count as parallel below this squared sine.
+constexpr double kParallel = 2.5e-16;
+
+namespace detail {
+
+// Lowers `best` to corner p against the edge of corners a and b. `sign` is +1 if p is on the first side.
+YASPS_HD inline void try_point_edge(const Vec3* x, int p, int a, int b, double sign, Closest& best) {
+  const Vec3 edge = x[b] - x[a];
+  const Vec3 offset = x[p] - x[a];
+  const double along = dot(offset, edge);
+  const double length = squared_norm(edge);
+  const double t = along <= 0 ? 0 : (along >= length ? 1 : along / length);
+  // The double cross product is at right angles to the edge however small the distance is.
+  const Vec3 separation = t == 0 ? offset : (t == 1 ? x[p] - x[b] : (1 / length) * cross(edge, cross(offset, edge)));
+  if (!(squared_norm(separation) < best.squared_distance())) return;
+  best.separation = sign * separation;
+  for (int k = 0; k < 4; ++k) best.weights[k] = sign * (k == p ? 1 : (k == a ? t - 1 : (k == b ? -t : 0)));
+}
+
+}  // namespace detail
+
+YASPS_HD inline Closest closest_point_triangle(const Vec3* x) {
+  const Vec3 u = x[2] - x[1];
+  const Vec3 v = x[3] - x[1];
+  const Vec3 w = x[0] - x[1];
+  const Vec3 normal = cross(u, v);
+  const double size = squared_norm(normal);
+  const bool flat = size <= kParallel * squared_norm(u) * squared_norm(v);
+  const double s = dot(cross(w, v), normal);
+  const double t = dot(cross(u, w), normal);
+  if (!flat && s > 0 && t > 0 && s + t < size) {
+    const double scale = 1 / size;
+    return {dot(w, normal) * scale * normal, {1, (s + t - size) * scale, -s * scale, -t * scale}};
+  }
+  Closest best{{kInfinity, 0, 0}, {}};
+  if (flat || t <= 0) detail::try_point_edge(x, 0, 1, 2, 1, best);
+  if (flat || s <= 0) detail::try_point_edge(x, 0, 1, 3, 1, best);
+  if (flat || s + t >= size) detail::try_point_edge(x, 0, 2, 3, 1, best);
+  return best;
+}
+
+YASPS_HD inline Closest closest_edge_edge(const Vec3* x) {
+  const Vec3 u = x[1] - x[0];
+  const Vec3 v = x[3] - x[2];
+  const Vec3 w = x[2] - x[0];
+  const Vec3 normal = cross(u, v);
+  const double size = squared_norm(normal);
+  const bool parallel = size <= kParallel * squared_norm(u) * squared_norm(v);
+  const double s = dot(cross(w, v), normal);
+  const double t = dot(cross(w, u), normal);
+  if (!parallel && s > 0 && s < size && t > 0 && t < size) {
+    const double scale = 1 / size;
+    return {-dot(w, normal) * scale * normal, {(size - s) * scale, s * scale, (t - size) * scale, -t * scale}};
+  }
+  // The distance is convex in (s, t), so its least value lies on a side of the square that they are beyond.
+  Closest best{{kInfinity, 0, 0}, {}};
+  if (parallel || s <= 0) detail::try_point_edge(x, 0, 2, 3, 1, best);
+  if (parallel || s >= size) detail::try_point_edge(x, 1, 2, 3, 1, best);
+  if (parallel || t <= 0) detail::try_point_edge(x, 2, 0, 1, -1, best);
+  if (parallel || t >= size) detail::try_point_edge(x, 3, 0, 1, -1, best);
+  return best;
+}
+
+YASPS_HD inline Closest closest(PairShape shape, const Vec3* x) {
+  if (shape.first == 2) return closest_edge_edge(x);
+  if (shape.second == 3) return closest_point_triangle(x);
+  if (shape.second == 1) return {x[0] - x[1], {1, -1, 0, 0}};
+  Closest best{{kInfinity, 0, 0}, {}};
+  detail::try_point_edge(x, 0, 1, 2, 1, best);
+  return best;
+}
+
+// A plane is three points, about which its normal turns counterclockwise. The distance has a sign.
+YASPS_HD inline double plane_distance(const Vec3* x) { return dot(x[0] - x[1], normalized(cross(x[2] - x[1], x[3] - x[1]))); }
+
+YASPS_HD inline Closest closest_point_plane(const Vec3* x) {
+  const Vec3 w = x[0] - x[1];
+  const Vec3 normal = cross(x[2] - x[1], x[3] - x[1]);
+  const Vec3 scaled = normal / squared_norm(normal);
+  const double s = dot(cross(w, x[3] - x[1]), scaled);
+  const double t = dot(cross(x[2] - x[1], w), scaled);
+  return {dot(w, normal) * scaled, {1, s + t - 1, -s, -t}};
+}
+
+}  // namespace yasps

@@ -1,0 +1,89 @@
+#pragma once
+
+// What the collision kernels read. Vertices are numbered as in the full mesh.
+
+#include "engine/collision/bvh.h"
+#include "engine/collision/ccd.h"
+#include "engine/collision/pair_table.h"
+
+namespace yasps {
+
+// Every vertex goes from `start` to `end`, within sway[v] t (1 - t) of the straight line.
+struct Motion {
+  const Vec3* start;
+  const Vec3* end;
+  const double* sway = nullptr;
+
+  YASPS_HD double sway_of(int vertex) const { return sway == nullptr ? 0 : sway[vertex]; }
+};
+
+enum class PairKind { vertex_cell, edge_edge, vertex_plane };
+
+// Two primitives, found from a candidate's key.
+struct PrimitivePair {
+  PairKind kind;
+  PairShape shape;
+  int vertices[4];  // unused ones repeat the first
+  int bodies[2];
+  double offset;
+};
+
+struct CollisionShapes {
+  const Cell* vertices;  // ordered by body
+  const Cell* cells;     // triangles, lone edges and lone points
+  const Cell* edges;
+  const Cell* planes;
+  const Vec3* rest;
+  const double* vertex_area;
+  const double* edge_area;
+  PairTable::View table;
+  double distance;  // at which contact starts
+  int index_bits;
+
+  YASPS_HD Key key(PairKind kind, int a, int b) const {
+    return (static_cast<Key>(kind) << index_bits | static_cast<Key>(a)) << index_bits | static_cast<Key>(b);
+  }
+  YASPS_HD int key_bits() const { return 2 * index_bits + 2; }
+  YASPS_HD int first_of(Key key) const { return second_of(key >> index_bits); }
+  YASPS_HD int second_of(Key key) const { return static_cast<int>(key & ((Key{1} << index_bits) - 1)); }
+
+  YASPS_HD PrimitivePair pair(PairKind kind, const Cell& a, const Cell& b) const {
+    const bool edge = kind == PairKind::edge_edge;
+    PrimitivePair result{kind, {edge ? 2 : 1, b.size()},
+                         {a.corners[0], edge ? a.corners[1] : b.corners[0], edge ? b.corners[0] : b.corners[1], edge ? b.corners[1] : b.corners[2]},
+                         {a.body, b.body}, table.bodies[a.body].offset + table.bodies[b.body].offset};
+    for (int& vertex : result.vertices) vertex = vertex < 0 ? a.corners[0] : vertex;
+    // Neighbours within a thick sheet or rod lie closer than its thickness at rest, and may stay so.
+    if (a.body == b.body && result.offset > 0 && result.shape.corners() > 2) {
+      const Vec3 x[4] = {rest[result.vertices[0]], rest[result.vertices[1]], rest[result.vertices[2]], rest[result.vertices[3]]};
+      const double apart = norm(closest(result.shape, x).separation);
+      if (apart < result.offset + distance) result.offset = greater(0.0, apart / 2 - distance);
+    }
+    return result;
+  }
+
+  YASPS_HD PrimitivePair pair(Key key) const {
+    const auto kind = static_cast<PairKind>(key >> (2 * index_bits) & 3);
+    const Cell* second = kind == PairKind::edge_edge ? edges : (kind == PairKind::vertex_cell ? cells : planes);
+    return pair(kind, (kind == PairKind::edge_edge ? edges : vertices)[first_of(key)], second[second_of(key)]);
+  }
+};
+
+YASPS_HD inline MovingPair moving(const PrimitivePair& pair, const Motion& motion) {
+  MovingPair result{pair.shape, {}, {}, 0, pair.offset};
+  double first_sway = 0;
+  double second_sway = 0;
+  for (int k = 0; k < 4; ++k) {
+    result.x[k] = motion.start[pair.vertices[k]];
+    result.move[k] = motion.end[pair.vertices[k]] - result.x[k];
+    if (k < pair.shape.first) {
+      first_sway = greater(first_sway, motion.sway_of(pair.vertices[k]));
+    } else if (k < pair.shape.corners()) {
+      second_sway = greater(second_sway, motion.sway_of(pair.vertices[k]));
+    }
+  }
+  result.sway = first_sway + second_sway;
+  return result;
+}
+
+}  // namespace yasps

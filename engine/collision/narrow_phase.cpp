@@ -1,0 +1,117 @@
+#include "engine/collision/narrow_phase.h"
+
+#include "engine/device/parallel.h"
+
+namespace yasps {
+namespace {
+
+YASPS_HD void swap_corners(Contact& contact, int i, int j) {
+  exchange_values(contact.vertices[i], contact.vertices[j]);
+  exchange_values(contact.weights[i], contact.weights[j]);
+}
+
+// Brings the closest features to the front, as Contact describes.
+YASPS_HD Stencil arrange_edges(Contact& contact, bool mollified) {
+  if (contact.weights[0] == 0) swap_corners(contact, 0, 1);
+  if (contact.weights[2] == 0) swap_corners(contact, 2, 3);
+  if (contact.weights[1] != 0 && contact.weights[3] == 0) {
+    swap_corners(contact, 0, 2);
+    swap_corners(contact, 1, 3);
+    exchange_values(contact.bodies[0], contact.bodies[1]);
+    for (double& weight : contact.weights) weight = -weight;
+    contact.normal = -contact.normal;
+  }
+  contact.ends = (contact.weights[1] == 0 ? 1 : 0) + (contact.weights[3] == 0 ? 1 : 0);
+  if (mollified || contact.ends == 0) return Stencil::edge_edge;
+  swap_corners(contact, 1, 2);
+  swap_corners(contact, 2, 3);
+  return contact.ends == 1 ? Stencil::point_edge : Stencil::point_point;
+}
+
+YASPS_HD Stencil arrange_point(Contact& contact) {
+  if (contact.weights[2] == 0) swap_corners(contact, 2, 3);
+  if (contact.weights[1] == 0) swap_corners(contact, 1, 2);
+  if (contact.weights[2] == 0) swap_corners(contact, 2, 3);
+  return contact.weights[2] == 0 ? Stencil::point_point : (contact.weights[3] == 0 ? Stencil::point_edge : Stencil::point_triangle);
+}
+
+// Weights are a quarter of the vertex's area, or of the two edges' summed; the finer side caps the coarser.
+YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
+  if (pair.kind == PairKind::edge_edge) return lesser(shapes.edge_area[shapes.first_of(key)], shapes.edge_area[shapes.second_of(key)]) / 2;
+  double other = pair.kind == PairKind::vertex_plane ? kInfinity : 0;
+  for (int k = 1; k < 4; ++k) other = k < pair.shape.corners() ? greater(other, shapes.vertex_area[pair.vertices[k]]) : other;
+  return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
+}
+
+// False if the pair is not within the contact distance.
+YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, Contact& contact, Stencil& stencil) {
+  const PrimitivePair pair = shapes.pair(key);
+  const int* v = pair.vertices;
+  const Vec3 x[4] = {positions[v[0]], positions[v[1]], positions[v[2]], positions[v[3]]};
+  const bool plane = pair.kind == PairKind::vertex_plane;
+  const Closest found = plane ? closest_point_plane(x) : closest(pair.shape, x);
+  const double distance = plane ? plane_distance(x) : norm(found.separation);
+  if (!(distance < pair.offset + shapes.distance)) return false;
+  const double* w = found.weights;
+  contact = {{v[0], v[1], v[2], v[3]}, {pair.bodies[0], pair.bodies[1]}, {w[0], w[1], w[2], w[3]},
+             plane ? normalized(cross(x[2] - x[1], x[3] - x[1])) : found.separation / distance,
+             distance - pair.offset, pair.offset, area_of(shapes, key, pair), 0, 0};
+  if (pair.kind == PairKind::edge_edge) {
+    contact.threshold = 1e-3 * squared_norm(shapes.rest[v[1]] - shapes.rest[v[0]]) * squared_norm(shapes.rest[v[3]] - shapes.rest[v[2]]);
+    stencil = arrange_edges(contact, squared_norm(cross(x[1] - x[0], x[3] - x[2])) < contact.threshold);
+  } else {
+    stencil = plane ? Stencil::point_plane : arrange_point(contact);
+  }
+  for (int k = 2; k < 4; ++k) contact.vertices[k] = k < arity_of(stencil) ? contact.vertices[k] : contact.vertices[0];
+  return true;
+}
+
+}  // namespace
+
+NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion) const {
+  const CollisionShapes shapes = broad_->shapes();
+  const Key* candidates = broad_->candidates().data();
+  return reduce(broad_->device(), broad_->candidates().count(), Impact{}, Least{}, [=] YASPS_HD(int i) {
+    const PrimitivePair pair = shapes.pair(candidates[i]);
+    const MovingPair path = moving(pair, motion);
+    return Impact{pair.kind == PairKind::vertex_plane ? time_of_plane_impact(path) : time_of_impact(path), candidates[i]};
+  }, kHeavyGrain);
+}
+
+PrimitivePair NarrowPhase::describe(Key pair) const {
+  const CollisionShapes shapes = broad_->shapes();
+  Buffer<PrimitivePair> result(broad_->device(), 1);
+  PrimitivePair* place = result.data();
+  for_each(broad_->device(), 1, [=] YASPS_HD(int /*i*/) { *place = shapes.pair(pair); });
+  return result.read(0);
+}
+
+void NarrowPhase::find_contacts(const Vec3* positions) {
+  Device& device = broad_->device();
+  const CollisionShapes shapes = broad_->shapes();
+  const Key* candidates = broad_->candidates().data();
+  const int shift = shapes.key_bits();
+  collect(device, broad_->candidates().count(), keys_, [=] YASPS_HD(int i, const KeySink& sink) {
+    Contact contact;
+    Stencil stencil{};
+    if (classify(shapes, candidates[i], positions, contact, stencil)) sink.push(static_cast<Key>(stencil) << shift | candidates[i]);
+  });
+  const int count = keys_.count();
+  Contact* contacts = contacts_.resize(count);
+  firsts_.fill(0);
+  if (count == 0) return;
+  device.sort(keys_.data(), nullptr, count, shift + 3);
+  const Key* keys = keys_.data();
+  int* starts = starts_.resize(kStencils + 1);
+  for_each(device, greater(count, kStencils + 1), [=] YASPS_HD(int i) {
+    if (i <= kStencils) starts[i] = lower_bound_index(keys, 0, count, static_cast<Key>(i) << shift);
+    if (i >= count) return;
+    Contact contact;
+    Stencil stencil{};
+    classify(shapes, keys[i], positions, contact, stencil);
+    contacts[i] = contact;
+  }, kHeavyGrain);
+  device.copy(firsts_.data(), starts, sizeof(firsts_));
+}
+
+}  // namespace yasps

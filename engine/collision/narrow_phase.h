@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "engine/collision/broad_phase.h"
+
+namespace yasps {
+
+enum class Stencil { point_point, point_edge, point_triangle, edge_edge, point_plane };
+constexpr int kStencils = 5;
+
+YASPS_HD constexpr int arity_of(Stencil stencil) {
+  return stencil == Stencil::point_point ? 2 : (stencil == Stencil::point_edge ? 3 : 4);
+}
+
+// A pair within the contact distance. A pair of edges that is not mollified, or a point and a triangle,
+// becomes the stencil of its closest features.
+struct Contact {
+  int vertices[4];  // a point or an edge first; unused ones repeat the first
+  int bodies[2];
+  double weights[4];  // Σ weights[i] x[i] goes from the second's closest point to the first's
+  Vec3 normal;        // the same way
+  double gap;         // beyond the offset
+  double offset;
+  double area;
+  // For two edges: the value of |u x v|² below which they are mollified, and how many of the closest
+  // features are ends. With one, it is vertex 0; with two, vertices 0 and 2.
+  double threshold;
+  int ends;
+};
+
+// Exact tests of the broad phase's candidates.
+class NarrowPhase {
+ public:
+  struct Impact {
+    double time = 1;
+    Key pair = 0;
+
+    YASPS_HD bool operator<(const Impact& other) const { return time < other.time || (time == other.time && pair < other.pair); }
+  };
+
+  explicit NarrowPhase(const BroadPhase& broad) : broad_(&broad), keys_(broad.device()), contacts_(broad.device()), starts_(broad.device()) {}
+
+  // The share of the motion, which must be the one swept, that is safe for every pair.
+  Impact earliest_impact(const Motion& motion) const;
+  PrimitivePair describe(Key pair) const;
+
+  // `positions` must lie on the motion that was swept. The order depends on nothing but the contacts.
+  void find_contacts(const Vec3* positions);
+  const Buffer<Contact>& contacts() const { return contacts_; }
+  int first(Stencil stencil) const { return firsts_[static_cast<int>(stencil)]; }
+  int count(Stencil stencil) const { return firsts_[static_cast<int>(stencil) + 1] - first(stencil); }
+
+ private:
+  const BroadPhase* broad_;
+  Buffer<Key> keys_;
+  Buffer<Contact> contacts_;
+  Buffer<int> starts_;
+  std::array<int, kStencils + 1> firsts_{};
+};
+
+}  // namespace yasps

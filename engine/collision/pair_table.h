@@ -1,0 +1,96 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/base/portable.h"
+#include "engine/device/buffer.h"
+
+namespace yasps {
+
+constexpr int kNoLabel = -1;
+
+// A set of vertices that contact treats alike: a body, or one instance of it.
+struct ContactBody {
+  // What rules can call it: its instance, its body and its material.
+  int labels[3] = {kNoLabel, kNoLabel, kNoLabel};
+  double offset = 0;    // half its thickness
+  double friction = 0;  // a pair takes the geometric mean, unless a rule says otherwise
+  bool self_contact = true;
+  bool movable = true;  // has a free DOF
+};
+
+struct PairSettings {
+  double friction;
+  double stiffness;  // 0 means automatic
+  bool enabled;
+};
+
+// For pairs with one label on each side. Of several rules that set a value, the last wins.
+struct PairRule {
+  int first;
+  int second;
+  std::optional<double> friction;
+  std::optional<double> stiffness;
+  std::optional<bool> enabled;
+};
+
+// The collision filter, and the friction and stiffness of each pair. It takes memory for the rules only,
+// never for every pair of bodies.
+class PairTable {
+ public:
+  // For one pair of labels: each value, and the number of the last rule that set it, or 0.
+  struct Entry {
+    double values[3];
+    int rules[3];
+  };
+
+  struct View {
+    const ContactBody* bodies;
+    const Key* keys;
+    const Entry* entries;
+    int size;
+    double stiffness;
+
+    YASPS_HD static Key key(int a, int b) { return static_cast<Key>(lesser(a, b)) << 32 | static_cast<Key>(greater(a, b)); }
+
+    YASPS_HD PairSettings settings(int a, int b) const {
+      const double fa = bodies[a].friction;
+      Entry best{{fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction), stiffness, 1}, {}};
+      for (int k = 0; size > 0 && k < 9; ++k) {
+        const int first = bodies[a].labels[k / 3];
+        const int second = bodies[b].labels[k % 3];
+        if (first == kNoLabel || second == kNoLabel) continue;
+        const int found = lower_bound_index(keys, 0, size, key(first, second));
+        if (found == size || keys[found] != key(first, second)) continue;
+        for (int field = 0; field < 3; ++field) {
+          if (entries[found].rules[field] <= best.rules[field]) continue;
+          best.rules[field] = entries[found].rules[field];
+          best.values[field] = entries[found].values[field];
+        }
+      }
+      return {best.values[0], best.values[1], best.values[2] != 0};
+    }
+
+    YASPS_HD bool collides(int a, int b) const {
+      return (bodies[a].movable || bodies[b].movable) && (a != b || bodies[a].self_contact) && (size == 0 || settings(a, b).enabled);
+    }
+  };
+
+  PairTable(Device& device, std::vector<ContactBody> bodies, const std::vector<PairRule>& rules = {}, double stiffness = 0);
+
+  const std::vector<ContactBody>& bodies() const { return bodies_; }
+  View on_host() const { return {bodies_.data(), keys_.data(), entries_.data(), count_of(keys_), stiffness_}; }
+  View on_device() const { return {device_bodies_.data(), device_keys_.data(), device_entries_.data(), count_of(keys_), stiffness_}; }
+
+ private:
+  std::vector<ContactBody> bodies_;
+  std::vector<Key> keys_;
+  std::vector<Entry> entries_;
+  double stiffness_;
+  Buffer<ContactBody> device_bodies_;
+  Buffer<Key> device_keys_;
+  Buffer<Entry> device_entries_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,7 @@
+yasps_library(compiler
+  SOURCES derivative_kernel.cpp emitter.cpp evaluator.cpp isotropy.cpp kernel_builder.cpp linear_cut.cpp
+          local_derivatives.cpp
+  KERNELS list_sum.cpp
+  USES model)
+file(GLOB runtime CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" runtime/*.h)
+yasps_embed(yasps_compiler kernel_runtime_files ${runtime})

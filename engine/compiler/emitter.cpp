@@ -1,0 +1,217 @@
+#include "engine/compiler/emitter.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "engine/base/embedded_file.h"
+#include "engine/base/error.h"
+#include "engine/base/portable.h"
+#include "engine/symbolic/traversal.h"
+
+namespace yasps {
+
+std::span<const EmbeddedFile> kernel_runtime_files();
+
+namespace {
+
+// Compilers take minutes beyond this.
+constexpr int kMaxOperations = 60'000;
+// CUDA passes at most 4 KiB of arguments.
+constexpr int kMaxArguments = 500;
+
+std::string_view runtime_file(std::string_view name) {
+  const auto files = kernel_runtime_files();
+  return std::ranges::find_if(files, [&](const EmbeddedFile& file) { return file.path.ends_with(name); })->content;
+}
+
+// `@` stands for the next operand.
+const char* pattern_of(Op op) {
+  switch (op) {
+    case Op::add: return "@ + @";
+    case Op::subtract: return "@ - @";
+    case Op::multiply: return "@ * @";
+    case Op::divide: return "@ / @";
+    case Op::negate: return "-@";
+    case Op::power: return "pow(@, @)";
+    case Op::sqrt: return "sqrt(@)";
+    case Op::exp: return "exp(@)";
+    case Op::log: return "log(@)";
+    case Op::sin: return "sin(@)";
+    case Op::cos: return "cos(@)";
+    case Op::tan: return "tan(@)";
+    case Op::asin: return "asin(@)";
+    case Op::acos: return "acos(@)";
+    case Op::atan2: return "atan2(@, @)";
+    case Op::tanh: return "tanh(@)";
+    case Op::floor: return "floor(@)";
+    case Op::less: return "@ < @";
+    case Op::less_equal: return "@ <= @";
+    case Op::equal: return "@ == @";
+    case Op::both: return "both(@, @)";
+    case Op::either: return "either(@, @)";
+    case Op::opposite: return "opposite(@)";
+    case Op::select: return "choose(@, @, @)";
+    default: throw std::logic_error("the operation has no source form");
+  }
+}
+
+template <class T>
+int position_in(std::vector<T>& items, const T& item) {
+  const auto found = std::ranges::find(items, item);
+  if (found != items.end()) return static_cast<int>(found - items.begin());
+  items.push_back(item);
+  return count_of(items) - 1;
+}
+
+class Emitter {
+ public:
+  Emitter(const KernelBuilder& builder, GeneratedKernel& kernel) : builder_(builder), kernel_(kernel) {
+    std::vector<Expr> roots;
+    for (const auto& output : builder.outputs()) roots.insert(roots.end(), output.values.begin(), output.values.end());
+    const std::vector<Expr> nodes = post_order(roots);
+    if (count_of(nodes) > kMaxOperations) {
+      throw ModelError("the formula is too large: its kernel has ", nodes.size(), " operations and the limit is ",
+                       kMaxOperations, "; split it into several energies");
+    }
+    for (const Expr node : nodes) {
+      if (node.op() != Op::input || builder.input(node).kind != KernelBuilder::Input::Kind::attribute) continue;
+      attribute_word(builder.input(node));
+    }
+    for (const auto& output : builder.outputs()) emit(output);
+  }
+
+  std::string source(Backend backend) const {
+    const int words = first_connectivity_word() + count_of(kernel_.connectivities);
+    if (words > kMaxArguments) throw ModelError("the formula reads ", words, " attributes; the limit is ", kMaxArguments);
+    std::string result(runtime_file(backend == Backend::cuda ? "cuda_lanes.h" : "cpu_lanes.h"));
+    if (routines_.contains("svd.h") || routines_.contains("project.h")) result += text("\n", runtime_file("rotations.h"));
+    for (const std::string& routine : routines_) result += text("\n", runtime_file(routine));
+    return text(result, "\nINLINE void element(const word* w, const instance& i) {\n", body_, "}\n\nKERNEL(", words, ")\n");
+  }
+
+ private:
+  template <class... Parts>
+  void line(const Parts&... parts) {
+    body_ += text("  ", parts..., "\n");
+  }
+
+  std::string new_name(char prefix) { return prefix + std::to_string(names_made_++); }
+  int first_connectivity_word() const { return builder_.caller_arguments() + count_of(kernel_.attributes); }
+  int attribute_word(const KernelBuilder::Input& input) {
+    return builder_.caller_arguments() + position_in(kernel_.attributes, {input.reference.attribute, input.lagged});
+  }
+
+  std::string name_of(Expr e) const {
+    if (!e.is_constant()) return names_.get(e);
+    if (std::isfinite(e.value())) return "number(" + (std::fabs(e.value()) < 1e9 ? exact_decimal(e.value()) : text(std::hexfloat, e.value())) + ")";
+    return text("from_bits(", std::bit_cast<std::uint64_t>(e.value()), "ULL)");
+  }
+
+  std::string instance_at(const Route& route) {
+    if (route.empty()) return "i";
+    if (!instances_.contains(route)) {
+      const std::string previous = instance_at({route.begin(), route.end() - 1});
+      const auto [connectivity, slot] = route.back();
+      instances_[route] = new_name('i');
+      line("const instance ", instances_[route], " = follow(w[",
+           first_connectivity_word() + position_in(kernel_.connectivities, connectivity), "], ", previous, ", ",
+           connectivity->arity(), ", ", slot, ");");
+    }
+    return instances_[route];
+  }
+
+  std::string load(const KernelBuilder::Input& input) {
+    using Kind = KernelBuilder::Input::Kind;
+    if (input.kind == Kind::number) return text("from_bits(w[", input.argument, "])");
+    const Attribute* attribute = input.reference.attribute;
+    const int word = input.kind == Kind::row ? input.argument : attribute_word(input);
+    if (input.kind == Kind::attribute && attribute->domain().is_uniform()) {
+      return text("load_uniform(w[", word, "], ", input.reference.component, ")");
+    }
+    const std::string instance = instance_at(input.reference.route);
+    std::string& row = rows_[{word, instance}];
+    if (row.empty()) {
+      const int size = input.kind == Kind::row ? input.row_size : attribute->shape().size();
+      row = new_name('a');
+      line("real ", row, "[", size, "]; load<", size, ">(w[", word, "], ", instance, ", ", row, ");");
+    }
+    return text(row, "[", input.reference.component, "]");
+  }
+
+  std::string call_routine(Expr node) {
+    const bool projects = node.op() == Op::project;
+    std::vector<std::string> entries;
+    for (int i = projects ? 1 : 0; i < node.arity(); ++i) entries.push_back(name_of(node.operand(i)));
+    std::string name = new_name('r');
+    line("real ", name, "[", projects ? count_of(entries) : kSvdV + 9, "] = {", joined(entries), "};");
+    if (projects) {
+      line("project<", node.index(), ">(", name, ", ", name_of(node.operand(0)), ");");
+    } else {
+      line("svd(", name, ");");
+    }
+    routines_.insert(projects ? "project.h" : "svd.h");
+    return name;
+  }
+
+  std::string define(Expr node) {
+    if (node.op() == Op::part) return text(name_of(node.operand(0)), "[", node.index(), "]");
+    if (node.op() == Op::svd || node.op() == Op::project) return call_routine(node);
+    std::string value;
+    if (node.op() == Op::input) {
+      value = load(builder_.input(node));
+    } else {
+      int next = 0;
+      for (const char c : std::string_view(pattern_of(node.op()))) {
+        value += c == '@' ? name_of(node.operand(next++)) : std::string(1, c);
+      }
+    }
+    const bool is_condition = node.op() >= Op::less && node.op() <= Op::opposite;
+    std::string name = new_name('v');
+    body_ += (is_condition ? "  const mask " : "  const real ") + name + " = " + value + ";\n";
+    return name;
+  }
+
+  void emit(const KernelBuilder::Output& output) {
+    const std::string name = new_name('o');
+    const int size = count_of(output.values);
+    if (output.lifted) {
+      line("real ", name, "[", size, "];");
+    } else {
+      line("Output<", size, "> ", name, "(w[", output.argument, "], i);");
+    }
+    for (int k = 0; k < size; ++k) {
+      for (const Expr node : post_order({&output.values[k], 1}, [&](Expr e) { return names_.contains(e); })) {
+        if (names_.contains(node)) continue;
+        std::string defined = define(node);
+        names_[node] = std::move(defined);
+      }
+      const std::string value = name_of(output.values[k]);
+      line(output.lifted ? text(name, "[", k, "] = ", value, ";") : text(name, ".set(", k, ", ", value, ");"));
+    }
+    if (output.lifted) {
+      routines_.insert("lift.h");
+      line("lift<", size / 9, ">(", name, ", w + ", output.argument, ", i);");
+    } else {
+      line(name, ".flush(w[", output.argument, "], i);");
+    }
+  }
+
+  const KernelBuilder& builder_;
+  GeneratedKernel& kernel_;
+  std::string body_;
+  std::set<std::string> routines_;
+  NodeMap<std::string> names_;
+  std::map<Route, std::string> instances_;
+  std::map<std::pair<int, std::string>, std::string> rows_;
+  int names_made_ = 0;
+};
+
+}  // namespace
+
+std::string emit_kernel(const KernelBuilder& builder, Backend backend, GeneratedKernel& kernel) {
+  return Emitter(builder, kernel).source(backend);
+}
+
+}  // namespace yasps

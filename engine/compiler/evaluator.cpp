@@ -1,0 +1,129 @@
+#include "engine/compiler/evaluator.h"
+
+#include <algorithm>
+
+#include "engine/compiler/list_sum.h"
+
+namespace yasps {
+namespace {
+
+std::size_t size_of(const Attribute& attribute) {
+  return static_cast<std::size_t>(attribute.domain().count()) * attribute.shape().size();
+}
+
+}  // namespace
+
+std::optional<Reference> plain_view(const Scene& scene, const Matrix& formula) {
+  if (formula[0].op() != Op::input) return std::nullopt;
+  const Reference& first = scene.reference(formula[0]);
+  if (first.attribute->shape().size() != formula.size()) return std::nullopt;
+  for (int k = 0; k < formula.size(); ++k) {
+    if (formula[k].op() != Op::input || scene.reference(formula[k]) != Reference{first.attribute, first.route, k}) {
+      return std::nullopt;
+    }
+  }
+  return first;
+}
+
+Evaluator::Freeze::Freeze(Evaluator& evaluator) : evaluator_(&evaluator) {
+  for (auto& [attribute, copy] : evaluator.lagged_) copy.assign(evaluator.values(*attribute), size_of(*attribute));
+  evaluator.frozen_ = true;
+}
+
+Evaluator::Freeze::~Freeze() {
+  evaluator_->frozen_ = false;
+  if (!evaluator_->lagged_.empty()) evaluator_->thawed_ = evaluator_->scene_->tick();
+}
+
+void Evaluator::prepare(const Attribute& attribute) {
+  if (attribute.holds_values() || results_.contains(&attribute)) return;
+  if (attribute.source() != nullptr) prepare(*attribute.source());
+  std::vector<GeneratedKernel> kernels;
+  for (const auto& [domain, formula] : attribute.pieces()) {
+    const auto view = plain_view(*scene_, formula);
+    if (view && view->route.empty() && &view->attribute->domain() == domain) {
+      kernels.push_back({nullptr, domain, {{view->attribute, false}}, {}});
+    } else {
+      KernelBuilder builder(*domain, 1);
+      builder.add_output(0, builder.import(formula.entries()));
+      kernels.push_back(builder.finish(*jit_, domain->path_of(attribute.name())));
+    }
+    prepare(kernels.back());
+  }
+  results_.emplace(&attribute, Result{Buffer<double>(device()), std::move(kernels)});
+}
+
+void Evaluator::prepare(const GeneratedKernel& kernel) {
+  for (const auto& [attribute, lagged] : kernel.attributes) {
+    prepare(*attribute);
+    // The instances of a dynamic primitive may be others by the time the copy is read.
+    if (lagged && !attribute->domain().is_dynamic()) lagged_.try_emplace(attribute, device());
+  }
+}
+
+Stamp Evaluator::stamp(const GeneratedKernel& kernel) {
+  Stamp latest = kernel.domain->stamp();
+  for (const auto& [attribute, lagged] : kernel.attributes) {
+    latest = std::max({latest, stamp(*attribute), lagged ? thawed_ : 0});
+  }
+  for (const Connectivity* connectivity : kernel.connectivities) latest = std::max(latest, connectivity->stamp());
+  return latest;
+}
+
+Stamp Evaluator::stamp(const Attribute& attribute) {
+  if (attribute.holds_values()) return attribute.stamp();
+  Result& result = results_.at(&attribute);
+  if (result.checked != scene_->now()) {
+    result.checked = scene_->now();
+    if (attribute.source() != nullptr) {
+      result.changed = std::max({stamp(*attribute.source()), attribute.over()->stamp(), attribute.domain().stamp()});
+    }
+    for (const GeneratedKernel& kernel : result.kernels) result.changed = std::max(result.changed, stamp(kernel));
+  }
+  return result.changed;
+}
+
+void Evaluator::compute(const Attribute& attribute, Result& result) {
+  double* next = result.values.resize(size_of(attribute));
+  const int width = attribute.shape().size();
+  if (attribute.source() != nullptr) {
+    sum_over_lists(*attribute.over(), values(*attribute.source()), width, attribute.kind() == Attribute::Kind::mean, next);
+  }
+  for (const GeneratedKernel& kernel : result.kernels) {
+    const std::size_t size = static_cast<std::size_t>(kernel.domain->count()) * width;
+    if (kernel.code == nullptr) {
+      device().copy(next, values(*kernel.attributes[0].attribute), size * sizeof(double));
+    } else {
+      launch(kernel, {as_word(next)});
+    }
+    next += size;
+  }
+}
+
+const double* Evaluator::values(const Attribute& attribute) {
+  if (attribute.holds_values()) return attribute.values();
+  prepare(attribute);
+  Result& result = results_.at(&attribute);
+  if (const Stamp changed = stamp(attribute); result.computed < changed) {
+    compute(attribute, result);
+    result.computed = changed;
+  }
+  return result.values.data();
+}
+
+std::vector<double> Evaluator::read(const Attribute& attribute) {
+  return download(device(), values(attribute), size_of(attribute));
+}
+
+void Evaluator::launch(const GeneratedKernel& kernel, std::vector<Word> arguments) {
+  if (kernel.domain->count() == 0) return;
+  for (const auto& [attribute, lagged] : kernel.attributes) {
+    const auto copy = lagged && frozen_ ? lagged_.find(attribute) : lagged_.end();
+    const bool held = copy != lagged_.end() && copy->second.size() > 0;
+    arguments.push_back(as_word(held ? copy->second.data() : values(*attribute)));
+  }
+  for (const Connectivity* connectivity : kernel.connectivities) arguments.push_back(as_word(connectivity->indices()));
+  jit_->launch(*kernel.code, kernel.domain->count(), arguments);
+}
+
+}  // namespace yasps

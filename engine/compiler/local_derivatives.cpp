@@ -1,0 +1,132 @@
+#include "engine/compiler/local_derivatives.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/base/portable.h"
+#include "engine/compiler/isotropy.h"
+#include "engine/compiler/linear_cut.h"
+#include "engine/symbolic/traversal.h"
+
+namespace yasps {
+namespace {
+
+void project_block(Matrix& hessian, const std::vector<int>& block, Expr mode) {
+  const int n = count_of(block);
+  if (n > kMaxProjected) {
+    throw ModelError("the Hessian couples ", n, " values and at most ", kMaxProjected,
+                     " can be projected; split the energy, or give it `projection: none`");
+  }
+  if (n == 1) {
+    Expr& entry = hessian(block[0], block[0]);
+    entry = entry - mode * min(entry, 0);
+    return;
+  }
+  std::vector<Expr> operands{mode};
+  for (int i = 0; i < n; ++i) {
+    for (int j = i; j < n; ++j) operands.push_back(hessian(block[i], block[j]));
+  }
+  const Expr projected = operation(Op::project, operands, n);
+  for (int i = 0, k = 0; i < n; ++i) {
+    for (int j = i; j < n; ++j) hessian(block[i], block[j]) = hessian(block[j], block[i]) = part(projected, k++);
+  }
+}
+
+Matrix project_blocks(Matrix hessian, Expr mode) {
+  std::vector<bool> placed(hessian.rows());
+  for (int first = 0; first < hessian.rows(); ++first) {
+    if (placed[first]) continue;
+    placed[first] = true;
+    std::vector<int> block{first};
+    for (std::size_t next = 0; next < block.size(); ++next) {
+      for (int j = 0; j < hessian.cols(); ++j) {
+        if (placed[j] || hessian(block[next], j).is(0)) continue;
+        placed[j] = true;
+        block.push_back(j);
+      }
+    }
+    std::ranges::sort(block);
+    project_block(hessian, block, mode);
+  }
+  return hessian;
+}
+
+// A Hessian by some values, and the Jacobian of those values by the variables.
+struct Factored {
+  Matrix hessian;
+  Matrix jacobian;
+};
+
+// With F = U S V' and G = U' F V, the Hessian by G is the Hessian by F taken at F = S. Symmetry leaves one
+// 3x3 block there, for the diagonal, and three 2x2 blocks (Teran et al. 2005).
+Factored in_svd_frame(const Factored& general, const std::vector<Expr>& inputs, const Matrix& f) {
+  const Expr svd = operation(Op::svd, f.entries());
+  std::vector<int> place;
+  std::vector<Expr> from = f.entries();
+  std::vector<Expr> to;
+  Matrix u(kMatrix3);
+  Matrix v(kMatrix3);
+  for (int k = 0; k < 9; ++k) {
+    place.push_back(static_cast<int>(std::ranges::find(inputs, f[k]) - inputs.begin()));
+    to.push_back(k % 4 == 0 ? part(svd, kSvdValues + k / 4) : 0);
+    u[k] = part(svd, kSvdU + k);
+    v[k] = part(svd, kSvdV + k);
+  }
+  // The energy's own SVD of F is trivial at S.
+  for (int k = 0; k < kSvdV + 9; ++k) {
+    from.push_back(part(svd, k));
+    to.push_back(k >= kSvdValues && k < kSvdV ? from.back() : Expr(k % kSvdV % 4 == 0 ? 1 : 0));
+  }
+
+  Matrix hessian(Shape{9, 9});
+  for (int a = 0; a < 9; ++a) {
+    for (int b = 0; b < 9; ++b) {
+      const bool coupled = a == b || b == a % 3 * 3 + a / 3 || (a % 4 == 0 && b % 4 == 0);
+      if (coupled) hessian(a, b) = general.hessian(place[a], place[b]);
+    }
+  }
+  Matrix jacobian(general.jacobian.shape());
+  for (int j = 0; j < jacobian.cols(); ++j) {
+    Matrix change(kMatrix3);
+    for (int k = 0; k < 9; ++k) change[k] = general.jacobian(place[k], j);
+    const Matrix turned = transpose(u) * (change * v);
+    for (int k = 0; k < 9; ++k) jacobian(k, j) = turned[k];
+  }
+  return {{hessian.shape(), substitute(hessian.entries(), from, to)}, jacobian};
+}
+
+Matrix pull_back(const Factored& factored) {
+  const Matrix& jacobian = factored.jacobian;
+  const Matrix half = factored.hessian * jacobian;
+  Matrix result(Shape{jacobian.cols(), jacobian.cols()});
+  for (int i = 0; i < result.rows(); ++i) {
+    for (int j = i; j < result.cols(); ++j) {
+      for (int k = 0; k < jacobian.rows(); ++k) result(i, j) += jacobian(k, i) * half(k, j);
+      result(j, i) = result(i, j);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Derivatives local_derivatives(Expr energy, std::span<const Expr> variables, std::optional<Expr> mode) {
+  const int n = count_of(variables);
+  const std::vector<Expr> cut = narrowest_linear_cut(energy, variables);
+  if (cut.empty()) return {Matrix(Shape{n, 1}), Matrix(Shape{n, n})};
+  std::vector<Expr> inputs(cut.size());
+  for (Expr& input : inputs) input = energy.graph()->new_input();
+  const Expr outer = substitute({&energy, 1}, cut, inputs)[0];
+  const Derivatives at_cut = differentiate(outer, inputs);
+
+  const Matrix cut_jacobian = jacobian(cut, variables);
+  Factored factored{at_cut.hessian, cut_jacobian};
+  if (mode) {
+    if (const auto f = find_isotropic_matrix(outer, inputs, cut_jacobian)) factored = in_svd_frame(factored, inputs, *f);
+    factored.hessian = project_blocks(factored.hessian, *mode);
+  }
+  return {Matrix::vector(substitute((transpose(cut_jacobian) * at_cut.gradient).entries(), inputs, cut)),
+          {{n, n}, substitute(pull_back(factored).entries(), inputs, cut)}};
+}
+
+}  // namespace yasps

@@ -1,0 +1,59 @@
+// F = U S V' for a 3x3 matrix, in place: `m` holds F by rows on entry, and U, S and V on return.
+// U and V are rotations; S descends, and its last entry has the sign of det F.
+// One-sided Jacobi makes the columns of F V orthogonal, then Givens QR finds U even where F is singular.
+
+INLINE real column_dot(const real* a, int p, int q) { return a[p] * a[q] + a[3 + p] * a[3 + q] + a[6 + p] * a[6 + q]; }
+
+INLINE void rotate_columns(real* a, int p, int q, real c, real s) {
+  UNROLL(3) for (int k = 0; k < 9; k += 3) rotate(a[k + p], a[k + q], c, s);
+}
+
+INLINE mask orthogonalize(real* b, real* v, int p, int q) {
+  const real pp = column_dot(b, p, p);
+  const real qq = column_dot(b, q, q);
+  const real pq = column_dot(b, p, q);
+  const real t = jacobi_tangent(pp, qq, pq);
+  const real c = rsqrt(1.0 + t * t);
+  rotate_columns(b, p, q, c, t * c);
+  rotate_columns(v, p, q, c, t * c);
+  // Convergence is at least quadratic: after rotations this small the columns are orthogonal to round-off.
+  return both(t * t > 1e-14, pq * pq > 1e-30 * pp * qq);
+}
+
+INLINE void order_columns(real* b, real* v, int p, int q) {
+  const real s = choose(column_dot(b, p, p) < column_dot(b, q, q), number(1.0), number(0.0));
+  rotate_columns(b, p, q, 1.0 - s, s);
+  rotate_columns(v, p, q, 1.0 - s, s);
+}
+
+INLINE void eliminate(real* b, real* u, int p, int q) {
+  const real squared = b[4 * p] * b[4 * p] + b[3 * q + p] * b[3 * q + p];
+  const real reciprocal = rsqrt(squared);
+  const real c = choose(squared > 1e-300, b[4 * p] * reciprocal, number(1.0));
+  const real s = choose(squared > 1e-300, -b[3 * q + p] * reciprocal, number(0.0));
+  UNROLL(3) for (int k = 0; k < 3; ++k) rotate(b[3 * p + k], b[3 * q + k], c, s);
+  rotate_columns(u, p, q, c, s);
+}
+
+ROUTINE void svd(real* m) {
+  real b[9];
+  real* u = m;
+  real* v = m + 12;
+  UNROLL(9) for (int k = 0; k < 9; ++k) {
+    b[k] = m[k];
+    u[k] = v[k] = number(k % 4 == 0 ? 1.0 : 0.0);
+  }
+  UNROLL(1) for (int sweep = 0; sweep < 12; ++sweep) {
+    const mask first = orthogonalize(b, v, 0, 1);
+    const mask second = orthogonalize(b, v, 0, 2);
+    const mask third = orthogonalize(b, v, 1, 2);
+    if (!any_lane(either(first, either(second, third)))) break;
+  }
+  order_columns(b, v, 0, 1);
+  order_columns(b, v, 0, 2);
+  order_columns(b, v, 1, 2);
+  eliminate(b, u, 0, 1);
+  eliminate(b, u, 0, 2);
+  eliminate(b, u, 1, 2);
+  UNROLL(3) for (int k = 0; k < 3; ++k) m[9 + k] = b[4 * k];
+}

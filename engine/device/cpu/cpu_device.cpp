@@ -1,0 +1,113 @@
+#include "engine/device/cpu/cpu_device.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <new>
+#include <numeric>
+#include <vector>
+
+#include "engine/base/text.h"
+#include "engine/device/buffer.h"
+#include "engine/device/cpu/host_compiler.h"
+
+namespace yasps {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(int threads) : Device(threads) {}
+
+  Backend backend() const override { return Backend::cpu; }
+
+  std::string name() const override {
+    std::ifstream info("/proc/cpuinfo");
+    std::string model = "CPU";
+    for (std::string line; std::getline(info, line);) {
+      if (line.starts_with("model name")) model = line.substr(line.find(':') + 2);
+    }
+    return text(model, ", ", threads(), threads() == 1 ? " thread" : " threads");
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) std::memmove(to, from, bytes);
+  }
+  void fill(void* memory, int byte, std::size_t bytes) override {
+    if (bytes > 0) std::memset(memory, byte, bytes);
+  }
+  void synchronize() override {}
+
+  void sort(Key* keys, int* values, int count, int bits) override {
+    constexpr int kWidestDigit = 11;
+    const int passes = (bits + kWidestDigit - 1) / kWidestDigit;
+    const int digit_bits = (bits + passes - 1) / passes;
+    Columns from{keys, values};
+    Columns to{spare_keys_.resize(count), values == nullptr ? nullptr : spare_values_.resize(count)};
+    for (int shift = 0; shift < bits; shift += digit_bits) {
+      sort_by_digit(from, to, count, shift, std::min(digit_bits, bits - shift));
+      std::swap(from, to);
+    }
+    if (from.keys == keys) return;
+    std::copy_n(from.keys, count, keys);
+    if (values != nullptr) std::copy_n(from.values, count, values);
+  }
+
+  void exclusive_scan(int* values, int count) override {
+    unsigned total = 0;  // the last value is a spare that may hold anything
+    for (int i = 0; i < count; ++i) total += std::exchange(values[i], static_cast<int>(total));
+  }
+
+  std::string compiler_identity() override { return host_compiler_identity(); }
+  std::string compile(const std::string& source, const std::filesystem::path& scratch) override {
+    return compile_for_host(source, scratch);
+  }
+  LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override {
+    return [this, kernel = HostKernel(binary, scratch)](int count, std::span<const Word> words) {
+      constexpr int kGrain = 256;  // a multiple of every SIMD width
+      for_each_chunk(count, kGrain, [&](int /*chunk*/, int begin, int end) { kernel(begin, end, words.data()); });
+    };
+  }
+
+ private:
+  struct Columns {
+    Key* keys;
+    int* values;
+  };
+
+  // One pass of a least-significant-digit radix sort.
+  void sort_by_digit(Columns from, Columns to, int count, int shift, int digit_bits) {
+    const int grain = std::max(1 << 14, count / threads() + 1);
+    const int chunks = count / grain + 1;
+    const std::size_t digits = std::size_t{1} << digit_bits;
+    const auto digit = [&](int i) { return (from.keys[i] >> shift) & (digits - 1); };
+    std::vector<int> next(chunks * digits);
+    for_each_chunk(count, grain, [&](int chunk, int begin, int end) {
+      for (int i = begin; i < end; ++i) ++next[chunk * digits + digit(i)];
+    });
+    int total = 0;
+    for (std::size_t d = 0; d < digits; ++d) {
+      for (int chunk = 0; chunk < chunks; ++chunk) total += std::exchange(next[chunk * digits + d], total);
+    }
+    for_each_chunk(count, grain, [&](int chunk, int begin, int end) {
+      for (int i = begin; i < end; ++i) {
+        const int place = next[chunk * digits + digit(i)]++;
+        to.keys[place] = from.keys[i];
+        if (from.values != nullptr) to.values[place] = from.values[i];
+      }
+    });
+  }
+
+  void* allocate_memory(std::size_t bytes) override { return ::operator new(bytes, kCacheLine); }
+  void release_memory(void* memory) noexcept override { ::operator delete(memory, kCacheLine); }
+
+  Buffer<Key> spare_keys_{*this};
+  Buffer<int> spare_values_{*this};
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cpu_device(int threads) { return std::make_unique<CpuDevice>(threads); }
+
+}  // namespace yasps

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "engine/device/buffer.h"
+
+namespace yasps {
+
+namespace cuda {
+// Throws unless `status` is success.
+void check(cudaError_t status);
+}  // namespace cuda
+
+// The first visible GPU, on the default stream.
+class CudaDevice final : public Device {
+ public:
+  static constexpr std::size_t kMailboxBytes = std::size_t{128} << 10;
+
+  explicit CudaDevice(int threads);
+  ~CudaDevice() override;
+
+  Backend backend() const override { return Backend::cuda; }
+  std::string name() const override { return properties_.name; }
+  int multiprocessors() const { return properties_.multiProcessorCount; }
+
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void fill(void* memory, int byte, std::size_t bytes) override;
+  void synchronize() override;
+  void sort(Key* keys, int* values, int count, int bits) override;
+  void exclusive_scan(int* values, int count) override;
+
+  std::string compiler_identity() override;
+  std::string compile(const std::string& source, const std::filesystem::path& scratch) override;
+  LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override;
+
+  // Host memory that kernels write small results to, which saves a copy.
+  void* mailbox() { return mailbox_; }
+  // Device memory for one algorithm at a time.
+  void* scratch(std::size_t bytes) { return scratch_.resize(bytes); }
+
+ private:
+  void* allocate_memory(std::size_t bytes) override;
+  void release_memory(void* memory) noexcept override;
+
+  cudaDeviceProp properties_{};
+  void* mailbox_ = nullptr;
+  Buffer<std::byte> scratch_{*this};
+};
+
+std::unique_ptr<Device> open_cuda_device(int threads);
+
+}  // namespace yasps

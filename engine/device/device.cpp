@@ -1,0 +1,68 @@
+#include "engine/device/device.h"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "engine/device/cpu/cpu_device.h"
+#ifdef YASPS_WITH_CUDA
+#include "engine/device/cuda/cuda_device.h"
+#endif
+
+namespace yasps {
+
+struct Device::Arena : tbb::task_arena {
+  using tbb::task_arena::task_arena;
+};
+
+Device::Device(int threads) {
+  const int cores = tbb::this_task_arena::max_concurrency();
+  arena_ = std::make_unique<Arena>(threads > 0 ? std::min(threads, cores) : cores);
+}
+
+Device::~Device() = default;
+
+int Device::threads() const { return arena_->max_concurrency(); }
+
+void* Device::allocate(std::size_t bytes) {
+  void* memory = allocate_memory(bytes);
+  live_bytes_ += bytes;
+  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  return memory;
+}
+
+void Device::release(void* memory, std::size_t bytes) noexcept {
+  release_memory(memory);
+  live_bytes_ -= bytes;
+}
+
+void Device::for_each_chunk(int count, int grain, const std::function<void(int, int, int)>& body) {
+  const int chunks = count == 0 ? 0 : (count - 1) / grain + 1;
+  const auto run = [&](int chunk) {
+    body(chunk, chunk * grain, chunk + 1 == chunks ? count : (chunk + 1) * grain);
+  };
+  if (chunks <= 1 || threads() == 1) {
+    for (int chunk = 0; chunk < chunks; ++chunk) run(chunk);
+  } else {
+    arena_->execute([&] { tbb::parallel_for(0, chunks, run); });
+  }
+}
+
+#ifndef YASPS_WITH_CUDA
+std::string cuda_unavailable_reason() { return "this program was built without the CUDA Toolkit"; }
+#endif
+
+std::unique_ptr<Device> open_device(Backend backend, int threads) {
+  if (backend != Backend::cpu) {
+    const std::string reason = cuda_unavailable_reason();
+#ifdef YASPS_WITH_CUDA
+    if (reason.empty()) return open_cuda_device(threads);
+#endif
+    if (backend == Backend::cuda) throw std::runtime_error("CUDA cannot be used: " + reason);
+  }
+  return open_cpu_device(threads);
+}
+
+}  // namespace yasps

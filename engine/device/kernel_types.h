@@ -1,0 +1,87 @@
+#pragma once
+
+// What the bodies of the loops in parallel.h work with.
+
+#include <cstring>
+#include <vector>
+
+#include "engine/base/portable.h"
+#include "engine/device/device.h"
+
+namespace yasps {
+
+struct Segment {
+  int begin = 0;
+  int end = 0;
+};
+
+struct Plus {
+  template <class T>
+  YASPS_HD T operator()(const T& a, const T& b) const {
+    return a + b;
+  }
+};
+
+struct Least {
+  template <class T>
+  YASPS_HD T operator()(const T& a, const T& b) const {
+    return b < a ? b : a;
+  }
+};
+
+struct Greatest {
+  template <class T>
+  YASPS_HD T operator()(const T& a, const T& b) const {
+    return a < b ? b : a;
+  }
+};
+
+struct KeySink {
+  std::vector<Key>* host = nullptr;
+  Key* keys = nullptr;
+  unsigned long long* size = nullptr;
+  unsigned long long capacity = 0;
+
+  YASPS_HD void push(Key key) const {
+#ifdef __CUDA_ARCH__
+    const unsigned long long slot = atomicAdd(size, 1ULL);
+    if (slot < capacity) keys[slot] = key;
+#else
+    host->push_back(key);
+#endif
+  }
+};
+
+// Returns the old value. Writes made before it are visible to whoever adds to the counter next.
+YASPS_HD inline int atomic_increment(int* counter) {  // NOLINT(readability-non-const-parameter)
+#ifdef __CUDA_ARCH__
+  __threadfence();
+  const int old = atomicAdd(counter, 1);
+  __threadfence();
+  return old;
+#else
+  return __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL);
+#endif
+}
+
+// For values that are not negative, whose bit patterns sort as they do.
+YASPS_HD inline void atomic_lower(double* target, double value) {
+#ifdef __CUDA_ARCH__
+  if (value < *target) atomicMin(reinterpret_cast<long long*>(target), __double_as_longlong(value));
+#else
+  double seen = 0;
+  __atomic_load(target, &seen, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange(target, &seen, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
+YASPS_HD inline int leading_zeros(Key value) {
+#ifdef __CUDA_ARCH__
+  return __clzll(static_cast<long long>(value));
+#else
+  return value == 0 ? 64 : __builtin_clzll(value);
+#endif
+}
+
+}  // namespace yasps

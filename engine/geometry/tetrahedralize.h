@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/base/disk_cache.h"
+#include "engine/geometry/simplex_mesh.h"
+
+namespace yasps {
+
+struct TetOptions {
+  double quality = 2;        // the largest radius-edge ratio aimed at; 0 adds no points for quality
+  double max_volume = 0;     // of a tet; 0 means any
+  bool keep_surface = true;  // false lets TetGen split the surface's triangles
+};
+
+// Fills a closed, outward surface with tets, leaving cavities empty. The surface's vertices keep their
+// indices and new ones follow. Throws ModelError if TetGen fails; it runs in a process of its own, with a
+// time limit, because it can abort or hang.
+SimplexMesh tetrahedralize(const SimplexMesh& surface, const TetOptions& options, const DiskCache& cache);
+
+}  // namespace yasps

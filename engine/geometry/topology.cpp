@@ -1,0 +1,187 @@
+#include "engine/geometry/topology.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/base/error.h"
+#include "engine/geometry/mass_properties.h"
+#include "engine/geometry/morton.h"
+
+namespace yasps {
+namespace {
+
+template <class T>
+void sort_unique(std::vector<T>& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+template <std::size_t N>
+std::vector<Edge> all_edges(const std::vector<std::array<int, N>>& cells) {
+  std::vector<Edge> edges;
+  for (const auto& cell : cells) {
+    for (std::size_t i = 0; i < N; ++i) {
+      for (std::size_t j = 0; j < i; ++j) edges.push_back({std::min(cell[i], cell[j]), std::max(cell[i], cell[j])});
+    }
+  }
+  sort_unique(edges);
+  return edges;
+}
+
+bool runs_along(const Triangle& t, Edge edge) {
+  return Edge{t[0], t[1]} == edge || Edge{t[1], t[2]} == edge || Edge{t[2], t[0]} == edge;
+}
+
+int opposite_vertex(const Triangle& t, Edge edge) { return t[0] + t[1] + t[2] - edge[0] - edge[1]; }
+
+// Makes neighbours agree, and returns the triangles of each connected shell.
+std::vector<std::vector<int>> orient_shells(std::vector<Triangle>& triangles) {
+  std::vector<std::vector<std::pair<int, Edge>>> neighbours(triangles.size());
+  for (const auto& [edge, star] : edge_stars(triangles)) {
+    if (star.size() != 2) continue;
+    neighbours[star[0]].emplace_back(star[1], edge);
+    neighbours[star[1]].emplace_back(star[0], edge);
+  }
+  std::vector<std::vector<int>> shells;
+  std::vector<bool> seen(triangles.size());
+  for (int seed = 0; seed < count_of(triangles); ++seed) {
+    if (seen[seed]) continue;
+    seen[seed] = true;
+    std::vector<int>& shell = shells.emplace_back(1, seed);
+    for (std::size_t next = 0; next < shell.size(); ++next) {
+      for (const auto& [other, edge] : neighbours[shell[next]]) {
+        if (seen[other]) continue;
+        seen[other] = true;
+        if (runs_along(triangles[other], edge) == runs_along(triangles[shell[next]], edge)) std::swap(triangles[other][1], triangles[other][2]);
+        shell.push_back(other);
+      }
+    }
+  }
+  return shells;
+}
+
+}  // namespace
+
+std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets) {
+  constexpr std::array<Triangle, 4> kFaces{{{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {0, 3, 2}}};
+  const auto face = [&](int i) {
+    const Tet& tet = tets[i / 4];
+    return Triangle{tet[kFaces[i % 4][0]], tet[kFaces[i % 4][1]], tet[kFaces[i % 4][2]]};
+  };
+  std::vector<std::pair<Triangle, int>> faces(4 * tets.size());
+  for (int i = 0; i < count_of(faces); ++i) {
+    faces[i] = {face(i), i};
+    std::ranges::sort(faces[i].first);
+  }
+  std::sort(faces.begin(), faces.end());
+  std::vector<Triangle> boundary;
+  for (std::size_t i = 0; i < faces.size(); ++i) {
+    const auto& [sorted, index] = faces[i];
+    if (i > 0 && faces[i - 1].first == sorted) {
+      const Edge edge{sorted[0], sorted[1]};
+      if (runs_along(face(index), edge) == runs_along(face(faces[i - 1].second), edge)) {
+        throw ModelError("tets ", faces[i - 1].second / 4, " and ", index / 4,
+                         " lie on the same side of their shared face, so one is inverted or repeated; repair the mesh");
+      }
+    } else if (i + 1 == faces.size() || faces[i + 1].first != sorted) {
+      boundary.push_back(face(index));
+    }
+  }
+  return boundary;
+}
+
+std::vector<Edge> edges_of(const std::vector<Triangle>& triangles) { return all_edges(triangles); }
+std::vector<Edge> edges_of(const std::vector<Tet>& tets) { return all_edges(tets); }
+
+std::vector<EdgeStar> edge_stars(const std::vector<Triangle>& triangles) {
+  std::vector<std::pair<Edge, int>> sides;
+  for (int t = 0; t < count_of(triangles); ++t) {
+    for (int k = 0; k < 3; ++k) {
+      const auto [low, high] = std::minmax(triangles[t][k], triangles[t][(k + 1) % 3]);
+      sides.push_back({{low, high}, t});
+    }
+  }
+  std::sort(sides.begin(), sides.end());
+  std::vector<EdgeStar> stars;
+  for (const auto& [edge, triangle] : sides) {
+    if (stars.empty() || stars.back().edge != edge) stars.push_back({edge, {}});
+    stars.back().triangles.push_back(triangle);
+  }
+  return stars;
+}
+
+std::vector<std::array<int, 4>> hinges_of(const std::vector<Triangle>& triangles) {
+  std::vector<std::array<int, 4>> hinges;
+  for (const auto& [edge, star] : edge_stars(triangles)) {
+    for (std::size_t i = 0; i + 1 < star.size(); ++i) {
+      const Triangle& first = triangles[star[i]];
+      const Edge along = runs_along(first, edge) ? edge : Edge{edge[1], edge[0]};
+      hinges.push_back({along[0], along[1], opposite_vertex(first, edge), opposite_vertex(triangles[star[i + 1]], edge)});
+    }
+  }
+  return hinges;
+}
+
+std::string why_not_closed(const std::vector<Triangle>& triangles) {
+  if (triangles.empty()) return "it has no triangles";
+  std::vector<Edge> open;
+  std::vector<Edge> crowded;
+  for (const auto& [edge, star] : edge_stars(triangles)) {
+    if (star.size() != 2) (star.size() == 1 ? open : crowded).push_back(edge);
+  }
+  const std::vector<Edge>& faulty = open.empty() ? crowded : open;
+  if (faulty.empty()) return "";
+  return text("it has ", faulty.size(), open.empty() ? " edges shared by more than two triangles" : " open edges",
+              ", the first between vertices ", faulty[0][0], " and ", faulty[0][1]);
+}
+
+int orient_outward(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
+  const std::vector<Triangle> before = triangles;
+  const std::vector<std::vector<int>> shells = orient_shells(triangles);
+  std::vector<std::vector<Triangle>> surfaces(shells.size());
+  std::vector<Bounds> bounds(shells.size());
+  for (std::size_t s = 0; s < shells.size(); ++s) {
+    for (const int t : shells[s]) surfaces[s].push_back(triangles[t]);
+    for (const int v : flat(surfaces[s])) bounds[s] = bounds[s] + Bounds{vertices[v], vertices[v]};
+  }
+  for (std::size_t s = 0; s < shells.size(); ++s) {
+    bool cavity = false;
+    for (std::size_t other = 0; other < shells.size(); ++other) {
+      if (other == s || !bounds[other].contains(bounds[s])) continue;
+      cavity ^= std::fabs(winding_number(vertices, surfaces[other], vertices[surfaces[s][0][0]])) > 0.5;
+    }
+    if ((solid_moments(vertices, surfaces[s]).measure < 0) == cavity) continue;
+    for (const int t : shells[s]) std::swap(triangles[t][1], triangles[t][2]);
+  }
+  return std::transform_reduce(before.begin(), before.end(), triangles.begin(), 0, std::plus<>(), std::not_equal_to<>());
+}
+
+// Van Oosterom and Strackee's solid angle.
+double winding_number(std::span<const Vec3> vertices, std::span<const Triangle> triangles, Vec3 point) {
+  double angle = 0;
+  for (const Triangle& t : triangles) {
+    const Vec3 a = vertices[t[0]] - point;
+    const Vec3 b = vertices[t[1]] - point;
+    const Vec3 c = vertices[t[2]] - point;
+    angle += std::atan2(dot(a, cross(b, c)), norm(a) * norm(b) * norm(c) + dot(a, b) * norm(c) + dot(b, c) * norm(a) + dot(c, a) * norm(b));
+  }
+  return angle / (2 * kPi);
+}
+
+std::vector<int> spatial_order(std::span<const Vec3> points) {
+  const Bounds bounds = bounds_of(points);
+  std::vector<std::pair<std::uint64_t, int>> coded(points.size());
+  for (int i = 0; i < count_of(points); ++i) coded[i] = {morton_code(points[i], bounds, 12), i};
+  std::sort(coded.begin(), coded.end());
+  std::vector<int> order(points.size());
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = coded[i].second;
+  return order;
+}
+
+std::vector<int> used_vertices(std::span<const int> cells) {
+  std::vector<int> used(cells.begin(), cells.end());
+  sort_unique(used);
+  return used;
+}
+
+}  // namespace yasps

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/geometry/simplex_mesh.h"
+
+namespace yasps {
+
+// The faces that belong to one tet only, facing outward. The tets must have positive volume; throws
+// ModelError if two then overlap at a face.
+std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets);
+
+// Each edge once, lower index first, in ascending order.
+std::vector<Edge> edges_of(const std::vector<Triangle>& triangles);
+std::vector<Edge> edges_of(const std::vector<Tet>& tets);
+
+// The edges of a surface, each with the triangles that share it.
+struct EdgeStar {
+  Edge edge;
+  std::vector<int> triangles;
+};
+std::vector<EdgeStar> edge_stars(const std::vector<Triangle>& triangles);
+
+// For each two triangles that share an edge: that edge as the first triangle runs along it, then the
+// opposite vertices of the first and the second.
+std::vector<std::array<int, 4>> hinges_of(const std::vector<Triangle>& triangles);
+
+// Says why a surface bounds no solid, or is empty if it does.
+std::string why_not_closed(const std::vector<Triangle>& triangles);
+
+// Turns the triangles of a closed surface to face out of the solid, so into any cavity. Returns how many.
+int orient_outward(std::span<const Vec3> vertices, std::vector<Triangle>& triangles);
+
+// 1 inside a closed, outward surface and 0 outside.
+double winding_number(std::span<const Vec3> vertices, std::span<const Triangle> triangles, Vec3 point);
+
+// The indices of `points`, ordered so that near points mostly come near each other.
+std::vector<int> spatial_order(std::span<const Vec3> points);
+
+// The vertices that some cell uses, ascending.
+std::vector<int> used_vertices(std::span<const int> cells);
+
+}  // namespace yasps

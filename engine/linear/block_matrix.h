@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/base/vec3.h"
+#include "engine/device/buffer.h"
+
+namespace yasps {
+
+// Compressed rows of 3x3 blocks, with ascending columns.
+struct BlockRows {
+  const int* offsets = nullptr;
+  const int* columns = nullptr;
+  const Mat3* blocks = nullptr;
+
+  YASPS_HD int width(int row) const { return offsets[row + 1] - offsets[row]; }
+
+  // Every stride-th term of a row's product, from the `first`.
+  YASPS_HD Vec3 times(int row, const Vec3* x, int first = 0, int stride = 1) const {
+    Vec3 sum;
+    for (int k = offsets[row] + first; k < offsets[row + 1]; k += stride) sum += blocks[k] * x[columns[k]];
+    return sum;
+  }
+
+  YASPS_HD Mat3 at(int row, int column) const {
+    const int k = lower_bound_index(columns, offsets[row], offsets[row + 1], column);
+    return k < offsets[row + 1] && columns[k] == column ? blocks[k] : Mat3{};
+  }
+};
+
+struct BlockMatrix {
+  explicit BlockMatrix(Device& device) : offsets(device), columns(device), blocks(device) {}
+  BlockRows rows() const { return {offsets.data(), columns.data(), blocks.data()}; }
+
+  Buffer<int> offsets;
+  Buffer<int> columns;
+  Buffer<Mat3> blocks;
+};
+
+// A symmetric matrix, stored whole, as the sum of a part whose pattern lasts and one whose pattern changes.
+struct SystemMatrix {
+  int size = 0;
+  BlockRows lasting;
+  BlockRows changing;
+
+  YASPS_HD int width(int row) const { return lasting.width(row) + changing.width(row); }
+  YASPS_HD Vec3 times(int row, const Vec3* x, int first = 0, int stride = 1) const {
+    return lasting.times(row, x, first, stride) + changing.times(row, x, first, stride);
+  }
+  YASPS_HD Mat3 at(int row, int column) const { return lasting.at(row, column) + changing.at(row, column); }
+};
+
+}  // namespace yasps

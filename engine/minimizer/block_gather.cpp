@@ -1,0 +1,181 @@
+#include "engine/minimizer/block_gather.h"
+
+#include "engine/device/parallel.h"
+
+namespace yasps {
+namespace {
+
+// Two nodes in one sort key.
+struct PairCode {
+  int bits;
+
+  YASPS_HD Key pack(int row, int column) const { return static_cast<Key>(row) << bits | static_cast<Key>(column); }
+  YASPS_HD NodePair unpack(Key key) const { return {static_cast<int>(key >> bits), static_cast<int>(key & ((Key{1} << bits) - 1))}; }
+};
+
+// The Jacobian of one level; lower nodes pass through unchanged.
+struct LevelJacobian {
+  BlockRows rows;
+  int first_node;
+
+  YASPS_HD bool lifts(int node) const { return node >= first_node; }
+  YASPS_HD int width(int node) const { return lifts(node) ? rows.width(node) : 1; }
+  YASPS_HD int column(int node, int k) const { return lifts(node) ? rows.columns[rows.offsets[node] + k] : node; }
+  YASPS_HD const Mat3& block(int node, int k) const { return rows.blocks[rows.offsets[node] + k]; }
+};
+
+// Groups the pairs whose higher node is in `range`. A member is twice the block's index, plus one if the
+// block must be transposed to lie in the upper triangle. Nodes from `first_led` on count as their leaders.
+void group_pairs(const Buffer<NodePair>& all, Segment range, int first_led, const int* leaders, PairCode code, KeyGroups& groups) {
+  const NodePair* pairs = all.data();
+  const KeyGroups::Entries entries = groups.entries(all.count());
+  for_each(all.device(), all.count(), [=] YASPS_HD(int i) {
+    int row = pairs[i].row;
+    int column = pairs[i].column;
+    const bool taken = lesser(row, column) >= 0 && greater(row, column) >= range.begin && greater(row, column) < range.end;
+    if (row >= first_led) row = leaders[row];
+    if (column >= first_led) column = leaders[column];
+    entries.keys[i] = taken ? code.pack(lesser(row, column), greater(row, column)) : KeyGroups::kSkip;
+    entries.members[i] = 2 * i + (row > column ? 1 : 0);
+  });
+  groups.group(2 * code.bits);
+}
+
+void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffer<NodePair>& all) {
+  Device& device = all.device();
+  const PairCode code{bits_for(space.size())};
+  lift.first_node = space.level_start(level);
+  group_pairs(all, {lift.first_node, space.level_start(level + 1)}, lift.first_node, space.leaders(), code, lift.groups);
+  const LevelJacobian jacobian{space.jacobian(), lift.first_node};
+  const int groups = lift.groups.count();
+  lift.first_output = all.count();
+  lift.outputs = 0;
+  if (groups == 0) return;
+  const Key* keys = lift.groups.keys();
+  int* starts = lift.starts.resize(groups + 1);
+  for_each(device, groups, [=] YASPS_HD(int g) {
+    const NodePair runs = code.unpack(keys[g]);
+    starts[g] = jacobian.width(runs.row) * jacobian.width(runs.column);
+  });
+  lift.outputs = counts_to_offsets(lift.starts);
+  NodePair* outputs = all.extend(lift.first_output + lift.outputs) + lift.first_output;
+  for_each(device, groups, [=] YASPS_HD(int g) {
+    const NodePair runs = code.unpack(keys[g]);
+    const int width = jacobian.width(runs.column);
+    for (int k = 0; k < starts[g + 1] - starts[g]; ++k) {
+      outputs[starts[g] + k] = {jacobian.column(runs.row, k / width), jacobian.column(runs.column, k % width)};
+    }
+  });
+}
+
+void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, const NodePair* pairs, Mat3* blocks) {
+  const PairCode code{bits_for(space.size())};
+  const LevelJacobian jacobian{space.jacobian(), lift.first_node};
+  const int groups = lift.groups.count();
+  const Key* keys = lift.groups.keys();
+  const int* offsets = lift.groups.offsets();
+  const int* members = lift.groups.members();
+  const int* starts = lift.starts.data();
+  Mat3* outputs = blocks + lift.first_output;
+  sum_segments<Mat3>(
+      device, lift.outputs,
+      [=] YASPS_HD(int output) {
+        const int g = lower_bound_index(starts + 1, 0, groups, output + 1);
+        return Segment{offsets[g], offsets[g + 1]};
+      },
+      [=] YASPS_HD(int output, int begin, int end, int stride) {
+        const int g = lower_bound_index(starts + 1, 0, groups, output + 1);
+        const int width = jacobian.width(code.unpack(keys[g]).column);
+        Mat3 sum;
+        for (int k = begin; k < end; k += stride) {
+          NodePair nodes = pairs[members[k] / 2];
+          Mat3 block = blocks[members[k] / 2];
+          if (members[k] % 2 == 1) {
+            exchange_values(nodes.row, nodes.column);
+            block = transpose(block);
+          }
+          if (jacobian.lifts(nodes.row)) block = transpose(jacobian.block(nodes.row, (output - starts[g]) / width)) * block;
+          sum += block * jacobian.block(nodes.column, (output - starts[g]) % width);
+        }
+        return sum;
+      },
+      [=] YASPS_HD(int output, const Mat3& sum) { outputs[output] = sum; });
+}
+
+}  // namespace
+
+void BlockGather::plan(const NodeSpace& space, bool lasting) {
+  Device& device = pairs_.device();
+  while (count_of(lifts_) < space.levels() - 1) lifts_.push_back({0, KeyGroups(device), Buffer<int>(device)});
+  for (int level = space.levels() - 1; level > 0; --level) plan_lift(space, level, lifts_[level - 1], pairs_);
+  blocks_.resize(pairs_.size());
+
+  const int size = space.target_nodes();
+  const PairCode code{bits_for(size)};
+  group_pairs(pairs_, {0, size}, space.size(), nullptr, code, sums_);
+
+  // The sums are in order of row and column. With their mirror images listed first, a stable sort by row
+  // alone leaves every row's columns ascending. The diagonal's images sort last and are not used.
+  const int sums = sums_.count();
+  const Key* keys = sums_.keys();
+  Key* rows = rows_.resize(2 * sums);
+  int* order = order_.resize(2 * sums);
+  for_each(device, 2 * sums, [=] YASPS_HD(int i) {
+    const NodePair pair = code.unpack(keys[i % sums]);
+    rows[i] = i >= sums ? pair.row : (pair.row == pair.column ? size : pair.column);
+    order[i] = i;
+  });
+  device.sort(rows, order, 2 * sums, code.bits);
+  int* places = places_.resize(2 * sums);
+  int* columns = matrix_.columns.resize(2 * sums);
+  int* offsets = matrix_.offsets.resize(size + 1);
+  matrix_.blocks.resize(2 * sums);
+  for_each(device, greater(2 * sums, size + 1), [=] YASPS_HD(int i) {
+    if (i <= size) offsets[i] = lower_bound_index<Key>(rows, 0, 2 * sums, i);
+    if (i >= 2 * sums) return;
+    const NodePair pair = code.unpack(keys[order[i] % sums]);
+    places[order[i]] = i;
+    columns[i] = order[i] >= sums ? pair.column : pair.row;
+  });
+
+  if (!lasting) return;
+  for (Lift& lift : lifts_) lift.groups.trim();
+  sums_.trim();
+  rows_ = Buffer<Key>(device);
+  order_ = Buffer<int>(device);
+}
+
+void BlockGather::gather(const NodeSpace& space) {
+  Device& device = pairs_.device();
+  Mat3* blocks = blocks_.data();
+  for (int level = space.levels() - 1; level > 0; --level) run_lift(device, space, lifts_[level - 1], pairs_.data(), blocks);
+
+  const PairCode code{bits_for(space.target_nodes())};
+  const int sums = sums_.count();
+  const Key* keys = sums_.keys();
+  const int* offsets = sums_.offsets();
+  const int* members = sums_.members();
+  const int* places = places_.data();
+  Mat3* matrix = matrix_.blocks.data();
+  sum_segments<Mat3>(
+      device, sums, [=] YASPS_HD(int s) { return Segment{offsets[s], offsets[s + 1]}; },
+      [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
+        Mat3 sum;
+        for (int k = begin; k < end; k += stride) {
+          const Mat3 block = blocks[members[k] / 2];
+          sum += members[k] % 2 == 1 ? transpose(block) : block;
+        }
+        return sum;
+      },
+      [=] YASPS_HD(int s, const Mat3& sum) {
+        const NodePair pair = code.unpack(keys[s]);
+        if (pair.row == pair.column) {
+          matrix[places[sums + s]] = sum + transpose(sum);
+        } else {
+          matrix[places[sums + s]] = sum;
+          matrix[places[s]] = transpose(sum);
+        }
+      });
+}
+
+}  // namespace yasps

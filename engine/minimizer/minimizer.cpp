@@ -1,0 +1,210 @@
+#include "engine/minimizer/minimizer.h"
+
+#include <algorithm>
+
+#include "engine/minimizer/target_vectors.h"
+
+namespace yasps {
+namespace {
+
+// As compiler/runtime/project.h takes it.
+double mode_of(Projection projection) {
+  if (projection == Projection::none) return 0;
+  return projection == Projection::abs ? 2 : 1;
+}
+
+std::size_t size_of(const Attribute& target) {
+  return static_cast<std::size_t>(target.domain().count()) * target.shape().size();
+}
+
+}  // namespace
+
+Minimizer::Minimizer(Evaluator& evaluator, std::vector<Attribute*> targets)
+    : evaluator_(&evaluator),
+      space_(evaluator, std::move(targets)),
+      lasting_(evaluator.device(), true),
+      changing_(evaluator.device(), false),
+      solver_(evaluator.device()),
+      held_(evaluator.device()),
+      gradient_(evaluator.device()),
+      step_(evaluator.device()),
+      origin_(evaluator.device()),
+      prescribed_(evaluator.device()),
+      goals_(evaluator.device()) {}
+
+void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
+  if (!energy.shape().is_scalar()) {
+    throw ModelError("an energy must be a scalar, but '", energy.path(), "' is ", energy.shape().name());
+  }
+  DerivativeKernel derivatives =
+      energy_kernel(evaluator_->jit(), energy, [this](const Attribute& attribute) { return space_.varies(attribute); },
+                    {options.projection != Projection::none, options.assembly == Assembly::fused});
+  space_.include(derivatives.ports);
+  evaluator_->prepare(energy);
+  evaluator_->prepare(derivatives.kernel);
+  energies_.push_back({&energy, options, std::move(derivatives)});
+  terms_sorted_ = false;
+  totalled_ = -1;
+}
+
+std::vector<const Attribute*> Minimizer::energies() const {
+  std::vector<const Attribute*> result;
+  for (const Energy& energy : energies_) result.push_back(energy.attribute);
+  return result;
+}
+
+int Minimizer::dofs() const {
+  std::size_t total = 0;
+  for (const Attribute* target : targets()) total += size_of(*target);
+  return static_cast<int>(total);
+}
+
+Minimizer::Total Minimizer::total_energy() {
+  if (totalled_ == evaluator_->scene().now()) return total_;
+  std::vector<std::span<const double>> arrays;
+  for (const Energy& energy : energies_) arrays.emplace_back(evaluator_->values(*energy.attribute), size_of(*energy.attribute));
+  total_ = sum_arrays(evaluator_->device(), arrays);
+  totalled_ = evaluator_->scene().now();
+  return total_;
+}
+
+void Minimizer::require_finite_energy() {
+  if (is_finite(total_energy().value)) return;
+  for (const Energy& energy : energies_) {
+    const std::vector<double> values = evaluator_->read(*energy.attribute);
+    const auto fault = std::ranges::find_if(values, [](double value) { return !is_finite(value); });
+    if (fault != values.end()) throw NotFiniteError(*energy.attribute, static_cast<int>(fault - values.begin()), false);
+  }
+  throw SolverError("the total energy overflows");
+}
+
+void Minimizer::sort_terms() {
+  lasting_.clear();
+  changing_.clear();
+  const auto add = [&](const TermSet::Term& term) {
+    if (term.derivatives->kernel.code == nullptr) return;
+    (term.derivatives->kernel.domain->is_dynamic() ? changing_ : lasting_).add(term);
+  };
+  for (const Energy& energy : energies_) add({&energy.derivatives, energy.attribute, nullptr, mode_of(energy.options.projection)});
+  // Curvature belongs to no one energy. It is clamped unless every energy wants its exact Hessian.
+  const bool exact = std::ranges::all_of(energies_, [](const Energy& e) { return e.options.projection == Projection::none; });
+  for (const NodeSpace::Piece& piece : space_.pieces()) {
+    add({&piece.curvature, piece.attribute, &piece, mode_of(exact ? Projection::none : Projection::clamp)});
+  }
+  terms_sorted_ = true;
+}
+
+void Minimizer::update_structure() {
+  if (!terms_sorted_) sort_terms();
+  const bool renumbered = space_.update_structure();
+  lasting_.plan(space_, renumbered);
+  changing_.plan(space_, renumbered);
+  if (renumbered) {
+    solver_.set_groups(space_.row_groups());
+    for (Buffer<Vec3>* vector : {&step_, &origin_}) vector->zero(space_.target_nodes());
+  }
+  if (renumbered || holds_changed_) {
+    held_.zero(space_.target_nodes());
+    for (const auto& [target, hold] : holds_) {
+      if (hold.held.count() != target->domain().count()) {
+        throw ModelError("'", target->path(), "' has ", target->domain().count(), " instances, but its hold is for ", hold.held.count());
+      }
+      mark_nodes({space_, *target}, hold.held.data(), held_.data());
+    }
+    holds_changed_ = false;
+  }
+}
+
+void Minimizer::assemble(bool project) {
+  update_structure();
+  space_.update_jacobian();
+  Vec3* gradient = gradient_.zero(space_.size());
+  for (TermSet* terms : {&lasting_, &changing_}) {
+    terms->launch(*evaluator_, space_, 0, gradient, project);
+    terms->add_gradient(gradient);
+  }
+  for (int level = space_.levels() - 1; level > 0; --level) {
+    for (TermSet* terms : {&lasting_, &changing_}) terms->launch(*evaluator_, space_, level, gradient, project);
+    space_.pull_back(level, gradient);
+  }
+  for (TermSet* terms : {&lasting_, &changing_}) terms->gather_hessian(space_);
+}
+
+void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals) {
+  if (std::ranges::count(targets(), &target) == 0) throw ModelError("'", target.path(), "' is not a target");
+  holds_.insert_or_assign(&target, Hold{Buffer<std::uint8_t>(evaluator_->device(), held), goals});
+  holds_changed_ = true;
+}
+
+LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
+  if (gradient_.count() != space_.size() || !terms_sorted_ || holds_changed_) assemble();
+  for (const Attribute* target : targets()) copy_to_nodes({space_, *target}, target->values(), origin_.data());
+  distance_to_goals_ = 0;
+  if (std::ranges::any_of(holds_, [](const auto& hold) { return hold.second.goals != nullptr; })) {
+    goals_.assign(origin_.data(), origin_.size());
+    for (const auto& [target, hold] : holds_) {
+      if (hold.goals != nullptr) copy_to_nodes({space_, *target}, hold.goals, goals_.data());
+    }
+    distance_to_goals_ = prescribe_step(evaluator_->device(), origin_.count(), origin_.data(), goals_.data(), held_.data(),
+                                        prescribed_.resize(origin_.size()));
+  }
+  const LinearReport report = solver_.solve({matrix(), gradient_.data(), held_.data(), distance_to_goals_ > 0 ? prescribed_.data() : nullptr,
+                                             reuse_step ? step_.data() : nullptr}, options, step_.data());
+  if (report.finite) return report;
+  require_finite_energy();
+  for (TermSet* terms : {&lasting_, &changing_}) {
+    if (const auto fault = terms->find_fault()) throw NotFiniteError(*fault->attribute, fault->instance, true);
+  }
+  throw SolverError("the linear solve overflowed; look for a stiffness or a mass that is extreme");
+}
+
+void Minimizer::move(double alpha) {
+  for (Attribute* target : targets()) {
+    move_target({space_, *target}, origin_.data(), step_.data(), alpha, held_.data(),
+                distance_to_goals_ > 0 ? goals_.data() : nullptr, target->overwrite());
+  }
+}
+
+// Without a prescribed part, CG's solution has dx'H dx = g·dx.
+Minimizer::Slope Minimizer::slope() {
+  return slope_along(evaluator_->device(), matrix(), gradient_.data(), step_.data(), distance_to_goals_ > 0);
+}
+
+double Minimizer::largest_step(const std::vector<Attribute*>& targets) const {
+  double largest = 0;
+  for (const Attribute* target : targets) largest = std::max(largest, largest_entry({space_, *target}, step_.data()));
+  return largest;
+}
+
+void Minimizer::copy_step(const Attribute& target, double* result) const { copy_from_nodes({space_, target}, step_.data(), result); }
+
+void Minimizer::copy_gradient(const Attribute& target, double* result) const {
+  copy_from_nodes({space_, target}, gradient_.data(), result);
+}
+
+std::vector<double> Minimizer::to_host(const Vec3* nodes) const {
+  Buffer<double> values(evaluator_->device(), dofs());
+  double* next = values.data();
+  for (const Attribute* target : targets()) {
+    copy_from_nodes({space_, *target}, nodes, next);
+    next += size_of(*target);
+  }
+  return values.download();
+}
+
+std::vector<double> Minimizer::hessian_times(std::span<const double> vector) {
+  if (count_of(vector) != dofs()) throw ModelError("the vector has ", vector.size(), " entries, not ", dofs());
+  Device& device = evaluator_->device();
+  const Buffer<double> values(device, vector);
+  Buffer<Vec3> nodes(device);
+  nodes.zero(2 * static_cast<std::size_t>(space_.target_nodes()));
+  const double* next = values.data();
+  for (const Attribute* target : targets()) {
+    copy_to_nodes({space_, *target}, next, nodes.data());
+    next += size_of(*target);
+  }
+  multiply(device, matrix(), nodes.data(), nodes.data() + space_.target_nodes());
+  return to_host(nodes.data() + space_.target_nodes());
+}
+
+}  // namespace yasps

@@ -1,0 +1,111 @@
+#include "engine/minimizer/node_kernels.h"
+
+#include "engine/device/parallel.h"
+
+namespace yasps {
+namespace {
+
+struct DeviceRoute {
+  struct Step {
+    const int* indices;
+    int arity;
+    int slot;
+  };
+  Step steps[Scene::kMaxRoute];
+  int length;
+};
+
+YASPS_HD bool same_columns(const BlockRows& matrix, int a, int b) {
+  if (matrix.width(a) != matrix.width(b)) return false;
+  for (int k = 0; k < matrix.width(a); ++k) {
+    if (matrix.columns[matrix.offsets[a] + k] != matrix.columns[matrix.offsets[b] + k]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void write_sequence(Device& device, int count, int width, int first, int stride, int* result) {
+  for_each(device, count * width, [=] YASPS_HD(int i) { result[i] = first + i / width * stride + i % width; });
+}
+
+void write_port_nodes(const Port& port, const Domain& domain, const int* table, int* nodes, int stride) {
+  if (domain.count() == 0) return;
+  DeviceRoute route{};
+  for (const auto& [connectivity, slot] : port.route) {
+    route.steps[route.length++] = {connectivity->indices(), connectivity->arity(), slot};
+  }
+  const int blocks = port.attribute->domain().is_uniform() ? 0 : blocks_in(*port.attribute);
+  const int block = port.block;
+  for_each(domain.scene().device(), domain.count(), [=] YASPS_HD(int i) {
+    std::size_t instance = i;
+    for (int k = 0; k < route.length; ++k) instance = route.steps[k].indices[instance * route.steps[k].arity + route.steps[k].slot];
+    nodes[static_cast<std::size_t>(i) * stride] = table[instance * blocks + block];
+  });
+}
+
+void write_identity_rows(Device& device, int count, JacobianRows rows) {
+  for_each(device, count, [=] YASPS_HD(int i) {
+    rows.offsets[i] = rows.columns[i] = i;
+    rows.blocks[i] = Mat3::identity();
+  });
+}
+
+void write_list_rows(const Connectivity& lists, const int* table, int blocks, bool average, int first_node,
+                     int first_entry, JacobianRows rows) {
+  const int* indices = lists.indices();
+  const int* offsets = lists.offsets();
+  for_each(lists.from().scene().device(), lists.from().count() * blocks, [=] YASPS_HD(int row) {
+    const int begin = offsets[row / blocks];
+    const int length = offsets[row / blocks + 1] - begin;
+    const int entry = first_entry + begin * blocks + row % blocks * length;
+    rows.offsets[first_node + row] = entry;
+    for (int k = 0; k < length; ++k) {
+      rows.columns[entry + k] = table[indices[begin + k] * blocks + row % blocks];
+      rows.blocks[entry + k] = (average ? 1.0 / length : 1.0) * Mat3::identity();
+    }
+  });
+}
+
+void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& level_starts, Buffer<int>& leaders, int* entry_rows) {
+  Device& device = leaders.device();
+  Buffer<int> runs(device, nodes + 1);
+  int* run = runs.data();
+  for (std::size_t level = 0; level + 1 < level_starts.size(); ++level) {
+    const int first = level_starts[level];
+    for_each(device, level_starts[level + 1] - first, [=] YASPS_HD(int i) {
+      const int node = first + i;
+      run[node] = i == 0 || !same_columns(jacobian, node, node - 1) ? 1 : 0;
+      for (int k = jacobian.offsets[node]; k < jacobian.offsets[node + 1]; ++k) entry_rows[k] = node;
+    });
+  }
+  counts_to_offsets(runs);
+  int* leader = leaders.resize(nodes);
+  for_each(device, nodes, [=] YASPS_HD(int node) { leader[node] = lower_bound_index(run + 1, 0, nodes, run[node + 1]); });
+}
+
+void group_by_node(Device& device, const int* nodes, Segment range, int limit, KeyGroups& groups) {
+  const KeyGroups::Entries entries = groups.entries(range.end - range.begin);
+  for_each(device, range.end - range.begin, [=] YASPS_HD(int i) {
+    const int node = nodes[range.begin + i];
+    entries.keys[i] = node < 0 ? KeyGroups::kSkip : static_cast<Key>(node);
+    entries.members[i] = range.begin + i;
+  });
+  groups.group(bits_for(limit));
+}
+
+void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3* blocks, const int* entry_rows, Vec3* gradient) {
+  const Key* columns = entries.keys();
+  const int* offsets = entries.offsets();
+  const int* members = entries.members();
+  sum_segments<Vec3>(
+      device, entries.count(), [=] YASPS_HD(int s) { return Segment{offsets[s], offsets[s + 1]}; },
+      [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
+        Vec3 sum;
+        for (int k = begin; k < end; k += stride) sum += transposed_times(blocks[members[k]], gradient[entry_rows[members[k]]]);
+        return sum;
+      },
+      [=] YASPS_HD(int s, Vec3 sum) { gradient[columns[s]] += sum; });
+}
+
+}  // namespace yasps

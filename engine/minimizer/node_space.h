@@ -1,0 +1,104 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "engine/compiler/derivative_kernel.h"
+#include "engine/compiler/evaluator.h"
+#include "engine/device/key_groups.h"
+#include "engine/linear/block_jacobi.h"
+
+namespace yasps {
+
+// The node of a block that does not depend on the targets.
+constexpr int kNoNode = -1;
+
+// Numbers every block of three values that derivatives pass through. The targets' blocks come first, as
+// level 0. Then come the blocks of UNIONs and other stored attributes, each a level above all that it reads,
+// with a sparse Jacobian by those nodes. A block that merely shows another is that same node.
+class NodeSpace {
+ public:
+  // Where a target's blocks are: block b of instance i is node first + i * stride + b.
+  struct Placement {
+    int first;
+    int stride;
+  };
+
+  // The instances of a stored attribute that one formula, or one sum over lists, gives.
+  struct Piece {
+    const Attribute* attribute;
+    const Domain* domain;
+    std::optional<Port> shown;  // for a plain view
+    DerivativeKernel jacobian;
+    DerivativeKernel curvature;
+    int level = 0;  // 0 if it has no nodes of its own
+    int first_node = 0;
+    int first_entry = 0;
+    Stamp computed = -1;
+  };
+
+  NodeSpace(Evaluator& evaluator, std::vector<Attribute*> targets);
+
+  bool varies(const Attribute& attribute) const;
+  // Makes the attributes behind these ports part of the space.
+  void include(const std::vector<Port>& ports);
+  // Renumbers if counts or connectivities have changed, and says so.
+  bool update_structure();
+  void update_jacobian();
+
+  const std::vector<Attribute*>& targets() const { return targets_; }
+  Placement placement(const Attribute& target) const;
+  const std::vector<RowGroups>& row_groups() const { return row_groups_; }
+  const std::deque<Piece>& pieces() const { return pieces_; }
+  int levels() const { return static_cast<int>(level_starts_.size()) - 1; }
+  int level_start(int level) const { return level_starts_[level]; }
+  int target_nodes() const { return level_starts_[1]; }
+  int size() const { return level_starts_.back(); }
+
+  // A row for every node; a target's is the identity. Columns may be kNoNode, and are not sorted.
+  BlockRows jacobian() const { return jacobian_.rows(); }
+  // For each node, the first of the run of nodes that have the same columns: the vertices of one affine body.
+  const int* leaders() const { return leaders_.data(); }
+  // An attribute's nodes, instance after instance.
+  const int* nodes_of(const Attribute& attribute) const { return tables_.at(&attribute).nodes.data(); }
+
+  // Writes a port's node for each instance of `domain`, `stride` apart.
+  void write_nodes(const Port& port, const Domain& domain, int* nodes, int stride) const;
+  // Adds J'g of one level's nodes to the levels below.
+  void pull_back(int level, Vec3* gradient) const;
+
+ private:
+  struct Table {
+    Buffer<int> nodes;
+    int top_level = 0;
+  };
+
+  const Table& include(const Attribute& attribute);
+  int add_piece(Piece piece, const Attribute::Piece* formula);
+  Stamp structure_stamp() const;
+  int number_targets();
+  void number_pieces(int next_node);
+  void fill_tables();
+  void build_jacobian_pattern();
+
+  Evaluator* evaluator_;
+  std::vector<Attribute*> targets_;
+  std::map<const Attribute*, Placement> placements_;
+  std::vector<RowGroups> row_groups_;
+  mutable std::map<const Attribute*, bool> varies_;
+  std::map<const Attribute*, Table> tables_;
+  std::deque<Piece> pieces_;  // each after those it reads
+  std::vector<int> level_starts_{0, 0};
+  int entries_ = 0;
+  Stamp numbered_ = -1;
+  BlockMatrix jacobian_;
+  Buffer<int> leaders_;
+  Buffer<int> entry_rows_;
+  std::vector<KeyGroups> entries_by_column_;  // for each level
+};
+
+// When a port's route last changed.
+Stamp route_stamp(const Port& port);
+
+}  // namespace yasps

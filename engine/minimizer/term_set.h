@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/minimizer/block_gather.h"
+
+namespace yasps {
+
+// Derivative kernels whose results are assembled together, and replanned together when any of their
+// counts or connectivities changes.
+class TermSet {
+ public:
+  struct Term {
+    const DerivativeKernel* derivatives;
+    const Attribute* attribute;      // the energy, or the stored attribute whose curvature this is
+    const NodeSpace::Piece* piece;   // null for an energy
+    double mode;                     // of projection; see compiler/runtime/project.h
+    int first_port = 0;
+    int first_pair = 0;
+
+    int count() const { return derivatives->kernel.domain->count(); }
+  };
+
+  struct Fault {
+    const Attribute* attribute;
+    int instance;
+  };
+
+  TermSet(Device& device, bool lasting);
+
+  void add(const Term& term);
+  void clear();
+  // Does nothing if nothing has changed.
+  void plan(const NodeSpace& space, bool renumbered);
+
+  // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`.
+  void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project);
+  void add_gradient(Vec3* gradient) const;
+  void gather_hessian(const NodeSpace& space) { hessian_.gather(space); }
+  BlockRows hessian() const { return hessian_.matrix(); }
+
+  // The first instance whose last derivatives were not finite.
+  std::optional<Fault> find_fault();
+
+ private:
+  bool lasting_;
+  std::vector<Term> terms_;
+  Stamp planned_ = -1;
+  Buffer<int> port_nodes_;
+  Buffer<Vec3> port_gradients_;
+  KeyGroups ports_by_node_;
+  Buffer<NodePair> fused_pairs_;
+  Buffer<int> fused_starts_;
+  int first_fused_block_ = 0;
+  BlockGather hessian_;
+};
+
+}  // namespace yasps

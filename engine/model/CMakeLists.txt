@@ -1,0 +1,3 @@
+yasps_library(model
+  SOURCES attribute.cpp connectivity.cpp domain.cpp primitive.cpp scene.cpp
+  USES device symbolic)

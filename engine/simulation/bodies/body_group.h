@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/simulation/bodies/instance.h"
+
+namespace yasps {
+
+// The parts, of any bodies, that share one parameterization, as primitives of the model: launches do not
+// grow with the number of bodies.
+class BodyGroup {
+ public:
+  struct Member {
+    Instance* instance;
+    Part* part;
+  };
+
+  // Parts with equal keys can share a group.
+  static std::string key_of(const Part& part);
+
+  // `reach` is the share of the Newton step that `sway` is for.
+  BodyGroup(ModelContext& context, std::vector<Member> members, const Attribute& reach);
+
+  // A primitive of points for the UNION.
+  struct Points {
+    Primitive* primitive;
+    Matrix position;
+    Matrix sway;  // see Motion; zero if the position is linear in the DOFs
+  };
+  const std::vector<Points>& points() const { return points_; }
+  // Tells the instances their slots, given the index in the UNION of the first point.
+  void assign_slots(int first);
+
+  const ParameterizationDefinition& definition() const { return *definition_; }
+  const std::vector<Member>& members() const { return members_; }
+  const std::vector<Attribute*>& targets() const { return targets_; }
+  // Each target whose path is curved, with the constant that must hold its Newton step.
+  const std::vector<std::pair<Attribute*, Attribute*>>& steps() const { return steps_; }
+  // For each instance of a target, the index of its member.
+  std::vector<int> owners(const Attribute& target) const;
+
+  // Where the DOFs of whole bodies are: on an instance each or, failing that, on each node. Null if neither.
+  Primitive* carriers() const;
+  const std::map<std::string, Attribute*>& carried() const { return carriers() == instances_ ? on_instances_ : on_nodes_; }
+  // The target that is itself the position of the group's points, if there is one.
+  Attribute* direct_target() const { return direct_target_; }
+  int first_slot() const { return first_slot_; }
+
+  void rebase();
+
+ private:
+  Attribute& add_initial(Primitive& primitive, const std::string& name, const SiteRuns& runs, bool is_dof);
+  const Attribute& parameter(const std::string& name);
+  const Attribute& centers();
+  Matrix evaluate(const Formula& formula, const std::function<void(Scope&)>& define_names) const;
+  Matrix position_at(int slot, bool of_nodes);
+  Matrix sway_of(const Matrix& position, const Attribute& reach);
+  void make_primitives();
+  void add_rebase();
+
+  ModelContext* context_;
+  const ParameterizationDefinition* definition_;
+  std::vector<Member> members_;
+  SiteRuns instance_sites_;
+  SiteRuns vertex_sites_;
+  SiteRuns node_sites_;
+  Primitive* instances_ = nullptr;
+  Primitive* vertices_ = nullptr;
+  Primitive* nodes_ = nullptr;
+  const Connectivity* vertex_instance_ = nullptr;
+  const Connectivity* node_instance_ = nullptr;
+  const Connectivity* vertex_nodes_ = nullptr;
+  const Attribute* centers_ = nullptr;
+  std::map<std::string, Attribute*> on_instances_;
+  std::map<std::string, Attribute*> on_vertices_;
+  std::map<std::string, Attribute*> on_nodes_;
+  std::map<std::string, Attribute*> parameters_;
+  std::vector<Attribute*> targets_;
+  std::vector<std::pair<Attribute*, Attribute*>> steps_;
+  std::vector<Points> points_;
+  Attribute* direct_target_ = nullptr;
+  int first_slot_ = 0;
+  std::vector<std::pair<Attribute*, const Attribute*>> rebase_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/minimizer/minimizer.h"
+#include "engine/simulation/bodies/body_group.h"
+
+namespace yasps {
+
+// All bodies in the symbolic model. The rest of the simulation sees one UNION of their points, whatever
+// moves each of them.
+class BodyModel {
+ public:
+  explicit BodyModel(ModelContext& context);
+
+  const std::vector<Instance>& instances() const { return instances_; }
+  std::span<const Instance> instances_of(const BodySpec& body) const;
+  const std::deque<BodyGroup>& groups() const { return groups_; }
+  std::vector<Attribute*> targets() const;
+
+  PrimitiveUnion& points() const { return *points_; }
+  const Attribute& position() const { return *position_; }
+  const Attribute& rest() const { return *rest_; }
+  // At the start of the step.
+  Attribute& previous() const { return *previous_; }
+  Attribute& velocity() const { return *velocity_; }
+  const Vec3* positions() const { return context_->evaluator().values_as<Vec3>(*position_); }
+  std::vector<Vec3> read_positions() const { return download(context_->device(), positions(), points_->count()); }
+
+  // The instance and the point of each slot.
+  const std::vector<int>& instance_of() const { return instance_of_; }
+  std::string describe_point(int slot) const;
+
+  bool has_curved_paths() const { return sway_ != nullptr; }
+  // For each point, how far it may stray from a straight line (see Motion) as the targets go from their
+  // present values along this share of the minimizer's step.
+  const double* sway(const Minimizer& minimizer, double share);
+  // After each step; positions stay as they are.
+  void rebase();
+
+ private:
+  ModelContext* context_;
+  std::vector<Instance> instances_;
+  std::deque<BodyGroup> groups_;
+  Attribute* reach_;
+  PrimitiveUnion* points_ = nullptr;
+  const Attribute* position_ = nullptr;
+  const Attribute* rest_ = nullptr;
+  const Attribute* sway_ = nullptr;
+  Attribute* previous_ = nullptr;
+  Attribute* velocity_ = nullptr;
+  std::vector<int> instance_of_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/simulation/model_context.h"
+
+namespace yasps {
+
+// A body's mesh, checked and completed; its instances share it.
+struct BodyShape {
+  // Tets are positive. Triangles are the surface, outward on a solid; edges are those of rods.
+  SimplexMesh mesh;
+  Elements elements = Elements::tets;
+  std::vector<int> points;  // that are particles
+  bool from_tets = false;   // the source was a volume mesh
+};
+
+// What the body's parameterization asks of its mesh.
+enum class ShapeNeed {
+  surface,  // it has no DOFs
+  mass,     // its moments are enough
+  elements,
+};
+
+// Throws InputError, at the body, for a mesh that cannot serve.
+BodyShape prepare_shape(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need);
+
+// The corners of the elements that carry mass, and how many each has.
+std::pair<std::span<const int>, int> mass_elements(const BodyShape& shape);
+
+}  // namespace yasps

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/simulation/bodies/body_shape.h"
+#include "engine/simulation/parameter_set.h"
+
+namespace yasps {
+
+// Four points and the mass matrix between them: 4x4, the same along each axis, or a whole 12x12.
+struct MassElement {
+  Tet points;
+  std::vector<double> matrix;
+};
+
+// The points of an instance that one parameterization moves.
+struct Part {
+  const ParameterizationDefinition* definition;
+  std::shared_ptr<const ParameterSet> parameters;  // with the initial values of DOFs and state
+  std::vector<int> points;
+
+  // With nodes: `arity` nodes and weights for each of `points`.
+  std::vector<Vec3> nodes;
+  int arity = 0;
+  std::vector<int> bound_nodes;
+  std::vector<double> weights;
+  int first_node_point = -1;  // a cage's nodes are points of the instance too
+
+  // Set by BodyModel.
+  int group = -1;
+  int place = 0;  // among the group's parts
+  int first_node = 0;
+};
+
+// One placed copy of a body. Its points are its mesh's vertices and then any that only the simulation sees:
+// a separate collision shape, a cage's nodes, or the four points that stand for an affine motion.
+struct Instance {
+  const BodySpec* body;
+  const InstanceSpec* spec;
+  int number;  // within its body
+  std::shared_ptr<const BodyShape> shape;
+  std::shared_ptr<const BodyShape> collider;  // null if it collides with nothing, or is a plane
+  int first_collider_point = 0;
+  std::vector<Vec3> points;  // X
+  std::vector<Part> parts;
+
+  double mass = 0;
+  double volume = 0;
+  Vec3 center;
+  std::vector<double> shares;  // of the mass, among the mesh's vertices
+  std::vector<MassElement> mass_elements;  // with none, the mass is lumped at the vertices
+  // What carries elasticity, if not the mesh's tets. One tet with the whole volume stands for a uniform F.
+  std::vector<Tet> proxy_tets;
+  bool uniform_strain = false;
+
+  std::vector<int> slots;  // each point's index in the UNION of all points; set by BodyModel
+
+  int vertex_count() const { return count_of(shape->mesh.vertices); }
+  bool is_plane() const { return body->mesh && body->mesh->is_plane; }
+  // Has DOFs that respond to forces, unless it is fixed.
+  bool is_dynamic() const { return !body->motion && (parts.size() > 1 || parts[0].definition->has_dofs()); }
+  bool is_free() const { return is_dynamic() && !spec->fixed; }
+  // The weights whose sum of positions or velocities gives the centre of mass's, times the mass.
+  std::vector<double> point_masses() const;
+  // Sites at some of its points.
+  Sites sites(std::span<const int> at) const;
+};
+
+// In the scene's order. Throws InputError.
+std::vector<Instance> make_instances(ModelContext& context);
+
+// The selected vertices of each instance of a body. Throws InputError if there are none at all.
+std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selection& selection, std::span<const Instance> instances);
+
+// A definition's parameters, DOFs and state.
+std::vector<ParameterDefinition> all_values_of(const ParameterizationDefinition& definition);
+
+}  // namespace yasps

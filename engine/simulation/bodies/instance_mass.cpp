@@ -1,0 +1,146 @@
+#include "engine/simulation/bodies/instance_mass.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/geometry/mass_properties.h"
+
+namespace yasps {
+namespace {
+
+constexpr int kFrameSize = 12;
+
+Moments moments_of(const Instance& instance) {
+  const BodyShape& shape = *instance.shape;
+  if (shape.elements == Elements::tets) {
+    return shape.mesh.triangles.empty() ? Moments{0, instance.spec->translation, {}} : solid_moments(instance.points, shape.mesh.triangles);
+  }
+  const auto [cells, corners] = mass_elements(shape);
+  Moments moments = simplex_moments(instance.points, cells, corners);
+  moments.covariance += std::pow(instance.body->thickness, 2) / 12 * Mat3::identity();
+  return moments;
+}
+
+// The volume of a unit of measure: a rod is round, and a point is a ball.
+double bulk_of(const Instance& instance) {
+  const double thickness = instance.body->thickness;
+  switch (instance.shape->elements) {
+    case Elements::points: return kPi / 6 * thickness * thickness * thickness;
+    case Elements::edges: return kPi / 4 * thickness * thickness;
+    case Elements::triangles: return thickness;
+    default: return 1;
+  }
+}
+
+bool is_positive_definite(std::vector<double> a, int n) {
+  for (int p = 0; p < n; ++p) {
+    if (!(a[p * n + p] > 0)) return false;
+    for (int i = p + 1; i < n; ++i) {
+      for (int j = n - 1; j >= p; --j) a[i * n + j] -= a[i * n + p] / a[p * n + p] * a[p * n + j];
+    }
+  }
+  return true;
+}
+
+// The mass matrix for points p₀..p₃, from one for (t, rows of A) with t = p₀ and column j of A = (pⱼ₊₁ - p₀) / reach.
+std::vector<double> between_points(const std::vector<double>& matrix, double reach) {
+  std::vector<double> change(matrix.size());
+  for (int axis = 0; axis < 3; ++axis) {
+    change[axis * kFrameSize + axis] = 1;
+    for (int j = 0; j < 3; ++j) {
+      change[(3 + 3 * axis + j) * kFrameSize + 3 * (j + 1) + axis] = 1 / reach;
+      change[(3 + 3 * axis + j) * kFrameSize + axis] = -1 / reach;
+    }
+  }
+  const auto transposed_product = [](const std::vector<double>& a, const std::vector<double>& b) {
+    std::vector<double> c(a.size());
+    for (int k = 0; k < kFrameSize; ++k) {
+      for (int e = 0; e < count_of(c); ++e) c[e] += a[k * kFrameSize + e / kFrameSize] * b[k * kFrameSize + e % kFrameSize];
+    }
+    return c;
+  };
+  return transposed_product(change, transposed_product(matrix, change));
+}
+
+// With inertia tensor I, the second moment about the centre is tr(I) / 2 - I.
+Mat3 second_moment(const Instance& instance) {
+  const InstanceSpec& spec = *instance.spec;
+  if (!spec.mass.inertia) return instance.mass * moments_of(instance).covariance;
+  const Mat3 inertia = spec.rotation * *spec.mass.inertia * transpose(spec.rotation);
+  return trace(inertia) / 2 * Mat3::identity() - inertia;
+}
+
+}  // namespace
+
+double weigh(Instance& instance) {
+  const MassSpec& given = instance.spec->mass;
+  const Moments moments = moments_of(instance);
+  instance.volume = moments.measure * bulk_of(instance);
+  instance.mass = given.mass.value_or(given.density * instance.volume);
+  instance.center = given.center ? instance.spec->place(*given.center) : moments.center;
+  if (!given.matrix.empty()) {
+    instance.mass = given.matrix[0];
+    instance.center = instance.spec->place(Vec3{given.matrix[3], given.matrix[4], given.matrix[5]} / instance.mass);
+  }
+  if (instance.is_dynamic() && !(instance.mass > 0)) {
+    throw InputError(instance.body->where, "body '", instance.body->name, "' has no mass; give it ", instance.body->mesh ? "a `thickness` or " : "", "a `mass`");
+  }
+  if (instance.volume == 0 && instance.is_dynamic()) instance.volume = instance.mass / given.density;
+
+  const auto [cells, corners] = mass_elements(*instance.shape);
+  instance.shares.assign(instance.vertex_count(), 0);
+  for (std::size_t first = 0; first < cells.size(); first += corners) {
+    const double measure = simplex_measure(instance.points, cells.subspan(first, corners));
+    for (const int vertex : cells.subspan(first, corners)) instance.shares[vertex] += measure;
+  }
+  const double total = std::accumulate(instance.shares.begin(), instance.shares.end(), 0.0);
+  for (double& share : instance.shares) share *= total > 0 ? instance.mass / total : 0;
+  return moments.measure > 0 ? instance.mass / moments.measure : 0;
+}
+
+void add_affine_frame(Instance& instance) {
+  const InstanceSpec& spec = *instance.spec;
+  const int first = count_of(instance.points);
+  std::vector<double> matrix = spec.mass.matrix;
+  const bool whole = !matrix.empty();
+  if (!whole) {
+    const Mat3 moment = second_moment(instance);
+    matrix.resize(static_cast<std::size_t>(kFrameSize) * kFrameSize);
+    for (int axis = 0; axis < 3; ++axis) {
+      matrix[axis * kFrameSize + axis] = instance.mass;
+      for (int k = 0; k < 9; ++k) matrix[(3 + 3 * axis + k / 3) * kFrameSize + 3 + 3 * axis + k % 3] = moment[k / 3][k % 3];
+    }
+  }
+  if (!is_positive_definite(matrix, kFrameSize)) {
+    throw InputError(spec.where, "'", spec.name, "' has a mass matrix that is not positive definite; ",
+                     whole ? "check `mass_matrix`" : "give it a `thickness`, or an `inertia` in which each principal moment is below the sum of the other two");
+  }
+  // About the body's radius of gyration, so that the four points move as much as the body does.
+  const double reach = std::sqrt((matrix[3 * kFrameSize + 3] + matrix[4 * kFrameSize + 4] + matrix[5 * kFrameSize + 5]) / instance.mass);
+  const Vec3 origin = whole ? spec.translation : instance.center;
+  instance.points.push_back(origin);
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vec3 along = reach * Mat3::identity()[axis];
+    instance.points.push_back(origin + (whole ? spec.rotation * along : along));
+  }
+  const Tet frame{first, first + 1, first + 2, first + 3};
+  instance.mass_elements.push_back({frame, between_points(matrix, reach)});
+  instance.proxy_tets.push_back(frame);
+  instance.uniform_strain = true;
+}
+
+// For n corners, entry (i, j) is the mass times (1 + δᵢⱼ) / n(n + 1).
+void add_consistent_mass(Instance& instance, double density) {
+  const auto [cells, corners] = mass_elements(*instance.shape);
+  for (std::size_t first = 0; first < cells.size(); first += corners) {
+    const double unit = density * simplex_measure(instance.points, cells.subspan(first, corners)) / (corners * (corners + 1));
+    MassElement element{{}, std::vector<double>(16)};
+    for (int i = 0; i < 4; ++i) element.points[i] = cells[first + std::min(i, corners - 1)];
+    for (int i = 0; i < corners; ++i) {
+      for (int j = 0; j < corners; ++j) element.matrix[4 * i + j] = i == j ? 2 * unit : unit;
+    }
+    instance.mass_elements.push_back(std::move(element));
+  }
+}
+
+}  // namespace yasps

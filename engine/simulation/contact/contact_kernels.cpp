@@ -1,0 +1,127 @@
+#include "engine/simulation/contact/contact_kernels.h"
+
+#include "engine/device/parallel.h"
+
+namespace yasps {
+namespace {
+
+// A barrier's force is nearly inverse to a small gap, so scaling by `tight / gap` reopens it to `tight`.
+// Gaps are shares of the contact distance.
+YASPS_HD double adapted(double stiffness, double initial, double gap, double tight) {
+  constexpr double kLargestChange = 4;
+  constexpr double kLargestGrowth = 1e7;
+  constexpr double kOpen = 0.8;
+  if (gap < tight) return lesser(stiffness * lesser(kLargestChange, 2 * tight / gap), kLargestGrowth * initial);
+  return gap > kOpen ? greater(initial, stiffness / 2) : stiffness;
+}
+
+}  // namespace
+
+void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairTable::View table, const BodyStiffness* stiffness,
+                        int arity, int* corners, BarrierTerms* terms) {
+  const Contact* first = contacts.data();
+  for_each(device, count_of(contacts), [=] YASPS_HD(int i) {
+    const Contact& contact = first[i];
+    const int a = contact.bodies[0];
+    const int b = contact.bodies[1];
+    double pascals = table.settings(a, b).stiffness;
+    if (pascals == 0) pascals = a == b ? stiffness[a].inner : greater(stiffness[a].outer, stiffness[b].outer);
+    for (int k = 0; k < arity; ++k) corners[i * arity + k] = contact.vertices[k];
+    terms[i] = {pascals * contact.area, contact.offset, contact.threshold, static_cast<double>(contact.ends), contact.gap + contact.offset};
+  });
+}
+
+int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, Buffer<int>& ranks) {
+  const Contact* contact = contacts.data();
+  int* rank = ranks.resize(contacts.size() + 1);
+  for_each(contacts.device(), contacts.count(), [=] YASPS_HD(int i) {
+    rank[i] = table.settings(contact[i].bodies[0], contact[i].bodies[1]).friction * normal_forces[i] > 0 ? 1 : 0;
+  });
+  return counts_to_offsets(ranks);
+}
+
+void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, const int* ranks,
+                         int* corners, FrictionTerms* terms, BodyPair* bodies) {
+  const Contact* all = contacts.data();
+  for_each(contacts.device(), contacts.count(), [=] YASPS_HD(int i) {
+    const int row = ranks[i];
+    if (ranks[i + 1] == row) return;
+    const Contact& contact = all[i];
+    for (int k = 0; k < 4; ++k) {
+      corners[4 * row + k] = contact.vertices[k];
+      terms[row].weights[k] = contact.weights[k];
+    }
+    terms[row].tangents[0] = perpendicular(contact.normal);
+    terms[row].tangents[1] = cross(contact.normal, terms[row].tangents[0]);
+    terms[row].bound = table.settings(contact.bodies[0], contact.bodies[1]).friction * normal_forces[i];
+    bodies[row] = {contact.bodies[0], contact.bodies[1]};
+  });
+}
+
+void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, const Buffer<BodyPair>& rubbing,
+               const Vec3* friction_forces, KeyGroups& groups, Buffer<BodyLoad>& loads) {
+  Device& device = loads.device();
+  const Contact* contact = contacts.data();
+  const BodyPair* pairs = rubbing.data();
+  const int normals = contacts.count();
+  // A member is twice the force's index, plus one for the body that takes its reaction.
+  const KeyGroups::Entries entries = groups.entries(2 * (normals + rubbing.count()));
+  for_each(device, 2 * (normals + rubbing.count()), [=] YASPS_HD(int m) {
+    const int i = m / 2;
+    const BodyPair pair = i < normals ? BodyPair{contact[i].bodies[0], contact[i].bodies[1]} : pairs[i - normals];
+    entries.keys[m] = pair.first == pair.second ? KeyGroups::kSkip : static_cast<Key>(m % 2 == 0 ? pair.first : pair.second);
+    entries.members[m] = m;
+  });
+  groups.group(bits_for(loads.count()));
+  const Key* bodies = groups.keys();
+  const int* offsets = groups.offsets();
+  const int* members = groups.members();
+  BodyLoad* load = loads.zero(loads.size());
+  sum_segments<BodyLoad>(
+      device, groups.count(), [=] YASPS_HD(int s) { return Segment{offsets[s], offsets[s + 1]}; },
+      [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
+        BodyLoad sum;
+        for (int k = begin; k < end; k += stride) {
+          const int i = members[k] / 2;
+          const Vec3 force = i < normals ? normal_forces[i] * contact[i].normal : friction_forces[i - normals];
+          sum = sum + BodyLoad{members[k] % 2 == 0 ? force : -force, norm(force)};
+        }
+        return sum;
+      },
+      [=] YASPS_HD(int s, const BodyLoad& sum) { load[bodies[s]] = sum; });
+}
+
+bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double share, const double* slack) {
+  const BodyLoad* first = a.data();
+  const BodyLoad* second = b.data();
+  return 0 == reduce(a.device(), a.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
+    return norm(first[i].force - second[i].force) > share * greater(first[i].magnitude, second[i].magnitude) + slack[i] ? 1 : 0;
+  });
+}
+
+bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness) {
+  // A fine mesh has pairs of its own that rest well within the contact distance; they need no reopening.
+  constexpr double kTightOuter = 0.1;
+  constexpr double kTightInner = 0.002;
+  Device& device = stiffness.device();
+  const Contact* contact = contacts.data();
+  double* gap = gaps.resize(2 * stiffness.size());
+  for_each(device, gaps.count(), [=] YASPS_HD(int i) { gap[i] = 1; });
+  for_each(device, contacts.count(), [=] YASPS_HD(int i) {
+    const int inner = contact[i].bodies[0] == contact[i].bodies[1] ? 1 : 0;
+    for (const int body : contact[i].bodies) atomic_lower(&gap[2 * body + inner], greater(contact[i].gap / distance, 0.0));
+  });
+  BodyStiffness* body = stiffness.data();
+  return 1 == reduce(device, stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
+    const BodyStiffness old = body[i];
+    body[i] = {old.initial, adapted(old.outer, old.initial, gap[2 * i], kTightOuter), adapted(old.inner, old.initial, gap[2 * i + 1], kTightInner)};
+    return body[i].outer != old.outer || body[i].inner != old.inner ? 1 : 0;
+  });
+}
+
+double least_distance(const Buffer<Contact>& contacts) {
+  const Contact* contact = contacts.data();
+  return reduce(contacts.device(), contacts.count(), kInfinity, Least{}, [=] YASPS_HD(int i) { return contact[i].gap + contact[i].offset; });
+}
+
+}  // namespace yasps

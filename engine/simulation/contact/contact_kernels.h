@@ -1,0 +1,65 @@
+#pragma once
+
+// The loops behind ContactModel.
+
+#include "engine/collision/narrow_phase.h"
+#include "engine/device/key_groups.h"
+
+namespace yasps {
+
+// The rows of the contact primitives' constant attributes.
+struct BarrierTerms {
+  double scale;  // stiffness x area
+  double offset;
+  double threshold;
+  double ends;
+  double distance;
+};
+
+struct FrictionTerms {
+  double weights[4];
+  Vec3 tangents[2];
+  double bound;  // friction coefficient x normal force
+};
+
+struct BodyPair {
+  int first;
+  int second;
+};
+
+// The automatic stiffness of a body: against others, and against itself.
+struct BodyStiffness {
+  double initial;
+  double outer;
+  double inner;
+};
+
+// What other bodies exert on one.
+struct BodyLoad {
+  Vec3 force;
+  double magnitude = 0;  // the sum of the single forces' sizes
+
+  YASPS_HD BodyLoad operator+(const BodyLoad& other) const { return {force + other.force, magnitude + other.magnitude}; }
+};
+
+void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairTable::View table, const BodyStiffness* stiffness,
+                        int arity, int* corners, BarrierTerms* terms);
+
+// Numbers the contacts that have friction, and returns how many do.
+int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, Buffer<int>& ranks);
+void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, const int* ranks,
+                         int* corners, FrictionTerms* terms, BodyPair* bodies);
+
+void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, const Buffer<BodyPair>& rubbing,
+               const Vec3* friction_forces, KeyGroups& groups, Buffer<BodyLoad>& loads);
+// Whether no body's force differs by more than `share` of its load plus its slack.
+bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double share, const double* slack);
+
+// Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.
+// Returns whether any changed.
+bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness);
+
+// Infinite with no contacts.
+double least_distance(const Buffer<Contact>& contacts);
+
+}  // namespace yasps

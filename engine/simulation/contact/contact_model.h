@@ -1,0 +1,76 @@
+#pragma once
+
+#include "engine/simulation/contact/contact_energies.h"
+
+namespace yasps {
+
+// One contact or friction force. Point i takes weights[i] times it; the positive weights are the first body's.
+struct PointForce {
+  std::array<int, 4> slots;
+  std::array<double, 4> weights;
+  BodyPair bodies;
+  Vec3 force;
+  bool is_friction;
+};
+
+// Keeps the contact energies in step with the bodies' positions, and bounds their moves.
+class ContactModel {
+ public:
+  // `energies` must have been made for the same bodies.
+  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies);
+
+  // Finds the contacts from nothing: at the start, and after the bodies were put back.
+  void reset();
+  // The contacts must be those of the present positions.
+  void begin_step();
+  // Takes the normal forces and tangents that friction uses from the present contacts.
+  void lag_friction();
+
+  // Prepares for a motion, and returns the share of it that is safe.
+  NarrowPhase::Impact sweep(const Motion& motion);
+  // The same for a first part of the path that was swept.
+  NarrowPhase::Impact impact(const Motion& motion) const { return narrow_.earliest_impact(motion); }
+  // After the bodies have moved along the path that was swept.
+  void update();
+
+  // The force on each instance, at the present positions.
+  const Buffer<BodyLoad>& measure_loads();
+  // Measures again, and says whether any free body's force has changed much since.
+  bool loads_settled();
+  std::vector<PointForce> forces();
+
+  const NarrowPhase& narrow_phase() const { return narrow_; }
+  BroadPhase& broad_phase() { return broad_; }
+  const PairTable& pair_table() const { return table_; }
+  // "vertex 3 of 'a' and vertex 7 of 'b'"
+  std::string describe(Key pair) const;
+  // The same for the pair with the smallest gap, with that gap; empty with no contacts.
+  std::string describe_tightest() const;
+
+ private:
+  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies, const CollisionMesh& mesh);
+  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies, const CollisionMesh& mesh, const CollisionSetup& setup);
+
+  void fill(const ContactRows& rows, int first, int count) const;
+  void fill_stencils() const;
+  const double* normal_forces();
+  const Vec3* friction_forces();
+
+  ModelContext* context_;
+  const BodyModel* bodies_;
+  const ContactEnergies* energies_;
+  PairTable table_;
+  BroadPhase broad_;
+  NarrowPhase narrow_;
+  Buffer<BodyStiffness> stiffness_;
+  Buffer<double> gaps_;
+  Buffer<int> ranks_;
+  Buffer<BodyPair> rubbing_;
+  KeyGroups forces_by_body_;
+  Buffer<double> slack_;
+  Buffer<BodyLoad> loads_;
+  Buffer<BodyLoad> earlier_loads_;
+  bool all_filled_ = false;
+};
+
+}  // namespace yasps

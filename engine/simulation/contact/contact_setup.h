@@ -1,0 +1,17 @@
+#pragma once
+
+// From bodies to what the collision code takes. A contact body is an instance, by the same index.
+
+#include "engine/collision/broad_phase.h"
+#include "engine/simulation/bodies/body_model.h"
+
+namespace yasps {
+
+CollisionMesh make_collision_mesh(const BodyModel& bodies);
+CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies, const CollisionMesh& mesh);
+PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies);
+
+// The stiffness in pascals at which each instance's barrier starts: from its own mass and area alone.
+std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies, const CollisionSetup& setup);
+
+}  // namespace yasps

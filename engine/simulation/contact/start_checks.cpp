@@ -1,0 +1,199 @@
+#include "engine/simulation/contact/start_checks.h"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/geometry/topology.h"
+
+namespace yasps {
+namespace {
+
+// All that is wrong between two instances. Cells are by slot; the first side is the lower instance's.
+struct Fault {
+  std::string first_cause;
+  int count = 0;
+  std::array<std::vector<std::vector<int>>, 2> cells;
+};
+
+class StartChecker {
+ public:
+  StartChecker(const ModelContext& context, const BodyModel& bodies, ContactModel& contact)
+      : context_(context), bodies_(bodies), instances_(bodies.instances()), contact_(contact), x_(bodies.read_positions()) {}
+
+  void run() {
+    find_crossings();
+    find_closed_gaps();
+    if (faults_.empty()) find_enclosed();
+    if (faults_.empty()) return;
+    const auto& [pair, fault] = *faults_.begin();
+    // The later of two bodies is more often the one misplaced, but never the scenery.
+    const int side = instances_[pair.second].is_dynamic() ? 1 : 0;
+    const Instance& blamed = instances_[side == 1 ? pair.second : pair.first];
+    std::string message = fault.first_cause + (fault.count > 1 ? text(" (", fault.count, " places in all)") : "") + "; ";
+    message += pair.first == pair.second ? "repair its mesh, or set `self_contact: false`" : remedy(blamed, pair, fault.cells[1 - side]);
+    if (faults_.size() > 1) message += text(". ", faults_.size() - 1, " more pairs of bodies have such faults");
+    throw StartError(blamed.spec->where, message, offending());
+  }
+
+ private:
+  std::string name(int instance) const { return "'" + instances_[instance].spec->name + "'"; }
+
+  std::string describe(const std::vector<int>& cell) const {
+    const Instance& instance = instances_[bodies_.instance_of()[cell[0]]];
+    if (instance.is_plane()) return "the plane '" + instance.spec->name + "'";
+    std::vector<std::string> vertices;
+    for (const int slot : cell) {
+      vertices.push_back(std::to_string(std::ranges::find(instance.slots, slot) - instance.slots.begin() - instance.first_collider_point));
+    }
+    return text(cell.size() == 1 ? "vertex " + vertices[0] : text(cell.size() == 2 ? "edge (" : "triangle (", joined(vertices), ")"), " of '", instance.spec->name, "'");
+  }
+
+  void add(std::vector<int> a, std::vector<int> b, const std::function<std::string()>& cause) {
+    const int first = bodies_.instance_of()[a[0]];
+    const int second = bodies_.instance_of()[b[0]];
+    Fault& fault = faults_[std::minmax(first, second)];
+    if (fault.count++ == 0) fault.first_cause = cause();
+    fault.cells[first <= second ? 0 : 1].push_back(std::move(a));
+    fault.cells[first <= second ? 1 : 0].push_back(std::move(b));
+  }
+
+  void find_crossings() {
+    BroadPhase& broad = contact_.broad_phase();
+    const std::vector<Key> crossings = broad.find_crossings(bodies_.positions());
+    if (crossings.empty()) return;
+    const std::vector<Cell> edges = broad.edges();
+    const std::vector<Cell> cells = broad.cells();
+    for (const Key key : crossings) {
+      const Cell& edge = edges[key >> 32];
+      const Cell& face = cells[key & 0xffffffffU];
+      const std::vector<int> a(edge.corners, edge.corners + 2);
+      const std::vector<int> b(face.corners, face.corners + 3);
+      add(a, b, [&] {
+        return text(name(edge.body), edge.body == face.body ? " crosses itself" : " and " + name(face.body) + " cross", " at the start: ",
+                    describe(a), " passes through ", describe(b));
+      });
+    }
+  }
+
+  void find_closed_gaps() {
+    const NarrowPhase& narrow = contact_.narrow_phase();
+    const std::vector<Contact> contacts = narrow.contacts().download();
+    for (int k = 0; k < kStencils; ++k) {
+      const Stencil stencil{k};
+      for (const Contact& contact : std::span(contacts).subspan(narrow.first(stencil), narrow.count(stencil))) {
+        const int* v = contact.vertices;
+        const double round_off = 10 * kSmallestGap * (max_abs(x_[v[0]]) + max_abs(x_[v[1]]) + max_abs(x_[v[2]]) + max_abs(x_[v[3]]));
+        if (contact.gap > round_off) continue;
+        const int split = stencil == Stencil::edge_edge ? 2 : 1;
+        const std::vector<int> a(v, v + split);
+        const std::vector<int> b(v + split, v + arity_of(stencil));
+        add(a, b, [&] {
+          const double distance = contact.gap + contact.offset;
+          if (distance < -round_off) return text(describe(a), " starts ", -distance, " m behind ", describe(b));
+          if (distance <= round_off) return text(describe(a), " touches ", describe(b), " at the start, with a gap of 0 m, and contact needs a positive one");
+          return text(describe(a), " starts with a gap of ", distance, " m to ", describe(b), ", and their thickness needs more than ", contact.offset, " m");
+        });
+      }
+    }
+  }
+
+  std::vector<int> collider_slots(const Instance& instance) const {
+    const BodyShape& shape = *instance.collider;
+    std::vector<int> slots = used_vertices(shape.mesh.triangles.empty() ? mass_elements(shape).first : flat(shape.mesh.triangles));
+    for (int& slot : slots) slot = instance.slots[instance.first_collider_point + slot];
+    return slots;
+  }
+
+  // Nothing crosses by now, so one vertex tells where a body is. A sweep along x finds the boxes that nest.
+  void find_enclosed() {
+    std::vector<std::pair<Bounds, int>> boxes;
+    for (int i = 0; i < count_of(instances_); ++i) {
+      if (!instances_[i].collider) continue;
+      Bounds box;
+      for (const int slot : collider_slots(instances_[i])) box = box + Bounds{x_[slot], x_[slot]};
+      boxes.emplace_back(box, i);
+    }
+    std::ranges::sort(boxes, {}, [](const auto& entry) { return entry.first.low.x; });
+    for (auto outer = boxes.begin(); outer != boxes.end(); ++outer) {
+      for (auto inner = outer + 1; inner != boxes.end() && inner->first.low.x < outer->first.high.x; ++inner) {
+        if (outer->first.contains(inner->first) && contact_.pair_table().on_host().collides(outer->second, inner->second)) {
+          test_enclosed(outer->second, inner->second);
+        }
+      }
+    }
+  }
+
+  void test_enclosed(int outer, int inner) {
+    const Instance& solid = instances_[outer];
+    if (solid.collider->elements != Elements::tets) return;
+    std::vector<Triangle> surface = solid.collider->mesh.triangles;
+    for (Triangle& triangle : surface) {
+      for (int& vertex : triangle) vertex = solid.slots[solid.first_collider_point + vertex];
+    }
+    const int probe = collider_slots(instances_[inner])[0];
+    if (winding_number(x_, surface, x_[probe]) < 0.5) return;
+    for (const Triangle& triangle : surface) {
+      add({probe}, {triangle.begin(), triangle.end()}, [&] {
+        return text(name(inner), " starts wholly inside the solid ", name(outer), " (to make that a hollow container, give it `elements: triangles`)");
+      });
+    }
+    faults_[std::minmax(outer, inner)].count = 1;
+  }
+
+  // The shortest move, along an axis or a normal, that takes the instance clear of the cells that it meets.
+  std::string remedy(const Instance& moved, std::pair<int, int> pair, const std::vector<std::vector<int>>& obstacles) const {
+    const bool against_plane = instances_[pair.first].is_plane() || instances_[pair.second].is_plane();
+    std::vector<Vec3> directions;
+    const auto propose = [&](Vec3 direction) {
+      if (norm(direction) > 0 && directions.size() < 64) directions.insert(directions.end(), {normalized(direction), -normalized(direction)});
+    };
+    for (const Vec3& axis : {-context_.spec().gravity, Vec3{0, 1, 0}, Vec3{0, 0, 1}, Vec3{1, 0, 0}}) propose(against_plane ? Vec3{} : axis);
+    for (const std::vector<int>& cell : obstacles) {
+      if (cell.size() == 3) propose(cross(x_[cell[1]] - x_[cell[0]], x_[cell[2]] - x_[cell[0]]));
+    }
+    if (against_plane) directions.resize(1);
+    const double clearance = context_.spec().contact.distance + (instances_[pair.first].body->thickness + instances_[pair.second].body->thickness) / 2;
+    const std::vector<int> slots = collider_slots(moved);
+    Vec3 best{kInfinity, 0, 0};
+    for (const Vec3& direction : directions) {
+      double top = -kInfinity;
+      double bottom = kInfinity;
+      for (const std::vector<int>& cell : obstacles) {
+        for (const int slot : cell) top = std::max(top, dot(direction, x_[slot]));
+      }
+      for (const int slot : slots) bottom = std::min(bottom, dot(direction, x_[slot]));
+      if (top - bottom + clearance < 0.999 * norm(best)) best = (top - bottom + clearance) * direction;
+    }
+    return text("translate '", moved.spec->name, "' by ", text_of(best), " more, or disable the pair in `contact.pairs`");
+  }
+
+  SimplexMesh offending() const {
+    SimplexMesh mesh;
+    for (const auto& [pair, fault] : faults_) {
+      for (auto cells : fault.cells) {
+        std::ranges::sort(cells);
+        cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+        for (const std::vector<int>& cell : cells) {
+          const int first = count_of(mesh.vertices);
+          for (const int slot : cell) mesh.vertices.push_back(x_[slot]);
+          if (cell.size() == 2) mesh.edges.push_back({first, first + 1});
+          if (cell.size() == 3) mesh.triangles.push_back({first, first + 1, first + 2});
+        }
+      }
+    }
+    return mesh;
+  }
+
+  const ModelContext& context_;
+  const BodyModel& bodies_;
+  const std::vector<Instance>& instances_;
+  ContactModel& contact_;
+  std::vector<Vec3> x_;
+  std::map<std::pair<int, int>, Fault> faults_;
+};
+
+}  // namespace
+
+void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact) { StartChecker(context, bodies, contact).run(); }
+
+}  // namespace yasps

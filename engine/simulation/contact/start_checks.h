@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/simulation/contact/contact_model.h"
+
+namespace yasps {
+
+// The scene starts in a state that contact cannot work from.
+class StartError : public InputError {
+ public:
+  StartError(const SourceLocation& where, const std::string& message, SimplexMesh offending)
+      : InputError(where, message), offending_(std::move(offending)) {}
+
+  // The faces, edges or points at fault, in the world.
+  const SimplexMesh& offending() const { return offending_; }
+
+ private:
+  SimplexMesh offending_;
+};
+
+// Throws StartError if bodies that collide cross, touch, lie closer than their thickness, or lie inside a
+// solid or behind a plane.
+void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact);
+
+}  // namespace yasps

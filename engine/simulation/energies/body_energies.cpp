@@ -1,0 +1,87 @@
+#include "engine/simulation/energies/body_energies.h"
+
+#include <algorithm>
+
+namespace yasps {
+namespace {
+
+struct Batch {
+  const EnergyDefinition* definition;
+  const EnergyUse* first_use;
+  EnergyOptions options;
+  std::vector<const Instance*> instances;
+  std::vector<std::shared_ptr<const ParameterSet>> parameters;
+};
+
+EnergyOptions options_of(const EnergyUse& use, const EnergyDefinition& definition) {
+  return {use.options.projection == Projection::automatic ? definition.options.projection : use.options.projection,
+          use.options.assembly == Assembly::automatic ? definition.options.assembly : use.options.assembly};
+}
+
+// The group whose DOFs an energy over the body sees, or -1 for any other energy.
+int require_elements(const BodyModel& bodies, const Instance& instance, const EnergyUse& use, Over over) {
+  const Part* part = ElementSet::carrier_part(bodies, instance);
+  if (over == Over::body ? part != nullptr : instance.number > 0 || !element_corners(instance, over).empty()) return over == Over::body ? part->group : -1;
+  throw InputError(use.where, "'", use.type, "' is an energy over ", over == Over::body ? "the DOFs of a whole body" : over_names()[static_cast<int>(over)],
+                   ", and '", instance.body->name, "' has none; check its `parameterization` and `elements`");
+}
+
+std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bodies) {
+  std::vector<Batch> batches;
+  std::map<std::tuple<std::string, std::string, EnergyOptions, int>, int> batch_of;
+  for (const BodySpec& body : context.spec().bodies) {
+    for (const EnergyUse& use : body.energies) {
+      const EnergyDefinition& definition = context.spec().definitions.energies.at(use.type);
+      const auto parameters_with = [&](const std::vector<Argument>& own) {
+        std::vector<Argument> arguments = use.arguments;
+        arguments.insert(arguments.end(), own.begin(), own.end());
+        return std::make_shared<const ParameterSet>(context.host(), definition, definition.parameters, arguments, count_of(body.instances), use.where);
+      };
+      const auto shared = parameters_with({});
+      const EnergyOptions options = options_of(use, definition);
+      for (const Instance& instance : bodies.instances_of(body)) {
+        const int group = require_elements(bodies, instance, use, definition.over);
+        const auto [entry, is_new] = batch_of.try_emplace({use.name, use.type, options, group}, count_of(batches));
+        if (is_new) batches.push_back({&definition, &use, options});
+        const auto own = instance.spec->energy_arguments.find(use.name);
+        batches[entry->second].instances.push_back(&instance);
+        batches[entry->second].parameters.push_back(own == instance.spec->energy_arguments.end() ? shared : parameters_with(own->second));
+      }
+    }
+  }
+  return batches;
+}
+
+}  // namespace
+
+BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
+  for (const Batch& batch : make_batches(context, bodies)) {
+    const EnergyDefinition& definition = *batch.definition;
+    const EnergyUse& use = *batch.first_use;
+    ElementSet& elements = elements_.emplace_back(context, bodies, definition.over, batch.instances, use.name, true);
+    SiteRuns& runs = sites_.emplace_back();
+    for (std::size_t i = 0; i < batch.instances.size(); ++i) runs.emplace_back(batch.parameters[i], elements.sites()[i]);
+
+    Scope names(&context.scope(definition.built_in));
+    elements.define_names(names);
+    Scope parameters(&names);
+    for (const ParameterDefinition& parameter : definition.parameters) {
+      parameters.define_lazily(parameter.name, [&] { return add_parameter(context, elements.primitive(), parameter.name, runs).value(); });
+    }
+    Scope scope(&parameters);
+    scope.define_formulas(definition.let);
+    Matrix energy;
+    try {
+      energy = scope.evaluate_as(definition.energy, kScalar);
+    } catch (const InputError& error) {
+      // The library is not where the user can mend anything.
+      if (!definition.built_in || error.where().file != definition.where.file) throw;
+      throw InputError(use.where, "'", use.type, "' does not suit this body: ", error.cause());
+    }
+    for (const auto& set : batch.parameters) set->require_all_used();
+    context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where, &elements.primitive().add_computed("energy", energy),
+                        batch.options, [&elements](int element) { return elements.describe(element); }});
+  }
+}
+
+}  // namespace yasps

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/simulation/energies/element_set.h"
+
+namespace yasps {
+
+// The entries of all bodies' `energies`. Those of one type and policy share a primitive and its kernels.
+class BodyEnergies {
+ public:
+  BodyEnergies(ModelContext& context, const BodyModel& bodies);
+
+ private:
+  // These back the updates of parameters and the descriptions of elements.
+  std::deque<ElementSet> elements_;
+  std::deque<SiteRuns> sites_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,213 @@
+#include "engine/simulation/energies/element_set.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/geometry/topology.h"
+
+namespace yasps {
+namespace {
+
+using Rest = std::span<const Vec3>;
+
+double triangle_area(Vec3 a, Vec3 b, Vec3 c) { return norm(cross(b - a, c - a)) / 2; }
+
+double thickness_of(const Instance& instance) {
+  if (instance.body->thickness == 0) throw ModelError("this needs a `thickness` on body '", instance.body->name, "'");
+  return instance.body->thickness;
+}
+
+// The inverse of the rest edges in the triangle's own plane. Its first axis is the world's x, or failing
+// that y, laid onto that plane, so that neighbours agree.
+void triangle_inverse(Rest x, std::vector<double>& result) {
+  const Vec3 a = x[1] - x[0];
+  const Vec3 b = x[2] - x[0];
+  const Vec3 normal = normalized(cross(a, b));
+  const Vec3 v = normalized(cross(normal, std::fabs(normal.x) < 0.9 ? Vec3{1, 0, 0} : Vec3{0, 1, 0}));
+  const Vec3 u = cross(v, normal);
+  const double size = dot(a, u) * dot(b, v) - dot(b, u) * dot(a, v);
+  result.insert(result.end(), {dot(b, v) / size, -dot(b, u) / size, -dot(a, v) / size, dot(a, u) / size});
+}
+
+}  // namespace
+
+int corner_count(Over over) {
+  constexpr std::array kCounts{1, 2, 3, 4, 4, 1};
+  return kCounts[static_cast<int>(over)];
+}
+
+std::vector<int> element_corners(const Instance& instance, Over over) {
+  const SimplexMesh& mesh = instance.shape->mesh;
+  const auto listed = [](const auto& cells) { return std::vector<int>(flat(cells).begin(), flat(cells).end()); };
+  switch (over) {
+    case Over::edges: return listed(!mesh.edges.empty() ? mesh.edges : (mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets)));
+    case Over::triangles: return listed(mesh.triangles);
+    case Over::hinges: return listed(hinges_of(mesh.triangles));
+    case Over::tets: return listed(instance.proxy_tets.empty() ? mesh.tets : instance.proxy_tets);
+    default: {
+      std::vector<int> all(mesh.vertices.size());
+      std::iota(all.begin(), all.end(), 0);
+      return all;
+    }
+  }
+}
+
+const Part* ElementSet::carrier_part(const BodyModel& bodies, const Instance& instance) {
+  const auto found = std::ranges::find_if(instance.parts, [&](const Part& part) { return bodies.groups()[part.group].carriers() != nullptr; });
+  return found == instance.parts.end() ? nullptr : &*found;
+}
+
+ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, Over over, std::vector<const Instance*> instances,
+                       const std::string& name, bool reorder)
+    : context_(&context), bodies_(&bodies), over_(over), instances_(std::move(instances)) {
+  Mesh& mesh = context.new_mesh(name);
+  if (over == Over::body) {
+    add_bodies(mesh);
+  } else {
+    add_elements(mesh, reorder);
+  }
+}
+
+void ElementSet::add_bodies(Mesh& mesh) {
+  std::vector<int> indices;
+  const BodyGroup* group = nullptr;
+  for (const Instance* instance : instances_) {
+    const Part* part = carrier_part(*bodies_, *instance);
+    if (part == nullptr) throw ModelError("'", instance->spec->name, "' has no DOFs of the body as a whole; use its vertices or elements");
+    group = &bodies_->groups()[part->group];
+    const bool by_node = part->definition->dofs.empty();
+    Sites& sites = sites_.emplace_back(Sites{by_node ? part->nodes : std::vector{instance->center}, {}, 0, instance->number, instance->center});
+    for (; sites.row_count < count_of(sites.points); ++sites.row_count) {
+      sites.rows.push_back(sites.row_count);
+      indices.push_back((by_node ? part->first_node : part->place) + sites.row_count);
+    }
+  }
+  primitive_ = &mesh.add_primitive("body", count_of(indices));
+  corners_ = &primitive_->add_connectivity("carrier", *group->carriers(), 1, indices);
+}
+
+void ElementSet::add_elements(Mesh& mesh, bool reorder) {
+  const std::size_t arity = corner_count(over_);
+  std::vector<int> slots;
+  for (const Instance* instance : instances_) {
+    const std::vector<int> corners = element_corners(*instance, over_);
+    const int count = static_cast<int>(corners.size() / arity);
+    std::vector<std::pair<int, int>> order(count);
+    for (int e = 0; e < count; ++e) {
+      order[e] = {reorder ? instance->slots[corners[e * arity]] : 0, e};
+    }
+    std::sort(order.begin(), order.end());
+    Sites& sites = sites_.emplace_back(Sites{{}, {}, count, instance->number, instance->center});
+    for (const auto& [key, e] : order) {
+      Vec3 sum;
+      for (const int point : std::span(corners).subspan(e * arity, arity)) {
+        points_.push_back(point);
+        slots.push_back(instance->slots[point]);
+        sum += instance->points[point];
+      }
+      sites.points.push_back(over_ == Over::tets && instance->uniform_strain ? instance->center : sum / static_cast<double>(arity));
+      sites.rows.push_back(e);
+    }
+  }
+  primitive_ = &mesh.add_primitive(over_names()[static_cast<int>(over_)], static_cast<int>(slots.size() / arity));
+  corners_ = &primitive_->add_connectivity("corners", bodies_->points(), corner_count(over_), slots);
+}
+
+Matrix ElementSet::gathered(const Attribute& attribute) const {
+  return corners_->arity() == 1 ? gather(*corners_, attribute) : join(*corners_, attribute);
+}
+
+void ElementSet::define_rest(Scope& scope, const std::string& name, Shape shape, const RestValue& value) {
+  scope.define_lazily(name, [this, name, shape, value] {
+    std::vector<double> values;
+    std::vector<Vec3> rest(over_ == Over::body ? 0 : corner_count(over_));
+    std::size_t next = 0;
+    for (std::size_t i = 0; i < instances_.size(); ++i) {
+      for (std::size_t e = 0; e < sites_[i].points.size(); ++e) {
+        for (Vec3& corner : rest) corner = instances_[i]->points[points_[next++]];
+        value(rest, *instances_[i], rest.empty() ? sites_[i].row_count : points_[next - 1], values);
+      }
+    }
+    return primitive_->add_constant("rest " + name, shape, values).value();
+  });
+}
+
+void ElementSet::define_measure(Scope& scope, const std::string& name, const std::function<double(Rest, const Instance&)>& measure) {
+  define_rest(scope, name, kScalar, [measure](Rest x, const Instance& instance, int, auto& out) { out.push_back(measure(x, instance)); });
+}
+
+// F is the edges from the first corner, as columns, times the inverse of the same at rest.
+void ElementSet::define_strain(Scope& scope) {
+  const int n = corner_count(over_) - 1;
+  define_rest(scope, "rest_inverse", {n, n}, [n](Rest x, const Instance&, int, auto& out) {
+    if (n == 2) return triangle_inverse(x, out);
+    const Mat3 inverted = inverse(transpose(Mat3{x[1] - x[0], x[2] - x[0], x[3] - x[0]}));
+    for (int k = 0; k < 9; ++k) out.push_back(inverted[k / 3][k % 3]);
+  });
+  scope.define_lazily("F", [this, &scope, n] {
+    const Matrix x = gathered(bodies_->position());
+    std::vector<Matrix> edges;
+    for (int k = 1; k <= n; ++k) edges.push_back(row(x, k) - row(x, 0));
+    return transpose(stack_rows(edges)) * scope.value_of("rest_inverse");
+  });
+}
+
+void ElementSet::define_names(Scope& scope) {
+  define_measure(scope, "thickness", [](Rest, const Instance& instance) { return thickness_of(instance); });
+  if (over_ == Over::body) {
+    // Each of a body's nodes stands for an equal share of it.
+    define_rest(scope, "volume", kScalar, [](Rest, const Instance& instance, int nodes, auto& out) { out.push_back(instance.volume / nodes); });
+    define_rest(scope, "mass", kScalar, [](Rest, const Instance& instance, int nodes, auto& out) { out.push_back(instance.mass / nodes); });
+    define_rest(scope, "center", kVector3, [](Rest, const Instance& i, int, auto& out) { out.insert(out.end(), {i.center.x, i.center.y, i.center.z}); });
+    for (const auto& [name, attribute] : bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group].carried()) {
+      scope.define(name, gather(*corners_, *attribute));
+    }
+    return;
+  }
+  scope.define("x", gathered(bodies_->position()));
+  scope.define("X", gathered(bodies_->rest()));
+  scope.define("x_previous", gathered(bodies_->previous()));
+  scope.define("v_previous", gathered(bodies_->velocity()));
+  const auto length = [](Rest x, const Instance&) { return norm(x[1] - x[0]); };
+  switch (over_) {
+    case Over::vertices:
+      define_rest(scope, "mass", kScalar, [](Rest, const Instance& instance, int vertex, auto& out) { out.push_back(instance.shares[vertex]); });
+      break;
+    case Over::edges:
+      define_measure(scope, "length", length);
+      define_rest(scope, "volume", kScalar, [counts = std::map<const Instance*, double>()](Rest x, const Instance& instance, int, auto& out) mutable {
+        if (instance.shape->elements == Elements::edges) return out.push_back(norm(x[1] - x[0]) * kPi / 4 * std::pow(thickness_of(instance), 2));
+        if (!counts.contains(&instance)) counts[&instance] = count_of(element_corners(instance, Over::edges)) / 2.0;
+        out.push_back(instance.volume / counts[&instance]);
+      });
+      break;
+    case Over::triangles:
+      define_strain(scope);
+      define_measure(scope, "area", [](Rest x, const Instance&) { return triangle_area(x[0], x[1], x[2]); });
+      define_measure(scope, "volume", [](Rest x, const Instance& instance) { return triangle_area(x[0], x[1], x[2]) * thickness_of(instance); });
+      break;
+    case Over::hinges:
+      define_measure(scope, "length", length);
+      define_measure(scope, "area", [](Rest x, const Instance&) { return triangle_area(x[0], x[1], x[2]) + triangle_area(x[0], x[1], x[3]); });
+      scope.define_lazily("angle", [this] { return context_->call("dihedral_angle", {gathered(bodies_->position())}); });
+      scope.define_lazily("rest_angle", [this] {
+        return primitive_->add_computed("rest angle", context_->call("dihedral_angle", {gathered(bodies_->rest())})).stored();
+      });
+      break;
+    default:
+      define_strain(scope);
+      define_measure(scope, "volume", [](Rest x, const Instance& instance) {
+        return instance.uniform_strain ? instance.volume : signed_volume(x[0], x[1], x[2], x[3]);
+      });
+  }
+}
+
+std::string ElementSet::describe(int element) const {
+  constexpr std::array kSingular{"vertex", "edge", "triangle", "hinge", "tet"};
+  std::size_t i = 0;
+  for (; element >= count_of(sites_[i].rows); ++i) element -= count_of(sites_[i].rows);
+  const bool whole = over_ == Over::body || (over_ == Over::tets && instances_[i]->uniform_strain);
+  return text(whole ? "body" : text(kSingular[static_cast<int>(over_)], " ", sites_[i].rows[element], " of"), " '", instances_[i]->spec->name, "'");
+}
+
+}  // namespace yasps

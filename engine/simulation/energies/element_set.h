@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/simulation/bodies/body_model.h"
+
+namespace yasps {
+
+// The corners, in the user's order, of an instance's elements of one kind (not Over::body).
+std::vector<int> element_corners(const Instance& instance, Over over);
+int corner_count(Over over);
+
+// The vertices, edges, triangles, hinges, tets or bodies of some instances as one primitive, with the names
+// that formulas over them see. Rest quantities are computed only if a formula uses them.
+class ElementSet {
+ public:
+  // With `reorder`, the elements of each instance are sorted for locality.
+  ElementSet(ModelContext& context, const BodyModel& bodies, Over over, std::vector<const Instance*> instances,
+             const std::string& name, bool reorder);
+
+  // The part of an instance whose DOFs an energy over its body sees, or null.
+  static const Part* carrier_part(const BodyModel& bodies, const Instance& instance);
+
+  Primitive& primitive() const { return *primitive_; }
+  const std::vector<const Instance*>& instances() const { return instances_; }
+  // For each instance.
+  const std::vector<Sites>& sites() const { return sites_; }
+  void define_names(Scope& scope);
+  // "tet 12 of 'jelly.0'"
+  std::string describe(int element) const;
+
+ private:
+  // Appends a value, given the rest positions of an element's corners, its instance, and its last corner's
+  // point (for a body, its number of nodes).
+  using RestValue = std::function<void(std::span<const Vec3>, const Instance&, int corner, std::vector<double>&)>;
+
+  void add_bodies(Mesh& mesh);
+  void add_elements(Mesh& mesh, bool reorder);
+  void define_rest(Scope& scope, const std::string& name, Shape shape, const RestValue& value);
+  void define_measure(Scope& scope, const std::string& name, const std::function<double(std::span<const Vec3>, const Instance&)>& measure);
+  void define_strain(Scope& scope);
+  Matrix gathered(const Attribute& attribute) const;
+
+  ModelContext* context_;
+  const BodyModel* bodies_;
+  Over over_;
+  std::vector<const Instance*> instances_;
+  std::vector<Sites> sites_;
+  std::vector<int> points_;  // of each corner, within its instance
+  Primitive* primitive_ = nullptr;
+  const Connectivity* corners_ = nullptr;
+};
+
+}  // namespace yasps

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "engine/simulation/energies/element_set.h"
+
+namespace yasps {
+
+// The scene's `primitives`: populations of the user's own, with their JOINs, UNIONs, DOFs and energies.
+class UserPrimitives {
+ public:
+  UserPrimitives(ModelContext& context, const BodyModel& bodies);
+
+  const std::vector<Attribute*>& targets() const { return targets_; }
+  // Refills the primitives that hold pairs within a distance.
+  void find_near_pairs();
+
+ private:
+  // A primitive that a connectivity can point at, with the names that it has.
+  struct Place {
+    explicit Place(const Scope& outer) : scope(&outer) {}
+
+    Primitive* primitive = nullptr;
+    Scope scope;
+    const ElementSet* elements = nullptr;  // if it is a body's
+  };
+
+  struct Link {
+    const ConnectionSpec* spec;
+    Primitive* from;
+    std::vector<Place*> members;
+    Domain* target = nullptr;  // the only member, or their UNION
+    std::vector<std::vector<int>> rows;
+    Connectivity* fixed = nullptr;
+    Connectivity* lists = nullptr;
+    const Attribute* position = nullptr;  // for pairs within a distance
+    std::map<std::string, const Attribute*> by_name;
+  };
+
+  Place& place_named(const NameAt& name);
+  Place& add_body_place(const NameAt& name);
+  Place& add_user_place(const PrimitiveSpec& spec);
+  void list_rows(Link& link) const;
+  int count_of_instances(const PrimitiveSpec& spec, std::span<Link* const> links) const;
+  void define_values(const PrimitiveSpec& spec, Place& place);
+  const Attribute& attribute_at(Link& link, const Formula& formula);
+  Matrix gather_through(Link& link, const std::string& kind, const Formula& formula);
+
+  ModelContext* context_;
+  const BodyModel* bodies_;
+  Mesh* mesh_;
+  std::deque<ElementSet> elements_;
+  std::map<std::string, Place> places_;
+  std::deque<Link> links_;
+  std::vector<Attribute*> targets_;
+  int names_made_ = 0;
+};
+
+}  // namespace yasps

@@ -1,0 +1,64 @@
+#pragma once
+
+// A snapshot of the simulation, for exporters and viewers.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/geometry/simplex_mesh.h"
+#include "engine/simulation/stepping/step_statistics.h"
+
+namespace yasps {
+
+// What is drawn of an instance; it never changes. Cells index `slots`, and those index Frame::positions.
+struct Surface {
+  std::string name;
+  std::vector<int> slots;
+  std::vector<Triangle> triangles;
+  std::vector<Edge> edges;
+  std::vector<int> points;
+};
+
+// Newtons, and newton metres about the centre of mass of the body acted on.
+struct Wrench {
+  Vec3 force;
+  Vec3 torque;
+};
+
+struct ContactWrench {
+  Wrench normal;
+  Wrench friction;
+};
+
+struct VertexForce {
+  Vec3 normal;
+  Vec3 friction;
+};
+
+struct BodyState {
+  std::string name;
+  double mass = 0;
+  Vec3 center_of_mass;
+  Vec3 velocity;
+  Vec3 contact_force;
+  // On request: from each other instance, by its index, and on each of the mesh's vertices.
+  std::map<int, ContactWrench> from_bodies;
+  std::map<int, VertexForce> on_vertices;
+};
+
+struct Frame {
+  int number = 0;
+  double time = 0;
+  StepStatistics statistics;  // of this frame alone
+  int contacts = 0;
+  std::optional<double> min_distance;      // among the contacts
+  std::map<std::string, double> energies;  // joules
+  std::vector<BodyState> bodies;
+  std::vector<Vec3> positions;
+  bool has_pair_forces = false;
+  bool has_vertex_forces = false;
+};
+
+}  // namespace yasps

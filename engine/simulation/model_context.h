@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/compiler/evaluator.h"
+#include "engine/spec/host_scope.h"
+
+namespace yasps {
+
+// An energy of the scene, with what its errors and reports need.
+struct EnergyTerm {
+  std::string name;
+  SourceLocation where;
+  const Attribute* attribute;
+  EnergyOptions options;
+  std::function<std::string(int instance)> describe;  // "tet 12 of 'jelly.0'"
+  bool reported = true;                               // its total is a potential energy, worth listing
+};
+
+// What the parts of a scene share while they build one symbolic model.
+class ModelContext {
+ public:
+  ModelContext(const SceneSpec& spec, Jit& jit, Warn warn);
+
+  const SceneSpec& spec() const { return *spec_; }
+  const HostScope& host() const { return host_; }
+  Scene& scene() { return scene_; }
+  Evaluator& evaluator() { return evaluator_; }
+  Device& device() const { return scene_.device(); }
+  void warn(const std::string& message) const { warn_(message); }
+
+  // What formulas in kernels see. Parameters are constants of the scene, so changing one compiles nothing.
+  const Scope& scope(bool built_in = false) const { return built_in ? library_ : user_; }
+  // Calls one of the library's functions.
+  Matrix call(const std::string& function, const std::vector<Matrix>& arguments) const;
+
+  // A mesh whose name starts with `name` and is unused.
+  Mesh& new_mesh(const std::string& name);
+  void add_energy(EnergyTerm term) { energies_.push_back(std::move(term)); }
+  const std::vector<EnergyTerm>& energies() const { return energies_; }
+
+  Clock clock() const { return clock_; }
+  // Calls `update` now, and at every `set_clock` if `repeats`.
+  void follow_clock(bool repeats, const std::function<void(Clock)>& update);
+  void set_clock(Clock clock);
+  // Whether this is one of the scene's constants that change with time.
+  bool follows_clock(const Attribute& attribute) const { return timed_.contains(&attribute); }
+
+ private:
+  Matrix scene_constant(const std::string& name, const Matrix& formula, const SourceLocation& where);
+
+  const SceneSpec* spec_;
+  Warn warn_;
+  HostScope host_;
+  Scene scene_;
+  Evaluator evaluator_;
+  Scope library_;
+  Scope user_{&library_};
+  int names_made_ = 0;
+  std::vector<EnergyTerm> energies_;
+  Clock clock_;
+  std::set<const Attribute*> timed_;
+  std::vector<std::function<void(Clock)>> updates_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/simulation/model_context.h"
+
+namespace yasps {
+
+// The elements of one instance at which a parameter is wanted.
+struct Sites {
+  std::vector<Vec3> points;  // X
+  std::vector<int> rows;     // each site's number in the user's order
+  int row_count = 1;         // how many such elements an instance has
+  int instance = 0;          // among its body's
+  Vec3 center;
+};
+
+// The values of a definition's parameters for one use of it. Each is a formula in X and t, or a list with a
+// row for each element of an instance, for each element of the body, or for each instance.
+class ParameterSet {
+ public:
+  // Of two arguments with one name the later counts.
+  ParameterSet(const HostScope& host, const Definition& definition, std::vector<ParameterDefinition> parameters,
+               std::vector<Argument> arguments, int instances, SourceLocation where);
+
+  const std::vector<ParameterDefinition>& parameters() const { return parameters_; }
+  Shape shape(const std::string& name) const { return shapes_.value_of(name).shape(); }
+  bool varies_in_space(const std::string& name) const;
+  bool varies_in_time(const std::string& name) const { return host_->varies_in_time(values_.value_of(name)); }
+
+  // Appends the value at each site. Throws InputError for one that is not finite or not valid.
+  void append(const std::string& name, const Sites& sites, Clock clock, std::vector<double>& result) const;
+
+  // Throws for an argument that was given but, because of another, has no effect.
+  void require_all_used() const;
+
+ private:
+  struct List {
+    const Argument* argument;
+    Matrix inputs;
+    Matrix rows;
+  };
+
+  Matrix given_value(const Argument& argument);
+  int row_of(const List& list, const Sites& sites, int site) const;
+  void evaluate(const Matrix& formula, const Sites& sites, Clock clock, std::vector<double>& result) const;
+  void validate(const ParameterDefinition& parameter, const Sites& sites, Clock clock) const;
+  SourceLocation place_of(const std::string& name) const;
+
+  const HostScope* host_;
+  const Definition* definition_;
+  std::vector<ParameterDefinition> parameters_;
+  std::map<std::string, Argument> arguments_;
+  int instances_;
+  SourceLocation where_;
+  Scope shapes_;
+  Scope values_;
+  std::vector<List> lists_;
+};
+
+// A parameter's sites over several instances, in the order of a primitive's instances.
+using SiteRuns = std::vector<std::pair<std::shared_ptr<const ParameterSet>, Sites>>;
+
+// Adds a constant that holds the parameter and follows it through time. `runs` must outlive the model.
+Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name, const SiteRuns& runs);
+
+}  // namespace yasps

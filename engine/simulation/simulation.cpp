@@ -1,0 +1,72 @@
+#include "engine/simulation/simulation.h"
+
+#include "engine/simulation/energies/body_energies.h"
+#include "engine/simulation/energies/energy_check.h"
+#include "engine/simulation/energies/user_primitives.h"
+#include "engine/simulation/frame_report.h"
+#include "engine/simulation/stepping/stepper.h"
+
+namespace yasps {
+
+// In the order in which they are built.
+class Simulation::Parts {
+ public:
+  Parts(SceneSpec scene, Jit& jit, Warn warn)
+      : spec(std::move(scene)),
+        context(spec, jit, std::move(warn)),
+        bodies(context),
+        energies(context, bodies),
+        primitives(context, bodies),
+        stepper(context, bodies, primitives) {}
+
+  SceneSpec spec;
+  ModelContext context;
+  BodyModel bodies;
+  BodyEnergies energies;
+  UserPrimitives primitives;
+  Stepper stepper;
+  int frame = 0;
+  StepStatistics last_frame;
+  StepStatistics totals;
+};
+
+Simulation::Simulation(SceneSpec spec, Jit& jit, Warn warn) : parts_(std::make_unique<Parts>(std::move(spec), jit, std::move(warn))) {}
+
+Simulation::~Simulation() = default;
+
+void Simulation::advance() {
+  const TimeSpec& time = parts_->spec.time;
+  for (int substep = 1; substep <= time.substeps; ++substep) {
+    const double end = (static_cast<double>(parts_->frame) * time.substeps + substep) * time.dt;
+    const StepStatistics statistics = parts_->stepper.step({end, time.dt});
+    if (substep == 1) parts_->last_frame = {};
+    parts_->last_frame += statistics;
+    parts_->totals += statistics;
+  }
+  ++parts_->frame;
+}
+
+Frame Simulation::frame() {
+  Frame frame;
+  frame.number = parts_->frame;
+  frame.time = static_cast<double>(parts_->frame) * parts_->spec.time.substeps * parts_->spec.time.dt;
+  frame.statistics = parts_->last_frame;
+  report_state(parts_->context, parts_->bodies, parts_->stepper.contact(), frame);
+  return frame;
+}
+
+const SceneSpec& Simulation::spec() const { return parts_->spec; }
+std::vector<Surface> Simulation::surfaces() const { return surfaces_of(parts_->bodies); }
+const StepStatistics& Simulation::totals() const { return parts_->totals; }
+
+int Simulation::dofs() const {
+  int total = parts_->stepper.minimizer().dofs();
+  for (const Instance& instance : parts_->bodies.instances()) total -= instance.body->motion ? 3 * count_of(instance.points) : 0;
+  return total;
+}
+
+std::vector<DerivativeReport> Simulation::check_derivatives() {
+  return check_energies(parts_->context, parts_->bodies, parts_->stepper.minimizer().targets(), parts_->stepper.contact());
+}
+
+}  // namespace yasps

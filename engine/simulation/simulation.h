@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/device/jit.h"
+#include "engine/simulation/frame.h"
+#include "engine/spec/scene_spec.h"
+
+namespace yasps {
+
+// How one energy's derivatives compare with finite differences.
+struct DerivativeReport {
+  std::string energy;
+  std::string over;
+  int instances = 0;
+  double gradient_error = 0;
+  double hessian_error = 0;
+
+  static constexpr double kTolerance = 1e-4;
+  bool passes() const { return gradient_error < kTolerance && hessian_error < kTolerance; }
+};
+
+// A scene, built, compiled and checked, that advances frame by frame.
+class Simulation {
+ public:
+  // Throws InputError, which is a StartError if the bodies start in an impossible state. `jit` must outlive it.
+  Simulation(SceneSpec spec, Jit& jit, Warn warn = [](const std::string&) {});
+  ~Simulation();
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  // A step that fails is retried in halves. Throws SolverError if that fails too.
+  void advance();
+  Frame frame();
+
+  const SceneSpec& spec() const;
+  std::vector<Surface> surfaces() const;
+  // Those of scripted bodies do not count.
+  int dofs() const;
+  const StepStatistics& totals() const;
+
+  // Every energy, near the present state, which is then restored.
+  std::vector<DerivativeReport> check_derivatives();
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,176 @@
+#include "engine/simulation/stepping/newton.h"
+
+#include "engine/base/stopwatch.h"
+#include "engine/simulation/stepping/step_kernels.h"
+
+namespace yasps {
+namespace {
+
+constexpr int kMostHalvings = 40;
+// Held DOFs are blocked if this many iterations bring them less than a twentieth closer to their goals.
+constexpr int kPatience = 25;
+// Of the sum of the energies' sizes.
+constexpr double kRoundOff = 1e-14;
+
+// Adds the time that the device takes for a scope to a total.
+class Stage {
+ public:
+  Stage(Device& device, double& total) : device_(device), total_(total) {}
+  ~Stage() noexcept(false) {
+    if (std::uncaught_exceptions() == 0) device_.synchronize();
+    total_ += stopwatch_.seconds();
+  }
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+
+ private:
+  Device& device_;
+  double& total_;
+  Stopwatch stopwatch_;
+};
+
+}  // namespace
+
+Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact, const Constraints& constraints,
+               StepStatistics& statistics)
+    : context_(&context),
+      bodies_(&bodies),
+      minimizer_(&minimizer),
+      contact_(contact),
+      constraints_(&constraints),
+      statistics_(&statistics),
+      start_(context.device()),
+      end_(context.device()),
+      scene_size_(max_abs(bounds_of(bodies.read_positions()).size())),
+      free_targets_(minimizer.targets().begin() + count_of(bodies.targets()), minimizer.targets().end()) {}
+
+// The largest move of a coordinate that the whole step would make. The bodies end where they were.
+double Newton::measure_step(Minimizer& mover) {
+  const int count = bodies_->points().count();
+  start_.assign(bodies_->positions(), count);
+  mover.move(1);
+  end_.assign(bodies_->positions(), count);
+  mover.move(0);
+  return largest_move(context_->device(), count, start_.data(), end_.data());
+}
+
+Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
+  if (contact_ == nullptr || size == 0) return {};
+  const Stage stage(context_->device(), statistics_->collide);
+  const int count = bodies_->points().count();
+  double reach = 1;
+  const auto shorten = [&](double share) {
+    reach *= share;
+    mover.move(reach);
+    end_.assign(bodies_->positions(), count);
+    mover.move(0);
+    size = largest_move(context_->device(), count, start_.data(), end_.data());
+  };
+  // A path that bends further than it goes would make every pair a candidate.
+  const double* sway = bodies_->sway(mover, reach);
+  for (int halving = 0; !is_finite(size) || (sway != nullptr && largest_value(context_->device(), count, sway) > 4 * size + 1e-9 * scene_size_); ++halving) {
+    if (halving == kMostHalvings) throw StepFailure("a position has no bounded derivative along the step; look for a division by zero or a root of zero in its formula");
+    shorten(0.5);
+    sway = bodies_->sway(mover, reach);
+  }
+  NarrowPhase::Impact impact = contact_->sweep({start_.data(), end_.data(), sway});
+  Bound bound{reach * impact.time, impact.time < 1 ? std::optional(impact.pair) : std::nullopt};
+  // Sway falls with the square of the reach, so on a curved path a shorter try may prove a longer step safe.
+  for (int retry = 0; sway != nullptr && retry < 3 && impact.time > 0 && impact.time < 0.5; ++retry) {
+    shorten(std::sqrt(impact.time));
+    impact = contact_->impact({start_.data(), end_.data(), bodies_->sway(mover, reach)});
+    bound.share = std::max(bound.share, reach * impact.time);
+  }
+  return bound;
+}
+
+// Backtracks from `share` and returns what was accepted. With 0, the bodies are back where they were.
+// The energy may rise by `allowance` for a whole step: the work of taking held DOFs to their goals.
+double Newton::search(Minimizer& mover, double share, double start_energy, double allowance, int trials) {
+  const auto go_to = [&](double place) {
+    mover.move(place);
+    if (contact_ == nullptr) return;
+    const Stage stage(context_->device(), statistics_->collide);
+    contact_->update();
+  };
+  for (int trial = 0; trial < trials && share > 0; ++trial, share /= 2) {
+    go_to(share);
+    const Stage stage(context_->device(), statistics_->line_search);
+    const Minimizer::Total total = minimizer_->total_energy();
+    if (is_finite(total.value) && total.value <= start_energy + share * allowance + kRoundOff * total.magnitude) return share;
+  }
+  go_to(0);
+  return 0;
+}
+
+void Newton::start_from(Minimizer& guess) {
+  const double energy = minimizer_->total_energy().value;
+  const Evaluator::Freeze freeze(context_->evaluator());
+  {
+    const Stage stage(context_->device(), statistics_->solve);
+    guess.assemble();
+    guess.solve({1e-10, 100});
+  }
+  const double size = measure_step(guess);
+  if (size > 0) search(guess, bound_step(guess, size).share, energy, guess.distance_to_goals() > 0 ? kInfinity : 0, 2);
+}
+
+bool Newton::has_contacts() const { return contact_ != nullptr && contact_->narrow_phase().contacts().size() > 0; }
+
+void Newton::fail(const std::string& cause, const Bound& bound) const {
+  if (bound.pair) throw StepFailure(cause + "; the contact of " + contact_->describe(*bound.pair) + " blocks it");
+  throw StepFailure(cause + (has_contacts() ? "; the tightest contact is between " + contact_->describe_tightest() : ""));
+}
+
+std::optional<int> Newton::minimize(double dt) {
+  const SolverSpec& solver = context_->spec().solver;
+  double checked_distance = kInfinity;
+  int checked_at = 0;
+  bool step_remains = false;
+  for (int iteration = 1;; ++iteration) {
+    ++statistics_->newton_iterations;
+    {
+      const Stage stage(context_->device(), statistics_->assemble);
+      minimizer_->assemble();
+    }
+    LinearReport linear;
+    {
+      const Stage stage(context_->device(), statistics_->solve);
+      linear = minimizer_->solve(solver.linear, step_remains);
+      statistics_->linear_iterations += linear.iterations;
+    }
+    minimizer_->require_finite_energy();
+    const double energy = minimizer_->total_energy().value;
+    const Evaluator::Freeze freeze(context_->evaluator());
+    const double distance = minimizer_->distance_to_goals();
+    const double size = measure_step(*minimizer_);
+    const bool small = distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <= solver.newton_tolerance * dt;
+    if (small && contact_ != nullptr) contact_->measure_loads();
+
+    double allowance = 0;
+    if (distance > 0) {
+      const Minimizer::Slope slope = minimizer_->slope();
+      allowance = std::max(0.0, slope.second - slope.first);
+    }
+    const Bound bound = bound_step(*minimizer_, size);
+    const double share = search(*minimizer_, bound.share, energy, allowance, small ? 8 : kMostHalvings);
+    step_remains = share < 0.5;
+    if (getenv("TRACE")) fprintf(stderr, "  it %d size/tol %.3g bound %.3g share %.3g cg %d cand %d contacts %d mind %.3g\n", iteration, size / (solver.newton_tolerance * dt), bound.share, share, linear.iterations, contact_ ? contact_->broad_phase().candidates().count() : 0, contact_ ? contact_->narrow_phase().contacts().count() : 0, contact_ ? least_distance(contact_->narrow_phase().contacts()) : 0.);
+
+    // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
+    // One that no energy difference can confirm is round-off.
+    if (small && (share == 0 ? bound.share > 0 : !bound.pair && (contact_ == nullptr || contact_->loads_settled()))) return iteration;
+    if (distance > 0 && distance < 0.95 * checked_distance) {
+      checked_distance = distance;
+      checked_at = iteration;
+    }
+    const bool travelling = distance > 0 && share < 1;
+    if (travelling && (share == 0 || iteration - checked_at >= kPatience)) {
+      fail(text(constraints_->describe(), " stays ", distance, " m short of its goal"), bound);
+    }
+    if (share == 0) fail(bound.share == 0 ? "no step is free of collision" : "no step along Newton's direction lowers the energy", bound);
+    if (!travelling && iteration >= solver.newton_iterations) return std::nullopt;
+  }
+}
+
+}  // namespace yasps

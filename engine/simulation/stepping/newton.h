@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/simulation/contact/contact_model.h"
+#include "engine/simulation/stepping/constraints.h"
+#include "engine/simulation/stepping/step_statistics.h"
+
+namespace yasps {
+
+// One step could not be finished; a shorter one may succeed.
+class StepFailure : public SolverError {
+ public:
+  using SolverError::SolverError;
+};
+
+// Minimises one step's energy. Every move is bounded by CCD and then searched, so every state that the
+// bodies pass through is free of intersections.
+class Newton {
+ public:
+  // `contact` is null if the scene has none.
+  Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact, const Constraints& constraints,
+         StepStatistics& statistics);
+
+  // Moves toward the least of `guess`, a minimizer over the bodies' targets, if that lowers the energy.
+  void start_from(Minimizer& guess);
+  // Returns the number of iterations, or nothing if the limit was reached first. Throws StepFailure.
+  std::optional<int> minimize(double dt);
+
+ private:
+  // The part of the step that CCD allows, and what limits it.
+  struct Bound {
+    double share = 1;
+    std::optional<Key> pair;
+  };
+
+  double measure_step(Minimizer& mover);
+  Bound bound_step(Minimizer& mover, double size);
+  double search(Minimizer& mover, double share, double start_energy, double allowance, int trials);
+  bool has_contacts() const;
+  [[noreturn]] void fail(const std::string& cause, const Bound& bound) const;
+
+  ModelContext* context_;
+  BodyModel* bodies_;
+  Minimizer* minimizer_;
+  ContactModel* contact_;
+  const Constraints* constraints_;
+  StepStatistics* statistics_;
+  Buffer<Vec3> start_;
+  Buffer<Vec3> end_;
+  double scene_size_;
+  std::vector<Attribute*> free_targets_;  // of no body, so not seen in any position
+};
+
+}  // namespace yasps

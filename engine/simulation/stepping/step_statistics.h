@@ -1,0 +1,32 @@
+#pragma once
+
+namespace yasps {
+
+// Work done, summed over steps.
+struct StepStatistics {
+  long newton_iterations = 0;
+  long linear_iterations = 0;
+  int unconverged_steps = 0;
+  int retried_steps = 0;
+  // Seconds. `simulate` is all the stepping, and includes the other four.
+  double simulate = 0;
+  double assemble = 0;
+  double solve = 0;
+  double collide = 0;
+  double line_search = 0;
+
+  StepStatistics& operator+=(const StepStatistics& other) {
+    newton_iterations += other.newton_iterations;
+    linear_iterations += other.linear_iterations;
+    unconverged_steps += other.unconverged_steps;
+    retried_steps += other.retried_steps;
+    simulate += other.simulate;
+    assemble += other.assemble;
+    solve += other.solve;
+    collide += other.collide;
+    line_search += other.line_search;
+    return *this;
+  }
+};
+
+}  // namespace yasps

@@ -1,0 +1,128 @@
+#include "engine/simulation/stepping/stepper.h"
+
+#include <algorithm>
+
+#include "engine/base/stopwatch.h"
+#include "engine/simulation/contact/start_checks.h"
+
+namespace yasps {
+namespace {
+
+constexpr int kMostTightenings = 12;
+
+std::vector<Attribute*> all_targets(const BodyModel& bodies, const UserPrimitives& primitives) {
+  std::vector<Attribute*> targets = bodies.targets();
+  std::ranges::copy(primitives.targets(), std::back_inserter(targets));
+  return targets;
+}
+
+}  // namespace
+
+Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primitives)
+    : context_(&context),
+      bodies_(&bodies),
+      primitives_(&primitives),
+      integrator_(context, bodies),
+      constraints_(context, bodies),
+      minimizer_(context.evaluator(), all_targets(bodies, primitives)),
+      guess_(context.evaluator(), bodies.targets()) {
+  if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
+  for (const EnergyTerm& term : context.energies()) located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
+  guess_.add_energy(integrator_.guess_energy(), {Projection::none});
+  for (std::size_t k = 0; k < minimizer_.targets().size(); ++k) saved_targets_.emplace_back(context.device());
+
+  // Every kernel has been requested by now, so they all compile together.
+  integrator_.start();
+  if (contact_energies_) {
+    contact_.emplace(context, bodies, *contact_energies_);
+    check_start(context, bodies, *contact_);
+  }
+  context.evaluator().jit().compile_pending();
+  newton_.emplace(context, bodies, minimizer_, contact(), constraints_, statistics_);
+  primitives.find_near_pairs();
+  try {
+    minimizer_.require_finite_energy();
+  } catch (const NotFiniteError& error) {
+    throw InputError({}, explain(error), " in the initial state");
+  }
+  minimizer_.assemble();  // plans the lasting pattern
+}
+
+const EnergyTerm* Stepper::term_of(const NotFiniteError& error) const {
+  const auto term = std::ranges::find(context_->energies(), error.attribute, &EnergyTerm::attribute);
+  return term == context_->energies().end() ? nullptr : &*term;
+}
+
+std::string Stepper::explain(const NotFiniteError& error) const {
+  const EnergyTerm* term = term_of(error);
+  if (term == nullptr) return error.what();
+  return text(term->where.prefix(), "the energy '", term->name, error.in_derivatives ? "' has derivatives that are" : "' is",
+              " NaN or infinite at ", term->describe(error.instance),
+              error.in_derivatives ? " (as norm, sqrt and acos have at the ends of their range)" : "");
+}
+
+StepStatistics Stepper::step(Clock clock) {
+  const Stopwatch stopwatch;
+  statistics_ = {};
+  step_or_halve(clock, 0);
+  context_->device().synchronize();
+  statistics_.simulate = stopwatch.seconds();
+  return statistics_;
+}
+
+void Stepper::step_or_halve(Clock clock, int halvings) {
+  const std::vector<Attribute*>& targets = minimizer_.targets();
+  for (std::size_t k = 0; k < targets.size(); ++k) {
+    saved_targets_[k].assign(targets[k]->values(), static_cast<std::size_t>(targets[k]->domain().count()) * targets[k]->shape().size());
+  }
+  std::string cause;
+  try {
+    return attempt(clock);
+  } catch (const NotFiniteError& error) {
+    cause = explain(error);
+  } catch (const SolverError& error) {
+    cause = error.what();
+  }
+  for (std::size_t k = 0; k < targets.size(); ++k) {
+    context_->device().copy(targets[k]->overwrite(), saved_targets_[k].data(), saved_targets_[k].size() * sizeof(double));
+  }
+  if (contact_) contact_->reset();
+  if (halvings == kMostHalvings) throw SolverError(text("at t = ", clock.time, " s, even with a step of ", clock.step, " s: ", cause));
+  if (halvings == 0) context_->warn(text("the step to t = ", clock.time, " s is retried in halves: ", cause));
+  ++statistics_.retried_steps;
+  step_or_halve({clock.time - clock.step / 2, clock.step / 2}, halvings + 1);
+  step_or_halve({clock.time, clock.step / 2}, halvings + 1);
+}
+
+void Stepper::attempt(Clock clock) {
+  context_->set_clock(clock);
+  constraints_.begin_step(clock, std::array{&minimizer_, &guess_});
+  primitives_->find_near_pairs();
+  const BodyLoad* loads = contact_ ? contact_->measure_loads().data() : nullptr;
+  integrator_.begin_step(clock.step, contact_ ? &loads->magnitude : nullptr, sizeof(BodyLoad) / sizeof(double));
+  if (contact_) contact_->begin_step();
+  newton_->start_from(guess_);
+
+  std::optional<int> iterations = newton_->minimize(clock.step);
+  for (int lag = 1; contact_ && iterations && lag < context_->spec().contact.friction_iterations; ++lag) {
+    contact_->lag_friction();
+    iterations = newton_->minimize(clock.step);
+    if (iterations == 1) break;
+  }
+  for (int round = 0; const std::optional<std::string> loose = constraints_.tighten(); ++round) {
+    if (round == kMostTightenings) {
+      const std::string tightest = contact_ ? contact_->describe_tightest() : "";
+      throw StepFailure(*loose + "; the body cannot take that shape, or is blocked" + (tightest.empty() ? "" : " between " + tightest));
+    }
+    iterations = newton_->minimize(clock.step);
+  }
+  if (!iterations) {
+    ++statistics_.unconverged_steps;
+    context_->warn(text("the step to t = ", clock.time, " s did not converge in ", context_->spec().solver.newton_iterations,
+                        " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`"));
+  }
+  integrator_.end_step();
+  bodies_->rebase();
+}
+
+}  // namespace yasps

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/simulation/energies/user_primitives.h"
+#include "engine/simulation/stepping/newton.h"
+#include "engine/simulation/stepping/time_integrator.h"
+
+namespace yasps {
+
+// Takes time steps. It completes the model with inertia, pins and contact, and checks the initial state.
+class Stepper {
+ public:
+  // A step that fails is halved up to this many times.
+  static constexpr int kMostHalvings = 4;
+
+  Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primitives);
+
+  // Throws SolverError, naming the cause.
+  StepStatistics step(Clock clock);
+
+  const Minimizer& minimizer() const { return minimizer_; }
+  ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
+
+ private:
+  void step_or_halve(Clock clock, int halvings);
+  void attempt(Clock clock);
+  const EnergyTerm* term_of(const NotFiniteError& error) const;
+  std::string explain(const NotFiniteError& error) const;
+
+  ModelContext* context_;
+  BodyModel* bodies_;
+  UserPrimitives* primitives_;
+  TimeIntegrator integrator_;
+  Constraints constraints_;
+  std::optional<ContactEnergies> contact_energies_;
+  Minimizer minimizer_;
+  Minimizer guess_;
+  std::optional<ContactModel> contact_;
+  std::optional<Newton> newton_;
+  std::vector<Buffer<double>> saved_targets_;
+  StepStatistics statistics_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,1 @@
+yasps_library(spec SOURCES host_scope.cpp USES geometry symbolic)

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/geometry/tetrahedralize.h"
+#include "engine/spec/definitions.h"
+
+namespace yasps {
+
+struct MeshSpec {
+  SourceLocation where;
+  SimplexMesh mesh;
+  TetOptions tet_options;
+  bool is_plane = false;  // then the mesh is three points on it, counterclockwise about its normal
+  bool is_solid = false;  // a generated closed surface, which is never a hollow container
+};
+
+struct Selection {
+  SourceLocation where;
+  std::vector<int> indices;
+  std::optional<Formula> condition;  // on X
+  std::string group;
+};
+
+struct Keyframe {
+  double time = 0;
+  Vec3 translation;
+  Vec3 axis{0, 1, 0};
+  double radians = 0;
+};
+
+// Where points go: a formula in X and t, or poses to interpolate. With neither they stay.
+struct MotionSpec {
+  std::optional<Formula> formula;
+  std::vector<Keyframe> keyframes;
+};
+
+struct PinSpec {
+  std::string name;
+  Selection selection;
+  MotionSpec motion;
+  std::optional<double> stiffness;
+  double begin = -kInfinity;
+  double end = kInfinity;
+};
+
+struct ParameterizationUse {
+  std::string type;
+  SourceLocation where;
+  std::vector<Argument> arguments;
+  std::optional<Selection> selection;    // with parts
+  std::shared_ptr<const MeshSpec> cage;  // or else a lattice
+  int lattice_cells = 4;                 // along the body's longest side
+  std::vector<Vec3> handles;             // in the mesh's frame
+  std::optional<Argument> weights;       // of the handles
+};
+
+// In the mesh's frame.
+struct MassSpec {
+  double density = 1000;
+  std::optional<double> mass;
+  std::optional<Vec3> center;
+  std::optional<Mat3> inertia;  // about the centre of mass
+  std::vector<double> matrix;   // 12x12, for (translation, rows of A) with x = A X + translation
+};
+
+// Everything here already includes what the instance inherits from its body.
+struct InstanceSpec {
+  std::string name;
+  SourceLocation where;
+  Mat3 linear = Mat3::identity();    // scale and rotation
+  Mat3 rotation = Mat3::identity();  // alone
+  Vec3 translation;
+  Vec3 velocity;
+  Vec3 angular_velocity;  // radians a second
+  bool fixed = false;
+  MassSpec mass;
+  std::string material;
+  // These replace single arguments of the body's.
+  std::vector<Argument> parameterization_arguments;
+  std::map<std::string, std::vector<Argument>> energy_arguments;
+
+  Vec3 place(Vec3 point) const { return linear * point + translation; }
+};
+
+// The kind of element that carries a body's mass; its value is the element's dimension.
+enum class Elements { points, edges, triangles, tets };
+
+struct BodySpec {
+  std::string name;
+  SourceLocation where;
+  std::shared_ptr<const MeshSpec> mesh;            // null for a proxy body
+  std::shared_ptr<const MeshSpec> collision_mesh;  // if not `mesh`
+  bool collides = true;
+  ParameterizationUse parameterization;
+  std::optional<Elements> elements;
+  double thickness = 0;
+  bool self_contact = true;
+  std::vector<InstanceSpec> instances;
+  std::vector<EnergyUse> energies;
+  std::vector<PinSpec> pins;
+  std::optional<MotionSpec> motion;
+};
+
+}  // namespace yasps

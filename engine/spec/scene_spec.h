@@ -1,0 +1,93 @@
+#pragma once
+
+// A scene as plain data, with the places in its file that errors point at.
+
+#include "engine/linear/linear_options.h"
+#include "engine/spec/body_spec.h"
+
+namespace yasps {
+
+enum class Integrator { implicit_euler, bdf2 };
+
+struct TimeSpec {
+  double dt = 0.01;
+  int frames = 100;
+  int substeps = 1;
+  Integrator integrator = Integrator::implicit_euler;
+};
+
+struct NameAt {
+  std::string name;
+  SourceLocation where;
+};
+
+struct PairSpec {
+  NameAt first;  // a body, an instance or a material
+  NameAt second;
+  std::optional<double> friction;
+  std::optional<double> stiffness;  // 0 means automatic
+  std::optional<bool> enabled;
+};
+
+struct ContactSpec {
+  bool enabled = true;
+  double distance = 0.001;
+  double friction = 0.3;
+  double slip_velocity = 0.001;
+  int friction_iterations = 1;  // the most times that friction is lagged in a step
+  double stiffness = 0;         // 0 means automatic
+  std::string barrier = "log";
+  EnergyOptions options;
+  std::map<std::string, std::optional<double>> materials;  // with their own friction
+  std::vector<PairSpec> pairs;
+  bool report_pairs = false;
+  bool report_vertices = false;
+};
+
+struct SolverSpec {
+  double newton_tolerance = 0.01;
+  int newton_iterations = 200;
+  LinearOptions linear;
+};
+
+struct ConnectionSpec {
+  std::string name;
+  SourceLocation where;
+  std::vector<NameAt> to;
+  bool local = false;
+  // One of these three.
+  std::vector<std::vector<int>> indices;
+  std::string topology;          // of the bodies in `to`: neighbors, edges, triangles, hinges or tets
+  std::optional<double> within;  // pairs this near, found anew at each step
+};
+
+struct PrimitiveEnergySpec {
+  std::string name;
+  SourceLocation where;
+  Bindings let;
+  Formula energy;
+  EnergyOptions options;
+};
+
+struct PrimitiveSpec {
+  std::string name;
+  SourceLocation where;
+  std::optional<int> count;
+  std::vector<ConnectionSpec> connections;
+  std::vector<Argument> attributes;
+  std::vector<Argument> dofs;
+  std::vector<PrimitiveEnergySpec> energies;
+};
+
+struct SceneSpec {
+  TimeSpec time;
+  Vec3 gravity{0, -9.81, 0};
+  Bindings parameters;
+  Definitions definitions;
+  std::vector<BodySpec> bodies;
+  std::vector<PrimitiveSpec> primitives;
+  ContactSpec contact;
+  SolverSpec solver;
+};
+
+}  // namespace yasps

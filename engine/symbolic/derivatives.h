@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "engine/symbolic/matrix.h"
+
+namespace yasps {
+
+// `variables` are distinct inputs in all of these.
+
+// One row for each output, one column for each variable.
+Matrix jacobian(std::span<const Expr> outputs, std::span<const Expr> variables);
+
+// The derivative of each output as the variables move along `direction`.
+std::vector<Expr> directional_derivative(std::span<const Expr> outputs, std::span<const Expr> variables,
+                                         std::span<const Expr> direction);
+
+struct Derivatives {
+  Matrix gradient;
+  Matrix hessian;  // the lower triangle repeats the upper's nodes
+};
+
+// Reverse mode for the gradient, and forward mode over that for the Hessian.
+Derivatives differentiate(Expr function, std::span<const Expr> variables);
+
+}  // namespace yasps

@@ -1,0 +1,75 @@
+#include "formats/export/json_reports.h"
+
+#include <nlohmann/json.hpp>
+
+namespace yasps {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(Vec3 v) { return {v.x, v.y, v.z}; }
+Json json_of(const Wrench& wrench) { return {{"force", json_of(wrench.force)}, {"torque", json_of(wrench.torque)}}; }
+
+Json seconds_of(const StepStatistics& s) {
+  return {{"simulate", s.simulate}, {"assemble", s.assemble}, {"solve", s.solve}, {"collide", s.collide}, {"line_search", s.line_search}};
+}
+
+// Keys are known to differ, and looking for each would take quadratic time.
+void append(Json& object, const std::string& key, Json value) { object.get_ref<Json::object_t&>().emplace_back(key, std::move(value)); }
+
+Json json_of(const BodyState& body, const Frame& frame) {
+  Json result{{"mass", body.mass}, {"center_of_mass", json_of(body.center_of_mass)}, {"velocity", json_of(body.velocity)}, {"contact_force", json_of(body.contact_force)}};
+  if (frame.has_pair_forces) result["pairs"] = Json::object();
+  for (const auto& [other, wrench] : body.from_bodies) {
+    append(result["pairs"], frame.bodies[other].name, {{"normal", json_of(wrench.normal)}, {"friction", json_of(wrench.friction)}});
+  }
+  if (frame.has_vertex_forces) result["vertices"] = Json::object();
+  for (const auto& [vertex, force] : body.on_vertices) {
+    append(result["vertices"], std::to_string(vertex), {{"normal", json_of(force.normal)}, {"friction", json_of(force.friction)}});
+  }
+  return result;
+}
+
+std::string dumped(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+}  // namespace
+
+std::string frame_json(const Frame& frame) {
+  Json bodies = Json::object();
+  bodies.get_ref<Json::object_t&>().reserve(frame.bodies.size());
+  for (const BodyState& body : frame.bodies) append(bodies, body.name, json_of(body, frame));
+  Json line{{"frame", frame.number},
+            {"time", frame.time},
+            {"converged", frame.statistics.unconverged_steps == 0},
+            {"newton_iterations", frame.statistics.newton_iterations},
+            {"linear_iterations", frame.statistics.linear_iterations},
+            {"retried_steps", frame.statistics.retried_steps},
+            {"contacts", frame.contacts},
+            {"min_distance", frame.min_distance ? Json(*frame.min_distance) : Json()},
+            {"energy", frame.energies},
+            {"seconds", seconds_of(frame.statistics)}};
+  line["bodies"] = std::move(bodies);
+  return dumped(line, -1);
+}
+
+std::string summary_json(const RunSummary& summary) {
+  Json seconds{{"setup", summary.setup_seconds}, {"compile", summary.compile_seconds}};
+  seconds.update(seconds_of(summary.totals));
+  seconds["export"] = summary.export_seconds;
+  Json json{{"backend", summary.backend},
+            {"device", summary.device},
+            {"frames", summary.frames},
+            {"dofs", summary.dofs},
+            {"newton_iterations", summary.totals.newton_iterations},
+            {"linear_iterations", summary.totals.linear_iterations},
+            {"unconverged_steps", summary.totals.unconverged_steps},
+            {"retried_steps", summary.totals.retried_steps},
+            {"kernels", {{"compiled", summary.kernels_compiled}, {"cached", summary.kernels_cached}}},
+            {"peak_memory_bytes", summary.peak_memory_bytes},
+            {"peak_device_bytes", summary.peak_device_bytes},
+            {"seconds", seconds}};
+  if (!summary.error.empty()) json["error"] = summary.error;
+  return dumped(json, 2);
+}
+
+}  // namespace yasps

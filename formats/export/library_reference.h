@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "engine/spec/definitions.h"
+
+namespace yasps {
+
+// Energies, parameterizations and barriers with their parameters, units and defaults: as Markdown whose
+// tables are aligned, so that it reads well in a terminal too.
+std::string library_reference(const Definitions& definitions);
+
+}  // namespace yasps

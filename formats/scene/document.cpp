@@ -1,0 +1,192 @@
+#include "formats/scene/document.h"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <map>
+#include <set>
+#include <span>
+#include <sstream>
+
+#include "engine/base/files.h"
+
+namespace yasps {
+namespace {
+
+constexpr const char* kQuoteAdvice = "inside {...} or [...], a formula with commas or brackets needs quotes, as in \"max(a, X[0])\"";
+
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  explicit TreeBuilder(std::shared_ptr<const SourceText> source) : source_(std::move(source)) {}
+
+  YamlNode::Pointer root() { return root_ ? root_ : start(YamlNode::Kind::null, {}); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (root_) throw InputError(start({}, mark)->where(), "a second YAML document starts here; a file holds one");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { finish(start(YamlNode::Kind::null, mark), anchor); }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (!anchors_.contains(anchor)) throw InputError(start({}, mark)->where(), "an alias may not stand inside its own anchor");
+    finish(anchors_.at(anchor), YAML::NullAnchor);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor, const std::string& value) override {
+    const auto node = start(YamlNode::Kind::scalar, mark);
+    const bool plain_in_flow = tag == "?" && !open_.empty() && open_.back().flow;
+    if (plain_in_flow && std::ranges::count(value, '(') > std::ranges::count(value, ')')) {
+      throw InputError(node->where(), "'", value, "' is cut short; ", kQuoteAdvice);
+    }
+    node->scalar = value;
+    finish(node, anchor);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value style) override {
+    open(YamlNode::Kind::list, mark, anchor, style);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value style) override {
+    open(YamlNode::Kind::map, mark, anchor, style);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    std::shared_ptr<YamlNode> node;
+    YAML::anchor_t anchor;
+    bool flow;
+  };
+
+  std::shared_ptr<YamlNode> start(YamlNode::Kind kind, const YAML::Mark& mark) const {
+    return std::make_shared<YamlNode>(YamlNode{kind, {}, {}, {}, source_, static_cast<std::size_t>(mark.pos), mark.line + 1, mark.column + 1});
+  }
+
+  void open(YamlNode::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
+    open_.push_back({start(kind, mark), anchor, style == YAML::EmitterStyle::Flow});
+    require_depth(*open_.back().node, count_of(open_));
+  }
+
+  static void require_depth(const YamlNode& node, int depth) {
+    if (depth > YamlNode::kMaxDepth) throw InputError(node.where(), "lists and maps are nested more than ", YamlNode::kMaxDepth, " deep");
+  }
+
+  void close() {
+    const Open last = open_.back();
+    open_.pop_back();
+    if (last.node->is_map()) pair_up(*last.node);
+    finish(last.node, last.anchor);
+  }
+
+  // A map's keys and values arrive in turn, as items.
+  static void pair_up(YamlNode& map) {
+    std::set<std::string> keys;
+    std::vector<YamlNode::Pointer> merged;
+    for (std::size_t k = 0; k + 1 < map.items.size(); k += 2) {
+      const YamlNode& key = *map.items[k];
+      const YamlNode::Pointer& value = map.items[k + 1];
+      if (!key.is_scalar()) throw InputError(key.where(), "expected a key here; ", kQuoteAdvice);
+      if (key.scalar == "<<") {
+        std::ranges::copy(value->is_list() ? value->items : std::vector{value}, std::back_inserter(merged));
+      } else if (keys.insert(key.scalar).second) {
+        map.entries.push_back({key.scalar, key.where(), value});
+      } else {
+        throw InputError(key.where(), "the key '", key.scalar, "' is given twice; remove one");
+      }
+    }
+    for (const YamlNode::Pointer& other : merged) {
+      if (!other->is_map()) throw InputError(other->where(), "<< merges maps, and this is not one");
+      std::ranges::copy_if(other->entries, std::back_inserter(map.entries), [&](const auto& entry) { return keys.insert(entry.key).second; });
+    }
+    map.items.clear();
+  }
+
+  void finish(const YamlNode::Pointer& node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
+    if (open_.empty()) {
+      root_ = node;
+      return;
+    }
+    YamlNode& parent = *open_.back().node;
+    parent.items.push_back(node);
+    parent.depth = std::max(parent.depth, node->depth + 1);
+    require_depth(parent, parent.depth - 1);
+    if ((parent.expanded_size += node->expanded_size) > YamlNode::kMaxNodes) {
+      throw InputError(parent.where(), "with its aliases written out, this has more than ", YamlNode::kMaxNodes, " values");
+    }
+  }
+
+  std::shared_ptr<const SourceText> source_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, YamlNode::Pointer> anchors_;
+  YamlNode::Pointer root_;
+};
+
+YamlNode::Pointer replaced(const YamlNode::Pointer& node, std::span<const std::string> path, const YamlNode::Pointer& value) {
+  if (path.empty()) return value;
+  const SourceLocation where{value->source->name};
+  const auto copy = std::make_shared<YamlNode>(node && node->kind != YamlNode::Kind::null ? *node : YamlNode{YamlNode::Kind::map, {}, {}, {}, value->source});
+  const std::string& step = path[0];
+  if (copy->is_list()) {
+    std::size_t index = copy->items.size();
+    if (std::from_chars(step.data(), step.data() + step.size(), index).ptr != step.data() + step.size() || index >= copy->items.size()) {
+      throw InputError(where, "'", step, "' is no index of a list with ", copy->items.size(), " entries");
+    }
+    copy->items[index] = replaced(copy->items[index], path.subspan(1), value);
+    return copy;
+  }
+  if (!copy->is_map()) throw InputError(where, "'", copy->scalar, "' has no key '", step, "'; set the whole value instead");
+  auto entry = std::ranges::find(copy->entries, step, &YamlNode::Entry::key);
+  if (entry == copy->entries.end()) entry = copy->entries.insert(entry, {step, where, nullptr});
+  entry->value = replaced(entry->value, path.subspan(1), value);
+  return copy;
+}
+
+}  // namespace
+
+const YamlNode* YamlNode::find(const std::string& key) const {
+  const auto entry = std::ranges::find(entries, key, &Entry::key);
+  return entry == entries.end() ? nullptr : entry->value.get();
+}
+
+YamlNode::Pointer parse_yaml(SourceText source) {
+  const auto shared = std::make_shared<const SourceText>(std::move(source));
+  std::istringstream stream(shared->content);
+  TreeBuilder builder(shared);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    const bool in_flow = error.msg.find("flow") != std::string::npos;
+    throw InputError({shared->name, error.mark.line + 1, error.mark.column + 1}, "this is not valid YAML (", error.msg, "); ",
+                     in_flow ? kQuoteAdvice : "indent with spaces, and put quotes around a formula that starts with a bracket");
+  }
+  return builder.root();
+}
+
+YamlNode::Pointer read_yaml(const std::filesystem::path& path, const SourceLocation& wanted_at) {
+  std::optional<std::string> content = read_file(path);
+  if (!content) throw InputError(wanted_at, "cannot read ", path.string(), ": ", std::strerror(errno));
+  return parse_yaml({path.string(), std::move(*content), path.parent_path()});
+}
+
+YamlNode::Pointer with_override(const YamlNode::Pointer& root, const std::string& assignment) {
+  const std::string name = "--set " + assignment;
+  const std::size_t equals = assignment.find('=');
+  std::vector<std::string> path(1);
+  for (const char letter : assignment.substr(0, equals)) {
+    if (letter == '.' || letter == '[') {
+      path.emplace_back();
+    } else if (letter != ']') {
+      path.back() += letter;
+    }
+  }
+  if (equals == std::string::npos || std::ranges::count(path, "") > 0 || count_of(path) > YamlNode::kMaxDepth) {
+    throw InputError({name}, "expected PATH=VALUE, as in bodies.jelly.density=500");
+  }
+  return replaced(root, path, parse_yaml({name, assignment.substr(equals + 1), root->source->folder}));
+}
+
+}  // namespace yasps

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+
+#include "formats/scene/values.h"
+
+namespace yasps {
+
+// The most elements that a generator makes.
+constexpr long kMaxGeneratedElements = 60'000'000;
+
+// The scene's `meshes`, and meshes written in place.
+class MeshTable {
+ public:
+  MeshTable(const YamlNode* named, const Numbers& numbers);
+
+  // A name from the table, or a mesh.
+  std::shared_ptr<const MeshSpec> read(const YamlNode& node) const;
+
+ private:
+  const Numbers* numbers_;
+  std::map<std::string, std::shared_ptr<const MeshSpec>> named_;
+};
+
+// One factor or three, all positive.
+Vec3 read_scale(const YamlNode& node, const Numbers& numbers);
+
+}  // namespace yasps

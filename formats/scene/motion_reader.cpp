@@ -1,0 +1,54 @@
+#include "formats/scene/motion_reader.h"
+
+namespace yasps {
+
+std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers) {
+  if (!node.is_map()) throw InputError(node.where(), "a rotation is written {axis: [x, y, z], degrees: ANGLE}");
+  const Fields fields(&node, {"axis", "degrees"});
+  return {numbers.direction(fields.required("axis")), kPi / 180 * numbers.number(fields.required("degrees"))};
+}
+
+Selection read_selection(const YamlNode& node, const Numbers& numbers) {
+  Selection selection{node.where()};
+  if (node.is_map()) {
+    selection.group = read_word(Fields(&node, {"group"}).required("group"));
+  } else if (node.is_list()) {
+    for (const YamlNode::Pointer& index : node.items) selection.indices.push_back(numbers.integer(*index, 0));
+  } else {
+    selection.condition = read_formula(node);
+    if (selection.condition->kind == Formula::Kind::number) {
+      throw InputError(node.where(), "for one vertex write [", node.scalar, "], and for all of them write true");
+    }
+  }
+  return selection;
+}
+
+MotionSpec read_motion(const YamlNode& node, const Numbers& numbers) {
+  if (!node.is_map()) return {read_formula(node), {}};
+  MotionSpec motion;
+  const YamlNode& list = Fields(&node, {"keyframes"}).required("keyframes");
+  for (const YamlNode::Pointer& item : items_of(list)) {
+    const Fields fields(item.get(), {"t", "translate", "rotate"});
+    Keyframe frame{numbers.number(fields.required("t"))};
+    if (const auto* value = fields["translate"]) frame.translation = numbers.vector(*value);
+    if (const auto* value = fields["rotate"]) std::tie(frame.axis, frame.radians) = read_rotation(*value, numbers);
+    if (!motion.keyframes.empty() && frame.time <= motion.keyframes.back().time) throw InputError(item->where(), "the times of keyframes must increase");
+    motion.keyframes.push_back(frame);
+  }
+  if (motion.keyframes.empty()) throw InputError(list.where(), "`keyframes` is empty");
+  return motion;
+}
+
+PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers) {
+  if (!entry.value->is_map()) throw InputError(entry.where, "`pins` maps a name to each pin, as in {top: {select: \"X[1] > 0.9\"}}");
+  const Fields fields(entry.value.get(), {"select", "motion", "stiffness", "from", "until"});
+  PinSpec pin{entry.key, read_selection(fields.required("select"), numbers)};
+  if (const auto* node = fields["motion"]) pin.motion = read_motion(*node, numbers);
+  if (const auto* node = fields["stiffness"]) pin.stiffness = numbers.positive(*node);
+  if (const auto* node = fields["from"]) pin.begin = numbers.number(*node);
+  if (const auto* node = fields["until"]) pin.end = numbers.number(*node);
+  if (pin.end < pin.begin) throw InputError(fields["until"]->where(), "`until` comes before `from`");
+  return pin;
+}
+
+}  // namespace yasps

@@ -1,0 +1,15 @@
+#pragma once
+
+// Selections, motions and pins.
+
+#include "formats/scene/values.h"
+
+namespace yasps {
+
+// A unit axis and an angle in radians.
+std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers);
+Selection read_selection(const YamlNode& node, const Numbers& numbers);
+MotionSpec read_motion(const YamlNode& node, const Numbers& numbers);
+PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers);
+
+}  // namespace yasps

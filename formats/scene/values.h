@@ -1,0 +1,67 @@
+#pragma once
+
+// Typed values from YAML nodes. Everything throws InputError at the node that is wrong.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/spec/host_scope.h"
+#include "formats/scene/document.h"
+
+namespace yasps {
+
+// A map whose keys must all be among the known ones. A null node, or none, is an empty map.
+class Fields {
+ public:
+  Fields(const YamlNode* node, const std::vector<std::string>& known);
+
+  // Null if the key is absent.
+  const YamlNode* operator[](const std::string& key) const { return node_ == nullptr ? nullptr : node_->find(key); }
+  const YamlNode& required(const std::string& key) const;
+  // Throws if both keys are given.
+  void forbid_both(const std::string& a, const std::string& b) const;
+
+ private:
+  const YamlNode* node_;
+};
+
+const std::vector<YamlNode::Entry>& entries_of(const YamlNode* node);
+const std::vector<YamlNode::Pointer>& items_of(const YamlNode& node);
+// A list's items, or the one value that stands for a list.
+std::vector<const YamlNode*> one_or_many(const YamlNode& node);
+
+const std::string& read_word(const YamlNode& node);
+// The place of the word among `choices`, in any letter case.
+int read_choice(const YamlNode& node, const std::vector<std::string>& choices);
+bool read_flag(const YamlNode& node);
+// A scalar's text, or a list as a vector, or a list of lists as a matrix.
+Formula read_formula(const YamlNode& node);
+// A name that formulas can use.
+const std::string& identifier_of(const YamlNode::Entry& entry);
+Bindings read_bindings(const YamlNode* node);
+// A formula, or {values: [...]}.
+Argument read_argument(const YamlNode::Entry& entry);
+EnergyOptions read_options(const YamlNode& map);
+
+// Reads numbers, each of which may be a formula over the scene's parameters.
+class Numbers {
+ public:
+  explicit Numbers(const SceneSpec& spec) : spec_(&spec), host_(spec) {}
+
+  double number(const YamlNode& node) const { return array(node, kScalar)[0]; }
+  double positive(const YamlNode& node) const;
+  double non_negative(const YamlNode& node) const;
+  int integer(const YamlNode& node, int least, int most = 1'000'000'000) const;
+  Vec3 vector(const YamlNode& node) const;
+  Vec3 direction(const YamlNode& node) const;
+  std::vector<double> array(const YamlNode& node, Shape shape) const;
+
+  const HostScope& host() const { return host_; }
+
+ private:
+  const SceneSpec* spec_;
+  HostScope host_;
+};
+
+}  // namespace yasps
