@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_executable(yasps-tests ${sources})
+target_link_libraries(yasps-tests PRIVATE yasps_formats Eigen3::Eigen GTest::gtest_main nlohmann_json::nlohmann_json)
+target_compile_definitions(yasps-tests PRIVATE
+  YASPS_SOURCE_DIR="${yasps_SOURCE_DIR}" YASPS_BINARY_DIR="${yasps_BINARY_DIR}")
+# The work is in the libraries and kernels; this halves the time to build the tests.
+target_compile_options(yasps-tests PRIVATE -O0)
+set_target_properties(yasps-tests PROPERTIES UNITY_BUILD ON RUNTIME_OUTPUT_DIRECTORY "${yasps_BINARY_DIR}")
+add_dependencies(yasps-tests yasps-sim)
+yasps_configure(yasps-tests)
+
+include(GoogleTest)
+gtest_discover_tests(yasps-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  PROPERTIES ENVIRONMENT "YASPS_CACHE=${yasps_BINARY_DIR}/test-cache" TIMEOUT 300)

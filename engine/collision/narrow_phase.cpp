@@ -23,6 +23,7 @@ YASPS_HD Stencil arrange_edges(Contact& contact, bool mollified) {
   }
   contact.ends = (contact.weights[1] == 0 ? 1 : 0) + (contact.weights[3] == 0 ? 1 : 0);
   if (mollified || contact.ends == 0) return Stencil::edge_edge;
+  contact.threshold = 0;
   swap_corners(contact, 1, 2);
   swap_corners(contact, 2, 3);
   return contact.ends == 1 ? Stencil::point_edge : Stencil::point_point;

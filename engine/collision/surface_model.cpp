@@ -18,7 +18,7 @@ SurfaceModel::SurfaceModel(Mesh& into, const CollisionMesh& mesh, const Attribut
       edges(into.add_primitive("edges", count_of(mesh.edges()))),
       faces(into.add_primitive("faces", count_of(mesh.faces()))),
       to_full(vertices.add_connectivity("full", rest.domain(), 1, mesh.to_full())) {
-  const Attribute& position = vertices.add_computed("rest", gather(to_full, rest));
+  const Attribute& position = vertices.add_computed("rest position", gather(to_full, rest));
   const Attribute& vertex_width = vertices.add_computed("width", gather(to_full, width));
 
   const Matrix corners = join(faces.add_connectivity("corners", vertices, 3, flat(mesh.faces())), position);
@@ -47,7 +47,7 @@ const Attribute& SurfaceModel::map_displacement(const Attribute& displacement) c
   Primitive& terms = owner.add_primitive(displacement.name() + " terms", count_of(columns));
   const Attribute& term = terms.add_computed(
       "term", terms.add_constant("weight", kScalar, weights) * gather(terms.add_connectivity("source", displacement.domain(), 1, columns), displacement));
-  return vertices.add_computed(displacement.name(), sum(vertices.add_lists(terms.name(), terms, rows), term));
+  return vertices.add_computed("mapped " + displacement.name(), sum(vertices.add_lists(terms.name(), terms, rows), term));
 }
 
 }  // namespace yasps

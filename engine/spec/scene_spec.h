@@ -57,7 +57,7 @@ struct ConnectionSpec {
   bool local = false;
   // One of these three.
   std::vector<std::vector<int>> indices;
-  std::string topology;          // of the bodies in `to`: neighbors, edges, triangles, hinges or tets
+  std::string topology;          // of the bodies in `to`: neighbors, vertices, edges, triangles, hinges or tets
   std::optional<double> within;  // pairs this near, found anew at each step
 };
 

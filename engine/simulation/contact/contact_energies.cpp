@@ -95,8 +95,9 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
   const Matrix any_slip = mesh.add_constant("slip", {2, 1});  // a variable to differentiate by
   const Expr dissipation = field(*friction, offsetof(FrictionTerms, bound)) * context.call("smoothed_slip", {any_slip, creep})[0];
   const auto at_slip = [&](const Matrix& formula) { return Matrix(formula.shape(), substitute(formula.entries(), any_slip.entries(), slip.entries())); };
+  const Expr braked = dot(fields(*friction, offsetof(FrictionTerms, brake), {2, 1}), any_slip) - field(*friction, offsetof(FrictionTerms, braked_slip));
   // It is convex, so there is nothing to project.
-  context.add_energy({"friction", {}, &friction->primitive->add_computed("dissipation", at_slip(dissipation)),
+  context.add_energy({"friction", {}, &friction->primitive->add_computed("dissipation", at_slip(dissipation + braked * braked / 2)),
                       {Projection::none, contact.options.assembly}, describer(context, bodies, *friction), false});
   friction_force = &friction->primitive->add_computed("force", at_slip(-transpose(jacobian({&dissipation, 1}, any_slip.entries()) * tangents)));
   context.evaluator().prepare(*friction_force);

@@ -47,6 +47,7 @@ void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table,
     const int row = ranks[i];
     if (ranks[i + 1] == row) return;
     const Contact& contact = all[i];
+    terms[row] = {};
     for (int k = 0; k < 4; ++k) {
       corners[4 * row + k] = contact.vertices[k];
       terms[row].weights[k] = contact.weights[k];
@@ -55,6 +56,26 @@ void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table,
     terms[row].tangents[1] = cross(contact.normal, terms[row].tangents[0]);
     terms[row].bound = table.settings(contact.bodies[0], contact.bodies[1]).friction * normal_forces[i];
     bodies[row] = {contact.bodies[0], contact.bodies[1]};
+  });
+}
+
+void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep, FrictionTerms* terms) {
+  for_each(device, count, [=] YASPS_HD(int i) {
+    FrictionTerms& row = terms[i];
+    const auto slip_at = [&](const Vec3* x) {
+      Vec3 move;
+      for (int k = 0; k < 4; ++k) move += row.weights[k] * (x[corners[4 * i + k]] - path.previous[corners[4 * i + k]]);
+      return Vec3{dot(row.tangents[0], move), dot(row.tangents[1], move), 0};
+    };
+    const Vec3 before = slip_at(path.start);
+    const double toward_rest = squared_norm(before) > 0 ? dot(before, before - slip_at(path.end)) / squared_norm(before) : 0;
+    row.braking = toward_rest > 1 ? 1 : row.braking * greater(toward_rest, 0.0);
+    const Vec3 slip = slip_at(path.taken);
+    const double size = norm(slip);
+    const Vec3 brake = size > 0 ? std::sqrt(row.braking * row.bound / size) / greater(size, creep) * slip : Vec3{};
+    row.brake[0] = brake.x;
+    row.brake[1] = brake.y;
+    row.braked_slip = dot(brake, slip);
   });
 }
 

@@ -20,6 +20,10 @@ struct FrictionTerms {
   double weights[4];
   Vec3 tangents[2];
   double bound;  // friction coefficient x normal force
+  // See brake_reversals. The brake's energy is (brake · slip - braked_slip)² / 2.
+  double brake[2];
+  double braked_slip;
+  double braking;
 };
 
 struct BodyPair {
@@ -49,6 +53,20 @@ void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairT
 int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, Buffer<int>& ranks);
 void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, const int* ranks,
                          int* corners, FrictionTerms* terms, BodyPair* bodies);
+
+// Positions at the start of the time step, before a Newton step, after all of it, and after the part taken.
+struct NewtonPath {
+  const Vec3* previous;
+  const Vec3* start;
+  const Vec3* end;
+  const Vec3* taken;
+};
+
+// Sliding friction has no curvature along the slip, so Newton's step overshoots the narrow band of sticking
+// and the line search stalls. A contact that the last step would have reversed gets a spring along its slip,
+// at rest where it now is, as stiff as friction's secant; it fades as the contact stops heading for rest.
+// This is the primal-dual Newton method of Chan, Golub and Mulet (1999), and it moves no minimum.
+void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep, FrictionTerms* terms);
 
 void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, const Buffer<BodyPair>& rubbing,
                const Vec3* friction_forces, KeyGroups& groups, Buffer<BodyLoad>& loads);

@@ -92,6 +92,14 @@ void ContactModel::update() {
   all_filled_ = false;
 }
 
+void ContactModel::brake_friction(const Vec3* start, const Vec3* end) {
+  if (rubbing_.size() == 0) return;
+  const ContactRows& rows = *energies_->friction;
+  const NewtonPath path{reinterpret_cast<const Vec3*>(bodies_->previous().values()), start, end, bodies_->positions()};
+  brake_reversals(context_->device(), rubbing_.count(), rows.corners->indices(), path,
+                  context_->clock().step * context_->spec().contact.slip_velocity, rows.overwrite<FrictionTerms>());
+}
+
 const double* ContactModel::normal_forces() {
   if (!std::exchange(all_filled_, true)) fill(*energies_->all, 0, narrow_.contacts().count());
   return context_->evaluator().values(*energies_->normal_force);

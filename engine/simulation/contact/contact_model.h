@@ -32,6 +32,8 @@ class ContactModel {
   NarrowPhase::Impact impact(const Motion& motion) const { return narrow_.earliest_impact(motion); }
   // After the bodies have moved along the path that was swept.
   void update();
+  // After a Newton step from `start` toward `end`; see brake_reversals.
+  void brake_friction(const Vec3* start, const Vec3* end);
 
   // The force on each instance, at the present positions.
   const Buffer<BodyLoad>& measure_loads();

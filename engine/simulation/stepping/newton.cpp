@@ -9,7 +9,7 @@ namespace {
 constexpr int kMostHalvings = 40;
 // Held DOFs are blocked if this many iterations bring them less than a twentieth closer to their goals.
 constexpr int kPatience = 25;
-// Of the sum of the energies' sizes.
+// Relative to the sum of the energies' sizes, or to the size of the scene.
 constexpr double kRoundOff = 1e-14;
 
 // Adds the time that the device takes for a scope to a total.
@@ -145,6 +145,7 @@ std::optional<int> Newton::minimize(double dt) {
     const double distance = minimizer_->distance_to_goals();
     const double size = measure_step(*minimizer_);
     const bool small = distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <= solver.newton_tolerance * dt;
+    if (small && size < kRoundOff * scene_size_ && free_targets_.empty()) return iteration;
     if (small && contact_ != nullptr) contact_->measure_loads();
 
     double allowance = 0;
@@ -160,6 +161,7 @@ std::optional<int> Newton::minimize(double dt) {
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.
     if (small && (share == 0 ? bound.share > 0 : !bound.pair && (contact_ == nullptr || contact_->loads_settled()))) return iteration;
+    if (contact_ != nullptr) contact_->brake_friction(start_.data(), end_.data());
     if (distance > 0 && distance < 0.95 * checked_distance) {
       checked_distance = distance;
       checked_at = iteration;

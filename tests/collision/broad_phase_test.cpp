@@ -1,0 +1,162 @@
+#include <numeric>
+
+#include "engine/collision/narrow_phase.h"
+#include "engine/collision/surface_model.h"
+#include "engine/geometry/generators.h"
+#include "engine/minimizer/derivative_check.h"
+#include "tests/support/fixtures.h"
+
+namespace yasps {
+
+// Six bodies, each a soup of triangles, edges and points that drifts as a whole and jitters within itself.
+class Soup : public OnDevice {
+ protected:
+  static constexpr int kBodies = 6;
+
+  Soup() {
+    setup.distance = 0.04;
+    for (int owner = 0; owner < kBodies; ++owner) {
+      const Vec3 drift = random_point(0.3);
+      for (int piece = 0; piece < 30; ++piece) {
+        const Vec3 center = random_point(0.8);
+        std::vector<int>& cell = cells.emplace_back();
+        for (int k = 0; k < std::min(3, 1 + piece % 5); ++k) {
+          cell.push_back(count_of(setup.rest));
+          setup.rest.push_back(center + random_point(0.15));
+          end.push_back(setup.rest.back() + drift + random_point(0.05));
+          setup.body_of.push_back(owner);
+        }
+        if (cell.size() == 3) faces.push_back({cell[0], cell[1], cell[2]});
+        if (cell.size() == 2) edges.push_back({cell[0], cell[1]});
+        if (cell.size() == 1) points.push_back(cell[0]);
+      }
+      bodies.push_back({{owner, kNoLabel, kNoLabel}, 0, 0, owner % 2 == 0, owner < 4});
+    }
+  }
+
+  bool allowed(int u, int v) const {
+    const int a = std::min(setup.body_of[u], setup.body_of[v]);
+    const int b = std::max(setup.body_of[u], setup.body_of[v]);
+    return a < 4 && (a != b || a % 2 == 0) && !(a == 1 && b == 2);
+  }
+
+  // The number of contacts, the sum of their gaps, and the earliest impact, from all pairs.
+  std::tuple<int, double, double> brute_force(const CollisionMesh& mesh, const std::vector<Vec3>& x) const {
+    std::tuple<int, double, double> result{0, 0, 1};
+    const auto test = [&](const std::vector<int>& a, const std::vector<int>& b) {
+      if (!allowed(a[0], b[0]) || std::ranges::find_first_of(a, b) != a.end()) return;
+      MovingPair pair{{count_of(a), count_of(b)}, {}, {}};
+      std::array<Vec3, 4> now{};
+      for (int k = 0; k < pair.shape.corners(); ++k) {
+        const int vertex = k < count_of(a) ? a[k] : b[k - a.size()];
+        pair.x[k] = setup.rest[vertex];
+        pair.move[k] = end[vertex] - setup.rest[vertex];
+        now[k] = x[vertex];
+      }
+      auto& [count, gaps, time] = result;
+      const double distance = norm(closest(pair.shape, now.data()).separation);
+      count += distance < setup.distance ? 1 : 0;
+      gaps += distance < setup.distance ? distance : 0;
+      time = std::min(time, time_of_impact(pair));
+    };
+    for (int v = 0; v < count_of(x); ++v) {
+      for (const std::vector<int>& cell : cells) {
+        if (cell.size() > 1 || (v < cell[0] && std::ranges::count(points, v) == 1)) test({v}, cell);
+      }
+    }
+    for (auto e = mesh.edges().begin(); e != mesh.edges().end(); ++e) {
+      for (auto f = e + 1; f != mesh.edges().end(); ++f) test({e->begin(), e->end()}, {f->begin(), f->end()});
+    }
+    return result;
+  }
+
+  CollisionSetup setup;
+  std::vector<Vec3> end;
+  std::vector<std::vector<int>> cells;
+  std::vector<Triangle> faces;
+  std::vector<Edge> edges;
+  std::vector<int> points;
+  std::vector<ContactBody> bodies;
+};
+
+YASPS_ON_EVERY_BACKEND(Sweeps, Soup);
+YASPS_ON_EVERY_BACKEND(SurfaceModels, OnModel);
+
+// The buffers start empty, so this also shows that they grow without losing a pair.
+TEST_P(Sweeps, OneServesEveryStateAlongTheWayAsBruteForceDoes) {
+  const CollisionMesh mesh(count_of(end), faces, edges, points);
+  setup.vertex_area.assign(end.size(), 1);
+  setup.edge_area.assign(mesh.edges().size(), 1);
+  const PairTable table(*device, bodies, {{2, 1, {}, {}, false}});
+  BroadPhase broad(*device, mesh, setup, table);
+  NarrowPhase narrow(broad);
+  const Buffer<Vec3> from(*device, setup.rest);
+  const Buffer<Vec3> to(*device, end);
+  for (const double t : {0.0, 0.37, 1.0}) {
+    broad.sweep({from.data(), to.data()});
+    std::vector<Vec3> x = setup.rest;
+    for (std::size_t v = 0; v < x.size(); ++v) x[v] += t * (end[v] - x[v]);
+    const Buffer<Vec3> now(*device, x);
+    narrow.find_contacts(now.data());
+    const auto [count, gaps, time] = brute_force(mesh, x);
+    EXPECT_GT(count, 30);
+    EXPECT_EQ(narrow.contacts().count(), count);
+    double total = 0;
+    for (const Contact& contact : narrow.contacts().download()) {
+      total += contact.gap;
+      Vec3 separation;
+      for (int k = 0; k < 4; ++k) separation += contact.weights[k] * x[contact.vertices[k]];
+      EXPECT_TRUE(near(separation, contact.gap * contact.normal, 1e-12));
+      EXPECT_EQ(contact.bodies[0], setup.body_of[contact.vertices[0]]);
+    }
+    EXPECT_NEAR(total, gaps, 1e-12);
+    EXPECT_NEAR(narrow.earliest_impact({from.data(), to.data()}).time, time, 1e-9);
+    broad.rebuild(now.data());
+  }
+}
+
+TEST(CollisionMeshes, KnowTheirTopologyAndMaps) {
+  // A square, a lone edge and a lone point, among vertices that take no part.
+  CollisionMesh mesh(10, {{1, 2, 4}, {1, 4, 5}}, {{7, 6}, {2, 1}}, {9});
+  EXPECT_EQ(mesh.to_full(), (std::vector{1, 2, 4, 5, 6, 7, 9}));
+  EXPECT_EQ(mesh.from_full()[3], -1);
+  EXPECT_EQ(mesh.edges(), (std::vector<Edge>{{0, 1}, {0, 2}, {0, 3}, {1, 2}, {2, 3}, {4, 5}}));
+  EXPECT_EQ(mesh.faces_to_edges(), (std::vector<Triangle>{{0, 3, 1}, {1, 4, 2}}));
+  EXPECT_EQ(mesh.codimensional_edges(), std::vector{5});
+  EXPECT_EQ(mesh.codimensional_vertices(), std::vector{6});
+  EXPECT_EQ(mesh.vertex_neighbors()[2], (std::vector{0, 1, 3}));
+  EXPECT_EQ(mesh.boundary_edges(), (std::vector{true, false, true, true, true, false}));
+  EXPECT_EQ(mesh.boundary_vertices(), (std::vector{true, true, true, true, true, true, false}));
+  const std::vector<Vec3> ones(7, {1, 2, 3});
+  EXPECT_TRUE(near(mesh.to_full_gradient(ones)[4], {1, 2, 3}, 0));
+  EXPECT_TRUE(near(mesh.to_full_gradient(ones)[3], {}, 0));
+
+  mesh.set_displacement_map(2, {{4, 0, 0.25}, {4, 1, 0.75}, {9, 1, 1}, {3, 0, 1}});
+  EXPECT_TRUE(near(mesh.map_displacements(std::vector<Vec3>{{4, 0, 0}, {0, 4, 0}})[2], {1, 3, 0}, 0));
+  EXPECT_TRUE(near(mesh.to_full_gradient(ones)[1], 1.75 * ones[0], 0));
+  const auto hessian = mesh.to_full_hessian(std::vector<CollisionMesh::Entry>{{3 * 2 + 1, 3 * 6 + 2, 8}});
+  ASSERT_EQ(hessian.size(), 2U);
+  EXPECT_EQ(std::tuple(hessian[0].row, hessian[0].column, hessian[0].value), std::tuple(1, 5, 2.0));
+  EXPECT_EQ(std::tuple(hessian[1].row, hessian[1].column, hessian[1].value), std::tuple(4, 5, 6.0));
+}
+
+TEST_P(SurfaceModels, AreasSumToTheWholeAndHaveDerivatives) {
+  SimplexMesh shape = make_grid({2, 3}, {2, 2});
+  shape.vertices.insert(shape.vertices.end(), {{0, 1, 0}, {0, 5, 0}, {7, 7, 7}});
+  CollisionMesh collision(12, shape.triangles, {{9, 10}}, {11});
+  collision.set_displacement_map(12, {{0, 1, 0.5}, {0, 2, 0.5}});
+  Primitive& full = mesh.add_primitive("full", 12);
+  Attribute& rest = full.add_data("rest", kVector3, flat(shape.vertices));
+  const SurfaceModel surface(scene.add_mesh("surface"), collision, rest, full.add_constant("width", kScalar, std::vector(12, 0.1)));
+  const std::vector<double> vertex_areas = evaluator.read(*surface.vertex_area);
+  const std::vector<double> edge_areas = evaluator.read(*surface.edge_area);
+  EXPECT_NEAR(std::accumulate(vertex_areas.begin(), vertex_areas.end(), 0.0), 6 + 0.4 + 0.01, 1e-14);
+  EXPECT_NEAR(std::accumulate(edge_areas.begin(), edge_areas.end(), 0.0), 6 + 0.4, 1e-14);
+  EXPECT_TRUE(near(std::span<const double>(evaluator.read(surface.map_displacement(rest))).first(4), std::vector{0.5, 0.0, -1.5, 0.0}, 1e-15));
+  for (const Attribute* area : {surface.vertex_area, surface.edge_area}) {
+    const DerivativeErrors errors = check_derivatives(evaluator, {&rest}, area->domain().add_computed("squared", *area * *area));
+    EXPECT_LT(std::max(errors.gradient, errors.hessian), 1e-6);
+  }
+}
+
+}  // namespace yasps

@@ -1,0 +1,124 @@
+#include "engine/collision/ccd.h"
+
+#include <fstream>
+
+#include "tests/support/fixtures.h"
+
+namespace yasps {
+namespace {
+
+constexpr std::array<PairShape, 4> kPairShapes{{{1, 1}, {1, 2}, {1, 3}, {2, 2}}};
+
+// The least distance over a grid of both simplices' coordinates.
+double sampled_distance(PairShape shape, const Vec3* x) {
+  constexpr int kSteps = 60;
+  double least = kInfinity;
+  for (int i = 0; i <= kSteps; ++i) {
+    for (int j = 0; j <= (shape.second == 3 ? kSteps - i : kSteps); ++j) {
+      const double s = static_cast<double>(i) / kSteps;
+      const double t = static_cast<double>(j) / kSteps;
+      Vec3 offset = x[0] - x[1];
+      if (shape.first == 2) offset = x[0] + s * (x[1] - x[0]) - x[2] - t * (x[3] - x[2]);
+      if (shape.first == 1 && shape.second > 1) offset -= s * (x[2] - x[1]) + (shape.second == 3 ? t : 0) * (x[3] - x[1]);
+      least = std::min(least, norm(offset));
+    }
+  }
+  return least;
+}
+
+MovingPair random_pair(std::mt19937& random, PairShape shape) {
+  std::uniform_real_distribution uniform(-1.0, 1.0);
+  MovingPair pair{shape, {}, {}};
+  for (int k = 0; k < 12; ++k) {
+    pair.x[k / 3][k % 3] = uniform(random);
+    pair.move[k / 3][k % 3] = 2 * uniform(random);
+  }
+  return pair;
+}
+
+std::array<Vec3, 4> corners_at(const MovingPair& pair, double t) {
+  return {pair.x[0] + t * pair.move[0], pair.x[1] + t * pair.move[1], pair.x[2] + t * pair.move[2], pair.x[3] + t * pair.move[3]};
+}
+
+}  // namespace
+
+TEST(ClosestPoints, MatchASearchOverBothSimplices) {
+  std::mt19937 random(11);
+  for (int trial = 0; trial < 400; ++trial) {
+    MovingPair pair = random_pair(random, kPairShapes[trial % 4]);
+    if (trial % 5 == 0) pair.x[3] = pair.x[2] + 0.7 * (pair.x[1] - pair.x[pair.shape.first == 2 ? 0 : 2]);  // parallel, or flat
+    const Closest found = closest(pair.shape, pair.x);
+    const double sampled = sampled_distance(pair.shape, pair.x);
+    EXPECT_LE(norm(found.separation), sampled + 1e-12);
+    EXPECT_GE(norm(found.separation), sampled - 0.04);
+    Vec3 weighted;
+    for (int k = 0; k < 4; ++k) weighted += found.weights[k] * pair.x[k];
+    EXPECT_TRUE(near(weighted, found.separation, 1e-9));
+  }
+}
+
+TEST(Ccd, KeepsATenthOfTheGapAlongTheWayAndStopsOnlyNearIt) {
+  std::mt19937 random(13);
+  int impacts = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    MovingPair pair = random_pair(random, kPairShapes[trial % 4]);
+    pair.offset = trial % 3 * 0.05;
+    const auto gap_at = [&](double t) { return norm(closest(pair.shape, corners_at(pair, t).data()).separation) - pair.offset; };
+    if (gap_at(0) <= 0) continue;
+    const double time = time_of_impact(pair);
+    for (int k = 0; k <= 50; ++k) ASSERT_GE(gap_at(time * k / 50), 0.0999 * gap_at(0));
+    if (time == 1) continue;
+    ++impacts;
+    EXPECT_LE(gap_at(time), 0.16 * gap_at(0));
+  }
+  EXPECT_GT(impacts, 100);
+}
+
+TEST(Ccd, APairThatSlidesGoesAllTheWay) {
+  const MovingPair pair{{1, 3}, {{0, 1e-9, 0}, {-10, 0, -10}, {10, 0, -10}, {0, 0, 20}}, {{3, 0, 1}, {}, {}, {}}};
+  EXPECT_EQ(time_of_impact(pair), 1);
+}
+
+TEST(Ccd, APointNeverPassesAPlaneThatTurns) {
+  std::mt19937 random(17);
+  for (int trial = 0; trial < 500; ++trial) {
+    MovingPair pair = random_pair(random, {1, 3});
+    const Mat3 turn = rotation_about(normalized(pair.move[2]), pair.move[3].x);
+    pair.x[0].z = pair.x[1].z + 0.5;
+    for (int k = 0; k < 2; ++k) {
+      pair.x[2 + k] = pair.x[1] + Mat3::identity()[k];
+      pair.move[2 + k] = pair.move[1] + (turn - Mat3::identity()) * Mat3::identity()[k];
+    }
+    const double time = time_of_plane_impact(pair);
+    EXPECT_GT(time, 0.01);
+    for (int k = 0; k <= 50; ++k) ASSERT_GE(plane_distance(corners_at(pair, time * k / 50).data()), 0.0499);
+  }
+}
+
+TEST(Ccd, MissesNoneOfThePublicQueries) {
+  const std::filesystem::path folder = shared_folder() / "data" / "ccd";
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << folder << " is absent";
+  int colliding = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() != ".csv") continue;
+    MovingPair pair{entry.path().parent_path().filename() == "edge-edge" ? PairShape{2, 2} : PairShape{1, 3}, {}, {}};
+    std::ifstream file(entry.path());
+    int line_number = 0;
+    for (std::string line; std::getline(file, line); ++line_number) {
+      std::ranges::replace(line, ',', ' ');
+      std::istringstream numbers(line);
+      std::array<double, 7> v{};
+      for (double& value : v) numbers >> value;
+      const int k = line_number % 8;
+      const Vec3 point{v[0] / v[1], v[2] / v[3], v[4] / v[5]};
+      (k < 4 ? pair.x[k] : pair.move[k - 4]) = k < 4 ? point : point - pair.x[k - 4];
+      if (k < 7 || v[6] == 0) continue;
+      ++colliding;
+      EXPECT_LT(time_of_impact(pair), 1) << entry.path() << " line " << line_number;
+      EXPECT_FALSE(stays_clear(pair, 1e-12)) << entry.path() << " line " << line_number;
+    }
+  }
+  EXPECT_EQ(colliding, 248 + 187);
+}
+
+}  // namespace yasps

@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <numeric>
+
+#include "engine/base/files.h"
+#include "engine/device/key_groups.h"
+#include "tests/support/fixtures.h"
+
+namespace yasps {
+
+YASPS_ON_EVERY_BACKEND(Devices, OnDevice);
+
+TEST_P(Devices, SortIsStableAndUsesOnlyTheBitsAsked) {
+  for (const int count : {0, 1, 77, 100'000}) {
+    std::vector<Key> keys(count);
+    for (Key& key : keys) key = Key{random()} << 20 | random() % 5000;
+    std::vector<int> expected(count);
+    std::iota(expected.begin(), expected.end(), 0);
+    Buffer<Key> device_keys(*device, keys);
+    Buffer<int> order(*device, expected);
+    device->sort(device_keys.data(), order.data(), count, 13);
+    std::ranges::stable_sort(expected, {}, [&](int i) { return keys[i] % (1 << 13); });
+    EXPECT_EQ(order.download(), expected);
+  }
+}
+
+TEST_P(Devices, GroupsSkipAndKeepOrder) {
+  const std::vector<Key> keys{5, KeyGroups::kSkip, 2, 5, 2, 6, KeyGroups::kSkip};
+  const std::vector<int> members{0, 1, 2, 3, 4, 5, 6};
+  KeyGroups groups(*device);
+  const KeyGroups::Entries entries = groups.entries(7);
+  device->copy(entries.keys, keys.data(), 7 * sizeof(Key));
+  device->copy(entries.members, members.data(), 7 * sizeof(int));
+  groups.group(3);
+  ASSERT_EQ(groups.count(), 3);
+  EXPECT_EQ(download(*device, groups.keys(), 3), (std::vector<Key>{2, 5, 6}));
+  EXPECT_EQ(download(*device, groups.offsets(), 4), (std::vector{0, 2, 4, 5}));
+  EXPECT_EQ(download(*device, groups.members(), 5), (std::vector{2, 4, 0, 3, 5}));
+}
+
+TEST_P(Devices, BuffersKeepTheirContentsAsTheyExtend) {
+  Buffer<int> buffer(*device, std::vector{1, 2, 3});
+  buffer.extend(100'000);
+  EXPECT_EQ(download(*device, buffer.data(), 3), (std::vector{1, 2, 3}));
+  EXPECT_GE(device->peak_bytes(), 400'000U);
+}
+
+TEST_P(Devices, KernelsAreCachedAndADamagedEntryIsRebuilt) {
+  const TemporaryFolder folder;
+  const auto compiled_for = [&](double value) {
+    Jit fresh(*device, DiskCache(folder.path() / "cache"), folder.path() / "dump");
+    Scene scene(*device);
+    const Attribute& secret = scene.add_constant("*/ #error user text", kScalar, {&value, 1});
+    EXPECT_EQ(Evaluator(scene, fresh).read(scene.add_computed("twice", 2 * secret.value()[0]))[0], 2 * value);
+    return fresh.statistics().compiled;
+  };
+  EXPECT_EQ(compiled_for(3), 1);
+  EXPECT_EQ(compiled_for(4), 0);
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path() / "cache")) std::filesystem::resize_file(entry, entry.file_size() / 2);
+  EXPECT_EQ(compiled_for(5), 1);
+  const std::string source = read_file(*std::filesystem::directory_iterator(folder.path() / "dump")).value();
+  EXPECT_TRUE(mentions(source, {"void element"}));
+  EXPECT_FALSE(mentions(source, {"user text"}));
+}
+
+}  // namespace yasps
