@@ -9,7 +9,8 @@
 namespace yasps {
 
 Console::Console()
-    : log_(std::make_shared<spdlog::logger>("yasps-sim", std::make_shared<spdlog::sinks::stderr_color_sink_mt>())),
+    : log_(std::make_shared<spdlog::logger>("yasps-sim",
+                                            std::make_shared<spdlog::sinks::stderr_color_sink_mt>())),
       is_terminal_(isatty(STDERR_FILENO) != 0) {
   log_->set_pattern("%^%l%$: %v");
 }
@@ -39,12 +40,14 @@ void Console::show_progress(const Frame& frame, int frames) {
   if (frame.number == 0) {
     since_start_ = {};
   } else if (!is_terminal_) {
-    info(fmt::format("frame {}/{}: {} Newton and {} linear iterations, {} contacts, {:.3f} s", frame.number, frames,
-                     frame.statistics.newton_iterations, frame.statistics.linear_iterations, frame.contacts, frame.statistics.simulate));
+    info(fmt::format("frame {}/{}: {} Newton and {} linear iterations, {} contacts, {:.3f} s", frame.number,
+                     frames, frame.statistics.newton_iterations, frame.statistics.linear_iterations,
+                     frame.contacts, frame.statistics.simulate));
   } else if (!bar_shown_ || since_bar_.seconds() > kSecondsBetweenBars) {
     const auto done = static_cast<std::size_t>(kWidth * static_cast<double>(frame.number) / frames);
     const long left = std::lround(since_start_.seconds() / frame.number * (frames - frame.number));
-    std::cerr << fmt::format("\r[{:<{}}] {}/{}  {}:{:02} left  {} contacts\033[K", std::string(done, '='), kWidth, frame.number, frames, left / 60, left % 60, frame.contacts);
+    std::cerr << fmt::format("\r[{:<{}}] {}/{}  {}:{:02} left  {} contacts\033[K", std::string(done, '='),
+                             kWidth, frame.number, frames, left / 60, left % 60, frame.contacts);
     bar_shown_ = true;
     since_bar_ = {};
   }

@@ -10,25 +10,37 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   Options options;
   std::string backend = "auto";
   std::vector<std::string> formats{"obj"};
-  CLI::App app("Simulates contact between soft, stiff and static bodies, with no intersections.", "yasps-sim");
+  CLI::App app("Simulates contact between soft, stiff and static bodies, with no intersections.",
+               "yasps-sim");
   app.add_option("scene", options.scene, "The scene, a YAML file");
   app.add_option("--out", options.out, "The output folder (default: output/<scene name>)")->type_name("DIR");
-  app.add_option("--frames", options.frames, "Replaces time.frames")->check(CLI::NonNegativeNumber.description(""));
-  app.add_option("--backend", backend, "Where to compute")->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case));
-  app.add_option("--threads", options.threads, "CPU threads (default: one for each core)")->check(CLI::PositiveNumber.description(""));
-  app.add_option("--set", options.overrides, "Overrides any key of the scene")->type_name("PATH=VALUE")->allow_extra_args(false);
-  app.add_option("--format", formats, "The frame files to write")->delimiter(',')->allow_extra_args(false)->transform(CLI::IsMember({"obj", "none"}, CLI::ignore_case));
+  app.add_option("--frames", options.frames, "Replaces time.frames")
+      ->check(CLI::NonNegativeNumber.description(""));
+  app.add_option("--backend", backend, "Where to compute")
+      ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case));
+  app.add_option("--threads", options.threads, "CPU threads (default: one for each core)")
+      ->check(CLI::PositiveNumber.description(""));
+  app.add_option("--set", options.overrides, "Overrides any key of the scene")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--format", formats, "The frame files to write")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(CLI::IsMember({"obj", "none"}, CLI::ignore_case));
   app.add_flag("--check", options.check, "Load and validate the scene, without simulating");
-  app.add_flag("--check-derivatives", options.check_derivatives, "Compare every energy with finite differences, after --frames frames if given");
+  app.add_flag("--check-derivatives", options.check_derivatives,
+               "Compare every energy with finite differences, after --frames frames if given");
   app.add_flag("--list", options.list, "Show the library, with the scene's own definitions if one is given");
-  app.add_option("--dump-kernels", options.dump_kernels, "Write the generated source files here")->type_name("DIR");
+  app.add_option("--dump-kernels", options.dump_kernels, "Write the generated source files here")
+      ->type_name("DIR");
   try {
     app.parse(count, arguments);
     if (options.scene.empty() && !options.list) throw CLI::RequiredError("A scene");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kBadInput;
   }
-  options.backend = backend == "auto" ? Backend::automatic : (backend == "cpu" ? Backend::cpu : Backend::cuda);
+  options.backend =
+      backend == "auto" ? Backend::automatic : (backend == "cpu" ? Backend::cpu : Backend::cuda);
   options.writes_obj = std::ranges::count(formats, "obj") > 0;
   if (options.out.empty()) options.out = "output" / std::filesystem::path(options.scene).stem();
   return options;

@@ -19,7 +19,8 @@ namespace {
 
 std::unique_ptr<Simulation> build(SceneSpec spec, Jit& jit, const Options& options, Console& console) {
   try {
-    return std::make_unique<Simulation>(std::move(spec), jit, [&console](const std::string& message) { console.warn(message); });
+    return std::make_unique<Simulation>(std::move(spec), jit,
+                                        [&console](const std::string& message) { console.warn(message); });
   } catch (const StartError& error) {
     const std::filesystem::path path = std::filesystem::path(options.out) / "refused.obj";
     try {
@@ -33,21 +34,25 @@ std::unique_ptr<Simulation> build(SceneSpec spec, Jit& jit, const Options& optio
 }
 
 ExitStatus print_derivative_table(Simulation& simulation) {
-  const auto print = [](const auto& energy, const auto& over, const auto& count, const auto& gradient, const auto& hessian, const char* result) {
-    std::cout << std::setprecision(2) << std::left << std::setw(24) << energy << ' ' << std::setw(16) << over << std::right << std::setw(10) << count
-              << std::setw(12) << gradient << std::setw(12) << hessian << "  " << result << '\n';
+  const auto print = [](const auto& energy, const auto& over, const auto& count, const auto& gradient,
+                        const auto& hessian, const char* result) {
+    std::cout << std::setprecision(2) << std::left << std::setw(24) << energy << ' ' << std::setw(16) << over
+              << std::right << std::setw(10) << count << std::setw(12) << gradient << std::setw(12) << hessian
+              << "  " << result << '\n';
   };
   print("energy", "over", "instances", "gradient", "Hessian", "result");
   bool passes = true;
   for (const DerivativeReport& report : simulation.check_derivatives()) {
     if (report.instances == 0) continue;
-    print(report.energy, report.over, report.instances, report.gradient_error, report.hessian_error, report.passes() ? "ok" : "FAILED");
+    print(report.energy, report.over, report.instances, report.gradient_error, report.hessian_error,
+          report.passes() ? "ok" : "FAILED");
     passes = passes && report.passes();
   }
   return passes ? kDone : kOtherFailure;
 }
 
-void simulate(Simulation& simulation, const Jit& jit, const Options& options, RunSummary summary, Console& console) {
+void simulate(Simulation& simulation, const Jit& jit, const Options& options, RunSummary summary,
+              Console& console) {
   RunWriter writer(options.out, simulation.surfaces(), options.writes_obj);
   const int frames = simulation.spec().time.frames;
   const auto exporting = [&](const auto& action) {
@@ -83,16 +88,21 @@ void simulate(Simulation& simulation, const Jit& jit, const Options& options, Ru
     throw;
   }
   finish();
-  console.info(text(frames, " frames in ", std::setprecision(3), summary.totals.simulate, " s, with ", summary.totals.newton_iterations,
-                    " Newton iterations; the results are in ", options.out));
-  if (summary.totals.unconverged_steps > 0) console.warn(text(summary.totals.unconverged_steps, " steps did not converge; stats.jsonl marks their frames"));
+  console.info(text(frames, " frames in ", std::setprecision(3), summary.totals.simulate, " s, with ",
+                    summary.totals.newton_iterations, " Newton iterations; the results are in ",
+                    options.out));
+  if (summary.totals.unconverged_steps > 0)
+    console.warn(
+        text(summary.totals.unconverged_steps, " steps did not converge; stats.jsonl marks their frames"));
 }
 
 }  // namespace
 
 ExitStatus run(const Options& options, Console& console) {
   if (options.list) {
-    std::cout << library_reference(options.scene.empty() ? built_in_definitions() : read_scene(options.scene, options.overrides).definitions);
+    std::cout << library_reference(options.scene.empty()
+                                       ? built_in_definitions()
+                                       : read_scene(options.scene, options.overrides).definitions);
     return kDone;
   }
   const Stopwatch setup;
@@ -101,7 +111,8 @@ ExitStatus run(const Options& options, Console& console) {
   const std::unique_ptr<Device> device = open_device(options.backend, options.threads);
   RunSummary summary{device->is_cuda() ? "cuda" : "cpu", device->name()};
   const bool fell_back = options.backend == Backend::automatic && !device->is_cuda();
-  console.info(text("back end: ", summary.backend, " (", summary.device, ")", fell_back ? ", because " + cuda_unavailable_reason() : ""));
+  console.info(text("back end: ", summary.backend, " (", summary.device, ")",
+                    fell_back ? ", because " + cuda_unavailable_reason() : ""));
 
   Jit jit(*device, DiskCache(DiskCache::default_folder()), options.dump_kernels);
   const std::unique_ptr<Simulation> simulation = build(std::move(spec), jit, options, console);
@@ -110,8 +121,9 @@ ExitStatus run(const Options& options, Console& console) {
   summary.kernels_cached = jit.statistics().cached;
   summary.compile_seconds = jit.statistics().seconds;
   summary.setup_seconds = setup.seconds() - summary.compile_seconds;
-  console.info(text(summary.dofs, " DOFs; ", summary.kernels_compiled, " kernels compiled and ", summary.kernels_cached, " found in the cache, in ",
-                    std::setprecision(3), summary.compile_seconds, " s"));
+  console.info(text(summary.dofs, " DOFs; ", summary.kernels_compiled, " kernels compiled and ",
+                    summary.kernels_cached, " found in the cache, in ", std::setprecision(3),
+                    summary.compile_seconds, " s"));
 
   if (options.check_derivatives) {
     for (int frame = 0; frame < options.frames.value_or(0); ++frame) simulation->advance();

@@ -26,7 +26,9 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
 }  // namespace
 
 // Adding zero turns -0 into 0.
-std::string text_of(Vec3 vector) { return text("[", vector.x + 0.0, ", ", vector.y + 0.0, ", ", vector.z + 0.0, "]"); }
+std::string text_of(Vec3 vector) {
+  return text("[", vector.x + 0.0, ", ", vector.y + 0.0, ", ", vector.z + 0.0, "]");
+}
 
 std::string joined(const std::vector<std::string>& words, const std::string& separator) {
   std::string result;

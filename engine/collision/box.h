@@ -32,7 +32,8 @@ struct Box {
   // With no branches, which could not be predicted.
   YASPS_HD bool overlaps(const Box& other) const {
     int apart = 0;
-    for (int k = 0; k < 3; ++k) apart |= static_cast<int>(low[k] > other.high[k]) | static_cast<int>(high[k] < other.low[k]);
+    for (int k = 0; k < 3; ++k)
+      apart |= static_cast<int>(low[k] > other.high[k]) | static_cast<int>(high[k] < other.low[k]);
     return apart == 0;
   }
 };
@@ -43,7 +44,9 @@ struct SweptBox {
   Box world;
   Box relative;
 
-  YASPS_HD SweptBox operator+(const SweptBox& other) const { return {world + other.world, relative + other.relative}; }
+  YASPS_HD SweptBox operator+(const SweptBox& other) const {
+    return {world + other.world, relative + other.relative};
+  }
 };
 
 }  // namespace yasps

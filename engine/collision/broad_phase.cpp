@@ -9,7 +9,8 @@ namespace yasps {
 namespace {
 
 template <std::size_t N>
-Cell cell_of(const std::array<int, N>& corners, const std::vector<int>& to_full, const CollisionSetup& setup) {
+Cell cell_of(const std::array<int, N>& corners, const std::vector<int>& to_full,
+             const CollisionSetup& setup) {
   Cell cell{{-1, -1, -1}, setup.body_of[to_full[corners[0]]]};
   for (std::size_t k = 0; k < N; ++k) cell.corners[k] = to_full[corners[k]];
   return cell;
@@ -18,8 +19,10 @@ Cell cell_of(const std::array<int, N>& corners, const std::vector<int>& to_full,
 std::vector<Cell> surface_cells(const CollisionMesh& mesh, const CollisionSetup& setup) {
   std::vector<Cell> cells;
   for (const Triangle& face : mesh.faces()) cells.push_back(cell_of(face, mesh.to_full(), setup));
-  for (const int edge : mesh.codimensional_edges()) cells.push_back(cell_of(mesh.edges()[edge], mesh.to_full(), setup));
-  for (const int vertex : mesh.codimensional_vertices()) cells.push_back(cell_of(std::array{vertex}, mesh.to_full(), setup));
+  for (const int edge : mesh.codimensional_edges())
+    cells.push_back(cell_of(mesh.edges()[edge], mesh.to_full(), setup));
+  for (const int vertex : mesh.codimensional_vertices())
+    cells.push_back(cell_of(std::array{vertex}, mesh.to_full(), setup));
   return cells;
 }
 
@@ -37,8 +40,10 @@ struct Sweep {
   Bvh::View edge_tree;
   int planes;
 
-  YASPS_HD void test(PairKind kind, int a, const Cell& first, int b, const Cell& second, const KeySink& sink) const {
-    if (!stays_clear(moving(shapes.pair(kind, first, second), motion), shapes.distance)) sink.push(shapes.key(kind, a, b));
+  YASPS_HD void test(PairKind kind, int a, const Cell& first, int b, const Cell& second,
+                     const KeySink& sink) const {
+    if (!stays_clear(moving(shapes.pair(kind, first, second), motion), shapes.distance))
+      sink.push(shapes.key(kind, a, b));
   }
 
   YASPS_HD void from_vertex(int v, const KeySink& sink) const {
@@ -47,14 +52,17 @@ struct Sweep {
     const auto visit = [&](int c) {
       const Cell cell = shapes.cells[c];
       // A lone point meets everything as a vertex; as a cell it is there for other lone points.
-      const bool repeats = cell.size() == 1 && (vertex.corners[1] != kLonePoint || cell.corners[0] < vertex.corners[0]);
+      const bool repeats =
+          cell.size() == 1 && (vertex.corners[1] != kLonePoint || cell.corners[0] < vertex.corners[0]);
       if (!cell.has(vertex.corners[0]) && !repeats) test(PairKind::vertex_cell, v, vertex, c, cell, sink);
     };
     if (shapes.table.collides(vertex.body, vertex.body)) {
       const int root = cell_tree.body_root[vertex.body];
       Bvh::View::walk(cell_tree.relative, root, cell_tree.relative[root].next, box.relative, visit);
     }
-    cell_tree.walk_bodies(cell_tree.root, box.world, [&](int body) { return body != vertex.body && shapes.table.collides(vertex.body, body); }, visit);
+    cell_tree.walk_bodies(
+        cell_tree.root, box.world,
+        [&](int body) { return body != vertex.body && shapes.table.collides(vertex.body, body); }, visit);
 
     for (int p = 0; p < planes; ++p) {
       if (!shapes.table.collides(vertex.body, shapes.planes[p].body)) continue;
@@ -73,13 +81,15 @@ struct Sweep {
     const auto visit = [&](int f) {
       const Cell other = shapes.edges[f];
       if (other.has(edge.corners[0]) || other.has(edge.corners[1])) return;
-      test(PairKind::edge_edge, lesser(e, f), e < f ? edge : other, greater(e, f), e < f ? other : edge, sink);
+      test(PairKind::edge_edge, lesser(e, f), e < f ? edge : other, greater(e, f), e < f ? other : edge,
+           sink);
     };
     const int after_body = edge_tree.world[edge_tree.body_root[edge.body]].next;
     if (shapes.table.collides(edge.body, edge.body)) {
       Bvh::View::walk(edge_tree.relative, node.next, after_body, edge_tree.relative[leaf].box, visit);
     }
-    edge_tree.walk_bodies(after_body, node.box, [&](int body) { return shapes.table.collides(edge.body, body); }, visit);
+    edge_tree.walk_bodies(
+        after_body, node.box, [&](int body) { return shapes.table.collides(edge.body, body); }, visit);
   }
 
   // In the second corner of a vertex that is in no edge.
@@ -94,12 +104,16 @@ YASPS_HD bool passes_through(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
   const double doubt = kTouchingGap * norm(normal) * (max_abs(p) + max_abs(q) + max_abs(a));
   if (!(lesser(from, to) < -doubt && greater(from, to) > doubt)) return false;
   const Vec3 point = p + from / (from - to) * (q - p);
-  return dot(cross(b - a, point - a), normal) >= 0 && dot(cross(c - b, point - b), normal) >= 0 && dot(cross(a - c, point - c), normal) >= 0;
+  const auto inside = [&](Vec3 u, Vec3 v) {
+    return dot(cross(v - u, point - u), normal) > doubt * norm(v - u);
+  };
+  return inside(a, b) && inside(b, c) && inside(c, a);
 }
 
 }  // namespace
 
-BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup, const PairTable& table)
+BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup,
+                       const PairTable& table)
     : table_(&table),
       distance_(setup.distance),
       vertices_(device),
@@ -117,7 +131,8 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
   std::vector<Cell> vertices;
   for (const int full : mesh.to_full()) vertices.push_back({{full, -1, -1}, setup.body_of[full]});
   for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = Sweep::kLonePoint;
-  std::stable_sort(vertices.begin(), vertices.end(), [](const Cell& a, const Cell& b) { return a.body < b.body; });
+  std::stable_sort(vertices.begin(), vertices.end(),
+                   [](const Cell& a, const Cell& b) { return a.body < b.body; });
   std::vector<int> starts(table.bodies().size() + 1);
   for (const Cell& vertex : vertices) ++starts[vertex.body + 1];
   for (std::size_t body = 1; body < starts.size(); ++body) starts[body] += starts[body - 1];
@@ -131,8 +146,8 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
 
 CollisionShapes BroadPhase::shapes() const {
   const int most = std::max({vertices_.count(), cells_.size(), edges_.size(), planes_.count()});
-  return {vertices_.data(), cells_.cells(), edges_.cells(), planes_.data(), rest_.data(), vertex_area_.data(),
-          edge_area_.data(), table_->on_device(), distance_, bits_for(most)};
+  return {vertices_.data(),    cells_.cells(),    edges_.cells(),      planes_.data(), rest_.data(),
+          vertex_area_.data(), edge_area_.data(), table_->on_device(), distance_,      bits_for(most)};
 }
 
 void BroadPhase::rebuild(const Vec3* positions) {
@@ -140,10 +155,14 @@ void BroadPhase::rebuild(const Vec3* positions) {
   const int* starts = body_starts_.data();
   Bounds* bounds = body_bounds_.data();
   sum_segments<Bounds>(
-      device(), body_bounds_.count(), [=] YASPS_HD(int body) { return Segment{starts[body], starts[body + 1]}; },
+      device(), body_bounds_.count(),
+      [=] YASPS_HD(int body) {
+        return Segment{starts[body], starts[body + 1]};
+      },
       [=] YASPS_HD(int /*body*/, int begin, int end, int stride) {
         Bounds sum;
-        for (int v = begin; v < end; v += stride) sum = sum + Bounds{positions[vertices[v].corners[0]], positions[vertices[v].corners[0]]};
+        for (int v = begin; v < end; v += stride)
+          sum = sum + Bounds{positions[vertices[v].corners[0]], positions[vertices[v].corners[0]]};
         return sum;
       },
       [=] YASPS_HD(int body, const Bounds& sum) { bounds[body] = sum; });
@@ -177,7 +196,8 @@ void BroadPhase::refit(const Motion& motion) {
     const int v = shapes.vertices[i].corners[0];
     const int body = shapes.vertices[i].body;
     const double radius = shapes.table.bodies[body].offset + shapes.distance / 2 + motion.sway_of(v) / 4;
-    boxes[v] = {Box::around(motion.start[v], motion.end[v], radius), Box::around(motion.start[v], motion.end[v] - moves[body], radius)};
+    boxes[v] = {Box::around(motion.start[v], motion.end[v], radius),
+                Box::around(motion.start[v], motion.end[v] - moves[body], radius)};
   });
   cells_.refit(boxes);
   edges_.refit(boxes);
@@ -207,11 +227,13 @@ std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
     const int p = edge.corners[0];
     const int q = edge.corners[1];
     tree.walk_bodies(
-        tree.root, boxes[p].world + boxes[q].world, [&](int body) { return shapes.table.collides(edge.body, body); },
+        tree.root, boxes[p].world + boxes[q].world,
+        [&](int body) { return shapes.table.collides(edge.body, body); },
         [&](int c) {
           const Cell cell = shapes.cells[c];
           if (cell.size() < 3 || cell.has(p) || cell.has(q)) return;
-          if (passes_through(positions[p], positions[q], positions[cell.corners[0]], positions[cell.corners[1]], positions[cell.corners[2]])) {
+          if (passes_through(positions[p], positions[q], positions[cell.corners[0]],
+                             positions[cell.corners[1]], positions[cell.corners[2]])) {
             sink.push(static_cast<Key>(e) << 32 | static_cast<Key>(c));
           }
         });

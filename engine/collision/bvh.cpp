@@ -15,7 +15,8 @@ struct Prefix {
 
   YASPS_HD int operator()(int i, int j) const {
     if (j < 0 || j >= count) return -1;
-    return keys[i] != keys[j] ? leading_zeros(keys[i] ^ keys[j]) : 64 + leading_zeros(static_cast<Key>(i ^ j));
+    return keys[i] != keys[j] ? leading_zeros(keys[i] ^ keys[j])
+                              : 64 + leading_zeros(static_cast<Key>(i ^ j));
   }
 
   // The furthest leaf from i, in `direction`, that shares more than `length` bits with it.
@@ -66,7 +67,8 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
     Vec3 sum;
     for (int k = 0; k < 3; ++k) sum += k < cell.size() ? positions[cell.corners[k]] : Vec3{};
     const Bounds bounds = body_bounds[cell.body];
-    const Key body = morton_code(bounds.center(), centers, body_levels) << body_bits | static_cast<Key>(cell.body);
+    const Key body =
+        morton_code(bounds.center(), centers, body_levels) << body_bits | static_cast<Key>(cell.body);
     keys[i] = body << (3 * kCellLevels) | morton_code(sum / cell.size(), bounds, kCellLevels);
     order[i] = i;
   });

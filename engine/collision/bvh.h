@@ -13,7 +13,9 @@ struct alignas(16) Cell {
   int body;
 
   YASPS_HD int size() const { return corners[1] < 0 ? 1 : (corners[2] < 0 ? 2 : 3); }
-  YASPS_HD bool has(int vertex) const { return corners[0] == vertex || corners[1] == vertex || corners[2] == vertex; }
+  YASPS_HD bool has(int vertex) const {
+    return corners[0] == vertex || corners[1] == vertex || corners[2] == vertex;
+  }
 };
 
 // A linear BVH (Karras 2012) in which every body is one subtree, so that a body can be skipped whole.
@@ -70,7 +72,10 @@ class Bvh {
   void rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds& centers);
   // From a box for each vertex.
   void refit(const SweptBox* vertex_boxes);
-  View view() const { return {world_.data(), relative_.data(), body_of_.data(), body_root_.data(), size() == 0 ? kEnd : 0, size() - 1}; }
+  View view() const {
+    return {world_.data(),     relative_.data(),       body_of_.data(),
+            body_root_.data(), size() == 0 ? kEnd : 0, size() - 1};
+  }
 
  private:
   Buffer<Cell> cells_;

@@ -13,7 +13,8 @@ struct MovingPair {
   Vec3 x[4];
   Vec3 move[4];
   double sway = 0;
-  double offset = 0;  // the distance that counts as touching
+  double offset = 0;         // the distance that counts as touching
+  double ample = kInfinity;  // a gap that a step need never keep more than
 };
 
 // Gaps below these multiples of the largest coordinate are round-off, and are not approached.
@@ -27,7 +28,9 @@ YASPS_HD inline double largest_coordinate(const Vec3* x, int count) {
 }
 
 // The least gap that a step may leave.
-YASPS_HD inline double gap_to_keep(double gap, double scale) { return lesser(gap, greater(0.1 * gap, kSmallestGap * scale)); }
+YASPS_HD inline double gap_to_keep(double gap, double ample, double scale) {
+  return lesser(gap, greater(lesser(0.1 * gap, ample), kSmallestGap * scale));
+}
 
 // Whether a plane at right angles to the separation keeps the sides more than `reach` apart throughout.
 YASPS_HD inline bool stays_clear(const MovingPair& pair, double reach) {
@@ -63,7 +66,8 @@ YASPS_HD inline double time_of_impact(const MovingPair& pair) {
   double speed = 0;
   for (int i = 0; i < 2; ++i) {
     for (int j = 1; j < 4; ++j) {
-      if (i < first && j >= first && j < corners) speed = greater(speed, squared_norm(pair.move[i] - pair.move[j]));
+      if (i < first && j >= first && j < corners)
+        speed = greater(speed, squared_norm(pair.move[i] - pair.move[j]));
     }
   }
   speed = std::sqrt(speed) + pair.sway;
@@ -79,7 +83,7 @@ YASPS_HD inline double time_of_impact(const MovingPair& pair) {
     const double gap = distance - margin;
     if (advance == 0) {
       if (!(gap > kTouchingGap * scale)) return 0;
-      kept = gap_to_keep(gap, scale);
+      kept = gap_to_keep(gap, pair.ample, scale);
     } else if (gap < 1.5 * kept) {
       return t;
     }
@@ -124,8 +128,9 @@ YASPS_HD inline double time_of_plane_impact(const MovingPair& pair) {
   if (!(gap > kTouchingGap * scale)) return 0;
   // On [0, 1] the gap is at least gap - linear t - quadratic t².
   const double linear = pair.sway - (dot(dw, normal) + dot(w, turn)) / longest;
-  const double quadratic = (greater(0.0, -dot(dw, turn) - dot(w, bend)) + greater(0.0, -dot(dw, bend))) / longest;
-  const double room = gap - gap_to_keep(gap, scale);
+  const double quadratic =
+      (greater(0.0, -dot(dw, turn) - dot(w, bend)) + greater(0.0, -dot(dw, bend))) / longest;
+  const double room = gap - gap_to_keep(gap, pair.ample, scale);
   if (linear + quadratic <= room) return 1;
   const double root = std::sqrt(linear * linear + 4 * quadratic * room);
   return linear > 0 ? 2 * room / (linear + root) : (root - linear) / (2 * quadratic);

@@ -36,7 +36,8 @@ YASPS_HD inline void try_point_edge(const Vec3* x, int p, int a, int b, double s
   const double length = squared_norm(edge);
   const double t = along <= 0 ? 0 : (along >= length ? 1 : along / length);
   // The double cross product is at right angles to the edge however small the distance is.
-  const Vec3 separation = t == 0 ? offset : (t == 1 ? x[p] - x[b] : (1 / length) * cross(edge, cross(offset, edge)));
+  const Vec3 separation =
+      t == 0 ? offset : (t == 1 ? x[p] - x[b] : (1 / length) * cross(edge, cross(offset, edge)));
   if (!(squared_norm(separation) < best.squared_distance())) return;
   best.separation = sign * separation;
   for (int k = 0; k < 4; ++k) best.weights[k] = sign * (k == p ? 1 : (k == a ? t - 1 : (k == b ? -t : 0)));
@@ -75,7 +76,8 @@ YASPS_HD inline Closest closest_edge_edge(const Vec3* x) {
   const double t = dot(cross(w, u), normal);
   if (!parallel && s > 0 && s < size && t > 0 && t < size) {
     const double scale = 1 / size;
-    return {-dot(w, normal) * scale * normal, {(size - s) * scale, s * scale, (t - size) * scale, -t * scale}};
+    return {-dot(w, normal) * scale * normal,
+            {(size - s) * scale, s * scale, (t - size) * scale, -t * scale}};
   }
   // The distance is convex in (s, t), so its least value lies on a side of the square that they are beyond.
   Closest best{{kInfinity, 0, 0}, {}};
@@ -96,7 +98,9 @@ YASPS_HD inline Closest closest(PairShape shape, const Vec3* x) {
 }
 
 // A plane is three points, about which its normal turns counterclockwise. The distance has a sign.
-YASPS_HD inline double plane_distance(const Vec3* x) { return dot(x[0] - x[1], normalized(cross(x[2] - x[1], x[3] - x[1]))); }
+YASPS_HD inline double plane_distance(const Vec3* x) {
+  return dot(x[0] - x[1], normalized(cross(x[2] - x[1], x[3] - x[1])));
+}
 
 YASPS_HD inline Closest closest_point_plane(const Vec3* x) {
   const Vec3 w = x[0] - x[1];

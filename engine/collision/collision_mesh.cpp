@@ -29,16 +29,19 @@ std::vector<int> absent_from(int count, std::span<const int> present) {
 }
 
 void require_index(int index, int count) {
-  if (index < 0 || index >= count) throw ModelError("the index ", index, " is not among ", count, " vertices");
+  if (index < 0 || index >= count)
+    throw ModelError("the index ", index, " is not among ", count, " vertices");
 }
 
 void require_size(std::size_t given, int expected) {
-  if (given != static_cast<std::size_t>(expected)) throw ModelError("expected ", expected, " vertices, not ", given);
+  if (given != static_cast<std::size_t>(expected))
+    throw ModelError("expected ", expected, " vertices, not ", given);
 }
 
 }  // namespace
 
-CollisionMesh::CollisionMesh(int full_count, std::vector<Triangle> faces, std::vector<Edge> edges, const std::vector<int>& points)
+CollisionMesh::CollisionMesh(int full_count, std::vector<Triangle> faces, const std::vector<Edge>& edges,
+                             const std::vector<int>& points)
     : from_full_(full_count, -1), faces_(std::move(faces)), dof_vertices_(full_count) {
   for (const std::span<const int> indices : {flat(faces_), flat(edges), std::span(points)}) {
     for (const int index : indices) {
@@ -60,15 +63,22 @@ CollisionMesh::CollisionMesh(int full_count, std::vector<Triangle> faces, std::v
   edges_.erase(std::unique(edges_.begin(), edges_.end()), edges_.end());
   for (const Triangle& face : faces_) {
     Triangle& sides = faces_to_edges_.emplace_back();
-    for (int k = 0; k < 3; ++k) sides[k] = lower_bound_index(edges_.data(), 0, count_of(edges_), ordered(face[k], face[(k + 1) % 3]));
+    for (int k = 0; k < 3; ++k)
+      sides[k] = lower_bound_index(edges_.data(), 0, count_of(edges_), ordered(face[k], face[(k + 1) % 3]));
   }
   codimensional_edges_ = absent_from(count_of(edges_), flat(faces_to_edges_));
   codimensional_vertices_ = absent_from(vertex_count(), flat(edges_));
 }
 
-std::vector<std::vector<int>> CollisionMesh::vertex_edges() const { return incident_cells(vertex_count(), edges_); }
-std::vector<std::vector<int>> CollisionMesh::vertex_faces() const { return incident_cells(vertex_count(), faces_); }
-std::vector<std::vector<int>> CollisionMesh::edge_faces() const { return incident_cells(count_of(edges_), faces_to_edges_); }
+std::vector<std::vector<int>> CollisionMesh::vertex_edges() const {
+  return incident_cells(vertex_count(), edges_);
+}
+std::vector<std::vector<int>> CollisionMesh::vertex_faces() const {
+  return incident_cells(vertex_count(), faces_);
+}
+std::vector<std::vector<int>> CollisionMesh::edge_faces() const {
+  return incident_cells(count_of(edges_), faces_to_edges_);
+}
 
 std::vector<std::vector<int>> CollisionMesh::vertex_neighbors() const {
   std::vector<std::vector<int>> lists = vertex_edges();
@@ -129,7 +139,8 @@ std::vector<Vec3> CollisionMesh::to_full_gradient(std::span<const Vec3> gradient
 std::vector<CollisionMesh::Entry> CollisionMesh::to_full_hessian(std::span<const Entry> hessian) const {
   const auto row_of = [&](int scalar) {
     require_index(scalar < 0 ? scalar : scalar / 3, vertex_count());
-    return std::ranges::equal_range(map_, scalar / 3, {}, &Entry::row);
+    return std::span(std::ranges::lower_bound(map_, scalar / 3, {}, &Entry::row),
+                     std::ranges::upper_bound(map_, scalar / 3, {}, &Entry::row));
   };
   std::map<std::pair<int, int>, double> sums;
   for (const auto& [row, column, value] : hessian) {

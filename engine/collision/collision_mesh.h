@@ -19,7 +19,8 @@ class CollisionMesh {
   };
 
   // Faces, lone edges and lone points, by full index. Edges of the faces need not be listed.
-  CollisionMesh(int full_count, std::vector<Triangle> faces, std::vector<Edge> edges = {}, const std::vector<int>& points = {});
+  CollisionMesh(int full_count, std::vector<Triangle> faces, const std::vector<Edge>& edges = {},
+                const std::vector<int>& points = {});
 
   int vertex_count() const { return count_of(to_full_); }
   int full_count() const { return count_of(from_full_); }

@@ -49,13 +49,17 @@ struct CollisionShapes {
 
   YASPS_HD PrimitivePair pair(PairKind kind, const Cell& a, const Cell& b) const {
     const bool edge = kind == PairKind::edge_edge;
-    PrimitivePair result{kind, {edge ? 2 : 1, b.size()},
-                         {a.corners[0], edge ? a.corners[1] : b.corners[0], edge ? b.corners[0] : b.corners[1], edge ? b.corners[1] : b.corners[2]},
-                         {a.body, b.body}, table.bodies[a.body].offset + table.bodies[b.body].offset};
+    PrimitivePair result{kind,
+                         {edge ? 2 : 1, b.size()},
+                         {a.corners[0], edge ? a.corners[1] : b.corners[0],
+                          edge ? b.corners[0] : b.corners[1], edge ? b.corners[1] : b.corners[2]},
+                         {a.body, b.body},
+                         table.bodies[a.body].offset + table.bodies[b.body].offset};
     for (int& vertex : result.vertices) vertex = vertex < 0 ? a.corners[0] : vertex;
     // Neighbours within a thick sheet or rod lie closer than its thickness at rest, and may stay so.
     if (a.body == b.body && result.offset > 0 && result.shape.corners() > 2) {
-      const Vec3 x[4] = {rest[result.vertices[0]], rest[result.vertices[1]], rest[result.vertices[2]], rest[result.vertices[3]]};
+      const Vec3 x[4] = {rest[result.vertices[0]], rest[result.vertices[1]], rest[result.vertices[2]],
+                         rest[result.vertices[3]]};
       const double apart = norm(closest(result.shape, x).separation);
       if (apart < result.offset + distance) result.offset = greater(0.0, apart / 2 - distance);
     }
@@ -64,8 +68,10 @@ struct CollisionShapes {
 
   YASPS_HD PrimitivePair pair(Key key) const {
     const auto kind = static_cast<PairKind>(key >> (2 * index_bits) & 3);
-    const Cell* second = kind == PairKind::edge_edge ? edges : (kind == PairKind::vertex_cell ? cells : planes);
-    return pair(kind, (kind == PairKind::edge_edge ? edges : vertices)[first_of(key)], second[second_of(key)]);
+    const Cell* second =
+        kind == PairKind::edge_edge ? edges : (kind == PairKind::vertex_cell ? cells : planes);
+    return pair(kind, (kind == PairKind::edge_edge ? edges : vertices)[first_of(key)],
+                second[second_of(key)]);
   }
 };
 

@@ -33,19 +33,23 @@ YASPS_HD Stencil arrange_point(Contact& contact) {
   if (contact.weights[2] == 0) swap_corners(contact, 2, 3);
   if (contact.weights[1] == 0) swap_corners(contact, 1, 2);
   if (contact.weights[2] == 0) swap_corners(contact, 2, 3);
-  return contact.weights[2] == 0 ? Stencil::point_point : (contact.weights[3] == 0 ? Stencil::point_edge : Stencil::point_triangle);
+  return contact.weights[2] == 0 ? Stencil::point_point
+                                 : (contact.weights[3] == 0 ? Stencil::point_edge : Stencil::point_triangle);
 }
 
 // Weights are a quarter of the vertex's area, or of the two edges' summed; the finer side caps the coarser.
 YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
-  if (pair.kind == PairKind::edge_edge) return lesser(shapes.edge_area[shapes.first_of(key)], shapes.edge_area[shapes.second_of(key)]) / 2;
+  if (pair.kind == PairKind::edge_edge)
+    return lesser(shapes.edge_area[shapes.first_of(key)], shapes.edge_area[shapes.second_of(key)]) / 2;
   double other = pair.kind == PairKind::vertex_plane ? kInfinity : 0;
-  for (int k = 1; k < 4; ++k) other = k < pair.shape.corners() ? greater(other, shapes.vertex_area[pair.vertices[k]]) : other;
+  for (int k = 1; k < 4; ++k)
+    other = k < pair.shape.corners() ? greater(other, shapes.vertex_area[pair.vertices[k]]) : other;
   return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
 }
 
 // False if the pair is not within the contact distance.
-YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, Contact& contact, Stencil& stencil) {
+YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, Contact& contact,
+                       Stencil& stencil) {
   const PrimitivePair pair = shapes.pair(key);
   const int* v = pair.vertices;
   const Vec3 x[4] = {positions[v[0]], positions[v[1]], positions[v[2]], positions[v[3]]};
@@ -54,16 +58,24 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* posit
   const double distance = plane ? plane_distance(x) : norm(found.separation);
   if (!(distance < pair.offset + shapes.distance)) return false;
   const double* w = found.weights;
-  contact = {{v[0], v[1], v[2], v[3]}, {pair.bodies[0], pair.bodies[1]}, {w[0], w[1], w[2], w[3]},
+  contact = {{v[0], v[1], v[2], v[3]},
+             {pair.bodies[0], pair.bodies[1]},
+             {w[0], w[1], w[2], w[3]},
              plane ? normalized(cross(x[2] - x[1], x[3] - x[1])) : found.separation / distance,
-             distance - pair.offset, pair.offset, area_of(shapes, key, pair), 0, 0};
+             distance - pair.offset,
+             pair.offset,
+             area_of(shapes, key, pair),
+             0,
+             0};
   if (pair.kind == PairKind::edge_edge) {
-    contact.threshold = 1e-3 * squared_norm(shapes.rest[v[1]] - shapes.rest[v[0]]) * squared_norm(shapes.rest[v[3]] - shapes.rest[v[2]]);
+    contact.threshold = 1e-3 * squared_norm(shapes.rest[v[1]] - shapes.rest[v[0]]) *
+                        squared_norm(shapes.rest[v[3]] - shapes.rest[v[2]]);
     stencil = arrange_edges(contact, squared_norm(cross(x[1] - x[0], x[3] - x[2])) < contact.threshold);
   } else {
     stencil = plane ? Stencil::point_plane : arrange_point(contact);
   }
-  for (int k = 2; k < 4; ++k) contact.vertices[k] = k < arity_of(stencil) ? contact.vertices[k] : contact.vertices[0];
+  for (int k = 2; k < 4; ++k)
+    contact.vertices[k] = k < arity_of(stencil) ? contact.vertices[k] : contact.vertices[0];
   return true;
 }
 
@@ -72,11 +84,16 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* posit
 NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion) const {
   const CollisionShapes shapes = broad_->shapes();
   const Key* candidates = broad_->candidates().data();
-  return reduce(broad_->device(), broad_->candidates().count(), Impact{}, Least{}, [=] YASPS_HD(int i) {
-    const PrimitivePair pair = shapes.pair(candidates[i]);
-    const MovingPair path = moving(pair, motion);
-    return Impact{pair.kind == PairKind::vertex_plane ? time_of_plane_impact(path) : time_of_impact(path), candidates[i]};
-  }, kHeavyGrain);
+  return reduce(
+      broad_->device(), broad_->candidates().count(), Impact{}, Least{},
+      [=] YASPS_HD(int i) {
+        const PrimitivePair pair = shapes.pair(candidates[i]);
+        MovingPair path = moving(pair, motion);
+        path.ample = 0.3 * shapes.distance;  // so that one step brings a far pair into contact
+        return Impact{pair.kind == PairKind::vertex_plane ? time_of_plane_impact(path) : time_of_impact(path),
+                      candidates[i]};
+      },
+      kHeavyGrain);
 }
 
 PrimitivePair NarrowPhase::describe(Key pair) const {
@@ -95,7 +112,8 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
   collect(device, broad_->candidates().count(), keys_, [=] YASPS_HD(int i, const KeySink& sink) {
     Contact contact;
     Stencil stencil{};
-    if (classify(shapes, candidates[i], positions, contact, stencil)) sink.push(static_cast<Key>(stencil) << shift | candidates[i]);
+    if (classify(shapes, candidates[i], positions, contact, stencil))
+      sink.push(static_cast<Key>(stencil) << shift | candidates[i]);
   });
   const int count = keys_.count();
   Contact* contacts = contacts_.resize(count);
@@ -104,14 +122,17 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
   device.sort(keys_.data(), nullptr, count, shift + 3);
   const Key* keys = keys_.data();
   int* starts = starts_.resize(kStencils + 1);
-  for_each(device, greater(count, kStencils + 1), [=] YASPS_HD(int i) {
-    if (i <= kStencils) starts[i] = lower_bound_index(keys, 0, count, static_cast<Key>(i) << shift);
-    if (i >= count) return;
-    Contact contact;
-    Stencil stencil{};
-    classify(shapes, keys[i], positions, contact, stencil);
-    contacts[i] = contact;
-  }, kHeavyGrain);
+  for_each(
+      device, greater(count, kStencils + 1),
+      [=] YASPS_HD(int i) {
+        if (i <= kStencils) starts[i] = lower_bound_index(keys, 0, count, static_cast<Key>(i) << shift);
+        if (i >= count) return;
+        Contact contact;
+        Stencil stencil{};
+        classify(shapes, keys[i], positions, contact, stencil);
+        contacts[i] = contact;
+      },
+      kHeavyGrain);
   device.copy(firsts_.data(), starts, sizeof(firsts_));
 }
 

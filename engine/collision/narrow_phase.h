@@ -37,10 +37,13 @@ class NarrowPhase {
     double time = 1;
     Key pair = 0;
 
-    YASPS_HD bool operator<(const Impact& other) const { return time < other.time || (time == other.time && pair < other.pair); }
+    YASPS_HD bool operator<(const Impact& other) const {
+      return time < other.time || (time == other.time && pair < other.pair);
+    }
   };
 
-  explicit NarrowPhase(const BroadPhase& broad) : broad_(&broad), keys_(broad.device()), contacts_(broad.device()), starts_(broad.device()) {}
+  explicit NarrowPhase(const BroadPhase& broad)
+      : broad_(&broad), keys_(broad.device()), contacts_(broad.device()), starts_(broad.device()) {}
 
   // The share of the motion, which must be the one swept, that is safe for every pair.
   Impact earliest_impact(const Motion& motion) const;

@@ -5,8 +5,13 @@
 
 namespace yasps {
 
-PairTable::PairTable(Device& device, std::vector<ContactBody> bodies, const std::vector<PairRule>& rules, double stiffness)
-    : bodies_(std::move(bodies)), stiffness_(stiffness), device_bodies_(device, bodies_), device_keys_(device), device_entries_(device) {
+PairTable::PairTable(Device& device, std::vector<ContactBody> bodies, const std::vector<PairRule>& rules,
+                     double stiffness)
+    : bodies_(std::move(bodies)),
+      stiffness_(stiffness),
+      device_bodies_(device, bodies_),
+      device_keys_(device),
+      device_entries_(device) {
   std::map<Key, Entry> merged;
   for (int r = 0; r < count_of(rules); ++r) {
     const PairRule& rule = rules[r];

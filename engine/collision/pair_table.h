@@ -52,7 +52,9 @@ class PairTable {
     int size;
     double stiffness;
 
-    YASPS_HD static Key key(int a, int b) { return static_cast<Key>(lesser(a, b)) << 32 | static_cast<Key>(greater(a, b)); }
+    YASPS_HD static Key key(int a, int b) {
+      return static_cast<Key>(lesser(a, b)) << 32 | static_cast<Key>(greater(a, b));
+    }
 
     YASPS_HD PairSettings settings(int a, int b) const {
       const double fa = bodies[a].friction;
@@ -73,15 +75,21 @@ class PairTable {
     }
 
     YASPS_HD bool collides(int a, int b) const {
-      return (bodies[a].movable || bodies[b].movable) && (a != b || bodies[a].self_contact) && (size == 0 || settings(a, b).enabled);
+      return (bodies[a].movable || bodies[b].movable) && (a != b || bodies[a].self_contact) &&
+             (size == 0 || settings(a, b).enabled);
     }
   };
 
-  PairTable(Device& device, std::vector<ContactBody> bodies, const std::vector<PairRule>& rules = {}, double stiffness = 0);
+  PairTable(Device& device, std::vector<ContactBody> bodies, const std::vector<PairRule>& rules = {},
+            double stiffness = 0);
 
   const std::vector<ContactBody>& bodies() const { return bodies_; }
-  View on_host() const { return {bodies_.data(), keys_.data(), entries_.data(), count_of(keys_), stiffness_}; }
-  View on_device() const { return {device_bodies_.data(), device_keys_.data(), device_entries_.data(), count_of(keys_), stiffness_}; }
+  View on_host() const {
+    return {bodies_.data(), keys_.data(), entries_.data(), count_of(keys_), stiffness_};
+  }
+  View on_device() const {
+    return {device_bodies_.data(), device_keys_.data(), device_entries_.data(), count_of(keys_), stiffness_};
+  }
 
  private:
   std::vector<ContactBody> bodies_;

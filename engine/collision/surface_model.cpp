@@ -11,7 +11,8 @@ std::vector<double> indicator(int count, const std::vector<int>& members) {
 
 }  // namespace
 
-SurfaceModel::SurfaceModel(Mesh& into, const CollisionMesh& mesh, const Attribute& rest, const Attribute& width)
+SurfaceModel::SurfaceModel(Mesh& into, const CollisionMesh& mesh, const Attribute& rest,
+                           const Attribute& width)
     : owner(into),
       mesh(mesh),
       vertices(into.add_primitive("vertices", mesh.vertex_count())),
@@ -22,17 +23,24 @@ SurfaceModel::SurfaceModel(Mesh& into, const CollisionMesh& mesh, const Attribut
   const Attribute& vertex_width = vertices.add_computed("width", gather(to_full, width));
 
   const Matrix corners = join(faces.add_connectivity("corners", vertices, 3, flat(mesh.faces())), position);
-  const Attribute& third = faces.add_computed("third", norm(cross(row(corners, 1) - row(corners, 0), row(corners, 2) - row(corners, 0))) / 6);
+  const Attribute& third = faces.add_computed(
+      "third", norm(cross(row(corners, 1) - row(corners, 0), row(corners, 2) - row(corners, 0))) / 6);
 
   const Connectivity& ends = edges.add_connectivity("ends", vertices, 2, flat(mesh.edges()));
-  const Matrix lone_edge = edges.add_constant("lone", kScalar, indicator(edges.count(), mesh.codimensional_edges()));
-  const Attribute& strip = edges.add_computed("strip", lone_edge * norm(gather(ends, position, 1) - gather(ends, position, 0)) * mean(ends, vertex_width));
-  edge_area = &edges.add_computed("area", sum(edges.add_lists("faces", faces, mesh.edge_faces()), third) + strip.stored());
+  const Matrix lone_edge =
+      edges.add_constant("lone", kScalar, indicator(edges.count(), mesh.codimensional_edges()));
+  const Attribute& strip =
+      edges.add_computed("strip", lone_edge * norm(gather(ends, position, 1) - gather(ends, position, 0)) *
+                                      mean(ends, vertex_width));
+  edge_area = &edges.add_computed(
+      "area", sum(edges.add_lists("faces", faces, mesh.edge_faces()), third) + strip.stored());
 
-  const Matrix lone_vertex = vertices.add_constant("lone", kScalar, indicator(vertices.count(), mesh.codimensional_vertices()));
-  vertex_area = &vertices.add_computed("area", sum(vertices.add_lists("faces", faces, mesh.vertex_faces()), third) +
-                                                   sum(vertices.add_lists("edges", edges, mesh.vertex_edges()), strip) / 2 +
-                                                   lone_vertex * vertex_width * vertex_width);
+  const Matrix lone_vertex =
+      vertices.add_constant("lone", kScalar, indicator(vertices.count(), mesh.codimensional_vertices()));
+  vertex_area = &vertices.add_computed(
+      "area", sum(vertices.add_lists("faces", faces, mesh.vertex_faces()), third) +
+                  sum(vertices.add_lists("edges", edges, mesh.vertex_edges()), strip) / 2 +
+                  lone_vertex * vertex_width * vertex_width);
 }
 
 const Attribute& SurfaceModel::map_displacement(const Attribute& displacement) const {
@@ -46,8 +54,10 @@ const Attribute& SurfaceModel::map_displacement(const Attribute& displacement) c
   }
   Primitive& terms = owner.add_primitive(displacement.name() + " terms", count_of(columns));
   const Attribute& term = terms.add_computed(
-      "term", terms.add_constant("weight", kScalar, weights) * gather(terms.add_connectivity("source", displacement.domain(), 1, columns), displacement));
-  return vertices.add_computed("mapped " + displacement.name(), sum(vertices.add_lists(terms.name(), terms, rows), term));
+      "term", terms.add_constant("weight", kScalar, weights) *
+                  gather(terms.add_connectivity("source", displacement.domain(), 1, columns), displacement));
+  return vertices.add_computed("mapped " + displacement.name(),
+                               sum(vertices.add_lists(terms.name(), terms, rows), term));
 }
 
 }  // namespace yasps

@@ -11,17 +11,20 @@ namespace yasps {
 namespace {
 
 // Lists the ports of `formula` and returns three variables for each; entries not read get unused inputs.
-std::vector<Expr> find_ports(const KernelBuilder& builder, const std::vector<Expr>& formula, const Varies& varies,
-                             std::vector<Port>& ports) {
+std::vector<Expr> find_ports(const KernelBuilder& builder, const std::vector<Expr>& formula,
+                             const Varies& varies, std::vector<Port>& ports) {
   std::vector<Expr> variables;
   for (const Expr node : inputs_of(formula)) {
     const KernelBuilder::Input& input = builder.input(node);
-    if (input.kind != KernelBuilder::Input::Kind::attribute || input.lagged || !varies(*input.reference.attribute)) continue;
+    if (input.kind != KernelBuilder::Input::Kind::attribute || input.lagged ||
+        !varies(*input.reference.attribute))
+      continue;
     const Port port{input.reference.attribute, input.reference.route, input.reference.component / 3};
     const auto place = static_cast<int>(std::ranges::find(ports, port) - ports.begin());
     if (place == count_of(ports)) {
       if (place == kMaxPorts) {
-        throw ModelError("the formula reads more than ", 3 * kMaxPorts, " values that depend on DOFs; use sum or mean");
+        throw ModelError("the formula reads more than ", 3 * kMaxPorts,
+                         " values that depend on DOFs; use sum or mean");
       }
       ports.push_back(port);
       for (int k = 0; k < 3; ++k) variables.push_back(node.graph()->new_input());
@@ -42,8 +45,8 @@ std::vector<Expr> padded_to_blocks(std::vector<Expr> entries) {
   return entries;
 }
 
-DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const std::string& label, const Varies& varies,
-                        DerivativeOptions options, bool with_gradient) {
+DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const std::string& label,
+                        const Varies& varies, DerivativeOptions options, bool with_gradient) {
   DerivativeKernel result;
   const std::vector<Expr> variables = find_ports(builder, {function}, varies, result.ports);
   if (variables.empty()) return result;
@@ -59,7 +62,9 @@ DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const s
     }
   }
   result.has_gradient = with_gradient;
-  result.fused = options.fused && std::ranges::any_of(result.ports, [](const Port& port) { return !port.attribute->holds_values(); });
+  result.fused = options.fused && std::ranges::any_of(result.ports, [](const Port& port) {
+                   return !port.attribute->holds_values();
+                 });
   if (with_gradient) builder.add_output(kGradient, derivatives.gradient.entries());
   builder.add_output(kHessian, blocks, result.fused);
   if (!builder.outputs().empty()) result.kernel = builder.finish(jit, label);
@@ -68,20 +73,23 @@ DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const s
 
 }  // namespace
 
-DerivativeKernel energy_kernel(Jit& jit, const Attribute& energy, const Varies& varies, DerivativeOptions options) {
+DerivativeKernel energy_kernel(Jit& jit, const Attribute& energy, const Varies& varies,
+                               DerivativeOptions options) {
   KernelBuilder builder(energy.domain(), kKernelArguments);
   const Expr function = builder.import(energy.value().entries())[0];
   return derive(jit, builder, function, energy.path() + ".derivatives", varies, options, true);
 }
 
-DerivativeKernel curvature_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label, const Varies& varies) {
+DerivativeKernel curvature_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label,
+                                  const Varies& varies) {
   KernelBuilder builder(*piece.domain, kKernelArguments);
   const Matrix values = Matrix::vector(padded_to_blocks(builder.import(piece.formula.entries())));
   const Expr function = dot(Matrix::vector(builder.row_argument(kWeights, values.size())), values);
   return derive(jit, builder, function, label + ".curvature", varies, {}, false);
 }
 
-DerivativeKernel jacobian_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label, const Varies& varies) {
+DerivativeKernel jacobian_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label,
+                                 const Varies& varies) {
   KernelBuilder builder(*piece.domain, 1);
   const std::vector<Expr> values = padded_to_blocks(builder.import(piece.formula.entries()));
   DerivativeKernel result;
@@ -90,7 +98,8 @@ DerivativeKernel jacobian_kernel(Jit& jit, const Attribute::Piece& piece, const 
   const Matrix derivatives = jacobian(values, variables);
   std::vector<Expr> blocks;
   for (int i = 0; i < derivatives.rows() / 3; ++i) {
-    for (int j = 0; j < count_of(result.ports); ++j) std::ranges::copy(block_of(derivatives, i, j, 1), std::back_inserter(blocks));
+    for (int j = 0; j < count_of(result.ports); ++j)
+      std::ranges::copy(block_of(derivatives, i, j, 1), std::back_inserter(blocks));
   }
   builder.add_output(0, blocks);
   result.kernel = builder.finish(jit, label + ".jacobian");

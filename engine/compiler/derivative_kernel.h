@@ -29,11 +29,11 @@ using Varies = std::function<bool(const Attribute&)>;
 
 // The caller's arguments of a derivative kernel.
 enum KernelArgument {
-  kWeights,   // in: for a curvature kernel, the gradient by the attribute
-  kMode,      // in: the bits of the projection mode
-  kGradient,  // out: three numbers for each port
-  kHessian,   // out: a 3x3 block for each pair
-  kPairNodes,  // in, fused only: the two nodes of each pair
+  kWeights,     // in: for a curvature kernel, the gradient by the attribute
+  kMode,        // in: the bits of the projection mode
+  kGradient,    // out: three numbers for each port
+  kHessian,     // out: a 3x3 block for each pair
+  kPairNodes,   // in, fused only: the two nodes of each pair
   kPairStarts,  // and where its lifted blocks go
   kJacobianOffsets,
   kJacobianBlocks,
@@ -56,13 +56,16 @@ struct DerivativeOptions {
 };
 
 // The gradient and Hessian of a scalar computed attribute.
-DerivativeKernel energy_kernel(Jit& jit, const Attribute& energy, const Varies& varies, DerivativeOptions options);
+DerivativeKernel energy_kernel(Jit& jit, const Attribute& energy, const Varies& varies,
+                               DerivativeOptions options);
 
 // The chain rule's second term for one piece of a stored attribute v: the Hessian of g·v, with g held.
 // It has no pairs, and no code, where the piece is linear.
-DerivativeKernel curvature_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label, const Varies& varies);
+DerivativeKernel curvature_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label,
+                                  const Varies& varies);
 
 // Writes to argument 0, for each block of the piece, a 3x3 block for each port.
-DerivativeKernel jacobian_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label, const Varies& varies);
+DerivativeKernel jacobian_kernel(Jit& jit, const Attribute::Piece& piece, const std::string& label,
+                                 const Varies& varies);
 
 }  // namespace yasps

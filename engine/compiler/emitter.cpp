@@ -23,7 +23,8 @@ constexpr int kMaxArguments = 500;
 
 std::string_view runtime_file(std::string_view name) {
   const auto files = kernel_runtime_files();
-  return std::ranges::find_if(files, [&](const EmbeddedFile& file) { return file.path.ends_with(name); })->content;
+  return std::ranges::find_if(files, [&](const EmbeddedFile& file) { return file.path.ends_with(name); })
+      ->content;
 }
 
 // `@` stands for the next operand.
@@ -69,14 +70,16 @@ class Emitter {
  public:
   Emitter(const KernelBuilder& builder, GeneratedKernel& kernel) : builder_(builder), kernel_(kernel) {
     std::vector<Expr> roots;
-    for (const auto& output : builder.outputs()) roots.insert(roots.end(), output.values.begin(), output.values.end());
+    for (const auto& output : builder.outputs())
+      roots.insert(roots.end(), output.values.begin(), output.values.end());
     const std::vector<Expr> nodes = post_order(roots);
     if (count_of(nodes) > kMaxOperations) {
-      throw ModelError("the formula is too large: its kernel has ", nodes.size(), " operations and the limit is ",
-                       kMaxOperations, "; split it into several energies");
+      throw ModelError("the formula is too large: its kernel has ", nodes.size(),
+                       " operations and the limit is ", kMaxOperations, "; split it into several energies");
     }
     for (const Expr node : nodes) {
-      if (node.op() != Op::input || builder.input(node).kind != KernelBuilder::Input::Kind::attribute) continue;
+      if (node.op() != Op::input || builder.input(node).kind != KernelBuilder::Input::Kind::attribute)
+        continue;
       attribute_word(builder.input(node));
     }
     for (const auto& output : builder.outputs()) emit(output);
@@ -84,11 +87,14 @@ class Emitter {
 
   std::string source(Backend backend) const {
     const int words = first_connectivity_word() + count_of(kernel_.connectivities);
-    if (words > kMaxArguments) throw ModelError("the formula reads ", words, " attributes; the limit is ", kMaxArguments);
+    if (words > kMaxArguments)
+      throw ModelError("the formula reads ", words, " attributes; the limit is ", kMaxArguments);
     std::string result(runtime_file(backend == Backend::cuda ? "cuda_lanes.h" : "cpu_lanes.h"));
-    if (routines_.contains("svd.h") || routines_.contains("project.h")) result += text("\n", runtime_file("rotations.h"));
+    if (routines_.contains("svd.h") || routines_.contains("project.h"))
+      result += text("\n", runtime_file("rotations.h"));
     for (const std::string& routine : routines_) result += text("\n", runtime_file(routine));
-    return text(result, "\nINLINE void element(const word* w, const instance& i) {\n", body_, "}\n\nKERNEL(", words, ")\n");
+    return text(result, "\nINLINE void element(const word* w, const instance& i) {\n", body_, "}\n\nKERNEL(",
+                words, ")\n");
   }
 
  private:
@@ -100,12 +106,15 @@ class Emitter {
   std::string new_name(char prefix) { return prefix + std::to_string(names_made_++); }
   int first_connectivity_word() const { return builder_.caller_arguments() + count_of(kernel_.attributes); }
   int attribute_word(const KernelBuilder::Input& input) {
-    return builder_.caller_arguments() + position_in(kernel_.attributes, {input.reference.attribute, input.lagged});
+    return builder_.caller_arguments() +
+           position_in(kernel_.attributes, {input.reference.attribute, input.lagged});
   }
 
   std::string name_of(Expr e) const {
     if (!e.is_constant()) return names_.get(e);
-    if (std::isfinite(e.value())) return "number(" + (std::fabs(e.value()) < 1e9 ? exact_decimal(e.value()) : text(std::hexfloat, e.value())) + ")";
+    if (std::isfinite(e.value()))
+      return "number(" +
+             (std::fabs(e.value()) < 1e9 ? exact_decimal(e.value()) : text(std::hexfloat, e.value())) + ")";
     return text("from_bits(", std::bit_cast<std::uint64_t>(e.value()), "ULL)");
   }
 
@@ -116,8 +125,8 @@ class Emitter {
       const auto [connectivity, slot] = route.back();
       instances_[route] = new_name('i');
       line("const instance ", instances_[route], " = follow(w[",
-           first_connectivity_word() + position_in(kernel_.connectivities, connectivity), "], ", previous, ", ",
-           connectivity->arity(), ", ", slot, ");");
+           first_connectivity_word() + position_in(kernel_.connectivities, connectivity), "], ", previous,
+           ", ", connectivity->arity(), ", ", slot, ");");
     }
     return instances_[route];
   }
@@ -188,7 +197,8 @@ class Emitter {
         names_[node] = std::move(defined);
       }
       const std::string value = name_of(output.values[k]);
-      line(output.lifted ? text(name, "[", k, "] = ", value, ";") : text(name, ".set(", k, ", ", value, ");"));
+      line(output.lifted ? text(name, "[", k, "] = ", value, ";")
+                         : text(name, ".set(", k, ", ", value, ");"));
     }
     if (output.lifted) {
       routines_.insert("lift.h");

@@ -18,7 +18,8 @@ std::optional<Reference> plain_view(const Scene& scene, const Matrix& formula) {
   const Reference& first = scene.reference(formula[0]);
   if (first.attribute->shape().size() != formula.size()) return std::nullopt;
   for (int k = 0; k < formula.size(); ++k) {
-    if (formula[k].op() != Op::input || scene.reference(formula[k]) != Reference{first.attribute, first.route, k}) {
+    if (formula[k].op() != Op::input ||
+        scene.reference(formula[k]) != Reference{first.attribute, first.route, k}) {
       return std::nullopt;
     }
   }
@@ -26,7 +27,8 @@ std::optional<Reference> plain_view(const Scene& scene, const Matrix& formula) {
 }
 
 Evaluator::Freeze::Freeze(Evaluator& evaluator) : evaluator_(&evaluator) {
-  for (auto& [attribute, copy] : evaluator.lagged_) copy.assign(evaluator.values(*attribute), size_of(*attribute));
+  for (auto& [attribute, copy] : evaluator.lagged_)
+    copy.assign(evaluator.values(*attribute), size_of(*attribute));
   evaluator.frozen_ = true;
 }
 
@@ -66,7 +68,8 @@ Stamp Evaluator::stamp(const GeneratedKernel& kernel) {
   for (const auto& [attribute, lagged] : kernel.attributes) {
     latest = std::max({latest, stamp(*attribute), lagged ? thawed_ : 0});
   }
-  for (const Connectivity* connectivity : kernel.connectivities) latest = std::max(latest, connectivity->stamp());
+  for (const Connectivity* connectivity : kernel.connectivities)
+    latest = std::max(latest, connectivity->stamp());
   return latest;
 }
 
@@ -76,9 +79,11 @@ Stamp Evaluator::stamp(const Attribute& attribute) {
   if (result.checked != scene_->now()) {
     result.checked = scene_->now();
     if (attribute.source() != nullptr) {
-      result.changed = std::max({stamp(*attribute.source()), attribute.over()->stamp(), attribute.domain().stamp()});
+      result.changed =
+          std::max({stamp(*attribute.source()), attribute.over()->stamp(), attribute.domain().stamp()});
     }
-    for (const GeneratedKernel& kernel : result.kernels) result.changed = std::max(result.changed, stamp(kernel));
+    for (const GeneratedKernel& kernel : result.kernels)
+      result.changed = std::max(result.changed, stamp(kernel));
   }
   return result.changed;
 }
@@ -87,7 +92,8 @@ void Evaluator::compute(const Attribute& attribute, Result& result) {
   double* next = result.values.resize(size_of(attribute));
   const int width = attribute.shape().size();
   if (attribute.source() != nullptr) {
-    sum_over_lists(*attribute.over(), values(*attribute.source()), width, attribute.kind() == Attribute::Kind::mean, next);
+    sum_over_lists(*attribute.over(), values(*attribute.source()), width,
+                   attribute.kind() == Attribute::Kind::mean, next);
   }
   for (const GeneratedKernel& kernel : result.kernels) {
     const std::size_t size = static_cast<std::size_t>(kernel.domain->count()) * width;
@@ -122,7 +128,8 @@ void Evaluator::launch(const GeneratedKernel& kernel, std::vector<Word> argument
     const bool held = copy != lagged_.end() && copy->second.size() > 0;
     arguments.push_back(as_word(held ? copy->second.data() : values(*attribute)));
   }
-  for (const Connectivity* connectivity : kernel.connectivities) arguments.push_back(as_word(connectivity->indices()));
+  for (const Connectivity* connectivity : kernel.connectivities)
+    arguments.push_back(as_word(connectivity->indices()));
   jit_->launch(*kernel.code, kernel.domain->count(), arguments);
 }
 

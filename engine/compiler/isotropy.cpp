@@ -45,7 +45,8 @@ Residue hashed(std::uint64_t seed, Residue argument) {
 Residue exact(double number) {
   if (!std::isfinite(number)) return hashed(number > 0 ? 1 : 2, {});
   int exponent = 0;
-  const Residue mantissa{static_cast<std::uint64_t>(std::ldexp(std::frexp(std::fabs(number), &exponent), 53))};
+  const Residue mantissa{
+      static_cast<std::uint64_t>(std::ldexp(std::frexp(std::fabs(number), &exponent), 53))};
   const Residue magnitude = mantissa * Residue{std::uint64_t{1} << (((exponent - 53) % 61 + 61) % 61)};
   return number < 0 ? Residue{} - magnitude : magnitude;
 }
@@ -64,7 +65,8 @@ Residues random_rotation(std::uint64_t seed) {
   const Residues skew{zero, zero - v[2], v[1], v[2], zero, zero - v[0], zero - v[1], v[0], zero};
   const Residue scale = Residue{2} * (w * w + v[0] * v[0] + v[1] * v[1] + v[2] * v[2]).reciprocal();
   Residues rotation = product(skew, skew);
-  for (int k = 0; k < 9; ++k) rotation[k] = scale * (w * skew[k] + rotation[k]) + Residue{k % 4 == 0 ? 1U : 0U};
+  for (int k = 0; k < 9; ++k)
+    rotation[k] = scale * (w * skew[k] + rotation[k]) + Residue{k % 4 == 0 ? 1U : 0U};
   return rotation;
 }
 
@@ -121,7 +123,8 @@ std::optional<Matrix> arrange_by_axis(std::span<const Expr> inputs, const Matrix
 
 }  // namespace
 
-std::optional<Matrix> find_isotropic_matrix(Expr function, std::span<const Expr> inputs, const Matrix& jacobian) {
+std::optional<Matrix> find_isotropic_matrix(Expr function, std::span<const Expr> inputs,
+                                            const Matrix& jacobian) {
   if (inputs.size() != 9) return std::nullopt;
   std::optional<Matrix> f = arrange_by_axis(inputs, jacobian);
   for (const Expr node : post_order({&function, 1})) {

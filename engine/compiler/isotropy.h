@@ -10,6 +10,7 @@ namespace yasps {
 // Arranges nine inputs as a 3x3 matrix F such that function(P F Q) = function(F) for all rotations P and Q,
 // whatever values its other inputs take; empty if there is no such proof. `jacobian` holds the derivatives
 // of the nine by the coordinates of some points, which suggest the arrangement.
-std::optional<Matrix> find_isotropic_matrix(Expr function, std::span<const Expr> inputs, const Matrix& jacobian);
+std::optional<Matrix> find_isotropic_matrix(Expr function, std::span<const Expr> inputs,
+                                            const Matrix& jacobian);
 
 }  // namespace yasps

@@ -27,12 +27,15 @@ std::vector<Expr> KernelBuilder::import(const std::vector<Expr>& formula, bool l
 std::vector<Expr> KernelBuilder::row_argument(int argument, int size) {
   std::vector<Expr> row(size);
   for (int k = 0; k < size; ++k) {
-    row[k] = add_input({.kind = Input::Kind::row, .reference = {nullptr, {}, k}, .argument = argument, .row_size = size});
+    row[k] = add_input(
+        {.kind = Input::Kind::row, .reference = {nullptr, {}, k}, .argument = argument, .row_size = size});
   }
   return row;
 }
 
-Expr KernelBuilder::number_argument(int argument) { return add_input({.kind = Input::Kind::number, .argument = argument}); }
+Expr KernelBuilder::number_argument(int argument) {
+  return add_input({.kind = Input::Kind::number, .argument = argument});
+}
 
 void KernelBuilder::add_output(int argument, std::vector<Expr> values, bool lifted) {
   if (!values.empty()) outputs_.push_back({argument, std::move(values), lifted});

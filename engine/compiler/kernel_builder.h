@@ -47,7 +47,8 @@ class KernelBuilder {
     bool lifted;  // through runtime/lift.h, not stored
   };
 
-  KernelBuilder(const Domain& domain, int caller_arguments) : domain_(&domain), caller_arguments_(caller_arguments) {}
+  KernelBuilder(const Domain& domain, int caller_arguments)
+      : domain_(&domain), caller_arguments_(caller_arguments) {}
 
   // Copies a formula from the scene's graph.
   std::vector<Expr> import(const std::vector<Expr>& formula, bool lagged = false);

@@ -109,7 +109,8 @@ std::vector<Expr> narrowest_linear_cut(Expr function, std::span<const Expr> vari
     if (is_affine) network.add_edge(entry[node], entry[node] + 1, 1);
     if (is_affine && node.op() == Op::input) network.add_edge(entry[node] + 1, 1, unbounded);
     for (const Expr operand : node.operands()) {
-      if (entry.contains(operand)) network.add_edge(is_affine ? entry[node] + 1 : 0, entry[operand], unbounded);
+      if (entry.contains(operand))
+        network.add_edge(is_affine ? entry[node] + 1 : 0, entry[operand], unbounded);
     }
   }
   const std::vector<bool> reached = network.saturate();

@@ -5,15 +5,19 @@
 
 namespace yasps {
 
-void sum_over_lists(const Connectivity& lists, const double* values, int width, bool average, double* result) {
+void sum_over_lists(const Connectivity& lists, const double* values, int width, bool average,
+                    double* result) {
   const int* indices = lists.indices();
   const int* offsets = lists.offsets();
   sum_segments<double>(
       lists.from().scene().device(), lists.from().count() * width,
-      [=] YASPS_HD(int s) { return Segment{offsets[s / width], offsets[s / width + 1]}; },
+      [=] YASPS_HD(int s) {
+        return Segment{offsets[s / width], offsets[s / width + 1]};
+      },
       [=] YASPS_HD(int s, int begin, int end, int stride) {
         double total = 0;
-        for (int k = begin; k < end; k += stride) total += values[static_cast<std::size_t>(indices[k]) * width + s % width];
+        for (int k = begin; k < end; k += stride)
+          total += values[static_cast<std::size_t>(indices[k]) * width + s % width];
         return total;
       },
       [=] YASPS_HD(int s, double total) {

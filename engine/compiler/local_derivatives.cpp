@@ -28,7 +28,8 @@ void project_block(Matrix& hessian, const std::vector<int>& block, Expr mode) {
   }
   const Expr projected = operation(Op::project, operands, n);
   for (int i = 0, k = 0; i < n; ++i) {
-    for (int j = i; j < n; ++j) hessian(block[i], block[j]) = hessian(block[j], block[i]) = part(projected, k++);
+    for (int j = i; j < n; ++j)
+      hessian(block[i], block[j]) = hessian(block[j], block[i]) = part(projected, k++);
   }
 }
 
@@ -122,7 +123,8 @@ Derivatives local_derivatives(Expr energy, std::span<const Expr> variables, std:
   const Matrix cut_jacobian = jacobian(cut, variables);
   Factored factored{at_cut.hessian, cut_jacobian};
   if (mode) {
-    if (const auto f = find_isotropic_matrix(outer, inputs, cut_jacobian)) factored = in_svd_frame(factored, inputs, *f);
+    if (const auto f = find_isotropic_matrix(outer, inputs, cut_jacobian))
+      factored = in_svd_frame(factored, inputs, *f);
     factored.hessian = project_blocks(factored.hessian, *mode);
   }
   return {Matrix::vector(substitute((transpose(cut_jacobian) * at_cut.gradient).entries(), inputs, cut)),

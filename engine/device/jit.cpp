@@ -18,7 +18,8 @@ const Jit::Kernel& Jit::request(const std::string& label, const std::string& sou
   const auto [entry, is_new] = kernels_.try_emplace(source, Kernel{label, nullptr});
   if (is_new && !dump_folder_.empty()) {
     std::string name = label.substr(0, 100);
-    std::replace_if(name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+    std::replace_if(
+        name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
     name += "-" + content_hash(source).substr(0, 8) + (device_->is_cuda() ? ".cu" : ".cpp");
     std::filesystem::create_directories(dump_folder_);
     write_file_atomically(dump_folder_ / name, source);
@@ -37,7 +38,8 @@ void Jit::compile_pending() {
   const std::filesystem::path& scratch = cache_.writable_folder();
 
   // Longest first, each thread taking the next, so that no long compilation starts last.
-  std::sort(pending.begin(), pending.end(), [](auto* a, auto* b) { return a->first.size() > b->first.size(); });
+  std::sort(pending.begin(), pending.end(),
+            [](auto* a, auto* b) { return a->first.size() > b->first.size(); });
   std::vector<std::string> binaries(pending.size());
   std::atomic<int> next = 0;
   std::atomic<int> compiled = 0;
@@ -49,7 +51,8 @@ void Jit::compile_pending() {
       return device_->compile(source, scratch);
     });
   });
-  for (std::size_t i = 0; i < pending.size(); ++i) pending[i]->second.run = device_->load(binaries[i], scratch);
+  for (std::size_t i = 0; i < pending.size(); ++i)
+    pending[i]->second.run = device_->load(binaries[i], scratch);
   statistics_.compiled += compiled;
   statistics_.cached += count_of(pending) - compiled;
   statistics_.seconds += stopwatch.seconds();

@@ -65,13 +65,14 @@ YASPS_HD inline int atomic_increment(int* counter) {  // NOLINT(readability-non-
 }
 
 // For values that are not negative, whose bit patterns sort as they do.
-YASPS_HD inline void atomic_lower(double* target, double value) {
+YASPS_HD inline void atomic_lower(double* target, double value) {  // NOLINT(readability-non-const-parameter)
 #ifdef __CUDA_ARCH__
   if (value < *target) atomicMin(reinterpret_cast<long long*>(target), __double_as_longlong(value));
 #else
   double seen = 0;
   __atomic_load(target, &seen, __ATOMIC_RELAXED);
-  while (value < seen && !__atomic_compare_exchange(target, &seen, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  while (value < seen &&
+         !__atomic_compare_exchange(target, &seen, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
   }
 #endif
 }

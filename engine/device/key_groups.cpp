@@ -23,7 +23,9 @@ void KeyGroups::group(int bits) {
   }
   device.sort(keys, members, count, bits);
   int* ranks = ranks_.resize(count + 1);
-  for_each(device, count, [=] YASPS_HD(int i) { ranks[i] = keys[i] != kSkip && (i == 0 || keys[i] != keys[i - 1]) ? 1 : 0; });
+  for_each(device, count, [=] YASPS_HD(int i) {
+    ranks[i] = keys[i] != kSkip && (i == 0 || keys[i] != keys[i - 1]) ? 1 : 0;
+  });
   const int groups = counts_to_offsets(ranks_);
   Key* group_keys = group_keys_.resize(groups);
   int* offsets = offsets_.resize(groups + 1);

@@ -11,7 +11,8 @@ class KeyGroups {
   // The key of an entry that belongs to no group.
   static constexpr Key kSkip = ~Key{0};
 
-  explicit KeyGroups(Device& device) : keys_(device), members_(device), offsets_(device), group_keys_(device) {}
+  explicit KeyGroups(Device& device)
+      : keys_(device), members_(device), offsets_(device), group_keys_(device) {}
 
   // Fill both arrays, then call `group`.
   struct Entries {

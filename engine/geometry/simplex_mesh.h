@@ -27,10 +27,14 @@ struct Bounds {
   Vec3 low{kInfinity, kInfinity, kInfinity};
   Vec3 high{-kInfinity, -kInfinity, -kInfinity};
 
-  YASPS_HD Bounds operator+(const Bounds& other) const { return {lower(low, other.low), upper(high, other.high)}; }
+  YASPS_HD Bounds operator+(const Bounds& other) const {
+    return {lower(low, other.low), upper(high, other.high)};
+  }
   YASPS_HD Vec3 center() const { return 0.5 * (low + high); }
   YASPS_HD Vec3 size() const { return high - low; }
-  bool contains(const Bounds& other) const { return max_abs(lower(low, other.low) - low) == 0 && max_abs(upper(high, other.high) - high) == 0; }
+  bool contains(const Bounds& other) const {
+    return max_abs(lower(low, other.low) - low) == 0 && max_abs(upper(high, other.high) - high) == 0;
+  }
 };
 
 inline Bounds bounds_of(std::span<const Vec3> points) {
@@ -40,8 +44,12 @@ inline Bounds bounds_of(std::span<const Vec3> points) {
 }
 
 inline double signed_volume(Vec3 a, Vec3 b, Vec3 c, Vec3 d) { return dot(b - a, cross(c - a, d - a)) / 6; }
-inline double signed_volume(std::span<const Vec3> x, const Tet& tet) { return signed_volume(x[tet[0]], x[tet[1]], x[tet[2]], x[tet[3]]); }
-inline double area(std::span<const Vec3> x, const Triangle& t) { return norm(cross(x[t[1]] - x[t[0]], x[t[2]] - x[t[0]])) / 2; }
+inline double signed_volume(std::span<const Vec3> x, const Tet& tet) {
+  return signed_volume(x[tet[0]], x[tet[1]], x[tet[2]], x[tet[3]]);
+}
+inline double area(std::span<const Vec3> x, const Triangle& t) {
+  return norm(cross(x[t[1]] - x[t[0]], x[t[2]] - x[t[0]])) / 2;
+}
 
 // Arrays of small arrays, seen as their numbers.
 template <std::size_t N>

@@ -35,7 +35,8 @@ std::vector<Tet> solid_tets(const tetgenio& out, const SimplexMesh& surface) {
   }
   std::erase_if(largest, [&](const auto& region) {
     const Tet& t = region.second;
-    return winding_number(surface.vertices, surface.triangles, (points[t[0]] + points[t[1]] + points[t[2]] + points[t[3]]) / 4) < 0.5;
+    return winding_number(surface.vertices, surface.triangles,
+                          (points[t[0]] + points[t[1]] + points[t[2]] + points[t[3]]) / 4) < 0.5;
   });
   std::vector<Tet> tets;
   for (std::size_t t = 0; t < all.size(); ++t) {
@@ -58,11 +59,13 @@ std::string run_tetgen(const SimplexMesh& surface, std::string switches) {
     in.facetlist[f] = {new tetgenio::polygon[1]{{new int[3]{a, b, c}, 3}}, 1, nullptr, 0};
   }
   ::tetrahedralize(switches.data(), &in, &out);
-  return bytes_of<int>({&out.numberofpoints, 1}) + bytes_of<double>({out.pointlist, 3UL * out.numberofpoints}) +
+  return bytes_of<int>({&out.numberofpoints, 1}) +
+         bytes_of<double>({out.pointlist, 3UL * out.numberofpoints}) +
          bytes_of(flat(solid_tets(out, surface)));
 }
 
-std::string run_isolated(const SimplexMesh& surface, const std::string& switches, const std::filesystem::path& scratch) {
+std::string run_isolated(const SimplexMesh& surface, const std::string& switches,
+                         const std::filesystem::path& scratch) {
   const TemporaryFolder folder(scratch);
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start TetGen");
@@ -80,9 +83,12 @@ std::string run_isolated(const SimplexMesh& surface, const std::string& switches
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   if (auto bytes = read_file(folder.path() / "tets")) return *bytes;
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
-    throw ModelError("TetGen did not finish in ", kTimeLimitSeconds, " s; relax the `tetrahedralize` options");
+    throw ModelError("TetGen did not finish in ", kTimeLimitSeconds,
+                     " s; relax the `tetrahedralize` options");
   }
-  throw ModelError("TetGen could not fill the surface; it probably crosses itself or has coinciding vertices, so repair the mesh");
+  throw ModelError(
+      "TetGen could not fill the surface; it probably crosses itself or has coinciding vertices, so repair "
+      "the mesh");
 }
 
 }  // namespace
@@ -92,8 +98,10 @@ SimplexMesh tetrahedralize(const SimplexMesh& surface, const TetOptions& options
   std::string switches = options.keep_surface ? "pAMJQY" : "pAMJQ";
   if (options.quality > 0) switches += "q" + exact_decimal(options.quality);
   if (options.max_volume > 0) switches += "a" + exact_decimal(options.max_volume);
-  const std::string recipe = text(switches, " ", surface.vertices.size(), " ") + bytes_of(flat(surface.vertices)) + bytes_of(flat(surface.triangles));
-  const std::string bytes = cache.fetch("tets", recipe, [&] { return run_isolated(surface, switches, cache.writable_folder()); });
+  const std::string recipe = text(switches, " ", surface.vertices.size(), " ") +
+                             bytes_of(flat(surface.vertices)) + bytes_of(flat(surface.triangles));
+  const std::string bytes =
+      cache.fetch("tets", recipe, [&] { return run_isolated(surface, switches, cache.writable_folder()); });
 
   int count = 0;
   std::memcpy(&count, bytes.data(), sizeof(count));

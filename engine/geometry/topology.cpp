@@ -21,7 +21,8 @@ std::vector<Edge> all_edges(const std::vector<std::array<int, N>>& cells) {
   std::vector<Edge> edges;
   for (const auto& cell : cells) {
     for (std::size_t i = 0; i < N; ++i) {
-      for (std::size_t j = 0; j < i; ++j) edges.push_back({std::min(cell[i], cell[j]), std::max(cell[i], cell[j])});
+      for (std::size_t j = 0; j < i; ++j)
+        edges.push_back({std::min(cell[i], cell[j]), std::max(cell[i], cell[j])});
     }
   }
   sort_unique(edges);
@@ -52,7 +53,8 @@ std::vector<std::vector<int>> orient_shells(std::vector<Triangle>& triangles) {
       for (const auto& [other, edge] : neighbours[shell[next]]) {
         if (seen[other]) continue;
         seen[other] = true;
-        if (runs_along(triangles[other], edge) == runs_along(triangles[shell[next]], edge)) std::swap(triangles[other][1], triangles[other][2]);
+        if (runs_along(triangles[other], edge) == runs_along(triangles[shell[next]], edge))
+          std::swap(triangles[other][1], triangles[other][2]);
         shell.push_back(other);
       }
     }
@@ -80,8 +82,9 @@ std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets) {
     if (i > 0 && faces[i - 1].first == sorted) {
       const Edge edge{sorted[0], sorted[1]};
       if (runs_along(face(index), edge) == runs_along(face(faces[i - 1].second), edge)) {
-        throw ModelError("tets ", faces[i - 1].second / 4, " and ", index / 4,
-                         " lie on the same side of their shared face, so one is inverted or repeated; repair the mesh");
+        throw ModelError(
+            "tets ", faces[i - 1].second / 4, " and ", index / 4,
+            " lie on the same side of their shared face, so one is inverted or repeated; repair the mesh");
       }
     } else if (i + 1 == faces.size() || faces[i + 1].first != sorted) {
       boundary.push_back(face(index));
@@ -116,7 +119,8 @@ std::vector<std::array<int, 4>> hinges_of(const std::vector<Triangle>& triangles
     for (std::size_t i = 0; i + 1 < star.size(); ++i) {
       const Triangle& first = triangles[star[i]];
       const Edge along = runs_along(first, edge) ? edge : Edge{edge[1], edge[0]};
-      hinges.push_back({along[0], along[1], opposite_vertex(first, edge), opposite_vertex(triangles[star[i + 1]], edge)});
+      hinges.push_back(
+          {along[0], along[1], opposite_vertex(first, edge), opposite_vertex(triangles[star[i + 1]], edge)});
     }
   }
   return hinges;
@@ -131,7 +135,8 @@ std::string why_not_closed(const std::vector<Triangle>& triangles) {
   }
   const std::vector<Edge>& faulty = open.empty() ? crowded : open;
   if (faulty.empty()) return "";
-  return text("it has ", faulty.size(), open.empty() ? " edges shared by more than two triangles" : " open edges",
+  return text("it has ", faulty.size(),
+              open.empty() ? " edges shared by more than two triangles" : " open edges",
               ", the first between vertices ", faulty[0][0], " and ", faulty[0][1]);
 }
 
@@ -148,12 +153,14 @@ int orient_outward(std::span<const Vec3> vertices, std::vector<Triangle>& triang
     bool cavity = false;
     for (std::size_t other = 0; other < shells.size(); ++other) {
       if (other == s || !bounds[other].contains(bounds[s])) continue;
-      cavity ^= std::fabs(winding_number(vertices, surfaces[other], vertices[surfaces[s][0][0]])) > 0.5;
+      if (std::fabs(winding_number(vertices, surfaces[other], vertices[surfaces[s][0][0]])) > 0.5)
+        cavity = !cavity;
     }
     if ((solid_moments(vertices, surfaces[s]).measure < 0) == cavity) continue;
     for (const int t : shells[s]) std::swap(triangles[t][1], triangles[t][2]);
   }
-  return std::transform_reduce(before.begin(), before.end(), triangles.begin(), 0, std::plus<>(), std::not_equal_to<>());
+  return std::transform_reduce(before.begin(), before.end(), triangles.begin(), 0, std::plus<>(),
+                               std::not_equal_to<>());
 }
 
 // Van Oosterom and Strackee's solid angle.
@@ -163,7 +170,8 @@ double winding_number(std::span<const Vec3> vertices, std::span<const Triangle> 
     const Vec3 a = vertices[t[0]] - point;
     const Vec3 b = vertices[t[1]] - point;
     const Vec3 c = vertices[t[2]] - point;
-    angle += std::atan2(dot(a, cross(b, c)), norm(a) * norm(b) * norm(c) + dot(a, b) * norm(c) + dot(b, c) * norm(a) + dot(c, a) * norm(b));
+    angle += std::atan2(dot(a, cross(b, c)), norm(a) * norm(b) * norm(c) + dot(a, b) * norm(c) +
+                                                 dot(b, c) * norm(a) + dot(c, a) * norm(b));
   }
   return angle / (2 * kPi);
 }

@@ -27,13 +27,15 @@ YASPS_HD void invert(double* a, int n) {
 }
 
 template <int kCapacity>
-YASPS_HD void invert_group(const SystemMatrix& matrix, const std::uint8_t* held, int first, int size, Mat3* inverse) {
+YASPS_HD void invert_group(const SystemMatrix& matrix, const std::uint8_t* held, int first, int size,
+                           Mat3* inverse) {
   double a[kCapacity * kCapacity];
   const int n = 3 * size;
   for (int b = 0; b < size * size; ++b) {
     const int i = b / size;
     const int j = b % size;
-    const Mat3 block = held[first + i] != 0 || held[first + j] != 0 ? Mat3{} : matrix.at(first + i, first + j);
+    const Mat3 block =
+        held[first + i] != 0 || held[first + j] != 0 ? Mat3{} : matrix.at(first + i, first + j);
     for (int e = 0; e < 9; ++e) a[(3 * i + e / 3) * n + 3 * j + e % 3] = block[e / 3][e % 3];
   }
   invert<kCapacity>(a, n);
@@ -66,16 +68,19 @@ void BlockJacobi::set_groups(const std::vector<RowGroups>& groups) {
 void BlockJacobi::update(const SystemMatrix& matrix, const std::uint8_t* held) {
   const Row* rows = rows_.data();
   Mat3* inverses = inverses_.data();
-  for_each(rows_.device(), matrix.size, [=] YASPS_HD(int row) {
-    const Row group = rows[row];
-    if (group.size == 1) {
-      invert_group<3>(matrix, held, row, 1, inverses + group.inverse);
-    } else if (row == group.first && group.size == 4) {  // a constant size unrolls
-      invert_group<12>(matrix, held, row, 4, inverses + group.inverse);
-    } else if (row == group.first) {
-      invert_group<3 * kLargestGroup>(matrix, held, row, group.size, inverses + group.inverse);
-    }
-  }, kHeavyGrain);
+  for_each(
+      rows_.device(), matrix.size,
+      [=] YASPS_HD(int row) {
+        const Row group = rows[row];
+        if (group.size == 1) {
+          invert_group<3>(matrix, held, row, 1, inverses + group.inverse);
+        } else if (row == group.first && group.size == 4) {  // a constant size unrolls
+          invert_group<12>(matrix, held, row, 4, inverses + group.inverse);
+        } else if (row == group.first) {
+          invert_group<3 * kLargestGroup>(matrix, held, row, group.size, inverses + group.inverse);
+        }
+      },
+      kHeavyGrain);
 }
 
 }  // namespace yasps

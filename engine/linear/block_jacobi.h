@@ -32,7 +32,8 @@ class BlockJacobi {
     YASPS_HD Vec3 apply(int row, const Vec3* r, double alpha, const Vec3* q) const {
       const Row group = rows[row];
       Vec3 z;
-      for (int k = 0; k < group.size; ++k) z += inverses[group.inverse + k] * (r[group.first + k] - alpha * q[group.first + k]);
+      for (int k = 0; k < group.size; ++k)
+        z += inverses[group.inverse + k] * (r[group.first + k] - alpha * q[group.first + k]);
       return z;
     }
   };

@@ -48,7 +48,8 @@ struct GridTeam {
   template <class Phase>
   __device__ double sum(const Phase& phase) {
     double total = 0;
-    for (int row = blockIdx.x * kThreads + threadIdx.x; row < matrix.size; row += gridDim.x * kThreads) total += phase(row);
+    for (int row = blockIdx.x * kThreads + threadIdx.x; row < matrix.size; row += gridDim.x * kThreads)
+      total += phase(row);
     return sum_grid(total);
   }
 
@@ -74,7 +75,8 @@ struct GridTeam {
 };
 
 __global__ void __launch_bounds__(kThreads)
-    solve_kernel(const __grid_constant__ CgState state, const Key* long_rows, int long_count, double* partial, LinearReport* result) {
+    solve_kernel(const __grid_constant__ CgState state, const Key* long_rows, int long_count, double* partial,
+                 LinearReport* result) {
   GridTeam team{state.matrix, long_rows, long_count, partial};
   const LinearReport report = run_conjugate_gradient(team, state);
   if (blockIdx.x == 0 && threadIdx.x == 0) *result = report;
@@ -91,12 +93,14 @@ LinearReport solve_on_cuda(Device& device, const CgState& state, Buffer<Key>& lo
   device.sort(long_rows.data(), nullptr, long_rows.count(), bits_for(matrix.size));
 
   int long_count = long_rows.count();
-  const int blocks = lesser(cuda::blocks_for(matrix.size, kThreads / kLanesPerRow) + long_count, gpu.multiprocessors());
+  const int blocks =
+      lesser(cuda::blocks_for(matrix.size, kThreads / kLanesPerRow) + long_count, gpu.multiprocessors());
   const Key* rows = long_rows.data();
   void* partial = gpu.scratch(2 * blocks * sizeof(double));
   auto* result = static_cast<LinearReport*>(gpu.mailbox());
   void* arguments[] = {const_cast<CgState*>(&state), &rows, &long_count, &partial, &result};
-  cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(solve_kernel), blocks, kThreads, arguments));
+  cuda::check(
+      cudaLaunchCooperativeKernel(reinterpret_cast<void*>(solve_kernel), blocks, kThreads, arguments));
   device.synchronize();
   return *result;
 }

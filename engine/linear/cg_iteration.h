@@ -85,7 +85,8 @@ YASPS_HD LinearReport run_conjugate_gradient(Team& team, const CgState& state) {
 
     // The guess is the first direction, so it gets its best multiple and can do no harm.
     const double slope = guessing ? team.sum(DotPhase{r, state.guess}) : rho;
-    const double curvature = team.multiply(DirectionPhase{guessing ? state.guess : state.z, state.p, state.q, restart ? 0 : rho / previous});
+    const double curvature = team.multiply(
+        DirectionPhase{guessing ? state.guess : state.z, state.p, state.q, restart ? 0 : rho / previous});
     ++report.iterations;
     if (!guessing && !(curvature > 0)) {
       // The matrix is not positive definite. What x has so far descends; failing that, p does.

@@ -12,7 +12,8 @@ LinearReport LinearSolver::solve(const LinearProblem& problem, const LinearOptio
   preconditioner_.update(problem.matrix, problem.held);
   Vec3* work = vectors_.resize(6 * n);
   Vec3* guess = problem.guess == nullptr ? nullptr : work + 5 * n;
-  const CgState state{problem.matrix, preconditioner_.view(), options, guess, solution, work, work + n, work + 2 * n, work + 3 * n, work + 4 * n};
+  const CgState state{problem.matrix, preconditioner_.view(), options,      guess,       solution, work,
+                      work + n,       work + 2 * n,           work + 3 * n, work + 4 * n};
   for_each(device, problem.matrix.size, [=] YASPS_HD(int row) {
     const bool free = problem.held[row] == 0;
     state.r[row] = free ? problem.right_side[row] : Vec3{};

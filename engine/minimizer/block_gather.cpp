@@ -9,8 +9,12 @@ namespace {
 struct PairCode {
   int bits;
 
-  YASPS_HD Key pack(int row, int column) const { return static_cast<Key>(row) << bits | static_cast<Key>(column); }
-  YASPS_HD NodePair unpack(Key key) const { return {static_cast<int>(key >> bits), static_cast<int>(key & ((Key{1} << bits) - 1))}; }
+  YASPS_HD Key pack(int row, int column) const {
+    return static_cast<Key>(row) << bits | static_cast<Key>(column);
+  }
+  YASPS_HD NodePair unpack(Key key) const {
+    return {static_cast<int>(key >> bits), static_cast<int>(key & ((Key{1} << bits) - 1))};
+  }
 };
 
 // The Jacobian of one level; lower nodes pass through unchanged.
@@ -20,19 +24,23 @@ struct LevelJacobian {
 
   YASPS_HD bool lifts(int node) const { return node >= first_node; }
   YASPS_HD int width(int node) const { return lifts(node) ? rows.width(node) : 1; }
-  YASPS_HD int column(int node, int k) const { return lifts(node) ? rows.columns[rows.offsets[node] + k] : node; }
+  YASPS_HD int column(int node, int k) const {
+    return lifts(node) ? rows.columns[rows.offsets[node] + k] : node;
+  }
   YASPS_HD const Mat3& block(int node, int k) const { return rows.blocks[rows.offsets[node] + k]; }
 };
 
 // Groups the pairs whose higher node is in `range`. A member is twice the block's index, plus one if the
 // block must be transposed to lie in the upper triangle. Nodes from `first_led` on count as their leaders.
-void group_pairs(const Buffer<NodePair>& all, Segment range, int first_led, const int* leaders, PairCode code, KeyGroups& groups) {
+void group_pairs(const Buffer<NodePair>& all, Segment range, int first_led, const int* leaders, PairCode code,
+                 KeyGroups& groups) {
   const NodePair* pairs = all.data();
   const KeyGroups::Entries entries = groups.entries(all.count());
   for_each(all.device(), all.count(), [=] YASPS_HD(int i) {
     int row = pairs[i].row;
     int column = pairs[i].column;
-    const bool taken = lesser(row, column) >= 0 && greater(row, column) >= range.begin && greater(row, column) < range.end;
+    const bool taken =
+        lesser(row, column) >= 0 && greater(row, column) >= range.begin && greater(row, column) < range.end;
     if (row >= first_led) row = leaders[row];
     if (column >= first_led) column = leaders[column];
     entries.keys[i] = taken ? code.pack(lesser(row, column), greater(row, column)) : KeyGroups::kSkip;
@@ -45,7 +53,8 @@ void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffe
   Device& device = all.device();
   const PairCode code{bits_for(space.size())};
   lift.first_node = space.level_start(level);
-  group_pairs(all, {lift.first_node, space.level_start(level + 1)}, lift.first_node, space.leaders(), code, lift.groups);
+  group_pairs(all, {lift.first_node, space.level_start(level + 1)}, lift.first_node, space.leaders(), code,
+              lift.groups);
   const LevelJacobian jacobian{space.jacobian(), lift.first_node};
   const int groups = lift.groups.count();
   lift.first_output = all.count();
@@ -63,12 +72,14 @@ void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffe
     const NodePair runs = code.unpack(keys[g]);
     const int width = jacobian.width(runs.column);
     for (int k = 0; k < starts[g + 1] - starts[g]; ++k) {
-      outputs[starts[g] + k] = {jacobian.column(runs.row, k / width), jacobian.column(runs.column, k % width)};
+      outputs[starts[g] + k] = {jacobian.column(runs.row, k / width),
+                                jacobian.column(runs.column, k % width)};
     }
   });
 }
 
-void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, const NodePair* pairs, Mat3* blocks) {
+void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, const NodePair* pairs,
+              Mat3* blocks) {
   const PairCode code{bits_for(space.size())};
   const LevelJacobian jacobian{space.jacobian(), lift.first_node};
   const int groups = lift.groups.count();
@@ -94,7 +105,8 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
             exchange_values(nodes.row, nodes.column);
             block = transpose(block);
           }
-          if (jacobian.lifts(nodes.row)) block = transpose(jacobian.block(nodes.row, (output - starts[g]) / width)) * block;
+          if (jacobian.lifts(nodes.row))
+            block = transpose(jacobian.block(nodes.row, (output - starts[g]) / width)) * block;
           sum += block * jacobian.block(nodes.column, (output - starts[g]) % width);
         }
         return sum;
@@ -148,7 +160,8 @@ void BlockGather::plan(const NodeSpace& space, bool lasting) {
 void BlockGather::gather(const NodeSpace& space) {
   Device& device = pairs_.device();
   Mat3* blocks = blocks_.data();
-  for (int level = space.levels() - 1; level > 0; --level) run_lift(device, space, lifts_[level - 1], pairs_.data(), blocks);
+  for (int level = space.levels() - 1; level > 0; --level)
+    run_lift(device, space, lifts_[level - 1], pairs_.data(), blocks);
 
   const PairCode code{bits_for(space.target_nodes())};
   const int sums = sums_.count();
@@ -158,7 +171,10 @@ void BlockGather::gather(const NodeSpace& space) {
   const int* places = places_.data();
   Mat3* matrix = matrix_.blocks.data();
   sum_segments<Mat3>(
-      device, sums, [=] YASPS_HD(int s) { return Segment{offsets[s], offsets[s + 1]}; },
+      device, sums,
+      [=] YASPS_HD(int s) {
+        return Segment{offsets[s], offsets[s + 1]};
+      },
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Mat3 sum;
         for (int k = begin; k < end; k += stride) {

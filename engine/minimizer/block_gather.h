@@ -20,7 +20,13 @@ struct NodePair {
 class BlockGather {
  public:
   explicit BlockGather(Device& device)
-      : pairs_(device), blocks_(device), sums_(device), places_(device), order_(device), rows_(device), matrix_(device) {}
+      : pairs_(device),
+        blocks_(device),
+        sums_(device),
+        places_(device),
+        order_(device),
+        rows_(device),
+        matrix_(device) {}
 
   // Write a pair for each block here, then plan. A pair with a negative node is ignored.
   Buffer<NodePair>& pairs() { return pairs_; }
@@ -45,8 +51,8 @@ class BlockGather {
   Buffer<NodePair> pairs_;
   Buffer<Mat3> blocks_;
   std::vector<Lift> lifts_;
-  KeyGroups sums_;       // one for each block of the upper triangle
-  Buffer<int> places_;   // in the matrix, of each sum's mirror image and then of each sum
+  KeyGroups sums_;      // one for each block of the upper triangle
+  Buffer<int> places_;  // in the matrix, of each sum's mirror image and then of each sum
   Buffer<int> order_;
   Buffer<Key> rows_;
   BlockMatrix matrix_;

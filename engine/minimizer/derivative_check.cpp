@@ -17,7 +17,8 @@ double ratio(double error, double size) {
 
 std::vector<double> read_targets(Evaluator& evaluator, const std::vector<Attribute*>& targets) {
   std::vector<double> values;
-  for (const Attribute* target : targets) std::ranges::copy(evaluator.read(*target), std::back_inserter(values));
+  for (const Attribute* target : targets)
+    std::ranges::copy(evaluator.read(*target), std::back_inserter(values));
   return values;
 }
 
@@ -29,8 +30,9 @@ void write_targets(const std::vector<Attribute*>& targets, std::span<const doubl
   }
 }
 
-DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attribute*>& targets, const Attribute& energy,
-                                   EnergyOptions options, std::vector<double> scales) {
+DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attribute*>& targets,
+                                   const Attribute& energy, EnergyOptions options,
+                                   std::vector<double> scales) {
   Minimizer minimizer(evaluator, targets);
   minimizer.add_energy(energy, options);
   const std::vector<double> start = read_targets(evaluator, targets);
@@ -67,7 +69,8 @@ DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attri
         const double difference = (gradient_ahead[i] - gradient_behind[i]) / (2 * step);
         error += std::pow(scales[i] * (difference - product[i]), 2);
         // The gradient's own size covers energies whose Hessian is zero.
-        size += scales[i] * scales[i] * (difference * difference + product[i] * product[i] + 1e-6 * gradient[i] * gradient[i]);
+        size += scales[i] * scales[i] *
+                (difference * difference + product[i] * product[i] + 1e-6 * gradient[i] * gradient[i]);
       }
       best.gradient = std::min(best.gradient, ratio(std::fabs(change - slope), std::sqrt(slope_size)));
       best.hessian = std::min(best.hessian, std::sqrt(ratio(error, size)));

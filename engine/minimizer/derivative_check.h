@@ -16,8 +16,9 @@ struct DerivativeErrors {
 // Checks one energy at the present values, along seeded random directions, before projection. Entry i of a
 // direction is at most scales[i] long (all 1 if empty); of several step sizes below that, the best counts,
 // since truncation and round-off spoil either end but a wrong derivative spoils them all.
-DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attribute*>& targets, const Attribute& energy,
-                                   EnergyOptions options = {}, std::vector<double> scales = {});
+DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attribute*>& targets,
+                                   const Attribute& energy, EnergyOptions options = {},
+                                   std::vector<double> scales = {});
 
 // All the targets' values as one host vector, and back.
 std::vector<double> read_targets(Evaluator& evaluator, const std::vector<Attribute*>& targets);

@@ -36,9 +36,9 @@ void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   if (!energy.shape().is_scalar()) {
     throw ModelError("an energy must be a scalar, but '", energy.path(), "' is ", energy.shape().name());
   }
-  DerivativeKernel derivatives =
-      energy_kernel(evaluator_->jit(), energy, [this](const Attribute& attribute) { return space_.varies(attribute); },
-                    {options.projection != Projection::none, options.assembly == Assembly::fused});
+  DerivativeKernel derivatives = energy_kernel(
+      evaluator_->jit(), energy, [this](const Attribute& attribute) { return space_.varies(attribute); },
+      {options.projection != Projection::none, options.assembly == Assembly::fused});
   space_.include(derivatives.ports);
   evaluator_->prepare(energy);
   evaluator_->prepare(derivatives.kernel);
@@ -62,7 +62,8 @@ int Minimizer::dofs() const {
 Minimizer::Total Minimizer::total_energy() {
   if (totalled_ == evaluator_->scene().now()) return total_;
   std::vector<std::span<const double>> arrays;
-  for (const Energy& energy : energies_) arrays.emplace_back(evaluator_->values(*energy.attribute), size_of(*energy.attribute));
+  for (const Energy& energy : energies_)
+    arrays.emplace_back(evaluator_->values(*energy.attribute), size_of(*energy.attribute));
   total_ = sum_arrays(evaluator_->device(), arrays);
   totalled_ = evaluator_->scene().now();
   return total_;
@@ -73,7 +74,8 @@ void Minimizer::require_finite_energy() {
   for (const Energy& energy : energies_) {
     const std::vector<double> values = evaluator_->read(*energy.attribute);
     const auto fault = std::ranges::find_if(values, [](double value) { return !is_finite(value); });
-    if (fault != values.end()) throw NotFiniteError(*energy.attribute, static_cast<int>(fault - values.begin()), false);
+    if (fault != values.end())
+      throw NotFiniteError(*energy.attribute, static_cast<int>(fault - values.begin()), false);
   }
   throw SolverError("the total energy overflows");
 }
@@ -85,9 +87,11 @@ void Minimizer::sort_terms() {
     if (term.derivatives->kernel.code == nullptr) return;
     (term.derivatives->kernel.domain->is_dynamic() ? changing_ : lasting_).add(term);
   };
-  for (const Energy& energy : energies_) add({&energy.derivatives, energy.attribute, nullptr, mode_of(energy.options.projection)});
+  for (const Energy& energy : energies_)
+    add({&energy.derivatives, energy.attribute, nullptr, mode_of(energy.options.projection)});
   // Curvature belongs to no one energy. It is clamped unless every energy wants its exact Hessian.
-  const bool exact = std::ranges::all_of(energies_, [](const Energy& e) { return e.options.projection == Projection::none; });
+  const bool exact = std::ranges::all_of(
+      energies_, [](const Energy& e) { return e.options.projection == Projection::none; });
   for (const NodeSpace::Piece& piece : space_.pieces()) {
     add({&piece.curvature, piece.attribute, &piece, mode_of(exact ? Projection::none : Projection::clamp)});
   }
@@ -107,7 +111,8 @@ void Minimizer::update_structure() {
     held_.zero(space_.target_nodes());
     for (const auto& [target, hold] : holds_) {
       if (hold.held.count() != target->domain().count()) {
-        throw ModelError("'", target->path(), "' has ", target->domain().count(), " instances, but its hold is for ", hold.held.count());
+        throw ModelError("'", target->path(), "' has ", target->domain().count(),
+                         " instances, but its hold is for ", hold.held.count());
       }
       mark_nodes({space_, *target}, hold.held.data(), held_.data());
     }
@@ -124,7 +129,8 @@ void Minimizer::assemble(bool project) {
     terms->add_gradient(gradient);
   }
   for (int level = space_.levels() - 1; level > 0; --level) {
-    for (TermSet* terms : {&lasting_, &changing_}) terms->launch(*evaluator_, space_, level, gradient, project);
+    for (TermSet* terms : {&lasting_, &changing_})
+      terms->launch(*evaluator_, space_, level, gradient, project);
     space_.pull_back(level, gradient);
   }
   for (TermSet* terms : {&lasting_, &changing_}) terms->gather_hessian(space_);
@@ -138,22 +144,26 @@ void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held
 
 LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
   if (gradient_.count() != space_.size() || !terms_sorted_ || holds_changed_) assemble();
-  for (const Attribute* target : targets()) copy_to_nodes({space_, *target}, target->values(), origin_.data());
+  for (const Attribute* target : targets())
+    copy_to_nodes({space_, *target}, target->values(), origin_.data());
   distance_to_goals_ = 0;
   if (std::ranges::any_of(holds_, [](const auto& hold) { return hold.second.goals != nullptr; })) {
     goals_.assign(origin_.data(), origin_.size());
     for (const auto& [target, hold] : holds_) {
       if (hold.goals != nullptr) copy_to_nodes({space_, *target}, hold.goals, goals_.data());
     }
-    distance_to_goals_ = prescribe_step(evaluator_->device(), origin_.count(), origin_.data(), goals_.data(), held_.data(),
-                                        prescribed_.resize(origin_.size()));
+    distance_to_goals_ = prescribe_step(evaluator_->device(), origin_.count(), origin_.data(), goals_.data(),
+                                        held_.data(), prescribed_.resize(origin_.size()));
   }
-  const LinearReport report = solver_.solve({matrix(), gradient_.data(), held_.data(), distance_to_goals_ > 0 ? prescribed_.data() : nullptr,
-                                             reuse_step ? step_.data() : nullptr}, options, step_.data());
+  const LinearReport report = solver_.solve(
+      {matrix(), gradient_.data(), held_.data(), distance_to_goals_ > 0 ? prescribed_.data() : nullptr,
+       reuse_step ? step_.data() : nullptr},
+      options, step_.data());
   if (report.finite) return report;
   require_finite_energy();
   for (TermSet* terms : {&lasting_, &changing_}) {
-    if (const auto fault = terms->find_fault()) throw NotFiniteError(*fault->attribute, fault->instance, true);
+    if (const auto fault = terms->find_fault())
+      throw NotFiniteError(*fault->attribute, fault->instance, true);
   }
   throw SolverError("the linear solve overflowed; look for a stiffness or a mass that is extreme");
 }
@@ -172,11 +182,14 @@ Minimizer::Slope Minimizer::slope() {
 
 double Minimizer::largest_step(const std::vector<Attribute*>& targets) const {
   double largest = 0;
-  for (const Attribute* target : targets) largest = std::max(largest, largest_entry({space_, *target}, step_.data()));
+  for (const Attribute* target : targets)
+    largest = std::max(largest, largest_entry({space_, *target}, step_.data()));
   return largest;
 }
 
-void Minimizer::copy_step(const Attribute& target, double* result) const { copy_from_nodes({space_, target}, step_.data(), result); }
+void Minimizer::copy_step(const Attribute& target, double* result) const {
+  copy_from_nodes({space_, target}, step_.data(), result);
+}
 
 void Minimizer::copy_gradient(const Attribute& target, double* result) const {
   copy_from_nodes({space_, target}, gradient_.data(), result);
@@ -193,7 +206,8 @@ std::vector<double> Minimizer::to_host(const Vec3* nodes) const {
 }
 
 std::vector<double> Minimizer::hessian_times(std::span<const double> vector) {
-  if (count_of(vector) != dofs()) throw ModelError("the vector has ", vector.size(), " entries, not ", dofs());
+  if (count_of(vector) != dofs())
+    throw ModelError("the vector has ", vector.size(), " entries, not ", dofs());
   Device& device = evaluator_->device();
   const Buffer<double> values(device, vector);
   Buffer<Vec3> nodes(device);

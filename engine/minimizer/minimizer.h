@@ -17,7 +17,9 @@ class NotFiniteError : public SolverError {
   NotFiniteError(const Attribute& attribute, int instance, bool in_derivatives)
       : SolverError(text(in_derivatives ? "the derivatives of '" : "the value of '", attribute.path(),
                          in_derivatives ? "' are" : "' is", " not finite at instance ", instance)),
-        attribute(&attribute), instance(instance), in_derivatives(in_derivatives) {}
+        attribute(&attribute),
+        instance(instance),
+        in_derivatives(in_derivatives) {}
 
   const Attribute* attribute;
   int instance;
@@ -41,7 +43,9 @@ class Minimizer {
     double value = 0;
     double magnitude = 0;  // the sum of absolute values, which sets the round-off
 
-    YASPS_HD Total operator+(const Total& other) const { return {value + other.value, magnitude + other.magnitude}; }
+    YASPS_HD Total operator+(const Total& other) const {
+      return {value + other.value, magnitude + other.magnitude};
+    }
   };
   // May be NaN or infinite; `require_finite_energy` then says where.
   Total total_energy();
@@ -63,7 +67,9 @@ class Minimizer {
     double first = 0;
     double second = 0;
 
-    YASPS_HD Slope operator+(const Slope& other) const { return {first + other.first, second + other.second}; }
+    YASPS_HD Slope operator+(const Slope& other) const {
+      return {first + other.first, second + other.second};
+    }
   };
   Slope slope();
 

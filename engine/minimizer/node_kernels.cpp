@@ -26,7 +26,8 @@ YASPS_HD bool same_columns(const BlockRows& matrix, int a, int b) {
 }  // namespace
 
 void write_sequence(Device& device, int count, int width, int first, int stride, int* result) {
-  for_each(device, count * width, [=] YASPS_HD(int i) { result[i] = first + i / width * stride + i % width; });
+  for_each(device, count * width,
+           [=] YASPS_HD(int i) { result[i] = first + i / width * stride + i % width; });
 }
 
 void write_port_nodes(const Port& port, const Domain& domain, const int* table, int* nodes, int stride) {
@@ -39,7 +40,8 @@ void write_port_nodes(const Port& port, const Domain& domain, const int* table, 
   const int block = port.block;
   for_each(domain.scene().device(), domain.count(), [=] YASPS_HD(int i) {
     std::size_t instance = i;
-    for (int k = 0; k < route.length; ++k) instance = route.steps[k].indices[instance * route.steps[k].arity + route.steps[k].slot];
+    for (int k = 0; k < route.length; ++k)
+      instance = route.steps[k].indices[instance * route.steps[k].arity + route.steps[k].slot];
     nodes[static_cast<std::size_t>(i) * stride] = table[instance * blocks + block];
   });
 }
@@ -67,7 +69,8 @@ void write_list_rows(const Connectivity& lists, const int* table, int blocks, bo
   });
 }
 
-void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& level_starts, Buffer<int>& leaders, int* entry_rows) {
+void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& level_starts, Buffer<int>& leaders,
+                  int* entry_rows) {
   Device& device = leaders.device();
   Buffer<int> runs(device, nodes + 1);
   int* run = runs.data();
@@ -81,7 +84,8 @@ void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& level_s
   }
   counts_to_offsets(runs);
   int* leader = leaders.resize(nodes);
-  for_each(device, nodes, [=] YASPS_HD(int node) { leader[node] = lower_bound_index(run + 1, 0, nodes, run[node + 1]); });
+  for_each(device, nodes,
+           [=] YASPS_HD(int node) { leader[node] = lower_bound_index(run + 1, 0, nodes, run[node + 1]); });
 }
 
 void group_by_node(Device& device, const int* nodes, Segment range, int limit, KeyGroups& groups) {
@@ -94,15 +98,20 @@ void group_by_node(Device& device, const int* nodes, Segment range, int limit, K
   groups.group(bits_for(limit));
 }
 
-void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3* blocks, const int* entry_rows, Vec3* gradient) {
+void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3* blocks,
+                            const int* entry_rows, Vec3* gradient) {
   const Key* columns = entries.keys();
   const int* offsets = entries.offsets();
   const int* members = entries.members();
   sum_segments<Vec3>(
-      device, entries.count(), [=] YASPS_HD(int s) { return Segment{offsets[s], offsets[s + 1]}; },
+      device, entries.count(),
+      [=] YASPS_HD(int s) {
+        return Segment{offsets[s], offsets[s + 1]};
+      },
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Vec3 sum;
-        for (int k = begin; k < end; k += stride) sum += transposed_times(blocks[members[k]], gradient[entry_rows[members[k]]]);
+        for (int k = begin; k < end; k += stride)
+          sum += transposed_times(blocks[members[k]], gradient[entry_rows[members[k]]]);
         return sum;
       },
       [=] YASPS_HD(int s, Vec3 sum) { gradient[columns[s]] += sum; });

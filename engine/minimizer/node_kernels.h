@@ -30,12 +30,14 @@ void write_list_rows(const Connectivity& lists, const int* table, int blocks, bo
                      int first_entry, JacobianRows rows);
 
 // Also writes the row of each entry. No run crosses into another level.
-void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& level_starts, Buffer<int>& leaders, int* entry_rows);
+void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& level_starts, Buffer<int>& leaders,
+                  int* entry_rows);
 
 // Groups a range of indices into `nodes` by the node there, which is below `limit` or is none.
 void group_by_node(Device& device, const int* nodes, Segment range, int limit, KeyGroups& groups);
 
 // gradient[column] += blocks[entry]' gradient[row of entry], for entries grouped by column.
-void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3* blocks, const int* entry_rows, Vec3* gradient);
+void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3* blocks,
+                            const int* entry_rows, Vec3* gradient);
 
 }  // namespace yasps

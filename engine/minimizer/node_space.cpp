@@ -15,7 +15,8 @@ int node_count(const NodeSpace::Piece& piece) { return piece.domain->count() * b
 
 Stamp route_stamp(const Port& port) {
   Stamp latest = 0;
-  for (const Hop& hop : port.route) latest = std::max({latest, hop.connectivity->stamp(), hop.connectivity->to().stamp()});
+  for (const Hop& hop : port.route)
+    latest = std::max({latest, hop.connectivity->stamp(), hop.connectivity->to().stamp()});
   return latest;
 }
 
@@ -57,9 +58,11 @@ void NodeSpace::include(const std::vector<Port>& ports) {
 const NodeSpace::Table& NodeSpace::include(const Attribute& attribute) {
   if (const auto known = tables_.find(&attribute); known != tables_.end()) return known->second;
   Table table{Buffer<int>(evaluator_->device())};
-  if (attribute.source() != nullptr) table.top_level = add_piece({&attribute, &attribute.domain(), {}, {}, {}}, nullptr);
+  if (attribute.source() != nullptr)
+    table.top_level = add_piece({&attribute, &attribute.domain(), {}, {}, {}}, nullptr);
   for (const Attribute::Piece& formula : attribute.pieces()) {
-    table.top_level = std::max(table.top_level, add_piece({&attribute, formula.domain, {}, {}, {}}, &formula));
+    table.top_level =
+        std::max(table.top_level, add_piece({&attribute, formula.domain, {}, {}, {}}, &formula));
   }
   numbered_ = -1;
   return tables_.emplace(&attribute, std::move(table)).first->second;
@@ -81,7 +84,8 @@ int NodeSpace::add_piece(Piece piece, const Attribute::Piece* formula) {
     piece.curvature = curvature_kernel(evaluator_->jit(), *formula, label, test);
     evaluator_->prepare(piece.jacobian.kernel);
     evaluator_->prepare(piece.curvature.kernel);
-    for (const Port& port : piece.jacobian.ports) top_level = std::max(top_level, include(*port.attribute).top_level + 1);
+    for (const Port& port : piece.jacobian.ports)
+      top_level = std::max(top_level, include(*port.attribute).top_level + 1);
     piece.level = top_level;
   }
   pieces_.push_back(std::move(piece));
@@ -107,7 +111,8 @@ int NodeSpace::number_targets() {
   for (const Attribute* leader : targets_) {
     if (placements_.contains(leader)) continue;
     std::vector<const Attribute*> together;
-    std::ranges::copy_if(targets_, std::back_inserter(together), [&](const Attribute* t) { return &t->domain() == &leader->domain(); });
+    std::ranges::copy_if(targets_, std::back_inserter(together),
+                         [&](const Attribute* t) { return &t->domain() == &leader->domain(); });
     int stride = 0;
     for (const Attribute* target : together) stride += blocks_in(*target);
     int first = next;
@@ -124,7 +129,8 @@ int NodeSpace::number_targets() {
 void NodeSpace::number_pieces(int next_node) {
   level_starts_ = {0, next_node};
   entries_ = next_node;
-  for (int level = 1; std::ranges::any_of(pieces_, [&](const Piece& piece) { return piece.level >= level; }); ++level) {
+  for (int level = 1; std::ranges::any_of(pieces_, [&](const Piece& piece) { return piece.level >= level; });
+       ++level) {
     for (Piece& piece : pieces_) {
       if (piece.level != level) continue;
       piece.first_node = next_node;
@@ -132,7 +138,8 @@ void NodeSpace::number_pieces(int next_node) {
       piece.computed = -1;
       next_node += node_count(piece);
       const Connectivity* lists = piece.attribute->over();
-      entries_ += lists != nullptr ? lists->index_count() * blocks_in(*piece.attribute) : node_count(piece) * count_of(piece.jacobian.ports);
+      entries_ += lists != nullptr ? lists->index_count() * blocks_in(*piece.attribute)
+                                   : node_count(piece) * count_of(piece.jacobian.ports);
     }
     level_starts_.push_back(next_node);
   }
@@ -142,16 +149,19 @@ void NodeSpace::fill_tables() {
   Device& device = evaluator_->device();
   std::map<const Attribute*, int*> next;
   for (auto& [attribute, table] : tables_) {
-    next[attribute] = table.nodes.resize(static_cast<std::size_t>(attribute->domain().count()) * blocks_in(*attribute));
+    next[attribute] =
+        table.nodes.resize(static_cast<std::size_t>(attribute->domain().count()) * blocks_in(*attribute));
   }
   for (const auto& [target, place] : placements_) {
-    write_sequence(device, target->domain().count(), blocks_in(*target), place.first, place.stride, next[target]);
+    write_sequence(device, target->domain().count(), blocks_in(*target), place.first, place.stride,
+                   next[target]);
   }
   for (const Piece& piece : pieces_) {
     const int blocks = blocks_in(*piece.attribute);
     int*& nodes = next[piece.attribute];
     if (piece.shown) {
-      for (int b = 0; b < blocks; ++b) write_nodes({piece.shown->attribute, piece.shown->route, b}, *piece.domain, nodes + b, blocks);
+      for (int b = 0; b < blocks; ++b)
+        write_nodes({piece.shown->attribute, piece.shown->route, b}, *piece.domain, nodes + b, blocks);
     } else if (piece.level > 0) {
       write_sequence(device, piece.domain->count(), blocks, piece.first_node, blocks, nodes);
     } else {
@@ -163,20 +173,23 @@ void NodeSpace::fill_tables() {
 
 void NodeSpace::build_jacobian_pattern() {
   Device& device = evaluator_->device();
-  const JacobianRows rows{jacobian_.offsets.resize(size() + 1), jacobian_.columns.resize(entries_), jacobian_.blocks.resize(entries_)};
+  const JacobianRows rows{jacobian_.offsets.resize(size() + 1), jacobian_.columns.resize(entries_),
+                          jacobian_.blocks.resize(entries_)};
   write_identity_rows(device, target_nodes(), rows);
   for (const Piece& piece : pieces_) {
     if (piece.level == 0) continue;
     const int blocks = blocks_in(*piece.attribute);
     if (const Connectivity* lists = piece.attribute->over()) {
-      write_list_rows(*lists, nodes_of(*piece.attribute->source()), blocks, piece.attribute->kind() == Attribute::Kind::mean,
-                      piece.first_node, piece.first_entry, rows);
+      write_list_rows(*lists, nodes_of(*piece.attribute->source()), blocks,
+                      piece.attribute->kind() == Attribute::Kind::mean, piece.first_node, piece.first_entry,
+                      rows);
       continue;
     }
     const int ports = count_of(piece.jacobian.ports);
     write_sequence(device, node_count(piece), 1, piece.first_entry, ports, rows.offsets + piece.first_node);
     for (int k = 0; k < blocks * ports; ++k) {
-      write_nodes(piece.jacobian.ports[k % ports], *piece.domain, rows.columns + piece.first_entry + k, blocks * ports);
+      write_nodes(piece.jacobian.ports[k % ports], *piece.domain, rows.columns + piece.first_entry + k,
+                  blocks * ports);
     }
   }
   device.copy(rows.offsets + size(), &entries_, sizeof(int));
@@ -184,7 +197,8 @@ void NodeSpace::build_jacobian_pattern() {
 
   entries_by_column_.clear();
   for (int level = 1; level < levels(); ++level) {
-    const Segment entries{jacobian_.offsets.read(level_start(level)), jacobian_.offsets.read(level_start(level + 1))};
+    const Segment entries{jacobian_.offsets.read(level_start(level)),
+                          jacobian_.offsets.read(level_start(level + 1))};
     group_by_node(device, rows.columns, entries, size(), entries_by_column_.emplace_back(device));
   }
 }
@@ -214,7 +228,8 @@ void NodeSpace::write_nodes(const Port& port, const Domain& domain, int* nodes, 
 }
 
 void NodeSpace::pull_back(int level, Vec3* gradient) const {
-  add_transposed_product(evaluator_->device(), entries_by_column_[level - 1], jacobian_.blocks.data(), entry_rows_.data(), gradient);
+  add_transposed_product(evaluator_->device(), entries_by_column_[level - 1], jacobian_.blocks.data(),
+                         entry_rows_.data(), gradient);
 }
 
 }  // namespace yasps

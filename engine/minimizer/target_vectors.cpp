@@ -16,35 +16,41 @@ struct ArrayTable {
 
 void copy_to_nodes(const TargetLayout& layout, const double* values, Vec3* nodes) {
   auto* numbers = reinterpret_cast<double*>(nodes);
-  for_each(*layout.device, layout.count * layout.width, [=] YASPS_HD(int i) { numbers[layout.number(i)] = values[i]; });
+  for_each(*layout.device, layout.count * layout.width,
+           [=] YASPS_HD(int i) { numbers[layout.number(i)] = values[i]; });
 }
 
 void copy_from_nodes(const TargetLayout& layout, const Vec3* nodes, double* values) {
   const auto* numbers = reinterpret_cast<const double*>(nodes);
-  for_each(*layout.device, layout.count * layout.width, [=] YASPS_HD(int i) { values[i] = numbers[layout.number(i)]; });
+  for_each(*layout.device, layout.count * layout.width,
+           [=] YASPS_HD(int i) { values[i] = numbers[layout.number(i)]; });
 }
 
 double largest_entry(const TargetLayout& layout, const Vec3* nodes) {
   const auto* numbers = reinterpret_cast<const double*>(nodes);
-  return reduce(*layout.device, layout.count * layout.width, 0.0, Greatest{}, [=] YASPS_HD(int i) { return std::fabs(numbers[layout.number(i)]); });
+  return reduce(*layout.device, layout.count * layout.width, 0.0, Greatest{},
+                [=] YASPS_HD(int i) { return std::fabs(numbers[layout.number(i)]); });
 }
 
 void mark_nodes(const TargetLayout& layout, const std::uint8_t* by_instance, std::uint8_t* by_node) {
   for_each(*layout.device, layout.count, [=] YASPS_HD(int instance) {
-    for (int k = 0; k < layout.width; k += 3) by_node[layout.number(instance * layout.width + k) / 3] = by_instance[instance];
+    for (int k = 0; k < layout.width; k += 3)
+      by_node[layout.number(instance * layout.width + k) / 3] = by_instance[instance];
   });
 }
 
-void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha, const std::uint8_t* held,
-                 const Vec3* goals, double* values) {
+void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha,
+                 const std::uint8_t* held, const Vec3* goals, double* values) {
   for_each(*layout.device, layout.count * layout.width, [=] YASPS_HD(int i) {
     const std::size_t node = layout.number(i) / 3;
     const int k = i % layout.width % 3;
-    values[i] = goals != nullptr && alpha == 1 && held[node] != 0 ? goals[node][k] : origin[node][k] - alpha * step[node][k];
+    values[i] = goals != nullptr && alpha == 1 && held[node] != 0 ? goals[node][k]
+                                                                  : origin[node][k] - alpha * step[node][k];
   });
 }
 
-double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals, const std::uint8_t* held, Vec3* step) {
+double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
+                      const std::uint8_t* held, Vec3* step) {
   return reduce(device, nodes, 0.0, Greatest{}, [=] YASPS_HD(int node) {
     step[node] = held[node] != 0 ? origin[node] - goals[node] : Vec3{};
     return max_abs(step[node]);
@@ -55,7 +61,8 @@ void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* r
   for_each(device, matrix.size, [=] YASPS_HD(int row) { result[row] = matrix.times(row, x); });
 }
 
-Minimizer::Slope slope_along(Device& device, const SystemMatrix& matrix, const Vec3* gradient, const Vec3* step, bool with_curvature) {
+Minimizer::Slope slope_along(Device& device, const SystemMatrix& matrix, const Vec3* gradient,
+                             const Vec3* step, bool with_curvature) {
   return reduce(device, matrix.size, Minimizer::Slope{}, Plus{}, [=] YASPS_HD(int row) {
     const double first = dot(gradient[row], step[row]);
     return Minimizer::Slope{first, with_curvature ? dot(step[row], matrix.times(row, step)) : first};
@@ -72,11 +79,11 @@ Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const do
       table.starts[k + 1] = table.starts[k] + count_of(arrays[first + k]);
     }
     total = total + reduce(device, table.starts[used], Minimizer::Total{}, Plus{}, [=] YASPS_HD(int i) {
-      int k = 0;
-      while (i >= table.starts[k + 1]) ++k;
-      const double value = table.values[k][i - table.starts[k]];
-      return Minimizer::Total{value, std::fabs(value)};
-    });
+              int k = 0;
+              while (i >= table.starts[k + 1]) ++k;
+              const double value = table.values[k][i - table.starts[k]];
+              return Minimizer::Total{value, std::fabs(value)};
+            });
   }
   return total;
 }

@@ -8,10 +8,15 @@ namespace yasps {
 
 struct TargetLayout {
   TargetLayout(const NodeSpace& space, const Attribute& target)
-      : device(&target.domain().scene().device()), place(space.placement(target)), count(target.domain().count()), width(target.shape().size()) {}
+      : device(&target.domain().scene().device()),
+        place(space.placement(target)),
+        count(target.domain().count()),
+        width(target.shape().size()) {}
 
   // Where a target's i-th number is, counting numbers from the first node.
-  YASPS_HD std::size_t number(int i) const { return 3 * (place.first + static_cast<std::size_t>(i / width) * place.stride) + i % width; }
+  YASPS_HD std::size_t number(int i) const {
+    return 3 * (place.first + static_cast<std::size_t>(i / width) * place.stride) + i % width;
+  }
 
   Device* device;
   NodeSpace::Placement place;
@@ -25,14 +30,16 @@ double largest_entry(const TargetLayout& layout, const Vec3* nodes);
 void mark_nodes(const TargetLayout& layout, const std::uint8_t* by_instance, std::uint8_t* by_node);
 
 // values = origin - alpha step. A full step puts held nodes exactly on their goals, if there are any.
-void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha, const std::uint8_t* held,
-                 const Vec3* goals, double* values);
+void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha,
+                 const std::uint8_t* held, const Vec3* goals, double* values);
 
 // Writes origin - goals on held nodes and zero elsewhere, and returns its largest entry.
-double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals, const std::uint8_t* held, Vec3* step);
+double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
+                      const std::uint8_t* held, Vec3* step);
 
 void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result);
-Minimizer::Slope slope_along(Device& device, const SystemMatrix& matrix, const Vec3* gradient, const Vec3* step, bool with_curvature);
+Minimizer::Slope slope_along(Device& device, const SystemMatrix& matrix, const Vec3* gradient,
+                             const Vec3* step, bool with_curvature);
 
 Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays);
 

@@ -33,11 +33,14 @@ void write_pairs(Device& device, const TermSet::Term& term, const int* port_node
 }
 
 // Appends the pairs that fused kernels lift theirs to.
-void expand_fused(const Buffer<NodePair>& fused, BlockRows jacobian, Buffer<int>& offsets, Buffer<NodePair>& all) {
+void expand_fused(const Buffer<NodePair>& fused, BlockRows jacobian, Buffer<int>& offsets,
+                  Buffer<NodePair>& all) {
   const NodePair* pairs = fused.data();
   int* starts = offsets.resize(fused.size() + 1);
   for_each(all.device(), fused.count(), [=] YASPS_HD(int i) {
-    starts[i] = pairs[i].row < 0 || pairs[i].column < 0 ? 0 : jacobian.width(pairs[i].row) * jacobian.width(pairs[i].column);
+    starts[i] = pairs[i].row < 0 || pairs[i].column < 0
+                    ? 0
+                    : jacobian.width(pairs[i].row) * jacobian.width(pairs[i].column);
   });
   const std::size_t first = all.size();
   NodePair* lifted = all.extend(first + counts_to_offsets(offsets)) + first;
@@ -52,20 +55,28 @@ void expand_fused(const Buffer<NodePair>& fused, BlockRows jacobian, Buffer<int>
 
 template <class T>
 int first_not_finite(Device& device, const T* values, int count) {
-  return reduce(device, count, count, Least{}, [=] YASPS_HD(int i) { return is_finite(values[i]) ? count : i; });
+  return reduce(device, count, count, Least{},
+                [=] YASPS_HD(int i) { return is_finite(values[i]) ? count : i; });
 }
 
 // Advances `total` and returns its old value. A gather's members spend a bit on transposition.
 int reserve(int& total, int instances, std::size_t each) {
   const std::size_t next = total + instances * each;
-  if (next > std::numeric_limits<int>::max() / 4) throw std::runtime_error("the Hessian has more than 2^29 blocks");
+  if (next > std::numeric_limits<int>::max() / 4)
+    throw std::runtime_error("the Hessian has more than 2^29 blocks");
   return std::exchange(total, static_cast<int>(next));
 }
 
 }  // namespace
 
 TermSet::TermSet(Device& device, bool lasting)
-    : lasting_(lasting), port_nodes_(device), port_gradients_(device), ports_by_node_(device), fused_pairs_(device), fused_starts_(device), hessian_(device) {}
+    : lasting_(lasting),
+      port_nodes_(device),
+      port_gradients_(device),
+      ports_by_node_(device),
+      fused_pairs_(device),
+      fused_starts_(device),
+      hessian_(device) {}
 
 void TermSet::add(const Term& term) {
   // Energies come first, so that their ports, which have gradients, are one range.
@@ -92,7 +103,8 @@ void TermSet::plan(const NodeSpace& space, bool renumbered) {
   int fused_pairs = 0;
   for (Term& term : terms_) {
     term.first_port = reserve(ports, term.count(), term.derivatives->ports.size());
-    term.first_pair = reserve(term.derivatives->fused ? fused_pairs : pairs, term.count(), term.derivatives->pairs.size());
+    term.first_pair =
+        reserve(term.derivatives->fused ? fused_pairs : pairs, term.count(), term.derivatives->pairs.size());
     if (term.piece == nullptr) energy_ports = ports;
   }
   Device& device = port_nodes_.device();
@@ -104,9 +116,11 @@ void TermSet::plan(const NodeSpace& space, bool renumbered) {
     const DerivativeKernel& derivatives = *term.derivatives;
     int* nodes = port_nodes_.data() + term.first_port;
     for (int k = 0; k < count_of(derivatives.ports); ++k) {
-      space.write_nodes(derivatives.ports[k], *derivatives.kernel.domain, nodes + k, count_of(derivatives.ports));
+      space.write_nodes(derivatives.ports[k], *derivatives.kernel.domain, nodes + k,
+                        count_of(derivatives.ports));
     }
-    write_pairs(device, term, nodes, (derivatives.fused ? fused_pairs_ : hessian_.pairs()).data() + term.first_pair);
+    write_pairs(device, term, nodes,
+                (derivatives.fused ? fused_pairs_ : hessian_.pairs()).data() + term.first_pair);
   }
   first_fused_block_ = pairs;
   if (fused_pairs > 0) expand_fused(fused_pairs_, space.jacobian(), fused_starts_, hessian_.pairs());
@@ -119,7 +133,8 @@ void TermSet::plan(const NodeSpace& space, bool renumbered) {
   planned_ = stamp;
 }
 
-void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project) {
+void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
+                     bool project) {
   for (const Term& term : terms_) {
     if ((term.piece == nullptr ? 0 : term.piece->level) != level) continue;
     std::vector<Word> arguments(kKernelArguments);
@@ -129,7 +144,8 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
     } else {
       arguments[kWeights] = as_word(gradient + term.piece->first_node);
     }
-    arguments[kHessian] = as_word(hessian_.blocks() + (term.derivatives->fused ? first_fused_block_ : term.first_pair));
+    arguments[kHessian] =
+        as_word(hessian_.blocks() + (term.derivatives->fused ? first_fused_block_ : term.first_pair));
     if (term.derivatives->fused) {
       arguments[kPairNodes] = as_word(fused_pairs_.data() + term.first_pair);
       arguments[kPairStarts] = as_word(fused_starts_.data() + term.first_pair);
@@ -146,7 +162,10 @@ void TermSet::add_gradient(Vec3* gradient) const {
   const int* members = ports_by_node_.members();
   const Vec3* parts = port_gradients_.data();
   sum_segments<Vec3>(
-      port_gradients_.device(), ports_by_node_.count(), [=] YASPS_HD(int s) { return Segment{offsets[s], offsets[s + 1]}; },
+      port_gradients_.device(), ports_by_node_.count(),
+      [=] YASPS_HD(int s) {
+        return Segment{offsets[s], offsets[s + 1]};
+      },
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Vec3 sum;
         for (int k = begin; k < end; k += stride) sum += parts[members[k]];
@@ -161,14 +180,21 @@ std::optional<TermSet::Fault> TermSet::find_fault() {
     const int ports = count_of(term.derivatives->ports);
     const int pairs = count_of(term.derivatives->pairs);
     int instance = term.count();
-    if (term.piece == nullptr) instance = first_not_finite(device, port_gradients_.data() + term.first_port, term.count() * ports) / ports;
+    if (term.piece == nullptr)
+      instance =
+          first_not_finite(device, port_gradients_.data() + term.first_port, term.count() * ports) / ports;
     if (instance == term.count() && pairs > 0 && term.count() > 0) {
       if (term.derivatives->fused) {
-        const auto starts = download(device, fused_starts_.data() + term.first_pair, term.count() * pairs + 1);
-        const int block = first_not_finite(device, hessian_.blocks() + first_fused_block_ + starts[0], starts.back() - starts[0]);
-        instance = static_cast<int>(std::ranges::upper_bound(starts, starts[0] + block) - starts.begin() - 1) / pairs;
+        const auto starts =
+            download(device, fused_starts_.data() + term.first_pair, term.count() * pairs + 1);
+        const int block = first_not_finite(device, hessian_.blocks() + first_fused_block_ + starts[0],
+                                           starts.back() - starts[0]);
+        instance =
+            static_cast<int>(std::ranges::upper_bound(starts, starts[0] + block) - starts.begin() - 1) /
+            pairs;
       } else {
-        instance = first_not_finite(device, hessian_.blocks() + term.first_pair, term.count() * pairs) / pairs;
+        instance =
+            first_not_finite(device, hessian_.blocks() + term.first_pair, term.count() * pairs) / pairs;
       }
     }
     if (instance < term.count()) return Fault{term.attribute, instance};

@@ -13,9 +13,9 @@ class TermSet {
  public:
   struct Term {
     const DerivativeKernel* derivatives;
-    const Attribute* attribute;      // the energy, or the stored attribute whose curvature this is
-    const NodeSpace::Piece* piece;   // null for an energy
-    double mode;                     // of projection; see compiler/runtime/project.h
+    const Attribute* attribute;     // the energy, or the stored attribute whose curvature this is
+    const NodeSpace::Piece* piece;  // null for an energy
+    double mode;                    // of projection; see compiler/runtime/project.h
     int first_port = 0;
     int first_pair = 0;
 

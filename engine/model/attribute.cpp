@@ -31,8 +31,8 @@ Matrix Attribute::stored() const {
 void Attribute::set(std::span<const double> values) {
   const std::size_t expected = static_cast<std::size_t>(domain_->count()) * shape_.size();
   if (values.size() != expected) {
-    throw ModelError("'", path(), "' is ", shape_.name(), " for each of ", domain_->count(), " instances, so it takes ",
-                     expected, " values, not ", values.size());
+    throw ModelError("'", path(), "' is ", shape_.name(), " for each of ", domain_->count(),
+                     " instances, so it takes ", expected, " values, not ", values.size());
   }
   values_.device().copy(overwrite(), values.data(), values.size_bytes());
 }

@@ -11,7 +11,8 @@ namespace {
 Matrix reduction(const Connectivity& connectivity, const Attribute& attribute, Attribute::Kind kind) {
   if (connectivity.is_variable()) return connectivity.from().reduction(connectivity, attribute, kind);
   Matrix total(attribute.shape());
-  for (int slot = 0; slot < connectivity.arity(); ++slot) total = total + gather(connectivity, attribute, slot);
+  for (int slot = 0; slot < connectivity.arity(); ++slot)
+    total = total + gather(connectivity, attribute, slot);
   return kind == Attribute::Kind::mean ? total / connectivity.arity() : total;
 }
 
@@ -35,7 +36,8 @@ void Connectivity::store(std::span<const int> indices) {
   int needed = 0;
   for (const int index : indices) {
     if (index < 0 || index >= limit) {
-      throw ModelError("'", path(), "' has the index ", index, ", but '", to_->path(), "' has ", limit, " instances");
+      throw ModelError("'", path(), "' has the index ", index, ", but '", to_->path(), "' has ", limit,
+                       " instances");
     }
     needed = std::max(needed, index + 1);
   }
@@ -48,8 +50,8 @@ void Connectivity::store(std::span<const int> indices) {
 void Connectivity::set(std::span<const int> indices) {
   if (is_variable()) throw ModelError("'", path(), "' has variable arity; give it lists");
   if (indices.size() != static_cast<std::size_t>(from_->count()) * arity_) {
-    throw ModelError("'", path(), "' takes ", arity_, " indices for each of ", from_->count(), " instances, not ",
-                     indices.size(), " in all");
+    throw ModelError("'", path(), "' takes ", arity_, " indices for each of ", from_->count(),
+                     " instances, not ", indices.size(), " in all");
   }
   store(indices);
 }
@@ -79,16 +81,19 @@ int* Connectivity::overwrite() {
 
 const int* Connectivity::indices() const {
   if (instances_ != from_->count() || least_target_count_ > to_->count()) {
-    throw ModelError("'", path(), "' must be set again after '", from_->path(), "' or '", to_->path(), "' is resized");
+    throw ModelError("'", path(), "' must be set again after '", from_->path(), "' or '", to_->path(),
+                     "' is resized");
   }
   return indices_.data();
 }
 
 Matrix gather(const Connectivity& connectivity, const Matrix& formula, int slot) {
   if (connectivity.is_variable()) {
-    throw ModelError("'", connectivity.path(), "' has variable arity, so it cannot be joined; use sum or mean");
+    throw ModelError("'", connectivity.path(),
+                     "' has variable arity, so it cannot be joined; use sum or mean");
   }
-  if (slot < 0 || slot >= connectivity.arity()) throw ModelError("'", connectivity.path(), "' has no slot ", slot);
+  if (slot < 0 || slot >= connectivity.arity())
+    throw ModelError("'", connectivity.path(), "' has no slot ", slot);
   connectivity.to().check_lineage(formula, "a JOIN through '" + connectivity.path() + "'");
   Scene& scene = connectivity.from().scene();
   return {formula.shape(), rewrite(formula.entries(), [&](Expr node) -> std::optional<Expr> {
@@ -107,7 +112,8 @@ Matrix gather(const Connectivity& connectivity, const Attribute& attribute, int 
 
 Matrix join(const Connectivity& connectivity, const Attribute& attribute) {
   std::vector<Matrix> slots{gather(connectivity, attribute, 0)};
-  for (int slot = 1; slot < connectivity.arity(); ++slot) slots.push_back(gather(connectivity, attribute, slot));
+  for (int slot = 1; slot < connectivity.arity(); ++slot)
+    slots.push_back(gather(connectivity, attribute, slot));
   return stack_rows(slots);
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 void zero(Attribute& attribute) {
   const Domain& domain = attribute.domain();
-  domain.scene().device().fill(attribute.overwrite(), 0, sizeof(double) * domain.count() * attribute.shape().size());
+  domain.scene().device().fill(attribute.overwrite(), 0,
+                               sizeof(double) * domain.count() * attribute.shape().size());
 }
 
 template <class Item>
@@ -25,9 +26,12 @@ Item& add_unique(std::deque<Item>& items, Item item) {
 }  // namespace
 
 Attribute& Domain::add(Attribute attribute) { return add_unique(attributes_, std::move(attribute)); }
-Connectivity& Domain::add(Connectivity connectivity) { return add_unique(connectivities_, std::move(connectivity)); }
+Connectivity& Domain::add(Connectivity connectivity) {
+  return add_unique(connectivities_, std::move(connectivity));
+}
 
-Attribute& Domain::add_values(const std::string& name, Attribute::Kind kind, Shape shape, std::span<const double> values) {
+Attribute& Domain::add_values(const std::string& name, Attribute::Kind kind, Shape shape,
+                              std::span<const double> values) {
   Attribute attribute(*this, name, kind, shape);
   if (values.empty()) {
     zero(attribute);
@@ -59,13 +63,15 @@ Attribute& Domain::attribute(const std::string& name) {
   throw ModelError("'", path(), "' has no attribute '", name, "'; ", suggestion(name, known));
 }
 
-Connectivity& Domain::add_connectivity(const std::string& name, Domain& to, int arity, std::span<const int> indices) {
+Connectivity& Domain::add_connectivity(const std::string& name, Domain& to, int arity,
+                                       std::span<const int> indices) {
   Connectivity connectivity(*this, name, to, arity);
   connectivity.set(indices);
   return add(std::move(connectivity));
 }
 
-Connectivity& Domain::add_lists(const std::string& name, Domain& to, const std::vector<std::vector<int>>& lists) {
+Connectivity& Domain::add_lists(const std::string& name, Domain& to,
+                                const std::vector<std::vector<int>>& lists) {
   Connectivity connectivity(*this, name, to, Connectivity::kVariable);
   connectivity.set_lists(lists);
   return add(std::move(connectivity));
@@ -87,13 +93,15 @@ void Domain::check_lineage(const Matrix& formula, const std::string& user) const
     if (ancestor == nullptr) {
       throw ModelError(user, " uses '", reference.attribute->path(), "'",
                        joined ? " through '" + reference.route[0].connectivity->path() + "'" : "", ", but '",
-                       origin.path(), "' is not in the lineage of '", path(), "'; bring it in with a JOIN or a UNION");
+                       origin.path(), "' is not in the lineage of '", path(),
+                       "'; bring it in with a JOIN or a UNION");
     }
   }
 }
 
 const Attribute& Domain::reduction(const Connectivity& over, const Attribute& source, Attribute::Kind kind) {
-  const std::string name = text(kind == Attribute::Kind::sum ? "sum(" : "mean(", over.name(), ", ", source.path(), ")");
+  const std::string name =
+      text(kind == Attribute::Kind::sum ? "sum(" : "mean(", over.name(), ", ", source.path(), ")");
   if (&source.domain() != &over.to()) {
     throw ModelError(name, " needs an attribute of '", over.to().path(), "', where the connectivity points");
   }

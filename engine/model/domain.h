@@ -23,7 +23,9 @@ class Domain {
   Scene& scene() const { return *scene_; }
   const std::string& name() const { return name_; }
   std::string path() const { return parent_ == nullptr ? name_ : parent_->path_of(name_); }
-  std::string path_of(const std::string& child) const { return parent_ == nullptr ? child : path() + "." + child; }
+  std::string path_of(const std::string& child) const {
+    return parent_ == nullptr ? child : path() + "." + child;
+  }
 
   virtual int count() const { return 1; }
   // Whether every instance below it sees the same values: true of the scene and meshes.
@@ -39,7 +41,8 @@ class Domain {
   Attribute& attribute(const std::string& name);
 
   // A dynamic primitive may leave `indices` empty while it has no instances.
-  Connectivity& add_connectivity(const std::string& name, Domain& to, int arity, std::span<const int> indices = {});
+  Connectivity& add_connectivity(const std::string& name, Domain& to, int arity,
+                                 std::span<const int> indices = {});
   Connectivity& add_lists(const std::string& name, Domain& to, const std::vector<std::vector<int>>& lists);
 
   // Throws ModelError, naming `user`, unless this domain can see everything that `formula` reads.
@@ -48,12 +51,14 @@ class Domain {
   const Attribute& reduction(const Connectivity& over, const Attribute& source, Attribute::Kind kind);
 
  protected:
-  Domain(Scene& scene, Domain* parent, std::string name) : scene_(&scene), parent_(parent), name_(std::move(name)) {}
+  Domain(Scene& scene, Domain* parent, std::string name)
+      : scene_(&scene), parent_(parent), name_(std::move(name)) {}
   Attribute& add(Attribute attribute);
   void zero_attributes();
 
  private:
-  Attribute& add_values(const std::string& name, Attribute::Kind kind, Shape shape, std::span<const double> values);
+  Attribute& add_values(const std::string& name, Attribute::Kind kind, Shape shape,
+                        std::span<const double> values);
   Connectivity& add(Connectivity connectivity);
 
   Scene* scene_;

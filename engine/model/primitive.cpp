@@ -25,7 +25,8 @@ PrimitiveUnion::PrimitiveUnion(Domain& mesh, std::string name, std::vector<Domai
   if (members_.empty()) throw ModelError("the union '", path(), "' needs at least one member");
   for (const Domain* member : members_) {
     if (member->is_uniform() || &member->scene() != &scene()) {
-      throw ModelError("the union '", path(), "' cannot hold '", member->path(), "', which is no primitive of its scene");
+      throw ModelError("the union '", path(), "' cannot hold '", member->path(),
+                       "', which is no primitive of its scene");
     }
   }
 }
@@ -58,8 +59,9 @@ Attribute& PrimitiveUnion::stack(const std::string& name, const std::vector<Matr
   std::vector<Attribute::Piece> pieces;
   for (std::size_t i = 0; i < members_.size(); ++i) {
     if (formulas[i].shape() != formulas[0].shape()) {
-      throw ModelError("the members of a union must agree in shape: '", name, "' is ", formulas[0].shape().name(),
-                       " on '", members_[0]->path(), "' but ", formulas[i].shape().name(), " on '", members_[i]->path(), "'");
+      throw ModelError("the members of a union must agree in shape: '", name, "' is ",
+                       formulas[0].shape().name(), " on '", members_[0]->path(), "' but ",
+                       formulas[i].shape().name(), " on '", members_[i]->path(), "'");
     }
     members_[i]->check_lineage(formulas[i], "'" + path_of(name) + "'");
     pieces.push_back({members_[i], formulas[i]});

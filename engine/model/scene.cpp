@@ -35,7 +35,8 @@ Mesh& Scene::add_mesh(const std::string& name) {
 
 Expr Scene::symbol(const Reference& reference) {
   if (count_of(reference.route) > kMaxRoute) {
-    throw ModelError("'", reference.attribute->path(), "' is reached through more than ", kMaxRoute, " JOINs");
+    throw ModelError("'", reference.attribute->path(), "' is reached through more than ", kMaxRoute,
+                     " JOINs");
   }
   const auto [entry, is_new] = symbols_.try_emplace(reference, count_of(references_));
   if (is_new) references_.push_back(&entry->first);

@@ -12,23 +12,27 @@ namespace {
 double kinetic_energy(const Instance& instance, const std::vector<Vec3>& velocities) {
   const auto velocity = [&](int point) { return velocities[instance.slots[point]]; };
   double twice = 0;
-  for (int v = 0; instance.mass_elements.empty() && v < instance.vertex_count(); ++v) twice += instance.shares[v] * squared_norm(velocity(v));
+  for (int v = 0; instance.mass_elements.empty() && v < instance.vertex_count(); ++v)
+    twice += instance.shares[v] * squared_norm(velocity(v));
   for (const auto& [points, matrix] : instance.mass_elements) {
     for (int k = 0; k < count_of(matrix); ++k) {
-      twice += matrix[k] * (matrix.size() == 16 ? dot(velocity(points[k / 4]), velocity(points[k % 4]))
-                                                : velocity(points[k / 36])[k / 12 % 3] * velocity(points[k % 12 / 3])[k % 3]);
+      twice += matrix[k] * (matrix.size() == 16
+                                ? dot(velocity(points[k / 4]), velocity(points[k % 4]))
+                                : velocity(points[k / 36])[k / 12 % 3] * velocity(points[k % 12 / 3])[k % 3]);
     }
   }
   return twice / 2;
 }
 
-BodyState state_of(const Instance& instance, const std::vector<Vec3>& positions, const std::vector<Vec3>& velocities) {
+BodyState state_of(const Instance& instance, const std::vector<Vec3>& positions,
+                   const std::vector<Vec3>& velocities) {
   std::vector<double> weights = instance.point_masses();
   if (instance.mass == 0) std::ranges::fill(weights, 1);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   BodyState state{instance.spec->name, instance.mass, instance.center};
   for (std::size_t point = 0; point < weights.size(); ++point) {
-    state.center_of_mass += weights[point] / total * (positions[instance.slots[point]] - instance.points[point]);
+    state.center_of_mass +=
+        weights[point] / total * (positions[instance.slots[point]] - instance.points[point]);
     state.velocity += weights[point] / total * velocities[instance.slots[point]];
   }
   return state;
@@ -37,7 +41,8 @@ BodyState state_of(const Instance& instance, const std::vector<Vec3>& positions,
 void report_forces(const BodyModel& bodies, ContactModel& contact, Frame& frame) {
   std::vector<int> vertex_of(frame.positions.size(), -1);
   for (const Instance& instance : bodies.instances()) {
-    for (int v = 0; instance.collider && v < count_of(instance.collider->mesh.vertices); ++v) vertex_of[instance.slots[instance.first_collider_point + v]] = v;
+    for (int v = 0; instance.collider && v < count_of(instance.collider->mesh.vertices); ++v)
+      vertex_of[instance.slots[instance.first_collider_point + v]] = v;
   }
   for (const auto& [slots, weights, pair, force, is_friction] : contact.forces()) {
     for (int k = 0; k < 4; ++k) {
@@ -70,11 +75,13 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies) {
     // A surface keeps all its vertices, and gains only those that TetGen put on it.
     std::vector<int> kept = used_vertices(flat(shape.mesh.triangles));
     if (!shape.from_tets || shape.mesh.triangles.empty()) {
-      const int own = count_of((is_proxy ? instance.body->collision_mesh : instance.body->mesh)->mesh.vertices);
+      const int own =
+          count_of((is_proxy ? instance.body->collision_mesh : instance.body->mesh)->mesh.vertices);
       for (int v = 0; v < own; ++v) kept.push_back(v);
       kept = used_vertices(kept);
     }
-    Surface& surface = surfaces.emplace_back(Surface{instance.spec->name, {}, shape.mesh.triangles, shape.mesh.edges, shape.points});
+    Surface& surface = surfaces.emplace_back(
+        Surface{instance.spec->name, {}, shape.mesh.triangles, shape.mesh.edges, shape.points});
     for (const int vertex : kept) surface.slots.push_back(instance.slots[vertex]);
     for (Triangle& triangle : surface.triangles) {
       for (int& vertex : triangle) vertex = lower_bound_index(kept.data(), 0, count_of(kept), vertex);
@@ -85,7 +92,8 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies) {
 
 void report_state(ModelContext& context, const BodyModel& bodies, ContactModel* contact, Frame& frame) {
   frame.positions = bodies.read_positions();
-  const std::vector<Vec3> velocities = download(context.device(), reinterpret_cast<const Vec3*>(bodies.velocity().values()), frame.positions.size());
+  const std::vector<Vec3> velocities = download(
+      context.device(), reinterpret_cast<const Vec3*>(bodies.velocity().values()), frame.positions.size());
   frame.energies = {{"kinetic", 0}, {"gravity", 0}};
   for (const Instance& instance : bodies.instances()) {
     const BodyState& state = frame.bodies.emplace_back(state_of(instance, frame.positions, velocities));
@@ -96,7 +104,8 @@ void report_state(ModelContext& context, const BodyModel& bodies, ContactModel* 
   for (const EnergyTerm& term : context.energies()) {
     if (!term.reported) continue;
     const std::span values(context.evaluator().values(*term.attribute), term.attribute->domain().count());
-    frame.energies[term.name == "kinetic" || term.name == "gravity" ? term.name + "_defined" : term.name] += sum_arrays(context.device(), {values}).value;
+    frame.energies[term.name == "kinetic" || term.name == "gravity" ? term.name + "_defined" : term.name] +=
+        sum_arrays(context.device(), {values}).value;
   }
   frame.has_pair_forces = context.spec().contact.report_pairs;
   frame.has_vertex_forces = context.spec().contact.report_vertices;
@@ -104,7 +113,7 @@ void report_state(ModelContext& context, const BodyModel& bodies, ContactModel* 
 
   frame.contacts = contact->narrow_phase().contacts().count();
   if (frame.contacts > 0) frame.min_distance = least_distance(contact->narrow_phase().contacts());
-  const std::vector<BodyLoad> loads = contact->measure_loads().download();
+  const std::vector<BodyLoad> loads = contact->loads().download();
   for (std::size_t i = 0; i < loads.size(); ++i) frame.bodies[i].contact_force = loads[i].force;
   if (frame.has_pair_forces || frame.has_vertex_forces) report_forces(bodies, *contact, frame);
 }

@@ -5,22 +5,31 @@
 namespace yasps {
 
 ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
-    : spec_(&spec), warn_(std::move(warn)), host_(spec), scene_(jit.device()), evaluator_(scene_, jit), clock_{0, spec.time.dt} {
+    : spec_(&spec),
+      warn_(std::move(warn)),
+      host_(spec),
+      scene_(jit.device()),
+      evaluator_(scene_, jit),
+      clock_{0, spec.time.dt} {
   for (const std::string name : {"t", "dt", "gravity"}) {
-    library_.define_lazily(name, [this, name] { return scene_constant(name, host_.scope(true).value_of(name), {}); });
+    library_.define_lazily(
+        name, [this, name] { return scene_constant(name, host_.scope(true).value_of(name), {}); });
   }
   for (const auto& parameter : spec.parameters) {
     user_.define_lazily(parameter.first, [this, &parameter] {
       return scene_constant(parameter.first, host_.scope().value_of(parameter.first), parameter.second.where);
     });
   }
-  for (const auto& [name, function] : spec.definitions.library_functions) library_.define_function(name, function);
+  for (const auto& [name, function] : spec.definitions.library_functions)
+    library_.define_function(name, function);
   for (const auto& [name, function] : spec.definitions.functions) user_.define_function(name, function);
 }
 
-Matrix ModelContext::scene_constant(const std::string& name, const Matrix& formula, const SourceLocation& where) {
+Matrix ModelContext::scene_constant(const std::string& name, const Matrix& formula,
+                                    const SourceLocation& where) {
   if (reads_any(formula, std::span(host_.variables()).subspan(2))) {
-    throw ModelError("'", name, "' differs from place to place; pass it to the energy as one of its parameters");
+    throw ModelError("'", name,
+                     "' differs from place to place; pass it to the energy as one of its parameters");
   }
   Attribute& constant = scene_.add_constant(text(name, "#", names_made_++), formula.shape());
   if (host_.varies_in_time(formula)) timed_.insert(&constant);
@@ -44,7 +53,9 @@ Matrix ModelContext::call(const std::string& function, const std::vector<Matrix>
   return given.evaluate(call);
 }
 
-Mesh& ModelContext::new_mesh(const std::string& name) { return scene_.add_mesh(text(name, "#", names_made_++)); }
+Mesh& ModelContext::new_mesh(const std::string& name) {
+  return scene_.add_mesh(text(name, "#", names_made_++));
+}
 
 void ModelContext::follow_clock(bool repeats, const std::function<void(Clock)>& update) {
   update(clock_);

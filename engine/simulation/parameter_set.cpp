@@ -4,8 +4,9 @@
 
 namespace yasps {
 
-ParameterSet::ParameterSet(const HostScope& host, const Definition& definition, std::vector<ParameterDefinition> parameters,
-                           std::vector<Argument> arguments, int instances, SourceLocation where)
+ParameterSet::ParameterSet(const HostScope& host, const Definition& definition,
+                           std::vector<ParameterDefinition> parameters, std::vector<Argument> arguments,
+                           int instances, SourceLocation where)
     : host_(&host),
       definition_(&definition),
       parameters_(std::move(parameters)),
@@ -17,7 +18,8 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition, 
   for (const ParameterDefinition& parameter : parameters_) names.push_back(parameter.name);
   for (Argument& argument : arguments) {
     if (std::ranges::count(names, argument.name) == 0) {
-      throw InputError(argument.where, "'", definition.name, "' has no parameter '", argument.name, "'; ", suggestion(argument.name, names));
+      throw InputError(argument.where, "'", definition.name, "' has no parameter '", argument.name, "'; ",
+                       suggestion(argument.name, names));
     }
     arguments_[argument.name] = std::move(argument);
   }
@@ -31,7 +33,8 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition, 
     values_.define_lazily(parameter.name, [this, &parameter] {
       if (arguments_.contains(parameter.name)) return given_value(arguments_.at(parameter.name));
       if (parameter.fallback) return values_.evaluate(*parameter.fallback);
-      throw InputError(where_, "'", definition_->name, "' needs `", parameter.name, "`", parameter.doc.empty() ? "" : ": " + parameter.doc);
+      throw InputError(where_, "'", definition_->name, "' needs `", parameter.name, "`",
+                       parameter.doc.empty() ? "" : ": " + parameter.doc);
     });
   }
 }
@@ -39,34 +42,39 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition, 
 Matrix ParameterSet::given_value(const Argument& argument) {
   const Shape wanted = shape(argument.name);
   const Matrix value = host_->scope().evaluate(argument.formula);
-  const bool fits = value.shape() == wanted || (value.size() == wanted.size() && value.shape().is_vector() && wanted.is_vector());
+  const bool fits = value.shape() == wanted ||
+                    (value.size() == wanted.size() && value.shape().is_vector() && wanted.is_vector());
   if (fits && !argument.listed) return reshape(value, wanted);
   if (value.cols() != wanted.size() || !value.is_constant()) {
     throw InputError(argument.formula.where, "`", argument.name, "` must be ", wanted.name(),
-                     ", or a list of numbers with one such for each element, but this is ", value.shape().name());
+                     ", or a list of numbers with one such for each element, but this is ",
+                     value.shape().name());
   }
-  const Matrix inputs = Matrix(wanted).map([&](Expr) { return host_->graph().new_input(); });
+  Matrix inputs = Matrix(wanted).map([&](Expr) { return host_->graph().new_input(); });
   lists_.push_back({&argument, inputs, value});
   return inputs;
 }
 
 bool ParameterSet::varies_in_space(const std::string& name) const {
   const Matrix formula = values_.value_of(name);
-  return host_->varies_in_space(formula) ||
-         std::ranges::any_of(lists_, [&](const List& list) { return list.rows.rows() != instances_ && reads_any(formula, list.inputs.entries()); });
+  return host_->varies_in_space(formula) || std::ranges::any_of(lists_, [&](const List& list) {
+           return list.rows.rows() != instances_ && reads_any(formula, list.inputs.entries());
+         });
 }
 
 int ParameterSet::row_of(const List& list, const Sites& sites, int site) const {
   const int rows = list.rows.rows();
   if (rows == sites.row_count && sites.rows[site] < rows) return sites.rows[site];
-  if (rows == sites.row_count * instances_ && sites.rows[site] < sites.row_count) return sites.instance * sites.row_count + sites.rows[site];
+  if (rows == sites.row_count * instances_ && sites.rows[site] < sites.row_count)
+    return sites.instance * sites.row_count + sites.rows[site];
   if (rows == instances_) return sites.instance;
-  throw InputError(list.argument->formula.where, "`", list.argument->name, "` lists ", rows, " values; give ", shape(list.argument->name).name(),
-                   ", or one for each of the ", sites.row_count, " elements",
-                   instances_ > 1 ? text(" or ", instances_, " instances") : "");
+  throw InputError(list.argument->formula.where, "`", list.argument->name, "` lists ", rows, " values; give ",
+                   shape(list.argument->name).name(), ", or one for each of the ", sites.row_count,
+                   " elements", instances_ > 1 ? text(" or ", instances_, " instances") : "");
 }
 
-void ParameterSet::evaluate(const Matrix& formula, const Sites& sites, Clock clock, std::vector<double>& result) const {
+void ParameterSet::evaluate(const Matrix& formula, const Sites& sites, Clock clock,
+                            std::vector<double>& result) const {
   std::vector<Expr> variables = host_->variables();
   std::vector<const List*> lists;
   for (const List& list : lists_) {
@@ -81,7 +89,8 @@ void ParameterSet::evaluate(const Matrix& formula, const Sites& sites, Clock clo
     if (varies || site == 0) {
       std::vector<double> inputs = HostScope::values(clock, sites.points[site], sites.center);
       for (const List* list : lists) {
-        for (int k = 0; k < list->inputs.size(); ++k) inputs.push_back(list->rows(row_of(*list, sites, site), k).value());
+        for (int k = 0; k < list->inputs.size(); ++k)
+          inputs.push_back(list->rows(row_of(*list, sites, site), k).value());
       }
       value = interpreter(inputs);
     }
@@ -108,7 +117,8 @@ void ParameterSet::validate(const ParameterDefinition& parameter, const Sites& s
   }
 }
 
-void ParameterSet::append(const std::string& name, const Sites& sites, Clock clock, std::vector<double>& result) const {
+void ParameterSet::append(const std::string& name, const Sites& sites, Clock clock,
+                          std::vector<double>& result) const {
   const Matrix formula = values_.value_of(name);
   for (const ParameterDefinition& parameter : parameters_) {
     if (parameter.valid && values_.was_used(parameter.name)) validate(parameter, sites, clock);
@@ -125,20 +135,25 @@ void ParameterSet::append(const std::string& name, const Sites& sites, Clock clo
 void ParameterSet::require_all_used() const {
   const auto mentions = [](const auto& self, const Formula& formula, const std::string& name) -> bool {
     return (formula.kind == Formula::Kind::name && formula.name == name) ||
-           std::ranges::any_of(formula.arguments, [&](const Formula& part) { return self(self, part, name); });
+           std::ranges::any_of(formula.arguments,
+                               [&](const Formula& part) { return self(self, part, name); });
   };
   for (const auto& [name, argument] : arguments_) {
     if (values_.was_used(name)) continue;
     for (const ParameterDefinition& other : parameters_) {
-      if (!other.fallback || !arguments_.contains(other.name) || !mentions(mentions, *other.fallback, name)) continue;
-      throw InputError(argument.where, "`", name, "` has no effect when `", other.name, "` is given too; remove one of them");
+      if (!other.fallback || !arguments_.contains(other.name) || !mentions(mentions, *other.fallback, name))
+        continue;
+      throw InputError(argument.where, "`", name, "` has no effect when `", other.name,
+                       "` is given too; remove one of them");
     }
   }
 }
 
-Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name, const SiteRuns& runs) {
+Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name,
+                         const SiteRuns& runs) {
   Attribute& constant = domain.add_constant("parameter " + name, runs[0].first->shape(name));
-  const bool repeats = std::ranges::any_of(runs, [&](const auto& run) { return run.first->varies_in_time(name); });
+  const bool repeats =
+      std::ranges::any_of(runs, [&](const auto& run) { return run.first->varies_in_time(name); });
   context.follow_clock(repeats, [&constant, &runs, name](Clock clock) {
     std::vector<double> values;
     for (const auto& [parameters, sites] : runs) parameters->append(name, sites, clock, values);

@@ -21,8 +21,9 @@ struct Sites {
 class ParameterSet {
  public:
   // Of two arguments with one name the later counts.
-  ParameterSet(const HostScope& host, const Definition& definition, std::vector<ParameterDefinition> parameters,
-               std::vector<Argument> arguments, int instances, SourceLocation where);
+  ParameterSet(const HostScope& host, const Definition& definition,
+               std::vector<ParameterDefinition> parameters, std::vector<Argument> arguments, int instances,
+               SourceLocation where);
 
   const std::vector<ParameterDefinition>& parameters() const { return parameters_; }
   Shape shape(const std::string& name) const { return shapes_.value_of(name).shape(); }
@@ -63,6 +64,7 @@ class ParameterSet {
 using SiteRuns = std::vector<std::pair<std::shared_ptr<const ParameterSet>, Sites>>;
 
 // Adds a constant that holds the parameter and follows it through time. `runs` must outlive the model.
-Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name, const SiteRuns& runs);
+Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name,
+                         const SiteRuns& runs);
 
 }  // namespace yasps

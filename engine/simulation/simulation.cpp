@@ -30,7 +30,8 @@ class Simulation::Parts {
   StepStatistics totals;
 };
 
-Simulation::Simulation(SceneSpec spec, Jit& jit, Warn warn) : parts_(std::make_unique<Parts>(std::move(spec), jit, std::move(warn))) {}
+Simulation::Simulation(SceneSpec spec, Jit& jit, Warn warn)
+    : parts_(std::make_unique<Parts>(std::move(spec), jit, std::move(warn))) {}
 
 Simulation::~Simulation() = default;
 
@@ -61,12 +62,14 @@ const StepStatistics& Simulation::totals() const { return parts_->totals; }
 
 int Simulation::dofs() const {
   int total = parts_->stepper.minimizer().dofs();
-  for (const Instance& instance : parts_->bodies.instances()) total -= instance.body->motion ? 3 * count_of(instance.points) : 0;
+  for (const Instance& instance : parts_->bodies.instances())
+    total -= instance.body->motion ? 3 * count_of(instance.points) : 0;
   return total;
 }
 
 std::vector<DerivativeReport> Simulation::check_derivatives() {
-  return check_energies(parts_->context, parts_->bodies, parts_->stepper.minimizer().targets(), parts_->stepper.contact());
+  return check_energies(parts_->context, parts_->bodies, parts_->stepper.minimizer().targets(),
+                        parts_->stepper.contact());
 }
 
 }  // namespace yasps

@@ -24,8 +24,10 @@ struct DerivativeReport {
 // A scene, built, compiled and checked, that advances frame by frame.
 class Simulation {
  public:
-  // Throws InputError, which is a StartError if the bodies start in an impossible state. `jit` must outlive it.
-  Simulation(SceneSpec spec, Jit& jit, Warn warn = [](const std::string&) {});
+  // Throws InputError, which is a StartError if the bodies start in an impossible state. `jit` must outlive
+  // it.
+  Simulation(
+      SceneSpec spec, Jit& jit, Warn warn = [](const std::string&) {});
   ~Simulation();
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;

@@ -62,7 +62,8 @@ struct EnergyUse {
   EnergyOptions options;
 };
 
-// A vertex is at `position`. With nodes, it is at the weighted sum of `position` over the nodes it is bound to.
+// A vertex is at `position`. With nodes, it is at the weighted sum of `position` over the nodes it is bound
+// to.
 struct ParameterizationDefinition : Definition {
   enum class Nodes { none, cage, handles };
 
@@ -79,7 +80,9 @@ struct ParameterizationDefinition : Definition {
   std::vector<EnergyUse> energies;  // that a body has unless it says otherwise
   bool self_contact = true;
 
-  bool has_dofs() const { return !dofs.empty() || !vertex_dofs.empty() || !node_dofs.empty() || !parts.empty(); }
+  bool has_dofs() const {
+    return !dofs.empty() || !vertex_dofs.empty() || !node_dofs.empty() || !parts.empty();
+  }
 };
 
 struct BarrierDefinition : Definition {

@@ -13,8 +13,11 @@ HostScope::HostScope(const SceneSpec& spec) : variables_(8) {
   library_.define("dt", v[1]);
   library_.define("X", Matrix::vector({v[2], v[3], v[4]}));
   library_.define("center", Matrix::vector({v[5], v[6], v[7]}));
-  library_.define_lazily("gravity", [&spec] { return Matrix::vector({spec.gravity.x, spec.gravity.y, spec.gravity.z}); });
-  for (const auto& [name, function] : spec.definitions.library_functions) library_.define_function(name, function);
+  library_.define_lazily("gravity", [&spec] {
+    return Matrix::vector({spec.gravity.x, spec.gravity.y, spec.gravity.z});
+  });
+  for (const auto& [name, function] : spec.definitions.library_functions)
+    library_.define_function(name, function);
   for (const auto& [name, function] : spec.definitions.functions) scene_.define_function(name, function);
   scene_.define_formulas(spec.parameters);
 }
@@ -23,15 +26,20 @@ std::vector<double> HostScope::values(Clock clock, Vec3 point, Vec3 center) {
   return {clock.time, clock.step, point.x, point.y, point.z, center.x, center.y, center.z};
 }
 
-bool HostScope::varies_in_time(const Matrix& formula) const { return reads_any(formula, std::span(variables_).first(2)); }
-bool HostScope::varies_in_space(const Matrix& formula) const { return reads_any(formula, std::span(variables_).subspan(2, 3)); }
+bool HostScope::varies_in_time(const Matrix& formula) const {
+  return reads_any(formula, std::span(variables_).first(2));
+}
+bool HostScope::varies_in_space(const Matrix& formula) const {
+  return reads_any(formula, std::span(variables_).subspan(2, 3));
+}
 
 std::vector<double> HostScope::evaluate(const Matrix& formula, Clock clock) const {
   const Vec3 origin;
   return evaluate_at(formula, clock, {&origin, 1});
 }
 
-std::vector<double> HostScope::evaluate_at(const Matrix& formula, Clock clock, std::span<const Vec3> points, Vec3 center) const {
+std::vector<double> HostScope::evaluate_at(const Matrix& formula, Clock clock, std::span<const Vec3> points,
+                                           Vec3 center) const {
   Interpreter interpreter(formula.entries(), variables_);
   std::vector<double> inputs = values(clock, {}, center);
   std::vector<double> results;

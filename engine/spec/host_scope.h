@@ -31,7 +31,8 @@ class HostScope {
 
   std::vector<double> evaluate(const Matrix& formula, Clock clock) const;
   // The results for all points, one after another.
-  std::vector<double> evaluate_at(const Matrix& formula, Clock clock, std::span<const Vec3> points, Vec3 center = {}) const;
+  std::vector<double> evaluate_at(const Matrix& formula, Clock clock, std::span<const Vec3> points,
+                                  Vec3 center = {}) const;
 
  private:
   mutable Graph graph_;

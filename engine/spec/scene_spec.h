@@ -46,7 +46,7 @@ struct ContactSpec {
 
 struct SolverSpec {
   double newton_tolerance = 0.01;
-  int newton_iterations = 200;
+  int newton_iterations = 1000;
   LinearOptions linear;
 };
 
@@ -57,7 +57,7 @@ struct ConnectionSpec {
   bool local = false;
   // One of these three.
   std::vector<std::vector<int>> indices;
-  std::string topology;          // of the bodies in `to`: neighbors, vertices, edges, triangles, hinges or tets
+  std::string topology;  // of the bodies in `to`: neighbors, vertices, edges, triangles, hinges or tets
   std::optional<double> within;  // pairs this near, found anew at each step
 };
 

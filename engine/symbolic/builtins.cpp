@@ -22,7 +22,8 @@ constexpr int kAny = 1000;
 
 int whole_number(const Matrix& value) {
   const Expr number = value.scalar();
-  if (!number.is_constant() || number.value() != std::round(number.value()) || std::fabs(number.value()) > 1e9) {
+  if (!number.is_constant() || number.value() != std::round(number.value()) ||
+      std::fabs(number.value()) > 1e9) {
     throw ModelError("an index or a size must be a whole number, written in the formula itself");
   }
   return static_cast<int>(number.value());
@@ -68,7 +69,8 @@ Matrix product(Arguments x) {
 
 Matrix power(Arguments x) {
   if (!x[0].shape().is_vector()) {
-    throw ModelError("^ works on scalars and the entries of vectors, not on ", x[0].shape().name(), "; write A * A or hadamard(A, A)");
+    throw ModelError("^ works on scalars and the entries of vectors, not on ", x[0].shape().name(),
+                     "; write A * A or hadamard(A, A)");
   }
   return x[0].map([&](Expr base) { return pow(base, x[1].scalar()); });
 }
@@ -77,13 +79,17 @@ Matrix index(Arguments x) {
   const int i = whole_number(x[1]);
   if (x.size() == 3) return row(row(x[0], i), whole_number(x[2]));
   if (!x[0].shape().is_vector()) return row(x[0], i);
-  if (i < 0 || i >= x[0].size()) throw ModelError(x[0].shape().name(), " has no entry ", i, "; indices start at 0");
+  if (i < 0 || i >= x[0].size())
+    throw ModelError(x[0].shape().name(), " has no entry ", i, "; indices start at 0");
   return x[0][i];
 }
 
 Matrix choose(Arguments x) {
-  if (x[0].size() == 1) return zip(x[1], x[2], "select between", [&](Expr a, Expr b) { return select(x[0][0], a, b); });
-  const auto spread = [&](const Matrix& m) { return zip(x[0], m, "select with", [](Expr, Expr e) { return e; }); };
+  if (x[0].size() == 1)
+    return zip(x[1], x[2], "select between", [&](Expr a, Expr b) { return select(x[0][0], a, b); });
+  const auto spread = [&](const Matrix& m) {
+    return zip(x[0], m, "select with", [](Expr, Expr e) { return e; });
+  };
   Matrix result = spread(x[1]);
   const Matrix otherwise = spread(x[2]);
   for (int i = 0; i < result.size(); ++i) result[i] = select(x[0][i], result[i], otherwise[i]);
@@ -130,8 +136,13 @@ const std::map<std::string, Builtin>& builtins() {
       {"constant", unary(Op::frozen)},
       {"abs", unary([](Expr e) { return abs(e); })},
       {"sign", unary([](Expr e) { return less(0, e) - less(e, 0); })},
-      {"atan", unary([](Expr e) { return operation(Op::atan2, {e, 1}); })},
-      {"atan2", binary("take atan2 of", [](Expr a, Expr b) { return operation(Op::atan2, {a, b}); })},
+      {"atan", unary([](Expr e) {
+         return operation(Op::atan2, {e, 1});
+       })},
+      {"atan2", binary("take atan2 of",
+                       [](Expr a, Expr b) {
+                         return operation(Op::atan2, {a, b});
+                       })},
       {"min", fold(min)},
       {"max", fold(max)},
       {"clamp", {3, 3, [](Arguments x) { return zip(zip(x[0], x[1], "clamp", max), x[2], "clamp", min); }}},
@@ -142,18 +153,27 @@ const std::map<std::string, Builtin>& builtins() {
       {"norm", {1, 1, [](Arguments x) { return norm(x[0]); }}},
       {"squared_norm", {1, 1, [](Arguments x) { return squared_norm(x[0]); }}},
       {"normalize", {1, 1, [](Arguments x) { return x[0] / norm(x[0]); }}},
-      {"outer", {2, 2, [](Arguments x) { return bounded_shape(x[0].size(), x[1].size()), outer(x[0], x[1]); }}},
+      {"outer",
+       {2, 2, [](Arguments x) { return bounded_shape(x[0].size(), x[1].size()), outer(x[0], x[1]); }}},
       {"trace", {1, 1, [](Arguments x) { return trace(x[0]); }}},
       {"det", {1, 1, [](Arguments x) { return det(x[0]); }}},
       {"inverse", {1, 1, [](Arguments x) { return inverse(x[0]); }}},
       {"transpose", {1, 1, [](Arguments x) { return transpose(x[0]); }}},
       {"identity",
-       {1, 1, [](Arguments x) { return Matrix::identity(bounded_shape(whole_number(x[0]), whole_number(x[0])).rows); }}},
+       {1, 1,
+        [](Arguments x) {
+          return Matrix::identity(bounded_shape(whole_number(x[0]), whole_number(x[0])).rows);
+        }}},
       {"zeros",
-       {1, 2, [](Arguments x) { return Matrix(bounded_shape(whole_number(x[0]), x.size() == 2 ? whole_number(x[1]) : 1)); }}},
+       {1, 2,
+        [](Arguments x) {
+          return Matrix(bounded_shape(whole_number(x[0]), x.size() == 2 ? whole_number(x[1]) : 1));
+        }}},
       {"row", {2, 2, [](Arguments x) { return row(x[0], whole_number(x[1])); }}},
       {"col", {2, 2, [](Arguments x) { return col(x[0], whole_number(x[1])); }}},
-      {"reshape", {3, 3, [](Arguments x) { return reshape(x[0], bounded_shape(whole_number(x[1]), whole_number(x[2]))); }}},
+      {"reshape",
+       {3, 3,
+        [](Arguments x) { return reshape(x[0], bounded_shape(whole_number(x[1]), whole_number(x[2]))); }}},
       {"hadamard", {2, 2, [](Arguments x) { return hadamard(x[0], x[1]); }}},
       {"singular_values", {1, 1, [](Arguments x) { return singular_values(x[0]); }}},
       {"rotation", {2, 2, [](Arguments x) { return rotation(x[0], x[1].scalar()); }}},

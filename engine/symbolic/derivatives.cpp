@@ -34,11 +34,13 @@ Expr partial(Expr node, int i) {
   }
 }
 
-std::vector<Expr> forward(const std::vector<Expr>& order, NodeMap<Expr> tangent, std::span<const Expr> outputs) {
+std::vector<Expr> forward(const std::vector<Expr>& order, NodeMap<Expr> tangent,
+                          std::span<const Expr> outputs) {
   for (const Expr node : order) {
     Expr sum;
     if (node.op() == Op::select) {
-      sum = operation(Op::select, {node.operand(0), tangent.get(node.operand(1)), tangent.get(node.operand(2))});
+      sum = operation(Op::select,
+                      {node.operand(0), tangent.get(node.operand(1)), tangent.get(node.operand(2))});
     } else {
       for (int i = 0; i < node.arity(); ++i) {
         const Expr change = tangent.get(node.operand(i));

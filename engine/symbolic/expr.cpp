@@ -171,7 +171,8 @@ Expr Graph::node(Op op, std::span<const Expr> operands, int index) {
 }
 
 Expr operation(Op op, std::span<const Expr> operands, int index) {
-  const auto variable = std::find_if(operands.begin(), operands.end(), [](Expr e) { return !e.is_constant(); });
+  const auto variable =
+      std::find_if(operands.begin(), operands.end(), [](Expr e) { return !e.is_constant(); });
   if (variable == operands.end()) {
     std::array<double, 3> x{};
     for (std::size_t i = 0; i < std::min(operands.size(), x.size()); ++i) x[i] = operands[i].value();

@@ -21,7 +21,8 @@ class Parser {
 
   Formula parse() {
     if (source_.size() > Formula::kMaxLength) {
-      throw InputError(here(), "a formula may have at most ", Formula::kMaxLength, " characters; name its parts with `let`");
+      throw InputError(here(), "a formula may have at most ", Formula::kMaxLength,
+                       " characters; name its parts with `let`");
     }
     Formula formula = disjunction();
     if (!at_end()) fail("an operator or the end of the formula");
@@ -57,7 +58,8 @@ class Parser {
 
   Formula nested(Rule rule) {
     if (++depth_ > Formula::kMaxDepth) {
-      throw InputError(here(), "the formula is nested more than ", Formula::kMaxDepth, " deep; name its parts with `let`");
+      throw InputError(here(), "the formula is nested more than ", Formula::kMaxDepth,
+                       " deep; name its parts with `let`");
     }
     Formula formula = (this->*rule)();
     --depth_;
@@ -76,7 +78,8 @@ class Parser {
     Formula result = call(name, here(), (this->*operand)());
     while (true) {
       const SourceLocation where = here();
-      const auto* found = std::find_if(operators.begin(), operators.end(), [&](const char* op) { return accept(op); });
+      const auto* found =
+          std::find_if(operators.begin(), operators.end(), [&](const char* op) { return accept(op); });
       if (found == operators.end()) break;
       result.arguments.push_back(call(*found, where, (this->*operand)()));
     }
@@ -144,7 +147,8 @@ class Parser {
       return {Formula::Kind::call, 0, std::move(name), entries_until(")"), where};
     }
     double number = 0;
-    const auto [end, error] = std::from_chars(source_.data() + next_, source_.data() + source_.size(), number);
+    const auto [end, error] =
+        std::from_chars(source_.data() + next_, source_.data() + source_.size(), number);
     if (error == std::errc::result_out_of_range) throw InputError(where, "this number is out of range");
     if (error != std::errc()) fail("a value");
     next_ = end - source_.data();
@@ -159,7 +163,9 @@ class Parser {
 
 }  // namespace
 
-Formula Formula::of(double number, SourceLocation where) { return {Kind::number, number, {}, {}, std::move(where)}; }
+Formula Formula::of(double number, SourceLocation where) {
+  return {Kind::number, number, {}, {}, std::move(where)};
+}
 
 Formula Formula::named(std::string name, SourceLocation where) {
   return {Kind::name, 0, std::move(name), {}, std::move(where)};
@@ -169,10 +175,13 @@ Formula Formula::list(std::vector<Formula> entries, SourceLocation where) {
   return {Kind::list, 0, {}, std::move(entries), std::move(where)};
 }
 
-Formula parse_formula(const std::string& source, const Locator& locate) { return Parser(source, locate).parse(); }
+Formula parse_formula(const std::string& source, const Locator& locate) {
+  return Parser(source, locate).parse();
+}
 
 bool is_identifier(const std::string& word) {
-  return !word.empty() && starts_name(word[0]) && std::ranges::all_of(word, continues_name) && !is_keyword(word);
+  return !word.empty() && starts_name(word[0]) && std::ranges::all_of(word, continues_name) &&
+         !is_keyword(word);
 }
 
 }  // namespace yasps

@@ -12,12 +12,14 @@ namespace {
 bool alike(Shape a, Shape b) { return a == b || (a.is_vector() && b.is_vector() && a.size() == b.size()); }
 
 void require_alike(const Matrix& a, const Matrix& b, const char* verb) {
-  if (!alike(a.shape(), b.shape())) throw ModelError("cannot ", verb, " ", a.shape().name(), " and ", b.shape().name());
+  if (!alike(a.shape(), b.shape()))
+    throw ModelError("cannot ", verb, " ", a.shape().name(), " and ", b.shape().name());
 }
 
 void require_square(const Matrix& a, const char* function, int largest) {
   if (a.rows() != a.cols()) throw ModelError(function, " needs a square matrix, not ", a.shape().name());
-  if (a.rows() > largest) throw ModelError(function, " takes at most ", largest, " rows, not ", a.shape().name());
+  if (a.rows() > largest)
+    throw ModelError(function, " takes at most ", largest, " rows, not ", a.shape().name());
 }
 
 Expr cofactor(const Matrix& a, int i, int j) {
@@ -75,7 +77,8 @@ Matrix Matrix::map(const std::function<Expr(Expr)>& function) const {
   return result;
 }
 
-Matrix zip(const Matrix& a, const Matrix& b, const char* verb, const std::function<Expr(Expr, Expr)>& function) {
+Matrix zip(const Matrix& a, const Matrix& b, const char* verb,
+           const std::function<Expr(Expr, Expr)>& function) {
   if (a.size() == 1) return b.map([&](Expr e) { return function(a[0], e); });
   if (b.size() == 1) return a.map([&](Expr e) { return function(e, b[0]); });
   require_alike(a, b, verb);
@@ -115,7 +118,8 @@ Matrix operator*(const Matrix& a, const Matrix& b) {
 }
 
 Matrix operator/(const Matrix& a, const Matrix& b) {
-  if (b.size() != 1) throw ModelError("cannot divide by ", b.shape().name(), "; for a square matrix use inverse");
+  if (b.size() != 1)
+    throw ModelError("cannot divide by ", b.shape().name(), "; for a square matrix use inverse");
   return a.size() == 1 ? Matrix(a[0] / b[0]) : Matrix(1 / b[0]) * a;
 }
 
@@ -135,7 +139,8 @@ Matrix row(const Matrix& a, int i) {
 }
 
 Matrix col(const Matrix& a, int j) {
-  if (j < 0 || j >= a.cols()) throw ModelError(a.shape().name(), " has no column ", j, "; indices start at 0");
+  if (j < 0 || j >= a.cols())
+    throw ModelError(a.shape().name(), " has no column ", j, "; indices start at 0");
   return row(transpose(a), j);
 }
 
@@ -153,7 +158,9 @@ Matrix stack_rows(std::span<const Matrix> parts) {
   return {{count_of(parts), parts.empty() ? 0 : parts.front().size()}, std::move(entries)};
 }
 
-Matrix hadamard(const Matrix& a, const Matrix& b) { return zip(a, b, "multiply the entries of", std::multiplies<>()); }
+Matrix hadamard(const Matrix& a, const Matrix& b) {
+  return zip(a, b, "multiply the entries of", std::multiplies<>());
+}
 
 Matrix outer(const Matrix& a, const Matrix& b) {
   if (!a.shape().is_vector() || !b.shape().is_vector()) {
@@ -204,7 +211,8 @@ Matrix inverse(const Matrix& a) {
 }
 
 Matrix singular_values(const Matrix& a) {
-  if (a.rows() > 3 || a.cols() > 3) throw ModelError("singular_values takes at most a 3x3 matrix, not ", a.shape().name());
+  if (a.rows() > 3 || a.cols() > 3)
+    throw ModelError("singular_values takes at most a 3x3 matrix, not ", a.shape().name());
   Matrix padded(kMatrix3);
   for (int k = 0; k < a.size(); ++k) padded(k / a.cols(), k % a.cols()) = a[k];
   Matrix values(Shape{std::min(a.rows(), a.cols()), 1});
@@ -213,7 +221,8 @@ Matrix singular_values(const Matrix& a) {
     for (int k = 0; k < 9; ++k) numbers[k] = padded[k].value();
     for (int i = 0; i < values.size(); ++i) values[i] = signed_svd(numbers)[kSvdValues + i];
   } else {
-    for (int i = 0; i < values.size(); ++i) values[i] = part(operation(Op::svd, padded.entries()), kSvdValues + i);
+    for (int i = 0; i < values.size(); ++i)
+      values[i] = part(operation(Op::svd, padded.entries()), kSvdValues + i);
   }
   if (a.rows() == a.cols() && a.rows() < 3) {
     Expr& last = values[a.rows() - 1];
@@ -223,7 +232,8 @@ Matrix singular_values(const Matrix& a) {
 }
 
 Matrix rotation(const Matrix& axis, Expr radians) {
-  if (!alike(axis.shape(), kVector3)) throw ModelError("rotation needs a 3-vector as its axis, not ", axis.shape().name());
+  if (!alike(axis.shape(), kVector3))
+    throw ModelError("rotation needs a 3-vector as its axis, not ", axis.shape().name());
   const Matrix u = axis / norm(axis);
   const Matrix skew(kMatrix3, {0, -u[2], u[1], u[2], 0, -u[0], -u[1], u[0], 0});
   return Matrix::identity(3) + Matrix(sin(radians)) * skew + Matrix(1 - cos(radians)) * (skew * skew);

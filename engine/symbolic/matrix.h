@@ -58,7 +58,8 @@ class Matrix {
 };
 
 // Entry by entry; a scalar goes with any shape. `verb` names the operation in errors.
-Matrix zip(const Matrix& a, const Matrix& b, const char* verb, const std::function<Expr(Expr, Expr)>& function);
+Matrix zip(const Matrix& a, const Matrix& b, const char* verb,
+           const std::function<Expr(Expr, Expr)>& function);
 
 Matrix operator+(const Matrix& a, const Matrix& b);
 Matrix operator-(const Matrix& a, const Matrix& b);

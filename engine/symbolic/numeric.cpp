@@ -53,7 +53,8 @@ Interpreter::Interpreter(std::span<const Expr> outputs, std::span<const Expr> in
   };
   for (const Expr node : post_order(outputs)) {
     if (node.op() == Op::input) {
-      if (!register_of.contains(node.id())) throw ModelError("the formula uses a value that is not known here");
+      if (!register_of.contains(node.id()))
+        throw ModelError("the formula uses a value that is not known here");
     } else if (node.op() == Op::part) {
       register_of[node.id()] = place(node.operand(0)) + node.index();
     } else {
@@ -75,7 +76,8 @@ std::span<const double> Interpreter::operator()(std::span<const double> inputs) 
       for (int i = 0; i < 9; ++i) matrix[i] = registers_[operands[i]];
       std::ranges::copy(signed_svd(matrix), registers_.begin() + result);
     } else {
-      registers_[result] = calculate(op, registers_[operands[0]], registers_[operands[1]], registers_[operands[2]]);
+      registers_[result] =
+          calculate(op, registers_[operands[0]], registers_[operands[1]], registers_[operands[2]]);
     }
   }
   for (std::size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = registers_[output_registers_[i]];

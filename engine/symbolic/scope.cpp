@@ -31,9 +31,13 @@ void Scope::define_function(const std::string& name, const FunctionDefinition& f
   functions_[name] = &function;
 }
 
-void Scope::define_connectivity(const std::string& name, Gather gather) { connectivities_[name] = std::move(gather); }
+void Scope::define_connectivity(const std::string& name, Gather gather) {
+  connectivities_[name] = std::move(gather);
+}
 
-bool Scope::was_used(const std::string& name) const { return values_.contains(name) && values_.at(name).used; }
+bool Scope::was_used(const std::string& name) const {
+  return values_.contains(name) && values_.at(name).used;
+}
 
 template <class Table>
 std::vector<std::string> Scope::names_in(Table Scope::*table) const {
@@ -85,15 +89,17 @@ Matrix Scope::evaluate(const Formula& formula) const {
   const std::unique_ptr<Work, void (*)(Work*)> leave(work_.get(), [](Work* work) { --work->depth; });
   Matrix value = located(formula.where, [&] { return evaluate_node(formula); });
   if (formula.kind == Formula::Kind::call && (work_->steps += value.size()) > kMaxSteps) {
-    throw InputError(formula.where, "the formula is too large: it takes over ", kMaxSteps, " steps to expand");
+    throw InputError(formula.where, "the formula is too large: it takes over ", kMaxSteps,
+                     " steps to expand");
   }
   return value;
 }
 
 Matrix Scope::evaluate_as(const Formula& formula, Shape shape) const {
-  const Matrix value = evaluate(formula);
+  Matrix value = evaluate(formula);
   if (value.shape() == shape) return value;
-  if (value.size() == shape.size() && value.shape().is_vector() && shape.is_vector()) return reshape(value, shape);
+  if (value.size() == shape.size() && value.shape().is_vector() && shape.is_vector())
+    return reshape(value, shape);
   throw InputError(formula.where, "expected ", shape.name(), ", not ", value.shape().name());
 }
 
@@ -113,7 +119,8 @@ Matrix Scope::evaluate_list(const Formula& formula) const {
     rows.push_back(evaluate(entry));
     if (entry.kind == Formula::Kind::list) continue;
     if (!rows.back().shape().is_vector()) {
-      throw InputError(entry.where, "an entry of a list must be a scalar or a vector, not ", rows.back().shape().name());
+      throw InputError(entry.where, "an entry of a list must be a scalar or a vector, not ",
+                       rows.back().shape().name());
     }
   }
   return stack_rows(rows);
@@ -139,7 +146,8 @@ Matrix Scope::evaluate_chain(const Formula& formula) const {
 
 Matrix Scope::evaluate_gather(const Formula& formula) const {
   if (formula.arguments.size() != 2 || formula.arguments[0].kind != Formula::Kind::name) {
-    throw ModelError(formula.name, " takes the name of a connectivity and an attribute, as in ", formula.name, "(ends, x)");
+    throw ModelError(formula.name, " takes the name of a connectivity and an attribute, as in ", formula.name,
+                     "(ends, x)");
   }
   const Formula& name = formula.arguments[0];
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
@@ -158,8 +166,8 @@ Matrix Scope::evaluate_call(const Formula& formula) const {
     if (!scope->functions_.contains(formula.name)) continue;
     const FunctionDefinition& function = *scope->functions_.at(formula.name);
     if (function.arguments.size() != arguments.size()) {
-      throw ModelError(formula.name, " takes ", function.arguments.size(), " arguments (", joined(function.arguments),
-                       "), not ", arguments.size());
+      throw ModelError(formula.name, " takes ", function.arguments.size(), " arguments (",
+                       joined(function.arguments), "), not ", arguments.size());
     }
     Scope given(scope);
     for (std::size_t i = 0; i < arguments.size(); ++i) given.define(function.arguments[i], arguments[i]);

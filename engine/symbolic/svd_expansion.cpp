@@ -38,7 +38,8 @@ Expr series(Expr svd, int i) {
 
 std::vector<Expr> expand_singular_values(std::span<const Expr> roots) {
   return rewrite(roots, [](Expr node) {
-    return is_singular_value(node) ? std::optional(series(node.operand(0), node.index() - kSvdValues)) : std::nullopt;
+    return is_singular_value(node) ? std::optional(series(node.operand(0), node.index() - kSvdValues))
+                                   : std::nullopt;
   });
 }
 
@@ -54,7 +55,8 @@ std::vector<Expr> separate_singular_values(std::span<const Expr> roots) {
     const Expr svd = node.operand(0);
     const Expr middle = part(svd, kSvdValues + 1);
     if (node == middle) return node;
-    return node.index() == kSvdValues ? max(node, middle + smallest_gap(svd)) : min(node, middle - smallest_gap(svd));
+    return node.index() == kSvdValues ? max(node, middle + smallest_gap(svd))
+                                      : min(node, middle - smallest_gap(svd));
   });
 }
 

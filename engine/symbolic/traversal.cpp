@@ -37,7 +37,8 @@ std::vector<Expr> inputs_of(std::span<const Expr> roots) {
   return nodes;
 }
 
-std::vector<Expr> rewrite(std::span<const Expr> roots, const std::function<std::optional<Expr>(Expr)>& replace) {
+std::vector<Expr> rewrite(std::span<const Expr> roots,
+                          const std::function<std::optional<Expr>(Expr)>& replace) {
   NodeMap<Expr> image;
   const auto image_of = [&](Expr e) { return e.is_constant() ? e : image.get(e); };
   const auto is_replaced = [&](Expr node) {
@@ -56,7 +57,8 @@ std::vector<Expr> rewrite(std::span<const Expr> roots, const std::function<std::
   return result;
 }
 
-std::vector<Expr> substitute(std::span<const Expr> roots, std::span<const Expr> from, std::span<const Expr> to) {
+std::vector<Expr> substitute(std::span<const Expr> roots, std::span<const Expr> from,
+                             std::span<const Expr> to) {
   NodeMap<Expr> replacement;
   for (std::size_t i = 0; i < from.size(); ++i) replacement[from[i]] = to[i];
   return rewrite(roots, [&](Expr node) {

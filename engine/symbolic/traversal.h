@@ -18,9 +18,11 @@ std::vector<Expr> post_order(std::span<const Expr> roots, const std::function<bo
 std::vector<Expr> inputs_of(std::span<const Expr> roots);
 
 // Rebuilds `roots`, in any graph, with each node for which `replace` has an answer replaced.
-std::vector<Expr> rewrite(std::span<const Expr> roots, const std::function<std::optional<Expr>(Expr)>& replace);
+std::vector<Expr> rewrite(std::span<const Expr> roots,
+                          const std::function<std::optional<Expr>(Expr)>& replace);
 
-std::vector<Expr> substitute(std::span<const Expr> roots, std::span<const Expr> from, std::span<const Expr> to);
+std::vector<Expr> substitute(std::span<const Expr> roots, std::span<const Expr> from,
+                             std::span<const Expr> to);
 
 // A value for some nodes of one graph. Numbers and other nodes read as T's default.
 template <class T>

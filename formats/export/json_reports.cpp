@@ -8,29 +8,44 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json json_of(Vec3 v) { return {v.x, v.y, v.z}; }
-Json json_of(const Wrench& wrench) { return {{"force", json_of(wrench.force)}, {"torque", json_of(wrench.torque)}}; }
+Json json_of(const Wrench& wrench) {
+  return {{"force", json_of(wrench.force)}, {"torque", json_of(wrench.torque)}};
+}
 
 Json seconds_of(const StepStatistics& s) {
-  return {{"simulate", s.simulate}, {"assemble", s.assemble}, {"solve", s.solve}, {"collide", s.collide}, {"line_search", s.line_search}};
+  return {{"simulate", s.simulate},
+          {"assemble", s.assemble},
+          {"solve", s.solve},
+          {"collide", s.collide},
+          {"line_search", s.line_search}};
 }
 
 // Keys are known to differ, and looking for each would take quadratic time.
-void append(Json& object, const std::string& key, Json value) { object.get_ref<Json::object_t&>().emplace_back(key, std::move(value)); }
+void append(Json& object, const std::string& key, Json value) {
+  object.get_ref<Json::object_t&>().emplace_back(key, std::move(value));
+}
 
 Json json_of(const BodyState& body, const Frame& frame) {
-  Json result{{"mass", body.mass}, {"center_of_mass", json_of(body.center_of_mass)}, {"velocity", json_of(body.velocity)}, {"contact_force", json_of(body.contact_force)}};
+  Json result{{"mass", body.mass},
+              {"center_of_mass", json_of(body.center_of_mass)},
+              {"velocity", json_of(body.velocity)},
+              {"contact_force", json_of(body.contact_force)}};
   if (frame.has_pair_forces) result["pairs"] = Json::object();
   for (const auto& [other, wrench] : body.from_bodies) {
-    append(result["pairs"], frame.bodies[other].name, {{"normal", json_of(wrench.normal)}, {"friction", json_of(wrench.friction)}});
+    append(result["pairs"], frame.bodies[other].name,
+           {{"normal", json_of(wrench.normal)}, {"friction", json_of(wrench.friction)}});
   }
   if (frame.has_vertex_forces) result["vertices"] = Json::object();
   for (const auto& [vertex, force] : body.on_vertices) {
-    append(result["vertices"], std::to_string(vertex), {{"normal", json_of(force.normal)}, {"friction", json_of(force.friction)}});
+    append(result["vertices"], std::to_string(vertex),
+           {{"normal", json_of(force.normal)}, {"friction", json_of(force.friction)}});
   }
   return result;
 }
 
-std::string dumped(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string dumped(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 }  // namespace
 

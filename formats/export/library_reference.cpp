@@ -13,7 +13,8 @@ std::string code(const std::string& words) { return words.empty() ? "" : "`" + w
 std::string table_of(const std::vector<ParameterDefinition>& parameters) {
   if (parameters.empty()) return "";
   std::vector<Row> rows{{"Parameter", "Unit", "Default", "Meaning"}, {"-", "-", "-", "-"}};
-  for (const ParameterDefinition& p : parameters) rows.push_back({code(p.name), p.unit, p.fallback ? code(p.fallback_text) : "none", p.doc});
+  for (const ParameterDefinition& p : parameters)
+    rows.push_back({code(p.name), p.unit, p.fallback ? code(p.fallback_text) : "none", p.doc});
   std::array<std::size_t, 4> widths{};
   for (const Row& row : rows) {
     for (std::size_t k = 0; k + 1 < row.size(); ++k) widths[k] = std::max(widths[k], row[k].size());
@@ -27,12 +28,16 @@ std::string table_of(const std::vector<ParameterDefinition>& parameters) {
 }
 
 std::string entry_of(const Definition& definition, const std::string& facts) {
-  return text("\n### ", definition.name, "\n\n", definition.doc, definition.doc.empty() || facts.empty() ? "" : "\n", facts, "\n", table_of(definition.parameters));
+  return text("\n### ", definition.name, "\n\n", definition.doc,
+              definition.doc.empty() || facts.empty() ? "" : "\n", facts, "\n",
+              table_of(definition.parameters));
 }
 
 std::string dofs_of(const ParameterizationDefinition& definition) {
   std::vector<std::string> parts;
-  for (const auto& [list, owner] : {std::pair(&definition.dofs, "body"), {&definition.vertex_dofs, "vertex"}, {&definition.node_dofs, "node"}}) {
+  for (const auto& [list, owner] : {std::pair(&definition.dofs, "body"),
+                                    {&definition.vertex_dofs, "vertex"},
+                                    {&definition.node_dofs, "node"}}) {
     std::vector<std::string> names;
     for (const ParameterDefinition& dof : *list) names.push_back(code(dof.name));
     if (!names.empty()) parts.push_back(text("DOFs of each ", owner, ": ", joined(names), "."));
@@ -43,10 +48,13 @@ std::string dofs_of(const ParameterizationDefinition& definition) {
 }  // namespace
 
 std::string library_reference(const Definitions& definitions) {
-  std::string page = "# Library\n\nWhat `yasps-sim --list` prints. The formulas are in `assets/library`.\n\n## Energies\n";
-  for (const auto& [name, energy] : definitions.energies) page += entry_of(energy, "Over " + code(over_names()[static_cast<int>(energy.over)]) + ".");
+  std::string page =
+      "# Library\n\nWhat `yasps-sim --list` prints. The formulas are in `assets/library`.\n\n## Energies\n";
+  for (const auto& [name, energy] : definitions.energies)
+    page += entry_of(energy, "Over " + code(over_names()[static_cast<int>(energy.over)]) + ".");
   page += "\n## Parameterizations\n";
-  for (const auto& [name, parameterization] : definitions.parameterizations) page += entry_of(parameterization, dofs_of(parameterization));
+  for (const auto& [name, parameterization] : definitions.parameterizations)
+    page += entry_of(parameterization, dofs_of(parameterization));
   page += "\n## Barriers\n";
   for (const auto& [name, barrier] : definitions.barriers) page += entry_of(barrier, "");
   return page;

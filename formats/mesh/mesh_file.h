@@ -12,6 +12,7 @@ SimplexMesh read_mesh_file(const std::filesystem::path& path, const SourceLocati
 
 // `name` is for errors.
 SimplexMesh parse_obj(const std::string& content, const std::string& name);
-SimplexMesh parse_tetgen(const std::string& nodes, const std::string& nodes_name, const std::string& tets, const std::string& tets_name);
+SimplexMesh parse_tetgen(const std::string& nodes, const std::string& nodes_name, const std::string& tets,
+                         const std::string& tets_name);
 
 }  // namespace yasps

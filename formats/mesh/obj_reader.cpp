@@ -34,21 +34,27 @@ SimplexMesh parse_obj(const std::string& content, const std::string& name) {
   if (!loaded) throw InputError({name}, errors.substr(0, errors.find('\n')));
   // It drops, with only a warning, a polygon that it cannot triangulate for want of a vertex.
   for (const char* fault : {"Vertex indices out of bounds", "invalid vertex index", "Degenerated face"}) {
-    if (warnings.find(fault) != std::string::npos) throw InputError({name}, "a face has fewer than three vertices, or names one beyond the ", mesh.vertices.size(), " in the file");
+    if (warnings.find(fault) != std::string::npos)
+      throw InputError({name}, "a face has fewer than three vertices, or names one beyond the ",
+                       mesh.vertices.size(), " in the file");
   }
   for (const tinyobj::shape_t& shape : shapes) {
     std::vector<int> used;
     const auto vertex = [&](const tinyobj::index_t& index) {
       if (index.vertex_index < 0 || index.vertex_index >= count_of(mesh.vertices)) {
-        throw InputError({name}, "vertex ", index.vertex_index + 1, " is used, but the file has ", mesh.vertices.size());
+        throw InputError({name}, "vertex ", index.vertex_index + 1, " is used, but the file has ",
+                         mesh.vertices.size());
       }
       return used.emplace_back(index.vertex_index);
     };
     const std::vector<tinyobj::index_t>& corners = shape.mesh.indices;
-    for (std::size_t k = 0; k + 2 < corners.size(); k += 3) mesh.triangles.push_back({vertex(corners[k]), vertex(corners[k + 1]), vertex(corners[k + 2])});
+    for (std::size_t k = 0; k + 2 < corners.size(); k += 3)
+      mesh.triangles.push_back({vertex(corners[k]), vertex(corners[k + 1]), vertex(corners[k + 2])});
     std::size_t first = 0;
     for (const int length : shape.lines.num_line_vertices) {
-      for (int k = 1; k < length; ++k) mesh.edges.push_back({vertex(shape.lines.indices[first + k - 1]), vertex(shape.lines.indices[first + k])});
+      for (int k = 1; k < length; ++k)
+        mesh.edges.push_back(
+            {vertex(shape.lines.indices[first + k - 1]), vertex(shape.lines.indices[first + k])});
       first += length;
     }
     if (shape.name.empty()) continue;

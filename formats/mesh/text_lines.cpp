@@ -12,7 +12,8 @@ template <class T>
 T parsed(std::string_view word, const SourceLocation& where, const char* expected) {
   if (word.empty()) throw InputError(where, "the line ends where ", expected, " is expected");
   T value{};
-  const auto [end, error] = std::from_chars(word.data() + (word[0] == '+' ? 1 : 0), word.data() + word.size(), value);
+  const auto [end, error] =
+      std::from_chars(word.data() + (word[0] == '+' ? 1 : 0), word.data() + word.size(), value);
   if (error != std::errc() || end != word.data() + word.size() || !is_finite(static_cast<double>(value))) {
     throw InputError(where, "expected ", expected, ", not '", word.substr(0, 40), "'");
   }
@@ -23,7 +24,8 @@ T parsed(std::string_view word, const SourceLocation& where, const char* expecte
 
 bool TextLines::next() {
   while (!rest_.empty()) {
-    const std::size_t length = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin();
+    const std::size_t length =
+        std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) - rest_.begin();
     line_ = rest_.substr(0, length);
     rest_.remove_prefix(std::min(rest_.size(), length + (rest_.substr(length).starts_with("\r\n") ? 2 : 1)));
     ++where_.line;

@@ -12,24 +12,46 @@ using Nodes = ParameterizationDefinition::Nodes;
 
 // What a body and each of its instances can both say.
 std::vector<std::string> instance_keys() {
-  return {"scale", "rotate", "translate", "velocity", "angular_velocity", "fixed", "density", "mass", "center_of_mass", "inertia",
-          "mass_matrix", "material", "parameterization", "energies"};
+  return {"scale",
+          "rotate",
+          "translate",
+          "velocity",
+          "angular_velocity",
+          "fixed",
+          "density",
+          "mass",
+          "center_of_mass",
+          "inertia",
+          "mass_matrix",
+          "material",
+          "parameterization",
+          "energies"};
 }
 
 template <class Definition>
-const Definition& defined(const std::map<std::string, Definition>& known, const std::string& name, const char* kind, const SourceLocation& where) {
-  if (!known.contains(name)) throw InputError(where, "unknown ", kind, " '", name, "'; ", suggestion(name, names_of(known)));
+const Definition& defined(const std::map<std::string, Definition>& known, const std::string& name,
+                          const char* kind, const SourceLocation& where) {
+  if (!known.contains(name))
+    throw InputError(where, "unknown ", kind, " '", name, "'; ", suggestion(name, names_of(known)));
   return known.at(name);
 }
 
 class BodyReader {
  public:
-  BodyReader(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes, const Numbers& numbers)
-      : scene_(scene), meshes_(meshes), numbers_(numbers), fields_(entry.value.get(), body_keys()), body_{entry.key, entry.where} {}
+  BodyReader(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes,
+             const Numbers& numbers)
+      : scene_(scene),
+        meshes_(meshes),
+        numbers_(numbers),
+        fields_(entry.value.get(), body_keys()),
+        body_{entry.key, entry.where} {}
 
   BodySpec read() {
-    if (body_.name.empty() || std::ranges::any_of(body_.name, [](unsigned char letter) { return letter < ' ' || letter == '\\'; })) {
-      throw InputError(body_.where, "a body's name must not be empty, or hold control characters or backslashes");
+    if (body_.name.empty() || std::ranges::any_of(body_.name, [](unsigned char letter) {
+          return letter < ' ' || letter == '\\';
+        })) {
+      throw InputError(body_.where,
+                       "a body's name must not be empty, or hold control characters or backslashes");
     }
     const ParameterizationDefinition& definition = read_parameterization();
     read_shape(definition);
@@ -39,11 +61,14 @@ class BodyReader {
       defined(scene_.definitions.energies, use.type, "energy", use.where);
     }
     for (const YamlNode::Entry& pin : entries_of(fields_["pins"])) {
-      if (!definition.has_dofs()) throw InputError(pin.where, "a static body has no DOFs to pin; give it a `motion`");
+      if (!definition.has_dofs())
+        throw InputError(pin.where, "a static body has no DOFs to pin; give it a `motion`");
       body_.pins.push_back(read_pin(pin, numbers_));
     }
     if (const auto* node = fields_["motion"]) {
-      if (definition.has_dofs()) throw InputError(node->where(), "`motion` is for static bodies; to move part of this one, give it `pins`");
+      if (definition.has_dofs())
+        throw InputError(node->where(),
+                         "`motion` is for static bodies; to move part of this one, give it `pins`");
       body_.motion = read_motion(*node, numbers_);
     }
     read_instances();
@@ -52,18 +77,22 @@ class BodyReader {
 
  private:
   static std::vector<std::string> body_keys() {
-    std::vector<std::string> keys{"mesh", "elements", "thickness", "instances", "self_contact", "collision", "pins", "motion"};
+    std::vector<std::string> keys{"mesh",         "elements",  "thickness", "instances",
+                                  "self_contact", "collision", "pins",      "motion"};
     for (const std::string& key : instance_keys()) keys.push_back(key);
     return keys;
   }
 
   const ParameterizationDefinition& read_parameterization() {
     const YamlNode* node = fields_["parameterization"];
-    if (node == nullptr) throw InputError(body_.where, "body '", body_.name, "' needs a `parameterization`: ", joined(names_of(scene_.definitions.parameterizations)));
+    if (node == nullptr)
+      throw InputError(body_.where, "body '", body_.name, "' needs a `parameterization`: ",
+                       joined(names_of(scene_.definitions.parameterizations)));
     const YamlNode* type = node->is_map() ? node->find("type") : node;
     if (type == nullptr) throw InputError(node->where(), "`type` is missing here");
     ParameterizationUse& use = body_.parameterization = {read_word(*type), node->where()};
-    const auto& definition = defined(scene_.definitions.parameterizations, use.type, "parameterization", type->where());
+    const auto& definition =
+        defined(scene_.definitions.parameterizations, use.type, "parameterization", type->where());
     for (const YamlNode::Entry& entry : node->entries) {
       const YamlNode& value = *entry.value;
       if (entry.key == "select" && !definition.parts.empty()) {
@@ -73,18 +102,24 @@ class BodyReader {
       } else if (entry.key == "cells" && definition.nodes == Nodes::cage) {
         use.lattice_cells = numbers_.integer(value, 1, 128);
       } else if (entry.key == "handles" && definition.nodes == Nodes::handles) {
-        for (const YamlNode::Pointer& handle : items_of(value)) use.handles.push_back(numbers_.vector(*handle));
+        for (const YamlNode::Pointer& handle : items_of(value))
+          use.handles.push_back(numbers_.vector(*handle));
       } else if (entry.key == "weights" && definition.nodes == Nodes::handles) {
         use.weights = read_argument(entry);
       } else if (entry.key != "type") {
         use.arguments.push_back(read_argument(entry));
       }
     }
-    if (!definition.parts.empty() && !use.selection) throw InputError(use.where, "'", use.type, "' needs `select`, as in {type: ", use.type, ", select: \"X[0] < 0\"}");
-    if (definition.nodes == Nodes::handles && use.handles.empty()) throw InputError(use.where, "'", use.type, "' needs `handles`, a list of points");
+    if (!definition.parts.empty() && !use.selection)
+      throw InputError(use.where, "'", use.type, "' needs `select`, as in {type: ", use.type,
+                       ", select: \"X[0] < 0\"}");
+    if (definition.nodes == Nodes::handles && use.handles.empty())
+      throw InputError(use.where, "'", use.type, "' needs `handles`, a list of points");
     for (const std::string& name : definition.parts) {
-      const auto& part = defined(scene_.definitions.parameterizations, name, "parameterization", definition.where);
-      if (!part.parts.empty() || part.nodes != Nodes::none) throw InputError(definition.where, "'", name, "' has parts or nodes, so it cannot be a part");
+      const auto& part =
+          defined(scene_.definitions.parameterizations, name, "parameterization", definition.where);
+      if (!part.parts.empty() || part.nodes != Nodes::none)
+        throw InputError(definition.where, "'", name, "' has parts or nodes, so it cannot be a part");
     }
     return definition;
   }
@@ -92,23 +127,31 @@ class BodyReader {
   void read_shape(const ParameterizationDefinition& definition) {
     if (const auto* node = fields_["mesh"]) body_.mesh = meshes_.read(*node);
     if (const auto* node = fields_["collision"]) {
-      const bool is_flag = node->is_scalar() && (lower_case(node->scalar) == "false" || lower_case(node->scalar) == "true");
+      const bool is_flag =
+          node->is_scalar() && (lower_case(node->scalar) == "false" || lower_case(node->scalar) == "true");
       body_.collides = !is_flag || read_flag(*node);
       if (!is_flag) body_.collision_mesh = meshes_.read(*node);
     }
-    if (!body_.mesh && fields_["mass_matrix"] == nullptr && (fields_["mass"] == nullptr || fields_["inertia"] == nullptr)) {
-      throw InputError(body_.where, "body '", body_.name, "' needs a `mesh`; a proxy body with none needs `mass` and `inertia`, or `mass_matrix`");
+    if (!body_.mesh && fields_["mass_matrix"] == nullptr &&
+        (fields_["mass"] == nullptr || fields_["inertia"] == nullptr)) {
+      throw InputError(
+          body_.where, "body '", body_.name,
+          "' needs a `mesh`; a proxy body with none needs `mass` and `inertia`, or `mass_matrix`");
     }
-    if ((body_.mesh && body_.mesh->is_plane && definition.has_dofs()) || (body_.collision_mesh && body_.collision_mesh->is_plane)) {
+    if ((body_.mesh && body_.mesh->is_plane && definition.has_dofs()) ||
+        (body_.collision_mesh && body_.collision_mesh->is_plane)) {
       throw InputError(body_.where, "a plane is unbounded, so it can only be the `mesh` of a static body");
     }
-    if (const auto* node = fields_["elements"]) body_.elements = Elements{read_choice(*node, {"points", "edges", "triangles", "tets"})};
+    if (const auto* node = fields_["elements"])
+      body_.elements = Elements{read_choice(*node, {"points", "edges", "triangles", "tets"})};
     if (const auto* node = fields_["thickness"]) body_.thickness = numbers_.non_negative(*node);
-    body_.self_contact = fields_["self_contact"] != nullptr ? read_flag(*fields_["self_contact"]) : definition.self_contact;
+    body_.self_contact =
+        fields_["self_contact"] != nullptr ? read_flag(*fields_["self_contact"]) : definition.self_contact;
   }
 
   void read_mass(const Fields& fields, MassSpec& mass) const {
-    for (const char* other : {"mass", "center_of_mass", "inertia", "density"}) fields.forbid_both("mass_matrix", other);
+    for (const char* other : {"mass", "center_of_mass", "inertia", "density"})
+      fields.forbid_both("mass_matrix", other);
     fields.forbid_both("density", "mass");
     if (const auto* node = fields["density"]) {
       mass.density = numbers_.positive(*node);
@@ -119,7 +162,8 @@ class BodyReader {
     if (const auto* node = fields["inertia"]) {
       const bool whole = node->is_list() && !node->items.empty() && node->items[0]->is_list();
       const std::vector<double> v = whole ? symmetric(*node, 3) : numbers_.array(*node, kVector3);
-      mass.inertia = whole ? Mat3{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}} : Mat3{{v[0], 0, 0}, {0, v[1], 0}, {0, 0, v[2]}};
+      mass.inertia = whole ? Mat3{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}}
+                           : Mat3{{v[0], 0, 0}, {0, v[1], 0}, {0, 0, v[2]}};
     }
     if (const auto* node = fields["mass_matrix"]) mass.matrix = symmetric(*node, 12);
   }
@@ -128,7 +172,8 @@ class BodyReader {
     std::vector<double> a = numbers_.array(node, {n, n});
     for (int k = 0; k < n * n; ++k) {
       if (std::fabs(a[k] - a[k % n * n + k / n]) <= 1e-9 * std::ranges::max(a)) continue;
-      throw InputError(node.where(), "this matrix must be symmetric, but entries (", k / n, ", ", k % n, ") and (", k % n, ", ", k / n, ") differ");
+      throw InputError(node.where(), "this matrix must be symmetric, but entries (", k / n, ", ", k % n,
+                       ") and (", k % n, ", ", k / n, ") differ");
     }
     return a;
   }
@@ -144,17 +189,22 @@ class BodyReader {
     const Mat3 linear = rotation * Mat3{{scale.x, 0, 0}, {0, scale.y, 0}, {0, 0, scale.z}};
     instance.linear = linear * instance.linear;
     instance.rotation = rotation * instance.rotation;
-    instance.translation = linear * instance.translation + (fields["translate"] != nullptr ? numbers_.vector(*fields["translate"]) : Vec3{});
+    instance.translation = linear * instance.translation +
+                           (fields["translate"] != nullptr ? numbers_.vector(*fields["translate"]) : Vec3{});
     if (const auto* node = fields["velocity"]) instance.velocity = numbers_.vector(*node);
-    if (const auto* node = fields["angular_velocity"]) instance.angular_velocity = kPi / 180 * numbers_.vector(*node);
+    if (const auto* node = fields["angular_velocity"])
+      instance.angular_velocity = kPi / 180 * numbers_.vector(*node);
     for (const char* key : {"velocity", "angular_velocity"}) {
       const bool is_static = !scene_.definitions.parameterizations.at(body_.parameterization.type).has_dofs();
       if (is_static && fields[key] != nullptr && norm(numbers_.vector(*fields[key])) > 0) {
-        throw InputError(fields[key]->where(), "a static body has no `", key, "`; give it a `motion`, such as \"X + t * [1, 0, 0]\"");
+        throw InputError(fields[key]->where(), "a static body has no `", key,
+                         "`; give it a `motion`, such as \"X + t * [1, 0, 0]\"");
       }
     }
     if (const auto* node = fields["fixed"]) instance.fixed = read_flag(*node);
-    if (const auto* node = fields["material"]) defined(scene_.contact.materials, instance.material = read_word(*node), "contact material", node->where());
+    if (const auto* node = fields["material"])
+      defined(scene_.contact.materials, instance.material = read_word(*node), "contact material",
+              node->where());
     read_mass(fields, instance.mass);
   }
 
@@ -162,12 +212,16 @@ class BodyReader {
     const Fields fields(&node, instance_keys());
     instance.where = node.where();
     read_shared(fields, instance);
-    for (const YamlNode::Entry& entry : entries_of(fields["parameterization"])) instance.parameterization_arguments.push_back(read_argument(entry));
+    for (const YamlNode::Entry& entry : entries_of(fields["parameterization"]))
+      instance.parameterization_arguments.push_back(read_argument(entry));
     for (const YamlNode::Entry& energy : entries_of(fields["energies"])) {
       if (std::ranges::count(body_.energies, energy.key, &EnergyUse::name) == 0) {
-        throw InputError(energy.where, "an instance can change only the parameters of its body's energies, and '", body_.name, "' has no '", energy.key, "'");
+        throw InputError(energy.where,
+                         "an instance can change only the parameters of its body's energies, and '",
+                         body_.name, "' has no '", energy.key, "'");
       }
-      for (const YamlNode::Entry& entry : entries_of(energy.value.get())) instance.energy_arguments[energy.key].push_back(read_argument(entry));
+      for (const YamlNode::Entry& entry : entries_of(energy.value.get()))
+        instance.energy_arguments[energy.key].push_back(read_argument(entry));
     }
   }
 
@@ -176,12 +230,17 @@ class BodyReader {
     const Vec3 count = numbers_.vector(grid.required("count"));
     const Vec3 spacing = numbers_.vector(grid.required("spacing"));
     for (int axis = 0; axis < 3; ++axis) {
-      if (count[axis] >= 1 && count[axis] == std::round(count[axis]) && count.x * count.y * count.z <= kMaxInstances) continue;
-      throw InputError(grid["count"]->where(), "counts must be whole numbers from 1 up, for at most ", kMaxInstances, " instances");
+      if (count[axis] >= 1 && count[axis] == std::round(count[axis]) &&
+          count.x * count.y * count.z <= kMaxInstances)
+        continue;
+      throw InputError(grid["count"]->where(), "counts must be whole numbers from 1 up, for at most ",
+                       kMaxInstances, " instances");
     }
     for (int n = 0; n < count.x * count.y * count.z; ++n) {
       const double row = std::floor(n / count.x);
-      body_.instances.emplace_back(base).translation += Vec3{spacing.x * std::fmod(n, count.x), spacing.y * std::fmod(row, count.y), spacing.z * std::floor(row / count.y)};
+      body_.instances.emplace_back(base).translation +=
+          Vec3{spacing.x * std::fmod(n, count.x), spacing.y * std::fmod(row, count.y),
+               spacing.z * std::floor(row / count.y)};
     }
   }
 
@@ -193,10 +252,13 @@ class BodyReader {
     if (node->is_map()) {
       read_grid(*node, base);
     } else {
-      for (const YamlNode::Pointer& item : items_of(*node)) read_instance(*item, body_.instances.emplace_back(base));
+      for (const YamlNode::Pointer& item : items_of(*node))
+        read_instance(*item, body_.instances.emplace_back(base));
     }
-    if (body_.instances.empty()) throw InputError(node->where(), "`instances` is empty; list at least one, or remove the body");
-    for (std::size_t n = 0; n < body_.instances.size(); ++n) body_.instances[n].name += "." + std::to_string(n);
+    if (body_.instances.empty())
+      throw InputError(node->where(), "`instances` is empty; list at least one, or remove the body");
+    for (std::size_t n = 0; n < body_.instances.size(); ++n)
+      body_.instances[n].name += "." + std::to_string(n);
   }
 
   const SceneSpec& scene_;
@@ -208,7 +270,8 @@ class BodyReader {
 
 }  // namespace
 
-BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes, const Numbers& numbers) {
+BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes,
+                   const Numbers& numbers) {
   return BodyReader(entry, scene, meshes, numbers).read();
 }
 

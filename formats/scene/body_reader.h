@@ -7,6 +7,7 @@ namespace yasps {
 constexpr int kMaxInstances = 1'000'000;
 
 // `scene` must hold the definitions and the contact materials.
-BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes, const Numbers& numbers);
+BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes,
+                   const Numbers& numbers);
 
 }  // namespace yasps

@@ -49,19 +49,28 @@ std::vector<ParameterDefinition> read_parameters(const YamlNode* map) {
 
 Definition read_common(const YamlNode::Entry& entry, const Fields& fields, bool built_in) {
   const YamlNode* doc = fields["doc"];
-  return {entry.key, entry.where, built_in, doc == nullptr ? "" : read_word(*doc), read_parameters(fields["parameters"]), read_bindings(fields["let"])};
+  return {entry.key,
+          entry.where,
+          built_in,
+          doc == nullptr ? "" : read_word(*doc),
+          read_parameters(fields["parameters"]),
+          read_bindings(fields["let"])};
 }
 
 // `name(a, b): formula`, or `name: {arguments: [a, b], let, value}`, or a mixture of the two.
 std::pair<std::string, FunctionDefinition> read_function(const YamlNode::Entry& entry) {
   const Formula head = parse_formula(entry.key, [&](std::size_t) { return entry.where; });
-  const bool well_formed = is_identifier(head.name) && std::ranges::all_of(head.arguments, [](const Formula& f) { return f.kind == Formula::Kind::name; });
+  const bool well_formed =
+      is_identifier(head.name) &&
+      std::ranges::all_of(head.arguments, [](const Formula& f) { return f.kind == Formula::Kind::name; });
   if (!well_formed) throw InputError(entry.where, "a function is named as in `stretch(F, direction)`");
   FunctionDefinition function;
   for (const Formula& argument : head.arguments) function.arguments.push_back(argument.name);
-  const Fields fields(entry.value->is_map() ? entry.value.get() : nullptr, {"doc", "arguments", "let", "value"});
+  const Fields fields(entry.value->is_map() ? entry.value.get() : nullptr,
+                      {"doc", "arguments", "let", "value"});
   if (const auto* node = fields["arguments"]) {
-    for (const YamlNode* name : one_or_many(*node)) function.arguments.push_back(identifier_of({read_word(*name), name->where(), nullptr}));
+    for (const YamlNode* name : one_or_many(*node))
+      function.arguments.push_back(identifier_of({read_word(*name), name->where(), nullptr}));
   }
   function.let = read_bindings(fields["let"]);
   function.value = read_formula(entry.value->is_map() ? fields.required("value") : *entry.value);
@@ -69,42 +78,51 @@ std::pair<std::string, FunctionDefinition> read_function(const YamlNode::Entry& 
 }
 
 EnergyDefinition read_energy(const YamlNode::Entry& entry, bool built_in) {
-  const Fields fields(entry.value.get(), {"doc", "over", "parameters", "let", "energy", "projection", "assembly"});
-  return {read_common(entry, fields, built_in), Over{read_choice(fields.required("over"), over_names())}, read_formula(fields.required("energy")),
-          read_options(*entry.value)};
+  const Fields fields(entry.value.get(),
+                      {"doc", "over", "parameters", "let", "energy", "projection", "assembly"});
+  return {read_common(entry, fields, built_in), Over{read_choice(fields.required("over"), over_names())},
+          read_formula(fields.required("energy")), read_options(*entry.value)};
 }
 
 BarrierDefinition read_barrier(const YamlNode::Entry& entry, bool built_in) {
   const Fields fields(entry.value->is_map() ? entry.value.get() : nullptr, {"doc", "let", "value", "energy"});
   fields.forbid_both("value", "energy");
   const YamlNode* value = entry.value->is_map() ? fields["energy"] : entry.value.get();
-  return {read_common(entry, fields, built_in), read_formula(value != nullptr ? *value : fields.required("value"))};
+  return {read_common(entry, fields, built_in),
+          read_formula(value != nullptr ? *value : fields.required("value"))};
 }
 
 ParameterizationDefinition read_parameterization(const YamlNode::Entry& entry, bool built_in) {
-  const Fields fields(entry.value.get(), {"doc", "parameters", "let", "dofs", "vertex_dofs", "nodes", "node_dofs", "state", "position", "rebase",
-                                          "parts", "energies", "self_contact"});
-  ParameterizationDefinition result{read_common(entry, fields, built_in), read_parameters(fields["dofs"]), read_parameters(fields["vertex_dofs"]),
+  const Fields fields(entry.value.get(),
+                      {"doc", "parameters", "let", "dofs", "vertex_dofs", "nodes", "node_dofs", "state",
+                       "position", "rebase", "parts", "energies", "self_contact"});
+  ParameterizationDefinition result{read_common(entry, fields, built_in), read_parameters(fields["dofs"]),
+                                    read_parameters(fields["vertex_dofs"]),
                                     read_parameters(fields["node_dofs"]), read_parameters(fields["state"])};
   result.energies = read_energy_uses(fields["energies"], {});
   result.rebase = read_bindings(fields["rebase"]);
   if (const auto* node = fields["self_contact"]) result.self_contact = read_flag(*node);
   if (const auto* node = fields["parts"]) {
-    for (const char* other : {"position", "dofs", "vertex_dofs", "nodes", "parameters"}) fields.forbid_both("parts", other);
+    for (const char* other : {"position", "dofs", "vertex_dofs", "nodes", "parameters"})
+      fields.forbid_both("parts", other);
     for (const YamlNode::Pointer& part : items_of(*node)) result.parts.push_back(read_word(*part));
-    if (result.parts.size() != 2) throw InputError(node->where(), "`parts` names two parameterizations: for the selected vertices, and for the rest");
+    if (result.parts.size() != 2)
+      throw InputError(node->where(),
+                       "`parts` names two parameterizations: for the selected vertices, and for the rest");
     return result;
   }
   result.position = read_formula(fields.required("position"));
   if (fields["nodes"] != nullptr || fields["node_dofs"] != nullptr) {
     fields.required("node_dofs");
     fields.forbid_both("nodes", "vertex_dofs");
-    result.nodes = ParameterizationDefinition::Nodes{1 + read_choice(fields.required("nodes"), {"cage", "handles"})};
+    result.nodes =
+        ParameterizationDefinition::Nodes{1 + read_choice(fields.required("nodes"), {"cage", "handles"})};
   }
   std::set<std::string> names;
   for (const char* kind : {"parameters", "dofs", "vertex_dofs", "node_dofs", "state"}) {
     for (const YamlNode::Entry& value : entries_of(fields[kind])) {
-      if (!names.insert(value.key).second) throw InputError(value.where, "'", value.key, "' names two things in '", entry.key, "'");
+      if (!names.insert(value.key).second)
+        throw InputError(value.where, "'", value.key, "' names two things in '", entry.key, "'");
     }
   }
   return result;
@@ -116,16 +134,21 @@ void read_define(const YamlNode* node, bool built_in, Definitions& into) {
     auto [name, function] = read_function(entry);
     (built_in ? into.library_functions : into.functions)[name] = std::move(function);
   }
-  for (const YamlNode::Entry& entry : entries_of(fields["energies"])) into.energies[entry.key] = read_energy(entry, built_in);
-  for (const YamlNode::Entry& entry : entries_of(fields["barriers"])) into.barriers[entry.key] = read_barrier(entry, built_in);
-  for (const YamlNode::Entry& entry : entries_of(fields["parameterizations"])) into.parameterizations[entry.key] = read_parameterization(entry, built_in);
+  for (const YamlNode::Entry& entry : entries_of(fields["energies"]))
+    into.energies[entry.key] = read_energy(entry, built_in);
+  for (const YamlNode::Entry& entry : entries_of(fields["barriers"]))
+    into.barriers[entry.key] = read_barrier(entry, built_in);
+  for (const YamlNode::Entry& entry : entries_of(fields["parameterizations"]))
+    into.parameterizations[entry.key] = read_parameterization(entry, built_in);
 }
 
 // Each file is read once, so includes may repeat or form a circle.
-void read_with_includes(const YamlNode& file, SceneSpec& spec, std::set<std::filesystem::path>& seen, int depth) {
+void read_with_includes(const YamlNode& file, SceneSpec& spec, std::set<std::filesystem::path>& seen,
+                        int depth) {
   constexpr int kDeepestInclude = 32;
   if (const YamlNode* includes = file.find("include")) {
-    if (depth == kDeepestInclude) throw InputError(includes->where(), "includes are nested more than ", kDeepestInclude, " deep");
+    if (depth == kDeepestInclude)
+      throw InputError(includes->where(), "includes are nested more than ", kDeepestInclude, " deep");
     for (const YamlNode* name : one_or_many(*includes)) {
       const std::filesystem::path path = name->source->folder / read_word(*name);
       if (!seen.insert(std::filesystem::weakly_canonical(path)).second) continue;
@@ -136,7 +159,9 @@ void read_with_includes(const YamlNode& file, SceneSpec& spec, std::set<std::fil
   }
   read_define(file.find("define"), false, spec.definitions);
   for (auto& parameter : read_bindings(file.find("parameters"))) {
-    if (parameter.first == "t" || parameter.first == "dt") throw InputError(parameter.second.where, "'", parameter.first, "' is the simulation's own; choose another name");
+    if (parameter.first == "t" || parameter.first == "dt")
+      throw InputError(parameter.second.where, "'", parameter.first,
+                       "' is the simulation's own; choose another name");
     std::erase_if(spec.parameters, [&](const auto& earlier) { return earlier.first == parameter.first; });
     spec.parameters.push_back(std::move(parameter));
   }
@@ -147,7 +172,8 @@ void read_with_includes(const YamlNode& file, SceneSpec& spec, std::set<std::fil
 Definitions built_in_definitions() {
   Definitions definitions;
   for (const EmbeddedFile& file : library_files()) {
-    read_define(parse_yaml({std::string(file.path), std::string(file.content)})->find("define"), true, definitions);
+    read_define(parse_yaml({std::string(file.path), std::string(file.content)})->find("define"), true,
+                definitions);
   }
   return definitions;
 }
@@ -162,10 +188,13 @@ std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<Energy
   for (const YamlNode::Entry& entry : entries_of(node)) {
     EnergyUse use{entry.key, entry.key, entry.where, {}, read_options(*entry.value)};
     if (const YamlNode* type = entry.value->find("type")) use.type = read_word(*type);
-    std::erase_if(defaults, [&](const EnergyUse& other) { return other.name == use.name || other.type == use.type; });
+    std::erase_if(defaults,
+                  [&](const EnergyUse& other) { return other.name == use.name || other.type == use.type; });
     if (entry.value->is_scalar() && !read_flag(*entry.value)) continue;
-    for (const YamlNode::Entry& argument : entries_of(entry.value->is_scalar() ? nullptr : entry.value.get())) {
-      if (argument.key != "type" && argument.key != "projection" && argument.key != "assembly") use.arguments.push_back(read_argument(argument));
+    for (const YamlNode::Entry& argument :
+         entries_of(entry.value->is_scalar() ? nullptr : entry.value.get())) {
+      if (argument.key != "type" && argument.key != "projection" && argument.key != "assembly")
+        use.arguments.push_back(read_argument(argument));
     }
     uses.push_back(std::move(use));
   }

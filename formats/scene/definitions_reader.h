@@ -11,7 +11,8 @@ Definitions built_in_definitions();
 // Adds a file's `include`s and then its `define` and `parameters`; later ones replace earlier ones.
 void read_definitions(const YamlNode& file, SceneSpec& spec);
 
-// A map of `energies`, over `defaults`: an entry replaces the default of its name or type, and `false` removes it.
+// A map of `energies`, over `defaults`: an entry replaces the default of its name or type, and `false`
+// removes it.
 std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<EnergyUse> defaults);
 
 }  // namespace yasps

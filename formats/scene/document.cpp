@@ -17,7 +17,8 @@
 namespace yasps {
 namespace {
 
-constexpr const char* kQuoteAdvice = "inside {...} or [...], a formula with commas or brackets needs quotes, as in \"max(a, X[0])\"";
+constexpr const char* kQuoteAdvice =
+    "inside {...} or [...], a formula with commas or brackets needs quotes, as in \"max(a, X[0])\"";
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -26,15 +27,20 @@ class TreeBuilder final : public YAML::EventHandler {
   YamlNode::Pointer root() { return root_ ? root_ : start(YamlNode::Kind::null, {}); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    if (root_) throw InputError(start({}, mark)->where(), "a second YAML document starts here; a file holds one");
+    if (root_)
+      throw InputError(start({}, mark)->where(), "a second YAML document starts here; a file holds one");
   }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { finish(start(YamlNode::Kind::null, mark), anchor); }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    finish(start(YamlNode::Kind::null, mark), anchor);
+  }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    if (!anchors_.contains(anchor)) throw InputError(start({}, mark)->where(), "an alias may not stand inside its own anchor");
+    if (!anchors_.contains(anchor))
+      throw InputError(start({}, mark)->where(), "an alias may not stand inside its own anchor");
     finish(anchors_.at(anchor), YAML::NullAnchor);
   }
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor, const std::string& value) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
     const auto node = start(YamlNode::Kind::scalar, mark);
     const bool plain_in_flow = tag == "?" && !open_.empty() && open_.back().flow;
     if (plain_in_flow && std::ranges::count(value, '(') > std::ranges::count(value, ')')) {
@@ -43,10 +49,12 @@ class TreeBuilder final : public YAML::EventHandler {
     node->scalar = value;
     finish(node, anchor);
   }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value style) override {
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value style) override {
     open(YamlNode::Kind::list, mark, anchor, style);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value style) override {
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value style) override {
     open(YamlNode::Kind::map, mark, anchor, style);
   }
   void OnSequenceEnd() override { close(); }
@@ -60,16 +68,19 @@ class TreeBuilder final : public YAML::EventHandler {
   };
 
   std::shared_ptr<YamlNode> start(YamlNode::Kind kind, const YAML::Mark& mark) const {
-    return std::make_shared<YamlNode>(YamlNode{kind, {}, {}, {}, source_, static_cast<std::size_t>(mark.pos), mark.line + 1, mark.column + 1});
+    return std::make_shared<YamlNode>(YamlNode{
+        kind, {}, {}, {}, source_, static_cast<std::size_t>(mark.pos), mark.line + 1, mark.column + 1});
   }
 
-  void open(YamlNode::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
+  void open(YamlNode::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor,
+            YAML::EmitterStyle::value style) {
     open_.push_back({start(kind, mark), anchor, style == YAML::EmitterStyle::Flow});
     require_depth(*open_.back().node, count_of(open_));
   }
 
   static void require_depth(const YamlNode& node, int depth) {
-    if (depth > YamlNode::kMaxDepth) throw InputError(node.where(), "lists and maps are nested more than ", YamlNode::kMaxDepth, " deep");
+    if (depth > YamlNode::kMaxDepth)
+      throw InputError(node.where(), "lists and maps are nested more than ", YamlNode::kMaxDepth, " deep");
   }
 
   void close() {
@@ -97,7 +108,8 @@ class TreeBuilder final : public YAML::EventHandler {
     }
     for (const YamlNode::Pointer& other : merged) {
       if (!other->is_map()) throw InputError(other->where(), "<< merges maps, and this is not one");
-      std::ranges::copy_if(other->entries, std::back_inserter(map.entries), [&](const auto& entry) { return keys.insert(entry.key).second; });
+      std::ranges::copy_if(other->entries, std::back_inserter(map.entries),
+                           [&](const auto& entry) { return keys.insert(entry.key).second; });
     }
     map.items.clear();
   }
@@ -113,7 +125,8 @@ class TreeBuilder final : public YAML::EventHandler {
     parent.depth = std::max(parent.depth, node->depth + 1);
     require_depth(parent, parent.depth - 1);
     if ((parent.expanded_size += node->expanded_size) > YamlNode::kMaxNodes) {
-      throw InputError(parent.where(), "with its aliases written out, this has more than ", YamlNode::kMaxNodes, " values");
+      throw InputError(parent.where(), "with its aliases written out, this has more than ",
+                       YamlNode::kMaxNodes, " values");
     }
   }
 
@@ -123,20 +136,25 @@ class TreeBuilder final : public YAML::EventHandler {
   YamlNode::Pointer root_;
 };
 
-YamlNode::Pointer replaced(const YamlNode::Pointer& node, std::span<const std::string> path, const YamlNode::Pointer& value) {
+YamlNode::Pointer replaced(const YamlNode::Pointer& node, std::span<const std::string> path,
+                           const YamlNode::Pointer& value) {
   if (path.empty()) return value;
   const SourceLocation where{value->source->name};
-  const auto copy = std::make_shared<YamlNode>(node && node->kind != YamlNode::Kind::null ? *node : YamlNode{YamlNode::Kind::map, {}, {}, {}, value->source});
+  const auto copy = std::make_shared<YamlNode>(
+      node && node->kind != YamlNode::Kind::null ? *node
+                                                 : YamlNode{YamlNode::Kind::map, {}, {}, {}, value->source});
   const std::string& step = path[0];
   if (copy->is_list()) {
     std::size_t index = copy->items.size();
-    if (std::from_chars(step.data(), step.data() + step.size(), index).ptr != step.data() + step.size() || index >= copy->items.size()) {
+    if (std::from_chars(step.data(), step.data() + step.size(), index).ptr != step.data() + step.size() ||
+        index >= copy->items.size()) {
       throw InputError(where, "'", step, "' is no index of a list with ", copy->items.size(), " entries");
     }
     copy->items[index] = replaced(copy->items[index], path.subspan(1), value);
     return copy;
   }
-  if (!copy->is_map()) throw InputError(where, "'", copy->scalar, "' has no key '", step, "'; set the whole value instead");
+  if (!copy->is_map())
+    throw InputError(where, "'", copy->scalar, "' has no key '", step, "'; set the whole value instead");
   auto entry = std::ranges::find(copy->entries, step, &YamlNode::Entry::key);
   if (entry == copy->entries.end()) entry = copy->entries.insert(entry, {step, where, nullptr});
   entry->value = replaced(entry->value, path.subspan(1), value);
@@ -160,8 +178,11 @@ YamlNode::Pointer parse_yaml(SourceText source) {
     }
   } catch (const YAML::Exception& error) {
     const bool in_flow = error.msg.find("flow") != std::string::npos;
-    throw InputError({shared->name, error.mark.line + 1, error.mark.column + 1}, "this is not valid YAML (", error.msg, "); ",
-                     in_flow ? kQuoteAdvice : "indent with spaces, and put quotes around a formula that starts with a bracket");
+    throw InputError({shared->name, error.mark.line + 1, error.mark.column + 1}, "this is not valid YAML (",
+                     error.msg, "); ",
+                     in_flow
+                         ? kQuoteAdvice
+                         : "indent with spaces, and put quotes around a formula that starts with a bracket");
   }
   return builder.root();
 }
@@ -183,7 +204,8 @@ YamlNode::Pointer with_override(const YamlNode::Pointer& root, const std::string
       path.back() += letter;
     }
   }
-  if (equals == std::string::npos || std::ranges::count(path, "") > 0 || count_of(path) > YamlNode::kMaxDepth) {
+  if (equals == std::string::npos || std::ranges::count(path, "") > 0 ||
+      count_of(path) > YamlNode::kMaxDepth) {
     throw InputError({name}, "expected PATH=VALUE, as in bodies.jelly.density=500");
   }
   return replaced(root, path, parse_yaml({name, assignment.substr(equals + 1), root->source->folder}));

@@ -24,8 +24,11 @@ std::array<int, N> read_cells(const YamlNode* node, const Numbers& numbers, int 
   double total = elements_in_cell;
   const std::vector<double> counts = numbers.array(*node, {N, 1});
   for (std::size_t k = 0; k < N; ++k) {
-    if (counts[k] < 1 || counts[k] != std::round(counts[k])) throw InputError(node->where(), "counts of cells must be whole numbers from 1 up");
-    if ((total *= counts[k]) > kMaxGeneratedElements) throw InputError(node->where(), "this would make more than ", kMaxGeneratedElements, " elements; use fewer cells");
+    if (counts[k] < 1 || counts[k] != std::round(counts[k]))
+      throw InputError(node->where(), "counts of cells must be whole numbers from 1 up");
+    if ((total *= counts[k]) > kMaxGeneratedElements)
+      throw InputError(node->where(), "this would make more than ", kMaxGeneratedElements,
+                       " elements; use fewer cells");
     cells[k] = static_cast<int>(counts[k]);
   }
   return cells;
@@ -36,7 +39,8 @@ std::vector<std::array<int, N>> read_corners(const YamlNode* node, const Numbers
   std::vector<std::array<int, N>> cells;
   if (node == nullptr) return cells;
   for (const YamlNode::Pointer& row : items_of(*node)) {
-    if (items_of(*row).size() != N) throw InputError(row->where(), "expected ", N, " indices of vertices, not ", row->items.size());
+    if (items_of(*row).size() != N)
+      throw InputError(row->where(), "expected ", N, " indices of vertices, not ", row->items.size());
     std::array<int, N>& cell = cells.emplace_back();
     for (std::size_t k = 0; k < N; ++k) cell[k] = numbers.integer(*row->items[k], 0, vertices - 1);
   }
@@ -45,8 +49,10 @@ std::vector<std::array<int, N>> read_corners(const YamlNode* node, const Numbers
 
 SimplexMesh read_in_place(const Fields& fields, const Numbers& numbers) {
   SimplexMesh mesh;
-  for (const YamlNode::Pointer& vertex : items_of(*fields["vertices"])) mesh.vertices.push_back(numbers.vector(*vertex));
-  if (mesh.vertices.empty()) throw InputError(fields["vertices"]->where(), "a mesh needs at least one vertex");
+  for (const YamlNode::Pointer& vertex : items_of(*fields["vertices"]))
+    mesh.vertices.push_back(numbers.vector(*vertex));
+  if (mesh.vertices.empty())
+    throw InputError(fields["vertices"]->where(), "a mesh needs at least one vertex");
   mesh.tets = read_corners<4>(fields["tets"], numbers, count_of(mesh.vertices));
   mesh.triangles = read_corners<3>(fields["triangles"], numbers, count_of(mesh.vertices));
   mesh.edges = read_corners<2>(fields["edges"], numbers, count_of(mesh.vertices));
@@ -64,15 +70,19 @@ SimplexMesh read_source(const std::string& kind, const Fields& mesh, const Numbe
   }
   if (kind == "sphere") {
     const Fields fields(node, {"radius", "subdivisions"});
-    return make_sphere(numbers.positive(fields.required("radius")), fields["subdivisions"] != nullptr ? numbers.integer(*fields["subdivisions"], 0, 9) : 2);
+    return make_sphere(
+        numbers.positive(fields.required("radius")),
+        fields["subdivisions"] != nullptr ? numbers.integer(*fields["subdivisions"], 0, 9) : 2);
   }
   if (kind == "grid") {
     const Fields fields(node, {"size", "cells"});
-    return make_grid(read_sizes<2>(fields.required("size"), numbers), read_cells<2>(fields["cells"], numbers, 2));
+    return make_grid(read_sizes<2>(fields.required("size"), numbers),
+                     read_cells<2>(fields["cells"], numbers, 2));
   }
   if (kind == "line") {
     const Fields fields(node, {"length", "cells"});
-    return make_line(numbers.positive(fields.required("length")), read_cells<1>(fields["cells"], numbers, 1)[0]);
+    return make_line(numbers.positive(fields.required("length")),
+                     read_cells<1>(fields["cells"], numbers, 1)[0]);
   }
   const Fields fields(node, {"point", "normal"});
   const Vec3 point = fields["point"] != nullptr ? numbers.vector(*fields["point"]) : Vec3{};
@@ -84,7 +94,9 @@ TetOptions read_tet_options(const YamlNode* node, const Numbers& numbers) {
   const Fields fields(node, {"quality", "max_volume", "keep_surface"});
   TetOptions options;
   if (const auto* value = fields["quality"]) options.quality = numbers.non_negative(*value);
-  if (options.quality > 0 && options.quality < 1.1) throw InputError(fields["quality"]->where(), "`quality` must be 0 or at least 1.1, below which TetGen may not end");
+  if (options.quality > 0 && options.quality < 1.1)
+    throw InputError(fields["quality"]->where(),
+                     "`quality` must be 0 or at least 1.1, below which TetGen may not end");
   if (const auto* value = fields["max_volume"]) options.max_volume = numbers.positive(*value);
   if (const auto* value = fields["keep_surface"]) options.keep_surface = read_flag(*value);
   return options;
@@ -95,23 +107,32 @@ std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& n
   std::vector<std::string> keys{"tets", "triangles", "edges", "groups", "center", "scale", "tetrahedralize"};
   keys.insert(keys.begin(), sources.begin(), sources.end());
   const Fields fields(&node, keys);
-  const auto source = std::ranges::find_if(sources, [&](const std::string& key) { return fields[key] != nullptr; });
+  const auto source =
+      std::ranges::find_if(sources, [&](const std::string& key) { return fields[key] != nullptr; });
   if (source == sources.end()) throw InputError(node.where(), "a mesh needs one of: ", joined(sources));
   for (auto other = source + 1; other != sources.end(); ++other) fields.forbid_both(*source, *other);
-  for (const char* cells : {"tets", "triangles", "edges"}) fields.forbid_both(*source == "vertices" ? "file" : *source, cells);
+  for (const char* cells : {"tets", "triangles", "edges"})
+    fields.forbid_both(*source == "vertices" ? "file" : *source, cells);
 
-  auto spec = std::make_shared<MeshSpec>(MeshSpec{node.where(), read_source(*source, fields, numbers), read_tet_options(fields["tetrahedralize"], numbers),
+  auto spec = std::make_shared<MeshSpec>(MeshSpec{node.where(), read_source(*source, fields, numbers),
+                                                  read_tet_options(fields["tetrahedralize"], numbers),
                                                   *source == "plane", *source == "sphere"});
   std::vector<Vec3>& vertices = spec->mesh.vertices;
-  const Vec3 center = fields["center"] != nullptr && read_flag(*fields["center"]) && !spec->is_plane ? bounds_of(vertices).center() : Vec3{};
+  const Vec3 center = fields["center"] != nullptr && read_flag(*fields["center"]) && !spec->is_plane
+                          ? bounds_of(vertices).center()
+                          : Vec3{};
   const Vec3 scale = fields["scale"] != nullptr ? read_scale(*fields["scale"], numbers) : Vec3{1, 1, 1};
-  for (Vec3& v : vertices) v = {scale.x * (v.x - center.x), scale.y * (v.y - center.y), scale.z * (v.z - center.z)};
+  for (Vec3& v : vertices)
+    v = {scale.x * (v.x - center.x), scale.y * (v.y - center.y), scale.z * (v.z - center.z)};
   for (const YamlNode::Entry& group : entries_of(fields["groups"])) {
-    for (const YamlNode::Pointer& index : items_of(*group.value)) spec->mesh.groups[group.key].push_back(numbers.integer(*index, 0, count_of(vertices) - 1));
+    for (const YamlNode::Pointer& index : items_of(*group.value))
+      spec->mesh.groups[group.key].push_back(numbers.integer(*index, 0, count_of(vertices) - 1));
   }
   const Vec3 size = bounds_of(vertices).size();
-  if (spec->tet_options.max_volume > 0 && size.x * size.y * size.z / spec->tet_options.max_volume > kMaxGeneratedElements) {
-    throw InputError(fields["tetrahedralize"]->where(), "this would make more than ", kMaxGeneratedElements, " tets; raise `max_volume`");
+  if (spec->tet_options.max_volume > 0 &&
+      size.x * size.y * size.z / spec->tet_options.max_volume > kMaxGeneratedElements) {
+    throw InputError(fields["tetrahedralize"]->where(), "this would make more than ", kMaxGeneratedElements,
+                     " tets; raise `max_volume`");
   }
   return spec;
 }
@@ -132,7 +153,9 @@ std::shared_ptr<const MeshSpec> MeshTable::read(const YamlNode& node) const {
   if (!node.is_scalar()) return read_mesh(node, *numbers_);
   if (named_.contains(node.scalar)) return named_.at(node.scalar);
   const bool is_path = node.scalar.find('.') != std::string::npos;
-  throw InputError(node.where(), "there is no mesh '", node.scalar, "' in `meshes`; ", is_path ? "for a file, write {file: " + node.scalar + "}" : suggestion(node.scalar, names_of(named_)));
+  throw InputError(
+      node.where(), "there is no mesh '", node.scalar, "' in `meshes`; ",
+      is_path ? "for a file, write {file: " + node.scalar + "}" : suggestion(node.scalar, names_of(named_)));
 }
 
 }  // namespace yasps

@@ -3,7 +3,8 @@
 namespace yasps {
 
 std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers) {
-  if (!node.is_map()) throw InputError(node.where(), "a rotation is written {axis: [x, y, z], degrees: ANGLE}");
+  if (!node.is_map())
+    throw InputError(node.where(), "a rotation is written {axis: [x, y, z], degrees: ANGLE}");
   const Fields fields(&node, {"axis", "degrees"});
   return {numbers.direction(fields.required("axis")), kPi / 180 * numbers.number(fields.required("degrees"))};
 }
@@ -17,7 +18,8 @@ Selection read_selection(const YamlNode& node, const Numbers& numbers) {
   } else {
     selection.condition = read_formula(node);
     if (selection.condition->kind == Formula::Kind::number) {
-      throw InputError(node.where(), "for one vertex write [", node.scalar, "], and for all of them write true");
+      throw InputError(node.where(), "for one vertex write [", node.scalar,
+                       "], and for all of them write true");
     }
   }
   return selection;
@@ -31,8 +33,10 @@ MotionSpec read_motion(const YamlNode& node, const Numbers& numbers) {
     const Fields fields(item.get(), {"t", "translate", "rotate"});
     Keyframe frame{numbers.number(fields.required("t"))};
     if (const auto* value = fields["translate"]) frame.translation = numbers.vector(*value);
-    if (const auto* value = fields["rotate"]) std::tie(frame.axis, frame.radians) = read_rotation(*value, numbers);
-    if (!motion.keyframes.empty() && frame.time <= motion.keyframes.back().time) throw InputError(item->where(), "the times of keyframes must increase");
+    if (const auto* value = fields["rotate"])
+      std::tie(frame.axis, frame.radians) = read_rotation(*value, numbers);
+    if (!motion.keyframes.empty() && frame.time <= motion.keyframes.back().time)
+      throw InputError(item->where(), "the times of keyframes must increase");
     motion.keyframes.push_back(frame);
   }
   if (motion.keyframes.empty()) throw InputError(list.where(), "`keyframes` is empty");
@@ -40,7 +44,8 @@ MotionSpec read_motion(const YamlNode& node, const Numbers& numbers) {
 }
 
 PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers) {
-  if (!entry.value->is_map()) throw InputError(entry.where, "`pins` maps a name to each pin, as in {top: {select: \"X[1] > 0.9\"}}");
+  if (!entry.value->is_map())
+    throw InputError(entry.where, "`pins` maps a name to each pin, as in {top: {select: \"X[1] > 0.9\"}}");
   const Fields fields(entry.value.get(), {"select", "motion", "stiffness", "from", "until"});
   PinSpec pin{entry.key, read_selection(fields.required("select"), numbers)};
   if (const auto* node = fields["motion"]) pin.motion = read_motion(*node, numbers);

@@ -6,7 +6,8 @@ namespace {
 ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numbers) {
   const Fields fields(entry.value.get(), {"to", "indices", "within", "local"});
   ConnectionSpec connection{identifier_of(entry), entry.where};
-  for (const YamlNode* name : one_or_many(fields.required("to"))) connection.to.push_back({read_word(*name), name->where()});
+  for (const YamlNode* name : one_or_many(fields.required("to")))
+    connection.to.push_back({read_word(*name), name->where()});
   if (connection.to.empty()) throw InputError(fields["to"]->where(), "`to` is empty");
   if (const auto* node = fields["local"]) connection.local = read_flag(*node);
   fields.forbid_both("indices", "within");
@@ -16,7 +17,8 @@ ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numb
   }
   const YamlNode& indices = fields.required("indices");
   if (indices.is_scalar()) {
-    const std::vector<std::string> kinds{"neighbors", "vertices", "edges", "triangles", "hinges", "tets", "neighbours"};
+    const std::vector<std::string> kinds{"neighbors", "vertices", "edges",     "triangles",
+                                         "hinges",    "tets",     "neighbours"};
     connection.topology = kinds[read_choice(indices, kinds) % (kinds.size() - 1)];
     return connection;
   }
@@ -31,7 +33,8 @@ ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numb
 PrimitiveEnergySpec read_energy(const YamlNode::Entry& entry) {
   if (!entry.value->is_map()) return {entry.key, entry.where, {}, read_formula(*entry.value)};
   const Fields fields(entry.value.get(), {"energy", "let", "projection", "assembly"});
-  return {entry.key, entry.where, read_bindings(fields["let"]), read_formula(fields.required("energy")), read_options(*entry.value)};
+  return {entry.key, entry.where, read_bindings(fields["let"]), read_formula(fields.required("energy")),
+          read_options(*entry.value)};
 }
 
 }  // namespace
@@ -44,7 +47,9 @@ PrimitiveSpec read_primitive(const YamlNode::Entry& entry, const Numbers& number
   for (const YamlNode::Entry& connection : entries_of(fields["connect"])) {
     primitive.connections.push_back(read_connection(connection, numbers));
     if (primitive.connections.back().within && (fields["connect"]->entries.size() > 1 || primitive.count)) {
-      throw InputError(connection.where, "a primitive that is filled by `within` can have no `count` and no other connectivity");
+      throw InputError(
+          connection.where,
+          "a primitive that is filled by `within` can have no `count` and no other connectivity");
     }
   }
   for (const YamlNode::Entry& attribute : entries_of(fields["attributes"])) {
@@ -52,10 +57,12 @@ PrimitiveSpec read_primitive(const YamlNode::Entry& entry, const Numbers& number
     primitive.attributes.push_back(read_argument(attribute));
   }
   for (const YamlNode::Entry& dof : entries_of(fields["dofs"])) {
-    if (fields["attributes"] != nullptr && fields["attributes"]->find(identifier_of(dof)) != nullptr) throw InputError(dof.where, "'", dof.key, "' is an attribute too");
+    if (fields["attributes"] != nullptr && fields["attributes"]->find(identifier_of(dof)) != nullptr)
+      throw InputError(dof.where, "'", dof.key, "' is an attribute too");
     primitive.dofs.push_back(read_argument(dof));
   }
-  for (const YamlNode::Entry& energy : entries_of(fields["energies"])) primitive.energies.push_back(read_energy(energy));
+  for (const YamlNode::Entry& energy : entries_of(fields["energies"]))
+    primitive.energies.push_back(read_energy(energy));
   return primitive;
 }
 

@@ -14,7 +14,8 @@ void read_time(const YamlNode* map, const Numbers& numbers, TimeSpec& time) {
   if (const auto* node = fields["dt"]) time.dt = numbers.positive(*node);
   if (const auto* node = fields["frames"]) time.frames = numbers.integer(*node, 0);
   if (const auto* node = fields["substeps"]) time.substeps = numbers.integer(*node, 1);
-  if (const auto* node = fields["integrator"]) time.integrator = Integrator{read_choice(*node, {"implicit_euler", "bdf2"})};
+  if (const auto* node = fields["integrator"])
+    time.integrator = Integrator{read_choice(*node, {"implicit_euler", "bdf2"})};
 }
 
 SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
@@ -25,17 +26,22 @@ SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
   if (const auto* node = newton["tolerance"]) solver.newton_tolerance = numbers.positive(*node);
   if (const auto* node = newton["max_iterations"]) solver.newton_iterations = numbers.integer(*node, 1);
   if (const auto* node = linear["tolerance"]) solver.linear.tolerance = numbers.positive(*node);
-  if (solver.linear.tolerance >= 1) throw InputError(linear["tolerance"]->where(), "this tolerance is a ratio of residuals, so it must be below 1");
+  if (solver.linear.tolerance >= 1)
+    throw InputError(linear["tolerance"]->where(),
+                     "this tolerance is a ratio of residuals, so it must be below 1");
   if (const auto* node = linear["max_iterations"]) solver.linear.max_iterations = numbers.integer(*node, 2);
   return solver;
 }
 
-double read_stiffness(const YamlNode& node, const Numbers& numbers) { return lower_case(node.scalar) == "auto" ? 0 : numbers.positive(node); }
+double read_stiffness(const YamlNode& node, const Numbers& numbers) {
+  return lower_case(node.scalar) == "auto" ? 0 : numbers.positive(node);
+}
 
 PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
   const Fields fields(&map, {"between", "friction", "stiffness", "enabled"});
   const std::vector<YamlNode::Pointer>& names = items_of(fields.required("between"));
-  if (names.size() != 2) throw InputError(fields["between"]->where(), "`between` names two bodies, instances or materials");
+  if (names.size() != 2)
+    throw InputError(fields["between"]->where(), "`between` names two bodies, instances or materials");
   PairSpec pair{{read_word(*names[0]), names[0]->where()}, {read_word(*names[1]), names[1]->where()}};
   if (const auto* node = fields["friction"]) pair.friction = numbers.non_negative(*node);
   if (const auto* node = fields["stiffness"]) pair.stiffness = read_stiffness(*node, numbers);
@@ -44,28 +50,35 @@ PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
 }
 
 ContactSpec read_contact(const YamlNode* map, const Definitions& definitions, const Numbers& numbers) {
-  const Fields fields(map, {"enabled", "distance", "friction", "slip_velocity", "friction_iterations", "stiffness", "barrier", "projection",
-                            "assembly", "materials", "pairs", "report"});
+  const Fields fields(
+      map, {"enabled", "distance", "friction", "slip_velocity", "friction_iterations", "stiffness", "barrier",
+            "projection", "assembly", "materials", "pairs", "report"});
   ContactSpec contact;
   if (map != nullptr) contact.options = read_options(*map);
   if (const auto* node = fields["enabled"]) contact.enabled = read_flag(*node);
   if (const auto* node = fields["distance"]) contact.distance = numbers.positive(*node);
   if (const auto* node = fields["friction"]) contact.friction = numbers.non_negative(*node);
   if (const auto* node = fields["slip_velocity"]) contact.slip_velocity = numbers.positive(*node);
-  if (const auto* node = fields["friction_iterations"]) contact.friction_iterations = numbers.integer(*node, 1, 1000);
+  if (const auto* node = fields["friction_iterations"])
+    contact.friction_iterations = numbers.integer(*node, 1, 1000);
   if (const auto* node = fields["stiffness"]) contact.stiffness = read_stiffness(*node, numbers);
-  if (const auto* node = fields["barrier"]; node != nullptr && !definitions.barriers.contains(contact.barrier = read_word(*node))) {
-    throw InputError(node->where(), "unknown barrier '", contact.barrier, "'; ", suggestion(contact.barrier, names_of(definitions.barriers)));
+  if (const auto* node = fields["barrier"];
+      node != nullptr && !definitions.barriers.contains(contact.barrier = read_word(*node))) {
+    throw InputError(node->where(), "unknown barrier '", contact.barrier, "'; ",
+                     suggestion(contact.barrier, names_of(definitions.barriers)));
   }
   for (const YamlNode::Entry& material : entries_of(fields["materials"])) {
     const YamlNode* friction = Fields(material.value.get(), {"friction"})["friction"];
-    contact.materials[material.key] = friction == nullptr ? std::nullopt : std::optional(numbers.non_negative(*friction));
+    contact.materials[material.key] =
+        friction == nullptr ? std::nullopt : std::optional(numbers.non_negative(*friction));
   }
   if (const auto* node = fields["pairs"]) {
     for (const YamlNode::Pointer& pair : items_of(*node)) contact.pairs.push_back(read_pair(*pair, numbers));
   }
   if (const auto* node = fields["report"]) {
-    for (const YamlNode* kind : one_or_many(*node)) (read_choice(*kind, {"pairs", "vertices"}) == 0 ? contact.report_pairs : contact.report_vertices) = true;
+    for (const YamlNode* kind : one_or_many(*node))
+      (read_choice(*kind, {"pairs", "vertices"}) == 0 ? contact.report_pairs : contact.report_vertices) =
+          true;
   }
   return contact;
 }
@@ -76,7 +89,9 @@ void check_names(const SceneSpec& spec) {
   for (const auto& material : spec.contact.materials) names.insert(material.first);
   for (const BodySpec& body : spec.bodies) {
     const auto add = [&](const std::string& name) {
-      if (!names.insert(name).second) throw InputError(body.where, "the name '", name, "' belongs to another body, instance or material too");
+      if (!names.insert(name).second)
+        throw InputError(body.where, "the name '", name,
+                         "' belongs to another body, instance or material too");
     };
     add(body.name);
     for (const InstanceSpec& instance : body.instances) {
@@ -85,14 +100,17 @@ void check_names(const SceneSpec& spec) {
   }
   for (const PairSpec& pair : spec.contact.pairs) {
     for (const auto& [name, where] : {pair.first, pair.second}) {
-      if (!names.contains(name)) throw InputError(where, "there is no body, instance or material '", name, "'; ", suggestion(name, {names.begin(), names.end()}));
+      if (!names.contains(name))
+        throw InputError(where, "there is no body, instance or material '", name, "'; ",
+                         suggestion(name, {names.begin(), names.end()}));
     }
   }
 }
 
 SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& overrides) {
   for (const std::string& assignment : overrides) root = with_override(root, assignment);
-  const Fields fields(root.get(), {"version", "dimension", "time", "gravity", "parameters", "include", "define", "meshes", "bodies", "primitives", "contact", "solver"});
+  const Fields fields(root.get(), {"version", "dimension", "time", "gravity", "parameters", "include",
+                                   "define", "meshes", "bodies", "primitives", "contact", "solver"});
   SceneSpec spec;
   spec.definitions = built_in_definitions();
   read_definitions(*root, spec);
@@ -109,18 +127,23 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   spec.solver = read_solver(fields["solver"], numbers);
   spec.contact = read_contact(fields["contact"], spec.definitions, numbers);
   const MeshTable meshes(fields["meshes"], numbers);
-  for (const YamlNode::Entry& body : entries_of(fields["bodies"])) spec.bodies.push_back(read_body(body, spec, meshes, numbers));
+  for (const YamlNode::Entry& body : entries_of(fields["bodies"]))
+    spec.bodies.push_back(read_body(body, spec, meshes, numbers));
   if (spec.bodies.empty()) throw InputError(root->where(), "the scene has no `bodies`");
-  for (const YamlNode::Entry& primitive : entries_of(fields["primitives"])) spec.primitives.push_back(read_primitive(primitive, numbers));
+  for (const YamlNode::Entry& primitive : entries_of(fields["primitives"]))
+    spec.primitives.push_back(read_primitive(primitive, numbers));
   check_names(spec);
   return spec;
 }
 
 }  // namespace
 
-SceneSpec read_scene(const std::filesystem::path& path, const std::vector<std::string>& overrides) { return read_root(read_yaml(path), overrides); }
+SceneSpec read_scene(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
+  return read_root(read_yaml(path), overrides);
+}
 
-SceneSpec parse_scene(const std::string& yaml, const std::vector<std::string>& overrides, const std::filesystem::path& folder) {
+SceneSpec parse_scene(const std::string& yaml, const std::vector<std::string>& overrides,
+                      const std::filesystem::path& folder) {
   return read_root(parse_yaml({"scene.yaml", yaml, folder}), overrides);
 }
 

@@ -12,6 +12,7 @@ namespace yasps {
 SceneSpec read_scene(const std::filesystem::path& path, const std::vector<std::string>& overrides = {});
 
 // The same from text, with paths relative to `folder`.
-SceneSpec parse_scene(const std::string& yaml, const std::vector<std::string>& overrides = {}, const std::filesystem::path& folder = {});
+SceneSpec parse_scene(const std::string& yaml, const std::vector<std::string>& overrides = {},
+                      const std::filesystem::path& folder = {});
 
 }  // namespace yasps

@@ -17,7 +17,9 @@ std::vector<std::pair<int, int>> places_of(const YamlNode& node) {
   const std::string& content = node.source->content;
   std::size_t at = node.offset + (content.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   std::pair place(node.line, node.column);
-  const auto advance = [&] { place = content[at++] == '\n' ? std::pair(place.first + 1, 1) : std::pair(place.first, place.second + 1); };
+  const auto advance = [&] {
+    place = content[at++] == '\n' ? std::pair(place.first + 1, 1) : std::pair(place.first, place.second + 1);
+  };
   if (at < content.size() && (content[at] == '>' || content[at] == '|')) {
     while (at < content.size() && content[at] != '\n') advance();
   }
@@ -38,23 +40,27 @@ Fields::Fields(const YamlNode* node, const std::vector<std::string>& known) : no
   for (const YamlNode::Entry& entry : entries_of(node)) {
     if (std::ranges::count(known, entry.key) > 0) continue;
     const bool unspaced = entry.key.find(':') != std::string::npos;
-    throw InputError(entry.where, "unknown key '", entry.key, "'; ", unspaced ? "put a space after the colon" : suggestion(entry.key, known));
+    throw InputError(entry.where, "unknown key '", entry.key, "'; ",
+                     unspaced ? "put a space after the colon" : suggestion(entry.key, known));
   }
 }
 
 const YamlNode& Fields::required(const std::string& key) const {
-  if ((*this)[key] == nullptr) throw InputError(node_ == nullptr ? SourceLocation{} : node_->where(), "`", key, "` is missing here");
+  if ((*this)[key] == nullptr)
+    throw InputError(node_ == nullptr ? SourceLocation{} : node_->where(), "`", key, "` is missing here");
   return *(*this)[key];
 }
 
 void Fields::forbid_both(const std::string& a, const std::string& b) const {
-  if ((*this)[a] != nullptr && (*this)[b] != nullptr) throw InputError((*this)[b]->where(), "give `", a, "` or `", b, "`, not both");
+  if ((*this)[a] != nullptr && (*this)[b] != nullptr)
+    throw InputError((*this)[b]->where(), "give `", a, "` or `", b, "`, not both");
 }
 
 const std::vector<YamlNode::Entry>& entries_of(const YamlNode* node) {
   static const std::vector<YamlNode::Entry> none;
   if (node == nullptr || node->kind == YamlNode::Kind::null) return none;
-  if (!node->is_map()) throw InputError(node->where(), "expected a map of `key: value`, not ", description(*node));
+  if (!node->is_map())
+    throw InputError(node->where(), "expected a map of `key: value`, not ", description(*node));
   return node->entries;
 }
 
@@ -77,11 +83,15 @@ const std::string& read_word(const YamlNode& node) {
 
 int read_choice(const YamlNode& node, const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, lower_case(read_word(node)));
-  if (found == choices.end()) throw InputError(node.where(), "unknown value ", description(node), "; ", suggestion(node.scalar, choices));
+  if (found == choices.end())
+    throw InputError(node.where(), "unknown value ", description(node), "; ",
+                     suggestion(node.scalar, choices));
   return static_cast<int>(found - choices.begin());
 }
 
-bool read_flag(const YamlNode& node) { return read_choice(node, {"false", "true", "no", "yes", "off", "on"}) % 2 == 1; }
+bool read_flag(const YamlNode& node) {
+  return read_choice(node, {"false", "true", "no", "yes", "off", "on"}) % 2 == 1;
+}
 
 Formula read_formula(const YamlNode& node) {
   if (node.is_list()) {
@@ -89,24 +99,31 @@ Formula read_formula(const YamlNode& node) {
     for (const YamlNode::Pointer& item : node.items) entries.push_back(read_formula(*item));
     return Formula::list(std::move(entries), node.where());
   }
-  if (!node.is_scalar()) throw InputError(node.where(), "expected a number or a formula, not ", description(node));
+  if (!node.is_scalar())
+    throw InputError(node.where(), "expected a number or a formula, not ", description(node));
   double number = 0;
   const char* end = node.scalar.data() + node.scalar.size();
-  if (const auto parsed = std::from_chars(node.scalar.data(), end, number); parsed.ptr == end && parsed.ec == std::errc() && is_finite(number)) {
+  if (const auto parsed = std::from_chars(node.scalar.data(), end, number);
+      parsed.ptr == end && parsed.ec == std::errc() && is_finite(number)) {
     return Formula::of(number, node.where());
   }
   const std::vector<std::pair<int, int>> places = places_of(node);
-  return parse_formula(node.scalar, [&](std::size_t offset) { return SourceLocation{node.source->name, places[offset].first, places[offset].second}; });
+  return parse_formula(node.scalar, [&](std::size_t offset) {
+    return SourceLocation{node.source->name, places[offset].first, places[offset].second};
+  });
 }
 
 const std::string& identifier_of(const YamlNode::Entry& entry) {
-  if (!is_identifier(entry.key)) throw InputError(entry.where, "a formula could not use the name '", entry.key, "'; use letters, digits and underscores");
+  if (!is_identifier(entry.key))
+    throw InputError(entry.where, "a formula could not use the name '", entry.key,
+                     "'; use letters, digits and underscores");
   return entry.key;
 }
 
 Bindings read_bindings(const YamlNode* node) {
   Bindings bindings;
-  for (const YamlNode::Entry& entry : entries_of(node)) bindings.emplace_back(identifier_of(entry), read_formula(*entry.value));
+  for (const YamlNode::Entry& entry : entries_of(node))
+    bindings.emplace_back(identifier_of(entry), read_formula(*entry.value));
   return bindings;
 }
 
@@ -119,8 +136,10 @@ Argument read_argument(const YamlNode::Entry& entry) {
 
 EnergyOptions read_options(const YamlNode& map) {
   EnergyOptions options;
-  if (const auto* node = map.find("projection")) options.projection = Projection{read_choice(*node, {"auto", "abs", "clamp", "none"})};
-  if (const auto* node = map.find("assembly")) options.assembly = Assembly{read_choice(*node, {"auto", "fused", "separate"})};
+  if (const auto* node = map.find("projection"))
+    options.projection = Projection{read_choice(*node, {"auto", "abs", "clamp", "none"})};
+  if (const auto* node = map.find("assembly"))
+    options.assembly = Assembly{read_choice(*node, {"auto", "fused", "separate"})};
   return options;
 }
 
@@ -132,10 +151,12 @@ std::vector<double> Numbers::array(const YamlNode& node, Shape shape) const {
   } else {
     std::vector<Expr> unknown = host_.variables();
     unknown.erase(unknown.begin() + 1);  // dt is known
-    if (reads_any(value, unknown)) throw InputError(node.where(), "this value is fixed for the whole run, so it cannot depend on t or X");
+    if (reads_any(value, unknown))
+      throw InputError(node.where(), "this value is fixed for the whole run, so it cannot depend on t or X");
     numbers = host_.evaluate(value, {0, spec_->time.dt});
   }
-  if (!std::ranges::all_of(numbers, [](double number) { return is_finite(number); })) throw InputError(node.where(), "this value is not finite");
+  if (!std::ranges::all_of(numbers, [](double number) { return is_finite(number); }))
+    throw InputError(node.where(), "this value is not finite");
   return numbers;
 }
 
@@ -155,7 +176,8 @@ int Numbers::integer(const YamlNode& node, int least, int most) const {
   const double value = number(node);
   const double whole = std::round(value);
   if (std::fabs(value - whole) > 1e-9 || whole < least || whole > most) {
-    throw InputError(node.where(), "this value must be a whole number from ", least, " to ", most, ", not ", value);
+    throw InputError(node.where(), "this value must be a whole number from ", least, " to ", most, ", not ",
+                     value);
   }
   return static_cast<int>(whole);
 }

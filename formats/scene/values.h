@@ -17,7 +17,9 @@ class Fields {
   Fields(const YamlNode* node, const std::vector<std::string>& known);
 
   // Null if the key is absent.
-  const YamlNode* operator[](const std::string& key) const { return node_ == nullptr ? nullptr : node_->find(key); }
+  const YamlNode* operator[](const std::string& key) const {
+    return node_ == nullptr ? nullptr : node_->find(key);
+  }
   const YamlNode& required(const std::string& key) const;
   // Throws if both keys are given.
   void forbid_both(const std::string& a, const std::string& b) const;

@@ -147,14 +147,17 @@ TEST_P(SurfaceModels, AreasSumToTheWholeAndHaveDerivatives) {
   collision.set_displacement_map(12, {{0, 1, 0.5}, {0, 2, 0.5}});
   Primitive& full = mesh.add_primitive("full", 12);
   Attribute& rest = full.add_data("rest", kVector3, flat(shape.vertices));
-  const SurfaceModel surface(scene.add_mesh("surface"), collision, rest, full.add_constant("width", kScalar, std::vector(12, 0.1)));
+  const SurfaceModel surface(scene.add_mesh("surface"), collision, rest,
+                             full.add_constant("width", kScalar, std::vector(12, 0.1)));
   const std::vector<double> vertex_areas = evaluator.read(*surface.vertex_area);
   const std::vector<double> edge_areas = evaluator.read(*surface.edge_area);
   EXPECT_NEAR(std::accumulate(vertex_areas.begin(), vertex_areas.end(), 0.0), 6 + 0.4 + 0.01, 1e-14);
   EXPECT_NEAR(std::accumulate(edge_areas.begin(), edge_areas.end(), 0.0), 6 + 0.4, 1e-14);
-  EXPECT_TRUE(near(std::span<const double>(evaluator.read(surface.map_displacement(rest))).first(4), std::vector{0.5, 0.0, -1.5, 0.0}, 1e-15));
+  EXPECT_TRUE(near(std::span<const double>(evaluator.read(surface.map_displacement(rest))).first(4),
+                   std::vector{0.5, 0.0, -1.5, 0.0}, 1e-15));
   for (const Attribute* area : {surface.vertex_area, surface.edge_area}) {
-    const DerivativeErrors errors = check_derivatives(evaluator, {&rest}, area->domain().add_computed("squared", *area * *area));
+    const DerivativeErrors errors =
+        check_derivatives(evaluator, {&rest}, area->domain().add_computed("squared", *area * *area));
     EXPECT_LT(std::max(errors.gradient, errors.hessian), 1e-6);
   }
 }

@@ -19,7 +19,8 @@ double sampled_distance(PairShape shape, const Vec3* x) {
       const double t = static_cast<double>(j) / kSteps;
       Vec3 offset = x[0] - x[1];
       if (shape.first == 2) offset = x[0] + s * (x[1] - x[0]) - x[2] - t * (x[3] - x[2]);
-      if (shape.first == 1 && shape.second > 1) offset -= s * (x[2] - x[1]) + (shape.second == 3 ? t : 0) * (x[3] - x[1]);
+      if (shape.first == 1 && shape.second > 1)
+        offset -= s * (x[2] - x[1]) + (shape.second == 3 ? t : 0) * (x[3] - x[1]);
       least = std::min(least, norm(offset));
     }
   }
@@ -37,7 +38,8 @@ MovingPair random_pair(std::mt19937& random, PairShape shape) {
 }
 
 std::array<Vec3, 4> corners_at(const MovingPair& pair, double t) {
-  return {pair.x[0] + t * pair.move[0], pair.x[1] + t * pair.move[1], pair.x[2] + t * pair.move[2], pair.x[3] + t * pair.move[3]};
+  return {pair.x[0] + t * pair.move[0], pair.x[1] + t * pair.move[1], pair.x[2] + t * pair.move[2],
+          pair.x[3] + t * pair.move[3]};
 }
 
 }  // namespace
@@ -46,7 +48,8 @@ TEST(ClosestPoints, MatchASearchOverBothSimplices) {
   std::mt19937 random(11);
   for (int trial = 0; trial < 400; ++trial) {
     MovingPair pair = random_pair(random, kPairShapes[trial % 4]);
-    if (trial % 5 == 0) pair.x[3] = pair.x[2] + 0.7 * (pair.x[1] - pair.x[pair.shape.first == 2 ? 0 : 2]);  // parallel, or flat
+    if (trial % 5 == 0)
+      pair.x[3] = pair.x[2] + 0.7 * (pair.x[1] - pair.x[pair.shape.first == 2 ? 0 : 2]);  // parallel, or flat
     const Closest found = closest(pair.shape, pair.x);
     const double sampled = sampled_distance(pair.shape, pair.x);
     EXPECT_LE(norm(found.separation), sampled + 1e-12);
@@ -63,7 +66,9 @@ TEST(Ccd, KeepsATenthOfTheGapAlongTheWayAndStopsOnlyNearIt) {
   for (int trial = 0; trial < 2000; ++trial) {
     MovingPair pair = random_pair(random, kPairShapes[trial % 4]);
     pair.offset = trial % 3 * 0.05;
-    const auto gap_at = [&](double t) { return norm(closest(pair.shape, corners_at(pair, t).data()).separation) - pair.offset; };
+    const auto gap_at = [&](double t) {
+      return norm(closest(pair.shape, corners_at(pair, t).data()).separation) - pair.offset;
+    };
     if (gap_at(0) <= 0) continue;
     const double time = time_of_impact(pair);
     for (int k = 0; k <= 50; ++k) ASSERT_GE(gap_at(time * k / 50), 0.0999 * gap_at(0));
@@ -75,7 +80,8 @@ TEST(Ccd, KeepsATenthOfTheGapAlongTheWayAndStopsOnlyNearIt) {
 }
 
 TEST(Ccd, APairThatSlidesGoesAllTheWay) {
-  const MovingPair pair{{1, 3}, {{0, 1e-9, 0}, {-10, 0, -10}, {10, 0, -10}, {0, 0, 20}}, {{3, 0, 1}, {}, {}, {}}};
+  const MovingPair pair{
+      {1, 3}, {{0, 1e-9, 0}, {-10, 0, -10}, {10, 0, -10}, {0, 0, 20}}, {{3, 0, 1}, {}, {}, {}}};
   EXPECT_EQ(time_of_impact(pair), 1);
 }
 
@@ -101,7 +107,8 @@ TEST(Ccd, MissesNoneOfThePublicQueries) {
   int colliding = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".csv") continue;
-    MovingPair pair{entry.path().parent_path().filename() == "edge-edge" ? PairShape{2, 2} : PairShape{1, 3}, {}, {}};
+    MovingPair pair{
+        entry.path().parent_path().filename() == "edge-edge" ? PairShape{2, 2} : PairShape{1, 3}, {}, {}};
     std::ifstream file(entry.path());
     int line_number = 0;
     for (std::string line; std::getline(file, line); ++line_number) {

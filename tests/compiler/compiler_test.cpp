@@ -40,7 +40,8 @@ YASPS_ON_EVERY_BACKEND(Kernels, OnModel);
 TEST(LinearCut, IsTheNarrowest) {
   Graph graph;
   const Matrix x = new_inputs(graph, {4, 3});
-  const Matrix edges = stack_rows(std::vector{row(x, 1) - row(x, 0), row(x, 2) - row(x, 0), row(x, 3) - row(x, 0)});
+  const Matrix edges =
+      stack_rows(std::vector{row(x, 1) - row(x, 0), row(x, 2) - row(x, 0), row(x, 3) - row(x, 0)});
   const Matrix f = transpose(edges) * new_inputs(graph, kMatrix3);
   const auto width = [&](const std::string& source) {
     return narrowest_linear_cut(formula_of(source, f, new_inputs(graph, kVector3)), x.entries()).size();
@@ -59,7 +60,8 @@ TEST(Isotropy, IsProvedFromStructureAlone) {
   Matrix by_axis(Shape{9, 9});
   for (int k = 0; k < 9; ++k) by_axis(k, 3 * (k % 3) + k / 3) = 1;
   const auto isotropic = [&](const std::string& source) {
-    return find_isotropic_matrix(formula_of(source, f, new_inputs(graph, kVector3)), f.entries(), by_axis).has_value();
+    return find_isotropic_matrix(formula_of(source, f, new_inputs(graph, kVector3)), f.entries(), by_axis)
+        .has_value();
   };
   EXPECT_TRUE(isotropic("a[0] * log(squared_norm(F) + 1) + (det(F) - a[1])^2"));
   EXPECT_TRUE(isotropic("squared_norm(transpose(F) * F - identity(3) / 3) / det(F)^(2 / 3)"));
@@ -72,19 +74,24 @@ TEST(Isotropy, IsProvedFromStructureAlone) {
 TEST_P(Kernels, AgreeWithTheInterpreter) {
   Primitive& samples = mesh.add_primitive("samples", 37);
   std::vector<double> values = random_values(37 * 9);
-  const std::vector<double> special{1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 2, 4, 6, -1, -2, -3};
+  const std::vector<double> special{1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0,  0,  0, 0,
+                                    0, 0, 0, 0, 1, 2, 3, 2, 4, 6, -1, -2, -3};
   std::ranges::copy(special, values.begin());
   const Matrix f = samples.add_data("F", kMatrix3, values);
   Scope scope;
   scope.define("F", f);
   const Matrix formula = scope.evaluate(
-      "[singular_values(F)[0], singular_values(F)[1], singular_values(F)[2], exp(F[0, 0]) / log(3 + F[1, 1]), sin(F[0, 1]) - cos(F[0, 2]) * tan(F[1, 0]),"
-      " asin(F[2, 2] / 4) + acos(F[2, 1] / 4), atan2(F[0, 0], F[1, 1]) + tanh(F[2, 0]), (9 + F[0, 0])^F[1, 1], floor(3 * F[1, 2]), 1e300 * F[0, 0] / 3e299,"
+      "[singular_values(F)[0], singular_values(F)[1], singular_values(F)[2], exp(F[0, 0]) / log(3 + F[1, "
+      "1]), sin(F[0, 1]) - cos(F[0, 2]) * tan(F[1, 0]),"
+      " asin(F[2, 2] / 4) + acos(F[2, 1] / 4), atan2(F[0, 0], F[1, 1]) + tanh(F[2, 0]), (9 + F[0, 0])^F[1, "
+      "1], floor(3 * F[1, 2]), 1e300 * F[0, 0] / 3e299,"
       " select(F[0, 0] > 0 and not F[1, 1] >= 0.5 or F[2, 2] == 0, sqrt(abs(F[0, 1])), -1)]");
   const std::vector<double> computed = evaluator.read(samples.add_computed("all", formula));
   Interpreter interpreter(formula.entries(), f.entries());
   for (int i = 0; i < samples.count(); ++i) {
-    EXPECT_TRUE(near(std::span(computed).subspan(i * formula.size(), formula.size()), interpreter(std::span(values).subspan(9 * i, 9)), 1e-11)) << i;
+    EXPECT_TRUE(near(std::span(computed).subspan(i * formula.size(), formula.size()),
+                     interpreter(std::span(values).subspan(9 * i, 9)), 1e-11))
+        << i;
   }
 }
 
@@ -92,10 +99,9 @@ TEST_P(Kernels, AgreeWithTheInterpreter) {
 TEST_P(Kernels, ProjectAsAnEigensolverDoes) {
   Primitive& one = mesh.add_primitive("one", 1);
   Attribute& f = one.add_data("F", kMatrix3);
-  const std::vector<std::string> sources{"log(squared_norm(F) + 1) + (det(F) - 2)^2",
-                                         "squared_norm(singular_values(F) - [1, 1, 1]) + det(F)^2",
-                                         "det(F)^2 - norm(F * a)^3 + sin(F[0, 1])",
-                                         "cos(F[0, 0] * F[0, 1]) - F[2, 2]^2"};
+  const std::vector<std::string> sources{
+      "log(squared_norm(F) + 1) + (det(F) - 2)^2", "squared_norm(singular_values(F) - [1, 1, 1]) + det(F)^2",
+      "det(F)^2 - norm(F * a)^3 + sin(F[0, 1])", "cos(F[0, 0] * F[0, 1]) - F[2, 2]^2"};
   for (const std::string& source : sources) {
     const Attribute& energy = one.add_computed(source, formula_of(source, f, Matrix::vector({1, 2, 3})));
     for (const Projection projection : {Projection::abs, Projection::clamp, Projection::none}) {
@@ -105,8 +111,12 @@ TEST_P(Kernels, ProjectAsAnEigensolverDoes) {
         f.set(random_values(9));
         const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(dense_hessian(minimizer, false));
         Eigen::VectorXd eigenvalues = solver.eigenvalues();
-        for (double& value : eigenvalues) value = projection == Projection::none ? value : std::max(value, projection == Projection::abs ? -value : 0);
-        const Eigen::MatrixXd expected = solver.eigenvectors() * eigenvalues.asDiagonal() * solver.eigenvectors().transpose();
+        for (double& value : eigenvalues)
+          value = projection == Projection::none
+                      ? value
+                      : std::max(value, projection == Projection::abs ? -value : 0);
+        const Eigen::MatrixXd expected =
+            solver.eigenvectors() * eigenvalues.asDiagonal() * solver.eigenvectors().transpose();
         EXPECT_LT((dense_hessian(minimizer, true) - expected).norm(), 1e-9 * (1 + expected.norm())) << source;
       }
       const DerivativeErrors errors = check_derivatives(evaluator, {&f}, energy, {projection});
@@ -118,12 +128,16 @@ TEST_P(Kernels, ProjectAsAnEigensolverDoes) {
 TEST_P(Kernels, SingularValuesHaveDerivativesWhereTheyMeet) {
   Primitive& one = mesh.add_primitive("one", 1);
   Attribute& f = one.add_data("F", kMatrix3);
-  const std::vector<std::string> sources{"squared_norm(singular_values(F) - [1, 1, 1])", "sum(singular_values(F)^4) + dot(a, F * a)^2",
+  const std::vector<std::string> sources{"squared_norm(singular_values(F) - [1, 1, 1])",
+                                         "sum(singular_values(F)^4) + dot(a, F * a)^2",
                                          "sum((singular_values(F * [[1, 0], [0, 1], [0, 0]]) - 1)^2)"};
   for (const std::string& source : sources) {
     const Attribute& energy = one.add_computed(source, formula_of(source, f, Matrix::vector({1, 0, 1})));
-    for (const std::vector<double>& state : std::vector<std::vector<double>>{
-             {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0, 2, 0, -2, 0, 0, 0, 0, 2}, {2, 0, 0, 0, 2, 0, 0, 0, -0.5}, {3, 0, 0, 0, 0.5, 0, 0, 0, 0.5}}) {
+    for (const std::vector<double>& state :
+         std::vector<std::vector<double>>{{1, 0, 0, 0, 1, 0, 0, 0, 1},
+                                          {0, 2, 0, -2, 0, 0, 0, 0, 2},
+                                          {2, 0, 0, 0, 2, 0, 0, 0, -0.5},
+                                          {3, 0, 0, 0, 0.5, 0, 0, 0, 0.5}}) {
       f.set(state);
       const DerivativeErrors errors = check_derivatives(evaluator, {&f}, energy);
       EXPECT_LT(errors.hessian, 1e-4) << source << " at " << state[0];

@@ -55,7 +55,8 @@ TEST_P(Devices, KernelsAreCachedAndADamagedEntryIsRebuilt) {
   };
   EXPECT_EQ(compiled_for(3), 1);
   EXPECT_EQ(compiled_for(4), 0);
-  for (const auto& entry : std::filesystem::directory_iterator(folder.path() / "cache")) std::filesystem::resize_file(entry, entry.file_size() / 2);
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path() / "cache"))
+    std::filesystem::resize_file(entry, entry.file_size() / 2);
   EXPECT_EQ(compiled_for(5), 1);
   const std::string source = read_file(*std::filesystem::directory_iterator(folder.path() / "dump")).value();
   EXPECT_TRUE(mentions(source, {"void element"}));

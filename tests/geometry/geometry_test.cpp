@@ -34,7 +34,8 @@ TEST(Generators, HaveTheirClosedFormSizes) {
   EXPECT_NEAR(solid_moments(sphere.vertices, sphere.triangles).measure, 32 * kPi / 3, 0.1);
   const SimplexMesh grid = make_grid({2, 3}, {3, 2});
   for (const auto& [a, b, c] : grid.triangles) {
-    EXPECT_TRUE(near(cross(grid.vertices[b] - grid.vertices[a], grid.vertices[c] - grid.vertices[a]), {0, 1, 0}, 1e-15));
+    EXPECT_TRUE(near(cross(grid.vertices[b] - grid.vertices[a], grid.vertices[c] - grid.vertices[a]),
+                     {0, 1, 0}, 1e-15));
   }
   EXPECT_TRUE(mentions(why_not_closed(grid.triangles), {"10 open edges"}));
   EXPECT_EQ(hinges_of(grid.triangles).size(), 13U);
@@ -46,7 +47,9 @@ TEST(MassProperties, AreExactFarFromTheOrigin) {
   const Moments moments = solid_moments(box.vertices, box.triangles);
   EXPECT_NEAR(moments.measure, 6, 1e-12);
   EXPECT_TRUE(near(moments.center, {1e6, 0, -5}, 1e-9));
-  for (int axis = 0; axis < 3; ++axis) EXPECT_TRUE(near(moments.covariance[axis], (axis + 1) * (axis + 1) / 12.0 * Mat3::identity()[axis], 1e-12));
+  for (int axis = 0; axis < 3; ++axis)
+    EXPECT_TRUE(
+        near(moments.covariance[axis], (axis + 1) * (axis + 1) / 12.0 * Mat3::identity()[axis], 1e-12));
 }
 
 TEST(Tetrahedralize, KeepsTheSurfaceAndLeavesCavitiesEmpty) {
@@ -66,7 +69,8 @@ TEST(Tetrahedralize, KeepsTheSurfaceAndLeavesCavitiesEmpty) {
 TEST(Tetrahedralize, SurvivesASurfaceThatCrossesItself) {
   const TemporaryFolder folder;
   const SimplexMesh crossing = together(box_surface({1, 1, 1}), box_surface({1, 1, 1}, {0.3, 0.4, 0.45}));
-  EXPECT_TRUE(fails_with<ModelError>([&] { tetrahedralize(crossing, {}, DiskCache(folder.path())); }, {"crosses itself"}));
+  EXPECT_TRUE(fails_with<ModelError>([&] { tetrahedralize(crossing, {}, DiskCache(folder.path())); },
+                                     {"crosses itself"}));
 }
 
 TEST(NearPairs, MatchBruteForce) {
@@ -78,7 +82,8 @@ TEST(NearPairs, MatchBruteForce) {
     std::vector<Edge> expected;
     for (int i = 0; i < 300; ++i) {
       for (int j = i + 1; j < 300; ++j) {
-        if (norm(points[i] - points[j]) <= 0.3 && (split == 0 || (i < split && j >= split))) expected.push_back({i, j});
+        if (norm(points[i] - points[j]) <= 0.3 && (split == 0 || (i < split && j >= split)))
+          expected.push_back({i, j});
       }
     }
     EXPECT_EQ(near_pairs(points, 0.3, split), expected);

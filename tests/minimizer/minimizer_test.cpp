@@ -18,13 +18,19 @@ class MixedModel : public OnModel {
     Primitive& affine = mesh.add_primitive("affine", 6);
     Primitive& hinged = mesh.add_primitive("hinged", 4);
     Primitive& still = mesh.add_primitive("still", 3);
-    targets = {&bodies.add_data("A", kMatrix3, random_values(18)), &soft.add_data("x", kVector3, random_values(15)),
-               &bodies.add_data("t", kVector3, random_values(6)), &bodies.add_data("angle", kScalar, random_values(2)),
+    targets = {&bodies.add_data("A", kMatrix3, random_values(18)),
+               &soft.add_data("x", kVector3, random_values(15)),
+               &bodies.add_data("t", kVector3, random_values(6)),
+               &bodies.add_data("angle", kScalar, random_values(2)),
                &scene.add_data("wind", {2, 1}, random_values(2))};
     const Connectivity& owner = affine.add_connectivity("body", bodies, 1, std::vector{0, 0, 0, 1, 1, 1});
-    affine.add_computed("x", gather(owner, *targets[0]) * affine.add_constant("rest", kVector3, random_values(18)) + gather(owner, *targets[2]));
-    const Matrix angle = gather(hinged.add_connectivity("body", bodies, 1, std::vector{0, 1, 0, 1}), *targets[3]);
-    hinged.add_computed("x", rotation(Matrix::vector({1, 2, 3}), angle[0]) * hinged.add_constant("rest", kVector3, random_values(12)));
+    affine.add_computed(
+        "x", gather(owner, *targets[0]) * affine.add_constant("rest", kVector3, random_values(18)) +
+                 gather(owner, *targets[2]));
+    const Matrix angle =
+        gather(hinged.add_connectivity("body", bodies, 1, std::vector{0, 1, 0, 1}), *targets[3]);
+    hinged.add_computed("x", rotation(Matrix::vector({1, 2, 3}), angle[0]) *
+                                 hinged.add_constant("rest", kVector3, random_values(12)));
     still.add_constant("x", kVector3, random_values(9));
     PrimitiveUnion& moving = mesh.add_union("moving", {&soft, &affine, &hinged});
     moving.stack("x");
@@ -42,7 +48,10 @@ class MixedModel : public OnModel {
     Scope scope;
     scope.define("x", join(stencils.add_connectivity("corners", *all, 4, corners), all->attribute("x")));
     scope.define("wind", *targets[4]);
-    return stencils.add_computed("energy", scope.evaluate("dot(x[0] - x[1], cross(x[2] - x[1], x[3] - x[1]))^2 + sin(x[0, 0] * wind[1] + x[3, 2])"));
+    return stencils.add_computed(
+        "energy",
+        scope.evaluate(
+            "dot(x[0] - x[1], cross(x[2] - x[1], x[3] - x[1]))^2 + sin(x[0, 0] * wind[1] + x[3, 2])"));
   }
 
   std::vector<int> random_corners(int count) {
@@ -59,13 +68,19 @@ YASPS_ON_EVERY_BACKEND(Routes, MixedModel);
 YASPS_ON_EVERY_BACKEND(Solves, OnModel);
 
 TEST_P(Routes, DerivativesMatchFiniteDifferences) {
-  const std::map<std::string, std::vector<int>> routes{{"soft", {0, 1, 2, 3}},       {"one affine body", {5, 6, 7, 5}},  {"two affine bodies", {5, 8, 9, 10}},
-                                                       {"two hinges", {11, 12, 13, 14}}, {"static", {15, 16, 17, 0}},    {"mixed", {0, 6, 12, 16}},
-                                                       {"means", {18, 19, 1, 12}},   {"random", random_corners(300)}};
+  const std::map<std::string, std::vector<int>> routes{{"soft", {0, 1, 2, 3}},
+                                                       {"one affine body", {5, 6, 7, 5}},
+                                                       {"two affine bodies", {5, 8, 9, 10}},
+                                                       {"two hinges", {11, 12, 13, 14}},
+                                                       {"static", {15, 16, 17, 0}},
+                                                       {"mixed", {0, 6, 12, 16}},
+                                                       {"means", {18, 19, 1, 12}},
+                                                       {"random", random_corners(300)}};
   for (const auto& [name, corners] : routes) {
     const Attribute& energy = stencil_energy("on " + name, corners);
     for (const Assembly assembly : {Assembly::separate, Assembly::fused}) {
-      const DerivativeErrors errors = check_derivatives(evaluator, targets, energy, {Projection::none, assembly});
+      const DerivativeErrors errors =
+          check_derivatives(evaluator, targets, energy, {Projection::none, assembly});
       EXPECT_LT(errors.gradient, 1e-7) << name;
       EXPECT_LT(errors.hessian, 1e-7) << name;
     }
@@ -91,7 +106,8 @@ TEST_P(Routes, FusedAndSeparateAssemblyAgreeAndArePositive) {
 
 TEST_P(Routes, TheStepSolvesTheSystemAsStencilsComeAndGo) {
   Minimizer minimizer(evaluator, targets);
-  for (Attribute* target : targets) minimizer.add_energy(target->domain().add_computed(target->name() + " spring", squared_norm(*target)));
+  for (Attribute* target : targets)
+    minimizer.add_energy(target->domain().add_computed(target->name() + " spring", squared_norm(*target)));
   Primitive& pairs = mesh.add_dynamic_primitive("pairs");
   Connectivity& ends = pairs.add_connectivity("ends", *all, 2);
   const Matrix x = join(ends, all->attribute("x"));
@@ -118,7 +134,8 @@ TEST_P(Solves, HeldValuesGoToTheirGoalsAndTheRestFollow) {
   Primitive& links = mesh.add_primitive("links", kCount - 1);
   const Matrix ends = join(links.add_connectivity("ends", beads, 2, corners), x);
   Minimizer minimizer(evaluator, {&hub, &x});
-  minimizer.add_energy(links.add_computed("energy", pow(ends[1] - ends[0], 2) + pow(ends[1] - ends[0] - hub.value()[0], 2)));
+  minimizer.add_energy(
+      links.add_computed("energy", pow(ends[1] - ends[0], 2) + pow(ends[1] - ends[0] - hub.value()[0], 2)));
   std::vector<std::uint8_t> held(kCount);
   held.front() = held.back() = 1;
   std::vector<double> line(kCount);
@@ -155,7 +172,8 @@ TEST_P(Solves, AFaultNamesItsInstance) {
   Minimizer minimizer(evaluator, {&x});
   minimizer.add_energy(items.add_computed("root", sqrt(x.value()[0])));
   minimizer.assemble();
-  EXPECT_TRUE(fails_with<NotFiniteError>([&] { minimizer.solve(); }, {"derivatives of 'mesh.items.root'", "instance 2"}));
+  EXPECT_TRUE(fails_with<NotFiniteError>([&] { minimizer.solve(); },
+                                         {"derivatives of 'mesh.items.root'", "instance 2"}));
   x.set(std::vector<double>{1, -1, 1});
   EXPECT_TRUE(fails_with<NotFiniteError>([&] { minimizer.require_finite_energy(); }, {"instance 1"}));
 }

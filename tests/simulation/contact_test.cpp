@@ -8,28 +8,54 @@ YASPS_ON_EVERY_BACKEND(Contacts, OnDevice);
 TEST_P(Contacts, ARestingCubeReportsItsWeight) {
   for (const std::string& name : moving_kinds()) {
     for (const double dt : {0.01, 0.002}) {
-      const auto frames = simulate(text("time: {dt: ", dt, "}\nbodies:\n", kFloor, cube("a", 0.1, kind(name) + ", mass: 1, translate: [0, 0.051, 0]")), 80);
-      EXPECT_TRUE(near(body(frames.back(), "a").contact_force, {0, kG, 0}, 0.01 * kG)) << name << " at " << dt;
+      const auto frames = simulate(text("time: {dt: ", dt, "}\nbodies:\n", kFloor,
+                                        cube("a", 0.1, kind(name) + ", mass: 1, translate: [0, 0.051, 0]")),
+                                   80);
+      EXPECT_TRUE(near(body(frames.back(), "a").contact_force, {0, kG, 0}, 0.01 * kG))
+          << name << " at " << dt;
       EXPECT_TRUE(near(body(frames.back(), "floor").contact_force, {0, -kG, 0}, 0.01 * kG));
+    }
+  }
+}
+
+TEST_P(Contacts, NoBounceGainsEnergyHoweverShortTheStep) {
+  for (const double dt : {1e-2, 1e-3, 1e-4, 1e-5}) {
+    for (const double speed : {0.1, 0.3, 1.0, 10.0}) {
+      const auto frames = simulate(
+          text("gravity: [0, 0, 0]\ntime: {dt: ", dt, ", substeps: ", std::ceil(0.003 / speed / dt) + 2,
+               "}\nbodies:\n", kFloor,
+               cube("a", 0.1,
+                    text(kind("rigid"), ", translate: [0, 0.0511, 0], velocity: [0, ", -speed, ", 0]"), 1)),
+          1);
+      EXPECT_LE(frames[1].energies.at("kinetic"), 1.05 * frames[0].energies.at("kinetic"))
+          << dt << " s, " << speed << " m/s";
     }
   }
 }
 
 TEST_P(Contacts, NothingPassesThroughAWallOfNoThickness) {
   for (const std::string name : {"soft", "affine", "rigid"}) {
-    const auto frames = simulate("bodies:\n  wall: {mesh: {grid: {size: [4, 4]}}, parameterization: static}\n" +
-                                     cube("a", 0.2, kind(name, 1e8) + ", translate: [0.3, 1, 0.1], rotate: {axis: [1, 2, 3], degrees: 20}, velocity: [0, -200, 0]"), 2,
-                                 {"solver.newton.max_iterations=1000"});
+    const auto frames =
+        simulate("bodies:\n  wall: {mesh: {grid: {size: [4, 4]}}, parameterization: static}\n" +
+                     cube("a", 0.2,
+                          kind(name, 1e8) + ", translate: [0.3, 1, 0.1], rotate: {axis: [1, 2, 3], degrees: "
+                                            "20}, velocity: [0, -200, 0]"),
+                 2, {"solver.newton.max_iterations=1000"});
     for (const Frame& frame : frames) EXPECT_GT(body(frame, "a").center_of_mass.y, 0) << name;
   }
 }
 
 TEST_P(Contacts, AFastRigidBarNeverCrossesAThinObstacle) {
   // In one step the tip's chord passes inside the pin, which only the arc can hit.
-  const std::string pin = "  pin: {mesh: {box: {size: [0.002, 0.002, 0.4]}}, parameterization: static, translate: [0.485 * cos(0.4), 0.485 * sin(0.4), 0]}\n";
+  const std::string pin =
+      "  pin: {mesh: {box: {size: [0.002, 0.002, 0.4]}}, parameterization: static, translate: [0.485 * "
+      "cos(0.4), 0.485 * sin(0.4), 0]}\n";
   for (const std::string name : {"rigid", "hinge"}) {
-    const auto frames = simulate(text(kHinge, "gravity: [0, 0, 0]\nbodies:\n  bar: {mesh: {box: {size: [1, 0.01, 0.1]}}, parameterization: ", name,
-                                      ", angular_velocity: [0, 0, 6000]}\n", pin), 1);
+    const auto frames = simulate(
+        text(kHinge,
+             "gravity: [0, 0, 0]\nbodies:\n  bar: {mesh: {box: {size: [1, 0.01, 0.1]}}, parameterization: ",
+             name, ", angular_velocity: [0, 0, 6000]}\n", pin),
+        1);
     const Vec3 tip = frames[1].positions[1];
     const Vec3 to_pin = body(frames[1], "pin").center_of_mass - tip;
     EXPECT_GT(cross(tip - frames[1].positions[0], to_pin).z, 0) << name;
@@ -41,17 +67,24 @@ TEST_P(Contacts, EveryStencilHasRightDerivativesOnEveryPairOfKinds) {
   std::map<std::string, int> seen;
   const std::vector<std::string> kinds = moving_kinds();
   for (std::size_t k = 0; k < kinds.size(); ++k) {
-    const auto simulation = build(text("contact: {distance: 0.03, barrier: ", k % 2 == 0 ? "log" : "log_squared", ", assembly: ", k % 3 == 0 ? "fused" : "separate", "}\nbodies:\n", kFloor,
-                                       cube("a", 0.2, kind(kinds[k]) + ", translate: [0, 0.11, 0]"),
-                                       cube("b", 0.2, kind(kinds[(k + 1) % kinds.size()]) + ", translate: [0.01, 0.33, 0.007], rotate: {axis: [1, 9, 1], degrees: 1}"),
-                                       cube("c", 0.2, "parameterization: static, translate: [0.22, 0.115, 0.01]")));
+    const auto simulation =
+        build(text("contact: {distance: 0.03, barrier: ", k % 2 == 0 ? "log" : "log_squared",
+                   ", assembly: ", k % 3 == 0 ? "fused" : "separate", "}\nbodies:\n", kFloor,
+                   cube("a", 0.2, kind(kinds[k]) + ", translate: [0, 0.11, 0]"),
+                   cube("b", 0.2,
+                        kind(kinds[(k + 1) % kinds.size()]) +
+                            ", translate: [0.01, 0.33, 0.007], rotate: {axis: [1, 9, 1], degrees: 1}"),
+                   cube("c", 0.2, "parameterization: static, translate: [0.22, 0.115, 0.01]")));
     simulation->advance();
     for (const DerivativeReport& report : simulation->check_derivatives()) {
-      EXPECT_TRUE(report.passes()) << kinds[k] << ": " << report.energy << " over " << report.over << ": " << report.gradient_error << ", " << report.hessian_error;
+      EXPECT_TRUE(report.passes()) << kinds[k] << ": " << report.energy << " over " << report.over << ": "
+                                   << report.gradient_error << ", " << report.hessian_error;
       seen[report.over] += report.instances;
     }
   }
-  for (const char* stencil : {"point_point", "point_edge", "point_triangle", "edge_edge", "point_plane", "friction"}) EXPECT_GT(seen[stencil], 0) << stencil;
+  for (const char* stencil :
+       {"point_point", "point_edge", "point_triangle", "edge_edge", "point_plane", "friction"})
+    EXPECT_GT(seen[stencil], 0) << stencil;
 }
 
 TEST_P(Contacts, AlignedStacksStandStillAtAnyScaleAndMassRatio) {
@@ -60,11 +93,20 @@ TEST_P(Contacts, AlignedStacksStandStillAtAnyScaleAndMassRatio) {
     double scale;
     double top_density;
   };
-  for (const auto& [radians, scale, top_density] : {Case{0, 1, 1e3}, {1e-12, 1, 1e3}, {1e-8, 1, 1e3}, {0, 1, 1e7}, {0, 0.001, 1e3}, {0, 10, 1e3}, {0, 0.001, 1e7}}) {
+  for (const auto& [radians, scale, top_density] : {Case{0, 1, 1e3},
+                                                    {1e-12, 1, 1e3},
+                                                    {1e-8, 1, 1e3},
+                                                    {0, 1, 1e7},
+                                                    {0, 0.001, 1e3},
+                                                    {0, 10, 1e3},
+                                                    {0, 0.001, 1e7}}) {
     std::string yaml = text("contact: {distance: ", 0.001 * scale, "}\nbodies:\n", kFloor);
     for (int k = 0; k < 3; ++k) {
-      yaml += cube(text("c", k), scale, text("parameterization: affine, energies: {orthogonality: {stiffness: 1e11}}, density: ", k == 2 ? top_density : 1e3, ", translate: [0, ",
-                                             (0.5008 + 1.0008 * k) * scale, ", 0], rotate: {axis: [0, 1, 0], degrees: ", k * radians * 180 / kPi, "}"), 1);
+      yaml += cube(text("c", k), scale,
+                   text("parameterization: affine, energies: {orthogonality: {stiffness: 1e11}}, density: ",
+                        k == 2 ? top_density : 1e3, ", translate: [0, ", (0.5008 + 1.0008 * k) * scale,
+                        ", 0], rotate: {axis: [0, 1, 0], degrees: ", k * radians * 180 / kPi, "}"),
+                   1);
     }
     const auto frames = simulate(yaml, 100);
     const BodyState& top = body(frames.back(), "c2");
@@ -76,8 +118,11 @@ TEST_P(Contacts, AlignedStacksStandStillAtAnyScaleAndMassRatio) {
 }
 
 TEST_P(Contacts, AFrictionlessBallSlidesOverAnEdgeAndLeavesIt) {
-  const auto frames = simulate("contact: {friction: 0}\nbodies:\n" + cube("box", 1, "parameterization: static, translate: [0, -0.5, 0]", 1) +
-                                   "  ball: {mesh: {sphere: {radius: 0.1}}, parameterization: affine, translate: [0.3, 0.1008, 0], velocity: [0.5, 0, 0]}", 100);
+  const auto frames = simulate("contact: {friction: 0}\nbodies:\n" +
+                                   cube("box", 1, "parameterization: static, translate: [0, -0.5, 0]", 1) +
+                                   "  ball: {mesh: {sphere: {radius: 0.1}}, parameterization: affine, "
+                                   "translate: [0.3, 0.1008, 0], velocity: [0.5, 0, 0]}",
+                               100);
   EXPECT_NEAR(body(frames[25], "ball").velocity.x, 0.5, 1e-3);
   EXPECT_GT(body(frames.back(), "ball").velocity.x, 0.5);
   EXPECT_LT(body(frames.back(), "ball").center_of_mass.y, -0.5);
@@ -85,24 +130,36 @@ TEST_P(Contacts, AFrictionlessBallSlidesOverAnEdgeAndLeavesIt) {
 }
 
 TEST_P(Contacts, ASceneWithNoForcesStaysStill) {
-  const auto frames = simulate(text("gravity: [0, 0, 0]\nbodies:\n", kFloor, cube("a", 0.2, kind("soft") + ", translate: [0, 1, 0]"), cube("b", 0.2, kind("rigid") + ", translate: [0, 2, 0]")), 10);
+  const auto frames = simulate(
+      text("gravity: [0, 0, 0]\nbodies:\n", kFloor, cube("a", 0.2, kind("soft") + ", translate: [0, 1, 0]"),
+           cube("b", 0.2, kind("rigid") + ", translate: [0, 2, 0]")),
+      10);
   EXPECT_TRUE(near(flat(frames.back().positions), flat(frames[0].positions), 1e-14));
   EXPECT_EQ(frames.back().statistics.newton_iterations, 1);
   EXPECT_EQ(simulate(text("bodies:\n", kFloor), 2).size(), 3U);
 }
 
 TEST_P(Contacts, AHeavyBodyFarAwayChangesNothing) {
-  const std::string yaml = text("bodies:\n", kFloor, cube("a", 0.1, kind("soft", 1e5) + ", translate: [0, 0.06, 0]"));
+  const std::string yaml =
+      text("bodies:\n", kFloor, cube("a", 0.1, kind("soft", 1e5) + ", translate: [0, 0.06, 0]"));
   const auto alone = simulate(yaml, 40);
-  const auto together = simulate(yaml + cube("heavy", 10, kind("affine") + ", density: 8000, translate: [100, 5.01, 0]"), 40);
-  for (const int frame : {5, 10, 40}) EXPECT_TRUE(near(body(together[frame], "a").center_of_mass, body(alone[frame], "a").center_of_mass, 2e-5)) << frame;
+  const auto together =
+      simulate(yaml + cube("heavy", 10, kind("affine") + ", density: 8000, translate: [100, 5.01, 0]"), 40);
+  for (const int frame : {5, 10, 40})
+    EXPECT_TRUE(near(body(together[frame], "a").center_of_mass, body(alone[frame], "a").center_of_mass, 2e-5))
+        << frame;
 }
 
 TEST_P(Contacts, ThicknessKeepsSheetsRodsAndPointsApart) {
-  const auto frames = simulate(text("bodies:\n", kFloor,
-                                    "  sheet: {mesh: {grid: {size: [0.3, 0.3], cells: [20, 20]}}, parameterization: soft, elements: triangles, thickness: 0.02, translate: [0, 0.012, 0]}\n"
-                                    "  rod: {mesh: {line: {length: 0.2, cells: 20}}, parameterization: rigid, thickness: 0.04, translate: [1, 0.03, 0]}\n"
-                                    "  beads: {mesh: {vertices: [[2, 0.06, 0], [2, 0.17, 0]]}, parameterization: soft, elements: points, thickness: 0.1}\n"), 50);
+  const auto frames =
+      simulate(text("bodies:\n", kFloor,
+                    "  sheet: {mesh: {grid: {size: [0.3, 0.3], cells: [20, 20]}}, parameterization: soft, "
+                    "elements: triangles, thickness: 0.02, translate: [0, 0.012, 0]}\n"
+                    "  rod: {mesh: {line: {length: 0.2, cells: 20}}, parameterization: rigid, thickness: "
+                    "0.04, translate: [1, 0.03, 0]}\n"
+                    "  beads: {mesh: {vertices: [[2, 0.06, 0], [2, 0.17, 0]]}, parameterization: soft, "
+                    "elements: points, thickness: 0.1}\n"),
+               50);
   EXPECT_NEAR(body(frames.back(), "sheet").center_of_mass.y, 0.0105, 0.0005);
   EXPECT_NEAR(body(frames.back(), "rod").center_of_mass.y, 0.0205, 0.0005);
   EXPECT_NEAR(body(frames.back(), "beads").center_of_mass.y, 0.10075, 0.00075);
@@ -111,40 +168,62 @@ TEST_P(Contacts, ThicknessKeepsSheetsRodsAndPointsApart) {
 }
 
 TEST_P(Contacts, ABodyMeetsItselfUnlessToldNotTo) {
-  const std::string yaml = "gravity: [0, -9.81, 0]\nbodies:\n  a:\n    parameterization: soft\n    elements: triangles\n    mass: 1\n"
-                           "    mesh: {vertices: [[-1, 0, -1], [1, 0, -1], [0, 0, 1], [-0.1, 0.1, 0], [0.1, 0.1, 0], [0, 0.1, 0.1]], triangles: [[0, 1, 2], [3, 4, 5]]}\n"
-                           "    pins: {base: {select: [0, 1, 2]}}\n";
+  const std::string yaml =
+      "gravity: [0, -9.81, 0]\nbodies:\n  a:\n    parameterization: soft\n    elements: triangles\n    mass: "
+      "1\n"
+      "    mesh: {vertices: [[-1, 0, -1], [1, 0, -1], [0, 0, 1], [-0.1, 0.1, 0], [0.1, 0.1, 0], [0, 0.1, "
+      "0.1]], triangles: [[0, 1, 2], [3, 4, 5]]}\n"
+      "    pins: {base: {select: [0, 1, 2]}}\n";
   const auto lowest = [](const Frame& frame) { return bounds_of(frame.positions).low.y; };
   EXPECT_EQ(lowest(simulate(yaml, 30).back()), 0);
   EXPECT_LT(lowest(simulate(yaml, 30, {"bodies.a.self_contact=false"}).back()), -0.2);
 }
 
 TEST_P(Contacts, ThePairTablePrefersTheMostParticularRule) {
-  const auto frames = simulate(text("contact:\n  friction: 0.1\n  materials: {grippy: {friction: 0.4}, plain: {}}\n  pairs:\n",
-                                    "    - {between: [a.3, floor], friction: 0}\n    - {between: [floor, a.4], enabled: false}\n",
-                                    "    - {between: [plain, floor], friction: 0.3}\n    - {between: [a.5, floor], stiffness: 1e9}\nbodies:\n", kFloor,
-                                    "  a:\n    mesh: {box: {size: [0.4, 0.1, 0.4]}}\n    parameterization: affine\n    translate: [0, 0.0508, 0]\n    velocity: [3, 0, 0]\n"
-                                    "    instances: [{}, {translate: [0, 0, 1], material: grippy}, {translate: [0, 0, 2], material: plain},\n"
-                                    "                {translate: [0, 0, 3], material: plain}, {translate: [0, 0, 4]}, {translate: [0, 0.0002, 5]}]\n"), 60);
+  const auto frames = simulate(
+      text("contact:\n  friction: 0.1\n  materials: {grippy: {friction: 0.4}, plain: {}}\n  pairs:\n",
+           "    - {between: [a.3, floor], friction: 0}\n    - {between: [floor, a.4], enabled: false}\n",
+           "    - {between: [plain, floor], friction: 0.3}\n    - {between: [a.5, floor], stiffness: "
+           "1e9}\nbodies:\n",
+           kFloor,
+           "  a:\n    mesh: {box: {size: [0.4, 0.1, 0.4]}}\n    parameterization: affine\n    translate: [0, "
+           "0.0508, 0]\n    velocity: [3, 0, 0]\n"
+           "    instances: [{}, {translate: [0, 0, 1], material: grippy}, {translate: [0, 0, 2], material: "
+           "plain},\n"
+           "                {translate: [0, 0, 3], material: plain}, {translate: [0, 0, 4]}, {translate: [0, "
+           "0.0002, 5]}]\n"),
+      60);
   const std::array frictions{0.1, 0.2, 0.3, 0.0};
-  for (int k = 0; k < 4; ++k) EXPECT_NEAR((frames[40].bodies[k + 1].velocity.x - frames[60].bodies[k + 1].velocity.x) / (0.2 * kG), frictions[k], 0.003);
+  for (int k = 0; k < 4; ++k)
+    EXPECT_NEAR((frames[40].bodies[k + 1].velocity.x - frames[60].bodies[k + 1].velocity.x) / (0.2 * kG),
+                frictions[k], 0.003);
   EXPECT_LT(body(frames.back(), "a.4").center_of_mass.y, -1);
   EXPECT_GT(body(frames.back(), "a.5").center_of_mass.y, body(frames.back(), "a.0").center_of_mass.y + 1e-5);
 }
 
 TEST_P(Contacts, HardStepsEndInBoundedTime) {
-  const auto flattened = simulate(text("bodies:\n", kFloor, "  tet: {mesh: {vertices: [[0, 0.001, 0], [0.2, 0.001, 0], [0, 0.001, 0.2], [0.05, 0.1, 0.05]], tets: [[0, 2, 1, 3]]}, ",
-                                       kind("soft", 1e4), "}\n  lid: {mesh: {grid: {size: [9, 9]}}, parameterization: static, translate: [0, 0.102, 0],"
-                                       " motion: 'X - [0, min(t, 0.1), 0]'}"), 15);
+  const auto flattened = simulate(
+      text("bodies:\n", kFloor,
+           "  tet: {mesh: {vertices: [[0, 0.001, 0], [0.2, 0.001, 0], [0, 0.001, 0.2], [0.05, 0.1, 0.05]], "
+           "tets: [[0, 2, 1, 3]]}, ",
+           kind("soft", 1e4),
+           "}\n  lid: {mesh: {grid: {size: [9, 9]}}, parameterization: static, translate: [0, 0.102, 0],"
+           " motion: 'X - [0, min(t, 0.1), 0]'}"),
+      15);
   EXPECT_LT(body(flattened.back(), "tet").center_of_mass.y, 0.002);
 
   const std::string beam = "mesh: {box: {size: [2, 0.2, 0.2], cells: [3, 1, 1]}}, " + kind("soft");
-  const auto beams = simulate(text("time: {dt: 0.1}\nbodies:\n", kFloor, "  a: {", beam, ", translate: [0, 0.5, 0]}\n  b: {", beam,
-                                   ", translate: [0.1, 1.5, 0], rotate: {axis: [0, 1, 0.1], degrees: 70}}"), 20);
+  const auto beams =
+      simulate(text("time: {dt: 0.1}\nbodies:\n", kFloor, "  a: {", beam, ", translate: [0, 0.5, 0]}\n  b: {",
+                    beam, ", translate: [0.1, 1.5, 0], rotate: {axis: [0, 1, 0.1], degrees: 70}}"),
+               20);
   EXPECT_LT(body(beams.back(), "b").center_of_mass.y, 0.31);
 
-  const auto batted = simulate("gravity: [0, 0, 0]\nbodies:\n  paddle: {mesh: {box: {size: [0.01, 1, 1]}}, parameterization: static, motion: 'X + [10 * t, 0, 0]'}\n" +
-                                   cube("a", 0.05, kind("soft") + ", translate: [0.15, 0, 0]"), 5);
+  const auto batted = simulate(
+      "gravity: [0, 0, 0]\nbodies:\n  paddle: {mesh: {box: {size: [0.01, 1, 1]}}, parameterization: static, "
+      "motion: 'X + [10 * t, 0, 0]'}\n" +
+          cube("a", 0.05, kind("soft") + ", translate: [0.15, 0, 0]"),
+      5);
   EXPECT_NEAR(body(batted.back(), "paddle").center_of_mass.x, 0.5, 1e-12);
   EXPECT_GT(body(batted.back(), "a").center_of_mass.x, 0.5);
 }

@@ -9,7 +9,8 @@ YASPS_ON_EVERY_BACKEND(Dynamics, OnDevice);
 TEST_P(Dynamics, EveryKindOfBodyFallsAsImplicitEulerSays) {
   for (const std::string& name : moving_kinds()) {
     for (const double dt : {0.01, 0.001}) {
-      const auto frames = simulate(text("time: {dt: ", dt, ", substeps: 2}\nbodies:\n", cube("a", 0.2, kind(name))), 5);
+      const auto frames =
+          simulate(text("time: {dt: ", dt, ", substeps: 2}\nbodies:\n", cube("a", 0.2, kind(name))), 5);
       const BodyState& state = body(frames.back(), "a");
       EXPECT_TRUE(near(state.center_of_mass, {0, -kG * dt * dt * 10 * 11 / 2, 0}, 1e-9)) << name;
       EXPECT_TRUE(near(state.velocity, {0, -kG * dt * 10, 0}, 1e-7)) << name;
@@ -20,7 +21,9 @@ TEST_P(Dynamics, EveryKindOfBodyFallsAsImplicitEulerSays) {
 
 TEST_P(Dynamics, Bdf2IsOfSecondOrder) {
   const auto error_with = [&](int steps) {
-    const auto frames = simulate(text("time: {dt: ", 1.0 / steps, ", integrator: bdf2}\nbodies:\n", cube("a", 0.2, kind("affine"))), steps);
+    const auto frames = simulate(
+        text("time: {dt: ", 1.0 / steps, ", integrator: bdf2}\nbodies:\n", cube("a", 0.2, kind("affine"))),
+        steps);
     return body(frames.back(), "a").center_of_mass.y + kG / 2;
   };
   EXPECT_NEAR(error_with(20) / error_with(40), 4, 0.05);
@@ -28,8 +31,14 @@ TEST_P(Dynamics, Bdf2IsOfSecondOrder) {
 
 TEST_P(Dynamics, CollisionsKeepMomentum) {
   for (const std::string& name : moving_kinds()) {
-    const auto frames = simulate("gravity: [0, 0, 0]\nsolver: {newton: {tolerance: 1e-4}}\nbodies:\n" + cube("a", 0.2, kind(name, 1e5) + ", velocity: [1, 0.1, 0]") +
-                                     cube("b", 0.2, kind("soft", 1e5) + ", density: 3000, translate: [0.25, 0.03, 0.05], rotate: {axis: [1, 2, 3], degrees: 10}"), 15);
+    const auto frames = simulate(
+        "gravity: [0, 0, 0]\nsolver: {newton: {tolerance: 1e-4}}\nbodies:\n" +
+            cube("a", 0.2, kind(name, 1e5) + ", velocity: [1, 0.1, 0]") +
+            cube(
+                "b", 0.2,
+                kind("soft", 1e5) +
+                    ", density: 3000, translate: [0.25, 0.03, 0.05], rotate: {axis: [1, 2, 3], degrees: 10}"),
+        15);
     const BodyState& a = body(frames.back(), "a");
     const BodyState& b = body(frames.back(), "b");
     EXPECT_GT(b.velocity.x, 0.15) << name;
@@ -39,7 +48,10 @@ TEST_P(Dynamics, CollisionsKeepMomentum) {
 
 TEST_P(Dynamics, StiffBodiesHaveTheirExactInertia) {
   for (const std::string name : {"affine", "rigid", "cage", "skinned"}) {
-    const auto frames = simulate("bodies:\n" + cube("a", 0.3, kind(name) + ", mass: 2, angular_velocity: [0, 180, 0], translate: [5, 6, 7]"), 0);
+    const auto frames = simulate(
+        "bodies:\n" +
+            cube("a", 0.3, kind(name) + ", mass: 2, angular_velocity: [0, 180, 0], translate: [5, 6, 7]"),
+        0);
     EXPECT_NEAR(frames[0].energies.at("kinetic"), 2 * 0.09 / 6 * kPi * kPi / 2, 1e-10) << name;
     EXPECT_TRUE(near(frames[0].bodies[0].center_of_mass, {5, 6, 7}, 1e-12));
   }
@@ -47,15 +59,19 @@ TEST_P(Dynamics, StiffBodiesHaveTheirExactInertia) {
 
 TEST_P(Dynamics, MassMayBeGivenAndTheShapeMayBeAnotherOrNone) {
   std::string matrix;  // 3 kg at the origin, with a second moment of 0.5 along each axis
-  for (int k = 0; k < 144; ++k) matrix += text(k % 12 == 0 ? "[" : "", k % 13 != 0 ? 0 : (k < 36 ? 3 : 0.5), k % 12 == 11 ? "], " : ", ");
+  for (int k = 0; k < 144; ++k)
+    matrix += text(k % 12 == 0 ? "[" : "", k % 13 != 0 ? 0 : (k < 36 ? 3 : 0.5), k % 12 == 11 ? "], " : ", ");
   crossings_allowed = true;
-  const auto frames = simulate(
-      text("bodies:\n", kFloor,
-           "  proxy: {parameterization: affine, mass: 2, inertia: [1, 2, 2], center_of_mass: [1, 0, 0], rotate: {axis: [0, 0, 1], degrees: 90},"
-           " angular_velocity: [0, 180 / pi, 0]}\n"
-           "  matrix: {parameterization: affine, mass_matrix: [", matrix, "], angular_velocity: [0, 180 / pi, 0], translate: [3, 0.11, 0],"
-           " collision: {box: {size: [0.2, 0.2, 0.2]}}}\n",
-           cube("ghost", 0.2, "parameterization: rigid, collision: false")), 60);
+  const auto frames = simulate(text("bodies:\n", kFloor,
+                                    "  proxy: {parameterization: affine, mass: 2, inertia: [1, 2, 2], "
+                                    "center_of_mass: [1, 0, 0], rotate: {axis: [0, 0, 1], degrees: 90},"
+                                    " angular_velocity: [0, 180 / pi, 0]}\n"
+                                    "  matrix: {parameterization: affine, mass_matrix: [",
+                                    matrix,
+                                    "], angular_velocity: [0, 180 / pi, 0], translate: [3, 0.11, 0],"
+                                    " collision: {box: {size: [0.2, 0.2, 0.2]}}}\n",
+                                    cube("ghost", 0.2, "parameterization: rigid, collision: false")),
+                               60);
   EXPECT_TRUE(near(body(frames[0], "proxy").center_of_mass, {0, 1, 0}, 1e-15));
   EXPECT_NEAR(frames[0].energies.at("kinetic"), 0.5 + 0.5, 1e-12);
   EXPECT_NEAR(body(frames.back(), "matrix").contact_force.y, 3 * kG, 0.3);
@@ -64,7 +80,9 @@ TEST_P(Dynamics, MassMayBeGivenAndTheShapeMayBeAnotherOrNone) {
 
 TEST_P(Dynamics, AHingeSwingsWithItsPeriod) {
   const auto frames = simulate(text(kHinge, "time: {dt: 0.01, integrator: bdf2}\nbodies:\n",
-                                    "  bar: {mesh: {box: {size: [0.1, 1, 0.1]}}, parameterization: {type: hinge, pivot: [0, 0.5, 0], angle: 0.05}}"), 220);
+                                    "  bar: {mesh: {box: {size: [0.1, 1, 0.1]}}, parameterization: {type: "
+                                    "hinge, pivot: [0, 0.5, 0], angle: 0.05}}"),
+                               220);
   std::vector<double> passes;
   for (std::size_t k = 1; k < frames.size(); ++k) {
     const double before = frames[k - 1].bodies[0].center_of_mass.x;
@@ -77,7 +95,9 @@ TEST_P(Dynamics, AHingeSwingsWithItsPeriod) {
 }
 
 TEST_P(Dynamics, ARigidBodyTurnsManyTimesAndKeepsItsShape) {
-  const auto frames = simulate("gravity: [0, 0, 0]\ntime: {integrator: bdf2}\nbodies:\n" + cube("a", 0.2, kind("rigid") + ", angular_velocity: [0, 0, 360]", 1), 300);
+  const auto frames = simulate("gravity: [0, 0, 0]\ntime: {integrator: bdf2}\nbodies:\n" +
+                                   cube("a", 0.2, kind("rigid") + ", angular_velocity: [0, 0, 360]", 1),
+                               300);
   double turned = 0;
   for (std::size_t k = 1; k < frames.size(); ++k) {
     const Vec3 before = frames[k - 1].positions[1] - frames[k - 1].positions[0];
@@ -90,21 +110,31 @@ TEST_P(Dynamics, ARigidBodyTurnsManyTimesAndKeepsItsShape) {
 
 TEST_P(Dynamics, AHangingBarStretchesByItsModulus) {
   for (const std::string material : {"stable_neo_hookean", "macklin_mueller", "stvk"}) {
-    const auto frames = simulate(text("time: {dt: 1}\nsolver: {newton: {tolerance: 1e-7}}\nbodies:\n  bar:\n    mesh: {box: {size: [0.1, 1, 0.1], cells: [2, 20, 2]}}\n",
-                                      "    parameterization: soft\n    pins: {top: {select: 'X[1] > 0.499'}}\n    energies: {", material, ": {young: 1e7, poisson: 0}}"), 3);
+    const auto frames = simulate(
+        text("time: {dt: 1}\nsolver: {newton: {tolerance: 1e-7}}\nbodies:\n  bar:\n    mesh: {box: {size: "
+             "[0.1, 1, 0.1], cells: [2, 20, 2]}}\n",
+             "    parameterization: soft\n    pins: {top: {select: 'X[1] > 0.499'}}\n    energies: {",
+             material, ": {young: 1e7, poisson: 0}}"),
+        3);
     // The centre of mass drops by two thirds of the lengthening.
     const double lengthening = 1000 * kG / (2 * 1e7);
-    EXPECT_NEAR(-frames.back().bodies[0].center_of_mass.y, 2 * lengthening / 3, 0.01 * lengthening) << material;
+    EXPECT_NEAR(-frames.back().bodies[0].center_of_mass.y, 2 * lengthening / 3, 0.01 * lengthening)
+        << material;
   }
 }
 
 TEST_P(Dynamics, AnAffineBodyTakesAnElasticEnergyAndEachInstanceItsOwnStiffness) {
-  const auto simulation = build(text("bodies:\n", kFloor, "  a:\n    mesh: {box: {size: [1, 1, 1]}}\n    parameterization: affine\n    translate: [0, 0.5008, 0]\n",
-                                    "    energies: {orthogonality: false, stvk: {young: 1e6, poisson: 0}}\n",
-                                    "    instances: [{}, {translate: [2, 0, 0], energies: {stvk: {young: 4e6}}}, {translate: [4, 1, 0], fixed: true}]\ntime: {dt: 0.1}"));
+  const auto simulation = build(text("bodies:\n", kFloor,
+                                     "  a:\n    mesh: {box: {size: [1, 1, 1]}}\n    parameterization: "
+                                     "affine\n    translate: [0, 0.5008, 0]\n",
+                                     "    energies: {orthogonality: false, stvk: {young: 1e6, poisson: 0}}\n",
+                                     "    instances: [{}, {translate: [2, 0, 0], energies: {stvk: {young: "
+                                     "4e6}}}, {translate: [4, 1, 0], fixed: true}]\ntime: {dt: 0.1}"));
   const auto frames = simulate(*simulation, 20);
-  const auto strain = [&](int instance) { const std::vector<int> slots = simulation->surfaces()[instance].slots;
-    return 1 - norm(frames.back().positions[slots[2]] - frames.back().positions[slots[0]]); };
+  const auto strain = [&](int instance) {
+    const std::vector<int> slots = simulation->surfaces()[instance].slots;
+    return 1 - norm(frames.back().positions[slots[2]] - frames.back().positions[slots[0]]);
+  };
   EXPECT_NEAR(strain(0), 1000 * kG / 2 / 1e6, 1e-4);
   EXPECT_NEAR(strain(1), 1000 * kG / 2 / 4e6, 3e-5);
   EXPECT_TRUE(near(body(frames.back(), "a.2").center_of_mass, {4, 1.5008, 0}, 1e-15));
@@ -112,37 +142,55 @@ TEST_P(Dynamics, AnAffineBodyTakesAnElasticEnergyAndEachInstanceItsOwnStiffness)
 
 TEST_P(Dynamics, PinsHoldMoveAndLetGo) {
   for (const std::string& name : moving_kinds()) {
-    const auto simulation = build("bodies:\n" + cube("a", 0.2, kind(name) + ", pins: {hook: {select: [6, 24], motion: 'X + [t, 0, 0]', until: 0.2}}"));
+    const auto simulation =
+        build("bodies:\n" +
+              cube("a", 0.2,
+                   kind(name) + ", pins: {hook: {select: [6, 24], motion: 'X + [t, 0, 0]', until: 0.2}}"));
     const auto frames = simulate(*simulation, 30);
-    const auto corner = [&](int frame) { return frames[frame].positions[simulation->surfaces()[0].slots[6]]; };
-    for (int frame = 0; frame <= 20; ++frame) ASSERT_TRUE(near(corner(frame), {-0.1 + 0.01 * frame, 0.1, -0.1}, name == "soft" ? 1e-16 : 1e-8)) << name;
+    const auto corner = [&](int frame) {
+      return frames[frame].positions[simulation->surfaces()[0].slots[6]];
+    };
+    for (int frame = 0; frame <= 20; ++frame)
+      ASSERT_TRUE(near(corner(frame), {-0.1 + 0.01 * frame, 0.1, -0.1}, name == "soft" ? 1e-16 : 1e-8))
+          << name;
     EXPECT_NEAR(frames[30].bodies[0].velocity.y - frames[20].bodies[0].velocity.y, -kG * 0.1, 2e-2) << name;
   }
 }
 
 TEST_P(Dynamics, ASoftPinIsASpring) {
-  const auto frames = simulate("time: {dt: 0.5}\nbodies:\n  bead: {mesh: {vertices: [[0, 0, 0]]}, parameterization: soft, elements: points, mass: 2,"
-                               " pins: {spring: {select: [0], stiffness: 1000}}}", 10);
+  const auto frames = simulate(
+      "time: {dt: 0.5}\nbodies:\n  bead: {mesh: {vertices: [[0, 0, 0]]}, parameterization: soft, elements: "
+      "points, mass: 2,"
+      " pins: {spring: {select: [0], stiffness: 1000}}}",
+      10);
   EXPECT_NEAR(frames.back().positions[0].y, -2 * kG / 1000, 1e-9);
 }
 
 TEST_P(Dynamics, KeyframesInterpolateThroughWholeTurns) {
-  const auto frames = simulate("time: {dt: 0.05}\nbodies:\n  arm:\n    mesh: {vertices: [[1, 0, 0]]}\n    parameterization: static\n    translate: [0, 5, 0]\n"
-                               "    motion: {keyframes: [{t: 0}, {t: 1, translate: [0, 0, 2], rotate: {axis: [0, 0, 1], degrees: 720}}]}", 25);
+  const auto frames = simulate(
+      "time: {dt: 0.05}\nbodies:\n  arm:\n    mesh: {vertices: [[1, 0, 0]]}\n    parameterization: static\n  "
+      "  translate: [0, 5, 0]\n"
+      "    motion: {keyframes: [{t: 0}, {t: 1, translate: [0, 0, 2], rotate: {axis: [0, 0, 1], degrees: "
+      "720}}]}",
+      25);
   EXPECT_TRUE(near(frames[5].positions[0], {-1, 5, 0.5}, 1e-12));
   EXPECT_TRUE(near(frames[2].positions[0], {std::cos(0.4 * kPi), 5 + std::sin(0.4 * kPi), 0.2}, 1e-12));
   EXPECT_TRUE(near(frames[25].positions[0], {1, 5, 2}, 1e-12));
 }
 
 TEST_P(Dynamics, RunsRepeatExactlyAndAgreeWithOneCpuThread) {
-  const std::string yaml = text("solver: {newton: {tolerance: 1e-6}}\nbodies:\n", kFloor, cube("a", 0.2, kind("soft", 1e5) + ", translate: [0, 0.102, 0]", 8),
-                                cube("b", 0.1, kind("affine") + ", translate: [0.013, 0.265, 0.007], rotate: {axis: [1, 2, 3], degrees: 7}, velocity: [0, -0.5, 0]"));
+  const std::string yaml = text("solver: {newton: {tolerance: 1e-6}}\nbodies:\n", kFloor,
+                                cube("a", 0.2, kind("soft", 1e5) + ", translate: [0, 0.102, 0]", 8),
+                                cube("b", 0.1,
+                                     kind("affine") + ", translate: [0.013, 0.265, 0.007], rotate: {axis: "
+                                                      "[1, 2, 3], degrees: 7}, velocity: [0, -0.5, 0]"));
   const std::vector<Vec3> first = simulate(yaml, 4).back().positions;
   EXPECT_TRUE(near(flat(simulate(yaml, 4).back().positions), flat(first), 0));
   const std::unique_ptr<Device> one_thread = open_device(Backend::cpu, 1);
   Jit reference(*one_thread);
   Simulation simulation(parse_scene(yaml), reference);
-  EXPECT_TRUE(near(flat(simulate(simulation, 4).back().positions), flat(first), device->is_cuda() ? 1e-6 : 0));
+  EXPECT_TRUE(
+      near(flat(simulate(simulation, 4).back().positions), flat(first), device->is_cuda() ? 1e-6 : 0));
 }
 
 }  // namespace yasps

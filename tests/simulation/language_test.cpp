@@ -12,7 +12,9 @@ class UserFormulas : public OnDevice {
     const auto simulation = build(yaml);
     simulate(*simulation, frames);
     for (const DerivativeReport& report : simulation->check_derivatives()) {
-      EXPECT_TRUE(report.passes()) << report.energy << " over " << report.over << ": " << report.gradient_error << ", " << report.hessian_error << "\n" << yaml;
+      EXPECT_TRUE(report.passes()) << report.energy << " over " << report.over << ": "
+                                   << report.gradient_error << ", " << report.hessian_error << "\n"
+                                   << yaml;
     }
   }
   int kernels() const { return jit.statistics().compiled + jit.statistics().cached; }
@@ -24,23 +26,34 @@ TEST_P(Language, EveryLibraryEnergyHasRightDerivativesOnEveryKindOfBody) {
   for (const auto& [name, energy] : built_in_definitions().energies) {
     const bool elastic = std::ranges::count(energy.parameters, "young", &ParameterDefinition::name) > 0;
     for (const std::string& body_kind : moving_kinds()) {
-      if (energy.over == Over::body ? body_kind != "affine" && body_kind != "skinned" : body_kind == "rigid") continue;
+      if (energy.over == Over::body ? body_kind != "affine" && body_kind != "skinned" : body_kind == "rigid")
+        continue;
       const std::string keys = kind(body_kind);
       expect_right_derivatives("contact: {enabled: false}\nbodies:\n" +
-                               cube("a", 0.2, text(keys.substr(0, keys.find(", energies")), ", energies: {", name, elastic ? ": {young: 1e5}}" : ": {}}")));
+                               cube("a", 0.2,
+                                    text(keys.substr(0, keys.find(", energies")), ", energies: {", name,
+                                         elastic ? ": {young: 1e5}}" : ": {}}")));
     }
   }
 }
 
 TEST_P(Language, ACopyOfABuiltInIsTheSameKernelAndParametersCompileNothing) {
-  const std::string bodies = text("bodies:\n", kFloor, cube("a", 0.2, "parameterization: soft, translate: [0, 0.102, 0], velocity: [0, -1, 0]"));
-  const auto original = simulate(bodies, 5, {"bodies.a.energies.stable_neo_hookean={young: 1e5, poisson: 0.4}"});
+  const std::string bodies =
+      text("bodies:\n", kFloor,
+           cube("a", 0.2, "parameterization: soft, translate: [0, 0.102, 0], velocity: [0, -1, 0]"));
+  const auto original =
+      simulate(bodies, 5, {"bodies.a.energies.stable_neo_hookean={young: 1e5, poisson: 0.4}"});
   std::string copy = read_file(source_folder() / "assets/library/solids.yaml").value();
   copy.replace(copy.find("stable_neo_hookean"), 18, "mine");
   const int before = kernels();
-  EXPECT_TRUE(near(flat(simulate(copy + bodies, 5, {"bodies.a.energies.mine={young: 1e5, poisson: 0.4}"}).back().positions), flat(original.back().positions), 0));
-  simulate(copy + bodies, 1, {"bodies.a.energies.mine={mu: 3e4, lambda: '1e4 * (2 + X[0] + t)', remap: false}", "contact.distance=0.0005", "time.dt=0.02",
-                              "bodies.a.instances={grid: {count: [3, 1, 1], spacing: [1, 0, 0]}}"});
+  EXPECT_TRUE(near(
+      flat(
+          simulate(copy + bodies, 5, {"bodies.a.energies.mine={young: 1e5, poisson: 0.4}"}).back().positions),
+      flat(original.back().positions), 0));
+  simulate(copy + bodies, 1,
+           {"bodies.a.energies.mine={mu: 3e4, lambda: '1e4 * (2 + X[0] + t)', remap: false}",
+            "contact.distance=0.0005", "time.dt=0.02",
+            "bodies.a.instances={grid: {count: [3, 1, 1], spacing: [1, 0, 0]}}"});
   EXPECT_EQ(kernels(), before);
   simulate(copy + bodies, 0, {"bodies.a.energies.mine={young: 1e5}", "define.energies.mine.let.J=det(F)^3"});
   EXPECT_EQ(kernels(), before + 2);  // its value and its derivatives
@@ -68,8 +81,12 @@ bodies:
   block: {mesh: {box: {size: [1, 1, 2]}}, parameterization: affine, density: 2, translate: [0, 3, 9], energies: {named: {type: on_body}}}
 )yaml";
   const std::map<std::string, double> energies = simulate(yaml, 0)[0].energies;
-  for (const auto& [name, expected] : std::map<std::string, double>{{"on_vertices", 60}, {"on_edges", 3 + 3 * kPi}, {"on_triangles", 10},
-                                                                     {"on_hinges", 6 * kPi}, {"on_tets", 18}, {"named", 2 + 4 * 9}}) {
+  for (const auto& [name, expected] : std::map<std::string, double>{{"on_vertices", 60},
+                                                                    {"on_edges", 3 + 3 * kPi},
+                                                                    {"on_triangles", 10},
+                                                                    {"on_hinges", 6 * kPi},
+                                                                    {"on_tets", 18},
+                                                                    {"named", 2 + 4 * 9}}) {
     EXPECT_NEAR(energies.at(name), expected, 1e-11) << name;
   }
   expect_right_derivatives(yaml);
@@ -89,7 +106,9 @@ bodies:
     mass: 1
     instances: [{}, {translate: [0, 1, 0]}]
 )yaml";
-  const auto probe = [&](const std::string& arguments) { return simulate(yaml, 1, {"bodies.a.energies.probe=" + arguments})[1].energies.at("probe") - 8; };
+  const auto probe = [&](const std::string& arguments) {
+    return simulate(yaml, 1, {"bodies.a.energies.probe=" + arguments})[1].energies.at("probe") - 8;
+  };
   EXPECT_EQ(probe("{k: [1, 2, 3, 4]}"), 2 * 4321);
   EXPECT_EQ(probe("{k: {values: [1, 2, 3, 4, 0, 0, 0, 1]}}"), 5321);
   EXPECT_EQ(probe("{k: [1, 2]}"), 3333);
@@ -99,7 +118,8 @@ bodies:
 }
 
 TEST_P(Language, ParameterizationsMayHaveDofsOfAnyShapeAnywhere) {
-  const std::string yaml = text(R"yaml(
+  const std::string yaml =
+      text(R"yaml(
 define:
   parameterizations:
     on_rails: {vertex_dofs: {height: "X[1]"}, position: "[X[0], height, X[2]]"}
@@ -108,8 +128,13 @@ define:
       parameters: {k: 1}
       position: "X + [c[0, 0] + c[0, 1] * X[1]^2, lift + k * sin(c[1, 0]) * (X[0] - center[0]), c[1, 1]]"
 bodies:
-)yaml", kFloor, cube("rails", 0.2, "parameterization: on_rails, translate: [0, 0.11, 0], energies: {stvk: {young: 1e6}}"),
-                                cube("wobbly", 0.2, "parameterization: {type: wobbly, k: '1 + X[2]'}, translate: [0.02, 0.33, 0.01], energies: {stvk: {young: 1e6}}"));
+)yaml",
+           kFloor,
+           cube("rails", 0.2,
+                "parameterization: on_rails, translate: [0, 0.11, 0], energies: {stvk: {young: 1e6}}"),
+           cube("wobbly", 0.2,
+                "parameterization: {type: wobbly, k: '1 + X[2]'}, translate: [0.02, 0.33, 0.01], energies: "
+                "{stvk: {young: 1e6}}"));
   const auto simulation = build(yaml);
   EXPECT_EQ(simulation->dofs(), 27 + 5);
   const auto frames = simulate(*simulation, 60);
@@ -188,19 +213,23 @@ primitives:
     energies: {glue: "500 * squared_norm(p[1] - p[0])"}
 bodies:
   ceiling: {mesh: {grid: {size: [0.2, 0.2], cells: [2, 2]}}, parameterization: static}
-)yaml", cube("a", 0.2, kind("affine") + ", translate: [0, -0.105, 0]"));
+)yaml",
+                                cube("a", 0.2, kind("affine") + ", translate: [0, -0.105, 0]"));
   EXPECT_NEAR(body(simulate(yaml, 150).back(), "a").center_of_mass.y, -0.1 - 8 * kG / 9000, 1e-4);
   EXPECT_LT(body(simulate(yaml, 50, {"bodies.a.density=5000"}).back(), "a").center_of_mass.y, -0.5);
 }
 
 TEST_P(Language, ABarrierOfOnesOwnHoldsTheWeight) {
-  const auto frames = simulate(text("define: {barriers: {inverse: (s_hat - s)^3 / s}}\ncontact: {barrier: inverse}\nbodies:\n", kFloor,
-                                    cube("a", 0.1, kind("affine") + ", translate: [0, 0.06, 0]")), 40);
+  const auto frames = simulate(
+      text("define: {barriers: {inverse: (s_hat - s)^3 / s}}\ncontact: {barrier: inverse}\nbodies:\n", kFloor,
+           cube("a", 0.1, kind("affine") + ", translate: [0, 0.06, 0]")),
+      40);
   EXPECT_NEAR(body(frames.back(), "a").contact_force.y, kG, 0.01 * kG);
 }
 
 TEST_P(Language, ErrorsPointIntoTheUsersFile) {
-  const std::string head = "bodies:\n" + cube("a", 1, "parameterization: soft, energies: {mine: {}}") + "define:\n  energies:\n    mine:\n      over: tets\n";
+  const std::string head = "bodies:\n" + cube("a", 1, "parameterization: soft, energies: {mine: {}}") +
+                           "define:\n  energies:\n    mine:\n      over: tets\n";
   const std::vector<std::vector<std::string>> cases{
       {"      energy: volume * strech", "scene.yaml:7:24:", "unknown name 'strech'"},
       {"      energy: \"trace(F * x)\"", "scene.yaml:7:24:", "a 3x3 matrix by a 4x3 matrix"},
@@ -209,14 +238,24 @@ TEST_P(Language, ErrorsPointIntoTheUsersFile) {
       {"      parameters: {k: }\n      energy: k", "scene.yaml:2:", "'mine' needs `k`"},
       {"      let: {a: max(1, 2)}\n      energy: a", "scene.yaml:7:16:", "needs quotes"},
       {"      let: {a: X[0]}\n      energy: a", "scene.yaml:7:", "needs quotes"}};
-  for (const auto& parts : cases) EXPECT_TRUE(fails_with<InputError>([&] { build(head + parts[0]); }, {parts.begin() + 1, parts.end()}));
-  const auto with_material = [&](const std::string& arguments) { build("bodies:\n" + cube("a", 1, "parameterization: soft, energies: {stvk: " + arguments + "}")); };
-  EXPECT_TRUE(fails_with<InputError>([&] { with_material("{yung: 1}"); }, {"scene.yaml:2:", "did you mean 'young'"}));
-  EXPECT_TRUE(fails_with<InputError>([&] { with_material("{young: 1, poisson: 0.5}"); }, {"scene.yaml:2:", "-1 < poisson < 0.5"}));
-  EXPECT_TRUE(fails_with<InputError>([&] { with_material("{young: 1, mu: 1, lambda: 1}"); }, {"`young` has no effect"}));
+  for (const auto& parts : cases)
+    EXPECT_TRUE(fails_with<InputError>([&] { build(head + parts[0]); }, {parts.begin() + 1, parts.end()}));
+  const auto with_material = [&](const std::string& arguments) {
+    build("bodies:\n" + cube("a", 1, "parameterization: soft, energies: {stvk: " + arguments + "}"));
+  };
+  EXPECT_TRUE(
+      fails_with<InputError>([&] { with_material("{yung: 1}"); }, {"scene.yaml:2:", "did you mean 'young'"}));
+  EXPECT_TRUE(fails_with<InputError>([&] { with_material("{young: 1, poisson: 0.5}"); },
+                                     {"scene.yaml:2:", "-1 < poisson < 0.5"}));
+  EXPECT_TRUE(fails_with<InputError>([&] { with_material("{young: 1, mu: 1, lambda: 1}"); },
+                                     {"`young` has no effect"}));
   EXPECT_TRUE(fails_with<InputError>([&] { with_material("{mu: 1}"); }, {"needs `young`", "`lambda`"}));
-  EXPECT_TRUE(fails_with<InputError>([&] { build("define: {parameterizations: {p: {dofs: {q: 0}, position: X * (1 + q * t)}}}\nbodies:\n" + cube("a", 1, "parameterization: p")); },
-                                     {"may not use time"}));
+  EXPECT_TRUE(fails_with<InputError>(
+      [&] {
+        build("define: {parameterizations: {p: {dofs: {q: 0}, position: X * (1 + q * t)}}}\nbodies:\n" +
+              cube("a", 1, "parameterization: p"));
+      },
+      {"may not use time"}));
 }
 
 }  // namespace yasps

@@ -20,7 +20,8 @@ bool pierces(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
     return std::fabs(volume) < 1e-13 * norm(v - u) * norm(w - u) * norm(x - u) ? 0 : (volume > 0 ? 1 : -1);
   };
   const std::array turns{side(p, q, a, b), side(p, q, b, c), side(p, q, c, a)};
-  return side(a, b, c, p) * side(a, b, c, q) < 0 && std::ranges::min(turns) * std::ranges::max(turns) >= 0;
+  return side(a, b, c, p) * side(a, b, c, q) < 0 && std::ranges::min(turns) * std::ranges::max(turns) >= 0 &&
+         turns != std::array{0, 0, 0};
 }
 
 }  // namespace
@@ -33,7 +34,9 @@ std::vector<Backend> available_backends() {
   return {Backend::cpu};
 }
 
-std::string backend_name(const testing::TestParamInfo<Backend>& info) { return info.param == Backend::cpu ? "cpu" : "cuda"; }
+std::string backend_name(const testing::TestParamInfo<Backend>& info) {
+  return info.param == Backend::cpu ? "cpu" : "cuda";
+}
 
 std::vector<double> OnDevice::random_values(std::size_t count) {
   std::vector<double> values(count);
@@ -41,16 +44,18 @@ std::vector<double> OnDevice::random_values(std::size_t count) {
   return values;
 }
 
-std::unique_ptr<Simulation> OnDevice::build(const std::string& yaml, const std::vector<std::string>& overrides) {
+std::unique_ptr<Simulation> OnDevice::build(const std::string& yaml,
+                                            const std::vector<std::string>& overrides) {
   return std::make_unique<Simulation>(parse_scene(yaml, overrides, source_folder() / "scenes"), jit,
                                       [this](const std::string& message) { warnings.push_back(message); });
 }
 
-std::vector<Frame> OnDevice::simulate(const std::string& yaml, int frames, const std::vector<std::string>& overrides) {
+std::vector<Frame> OnDevice::simulate(const std::string& yaml, int frames,
+                                      const std::vector<std::string>& overrides) {
   return simulate(*build(yaml, overrides), frames);
 }
 
-std::vector<Frame> OnDevice::simulate(Simulation& simulation, int frames) {
+std::vector<Frame> OnDevice::simulate(Simulation& simulation, int frames) const {
   const std::vector<Surface> surfaces = simulation.surfaces();
   std::vector<Frame> result{simulation.frame()};
   for (int frame = 1; frame <= frames; ++frame) {
@@ -80,20 +85,27 @@ int count_crossings(std::span<const Surface> surfaces, std::span<const Vec3> pos
     for (const auto& [a, b] : surface.edges) cells.push_back({a, b, b});
     for (const auto& [a, b, c] : cells) {
       const Triangle slots{surface.slots[a], surface.slots[b], surface.slots[c]};
-      pieces.push_back({bounds_of(std::array{positions[slots[0]], positions[slots[1]], positions[slots[2]]}), slots});
+      pieces.push_back(
+          {bounds_of(std::array{positions[slots[0]], positions[slots[1]], positions[slots[2]]}), slots});
     }
   }
-  std::sort(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) { return a.box.low.x < b.box.low.x; });
+  std::sort(pieces.begin(), pieces.end(),
+            [](const Piece& a, const Piece& b) { return a.box.low.x < b.box.low.x; });
   int crossings = 0;
   const Piece* end = pieces.data() + pieces.size();
   for (const Piece* a = pieces.data(); a != end; ++a) {
     for (const Piece* b = a + 1; b != end && b->box.low.x <= a->box.high.x; ++b) {
-      if (a->box.low.y > b->box.high.y || b->box.low.y > a->box.high.y || a->box.low.z > b->box.high.z || b->box.low.z > a->box.high.z) continue;
+      if (a->box.low.y > b->box.high.y || b->box.low.y > a->box.high.y || a->box.low.z > b->box.high.z ||
+          b->box.low.z > a->box.high.z)
+        continue;
       if (std::ranges::find_first_of(a->slots, b->slots) != a->slots.end()) continue;
       for (int k = 0; k < 6; ++k) {
         const Triangle& sides = k < 3 ? a->slots : b->slots;
         const Triangle& face = k < 3 ? b->slots : a->slots;
-        crossings += pierces(positions[sides[k % 3]], positions[sides[(k + 1) % 3]], positions[face[0]], positions[face[1]], positions[face[2]]) ? 1 : 0;
+        crossings += pierces(positions[sides[k % 3]], positions[sides[(k + 1) % 3]], positions[face[0]],
+                             positions[face[1]], positions[face[2]])
+                         ? 1
+                         : 0;
       }
     }
   }
@@ -102,20 +114,25 @@ int count_crossings(std::span<const Surface> surfaces, std::span<const Vec3> pos
 
 testing::AssertionResult near(Vec3 actual, Vec3 expected, double tolerance) {
   if (norm(actual - expected) <= tolerance) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << text_of(actual) << " is " << norm(actual - expected) << " from " << text_of(expected);
+  return testing::AssertionFailure() << text_of(actual) << " is " << norm(actual - expected) << " from "
+                                     << text_of(expected);
 }
 
-testing::AssertionResult near(std::span<const double> actual, std::span<const double> expected, double tolerance) {
-  if (actual.size() != expected.size()) return testing::AssertionFailure() << actual.size() << " values, not " << expected.size();
+testing::AssertionResult near(std::span<const double> actual, std::span<const double> expected,
+                              double tolerance) {
+  if (actual.size() != expected.size())
+    return testing::AssertionFailure() << actual.size() << " values, not " << expected.size();
   for (std::size_t i = 0; i < actual.size(); ++i) {
-    if (!(std::fabs(actual[i] - expected[i]) <= tolerance)) return testing::AssertionFailure() << "entry " << i << " is " << actual[i] << ", not " << expected[i];
+    if (!(std::fabs(actual[i] - expected[i]) <= tolerance))
+      return testing::AssertionFailure() << "entry " << i << " is " << actual[i] << ", not " << expected[i];
   }
   return testing::AssertionSuccess();
 }
 
 testing::AssertionResult mentions(const std::string& message, const std::vector<std::string>& parts) {
   for (const std::string& part : parts) {
-    if (message.find(part) == std::string::npos) return testing::AssertionFailure() << "'" << part << "' is not in: " << message;
+    if (message.find(part) == std::string::npos)
+      return testing::AssertionFailure() << "'" << part << "' is not in: " << message;
   }
   return testing::AssertionSuccess();
 }

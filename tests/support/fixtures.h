@@ -24,14 +24,17 @@ std::vector<Backend> available_backends();
 // One test body runs on every back end.
 class OnDevice : public testing::TestWithParam<Backend> {
  protected:
-  double uniform(double low = -1, double high = 1) { return std::uniform_real_distribution(low, high)(random); }
+  double uniform(double low = -1, double high = 1) {
+    return std::uniform_real_distribution(low, high)(random);
+  }
   Vec3 random_point(double size = 1) { return size * Vec3{uniform(), uniform(), uniform()}; }
   std::vector<double> random_values(std::size_t count);
 
   std::unique_ptr<Simulation> build(const std::string& yaml, const std::vector<std::string>& overrides = {});
   // Every frame, the initial one included. Fails the test if a step does not converge or surfaces cross.
-  std::vector<Frame> simulate(const std::string& yaml, int frames, const std::vector<std::string>& overrides = {});
-  std::vector<Frame> simulate(Simulation& simulation, int frames);
+  std::vector<Frame> simulate(const std::string& yaml, int frames,
+                              const std::vector<std::string>& overrides = {});
+  std::vector<Frame> simulate(Simulation& simulation, int frames) const;
 
   std::unique_ptr<Device> device = open_device(GetParam());
   Jit jit{*device};
@@ -47,9 +50,11 @@ class OnModel : public OnDevice {
   Evaluator evaluator{scene, jit};
 };
 
-#define YASPS_ON_EVERY_BACKEND(Suite, Base)                                       \
-  class Suite : public Base {};                                                   \
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define YASPS_ON_EVERY_BACKEND(Suite, Base) \
+  class Suite : public Base {};             \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(available_backends()), backend_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 std::string backend_name(const testing::TestParamInfo<Backend>& info);
 
@@ -58,11 +63,13 @@ const BodyState& body(const Frame& frame, const std::string& name);
 int count_crossings(std::span<const Surface> surfaces, std::span<const Vec3> positions);
 
 testing::AssertionResult near(Vec3 actual, Vec3 expected, double tolerance);
-testing::AssertionResult near(std::span<const double> actual, std::span<const double> expected, double tolerance);
+testing::AssertionResult near(std::span<const double> actual, std::span<const double> expected,
+                              double tolerance);
 testing::AssertionResult mentions(const std::string& message, const std::vector<std::string>& parts);
 
 template <class Error>
-testing::AssertionResult fails_with(const std::function<void()>& action, const std::vector<std::string>& parts) {
+testing::AssertionResult fails_with(const std::function<void()>& action,
+                                    const std::vector<std::string>& parts) {
   try {
     action();
   } catch (const Error& error) {

@@ -66,31 +66,35 @@ TEST(Formulas, FollowTheUsualPrecedence) {
       {"singular_values([[0, 2], [3, 0]])", {3, -2}},
       {"singular_values([[0, 2], [0, 0], [-3, 0]])", {3, 2}},
       {"[min([3, 1, 2]), max(1, 5, 2), sum([1, 2]), norm([3, 4]), constant(2)]", {1, 5, 3, 5, 2}}};
-  for (const auto& [source, expected] : cases) EXPECT_TRUE(near(numbers_in(source), expected, 1e-14)) << source;
+  for (const auto& [source, expected] : cases)
+    EXPECT_TRUE(near(numbers_in(source), expected, 1e-14)) << source;
 }
 
 TEST(Formulas, ErrorsGiveTheColumnAndTheCause) {
-  const std::vector<std::vector<std::string>> cases{{"1 + sqr(2)", ":1:5:", "unknown function 'sqr'", "'sqrt'"},
-                                                    {"2 * pii", ":1:5:", "unknown name 'pii'"},
-                                                    {"[1, 2] + [1, 2, 3]", ":1:8:", "a 2-vector and a 3-vector"},
-                                                    {"identity(3) * zeros(2, 3)", ":1:13:", "a 3x3 matrix by a 2x3 matrix"},
-                                                    {"identity(3) - 1", "a 3x3 matrix and a scalar"},
-                                                    {"[1, 2][2]", "has no entry 2"},
-                                                    {"(1 + 2", ":1:7:", "')'"},
-                                                    {"1 2", ":1:3:", "an operator"},
-                                                    {"dot([1, 2])", "takes 2 arguments"},
-                                                    {"1e999", "out of range"},
-                                                    {"identity(100000)", "1024 entries"},
-                                                    {std::string(5000, '(') + "1", "nested more than 200"},
-                                                    {std::string(5000, '-') + "1", "nested more than 200"}};
-  for (const auto& parts : cases) EXPECT_TRUE(fails_with<InputError>([&] { numbers_in(parts[0]); }, {parts.begin() + 1, parts.end()}));
+  const std::vector<std::vector<std::string>> cases{
+      {"1 + sqr(2)", ":1:5:", "unknown function 'sqr'", "'sqrt'"},
+      {"2 * pii", ":1:5:", "unknown name 'pii'"},
+      {"[1, 2] + [1, 2, 3]", ":1:8:", "a 2-vector and a 3-vector"},
+      {"identity(3) * zeros(2, 3)", ":1:13:", "a 3x3 matrix by a 2x3 matrix"},
+      {"identity(3) - 1", "a 3x3 matrix and a scalar"},
+      {"[1, 2][2]", "has no entry 2"},
+      {"(1 + 2", ":1:7:", "')'"},
+      {"1 2", ":1:3:", "an operator"},
+      {"dot([1, 2])", "takes 2 arguments"},
+      {"1e999", "out of range"},
+      {"identity(100000)", "1024 entries"},
+      {std::string(5000, '(') + "1", "nested more than 200"},
+      {std::string(5000, '-') + "1", "nested more than 200"}};
+  for (const auto& parts : cases)
+    EXPECT_TRUE(fails_with<InputError>([&] { numbers_in(parts[0]); }, {parts.begin() + 1, parts.end()}));
 }
 
 TEST(Formulas, ALongSumIsNotDeep) {
   std::string source = "v[0]";
   for (int k = 0; k < 5000; ++k) source += "+v[1]";
   const FormulaOfV formula(source);
-  EXPECT_EQ(formula.at(differentiate(formula.value, formula.variables).gradient.entries(), {0, 0, 0}), (std::vector<double>{1, 5000, 0}));
+  EXPECT_EQ(formula.at(differentiate(formula.value, formula.variables).gradient.entries(), {0, 0, 0}),
+            (std::vector<double>{1, 5000, 0}));
 }
 
 TEST(Formulas, RecursionAndExplosionsAreRefused) {
@@ -134,10 +138,13 @@ TEST(SymbolicDerivatives, MatchFiniteDifferences) {
 }
 
 TEST(SymbolicDerivatives, IgnoreTheBranchNotTakenAndConstants) {
-  const FormulaOfV formula("select(v[0] > 0, sqrt(v[0]) * log(v[0] * v[1]), v[1]^2) + constant(v[2]) * v[2] + norm(v - [-1, 2, 3])^2");
+  const FormulaOfV formula(
+      "select(v[0] > 0, sqrt(v[0]) * log(v[0] * v[1]), v[1]^2) + constant(v[2]) * v[2] + norm(v - [-1, 2, "
+      "3])^2");
   const Derivatives derivatives = differentiate(formula.value, formula.variables);
   EXPECT_EQ(formula.at(derivatives.gradient.entries(), {-1, 2, 3}), (std::vector<double>{0, 4, 3}));
-  EXPECT_EQ(formula.at(derivatives.hessian.entries(), {-1, 2, 3}), (std::vector<double>{2, 0, 0, 0, 4, 0, 0, 0, 2}));
+  EXPECT_EQ(formula.at(derivatives.hessian.entries(), {-1, 2, 3}),
+            (std::vector<double>{2, 0, 0, 0, 4, 0, 0, 0, 2}));
 }
 
 TEST(Enclosures, HoldEveryValueInTheBox) {
@@ -145,13 +152,16 @@ TEST(Enclosures, HoldEveryValueInTheBox) {
   std::uniform_real_distribution uniform(-1.0, 1.0);
   for (const std::string& source : smooth_formulas()) {
     const FormulaOfV formula(source);
-    const std::vector<Expr> radius = enclosure_radius({&formula.value, 1}, formula.variables, std::vector<Expr>(3, 0.05));
+    const std::vector<Expr> radius =
+        enclosure_radius({&formula.value, 1}, formula.variables, std::vector<Expr>(3, 0.05));
     for (int trial = 0; trial < 200; ++trial) {
       const std::vector<double> middle{uniform(random), uniform(random), uniform(random)};
       std::vector<double> corner = middle;
       for (double& entry : corner) entry += std::copysign(0.05, uniform(random));
       const double bound = formula.at(radius, middle)[0];
-      EXPECT_LE(std::fabs(formula.at({formula.value}, corner)[0] - formula.at({formula.value}, middle)[0]), bound * (1 + 1e-12)) << source;
+      EXPECT_LE(std::fabs(formula.at({formula.value}, corner)[0] - formula.at({formula.value}, middle)[0]),
+                bound * (1 + 1e-12))
+          << source;
       EXPECT_LT(bound, 10) << source;
     }
   }

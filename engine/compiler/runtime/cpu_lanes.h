@@ -11,7 +11,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define ROUTINE static __attribute__((noinline))
-#define UNROLL(count)
+// GCC takes only a literal count. It unrolls a loop fully if it is short enough, and otherwise hardly at all.
+#define UNROLL(count) _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 1")
 
 typedef unsigned long long word;
 typedef double real __attribute__((vector_size(8 * LANES)));
@@ -20,13 +22,13 @@ struct instance {
   long lane[LANES];
 };
 
-#define KERNEL(words)                                                              \
-  extern "C" void generated(int begin, int end, const word* w) {                   \
-    for (; begin < end; begin += LANES) {                                          \
-      instance i;                                                                  \
+#define KERNEL(words)                                                                    \
+  extern "C" void generated(int begin, int end, const word* w) {                         \
+    for (; begin < end; begin += LANES) {                                                \
+      instance i;                                                                        \
       for (int l = 0; l < LANES; ++l) i.lane[l] = begin + l < end ? begin + l : end - 1; \
-      element(w, i);                                                               \
-    }                                                                              \
+      element(w, i);                                                                     \
+    }                                                                                    \
   }
 
 INLINE real number(double value) { return value - real{}; }
@@ -43,22 +45,22 @@ INLINE bool any_lane(mask condition) {
 INLINE double lane_of(real value, int l) { return value[l]; }
 INLINE long lane_of(const instance& i, int l) { return i.lane[l]; }
 
-#define LANEWISE(name)                                        \
-  ROUTINE real name(real a) {                                 \
+#define LANEWISE(name)                                             \
+  ROUTINE real name(real a) {                                      \
     for (int l = 0; l < LANES; ++l) a[l] = __builtin_##name(a[l]); \
-    return a;                                                 \
+    return a;                                                      \
   }
-#define LANEWISE2(name)                                             \
-  ROUTINE real name(real a, real b) {                               \
+#define LANEWISE2(name)                                                  \
+  ROUTINE real name(real a, real b) {                                    \
     for (int l = 0; l < LANES; ++l) a[l] = __builtin_##name(a[l], b[l]); \
-    return a;                                                       \
+    return a;                                                            \
   }
 // clang-format off
 LANEWISE(exp) LANEWISE(log) LANEWISE(sin) LANEWISE(cos) LANEWISE(tan) LANEWISE(asin) LANEWISE(acos)
 LANEWISE(tanh) LANEWISE(floor) LANEWISE2(pow) LANEWISE2(atan2)
-// clang-format on
+    // clang-format on
 
-INLINE real sqrt(real a) {
+    INLINE real sqrt(real a) {
   real root;
 #pragma GCC unroll 8
   for (int l = 0; l < LANES; ++l) root[l] = __builtin_sqrt(a[l]);

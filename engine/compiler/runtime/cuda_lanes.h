@@ -5,19 +5,20 @@
 #define ROUTINE static __device__ __forceinline__
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL(count) PRAGMA(unroll(count))
+#define ROLLED UNROLL(1)
 
 typedef unsigned long long word;
 typedef double real;
 typedef bool mask;
 typedef long long instance;
 
-#define KERNEL(words)                                                                \
-  struct Words {                                                                     \
-    word w[words];                                                                   \
-  };                                                                                 \
+#define KERNEL(words)                                                                      \
+  struct Words {                                                                           \
+    word w[words];                                                                         \
+  };                                                                                       \
   extern "C" __global__ void __launch_bounds__(64) generated(int count, Words arguments) { \
-    const instance i = blockIdx.x * 64LL + threadIdx.x;                              \
-    if (i < count) element(arguments.w, i);                                          \
+    const instance i = blockIdx.x * 64LL + threadIdx.x;                                    \
+    if (i < count) element(arguments.w, i);                                                \
   }
 
 INLINE real number(double value) { return value; }

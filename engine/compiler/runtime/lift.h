@@ -8,7 +8,7 @@ ROUTINE void lift(const real* local, const word* w, const instance& i) {
   const int* offsets = (const int*)w[3];
   const double* jacobian = (const double*)w[4];
   for (int l = 0; l < LANES; ++l) {
-    UNROLL(1) for (int k = 0; k < N; ++k) {
+    ROLLED for (int k = 0; k < N; ++k) {
       const long long slot = lane_of(i, l) * N + k;
       const int row = nodes[2 * slot];
       const int column = nodes[2 * slot + 1];
@@ -17,7 +17,8 @@ ROUTINE void lift(const real* local, const word* w, const instance& i) {
       for (int a = offsets[row]; a < offsets[row + 1]; ++a) {
         double left[9] = {};
         for (int e = 0; e < 9; ++e) {
-          for (int m = 0; m < 3; ++m) left[e] += jacobian[9LL * a + 3 * m + e / 3] * lane_of(local[9 * k + 3 * m + e % 3], l);
+          for (int m = 0; m < 3; ++m)
+            left[e] += jacobian[9LL * a + 3 * m + e / 3] * lane_of(local[9 * k + 3 * m + e % 3], l);
         }
         for (int b = offsets[column]; b < offsets[column + 1]; ++b, out += 9) {
           for (int e = 0; e < 9; ++e) {

@@ -2,7 +2,9 @@
 // U and V are rotations; S descends, and its last entry has the sign of det F.
 // One-sided Jacobi makes the columns of F V orthogonal, then Givens QR finds U even where F is singular.
 
-INLINE real column_dot(const real* a, int p, int q) { return a[p] * a[q] + a[3 + p] * a[3 + q] + a[6 + p] * a[6 + q]; }
+INLINE real column_dot(const real* a, int p, int q) {
+  return a[p] * a[q] + a[3 + p] * a[3 + q] + a[6 + p] * a[6 + q];
+}
 
 INLINE void rotate_columns(real* a, int p, int q, real c, real s) {
   UNROLL(3) for (int k = 0; k < 9; k += 3) rotate(a[k + p], a[k + q], c, s);
@@ -43,7 +45,7 @@ ROUTINE void svd(real* m) {
     b[k] = m[k];
     u[k] = v[k] = number(k % 4 == 0 ? 1.0 : 0.0);
   }
-  UNROLL(1) for (int sweep = 0; sweep < 12; ++sweep) {
+  ROLLED for (int sweep = 0; sweep < 12; ++sweep) {
     const mask first = orthogonalize(b, v, 0, 1);
     const mask second = orthogonalize(b, v, 0, 2);
     const mask third = orthogonalize(b, v, 1, 2);

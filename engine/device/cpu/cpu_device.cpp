@@ -66,7 +66,8 @@ class CpuDevice final : public Device {
   LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override {
     return [this, kernel = HostKernel(binary, scratch)](int count, std::span<const Word> words) {
       constexpr int kGrain = 256;  // a multiple of every SIMD width
-      for_each_chunk(count, kGrain, [&](int /*chunk*/, int begin, int end) { kernel(begin, end, words.data()); });
+      for_each_chunk(count, kGrain,
+                     [&](int /*chunk*/, int begin, int end) { kernel(begin, end, words.data()); });
     };
   }
 

@@ -16,10 +16,12 @@ namespace {
 
 // The instruction sets are named, not "native", so that machines can share one cache.
 std::vector<std::string> compile_flags() {
-  std::vector<std::string> flags{"-std=c++17", "-O2",   "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast",
-                                 "-shared",    "-fPIC", "-nodefaultlibs",  "-fno-exceptions",    "-w"};
+  std::vector<std::string> flags{"-std=c++17",         "-O2",     "-fno-math-errno", "-fno-trapping-math",
+                                 "-ffp-contract=fast", "-shared", "-fPIC",           "-nodefaultlibs",
+                                 "-fno-exceptions",    "-w"};
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) flags.insert(flags.end(), {"-mavx2", "-mfma"});
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    flags.insert(flags.end(), {"-mavx2", "-mfma"});
   if (__builtin_cpu_supports("avx512dq")) flags.insert(flags.end(), {"-mavx512f", "-mavx512dq"});
 #endif
   return flags;
@@ -30,7 +32,8 @@ std::string run_compiler(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), chosen == nullptr ? "c++" : chosen);
   try {
     const ProcessResult result = run_process(arguments);
-    if (!result.succeeded) throw std::runtime_error(text("the C++ compiler '", arguments[0], "' failed:\n", result.output));
+    if (!result.succeeded)
+      throw std::runtime_error(text("the C++ compiler '", arguments[0], "' failed:\n", result.output));
     return result.output;
   } catch (const std::system_error& error) {
     throw std::runtime_error(

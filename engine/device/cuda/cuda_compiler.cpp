@@ -25,7 +25,8 @@ class Module {
  public:
   explicit Module(const std::string& cubin) {
     check_driver(entry<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module_, cubin.data()));
-    check_driver(entry<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(&function_, module_, "generated"));
+    check_driver(
+        entry<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(&function_, module_, "generated"));
   }
   ~Module() { unload_(module_); }
   Module(const Module&) = delete;
@@ -34,7 +35,8 @@ class Module {
   void launch(int count, std::span<const Word> words) const {
     std::array<void*, 2> parameters{&count, const_cast<Word*>(words.data())};
     const unsigned blocks = (count - 1) / kThreadsPerBlock + 1;
-    check_driver(launch_(function_, blocks, 1, 1, kThreadsPerBlock, 1, 1, 0, nullptr, parameters.data(), nullptr));
+    check_driver(
+        launch_(function_, blocks, 1, 1, kThreadsPerBlock, 1, 1, 0, nullptr, parameters.data(), nullptr));
   }
 
  private:

@@ -15,7 +15,8 @@ namespace {
 
 std::vector<int> run_numbers(const SiteRuns& runs) {
   std::vector<int> numbers;
-  for (int run = 0; run < count_of(runs); ++run) numbers.insert(numbers.end(), runs[run].second.points.size(), run);
+  for (int run = 0; run < count_of(runs); ++run)
+    numbers.insert(numbers.end(), runs[run].second.points.size(), run);
   return numbers;
 }
 
@@ -29,7 +30,8 @@ std::vector<Vec3> all_points(const SiteRuns& runs) {
 
 std::string BodyGroup::key_of(const Part& part) {
   std::string key = text(part.definition, " ", part.arity);
-  for (const ParameterDefinition& parameter : part.definition->parameters) key += part.parameters->varies_in_space(parameter.name) ? 'v' : 'u';
+  for (const ParameterDefinition& parameter : part.definition->parameters)
+    key += part.parameters->varies_in_space(parameter.name) ? 'v' : 'u';
   return key;
 }
 
@@ -37,18 +39,24 @@ BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const A
     : context_(&context), definition_(members[0].part->definition), members_(std::move(members)) {
   make_primitives();
   const ParameterizationDefinition& definition = *definition_;
-  for (const auto& dof : definition.dofs) on_instances_[dof.name] = &add_initial(*instances_, dof.name, instance_sites_, true);
-  for (const auto& value : definition.state) on_instances_[value.name] = &add_initial(*instances_, value.name, instance_sites_, false);
-  for (const auto& dof : definition.vertex_dofs) on_vertices_[dof.name] = &add_initial(*vertices_, dof.name, vertex_sites_, true);
-  for (const auto& dof : definition.node_dofs) on_nodes_[dof.name] = &add_initial(*nodes_, dof.name, node_sites_, true);
+  for (const auto& dof : definition.dofs)
+    on_instances_[dof.name] = &add_initial(*instances_, dof.name, instance_sites_, true);
+  for (const auto& value : definition.state)
+    on_instances_[value.name] = &add_initial(*instances_, value.name, instance_sites_, false);
+  for (const auto& dof : definition.vertex_dofs)
+    on_vertices_[dof.name] = &add_initial(*vertices_, dof.name, vertex_sites_, true);
+  for (const auto& dof : definition.node_dofs)
+    on_nodes_[dof.name] = &add_initial(*nodes_, dof.name, node_sites_, true);
 
   Matrix position = position_at(0, false);
   if (nodes_ != nullptr) {
     std::vector<double> weights;
-    for (const Member& member : members_) std::ranges::copy(member.part->weights, std::back_inserter(weights));
+    for (const Member& member : members_)
+      std::ranges::copy(member.part->weights, std::back_inserter(weights));
     const Matrix weight = vertices_->add_constant("node weights", {vertex_nodes_->arity(), 1}, weights);
     position = Matrix(weight[0]) * position;
-    for (int slot = 1; slot < weight.size(); ++slot) position = position + Matrix(weight[slot]) * position_at(slot, false);
+    for (int slot = 1; slot < weight.size(); ++slot)
+      position = position + Matrix(weight[slot]) * position_at(slot, false);
   }
   points_.push_back({vertices_, position, sway_of(position, reach)});
   if (members_[0].part->first_node_point >= 0) {
@@ -69,13 +77,17 @@ void BodyGroup::make_primitives() {
     const auto [instance, part] = members_[place];
     part->place = place;
     part->first_node = nodes;
-    if (!definition_->vertex_dofs.empty() && part->nodes.empty()) {  // neighbours in space become neighbours in memory
+    if (!definition_->vertex_dofs.empty() &&
+        part->nodes.empty()) {  // neighbours in space become neighbours in memory
       const std::vector<int> before = part->points;
-      std::ranges::transform(spatial_order(instance->sites(before).points), part->points.begin(), [&](int k) { return before[k]; });
+      std::ranges::transform(spatial_order(instance->sites(before).points), part->points.begin(),
+                             [&](int k) { return before[k]; });
     }
-    instance_sites_.emplace_back(part->parameters, Sites{{instance->center}, {0}, 1, instance->number, instance->center});
+    instance_sites_.emplace_back(part->parameters,
+                                 Sites{{instance->center}, {0}, 1, instance->number, instance->center});
     vertex_sites_.emplace_back(part->parameters, instance->sites(part->points));
-    Sites at_nodes{part->nodes, std::vector<int>(part->nodes.size()), count_of(part->nodes), instance->number, instance->center};
+    Sites at_nodes{part->nodes, std::vector<int>(part->nodes.size()), count_of(part->nodes), instance->number,
+                   instance->center};
     std::iota(at_nodes.rows.begin(), at_nodes.rows.end(), 0);
     node_sites_.emplace_back(part->parameters, std::move(at_nodes));
     for (const int node : part->bound_nodes) bound_nodes.push_back(nodes + node);
@@ -94,13 +106,17 @@ void BodyGroup::make_primitives() {
   vertex_nodes_ = &vertices_->add_connectivity("nodes", *nodes_, members_[0].part->arity, bound_nodes);
 }
 
-Attribute& BodyGroup::add_initial(Primitive& primitive, const std::string& name, const SiteRuns& runs, bool is_dof) {
+Attribute& BodyGroup::add_initial(Primitive& primitive, const std::string& name, const SiteRuns& runs,
+                                  bool is_dof) {
   std::vector<double> values;
   for (int place = 0; place < count_of(runs); ++place) {
     const Instance& instance = *members_[place].instance;
     const auto& [parameters, sites] = runs[place];
     if (instance.body->motion) {
-      std::ranges::copy(flat(Script(context_->host(), *instance.body->motion, instance, sites.points).at(context_->clock())), std::back_inserter(values));
+      std::ranges::copy(
+          flat(
+              Script(context_->host(), *instance.body->motion, instance, sites.points).at(context_->clock())),
+          std::back_inserter(values));
     } else {
       parameters->append(name, sites, context_->clock(), values);
     }
@@ -114,13 +130,15 @@ const Attribute& BodyGroup::parameter(const std::string& name) {
   Attribute*& attribute = parameters_[name];
   if (attribute == nullptr) {
     const bool varies = members_[0].part->parameters->varies_in_space(name);
-    attribute = &add_parameter(*context_, varies ? *vertices_ : *instances_, name, varies ? vertex_sites_ : instance_sites_);
+    attribute = &add_parameter(*context_, varies ? *vertices_ : *instances_, name,
+                               varies ? vertex_sites_ : instance_sites_);
   }
   return *attribute;
 }
 
 const Attribute& BodyGroup::centers() {
-  if (centers_ == nullptr) centers_ = &instances_->add_constant("center of mass", kVector3, flat(all_points(instance_sites_)));
+  if (centers_ == nullptr)
+    centers_ = &instances_->add_constant("center of mass", kVector3, flat(all_points(instance_sites_)));
   return *centers_;
 }
 
@@ -135,8 +153,10 @@ Matrix BodyGroup::evaluate(const Formula& formula, const std::function<void(Scop
 // At a vertex, by the node in `slot` if it has nodes; or at a node itself.
 Matrix BodyGroup::position_at(int slot, bool of_nodes) {
   const auto here = [&](const Attribute& attribute) -> Matrix {
-    if (&attribute.domain() == instances_) return gather(of_nodes ? *node_instance_ : *vertex_instance_, attribute);
-    return &attribute.domain() == nodes_ && !of_nodes ? gather(*vertex_nodes_, attribute, slot) : attribute.value();
+    if (&attribute.domain() == instances_)
+      return gather(of_nodes ? *node_instance_ : *vertex_instance_, attribute);
+    return &attribute.domain() == nodes_ && !of_nodes ? gather(*vertex_nodes_, attribute, slot)
+                                                      : attribute.value();
   };
   const Matrix position = evaluate(definition_->position, [&](Scope& scope) {
     scope.define("X", (of_nodes ? nodes_ : vertices_)->attribute("rest position"));
@@ -145,8 +165,11 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
     for (const ParameterDefinition& value : definition_->parameters) {
       scope.define_lazily(value.name, [&] {
         // A change of parameter would move vertices without CCD.
-        if (std::ranges::any_of(members_, [&](const Member& m) { return m.part->parameters->varies_in_time(value.name); })) {
-          throw ModelError("`", value.name, "` depends on time, which a position may not; use `motion` or `pins` to script a body");
+        if (std::ranges::any_of(
+                members_, [&](const Member& m) { return m.part->parameters->varies_in_time(value.name); })) {
+          throw ModelError(
+              "`", value.name,
+              "` depends on time, which a position may not; use `motion` or `pins` to script a body");
         }
         return here(parameter(value.name));
       });
@@ -155,11 +178,15 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
       for (const auto& [name, attribute] : *named) scope.define(name, here(*attribute));
     }
   });
-  if (position.size() != 3) throw InputError(definition_->position.where, "a position must be a 3-vector, not ", position.shape().name());
+  if (position.size() != 3)
+    throw InputError(definition_->position.where, "a position must be a 3-vector, not ",
+                     position.shape().name());
   for (const Expr node : post_order(position.entries())) {
-    const bool timed = node.op() == Op::input && context_->follows_clock(*context_->scene().reference(node).attribute);
+    const bool timed =
+        node.op() == Op::input && context_->follows_clock(*context_->scene().reference(node).attribute);
     if (!timed && node.op() != Op::frozen) continue;
-    throw InputError(definition_->position.where, "a position may not use time or constant(), which would move vertices without CCD; "
+    throw InputError(definition_->position.where,
+                     "a position may not use time or constant(), which would move vertices without CCD; "
                      "use `motion` or `pins` to script a body");
   }
   return reshape(position, kVector3);
@@ -170,35 +197,45 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
 Matrix BodyGroup::sway_of(const Matrix& position, const Attribute& reach) {
   Scene& scene = context_->scene();
   std::vector<Expr> dofs = inputs_of(position.entries());
-  std::erase_if(dofs, [&](Expr input) { return scene.reference(input).attribute->kind() != Attribute::Kind::data; });
+  std::erase_if(
+      dofs, [&](Expr input) { return scene.reference(input).attribute->kind() != Attribute::Kind::data; });
   if (is_affine_in(position.entries(), dofs)) return 0.0;
-  for (Attribute* target : targets_) steps_.emplace_back(target, &target->domain().add_constant(target->name() + " step", target->shape()));
+  for (Attribute* target : targets_)
+    steps_.emplace_back(target, &target->domain().add_constant(target->name() + " step", target->shape()));
   std::vector<Expr> direction;
   std::vector<Expr> middle;
   std::vector<Expr> radii;
   for (const Expr dof : dofs) {
     Reference reference = scene.reference(dof);
-    reference.attribute = std::ranges::find(steps_, reference.attribute, [](const auto& step) { return step.first; })->second;
+    reference.attribute =
+        std::ranges::find(steps_, reference.attribute, [](const auto& step) { return step.first; })->second;
     direction.push_back(reach.value()[0] * scene.symbol(reference));
     middle.push_back(dof - direction.back() / 2);
     radii.push_back(abs(direction.back()) / 2);
   }
-  const std::vector<Expr> radius = enclosure_radius(directional_derivative(position.entries(), dofs, direction), dofs, radii);
+  const std::vector<Expr> radius =
+      enclosure_radius(directional_derivative(position.entries(), dofs, direction), dofs, radii);
   return 2 * norm(Matrix::vector(substitute(radius, dofs, middle)));
 }
 
 void BodyGroup::add_rebase() {
-  for (const auto& [name, formula] : definition_->rebase) {
+  for (const auto& binding : definition_->rebase) {
+    const std::string& name = binding.first;
+    const Formula& formula = binding.second;
     if (!on_instances_.contains(name)) {
-      throw InputError(formula.where, "`rebase` sets `dofs` and `state`, and '", name, "' is neither; ", suggestion(name, names_of(on_instances_)));
+      throw InputError(formula.where, "`rebase` sets `dofs` and `state`, and '", name, "' is neither; ",
+                       suggestion(name, names_of(on_instances_)));
     }
     const Matrix value = evaluate(formula, [&](Scope& scope) {
       scope.define_lazily("center", [&] { return centers().value(); });
-      for (const auto& given : definition_->parameters) scope.define_lazily(given.name, [&] { return parameter(given.name).value(); });
+      for (const auto& given : definition_->parameters)
+        scope.define_lazily(given.name, [&] { return parameter(given.name).value(); });
       for (const auto& [other, attribute] : on_instances_) scope.define(other, *attribute);
     });
     Attribute* target = on_instances_.at(name);
-    const Attribute& next = located(formula.where, [&]() -> Attribute& { return instances_->add_computed("next " + name, reshape(value, target->shape())); });
+    const Attribute& next = located(formula.where, [&]() -> Attribute& {
+      return instances_->add_computed("next " + name, reshape(value, target->shape()));
+    });
     context_->evaluator().prepare(next);
     rebase_.emplace_back(target, &next);
   }
@@ -209,7 +246,8 @@ void BodyGroup::rebase() {
   for (const auto& [target, next] : rebase_) values.push_back(context_->evaluator().values(*next));
   for (std::size_t k = 0; k < rebase_.size(); ++k) {
     Attribute& target = *rebase_[k].first;
-    context_->device().copy(target.overwrite(), values[k], sizeof(double) * members_.size() * target.shape().size());
+    context_->device().copy(target.overwrite(), values[k],
+                            sizeof(double) * members_.size() * target.shape().size());
   }
 }
 
@@ -220,12 +258,15 @@ void BodyGroup::assign_slots(int first) {
     for (const int point : part->points) instance->slots[point] = first++;
   }
   for (const auto& [instance, part] : members_) {
-    for (int node = 0; part->first_node_point >= 0 && node < count_of(part->nodes); ++node) instance->slots[part->first_node_point + node] = first++;
+    for (int node = 0; part->first_node_point >= 0 && node < count_of(part->nodes); ++node)
+      instance->slots[part->first_node_point + node] = first++;
   }
 }
 
 std::vector<int> BodyGroup::owners(const Attribute& target) const {
-  return run_numbers(&target.domain() == instances_ ? instance_sites_ : (&target.domain() == vertices_ ? vertex_sites_ : node_sites_));
+  return run_numbers(&target.domain() == instances_
+                         ? instance_sites_
+                         : (&target.domain() == vertices_ ? vertex_sites_ : node_sites_));
 }
 
 Primitive* BodyGroup::carriers() const { return definition_->dofs.empty() ? nodes_ : instances_; }

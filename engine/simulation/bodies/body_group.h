@@ -42,7 +42,9 @@ class BodyGroup {
 
   // Where the DOFs of whole bodies are: on an instance each or, failing that, on each node. Null if neither.
   Primitive* carriers() const;
-  const std::map<std::string, Attribute*>& carried() const { return carriers() == instances_ ? on_instances_ : on_nodes_; }
+  const std::map<std::string, Attribute*>& carried() const {
+    return carriers() == instances_ ? on_instances_ : on_nodes_;
+  }
   // The target that is itself the position of the group's points, if there is one.
   Attribute* direct_target() const { return direct_target_; }
   int first_slot() const { return first_slot_; }

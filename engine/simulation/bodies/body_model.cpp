@@ -5,7 +5,9 @@
 namespace yasps {
 
 BodyModel::BodyModel(ModelContext& context)
-    : context_(&context), instances_(make_instances(context)), reach_(&context.scene().add_constant("reach", kScalar)) {
+    : context_(&context),
+      instances_(make_instances(context)),
+      reach_(&context.scene().add_constant("reach", kScalar)) {
   std::map<std::string, int> group_of;
   std::vector<std::vector<BodyGroup::Member>> members;
   for (Instance& instance : instances_) {
@@ -63,7 +65,8 @@ std::vector<Attribute*> BodyModel::targets() const {
 std::string BodyModel::describe_point(int slot) const {
   const Instance& instance = instances_[instance_of_[slot]];
   const auto point = std::ranges::find(instance.slots, slot) - instance.slots.begin();
-  return text(point < instance.vertex_count() ? text("vertex ", point, " of '") : "'", instance.spec->name, "'");
+  return text(point < instance.vertex_count() ? text("vertex ", point, " of '") : "'", instance.spec->name,
+              "'");
 }
 
 const double* BodyModel::sway(const Minimizer& minimizer, double share) {

@@ -25,7 +25,9 @@ class BodyModel {
   Attribute& previous() const { return *previous_; }
   Attribute& velocity() const { return *velocity_; }
   const Vec3* positions() const { return context_->evaluator().values_as<Vec3>(*position_); }
-  std::vector<Vec3> read_positions() const { return download(context_->device(), positions(), points_->count()); }
+  std::vector<Vec3> read_positions() const {
+    return download(context_->device(), positions(), points_->count());
+  }
 
   // The instance and the point of each slot.
   const std::vector<int>& instance_of() const { return instance_of_; }

@@ -10,14 +10,17 @@ namespace yasps {
 namespace {
 
 template <std::size_t N>
-void require_not_flat(const SimplexMesh& mesh, const std::vector<std::array<int, N>>& cells, const char* kind) {
+void require_not_flat(const SimplexMesh& mesh, const std::vector<std::array<int, N>>& cells,
+                      const char* kind) {
   for (std::size_t c = 0; c < cells.size(); ++c) {
     double longest = 0;
-    for (const int v : cells[c]) longest = std::max(longest, norm(mesh.vertices[v] - mesh.vertices[cells[c][0]]));
+    for (const int v : cells[c])
+      longest = std::max(longest, norm(mesh.vertices[v] - mesh.vertices[cells[c][0]]));
     if (simplex_measure(mesh.vertices, cells[c]) > 1e-14 * std::pow(longest, N - 1)) continue;
     std::vector<std::string> corners;
     for (const int v : cells[c]) corners.push_back(std::to_string(v));
-    throw ModelError(kind, " ", c, " (vertices ", joined(corners), ") is flat; remove it or move its vertices apart");
+    throw ModelError(kind, " ", c, " (vertices ", joined(corners),
+                     ") is flat; remove it or move its vertices apart");
   }
 }
 
@@ -41,32 +44,37 @@ Elements choose_elements(const BodySpec& body, const MeshSpec& source, ShapeNeed
   if (need == ShapeNeed::elements) return Elements::tets;
   if (mesh.triangles.empty()) return mesh.edges.empty() ? Elements::points : Elements::edges;
   const bool described = body.instances[0].mass.inertia || !body.instances[0].mass.matrix.empty();
-  const bool may_be_open = need == ShapeNeed::surface || ((body.thickness > 0 || described) && !why_not_closed(mesh.triangles).empty());
+  const bool may_be_open = need == ShapeNeed::surface ||
+                           ((body.thickness > 0 || described) && !why_not_closed(mesh.triangles).empty());
   return may_be_open ? Elements::triangles : Elements::tets;
 }
 
-void make_solid(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need, SimplexMesh& mesh) {
+void make_solid(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need,
+                SimplexMesh& mesh) {
   const auto note = [&](int turned, const char* what) {
     if (turned > 0) context.warn(text(source.where.prefix(), "body '", body.name, "': ", turned, what));
   };
   mesh.edges.clear();
   if (!mesh.tets.empty()) return note(finish_tets(mesh), " tets had negative volume and were reordered");
   if (const std::string reason = why_not_closed(mesh.triangles); !reason.empty()) {
-    throw ModelError("a solid needs a closed surface, but ", reason,
-                     "; close the mesh, or give `elements: triangles`, `edges` or `points` with a `thickness`");
+    throw ModelError(
+        "a solid needs a closed surface, but ", reason,
+        "; close the mesh, or give `elements: triangles`, `edges` or `points` with a `thickness`");
   }
   require_not_flat(mesh, mesh.triangles, "triangle");
   note(orient_outward(mesh.vertices, mesh.triangles), " triangles faced inward and were turned");
   const double size = max_abs(bounds_of(mesh.vertices).size());
-  if (!(solid_moments(mesh.vertices, mesh.triangles).measure > 1e-14 * size * size * size)) throw ModelError("its surface encloses no volume");
+  if (!(solid_moments(mesh.vertices, mesh.triangles).measure > 1e-14 * size * size * size))
+    throw ModelError("its surface encloses no volume");
   if (need != ShapeNeed::elements) return;
 
   SimplexMesh solid = tetrahedralize(mesh, source.tet_options, context.evaluator().jit().cache());
   finish_tets(solid);
   if (source.tet_options.keep_surface) {
     if (edges_of(solid.triangles) != edges_of(mesh.triangles)) {
-      throw ModelError("TetGen could not keep its surface, which probably crosses itself; repair the mesh, or set "
-                       "`tetrahedralize: {keep_surface: false}` on it");
+      throw ModelError(
+          "TetGen could not keep its surface, which probably crosses itself; repair the mesh, or set "
+          "`tetrahedralize: {keep_surface: false}` on it");
     }
     solid.triangles = mesh.triangles;
   }
@@ -76,15 +84,19 @@ void make_solid(ModelContext& context, const BodySpec& body, const MeshSpec& sou
 void make_thin(ShapeNeed need, BodyShape& shape) {
   SimplexMesh& mesh = shape.mesh;
   if (!mesh.tets.empty() && shape.elements == Elements::triangles) finish_tets(mesh);
-  if (shape.elements == Elements::edges && mesh.edges.empty()) mesh.edges = mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets);
+  if (shape.elements == Elements::edges && mesh.edges.empty())
+    mesh.edges = mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets);
   mesh.tets.clear();
   if (shape.elements < Elements::triangles) mesh.triangles.clear();
-  if (shape.elements < Elements::edges || (shape.elements == Elements::triangles && need != ShapeNeed::surface)) mesh.edges.clear();
+  if (shape.elements < Elements::edges ||
+      (shape.elements == Elements::triangles && need != ShapeNeed::surface))
+    mesh.edges.clear();
   if (shape.elements == Elements::points) {
     shape.points.resize(mesh.vertices.size());
     std::iota(shape.points.begin(), shape.points.end(), 0);
   }
-  if (mass_elements(shape).first.empty()) throw ModelError("its mesh has no ", shape.elements == Elements::edges ? "edges" : "triangles");
+  if (mass_elements(shape).first.empty())
+    throw ModelError("its mesh has no ", shape.elements == Elements::edges ? "edges" : "triangles");
   require_not_flat(mesh, mesh.triangles, "triangle");
   require_not_flat(mesh, mesh.edges, "edge");
 }
@@ -110,7 +122,9 @@ std::pair<std::span<const int>, int> mass_elements(const BodyShape& shape) {
     case Elements::points: return {shape.points, 1};
     case Elements::edges: return {flat(shape.mesh.edges), 2};
     case Elements::triangles: return {flat(shape.mesh.triangles), 3};
-    default: return shape.mesh.tets.empty() ? std::pair(flat(shape.mesh.triangles), 3) : std::pair(flat(shape.mesh.tets), 4);
+    default:
+      return shape.mesh.tets.empty() ? std::pair(flat(shape.mesh.triangles), 3)
+                                     : std::pair(flat(shape.mesh.tets), 4);
   }
 }
 

@@ -25,8 +25,11 @@ const ParameterizationDefinition& scripted_definition() {
 }
 
 // Whether every point moves by one affine map of X, so that four points can stand for them all.
-bool moves_affinely(const HostScope& host, const ParameterizationDefinition& definition, const ParameterSet& parameters) {
-  if (definition.dofs.empty() || !definition.vertex_dofs.empty() || definition.nodes != ParameterizationDefinition::Nodes::none) return false;
+bool moves_affinely(const HostScope& host, const ParameterizationDefinition& definition,
+                    const ParameterSet& parameters) {
+  if (definition.dofs.empty() || !definition.vertex_dofs.empty() ||
+      definition.nodes != ParameterizationDefinition::Nodes::none)
+    return false;
   Graph& graph = host.graph();
   Scope given(&host.scope(definition.built_in));
   bool uniform = true;
@@ -46,7 +49,9 @@ bool moves_affinely(const HostScope& host, const ParameterizationDefinition& def
 class BodyBuilder {
  public:
   BodyBuilder(ModelContext& context, const BodySpec& body)
-      : context_(context), body_(body), definition_(body.motion ? scripted_definition() : definition_named(body.parameterization.type)) {}
+      : context_(context),
+        body_(body),
+        definition_(body.motion ? scripted_definition() : definition_named(body.parameterization.type)) {}
 
   void append_to(std::vector<Instance>& all) {
     const std::size_t first = all.size();
@@ -56,9 +61,11 @@ class BodyBuilder {
       std::vector<Argument> arguments = body_.parameterization.arguments;
       std::ranges::copy(spec.parameterization_arguments, std::back_inserter(arguments));
       const bool own = !spec.parameterization_arguments.empty();
-      Instance& instance = all.emplace_back(Instance{&body_, &spec, static_cast<int>(&spec - body_.instances.data())});
+      Instance& instance =
+          all.emplace_back(Instance{&body_, &spec, static_cast<int>(&spec - body_.instances.data())});
       instance.parts.push_back({&definition_, own ? parameters_of(definition_, arguments) : shared});
-      if (own || instance.number == 0) affine = affine && moves_affinely(context_.host(), definition_, *instance.parts[0].parameters);
+      if (own || instance.number == 0)
+        affine = affine && moves_affinely(context_.host(), definition_, *instance.parts[0].parameters);
     }
     const std::span<Instance> instances = std::span(all).subspan(first);
     prepare_shapes(instances[0].is_dynamic(), affine);
@@ -71,22 +78,26 @@ class BodyBuilder {
     return context_.spec().definitions.parameterizations.at(name);
   }
 
-  std::shared_ptr<const ParameterSet> parameters_of(const ParameterizationDefinition& definition, const std::vector<Argument>& arguments) const {
-    return std::make_shared<ParameterSet>(context_.host(), definition, all_values_of(definition), arguments, count_of(body_.instances),
-                                          body_.parameterization.where);
+  std::shared_ptr<const ParameterSet> parameters_of(const ParameterizationDefinition& definition,
+                                                    const std::vector<Argument>& arguments) const {
+    return std::make_shared<ParameterSet>(context_.host(), definition, all_values_of(definition), arguments,
+                                          count_of(body_.instances), body_.parameterization.where);
   }
 
   void prepare_shapes(bool dynamic, bool affine) {
     if (dynamic && !affine && (!body_.mesh || body_.collision_mesh)) {
-      throw InputError(body_.where, "body '", body_.name, "' needs one mesh for both mass and contact, since '", definition_.name,
+      throw InputError(body_.where, "body '", body_.name,
+                       "' needs one mesh for both mass and contact, since '", definition_.name,
                        "' does not move it as a whole");
     }
     const bool has_cells = body_.mesh && !body_.mesh->is_plane;
     const ShapeNeed need = !dynamic ? ShapeNeed::surface : (affine ? ShapeNeed::mass : ShapeNeed::elements);
-    shape_ = std::make_shared<BodyShape>(has_cells ? prepare_shape(context_, body_, *body_.mesh, need)
-                                                   : BodyShape{body_.mesh ? body_.mesh->mesh : SimplexMesh{}});
+    shape_ =
+        std::make_shared<BodyShape>(has_cells ? prepare_shape(context_, body_, *body_.mesh, need)
+                                              : BodyShape{body_.mesh ? body_.mesh->mesh : SimplexMesh{}});
     if (body_.collision_mesh) {
-      collider_ = std::make_shared<BodyShape>(prepare_shape(context_, body_, *body_.collision_mesh, ShapeNeed::surface));
+      collider_ = std::make_shared<BodyShape>(
+          prepare_shape(context_, body_, *body_.collision_mesh, ShapeNeed::surface));
     } else if (body_.collides && has_cells) {
       collider_ = shape_;
     }
@@ -98,7 +109,8 @@ class BodyBuilder {
     for (const Vec3& vertex : shape_->mesh.vertices) instance.points.push_back(instance.spec->place(vertex));
     if (body_.collision_mesh) {
       instance.first_collider_point = count_of(instance.points);
-      for (const Vec3& vertex : collider_->mesh.vertices) instance.points.push_back(instance.spec->place(vertex));
+      for (const Vec3& vertex : collider_->mesh.vertices)
+        instance.points.push_back(instance.spec->place(vertex));
     }
     if (instance.is_plane()) square_up_plane(instance.points);
     const double density = weigh(instance);
@@ -108,10 +120,12 @@ class BodyBuilder {
     std::iota(part.points.begin(), part.points.end(), 0);
     if (definition_.nodes == ParameterizationDefinition::Nodes::cage) {
       bind_to_cage(context_, instance, density);
-    } else if (instance.is_dynamic() && !affine && definition_.vertex_dofs.empty() && definition_.parts.empty()) {
+    } else if (instance.is_dynamic() && !affine && definition_.vertex_dofs.empty() &&
+               definition_.parts.empty()) {
       add_consistent_mass(instance, density);
     }
-    if (definition_.nodes == ParameterizationDefinition::Nodes::handles) bind_to_handles(context_.host(), instance);
+    if (definition_.nodes == ParameterizationDefinition::Nodes::handles)
+      bind_to_handles(context_.host(), instance);
   }
 
   // Placement may stretch a plane's axes; CCD is tight only for unit ones at right angles.
@@ -122,14 +136,17 @@ class BodyBuilder {
   }
 
   void split(std::span<Instance> instances) const {
-    const std::vector<std::vector<int>> selected = select_vertices(context_.host(), *body_.parameterization.selection, instances);
+    const std::vector<std::vector<int>> selected =
+        select_vertices(context_.host(), *body_.parameterization.selection, instances);
     for (Instance& instance : instances) {
       std::vector<int> rest;
-      std::ranges::set_difference(instance.parts[0].points, selected[instance.number], std::back_inserter(rest));
+      std::ranges::set_difference(instance.parts[0].points, selected[instance.number],
+                                  std::back_inserter(rest));
       instance.parts.clear();
       for (int k = 0; k < 2; ++k) {
         const ParameterizationDefinition& definition = definition_named(definition_.parts[k]);
-        instance.parts.push_back({&definition, parameters_of(definition, {}), k == 0 ? selected[instance.number] : rest});
+        instance.parts.push_back(
+            {&definition, parameters_of(definition, {}), k == 0 ? selected[instance.number] : rest});
       }
     }
   }
@@ -145,7 +162,8 @@ class BodyBuilder {
 
 std::vector<ParameterDefinition> all_values_of(const ParameterizationDefinition& definition) {
   std::vector<ParameterDefinition> values = definition.parameters;
-  for (const auto* list : {&definition.dofs, &definition.vertex_dofs, &definition.node_dofs, &definition.state}) {
+  for (const auto* list :
+       {&definition.dofs, &definition.vertex_dofs, &definition.node_dofs, &definition.state}) {
     values.insert(values.end(), list->begin(), list->end());
   }
   return values;
@@ -169,16 +187,19 @@ Sites Instance::sites(std::span<const int> at) const {
 
 std::vector<Instance> make_instances(ModelContext& context) {
   std::vector<Instance> instances;
-  for (const BodySpec& body : context.spec().bodies) located(body.where, [&] { BodyBuilder(context, body).append_to(instances); });
+  for (const BodySpec& body : context.spec().bodies)
+    located(body.where, [&] { BodyBuilder(context, body).append_to(instances); });
   return instances;
 }
 
-std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selection& selection, std::span<const Instance> instances) {
+std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selection& selection,
+                                              std::span<const Instance> instances) {
   const int count = instances[0].vertex_count();
   std::vector<std::vector<int>> selected(instances.size());
   for (const int index : selection.indices) {
     if (index >= count * count_of(instances)) {
-      throw InputError(selection.where, "there is no vertex ", index, ": '", instances[0].body->name, "' has ", count * instances.size());
+      throw InputError(selection.where, "there is no vertex ", index, ": '", instances[0].body->name,
+                       "' has ", count * instances.size());
     }
     selected[index / count].push_back(index % count);
   }
@@ -187,13 +208,15 @@ std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selec
     if (!selection.group.empty()) {
       const auto& groups = instance.shape->mesh.groups;
       if (!groups.contains(selection.group)) {
-        throw InputError(selection.where, "the mesh has no group '", selection.group, "'; ", suggestion(selection.group, names_of(groups)));
+        throw InputError(selection.where, "the mesh has no group '", selection.group, "'; ",
+                         suggestion(selection.group, names_of(groups)));
       }
       mine = groups.at(selection.group);
     }
     if (selection.condition) {
       const Matrix condition = host.scope().evaluate_as(*selection.condition, kScalar);
-      const std::vector<double> holds = host.evaluate_at(condition, {}, std::span(instance.points).first(count), instance.center);
+      const std::vector<double> holds =
+          host.evaluate_at(condition, {}, std::span(instance.points).first(count), instance.center);
       for (int v = 0; v < count; ++v) {
         if (holds[v] != 0) mine.push_back(v);
       }
@@ -202,7 +225,8 @@ std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selec
   }
   if (std::ranges::all_of(selected, [](const auto& list) { return list.empty(); })) {
     const Bounds box = bounds_of(std::span(instances[0].points).first(count));
-    throw InputError(selection.where, "the selection is empty; '", instances[0].spec->name, "' reaches from X = ", text_of(box.low), " to ", text_of(box.high));
+    throw InputError(selection.where, "the selection is empty; '", instances[0].spec->name,
+                     "' reaches from X = ", text_of(box.low), " to ", text_of(box.high));
   }
   return selected;
 }

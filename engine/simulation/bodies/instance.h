@@ -47,7 +47,7 @@ struct Instance {
   double mass = 0;
   double volume = 0;
   Vec3 center;
-  std::vector<double> shares;  // of the mass, among the mesh's vertices
+  std::vector<double> shares;              // of the mass, among the mesh's vertices
   std::vector<MassElement> mass_elements;  // with none, the mass is lumped at the vertices
   // What carries elasticity, if not the mesh's tets. One tet with the whole volume stands for a uniform F.
   std::vector<Tet> proxy_tets;
@@ -70,7 +70,8 @@ struct Instance {
 std::vector<Instance> make_instances(ModelContext& context);
 
 // The selected vertices of each instance of a body. Throws InputError if there are none at all.
-std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selection& selection, std::span<const Instance> instances);
+std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selection& selection,
+                                              std::span<const Instance> instances);
 
 // A definition's parameters, DOFs and state.
 std::vector<ParameterDefinition> all_values_of(const ParameterizationDefinition& definition);

@@ -13,7 +13,8 @@ constexpr int kFrameSize = 12;
 Moments moments_of(const Instance& instance) {
   const BodyShape& shape = *instance.shape;
   if (shape.elements == Elements::tets) {
-    return shape.mesh.triangles.empty() ? Moments{0, instance.spec->translation, {}} : solid_moments(instance.points, shape.mesh.triangles);
+    return shape.mesh.triangles.empty() ? Moments{0, instance.spec->translation, {}}
+                                        : solid_moments(instance.points, shape.mesh.triangles);
   }
   const auto [cells, corners] = mass_elements(shape);
   Moments moments = simplex_moments(instance.points, cells, corners);
@@ -42,7 +43,8 @@ bool is_positive_definite(std::vector<double> a, int n) {
   return true;
 }
 
-// The mass matrix for points p₀..p₃, from one for (t, rows of A) with t = p₀ and column j of A = (pⱼ₊₁ - p₀) / reach.
+// The mass matrix for points p₀..p₃, from one for (t, rows of A) with t = p₀ and column j of A = (pⱼ₊₁ - p₀)
+// / reach.
 std::vector<double> between_points(const std::vector<double>& matrix, double reach) {
   std::vector<double> change(matrix.size());
   for (int axis = 0; axis < 3; ++axis) {
@@ -55,7 +57,8 @@ std::vector<double> between_points(const std::vector<double>& matrix, double rea
   const auto transposed_product = [](const std::vector<double>& a, const std::vector<double>& b) {
     std::vector<double> c(a.size());
     for (int k = 0; k < kFrameSize; ++k) {
-      for (int e = 0; e < count_of(c); ++e) c[e] += a[k * kFrameSize + e / kFrameSize] * b[k * kFrameSize + e % kFrameSize];
+      for (int e = 0; e < count_of(c); ++e)
+        c[e] += a[k * kFrameSize + e / kFrameSize] * b[k * kFrameSize + e % kFrameSize];
     }
     return c;
   };
@@ -80,10 +83,12 @@ double weigh(Instance& instance) {
   instance.center = given.center ? instance.spec->place(*given.center) : moments.center;
   if (!given.matrix.empty()) {
     instance.mass = given.matrix[0];
-    instance.center = instance.spec->place(Vec3{given.matrix[3], given.matrix[4], given.matrix[5]} / instance.mass);
+    instance.center =
+        instance.spec->place(Vec3{given.matrix[3], given.matrix[4], given.matrix[5]} / instance.mass);
   }
   if (instance.is_dynamic() && !(instance.mass > 0)) {
-    throw InputError(instance.body->where, "body '", instance.body->name, "' has no mass; give it ", instance.body->mesh ? "a `thickness` or " : "", "a `mass`");
+    throw InputError(instance.body->where, "body '", instance.body->name, "' has no mass; give it ",
+                     instance.body->mesh ? "a `thickness` or " : "", "a `mass`");
   }
   if (instance.volume == 0 && instance.is_dynamic()) instance.volume = instance.mass / given.density;
 
@@ -108,15 +113,19 @@ void add_affine_frame(Instance& instance) {
     matrix.resize(static_cast<std::size_t>(kFrameSize) * kFrameSize);
     for (int axis = 0; axis < 3; ++axis) {
       matrix[axis * kFrameSize + axis] = instance.mass;
-      for (int k = 0; k < 9; ++k) matrix[(3 + 3 * axis + k / 3) * kFrameSize + 3 + 3 * axis + k % 3] = moment[k / 3][k % 3];
+      for (int k = 0; k < 9; ++k)
+        matrix[(3 + 3 * axis + k / 3) * kFrameSize + 3 + 3 * axis + k % 3] = moment[k / 3][k % 3];
     }
   }
   if (!is_positive_definite(matrix, kFrameSize)) {
     throw InputError(spec.where, "'", spec.name, "' has a mass matrix that is not positive definite; ",
-                     whole ? "check `mass_matrix`" : "give it a `thickness`, or an `inertia` in which each principal moment is below the sum of the other two");
+                     whole ? "check `mass_matrix`"
+                           : "give it a `thickness`, or an `inertia` in which each principal moment is below "
+                             "the sum of the other two");
   }
   // About the body's radius of gyration, so that the four points move as much as the body does.
-  const double reach = std::sqrt((matrix[3 * kFrameSize + 3] + matrix[4 * kFrameSize + 4] + matrix[5 * kFrameSize + 5]) / instance.mass);
+  const double reach = std::sqrt(
+      (matrix[3 * kFrameSize + 3] + matrix[4 * kFrameSize + 4] + matrix[5 * kFrameSize + 5]) / instance.mass);
   const Vec3 origin = whole ? spec.translation : instance.center;
   instance.points.push_back(origin);
   for (int axis = 0; axis < 3; ++axis) {
@@ -133,7 +142,8 @@ void add_affine_frame(Instance& instance) {
 void add_consistent_mass(Instance& instance, double density) {
   const auto [cells, corners] = mass_elements(*instance.shape);
   for (std::size_t first = 0; first < cells.size(); first += corners) {
-    const double unit = density * simplex_measure(instance.points, cells.subspan(first, corners)) / (corners * (corners + 1));
+    const double unit =
+        density * simplex_measure(instance.points, cells.subspan(first, corners)) / (corners * (corners + 1));
     MassElement element{{}, std::vector<double>(16)};
     for (int i = 0; i < 4; ++i) element.points[i] = cells[first + std::min(i, corners - 1)];
     for (int i = 0; i < corners; ++i) {

@@ -24,8 +24,13 @@ Mat3 rotation_between(const Keyframe& a, const Keyframe& b, double share) {
 
 }  // namespace
 
-Script::Script(const HostScope& host, const MotionSpec& motion, const Instance& instance, std::vector<Vec3> points)
-    : host_(&host), motion_(&motion), pivot_(instance.spec->translation), center_(instance.center), points_(std::move(points)) {
+Script::Script(const HostScope& host, const MotionSpec& motion, const Instance& instance,
+               std::vector<Vec3> points)
+    : host_(&host),
+      motion_(&motion),
+      pivot_(instance.spec->translation),
+      center_(instance.center),
+      points_(std::move(points)) {
   if (motion.formula) formula_ = host.scope().evaluate_as(*motion.formula, kVector3);
 }
 
@@ -36,7 +41,8 @@ std::vector<Vec3> Script::at(Clock clock) const {
     for (std::size_t i = 0; i < result.size(); ++i) {
       result[i] = {values[3 * i], values[3 * i + 1], values[3 * i + 2]};
       if (!is_finite(result[i])) {
-        throw InputError(motion_->formula->where, "the motion is not finite at X = ", text_of(points_[i]), ", t = ", clock.time);
+        throw InputError(motion_->formula->where, "the motion is not finite at X = ", text_of(points_[i]),
+                         ", t = ", clock.time);
       }
     }
   }
@@ -47,7 +53,8 @@ std::vector<Vec3> Script::at(Clock clock) const {
   const Keyframe& b = next == frames.end() ? a : *next;
   const double share = &a == &b ? 0 : (clock.time - a.time) / (b.time - a.time);
   const Mat3 turn = rotation_between(a, b, share) - Mat3::identity();
-  for (Vec3& point : result) point += turn * (point - pivot_) + a.translation + share * (b.translation - a.translation);
+  for (Vec3& point : result)
+    point += turn * (point - pivot_) + a.translation + share * (b.translation - a.translation);
   return result;
 }
 

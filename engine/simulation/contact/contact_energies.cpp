@@ -9,7 +9,9 @@
 namespace yasps {
 namespace {
 
-Expr field(const ContactRows& rows, std::size_t byte_offset) { return rows.terms->value()[static_cast<int>(byte_offset / sizeof(double))]; }
+Expr field(const ContactRows& rows, std::size_t byte_offset) {
+  return rows.terms->value()[static_cast<int>(byte_offset / sizeof(double))];
+}
 
 Matrix fields(const ContactRows& rows, std::size_t byte_offset, Shape shape) {
   Matrix result(shape);
@@ -18,7 +20,8 @@ Matrix fields(const ContactRows& rows, std::size_t byte_offset, Shape shape) {
 }
 
 bool has_friction(const ContactSpec& contact) {
-  return contact.friction > 0 || std::ranges::any_of(contact.pairs, [](const PairSpec& pair) { return pair.friction > 0; }) ||
+  return contact.friction > 0 ||
+         std::ranges::any_of(contact.pairs, [](const PairSpec& pair) { return pair.friction > 0; }) ||
          std::ranges::any_of(contact.materials, [](const auto& material) { return material.second > 0; });
 }
 
@@ -37,17 +40,21 @@ Expr barrier_energy(const ModelContext& context, const ContactRows& rows, Expr s
   return select(less(s, s_hat), scale * scope.evaluate_as(barrier.value, kScalar)[0], 0);
 }
 
-std::function<std::string(int)> describer(const ModelContext& context, const BodyModel& bodies, const ContactRows& rows) {
+std::function<std::string(int)> describer(const ModelContext& context, const BodyModel& bodies,
+                                          const ContactRows& rows) {
   return [&context, &bodies, corners = rows.corners](int instance) {
     const int arity = corners->arity();
-    const std::vector<int> slots = download(context.device(), corners->indices() + static_cast<std::size_t>(instance) * arity, arity);
-    return "the pair of " + bodies.describe_point(slots[0]) + " and " + bodies.describe_point(slots[arity == 4 ? 2 : 1]);
+    const std::vector<int> slots =
+        download(context.device(), corners->indices() + static_cast<std::size_t>(instance) * arity, arity);
+    return "the pair of " + bodies.describe_point(slots[0]) + " and " +
+           bodies.describe_point(slots[arity == 4 ? 2 : 1]);
   };
 }
 
 }  // namespace
 
-ContactRows::ContactRows(Mesh& mesh, const std::string& name, const BodyModel& bodies, int arity, std::size_t row_bytes)
+ContactRows::ContactRows(Mesh& mesh, const std::string& name, const BodyModel& bodies, int arity,
+                         std::size_t row_bytes)
     : primitive(&mesh.add_dynamic_primitive(name)),
       corners(&primitive->add_connectivity("corners", bodies.points(), arity)),
       terms(&primitive->add_constant("terms", {static_cast<int>(row_bytes / sizeof(double)), 1})) {}
@@ -66,18 +73,23 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
   const Expr reach = mesh.add_constant("distance", kScalar, {&contact.distance, 1}).value()[0];
   const SourceLocation where = context.spec().definitions.barriers.at(contact.barrier).value.where;
   const auto mollifier = [&](const ContactRows& rows) {
-    return context.call("edge_mollifier", {join(*rows.corners, bodies.position()), field(rows, offsetof(BarrierTerms, threshold))})[0];
+    return context.call("edge_mollifier", {join(*rows.corners, bodies.position()),
+                                           field(rows, offsetof(BarrierTerms, threshold))})[0];
   };
 
-  const std::array<std::string, kStencils> names{"point_point", "point_edge", "point_triangle", "edge_edge", "point_plane"};
+  const std::array<std::string, kStencils> names{"point_point", "point_edge", "point_triangle", "edge_edge",
+                                                 "point_plane"};
   for (int k = 0; k < kStencils; ++k) {
     const auto stencil = static_cast<Stencil>(k);
-    const ContactRows& rows = stencils.emplace_back(mesh, names[k], bodies, arity_of(stencil), sizeof(BarrierTerms));
+    const ContactRows& rows =
+        stencils.emplace_back(mesh, names[k], bodies, arity_of(stencil), sizeof(BarrierTerms));
     std::vector<Matrix> arguments{join(*rows.corners, bodies.position())};
     if (stencil == Stencil::edge_edge) arguments.emplace_back(field(rows, offsetof(BarrierTerms, ends)));
-    Expr energy = barrier_energy(context, rows, context.call(names[k] + "_squared_distance", arguments)[0], reach);
+    Expr energy =
+        barrier_energy(context, rows, context.call(names[k] + "_squared_distance", arguments)[0], reach);
     if (stencil == Stencil::edge_edge) energy = mollifier(rows) * energy;
-    context.add_energy({"contact", where, &rows.primitive->add_computed("barrier", energy), contact.options, describer(context, bodies, rows)});
+    context.add_energy({"contact", where, &rows.primitive->add_computed("barrier", energy), contact.options,
+                        describer(context, bodies, rows)});
   }
 
   all.emplace(mesh, "all", bodies, 4, sizeof(BarrierTerms));
@@ -89,17 +101,30 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
 
   friction.emplace(mesh, "friction", bodies, 4, sizeof(FrictionTerms));
   const Matrix tangents = fields(*friction, offsetof(FrictionTerms, tangents), {2, 3});
-  const Matrix moves = join(*friction->corners, bodies.position()) - join(*friction->corners, bodies.previous());
-  const Matrix slip = tangents * (transpose(moves) * fields(*friction, offsetof(FrictionTerms, weights), {4, 1}));
-  const Matrix creep = context.scope(true).value_of("dt") * mesh.add_constant("slip velocity", kScalar, {&contact.slip_velocity, 1});
+  const Matrix moves =
+      join(*friction->corners, bodies.position()) - join(*friction->corners, bodies.previous());
+  const Matrix slip =
+      tangents * (transpose(moves) * fields(*friction, offsetof(FrictionTerms, weights), {4, 1}));
+  const Matrix creep = context.scope(true).value_of("dt") *
+                       mesh.add_constant("slip velocity", kScalar, {&contact.slip_velocity, 1});
   const Matrix any_slip = mesh.add_constant("slip", {2, 1});  // a variable to differentiate by
-  const Expr dissipation = field(*friction, offsetof(FrictionTerms, bound)) * context.call("smoothed_slip", {any_slip, creep})[0];
-  const auto at_slip = [&](const Matrix& formula) { return Matrix(formula.shape(), substitute(formula.entries(), any_slip.entries(), slip.entries())); };
-  const Expr braked = dot(fields(*friction, offsetof(FrictionTerms, brake), {2, 1}), any_slip) - field(*friction, offsetof(FrictionTerms, braked_slip));
+  const Expr dissipation =
+      field(*friction, offsetof(FrictionTerms, bound)) * context.call("smoothed_slip", {any_slip, creep})[0];
+  const auto at_slip = [&](const Matrix& formula) {
+    return Matrix(formula.shape(), substitute(formula.entries(), any_slip.entries(), slip.entries()));
+  };
+  const Expr braked = dot(fields(*friction, offsetof(FrictionTerms, brake), {2, 1}), any_slip) -
+                      field(*friction, offsetof(FrictionTerms, braked_slip));
   // It is convex, so there is nothing to project.
-  context.add_energy({"friction", {}, &friction->primitive->add_computed("dissipation", at_slip(dissipation + braked * braked / 2)),
-                      {Projection::none, contact.options.assembly}, describer(context, bodies, *friction), false});
-  friction_force = &friction->primitive->add_computed("force", at_slip(-transpose(jacobian({&dissipation, 1}, any_slip.entries()) * tangents)));
+  context.add_energy(
+      {"friction",
+       {},
+       &friction->primitive->add_computed("dissipation", at_slip(dissipation + braked * braked / 2)),
+       {Projection::none, contact.options.assembly},
+       describer(context, bodies, *friction),
+       false});
+  friction_force = &friction->primitive->add_computed(
+      "force", at_slip(-transpose(jacobian({&dissipation, 1}, any_slip.entries()) * tangents)));
   context.evaluator().prepare(*friction_force);
 }
 

@@ -7,18 +7,17 @@ namespace {
 
 // A barrier's force is nearly inverse to a small gap, so scaling by `tight / gap` reopens it to `tight`.
 // Gaps are shares of the contact distance.
-YASPS_HD double adapted(double stiffness, double initial, double gap, double tight) {
-  constexpr double kLargestChange = 4;
+YASPS_HD double adapted(double stiffness, double initial, double gap, double tight, double growth) {
   constexpr double kLargestGrowth = 1e7;
   constexpr double kOpen = 0.8;
-  if (gap < tight) return lesser(stiffness * lesser(kLargestChange, 2 * tight / gap), kLargestGrowth * initial);
+  if (gap < tight) return lesser(stiffness * lesser(growth, 2 * tight / gap), kLargestGrowth * initial);
   return gap > kOpen ? greater(initial, stiffness / 2) : stiffness;
 }
 
 }  // namespace
 
-void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairTable::View table, const BodyStiffness* stiffness,
-                        int arity, int* corners, BarrierTerms* terms) {
+void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairTable::View table,
+                        const BodyStiffness* stiffness, int arity, int* corners, BarrierTerms* terms) {
   const Contact* first = contacts.data();
   for_each(device, count_of(contacts), [=] YASPS_HD(int i) {
     const Contact& contact = first[i];
@@ -27,21 +26,24 @@ void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairT
     double pascals = table.settings(a, b).stiffness;
     if (pascals == 0) pascals = a == b ? stiffness[a].inner : greater(stiffness[a].outer, stiffness[b].outer);
     for (int k = 0; k < arity; ++k) corners[i * arity + k] = contact.vertices[k];
-    terms[i] = {pascals * contact.area, contact.offset, contact.threshold, static_cast<double>(contact.ends), contact.gap + contact.offset};
+    terms[i] = {pascals * contact.area, contact.offset, contact.threshold, static_cast<double>(contact.ends),
+                contact.gap + contact.offset};
   });
 }
 
-int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, Buffer<int>& ranks) {
+int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
+                 Buffer<int>& ranks) {
   const Contact* contact = contacts.data();
   int* rank = ranks.resize(contacts.size() + 1);
   for_each(contacts.device(), contacts.count(), [=] YASPS_HD(int i) {
-    rank[i] = table.settings(contact[i].bodies[0], contact[i].bodies[1]).friction * normal_forces[i] > 0 ? 1 : 0;
+    rank[i] =
+        table.settings(contact[i].bodies[0], contact[i].bodies[1]).friction * normal_forces[i] > 0 ? 1 : 0;
   });
   return counts_to_offsets(ranks);
 }
 
-void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, const int* ranks,
-                         int* corners, FrictionTerms* terms, BodyPair* bodies) {
+void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
+                         const int* ranks, int* corners, FrictionTerms* terms, BodyPair* bodies) {
   const Contact* all = contacts.data();
   for_each(contacts.device(), contacts.count(), [=] YASPS_HD(int i) {
     const int row = ranks[i];
@@ -59,20 +61,24 @@ void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table,
   });
 }
 
-void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep, FrictionTerms* terms) {
+void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep,
+                     FrictionTerms* terms) {
   for_each(device, count, [=] YASPS_HD(int i) {
     FrictionTerms& row = terms[i];
     const auto slip_at = [&](const Vec3* x) {
       Vec3 move;
-      for (int k = 0; k < 4; ++k) move += row.weights[k] * (x[corners[4 * i + k]] - path.previous[corners[4 * i + k]]);
+      for (int k = 0; k < 4; ++k)
+        move += row.weights[k] * (x[corners[4 * i + k]] - path.previous[corners[4 * i + k]]);
       return Vec3{dot(row.tangents[0], move), dot(row.tangents[1], move), 0};
     };
     const Vec3 before = slip_at(path.start);
-    const double toward_rest = squared_norm(before) > 0 ? dot(before, before - slip_at(path.end)) / squared_norm(before) : 0;
+    const double toward_rest =
+        squared_norm(before) > 0 ? dot(before, before - slip_at(path.end)) / squared_norm(before) : 0;
     row.braking = toward_rest > 1 ? 1 : row.braking * greater(toward_rest, 0.0);
     const Vec3 slip = slip_at(path.taken);
     const double size = norm(slip);
-    const Vec3 brake = size > 0 ? std::sqrt(row.braking * row.bound / size) / greater(size, creep) * slip : Vec3{};
+    const Vec3 brake =
+        size > 0 ? std::sqrt(row.braking * row.bound / size) / greater(size, creep) * slip : Vec3{};
     row.brake[0] = brake.x;
     row.brake[1] = brake.y;
     row.braked_slip = dot(brake, slip);
@@ -89,8 +95,10 @@ void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, con
   const KeyGroups::Entries entries = groups.entries(2 * (normals + rubbing.count()));
   for_each(device, 2 * (normals + rubbing.count()), [=] YASPS_HD(int m) {
     const int i = m / 2;
-    const BodyPair pair = i < normals ? BodyPair{contact[i].bodies[0], contact[i].bodies[1]} : pairs[i - normals];
-    entries.keys[m] = pair.first == pair.second ? KeyGroups::kSkip : static_cast<Key>(m % 2 == 0 ? pair.first : pair.second);
+    const BodyPair pair =
+        i < normals ? BodyPair{contact[i].bodies[0], contact[i].bodies[1]} : pairs[i - normals];
+    entries.keys[m] = pair.first == pair.second ? KeyGroups::kSkip
+                                                : static_cast<Key>(m % 2 == 0 ? pair.first : pair.second);
     entries.members[m] = m;
   });
   groups.group(bits_for(loads.count()));
@@ -99,12 +107,16 @@ void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, con
   const int* members = groups.members();
   BodyLoad* load = loads.zero(loads.size());
   sum_segments<BodyLoad>(
-      device, groups.count(), [=] YASPS_HD(int s) { return Segment{offsets[s], offsets[s + 1]}; },
+      device, groups.count(),
+      [=] YASPS_HD(int s) {
+        return Segment{offsets[s], offsets[s + 1]};
+      },
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         BodyLoad sum;
         for (int k = begin; k < end; k += stride) {
           const int i = members[k] / 2;
-          const Vec3 force = i < normals ? normal_forces[i] * contact[i].normal : friction_forces[i - normals];
+          const Vec3 force =
+              i < normals ? normal_forces[i] * contact[i].normal : friction_forces[i - normals];
           sum = sum + BodyLoad{members[k] % 2 == 0 ? force : -force, norm(force)};
         }
         return sum;
@@ -116,11 +128,15 @@ bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double sh
   const BodyLoad* first = a.data();
   const BodyLoad* second = b.data();
   return 0 == reduce(a.device(), a.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-    return norm(first[i].force - second[i].force) > share * greater(first[i].magnitude, second[i].magnitude) + slack[i] ? 1 : 0;
-  });
+           return norm(first[i].force - second[i].force) >
+                          share * greater(first[i].magnitude, second[i].magnitude) + slack[i]
+                      ? 1
+                      : 0;
+         });
 }
 
-bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness) {
+bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double growth, Buffer<double>& gaps,
+                     Buffer<BodyStiffness>& stiffness) {
   // A fine mesh has pairs of its own that rest well within the contact distance; they need no reopening.
   constexpr double kTightOuter = 0.1;
   constexpr double kTightInner = 0.002;
@@ -130,19 +146,22 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, Buffer<do
   for_each(device, gaps.count(), [=] YASPS_HD(int i) { gap[i] = 1; });
   for_each(device, contacts.count(), [=] YASPS_HD(int i) {
     const int inner = contact[i].bodies[0] == contact[i].bodies[1] ? 1 : 0;
-    for (const int body : contact[i].bodies) atomic_lower(&gap[2 * body + inner], greater(contact[i].gap / distance, 0.0));
+    for (const int body : contact[i].bodies)
+      atomic_lower(&gap[2 * body + inner], greater(contact[i].gap / distance, 0.0));
   });
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(device, stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-    const BodyStiffness old = body[i];
-    body[i] = {old.initial, adapted(old.outer, old.initial, gap[2 * i], kTightOuter), adapted(old.inner, old.initial, gap[2 * i + 1], kTightInner)};
-    return body[i].outer != old.outer || body[i].inner != old.inner ? 1 : 0;
-  });
+           const BodyStiffness old = body[i];
+           body[i] = {old.initial, adapted(old.outer, old.initial, gap[2 * i], kTightOuter, growth),
+                      adapted(old.inner, old.initial, gap[2 * i + 1], kTightInner, growth)};
+           return body[i].outer != old.outer || body[i].inner != old.inner ? 1 : 0;
+         });
 }
 
 double least_distance(const Buffer<Contact>& contacts) {
   const Contact* contact = contacts.data();
-  return reduce(contacts.device(), contacts.count(), kInfinity, Least{}, [=] YASPS_HD(int i) { return contact[i].gap + contact[i].offset; });
+  return reduce(contacts.device(), contacts.count(), kInfinity, Least{},
+                [=] YASPS_HD(int i) { return contact[i].gap + contact[i].offset; });
 }
 
 }  // namespace yasps

@@ -43,16 +43,19 @@ struct BodyLoad {
   Vec3 force;
   double magnitude = 0;  // the sum of the single forces' sizes
 
-  YASPS_HD BodyLoad operator+(const BodyLoad& other) const { return {force + other.force, magnitude + other.magnitude}; }
+  YASPS_HD BodyLoad operator+(const BodyLoad& other) const {
+    return {force + other.force, magnitude + other.magnitude};
+  }
 };
 
-void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairTable::View table, const BodyStiffness* stiffness,
-                        int arity, int* corners, BarrierTerms* terms);
+void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairTable::View table,
+                        const BodyStiffness* stiffness, int arity, int* corners, BarrierTerms* terms);
 
 // Numbers the contacts that have friction, and returns how many do.
-int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, Buffer<int>& ranks);
-void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces, const int* ranks,
-                         int* corners, FrictionTerms* terms, BodyPair* bodies);
+int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
+                 Buffer<int>& ranks);
+void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
+                         const int* ranks, int* corners, FrictionTerms* terms, BodyPair* bodies);
 
 // Positions at the start of the time step, before a Newton step, after all of it, and after the part taken.
 struct NewtonPath {
@@ -66,7 +69,8 @@ struct NewtonPath {
 // and the line search stalls. A contact that the last step would have reversed gets a spring along its slip,
 // at rest where it now is, as stiff as friction's secant; it fades as the contact stops heading for rest.
 // This is the primal-dual Newton method of Chan, Golub and Mulet (1999), and it moves no minimum.
-void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep, FrictionTerms* terms);
+void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep,
+                     FrictionTerms* terms);
 
 void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, const Buffer<BodyPair>& rubbing,
                const Vec3* friction_forces, KeyGroups& groups, Buffer<BodyLoad>& loads);
@@ -74,8 +78,9 @@ void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, con
 bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double share, const double* slack);
 
 // Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.
-// Returns whether any changed.
-bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness);
+// None rises by more than the factor `growth`. Returns whether any changed.
+bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double growth, Buffer<double>& gaps,
+                     Buffer<BodyStiffness>& stiffness);
 
 // Infinite with no contacts.
 double least_distance(const Buffer<Contact>& contacts);

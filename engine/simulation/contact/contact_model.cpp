@@ -15,11 +15,12 @@ constexpr double kSettledShare = 0.03;
 ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies)
     : ContactModel(context, bodies, energies, make_collision_mesh(bodies)) {}
 
-ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies, const CollisionMesh& mesh)
+ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
+                           const CollisionMesh& mesh)
     : ContactModel(context, bodies, energies, mesh, make_collision_setup(context, bodies, mesh)) {}
 
-ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies, const CollisionMesh& mesh,
-                           const CollisionSetup& setup)
+ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
+                           const CollisionMesh& mesh, const CollisionSetup& setup)
     : context_(&context),
       bodies_(&bodies),
       energies_(&energies),
@@ -30,21 +31,26 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
       gaps_(context.device()),
       ranks_(context.device()),
       rubbing_(context.device()),
+      friction_forces_(context.device()),
       forces_by_body_(context.device()),
       slack_(context.device()),
       loads_(context.device(), bodies.instances().size()),
       earlier_loads_(context.device(), bodies.instances().size()) {
   const SceneSpec& spec = context.spec();
   std::vector<BodyStiffness> stiffness;
-  for (const double initial : initial_stiffness(spec, bodies, setup)) stiffness.push_back({initial, initial, initial});
+  for (const double initial : initial_stiffness(spec, bodies, setup))
+    stiffness.push_back({initial, initial, initial});
   stiffness_.upload(stiffness);
   // A change of force does not count if it would move the body by a small part of the Newton tolerance, and
   // of the contact distance, in one step.
-  const double acceleration = std::min(spec.solver.newton_tolerance, spec.contact.distance / spec.time.dt) / spec.time.dt;
+  const double acceleration =
+      std::min(spec.solver.newton_tolerance, spec.contact.distance / spec.time.dt) / spec.time.dt;
   std::vector<double> slack;
-  for (const Instance& instance : bodies.instances()) slack.push_back(instance.is_free() ? kSettledShare * instance.mass * acceleration : kInfinity);
+  for (const Instance& instance : bodies.instances())
+    slack.push_back(instance.is_free() ? kSettledShare * instance.mass * acceleration : kInfinity);
   slack_.upload(slack);
   reset();
+  measure_loads();
 }
 
 void ContactModel::reset() {
@@ -57,7 +63,13 @@ void ContactModel::reset() {
 void ContactModel::begin_step() {
   broad_.rebuild(bodies_->positions());
   lag_friction();
-  if (adapt_stiffness(narrow_.contacts(), context_->spec().contact.distance, gaps_, stiffness_)) fill_stencils();
+  // Stiffening a barrier adds to the energy that it holds. It takes about the time of a fall through the
+  // contact distance to quadruple, so that an impact is over first and no bounce gains energy.
+  const double distance = context_->spec().contact.distance;
+  const double growth = std::pow(
+      4,
+      std::min(1.0, context_->clock().step / std::sqrt(distance / reference_acceleration(context_->spec()))));
+  if (adapt_stiffness(narrow_.contacts(), distance, growth, gaps_, stiffness_)) fill_stencils();
   all_filled_ = false;
 }
 
@@ -68,7 +80,8 @@ void ContactModel::lag_friction() {
   const int count = rank_rubbing(narrow_.contacts(), table_.on_device(), forces, ranks_);
   rubbing_.resize(count);
   if (!rows.resize(count)) return;
-  write_friction_rows(narrow_.contacts(), table_.on_device(), forces, ranks_.data(), rows.corners->overwrite(), rows.overwrite<FrictionTerms>(), rubbing_.data());
+  write_friction_rows(narrow_.contacts(), table_.on_device(), forces, ranks_.data(),
+                      rows.corners->overwrite(), rows.overwrite<FrictionTerms>(), rubbing_.data());
 }
 
 NarrowPhase::Impact ContactModel::sweep(const Motion& motion) {
@@ -78,12 +91,14 @@ NarrowPhase::Impact ContactModel::sweep(const Motion& motion) {
 
 void ContactModel::fill(const ContactRows& rows, int first, int count) const {
   if (!rows.resize(count)) return;
-  write_barrier_rows(context_->device(), {narrow_.contacts().data() + first, static_cast<std::size_t>(count)}, table_.on_device(),
-                     stiffness_.data(), rows.corners->arity(), rows.corners->overwrite(), rows.overwrite<BarrierTerms>());
+  write_barrier_rows(context_->device(), {narrow_.contacts().data() + first, static_cast<std::size_t>(count)},
+                     table_.on_device(), stiffness_.data(), rows.corners->arity(), rows.corners->overwrite(),
+                     rows.overwrite<BarrierTerms>());
 }
 
 void ContactModel::fill_stencils() const {
-  for (int k = 0; k < kStencils; ++k) fill(energies_->stencils[k], narrow_.first(Stencil{k}), narrow_.count(Stencil{k}));
+  for (int k = 0; k < kStencils; ++k)
+    fill(energies_->stencils[k], narrow_.first(Stencil{k}), narrow_.count(Stencil{k}));
 }
 
 void ContactModel::update() {
@@ -95,9 +110,11 @@ void ContactModel::update() {
 void ContactModel::brake_friction(const Vec3* start, const Vec3* end) {
   if (rubbing_.size() == 0) return;
   const ContactRows& rows = *energies_->friction;
-  const NewtonPath path{reinterpret_cast<const Vec3*>(bodies_->previous().values()), start, end, bodies_->positions()};
+  const NewtonPath path{reinterpret_cast<const Vec3*>(bodies_->previous().values()), start, end,
+                        bodies_->positions()};
   brake_reversals(context_->device(), rubbing_.count(), rows.corners->indices(), path,
-                  context_->clock().step * context_->spec().contact.slip_velocity, rows.overwrite<FrictionTerms>());
+                  context_->clock().step * context_->spec().contact.slip_velocity,
+                  rows.overwrite<FrictionTerms>());
 }
 
 const double* ContactModel::normal_forces() {
@@ -105,18 +122,19 @@ const double* ContactModel::normal_forces() {
   return context_->evaluator().values(*energies_->normal_force);
 }
 
-const Vec3* ContactModel::friction_forces() {
-  return energies_->friction ? context_->evaluator().values_as<Vec3>(*energies_->friction_force) : nullptr;
-}
-
-const Buffer<BodyLoad>& ContactModel::measure_loads() {
-  sum_loads(narrow_.contacts(), normal_forces(), rubbing_, friction_forces(), forces_by_body_, loads_);
-  return loads_;
+void ContactModel::measure_loads() {
+  if (measured_ == context_->scene().now()) return;
+  if (energies_->friction)
+    friction_forces_.assign(context_->evaluator().values_as<Vec3>(*energies_->friction_force),
+                            rubbing_.size());
+  sum_loads(narrow_.contacts(), normal_forces(), rubbing_, friction_forces_.data(), forces_by_body_, loads_);
+  measured_ = context_->scene().now();
 }
 
 bool ContactModel::loads_settled() {
-  earlier_loads_.swap(loads_);
-  return loads_agree(earlier_loads_, measure_loads(), kSettledShare, slack_.data());
+  earlier_loads_.assign(loads_.data(), loads_.size());
+  measure_loads();
+  return loads_agree(earlier_loads_, loads_, kSettledShare, slack_.data());
 }
 
 std::vector<PointForce> ContactModel::forces() {
@@ -126,21 +144,29 @@ std::vector<PointForce> ContactModel::forces() {
   const std::vector<double> sizes = download(device, normal_forces(), contacts.size());
   for (std::size_t i = 0; i < contacts.size(); ++i) {
     const Contact& c = contacts[i];
-    result.push_back({std::to_array(c.vertices), std::to_array(c.weights), {c.bodies[0], c.bodies[1]}, sizes[i] * c.normal, false});
+    result.push_back({std::to_array(c.vertices),
+                      std::to_array(c.weights),
+                      {c.bodies[0], c.bodies[1]},
+                      sizes[i] * c.normal,
+                      false});
   }
   if (rubbing_.size() == 0) return result;
   const ContactRows& rows = *energies_->friction;
   const std::vector<BodyPair> pairs = rubbing_.download();
-  const auto slots = download(device, reinterpret_cast<const std::array<int, 4>*>(rows.corners->indices()), pairs.size());
-  const auto terms = download(device, reinterpret_cast<const FrictionTerms*>(rows.terms->values()), pairs.size());
-  const auto friction = download(device, friction_forces(), pairs.size());
-  for (std::size_t i = 0; i < pairs.size(); ++i) result.push_back({slots[i], std::to_array(terms[i].weights), pairs[i], friction[i], true});
+  const auto slots =
+      download(device, reinterpret_cast<const std::array<int, 4>*>(rows.corners->indices()), pairs.size());
+  const auto terms =
+      download(device, reinterpret_cast<const FrictionTerms*>(rows.terms->values()), pairs.size());
+  const auto friction = friction_forces_.download();
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+    result.push_back({slots[i], std::to_array(terms[i].weights), pairs[i], friction[i], true});
   return result;
 }
 
 std::string ContactModel::describe(Key pair) const {
   const PrimitivePair found = narrow_.describe(pair);
-  return bodies_->describe_point(found.vertices[0]) + " and " + bodies_->describe_point(found.vertices[found.shape.first]);
+  return bodies_->describe_point(found.vertices[0]) + " and " +
+         bodies_->describe_point(found.vertices[found.shape.first]);
 }
 
 std::string ContactModel::describe_tightest() const {
@@ -148,7 +174,8 @@ std::string ContactModel::describe_tightest() const {
   if (contacts.empty()) return "";
   const Contact& c = *std::ranges::min_element(contacts, {}, &Contact::gap);
   const int other = c.vertices[c.threshold > 0 && c.weights[2] < 0 ? 2 : 1];
-  return text(bodies_->describe_point(c.vertices[0]), " and ", bodies_->describe_point(other), ", ", c.gap, " m apart");
+  return text(bodies_->describe_point(c.vertices[0]), " and ", bodies_->describe_point(other), ", ", c.gap,
+              " m apart");
 }
 
 }  // namespace yasps

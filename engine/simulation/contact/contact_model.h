@@ -4,7 +4,8 @@
 
 namespace yasps {
 
-// One contact or friction force. Point i takes weights[i] times it; the positive weights are the first body's.
+// One contact or friction force. Point i takes weights[i] times it; the positive weights are the first
+// body's.
 struct PointForce {
   std::array<int, 4> slots;
   std::array<double, 4> weights;
@@ -35,10 +36,13 @@ class ContactModel {
   // After a Newton step from `start` toward `end`; see brake_reversals.
   void brake_friction(const Vec3* start, const Vec3* end);
 
-  // The force on each instance, at the present positions.
-  const Buffer<BodyLoad>& measure_loads();
+  // Finds the forces at the present positions. Friction's depend on the slip in this step, so the last
+  // measurement must come before the step ends.
+  void measure_loads();
+  const Buffer<BodyLoad>& loads() const { return loads_; }
   // Measures again, and says whether any free body's force has changed much since.
   bool loads_settled();
+  // As last measured.
   std::vector<PointForce> forces();
 
   const NarrowPhase& narrow_phase() const { return narrow_; }
@@ -50,13 +54,14 @@ class ContactModel {
   std::string describe_tightest() const;
 
  private:
-  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies, const CollisionMesh& mesh);
-  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies, const CollisionMesh& mesh, const CollisionSetup& setup);
+  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
+               const CollisionMesh& mesh);
+  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
+               const CollisionMesh& mesh, const CollisionSetup& setup);
 
   void fill(const ContactRows& rows, int first, int count) const;
   void fill_stencils() const;
   const double* normal_forces();
-  const Vec3* friction_forces();
 
   ModelContext* context_;
   const BodyModel* bodies_;
@@ -68,11 +73,13 @@ class ContactModel {
   Buffer<double> gaps_;
   Buffer<int> ranks_;
   Buffer<BodyPair> rubbing_;
+  Buffer<Vec3> friction_forces_;
   KeyGroups forces_by_body_;
   Buffer<double> slack_;
   Buffer<BodyLoad> loads_;
   Buffer<BodyLoad> earlier_loads_;
   bool all_filled_ = false;
+  Stamp measured_ = -1;
 };
 
 }  // namespace yasps

@@ -14,28 +14,35 @@ CollisionMesh make_collision_mesh(const BodyModel& bodies) {
   for (const Instance& instance : bodies.instances()) {
     if (!instance.collider) continue;
     const auto slot = [&](int vertex) { return instance.slots[instance.first_collider_point + vertex]; };
-    for (const auto& [a, b, c] : instance.collider->mesh.triangles) faces.push_back({slot(a), slot(b), slot(c)});
+    for (const auto& [a, b, c] : instance.collider->mesh.triangles)
+      faces.push_back({slot(a), slot(b), slot(c)});
     for (const auto& [a, b] : instance.collider->mesh.edges) edges.push_back({slot(a), slot(b)});
     for (const int point : instance.collider->points) points.push_back(slot(point));
   }
   return {bodies.points().count(), std::move(faces), std::move(edges), points};
 }
 
-CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies, const CollisionMesh& mesh) {
+CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies,
+                                    const CollisionMesh& mesh) {
   CollisionSetup setup;
   setup.distance = context.spec().contact.distance;
   setup.body_of = bodies.instance_of();
-  setup.rest = download(context.device(), reinterpret_cast<const Vec3*>(bodies.rest().values()), mesh.full_count());
+  setup.rest =
+      download(context.device(), reinterpret_cast<const Vec3*>(bodies.rest().values()), mesh.full_count());
   for (const Instance& instance : bodies.instances()) {
-    if (instance.is_plane() && instance.body->collides) setup.planes.push_back({instance.slots[0], instance.slots[1], instance.slots[2]});
+    if (instance.is_plane() && instance.body->collides)
+      setup.planes.push_back({instance.slots[0], instance.slots[1], instance.slots[2]});
   }
 
   // The areas are wanted once, so their model is a passing one.
   std::vector<double> widths;
-  for (const int owner : setup.body_of) widths.push_back(std::max(bodies.instances()[owner].body->thickness, setup.distance));
+  for (const int owner : setup.body_of)
+    widths.push_back(std::max(bodies.instances()[owner].body->thickness, setup.distance));
   Scene scene(context.device());
   Primitive& full = scene.add_mesh("full").add_primitive("vertices", mesh.full_count());
-  const SurfaceModel surface(scene.add_mesh("surface"), mesh, full.add_constant("rest", kVector3, flat(setup.rest)), full.add_constant("width", kScalar, widths));
+  const SurfaceModel surface(scene.add_mesh("surface"), mesh,
+                             full.add_constant("rest", kVector3, flat(setup.rest)),
+                             full.add_constant("width", kScalar, widths));
   Evaluator evaluator(scene, context.evaluator().jit());
   evaluator.prepare(*surface.vertex_area);
   setup.edge_area = evaluator.read(*surface.edge_area);
@@ -48,36 +55,49 @@ CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodi
 PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies) {
   const ContactSpec& contact = context.spec().contact;
   std::map<std::string, int> labels;
-  const auto label_of = [&](const NameAt& name) { return labels.try_emplace(name.name, count_of(labels)).first->second; };
+  const auto label_of = [&](const NameAt& name) {
+    return labels.try_emplace(name.name, count_of(labels)).first->second;
+  };
   std::set<std::string> whole_bodies;
   for (const BodySpec& body : context.spec().bodies) whole_bodies.insert(body.name);
-  const auto rank = [&](const NameAt& name) { return whole_bodies.contains(name.name) ? 1 : (contact.materials.contains(name.name) ? 0 : 2); };
+  const auto rank = [&](const NameAt& name) {
+    return whole_bodies.contains(name.name) ? 1 : (contact.materials.contains(name.name) ? 0 : 2);
+  };
 
   // An instance outranks its body, and a body its material; among equals the later rule wins.
   std::vector<PairSpec> pairs = contact.pairs;
-  std::ranges::stable_sort(pairs, {}, [&](const PairSpec& pair) { return rank(pair.first) + rank(pair.second); });
+  std::ranges::stable_sort(pairs, {},
+                           [&](const PairSpec& pair) { return rank(pair.first) + rank(pair.second); });
   std::vector<PairRule> rules;
-  for (const PairSpec& pair : pairs) rules.push_back({label_of(pair.first), label_of(pair.second), pair.friction, pair.stiffness, pair.enabled});
+  for (const PairSpec& pair : pairs)
+    rules.push_back(
+        {label_of(pair.first), label_of(pair.second), pair.friction, pair.stiffness, pair.enabled});
 
   std::vector<ContactBody> table;
   for (const Instance& instance : bodies.instances()) {
-    const auto used = [&](const std::string& name) { return labels.contains(name) ? labels.at(name) : kNoLabel; };
+    const auto used = [&](const std::string& name) {
+      return labels.contains(name) ? labels.at(name) : kNoLabel;
+    };
     const std::string& material = instance.spec->material;
-    table.push_back({{used(instance.spec->name), used(instance.body->name), used(material)},
-                     instance.body->thickness / 2,
-                     material.empty() ? contact.friction : contact.materials.at(material).value_or(contact.friction),
-                     instance.body->self_contact,
-                     instance.is_free()});
+    table.push_back(
+        {{used(instance.spec->name), used(instance.body->name), used(material)},
+         instance.body->thickness / 2,
+         material.empty() ? contact.friction : contact.materials.at(material).value_or(contact.friction),
+         instance.body->self_contact,
+         instance.is_free()});
   }
   return {context.device(), std::move(table), rules, contact.stiffness};
 }
 
-// The pressure that accelerates a body's mass through its own surface, by gravity or by the contact distance
-// in one step, whichever is more. A body that does not deform can rest on a few vertices only.
-std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies, const CollisionSetup& setup) {
-  const double kMargin = getenv("KM") ? atof(getenv("KM")) : 100;
+double reference_acceleration(const SceneSpec& spec) { return std::max(norm(spec.gravity), 9.81); }
+
+// A multiple of the pressure that would carry a body's weight on its whole surface. A body that does not
+// deform can rest on a few vertices only.
+std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies,
+                                      const CollisionSetup& setup) {
+  constexpr double kMargin = 10;
   constexpr int kSupportingVertices = 100;
-  const double acceleration = std::max(norm(spec.gravity), setup.distance / (spec.time.dt * spec.time.dt));
+  const double acceleration = reference_acceleration(spec);
   std::vector<double> stiffness;
   for (const Instance& instance : bodies.instances()) {
     double area = 0;
@@ -86,7 +106,8 @@ std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bo
       area += setup.vertex_area[slot];
       vertices += setup.vertex_area[slot] > 0 ? 1 : 0;
     }
-    if (instance.uniform_strain && vertices > kSupportingVertices) area *= static_cast<double>(kSupportingVertices) / vertices;
+    if (instance.uniform_strain && vertices > kSupportingVertices)
+      area *= static_cast<double>(kSupportingVertices) / vertices;
     stiffness.push_back(instance.is_free() && area > 0 ? kMargin * instance.mass / area * acceleration : 0);
   }
   return stiffness;

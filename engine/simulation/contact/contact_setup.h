@@ -8,10 +8,15 @@
 namespace yasps {
 
 CollisionMesh make_collision_mesh(const BodyModel& bodies);
-CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies, const CollisionMesh& mesh);
+CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies,
+                                    const CollisionMesh& mesh);
 PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies);
 
+// What automatic stiffness is sized for: the scene's gravity, or the Earth's if that is more.
+double reference_acceleration(const SceneSpec& spec);
+
 // The stiffness in pascals at which each instance's barrier starts: from its own mass and area alone.
-std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies, const CollisionSetup& setup);
+std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies,
+                                      const CollisionSetup& setup);
 
 }  // namespace yasps

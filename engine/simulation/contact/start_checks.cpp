@@ -18,7 +18,11 @@ struct Fault {
 class StartChecker {
  public:
   StartChecker(const ModelContext& context, const BodyModel& bodies, ContactModel& contact)
-      : context_(context), bodies_(bodies), instances_(bodies.instances()), contact_(contact), x_(bodies.read_positions()) {}
+      : context_(context),
+        bodies_(bodies),
+        instances_(bodies.instances()),
+        contact_(contact),
+        x_(bodies.read_positions()) {}
 
   void run() {
     find_crossings();
@@ -29,9 +33,12 @@ class StartChecker {
     // The later of two bodies is more often the one misplaced, but never the scenery.
     const int side = instances_[pair.second].is_dynamic() ? 1 : 0;
     const Instance& blamed = instances_[side == 1 ? pair.second : pair.first];
-    std::string message = fault.first_cause + (fault.count > 1 ? text(" (", fault.count, " places in all)") : "") + "; ";
-    message += pair.first == pair.second ? "repair its mesh, or set `self_contact: false`" : remedy(blamed, pair, fault.cells[1 - side]);
-    if (faults_.size() > 1) message += text(". ", faults_.size() - 1, " more pairs of bodies have such faults");
+    std::string message =
+        fault.first_cause + (fault.count > 1 ? text(" (", fault.count, " places in all)") : "") + "; ";
+    message += pair.first == pair.second ? "repair its mesh, or set `self_contact: false`"
+                                         : remedy(blamed, pair, fault.cells[1 - side]);
+    if (faults_.size() > 1)
+      message += text(". ", faults_.size() - 1, " more pairs of bodies have such faults");
     throw StartError(blamed.spec->where, message, offending());
   }
 
@@ -43,9 +50,12 @@ class StartChecker {
     if (instance.is_plane()) return "the plane '" + instance.spec->name + "'";
     std::vector<std::string> vertices;
     for (const int slot : cell) {
-      vertices.push_back(std::to_string(std::ranges::find(instance.slots, slot) - instance.slots.begin() - instance.first_collider_point));
+      vertices.push_back(std::to_string(std::ranges::find(instance.slots, slot) - instance.slots.begin() -
+                                        instance.first_collider_point));
     }
-    return text(cell.size() == 1 ? "vertex " + vertices[0] : text(cell.size() == 2 ? "edge (" : "triangle (", joined(vertices), ")"), " of '", instance.spec->name, "'");
+    return text(cell.size() == 1 ? "vertex " + vertices[0]
+                                 : text(cell.size() == 2 ? "edge (" : "triangle (", joined(vertices), ")"),
+                " of '", instance.spec->name, "'");
   }
 
   void add(std::vector<int> a, std::vector<int> b, const std::function<std::string()>& cause) {
@@ -69,8 +79,9 @@ class StartChecker {
       const std::vector<int> a(edge.corners, edge.corners + 2);
       const std::vector<int> b(face.corners, face.corners + 3);
       add(a, b, [&] {
-        return text(name(edge.body), edge.body == face.body ? " crosses itself" : " and " + name(face.body) + " cross", " at the start: ",
-                    describe(a), " passes through ", describe(b));
+        return text(name(edge.body),
+                    edge.body == face.body ? " crosses itself" : " and " + name(face.body) + " cross",
+                    " at the start: ", describe(a), " passes through ", describe(b));
       });
     }
   }
@@ -80,26 +91,34 @@ class StartChecker {
     const std::vector<Contact> contacts = narrow.contacts().download();
     for (int k = 0; k < kStencils; ++k) {
       const Stencil stencil{k};
-      for (const Contact& contact : std::span(contacts).subspan(narrow.first(stencil), narrow.count(stencil))) {
+      for (const Contact& contact :
+           std::span(contacts).subspan(narrow.first(stencil), narrow.count(stencil))) {
         const int* v = contact.vertices;
-        const double round_off = 10 * kSmallestGap * (max_abs(x_[v[0]]) + max_abs(x_[v[1]]) + max_abs(x_[v[2]]) + max_abs(x_[v[3]]));
+        const double round_off =
+            10 * kSmallestGap *
+            (max_abs(x_[v[0]]) + max_abs(x_[v[1]]) + max_abs(x_[v[2]]) + max_abs(x_[v[3]]));
         if (contact.gap > round_off) continue;
         const int split = stencil == Stencil::edge_edge ? 2 : 1;
         const std::vector<int> a(v, v + split);
         const std::vector<int> b(v + split, v + arity_of(stencil));
         add(a, b, [&] {
           const double distance = contact.gap + contact.offset;
-          if (distance < -round_off) return text(describe(a), " starts ", -distance, " m behind ", describe(b));
-          if (distance <= round_off) return text(describe(a), " touches ", describe(b), " at the start, with a gap of 0 m, and contact needs a positive one");
-          return text(describe(a), " starts with a gap of ", distance, " m to ", describe(b), ", and their thickness needs more than ", contact.offset, " m");
+          if (distance < -round_off)
+            return text(describe(a), " starts ", -distance, " m behind ", describe(b));
+          if (distance <= round_off)
+            return text(describe(a), " touches ", describe(b),
+                        " at the start, with a gap of 0 m, and contact needs a positive one");
+          return text(describe(a), " starts with a gap of ", distance, " m to ", describe(b),
+                      ", and their thickness needs more than ", contact.offset, " m");
         });
       }
     }
   }
 
-  std::vector<int> collider_slots(const Instance& instance) const {
+  static std::vector<int> collider_slots(const Instance& instance) {
     const BodyShape& shape = *instance.collider;
-    std::vector<int> slots = used_vertices(shape.mesh.triangles.empty() ? mass_elements(shape).first : flat(shape.mesh.triangles));
+    std::vector<int> slots =
+        used_vertices(shape.mesh.triangles.empty() ? mass_elements(shape).first : flat(shape.mesh.triangles));
     for (int& slot : slots) slot = instance.slots[instance.first_collider_point + slot];
     return slots;
   }
@@ -115,8 +134,10 @@ class StartChecker {
     }
     std::ranges::sort(boxes, {}, [](const auto& entry) { return entry.first.low.x; });
     for (auto outer = boxes.begin(); outer != boxes.end(); ++outer) {
-      for (auto inner = outer + 1; inner != boxes.end() && inner->first.low.x < outer->first.high.x; ++inner) {
-        if (outer->first.contains(inner->first) && contact_.pair_table().on_host().collides(outer->second, inner->second)) {
+      for (auto inner = outer + 1; inner != boxes.end() && inner->first.low.x < outer->first.high.x;
+           ++inner) {
+        if (outer->first.contains(inner->first) &&
+            contact_.pair_table().on_host().collides(outer->second, inner->second)) {
           test_enclosed(outer->second, inner->second);
         }
       }
@@ -134,25 +155,31 @@ class StartChecker {
     if (winding_number(x_, surface, x_[probe]) < 0.5) return;
     for (const Triangle& triangle : surface) {
       add({probe}, {triangle.begin(), triangle.end()}, [&] {
-        return text(name(inner), " starts wholly inside the solid ", name(outer), " (to make that a hollow container, give it `elements: triangles`)");
+        return text(name(inner), " starts wholly inside the solid ", name(outer),
+                    " (to make that a hollow container, give it `elements: triangles`)");
       });
     }
     faults_[std::minmax(outer, inner)].count = 1;
   }
 
   // The shortest move, along an axis or a normal, that takes the instance clear of the cells that it meets.
-  std::string remedy(const Instance& moved, std::pair<int, int> pair, const std::vector<std::vector<int>>& obstacles) const {
+  std::string remedy(const Instance& moved, std::pair<int, int> pair,
+                     const std::vector<std::vector<int>>& obstacles) const {
     const bool against_plane = instances_[pair.first].is_plane() || instances_[pair.second].is_plane();
     std::vector<Vec3> directions;
     const auto propose = [&](Vec3 direction) {
-      if (norm(direction) > 0 && directions.size() < 64) directions.insert(directions.end(), {normalized(direction), -normalized(direction)});
+      if (norm(direction) > 0 && directions.size() < 64)
+        directions.insert(directions.end(), {normalized(direction), -normalized(direction)});
     };
-    for (const Vec3& axis : {-context_.spec().gravity, Vec3{0, 1, 0}, Vec3{0, 0, 1}, Vec3{1, 0, 0}}) propose(against_plane ? Vec3{} : axis);
+    for (const Vec3& axis : {-context_.spec().gravity, Vec3{0, 1, 0}, Vec3{0, 0, 1}, Vec3{1, 0, 0}})
+      propose(against_plane ? Vec3{} : axis);
     for (const std::vector<int>& cell : obstacles) {
       if (cell.size() == 3) propose(cross(x_[cell[1]] - x_[cell[0]], x_[cell[2]] - x_[cell[0]]));
     }
     if (against_plane) directions.resize(1);
-    const double clearance = context_.spec().contact.distance + (instances_[pair.first].body->thickness + instances_[pair.second].body->thickness) / 2;
+    const double clearance =
+        context_.spec().contact.distance +
+        (instances_[pair.first].body->thickness + instances_[pair.second].body->thickness) / 2;
     const std::vector<int> slots = collider_slots(moved);
     Vec3 best{kInfinity, 0, 0};
     for (const Vec3& direction : directions) {
@@ -164,7 +191,8 @@ class StartChecker {
       for (const int slot : slots) bottom = std::min(bottom, dot(direction, x_[slot]));
       if (top - bottom + clearance < 0.999 * norm(best)) best = (top - bottom + clearance) * direction;
     }
-    return text("translate '", moved.spec->name, "' by ", text_of(best), " more, or disable the pair in `contact.pairs`");
+    return text("translate '", moved.spec->name, "' by ", text_of(best),
+                " more, or disable the pair in `contact.pairs`");
   }
 
   SimplexMesh offending() const {
@@ -194,6 +222,8 @@ class StartChecker {
 
 }  // namespace
 
-void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact) { StartChecker(context, bodies, contact).run(); }
+void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact) {
+  StartChecker(context, bodies, contact).run();
+}
 
 }  // namespace yasps

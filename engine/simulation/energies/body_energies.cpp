@@ -14,15 +14,18 @@ struct Batch {
 };
 
 EnergyOptions options_of(const EnergyUse& use, const EnergyDefinition& definition) {
-  return {use.options.projection == Projection::automatic ? definition.options.projection : use.options.projection,
+  return {use.options.projection == Projection::automatic ? definition.options.projection
+                                                          : use.options.projection,
           use.options.assembly == Assembly::automatic ? definition.options.assembly : use.options.assembly};
 }
 
 // The group whose DOFs an energy over the body sees, or -1 for any other energy.
 int require_elements(const BodyModel& bodies, const Instance& instance, const EnergyUse& use, Over over) {
   const Part* part = ElementSet::carrier_part(bodies, instance);
-  if (over == Over::body ? part != nullptr : instance.number > 0 || !element_corners(instance, over).empty()) return over == Over::body ? part->group : -1;
-  throw InputError(use.where, "'", use.type, "' is an energy over ", over == Over::body ? "the DOFs of a whole body" : over_names()[static_cast<int>(over)],
+  if (over == Over::body ? part != nullptr : instance.number > 0 || !element_corners(instance, over).empty())
+    return over == Over::body ? part->group : -1;
+  throw InputError(use.where, "'", use.type, "' is an energy over ",
+                   over == Over::body ? "the DOFs of a whole body" : over_names()[static_cast<int>(over)],
                    ", and '", instance.body->name, "' has none; check its `parameterization` and `elements`");
 }
 
@@ -35,17 +38,20 @@ std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bo
       const auto parameters_with = [&](const std::vector<Argument>& own) {
         std::vector<Argument> arguments = use.arguments;
         arguments.insert(arguments.end(), own.begin(), own.end());
-        return std::make_shared<const ParameterSet>(context.host(), definition, definition.parameters, arguments, count_of(body.instances), use.where);
+        return std::make_shared<const ParameterSet>(context.host(), definition, definition.parameters,
+                                                    arguments, count_of(body.instances), use.where);
       };
       const auto shared = parameters_with({});
       const EnergyOptions options = options_of(use, definition);
       for (const Instance& instance : bodies.instances_of(body)) {
         const int group = require_elements(bodies, instance, use, definition.over);
-        const auto [entry, is_new] = batch_of.try_emplace({use.name, use.type, options, group}, count_of(batches));
+        const auto [entry, is_new] =
+            batch_of.try_emplace({use.name, use.type, options, group}, count_of(batches));
         if (is_new) batches.push_back({&definition, &use, options});
         const auto own = instance.spec->energy_arguments.find(use.name);
         batches[entry->second].instances.push_back(&instance);
-        batches[entry->second].parameters.push_back(own == instance.spec->energy_arguments.end() ? shared : parameters_with(own->second));
+        batches[entry->second].parameters.push_back(
+            own == instance.spec->energy_arguments.end() ? shared : parameters_with(own->second));
       }
     }
   }
@@ -58,15 +64,19 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
   for (const Batch& batch : make_batches(context, bodies)) {
     const EnergyDefinition& definition = *batch.definition;
     const EnergyUse& use = *batch.first_use;
-    ElementSet& elements = elements_.emplace_back(context, bodies, definition.over, batch.instances, use.name, true);
+    ElementSet& elements =
+        elements_.emplace_back(context, bodies, definition.over, batch.instances, use.name, true);
     SiteRuns& runs = sites_.emplace_back();
-    for (std::size_t i = 0; i < batch.instances.size(); ++i) runs.emplace_back(batch.parameters[i], elements.sites()[i]);
+    for (std::size_t i = 0; i < batch.instances.size(); ++i)
+      runs.emplace_back(batch.parameters[i], elements.sites()[i]);
 
     Scope names(&context.scope(definition.built_in));
     elements.define_names(names);
     Scope parameters(&names);
     for (const ParameterDefinition& parameter : definition.parameters) {
-      parameters.define_lazily(parameter.name, [&] { return add_parameter(context, elements.primitive(), parameter.name, runs).value(); });
+      parameters.define_lazily(parameter.name, [&] {
+        return add_parameter(context, elements.primitive(), parameter.name, runs).value();
+      });
     }
     Scope scope(&parameters);
     scope.define_formulas(definition.let);
@@ -79,8 +89,9 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
       throw InputError(use.where, "'", use.type, "' does not suit this body: ", error.cause());
     }
     for (const auto& set : batch.parameters) set->require_all_used();
-    context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where, &elements.primitive().add_computed("energy", energy),
-                        batch.options, [&elements](int element) { return elements.describe(element); }});
+    context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where,
+                        &elements.primitive().add_computed("energy", energy), batch.options,
+                        [&elements](int element) { return elements.describe(element); }});
   }
 }
 

@@ -13,7 +13,8 @@ using Rest = std::span<const Vec3>;
 double triangle_area(Vec3 a, Vec3 b, Vec3 c) { return norm(cross(b - a, c - a)) / 2; }
 
 double thickness_of(const Instance& instance) {
-  if (instance.body->thickness == 0) throw ModelError("this needs a `thickness` on body '", instance.body->name, "'");
+  if (instance.body->thickness == 0)
+    throw ModelError("this needs a `thickness` on body '", instance.body->name, "'");
   return instance.body->thickness;
 }
 
@@ -38,9 +39,14 @@ int corner_count(Over over) {
 
 std::vector<int> element_corners(const Instance& instance, Over over) {
   const SimplexMesh& mesh = instance.shape->mesh;
-  const auto listed = [](const auto& cells) { return std::vector<int>(flat(cells).begin(), flat(cells).end()); };
+  const auto listed = [](const auto& cells) {
+    return std::vector<int>(flat(cells).begin(), flat(cells).end());
+  };
   switch (over) {
-    case Over::edges: return listed(!mesh.edges.empty() ? mesh.edges : (mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets)));
+    case Over::edges:
+      return listed(!mesh.edges.empty()
+                        ? mesh.edges
+                        : (mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets)));
     case Over::triangles: return listed(mesh.triangles);
     case Over::hinges: return listed(hinges_of(mesh.triangles));
     case Over::tets: return listed(instance.proxy_tets.empty() ? mesh.tets : instance.proxy_tets);
@@ -53,12 +59,13 @@ std::vector<int> element_corners(const Instance& instance, Over over) {
 }
 
 const Part* ElementSet::carrier_part(const BodyModel& bodies, const Instance& instance) {
-  const auto found = std::ranges::find_if(instance.parts, [&](const Part& part) { return bodies.groups()[part.group].carriers() != nullptr; });
+  const auto found = std::ranges::find_if(
+      instance.parts, [&](const Part& part) { return bodies.groups()[part.group].carriers() != nullptr; });
   return found == instance.parts.end() ? nullptr : &*found;
 }
 
-ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, Over over, std::vector<const Instance*> instances,
-                       const std::string& name, bool reorder)
+ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, Over over,
+                       std::vector<const Instance*> instances, const std::string& name, bool reorder)
     : context_(&context), bodies_(&bodies), over_(over), instances_(std::move(instances)) {
   Mesh& mesh = context.new_mesh(name);
   if (over == Over::body) {
@@ -73,10 +80,13 @@ void ElementSet::add_bodies(Mesh& mesh) {
   const BodyGroup* group = nullptr;
   for (const Instance* instance : instances_) {
     const Part* part = carrier_part(*bodies_, *instance);
-    if (part == nullptr) throw ModelError("'", instance->spec->name, "' has no DOFs of the body as a whole; use its vertices or elements");
+    if (part == nullptr)
+      throw ModelError("'", instance->spec->name,
+                       "' has no DOFs of the body as a whole; use its vertices or elements");
     group = &bodies_->groups()[part->group];
     const bool by_node = part->definition->dofs.empty();
-    Sites& sites = sites_.emplace_back(Sites{by_node ? part->nodes : std::vector{instance->center}, {}, 0, instance->number, instance->center});
+    Sites& sites = sites_.emplace_back(Sites{
+        by_node ? part->nodes : std::vector{instance->center}, {}, 0, instance->number, instance->center});
     for (; sites.row_count < count_of(sites.points); ++sites.row_count) {
       sites.rows.push_back(sites.row_count);
       indices.push_back((by_node ? part->first_node : part->place) + sites.row_count);
@@ -105,11 +115,14 @@ void ElementSet::add_elements(Mesh& mesh, bool reorder) {
         slots.push_back(instance->slots[point]);
         sum += instance->points[point];
       }
-      sites.points.push_back(over_ == Over::tets && instance->uniform_strain ? instance->center : sum / static_cast<double>(arity));
+      sites.points.push_back(over_ == Over::tets && instance->uniform_strain
+                                 ? instance->center
+                                 : sum / static_cast<double>(arity));
       sites.rows.push_back(e);
     }
   }
-  primitive_ = &mesh.add_primitive(over_names()[static_cast<int>(over_)], static_cast<int>(slots.size() / arity));
+  primitive_ =
+      &mesh.add_primitive(over_names()[static_cast<int>(over_)], static_cast<int>(slots.size() / arity));
   corners_ = &primitive_->add_connectivity("corners", bodies_->points(), corner_count(over_), slots);
 }
 
@@ -132,8 +145,11 @@ void ElementSet::define_rest(Scope& scope, const std::string& name, Shape shape,
   });
 }
 
-void ElementSet::define_measure(Scope& scope, const std::string& name, const std::function<double(Rest, const Instance&)>& measure) {
-  define_rest(scope, name, kScalar, [measure](Rest x, const Instance& instance, int, auto& out) { out.push_back(measure(x, instance)); });
+void ElementSet::define_measure(Scope& scope, const std::string& name,
+                                const std::function<double(Rest, const Instance&)>& measure) {
+  define_rest(scope, name, kScalar, [measure](Rest x, const Instance& instance, int, auto& out) {
+    out.push_back(measure(x, instance));
+  });
 }
 
 // F is the edges from the first corner, as columns, times the inverse of the same at rest.
@@ -156,10 +172,17 @@ void ElementSet::define_names(Scope& scope) {
   define_measure(scope, "thickness", [](Rest, const Instance& instance) { return thickness_of(instance); });
   if (over_ == Over::body) {
     // Each of a body's nodes stands for an equal share of it.
-    define_rest(scope, "volume", kScalar, [](Rest, const Instance& instance, int nodes, auto& out) { out.push_back(instance.volume / nodes); });
-    define_rest(scope, "mass", kScalar, [](Rest, const Instance& instance, int nodes, auto& out) { out.push_back(instance.mass / nodes); });
-    define_rest(scope, "center", kVector3, [](Rest, const Instance& i, int, auto& out) { out.insert(out.end(), {i.center.x, i.center.y, i.center.z}); });
-    for (const auto& [name, attribute] : bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group].carried()) {
+    define_rest(scope, "volume", kScalar, [](Rest, const Instance& instance, int nodes, auto& out) {
+      out.push_back(instance.volume / nodes);
+    });
+    define_rest(scope, "mass", kScalar, [](Rest, const Instance& instance, int nodes, auto& out) {
+      out.push_back(instance.mass / nodes);
+    });
+    define_rest(scope, "center", kVector3, [](Rest, const Instance& i, int, auto& out) {
+      out.insert(out.end(), {i.center.x, i.center.y, i.center.z});
+    });
+    for (const auto& [name, attribute] :
+         bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group].carried()) {
       scope.define(name, gather(*corners_, *attribute));
     }
     return;
@@ -171,27 +194,40 @@ void ElementSet::define_names(Scope& scope) {
   const auto length = [](Rest x, const Instance&) { return norm(x[1] - x[0]); };
   switch (over_) {
     case Over::vertices:
-      define_rest(scope, "mass", kScalar, [](Rest, const Instance& instance, int vertex, auto& out) { out.push_back(instance.shares[vertex]); });
+      define_rest(scope, "mass", kScalar, [](Rest, const Instance& instance, int vertex, auto& out) {
+        out.push_back(instance.shares[vertex]);
+      });
       break;
     case Over::edges:
       define_measure(scope, "length", length);
-      define_rest(scope, "volume", kScalar, [counts = std::map<const Instance*, double>()](Rest x, const Instance& instance, int, auto& out) mutable {
-        if (instance.shape->elements == Elements::edges) return out.push_back(norm(x[1] - x[0]) * kPi / 4 * std::pow(thickness_of(instance), 2));
-        if (!counts.contains(&instance)) counts[&instance] = count_of(element_corners(instance, Over::edges)) / 2.0;
-        out.push_back(instance.volume / counts[&instance]);
-      });
+      define_rest(scope, "volume", kScalar,
+                  [counts = std::map<const Instance*, double>()](Rest x, const Instance& instance, int,
+                                                                 auto& out) mutable {
+                    if (instance.shape->elements == Elements::edges)
+                      return out.push_back(norm(x[1] - x[0]) * kPi / 4 * std::pow(thickness_of(instance), 2));
+                    if (!counts.contains(&instance))
+                      counts[&instance] = count_of(element_corners(instance, Over::edges)) / 2.0;
+                    out.push_back(instance.volume / counts[&instance]);
+                  });
       break;
     case Over::triangles:
       define_strain(scope);
       define_measure(scope, "area", [](Rest x, const Instance&) { return triangle_area(x[0], x[1], x[2]); });
-      define_measure(scope, "volume", [](Rest x, const Instance& instance) { return triangle_area(x[0], x[1], x[2]) * thickness_of(instance); });
+      define_measure(scope, "volume", [](Rest x, const Instance& instance) {
+        return triangle_area(x[0], x[1], x[2]) * thickness_of(instance);
+      });
       break;
     case Over::hinges:
       define_measure(scope, "length", length);
-      define_measure(scope, "area", [](Rest x, const Instance&) { return triangle_area(x[0], x[1], x[2]) + triangle_area(x[0], x[1], x[3]); });
-      scope.define_lazily("angle", [this] { return context_->call("dihedral_angle", {gathered(bodies_->position())}); });
+      define_measure(scope, "area", [](Rest x, const Instance&) {
+        return triangle_area(x[0], x[1], x[2]) + triangle_area(x[0], x[1], x[3]);
+      });
+      scope.define_lazily(
+          "angle", [this] { return context_->call("dihedral_angle", {gathered(bodies_->position())}); });
       scope.define_lazily("rest_angle", [this] {
-        return primitive_->add_computed("rest angle", context_->call("dihedral_angle", {gathered(bodies_->rest())})).stored();
+        return primitive_
+            ->add_computed("rest angle", context_->call("dihedral_angle", {gathered(bodies_->rest())}))
+            .stored();
       });
       break;
     default:
@@ -207,7 +243,8 @@ std::string ElementSet::describe(int element) const {
   std::size_t i = 0;
   for (; element >= count_of(sites_[i].rows); ++i) element -= count_of(sites_[i].rows);
   const bool whole = over_ == Over::body || (over_ == Over::tets && instances_[i]->uniform_strain);
-  return text(whole ? "body" : text(kSingular[static_cast<int>(over_)], " ", sites_[i].rows[element], " of"), " '", instances_[i]->spec->name, "'");
+  return text(whole ? "body" : text(kSingular[static_cast<int>(over_)], " ", sites_[i].rows[element], " of"),
+              " '", instances_[i]->spec->name, "'");
 }
 
 }  // namespace yasps

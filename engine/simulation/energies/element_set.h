@@ -13,8 +13,8 @@ int corner_count(Over over);
 class ElementSet {
  public:
   // With `reorder`, the elements of each instance are sorted for locality.
-  ElementSet(ModelContext& context, const BodyModel& bodies, Over over, std::vector<const Instance*> instances,
-             const std::string& name, bool reorder);
+  ElementSet(ModelContext& context, const BodyModel& bodies, Over over,
+             std::vector<const Instance*> instances, const std::string& name, bool reorder);
 
   // The part of an instance whose DOFs an energy over its body sees, or null.
   static const Part* carrier_part(const BodyModel& bodies, const Instance& instance);
@@ -30,12 +30,14 @@ class ElementSet {
  private:
   // Appends a value, given the rest positions of an element's corners, its instance, and its last corner's
   // point (for a body, its number of nodes).
-  using RestValue = std::function<void(std::span<const Vec3>, const Instance&, int corner, std::vector<double>&)>;
+  using RestValue =
+      std::function<void(std::span<const Vec3>, const Instance&, int corner, std::vector<double>&)>;
 
   void add_bodies(Mesh& mesh);
   void add_elements(Mesh& mesh, bool reorder);
   void define_rest(Scope& scope, const std::string& name, Shape shape, const RestValue& value);
-  void define_measure(Scope& scope, const std::string& name, const std::function<double(std::span<const Vec3>, const Instance&)>& measure);
+  void define_measure(Scope& scope, const std::string& name,
+                      const std::function<double(std::span<const Vec3>, const Instance&)>& measure);
   void define_strain(Scope& scope);
   Matrix gathered(const Attribute& attribute) const;
 

@@ -14,11 +14,13 @@ double smallest_feature(const BodyModel& bodies) {
   double smallest = 1;
   for (const Instance& instance : bodies.instances()) {
     for (const Over over : {Over::edges, Over::triangles, Over::tets}) {
-      const std::vector<int> corners = instance.is_dynamic() ? element_corners(instance, over) : std::vector<int>();
+      const std::vector<int> corners =
+          instance.is_dynamic() ? element_corners(instance, over) : std::vector<int>();
       const std::size_t arity = corner_count(over);
       for (std::size_t first = 0; first < corners.size(); first += arity) {
         const auto cell = std::span(corners).subspan(first, arity);
-        smallest = std::min(smallest, simplex_measure(instance.points, cell) / simplex_measure(instance.points, cell.first(arity - 1)));
+        smallest = std::min(smallest, simplex_measure(instance.points, cell) /
+                                          simplex_measure(instance.points, cell.first(arity - 1)));
       }
     }
   }
@@ -27,7 +29,8 @@ double smallest_feature(const BodyModel& bodies) {
 
 }  // namespace
 
-std::vector<DerivativeReport> check_energies(ModelContext& context, const BodyModel& bodies, const std::vector<Attribute*>& targets,
+std::vector<DerivativeReport> check_energies(ModelContext& context, const BodyModel& bodies,
+                                             const std::vector<Attribute*>& targets,
                                              const ContactModel* contact) {
   Evaluator& evaluator = context.evaluator();
   const std::vector<double> start = read_targets(evaluator, targets);
@@ -43,21 +46,25 @@ std::vector<DerivativeReport> check_energies(ModelContext& context, const BodyMo
   shift(kProbe);
   double leverage = 1;
   const std::vector<Vec3> probed = bodies.read_positions();
-  for (std::size_t i = 0; i < positions.size(); ++i) leverage = std::max(leverage, norm(probed[i] - positions[i]) / kProbe);
+  for (std::size_t i = 0; i < positions.size(); ++i)
+    leverage = std::max(leverage, norm(probed[i] - positions[i]) / kProbe);
 
   double least_gap = kInfinity;
   if (contact != nullptr) {
-    for (const Contact& pair : contact->narrow_phase().contacts().download()) least_gap = std::min(least_gap, pair.gap);
+    for (const Contact& pair : contact->narrow_phase().contacts().download())
+      least_gap = std::min(least_gap, pair.gap);
   }
   const double feature = smallest_feature(bodies);
   std::vector<DerivativeReport> reports;
   for (const EnergyTerm& term : context.energies()) {
     const Domain& domain = term.attribute->domain();
-    DerivativeReport& report = reports.emplace_back(DerivativeReport{term.name, domain.name(), domain.count()});
+    DerivativeReport& report =
+        reports.emplace_back(DerivativeReport{term.name, domain.name(), domain.count()});
     if (domain.count() == 0) continue;
     const double size = 0.1 * (domain.is_dynamic() ? std::min(feature, least_gap) : feature) / leverage;
     shift(size);
-    const DerivativeErrors errors = check_derivatives(evaluator, targets, *term.attribute, term.options, std::vector(start.size(), 10 * size));
+    const DerivativeErrors errors = check_derivatives(evaluator, targets, *term.attribute, term.options,
+                                                      std::vector(start.size(), 10 * size));
     report.gradient_error = errors.gradient;
     report.hessian_error = errors.hessian;
   }

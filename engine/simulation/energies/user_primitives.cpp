@@ -9,15 +9,18 @@ namespace {
 
 std::optional<Over> over_named(const std::string& word) {
   const auto found = std::ranges::find(over_names(), word);
-  return found == over_names().end() ? std::nullopt : std::optional(static_cast<Over>(found - over_names().begin()));
+  return found == over_names().end() ? std::nullopt
+                                     : std::optional(static_cast<Over>(found - over_names().begin()));
 }
 
-std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const std::string& topology, int first) {
+std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const std::string& topology,
+                                            int first) {
   std::vector<std::vector<int>> rows;
   for (const Instance* instance : vertices.instances()) {
     const Over over = over_named(topology).value_or(Over::edges);
     const std::vector<int> corners = element_corners(*instance, over);
-    if (over == Over::tets && !instance->proxy_tets.empty()) throw ModelError("the tets of '", instance->spec->name, "' are not between its vertices");
+    if (over == Over::tets && !instance->proxy_tets.empty())
+      throw ModelError("the tets of '", instance->spec->name, "' are not between its vertices");
     const std::size_t start = rows.size();
     if (topology == "neighbors") rows.resize(start + instance->vertex_count());
     for (std::size_t k = 0; k < corners.size(); ++k) {
@@ -34,7 +37,8 @@ std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const st
 }
 
 std::vector<double> numbers_of(const Matrix& value, const Argument& argument) {
-  if (!value.is_constant()) throw InputError(argument.formula.where, "the values of '", argument.name, "' must be numbers");
+  if (!value.is_constant())
+    throw InputError(argument.formula.where, "the values of '", argument.name, "' must be numbers");
   std::vector<double> numbers;
   for (const Expr entry : value.entries()) numbers.push_back(entry.value());
   return numbers;
@@ -48,7 +52,8 @@ UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
   for (Link& link : links_) {
     if (!link.spec->within) continue;
     link.position = &attribute_at(link, Formula::named("x", link.spec->where));
-    if (link.position->shape().size() != 3) throw InputError(link.spec->where, "`within` needs an attribute x that is a 3-vector");
+    if (link.position->shape().size() != 3)
+      throw InputError(link.spec->where, "`within` needs an attribute x that is a 3-vector");
     context.evaluator().prepare(*link.position);
   }
   for (const PrimitiveSpec& spec : context.spec().primitives) {
@@ -57,16 +62,20 @@ UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
     for (const PrimitiveEnergySpec& energy : spec.energies) {
       Scope scope(&place.scope);
       scope.define_formulas(energy.let);
-      const Attribute& value = place.primitive->add_computed("energy " + energy.name, scope.evaluate_as(energy.energy, kScalar));
-      context.add_energy({energy.name, energy.energy.where, &value, energy.options,
-                          [&spec](int instance) { return text("instance ", instance, " of '", spec.name, "'"); }});
+      const Attribute& value =
+          place.primitive->add_computed("energy " + energy.name, scope.evaluate_as(energy.energy, kScalar));
+      context.add_energy({energy.name, energy.energy.where, &value, energy.options, [&spec](int instance) {
+                            return text("instance ", instance, " of '", spec.name, "'");
+                          }});
     }
   }
 }
 
 UserPrimitives::Place& UserPrimitives::place_named(const NameAt& name) {
   if (const auto known = places_.find(name.name); known != places_.end()) {
-    if (known->second.primitive == nullptr) throw InputError(name.where, "'", name.name, "' is connected to itself through other primitives; give it a `count`");
+    if (known->second.primitive == nullptr)
+      throw InputError(name.where, "'", name.name,
+                       "' is connected to itself through other primitives; give it a `count`");
     return known->second;
   }
   const auto& specs = context_->spec().primitives;
@@ -76,7 +85,8 @@ UserPrimitives::Place& UserPrimitives::place_named(const NameAt& name) {
 
 UserPrimitives::Place& UserPrimitives::add_body_place(const NameAt& name) {
   const std::size_t dot = name.name.rfind('.');
-  const std::optional<Over> over = dot == std::string::npos ? std::nullopt : over_named(name.name.substr(dot + 1));
+  const std::optional<Over> over =
+      dot == std::string::npos ? std::nullopt : over_named(name.name.substr(dot + 1));
   const std::string owner = name.name.substr(0, dot);
   std::vector<const Instance*> instances;
   for (const Instance& instance : bodies_->instances()) {
@@ -90,7 +100,9 @@ UserPrimitives::Place& UserPrimitives::add_body_place(const NameAt& name) {
     }
     throw InputError(name.where, "there is no primitive '", name.name, "'; ", suggestion(name.name, known));
   }
-  ElementSet& elements = located(name.where, [&]() -> ElementSet& { return elements_.emplace_back(*context_, *bodies_, *over, instances, owner, false); });
+  ElementSet& elements = located(name.where, [&]() -> ElementSet& {
+    return elements_.emplace_back(*context_, *bodies_, *over, instances, owner, false);
+  });
   Place& place = places_.try_emplace(name.name, context_->scope()).first->second;
   place.primitive = &elements.primitive();
   place.elements = &elements;
@@ -101,8 +113,10 @@ UserPrimitives::Place& UserPrimitives::add_body_place(const NameAt& name) {
 UserPrimitives::Place& UserPrimitives::add_user_place(const PrimitiveSpec& spec) {
   Place& place = places_.try_emplace(spec.name, context_->scope()).first->second;
   // Its size comes first if it can, so that it may point at itself.
-  const auto listed = std::ranges::find_if(spec.connections, [](const ConnectionSpec& c) { return !c.indices.empty(); });
-  const bool dynamic = std::ranges::any_of(spec.connections, [](const ConnectionSpec& c) { return c.within.has_value(); });
+  const auto listed =
+      std::ranges::find_if(spec.connections, [](const ConnectionSpec& c) { return !c.indices.empty(); });
+  const bool dynamic =
+      std::ranges::any_of(spec.connections, [](const ConnectionSpec& c) { return c.within.has_value(); });
   if (dynamic) {
     place.primitive = &mesh_->add_dynamic_primitive(spec.name);
   } else if (spec.count || listed != spec.connections.end()) {
@@ -114,44 +128,59 @@ UserPrimitives::Place& UserPrimitives::add_user_place(const PrimitiveSpec& spec)
     std::vector<Domain*> domains;
     for (const NameAt& name : connection.to) {
       domains.push_back(link.members.emplace_back(&place_named(name))->primitive);
-      if (domains.back()->is_dynamic()) throw InputError(name.where, "'", name.name, "' changes at each step, so nothing can point at it");
+      if (domains.back()->is_dynamic())
+        throw InputError(name.where, "'", name.name, "' changes at each step, so nothing can point at it");
     }
-    link.target = domains.size() == 1 ? domains[0] : &mesh_->add_union(spec.name + " " + connection.name, domains);
+    link.target =
+        domains.size() == 1 ? domains[0] : &mesh_->add_union(spec.name + " " + connection.name, domains);
     located(connection.where, [&] { list_rows(link); });
     links.push_back(&links_.emplace_back(std::move(link)));
   }
-  if (place.primitive == nullptr) place.primitive = &mesh_->add_primitive(spec.name, count_of_instances(spec, links));
+  if (place.primitive == nullptr)
+    place.primitive = &mesh_->add_primitive(spec.name, count_of_instances(spec, links));
   for (Link* link : links) {
     link->from = place.primitive;
     if (dynamic) link->fixed = &place.primitive->add_connectivity(link->spec->name, *link->target, 2);
     if (!dynamic && count_of(link->rows) != place.primitive->count()) {
-      throw InputError(link->spec->where, "'", link->spec->name, "' has ", link->rows.size(), " rows, but '", spec.name, "' has ", place.primitive->count(), " instances");
+      throw InputError(link->spec->where, "'", link->spec->name, "' has ", link->rows.size(), " rows, but '",
+                       spec.name, "' has ", place.primitive->count(), " instances");
     }
-    place.scope.define_connectivity(link->spec->name, [this, link](const std::string& kind, const Formula& formula) { return gather_through(*link, kind, formula); });
+    place.scope.define_connectivity(link->spec->name,
+                                    [this, link](const std::string& kind, const Formula& formula) {
+                                      return gather_through(*link, kind, formula);
+                                    });
   }
   define_values(spec, place);
   return place;
 }
 
-void UserPrimitives::list_rows(Link& link) const {
+void UserPrimitives::list_rows(Link& link) {
   const ConnectionSpec& spec = *link.spec;
   std::vector<int> starts{0};
   for (const Place* member : link.members) starts.push_back(starts.back() + member->primitive->count());
   link.rows = spec.indices;
   const bool by_slot = spec.local && link.members.size() > 1;
   for (std::vector<int>& row : link.rows) {
-    if (by_slot && row.size() != link.members.size()) throw ModelError("with `local`, each row needs ", link.members.size(), " indices, one for each entry of `to`");
+    if (by_slot && row.size() != link.members.size())
+      throw ModelError("with `local`, each row needs ", link.members.size(),
+                       " indices, one for each entry of `to`");
     for (std::size_t k = 0; k < row.size(); ++k) {
       const int limit = by_slot ? starts[k + 1] - starts[k] : starts.back();
-      if (row[k] >= limit) throw ModelError("there is no index ", row[k], ": ", by_slot ? "'" + spec.to[k].name + "'" : "what `to` names", " has ", limit, " instances");
+      if (row[k] >= limit)
+        throw ModelError("there is no index ", row[k], ": ",
+                         by_slot ? "'" + spec.to[k].name + "'" : "what `to` names", " has ", limit,
+                         " instances");
       row[k] += by_slot ? starts[k] : 0;
     }
   }
   for (std::size_t m = 0; !spec.topology.empty() && m < link.members.size(); ++m) {
-    if (!spec.to[m].name.ends_with(".vertices")) throw ModelError("`indices: ", spec.topology, "` needs `to` to name the vertices of bodies");
-    std::ranges::move(topology_rows(*link.members[m]->elements, spec.topology, starts[m]), std::back_inserter(link.rows));
+    if (!spec.to[m].name.ends_with(".vertices"))
+      throw ModelError("`indices: ", spec.topology, "` needs `to` to name the vertices of bodies");
+    std::ranges::move(topology_rows(*link.members[m]->elements, spec.topology, starts[m]),
+                      std::back_inserter(link.rows));
   }
-  if (spec.within && link.members.size() > 2) throw ModelError("`within` pairs the instances of one primitive, or of two");
+  if (spec.within && link.members.size() > 2)
+    throw ModelError("`within` pairs the instances of one primitive, or of two");
 }
 
 int UserPrimitives::count_of_instances(const PrimitiveSpec& spec, std::span<Link* const> links) const {
@@ -160,24 +189,32 @@ int UserPrimitives::count_of_instances(const PrimitiveSpec& spec, std::span<Link
     const auto listed = std::ranges::find_if(*list, &Argument::listed);
     if (listed != list->end()) return context_->host().scope().evaluate(listed->formula).rows();
   }
-  throw InputError(spec.where, "'", spec.name, "' needs a `count`, a connectivity, or an attribute with `values`");
+  throw InputError(spec.where, "'", spec.name,
+                   "' needs a `count`, a connectivity, or an attribute with `values`");
 }
 
 void UserPrimitives::define_values(const PrimitiveSpec& spec, Place& place) {
   Primitive& primitive = *place.primitive;
   const auto stored_values = [&](const Argument& argument, bool is_dof) {
-    if (primitive.is_dynamic()) throw InputError(argument.where, "'", spec.name, "' changes at each step, so its attributes must be formulas");
+    if (primitive.is_dynamic())
+      throw InputError(argument.where, "'", spec.name,
+                       "' changes at each step, so its attributes must be formulas");
     const Matrix value = context_->host().scope().evaluate(argument.formula);
     if (argument.listed && value.rows() != primitive.count()) {
-      throw InputError(argument.formula.where, "'", argument.name, "' lists ", value.rows(), " values, but '", spec.name, "' has ", primitive.count(), " instances");
+      throw InputError(argument.formula.where, "'", argument.name, "' lists ", value.rows(), " values, but '",
+                       spec.name, "' has ", primitive.count(), " instances");
     }
     // A list of matrices keeps the shape of its entries.
-    const Shape shape = argument.listed ? context_->host().scope().evaluate(argument.formula.arguments.at(0)).shape() : value.shape();
+    const Shape shape = argument.listed
+                            ? context_->host().scope().evaluate(argument.formula.arguments.at(0)).shape()
+                            : value.shape();
     const std::vector<double> once = numbers_of(value, argument);
     std::vector<double> all;
-    for (int copy = 0; copy < (argument.listed ? 1 : primitive.count()); ++copy) all.insert(all.end(), once.begin(), once.end());
+    for (int copy = 0; copy < (argument.listed ? 1 : primitive.count()); ++copy)
+      all.insert(all.end(), once.begin(), once.end());
     if (is_dof) targets_.push_back(&primitive.add_data(argument.name, shape, all));
-    place.scope.define(argument.name, is_dof ? *targets_.back() : primitive.add_constant(argument.name, shape, all));
+    place.scope.define(argument.name,
+                       is_dof ? *targets_.back() : primitive.add_constant(argument.name, shape, all));
   };
   for (const Argument& dof : spec.dofs) stored_values(dof, true);
   for (const Argument& attribute : spec.attributes) {
@@ -190,12 +227,15 @@ void UserPrimitives::define_values(const PrimitiveSpec& spec, Place& place) {
 }
 
 const Attribute& UserPrimitives::attribute_at(Link& link, const Formula& formula) {
-  const std::string name = formula.kind == Formula::Kind::name ? formula.name : text("formula ", names_made_++);
+  const std::string name =
+      formula.kind == Formula::Kind::name ? formula.name : text("formula ", names_made_++);
   if (!link.by_name.contains(name)) {
     std::vector<Matrix> values;
     for (const Place* member : link.members) values.push_back(member->scope.evaluate(formula));
     const std::string label = text(name, "#", names_made_++);
-    link.by_name[name] = values.size() == 1 ? &link.target->add_computed(label, values[0]) : &static_cast<PrimitiveUnion*>(link.target)->stack(label, values);
+    link.by_name[name] = values.size() == 1
+                             ? &link.target->add_computed(label, values[0])
+                             : &static_cast<PrimitiveUnion*>(link.target)->stack(label, values);
   }
   return *link.by_name.at(name);
 }
@@ -204,19 +244,23 @@ Matrix UserPrimitives::gather_through(Link& link, const std::string& kind, const
   const Attribute& attribute = attribute_at(link, formula);
   const Connectivity* connectivity = link.fixed;
   if (kind != "join" && !link.from->is_dynamic()) {
-    if (link.lists == nullptr) link.lists = &link.from->add_lists(link.spec->name + " lists", *link.target, link.rows);
+    if (link.lists == nullptr)
+      link.lists = &link.from->add_lists(link.spec->name + " lists", *link.target, link.rows);
     connectivity = link.lists;
   } else if (connectivity == nullptr) {
     std::vector<int> indices;
     for (const std::vector<int>& row : link.rows) {
-      if (row.size() != link.rows[0].size()) throw ModelError("the rows of '", link.spec->name, "' differ in length, so it cannot be joined; use sum or mean");
+      if (row.size() != link.rows[0].size())
+        throw ModelError("the rows of '", link.spec->name,
+                         "' differ in length, so it cannot be joined; use sum or mean");
       indices.insert(indices.end(), row.begin(), row.end());
     }
     if (indices.empty()) throw ModelError("'", link.spec->name, "' has no indices to join");
     if (count_of(link.rows[0]) * attribute.shape().size() > Scope::kMaxEntries) {
       throw ModelError("the JOIN has more than ", Scope::kMaxEntries, " entries; use sum or mean");
     }
-    connectivity = link.fixed = &link.from->add_connectivity(link.spec->name, *link.target, count_of(link.rows[0]), indices);
+    connectivity = link.fixed =
+        &link.from->add_connectivity(link.spec->name, *link.target, count_of(link.rows[0]), indices);
   }
   if (kind == "join") return join(*connectivity, attribute);
   return kind == "sum" ? sum(*connectivity, attribute) : mean(*connectivity, attribute);
@@ -225,9 +269,11 @@ Matrix UserPrimitives::gather_through(Link& link, const std::string& kind, const
 void UserPrimitives::find_near_pairs() {
   for (Link& link : links_) {
     if (!link.spec->within) continue;
-    const std::vector<Vec3> points = download(context_->device(), context_->evaluator().values_as<Vec3>(*link.position), link.target->count());
+    const std::vector<Vec3> points = download(
+        context_->device(), context_->evaluator().values_as<Vec3>(*link.position), link.target->count());
     const std::vector<Edge> pairs = located(link.spec->where, [&] {
-      return near_pairs(points, *link.spec->within, link.members.size() == 2 ? link.members[0]->primitive->count() : 0);
+      return near_pairs(points, *link.spec->within,
+                        link.members.size() == 2 ? link.members[0]->primitive->count() : 0);
     });
     link.from->resize(count_of(pairs));
     link.fixed->set(flat(pairs));

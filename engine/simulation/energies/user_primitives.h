@@ -41,7 +41,7 @@ class UserPrimitives {
   Place& place_named(const NameAt& name);
   Place& add_body_place(const NameAt& name);
   Place& add_user_place(const PrimitiveSpec& spec);
-  void list_rows(Link& link) const;
+  static void list_rows(Link& link);
   int count_of_instances(const PrimitiveSpec& spec, std::span<Link* const> links) const;
   void define_values(const PrimitiveSpec& spec, Place& place);
   const Attribute& attribute_at(Link& link, const Formula& formula);

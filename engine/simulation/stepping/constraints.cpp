@@ -19,11 +19,13 @@ bool Constraints::Pin::is_active(Clock clock) const {
   return spec == nullptr || (clock.time >= spec->begin - slack && clock.time <= spec->end + slack);
 }
 
-Constraints::Constraints(ModelContext& context, const BodyModel& bodies) : context_(&context), bodies_(&bodies) {
+Constraints::Constraints(ModelContext& context, const BodyModel& bodies)
+    : context_(&context), bodies_(&bodies) {
   for (const BodyGroup& group : bodies.groups()) {
     for (const Attribute* target : group.targets()) {
       Hold hold{{}, {}, {}, Buffer<double>(context.device())};
-      for (const int member : group.owners(*target)) hold.fixed.push_back(group.members()[member].instance->is_free() ? 0 : 1);
+      for (const int member : group.owners(*target))
+        hold.fixed.push_back(group.members()[member].instance->is_free() ? 0 : 1);
       holds_.emplace(target, std::move(hold));
     }
   }
@@ -35,7 +37,8 @@ Constraints::Constraints(ModelContext& context, const BodyModel& bodies) : conte
       if (!instance.spec->fixed) add_pin(nullptr, *body.motion, instance, all);
     }
     for (const PinSpec& pin : body.pins) {
-      const std::vector<std::vector<int>> selected = select_vertices(context.host(), pin.selection, instances);
+      const std::vector<std::vector<int>> selected =
+          select_vertices(context.host(), pin.selection, instances);
       for (const Instance& instance : instances) {
         if (instance.is_free()) add_pin(&pin, pin.motion, instance, selected[instance.number]);
       }
@@ -49,16 +52,23 @@ Constraints::Constraints(ModelContext& context, const BodyModel& bodies) : conte
   anchors_ = &springs.add_constant("anchor", kVector3);
   stiffnesses_ = &springs.add_constant("stiffness", kScalar);
   const Matrix x = gather(springs.add_connectivity("point", bodies.points(), 1, slots), bodies.position());
-  context.add_energy({"pins", {}, &springs.add_computed("energy", context.call("half_mass_norm", {transpose(x - *anchors_), *stiffnesses_})),
-                      {Projection::none}, [this](int spring) { return bodies_->describe_point(springs_[spring].slot); }});
+  context.add_energy(
+      {"pins",
+       {},
+       &springs.add_computed("energy",
+                             context.call("half_mass_norm", {transpose(x - *anchors_), *stiffnesses_})),
+       {Projection::none},
+       [this](int spring) { return bodies_->describe_point(springs_[spring].slot); }});
 }
 
 const BodyGroup& Constraints::group_of(int slot) const {
   return *(std::ranges::upper_bound(bodies_->groups(), slot, {}, &BodyGroup::first_slot) - 1);
 }
 
-void Constraints::add_pin(const PinSpec* spec, const MotionSpec& motion, const Instance& instance, const std::vector<int>& vertices) {
-  Pin& pin = pins_.emplace_back(Pin{spec, &instance, Script(context_->host(), motion, instance, instance.sites(vertices).points)});
+void Constraints::add_pin(const PinSpec* spec, const MotionSpec& motion, const Instance& instance,
+                          const std::vector<int>& vertices) {
+  Pin& pin = pins_.emplace_back(
+      Pin{spec, &instance, Script(context_->host(), motion, instance, instance.sites(vertices).points)});
   for (const int vertex : vertices) {
     const int slot = instance.slots[vertex];
     const Attribute* target = spec != nullptr && spec->stiffness ? nullptr : group_of(slot).direct_target();
@@ -83,14 +93,18 @@ void Constraints::begin_step(Clock clock, std::span<Minimizer* const> minimizers
     for (std::size_t k = 0; k < pin.slots.size(); ++k) {
       if (pin.springs[k] >= 0) {
         Spring& spring = springs_[pin.springs[k]];
-        const double stiffness = active ? pin.spec->stiffness.value_or(kHardness * pin.instance->mass / (clock.step * clock.step)) : 0;
+        const double stiffness =
+            active ? pin.spec->stiffness.value_or(kHardness * pin.instance->mass / (clock.step * clock.step))
+                   : 0;
         // The pin keeps its force from step to step.
-        spring = {spring.slot, &pin, goals[k], active ? spring.stiffness / stiffness * spring.shift : Vec3{}, stiffness};
+        spring = {spring.slot, &pin, goals[k], active ? spring.stiffness / stiffness * spring.shift : Vec3{},
+                  stiffness};
       } else if (active) {
         const BodyGroup& group = group_of(pin.slots[k]);
         const std::size_t row = pin.slots[k] - group.first_slot();
         held[group.direct_target()][row] = 1;
-        for (int axis = 0; axis < 3; ++axis) holds_.at(group.direct_target()).goals[3 * row + axis] = goals[k][axis];
+        for (int axis = 0; axis < 3; ++axis)
+          holds_.at(group.direct_target()).goals[3 * row + axis] = goals[k][axis];
       }
     }
   }
@@ -99,7 +113,8 @@ void Constraints::begin_step(Clock clock, std::span<Minimizer* const> minimizers
     hold.device_goals.upload(hold.goals);
     if (now == hold.held) continue;
     hold.held = std::move(now);
-    for (Minimizer* minimizer : minimizers) minimizer->hold(*target, hold.held, hold.goals.empty() ? nullptr : hold.device_goals.data());
+    for (Minimizer* minimizer : minimizers)
+      minimizer->hold(*target, hold.held, hold.goals.empty() ? nullptr : hold.device_goals.data());
   }
   upload_springs();
 }
@@ -117,28 +132,35 @@ void Constraints::upload_springs() {
 }
 
 std::optional<std::string> Constraints::tighten() {
-  const auto is_hard = [](const Spring& spring) { return spring.stiffness > 0 && !spring.pin->spec->stiffness; };
+  const auto is_hard = [](const Spring& spring) {
+    return spring.stiffness > 0 && !spring.pin->spec->stiffness;
+  };
   if (std::ranges::none_of(springs_, is_hard)) return std::nullopt;
   const std::vector<Vec3> positions = bodies_->read_positions();
   const Spring* worst = nullptr;
   double worst_error = 0;
   for (const Spring& spring : springs_) {
     const double error = norm(spring.goal - positions[spring.slot]);
-    if (!is_hard(spring) || error <= std::max(worst_error, kHeldWithin * std::cbrt(spring.pin->instance->volume))) continue;
+    if (!is_hard(spring) ||
+        error <= std::max(worst_error, kHeldWithin * std::cbrt(spring.pin->instance->volume)))
+      continue;
     worst = &spring;
     worst_error = error;
   }
   if (worst == nullptr) return std::nullopt;
-  for (Spring& spring : springs_) spring.shift += is_hard(spring) ? spring.goal - positions[spring.slot] : Vec3{};
+  for (Spring& spring : springs_)
+    spring.shift += is_hard(spring) ? spring.goal - positions[spring.slot] : Vec3{};
   upload_springs();
-  return text("pin '", worst->pin->spec->name, "' leaves ", bodies_->describe_point(worst->slot), " ", worst_error, " m from its goal");
+  return text("pin '", worst->pin->spec->name, "' leaves ", bodies_->describe_point(worst->slot), " ",
+              worst_error, " m from its goal");
 }
 
 std::string Constraints::describe() const {
   std::vector<std::string> names;
   for (const Pin& pin : pins_) {
     if (pin.spec != nullptr && pin.spec->stiffness) continue;
-    const std::string name = text(pin.spec == nullptr ? "the motion" : "pin '" + pin.spec->name + "'", " of '", pin.instance->body->name, "'");
+    const std::string name = text(pin.spec == nullptr ? "the motion" : "pin '" + pin.spec->name + "'",
+                                  " of '", pin.instance->body->name, "'");
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return joined(names, " or ");

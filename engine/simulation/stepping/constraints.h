@@ -40,7 +40,8 @@ class Constraints {
     Buffer<double> device_goals;
   };
 
-  void add_pin(const PinSpec* spec, const MotionSpec& motion, const Instance& instance, const std::vector<int>& vertices);
+  void add_pin(const PinSpec* spec, const MotionSpec& motion, const Instance& instance,
+               const std::vector<int>& vertices);
   const BodyGroup& group_of(int slot) const;
   void upload_springs();
 

@@ -31,8 +31,8 @@ class Stage {
 
 }  // namespace
 
-Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact, const Constraints& constraints,
-               StepStatistics& statistics)
+Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact,
+               const Constraints& constraints, StepStatistics& statistics)
     : context_(&context),
       bodies_(&bodies),
       minimizer_(&minimizer),
@@ -68,8 +68,14 @@ Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
   };
   // A path that bends further than it goes would make every pair a candidate.
   const double* sway = bodies_->sway(mover, reach);
-  for (int halving = 0; !is_finite(size) || (sway != nullptr && largest_value(context_->device(), count, sway) > 4 * size + 1e-9 * scene_size_); ++halving) {
-    if (halving == kMostHalvings) throw StepFailure("a position has no bounded derivative along the step; look for a division by zero or a root of zero in its formula");
+  for (int halving = 0;
+       !is_finite(size) ||
+       (sway != nullptr && largest_value(context_->device(), count, sway) > 4 * size + 1e-9 * scene_size_);
+       ++halving) {
+    if (halving == kMostHalvings)
+      throw StepFailure(
+          "a position has no bounded derivative along the step; look for a division by zero or a root of "
+          "zero in its formula");
     shorten(0.5);
     sway = bodies_->sway(mover, reach);
   }
@@ -97,7 +103,9 @@ double Newton::search(Minimizer& mover, double share, double start_energy, doubl
     go_to(share);
     const Stage stage(context_->device(), statistics_->line_search);
     const Minimizer::Total total = minimizer_->total_energy();
-    if (is_finite(total.value) && total.value <= start_energy + share * allowance + kRoundOff * total.magnitude) return share;
+    if (is_finite(total.value) &&
+        total.value <= start_energy + share * allowance + kRoundOff * total.magnitude)
+      return share;
   }
   go_to(0);
   return 0;
@@ -112,14 +120,19 @@ void Newton::start_from(Minimizer& guess) {
     guess.solve({1e-10, 100});
   }
   const double size = measure_step(guess);
-  if (size > 0) search(guess, bound_step(guess, size).share, energy, guess.distance_to_goals() > 0 ? kInfinity : 0, 2);
+  if (size > 0)
+    search(guess, bound_step(guess, size).share, energy, guess.distance_to_goals() > 0 ? kInfinity : 0, 2);
 }
 
-bool Newton::has_contacts() const { return contact_ != nullptr && contact_->narrow_phase().contacts().size() > 0; }
+bool Newton::has_contacts() const {
+  return contact_ != nullptr && contact_->narrow_phase().contacts().size() > 0;
+}
 
 void Newton::fail(const std::string& cause, const Bound& bound) const {
-  if (bound.pair) throw StepFailure(cause + "; the contact of " + contact_->describe(*bound.pair) + " blocks it");
-  throw StepFailure(cause + (has_contacts() ? "; the tightest contact is between " + contact_->describe_tightest() : ""));
+  if (bound.pair)
+    throw StepFailure(cause + "; the contact of " + contact_->describe(*bound.pair) + " blocks it");
+  throw StepFailure(
+      cause + (has_contacts() ? "; the tightest contact is between " + contact_->describe_tightest() : ""));
 }
 
 std::optional<int> Newton::minimize(double dt) {
@@ -144,7 +157,8 @@ std::optional<int> Newton::minimize(double dt) {
     const Evaluator::Freeze freeze(context_->evaluator());
     const double distance = minimizer_->distance_to_goals();
     const double size = measure_step(*minimizer_);
-    const bool small = distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <= solver.newton_tolerance * dt;
+    const bool small = distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <=
+                                            solver.newton_tolerance * dt;
     if (small && size < kRoundOff * scene_size_ && free_targets_.empty()) return iteration;
     if (small && contact_ != nullptr) contact_->measure_loads();
 
@@ -156,11 +170,12 @@ std::optional<int> Newton::minimize(double dt) {
     const Bound bound = bound_step(*minimizer_, size);
     const double share = search(*minimizer_, bound.share, energy, allowance, small ? 8 : kMostHalvings);
     step_remains = share < 0.5;
-    if (getenv("TRACE")) fprintf(stderr, "  it %d size/tol %.3g bound %.3g share %.3g cg %d cand %d contacts %d mind %.3g\n", iteration, size / (solver.newton_tolerance * dt), bound.share, share, linear.iterations, contact_ ? contact_->broad_phase().candidates().count() : 0, contact_ ? contact_->narrow_phase().contacts().count() : 0, contact_ ? least_distance(contact_->narrow_phase().contacts()) : 0.);
 
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.
-    if (small && (share == 0 ? bound.share > 0 : !bound.pair && (contact_ == nullptr || contact_->loads_settled()))) return iteration;
+    if (small &&
+        (share == 0 ? bound.share > 0 : !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
+      return iteration;
     if (contact_ != nullptr) contact_->brake_friction(start_.data(), end_.data());
     if (distance > 0 && distance < 0.95 * checked_distance) {
       checked_distance = distance;
@@ -170,7 +185,10 @@ std::optional<int> Newton::minimize(double dt) {
     if (travelling && (share == 0 || iteration - checked_at >= kPatience)) {
       fail(text(constraints_->describe(), " stays ", distance, " m short of its goal"), bound);
     }
-    if (share == 0) fail(bound.share == 0 ? "no step is free of collision" : "no step along Newton's direction lowers the energy", bound);
+    if (share == 0)
+      fail(bound.share == 0 ? "no step is free of collision"
+                            : "no step along Newton's direction lowers the energy",
+           bound);
     if (!travelling && iteration >= solver.newton_iterations) return std::nullopt;
   }
 }

@@ -17,8 +17,8 @@ class StepFailure : public SolverError {
 class Newton {
  public:
   // `contact` is null if the scene has none.
-  Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact, const Constraints& constraints,
-         StepStatistics& statistics);
+  Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact,
+         const Constraints& constraints, StepStatistics& statistics);
 
   // Moves toward the least of `guess`, a minimizer over the bodies' targets, if that lowers the energy.
   void start_from(Minimizer& guess);

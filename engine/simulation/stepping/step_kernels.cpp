@@ -9,15 +9,20 @@ struct Weighted {
   Vec3 sum;
   double weight = 0;
 
-  YASPS_HD Weighted operator+(const Weighted& other) const { return {sum + other.sum, weight + other.weight}; }
+  YASPS_HD Weighted operator+(const Weighted& other) const {
+    return {sum + other.sum, weight + other.weight};
+  }
 };
 
 }  // namespace
 
-void predict_points(Device& device, int count, StepHistory history, Vec3 gravity, FreeFall fall, Vec3* predicted, Vec3* guess) {
+void predict_points(Device& device, int count, StepHistory history, Vec3 gravity, FreeFall fall,
+                    Vec3* predicted, Vec3* guess) {
   for_each(device, count, [=] YASPS_HD(int i) {
-    const Vec3 position = history.position[i] + history.memory * (history.position[i] - history.older_position[i]);
-    const Vec3 velocity = history.velocity[i] + history.memory * (history.velocity[i] - history.older_velocity[i]);
+    const Vec3 position =
+        history.position[i] + history.memory * (history.position[i] - history.older_position[i]);
+    const Vec3 velocity =
+        history.velocity[i] + history.memory * (history.velocity[i] - history.older_velocity[i]);
     const Vec3 coasting = position + history.h * velocity;
     predicted[i] = coasting + history.h * history.h * gravity;
     const int instance = fall.instance_of[i];
@@ -26,7 +31,8 @@ void predict_points(Device& device, int count, StepHistory history, Vec3 gravity
   });
 }
 
-void advance_points(Device& device, int count, const Vec3* positions, double memory, double h, PointHistory history) {
+void advance_points(Device& device, int count, const Vec3* positions, double memory, double h,
+                    PointHistory history) {
   for_each(device, count, [=] YASPS_HD(int i) {
     const Vec3 start = history.position[i];
     history.older_velocity[i] = history.velocity[i];
@@ -36,26 +42,36 @@ void advance_points(Device& device, int count, const Vec3* positions, double mem
   });
 }
 
-void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* predicted, double tolerance, Buffer<std::uint8_t>& falling) {
+void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* predicted, double tolerance,
+                  Buffer<std::uint8_t>& falling) {
   std::uint8_t* flags = falling.data();
   sum_segments<Weighted>(
-      falling.device(), falling.count(), [=] YASPS_HD(int s) { return Segment{carriers.starts[s], carriers.starts[s + 1]}; },
+      falling.device(), falling.count(),
+      [=] YASPS_HD(int s) {
+        return Segment{carriers.starts[s], carriers.starts[s + 1]};
+      },
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Weighted total;
         for (int k = begin; k < end; k += stride) {
-          total = total + Weighted{carriers.masses[k] * (positions[carriers.slots[k]] - predicted[carriers.slots[k]]), carriers.masses[k]};
+          total = total +
+                  Weighted{carriers.masses[k] * (positions[carriers.slots[k]] - predicted[carriers.slots[k]]),
+                           carriers.masses[k]};
         }
         return total;
       },
-      [=] YASPS_HD(int s, const Weighted& total) { flags[s] = norm(total.sum) <= tolerance * total.weight ? 1 : 0; });
+      [=] YASPS_HD(int s, const Weighted& total) {
+        flags[s] = norm(total.sum) <= tolerance * total.weight ? 1 : 0;
+      });
 }
 
 double largest_move(Device& device, int count, const Vec3* from, const Vec3* to) {
-  return reduce(device, count, 0.0, Greatest{}, [=] YASPS_HD(int i) { return is_finite(to[i]) ? max_abs(to[i] - from[i]) : kInfinity; });
+  return reduce(device, count, 0.0, Greatest{},
+                [=] YASPS_HD(int i) { return is_finite(to[i]) ? max_abs(to[i] - from[i]) : kInfinity; });
 }
 
 double largest_value(Device& device, int count, const double* values) {
-  return reduce(device, count, 0.0, Greatest{}, [=] YASPS_HD(int i) { return is_finite(values[i]) ? values[i] : kInfinity; });
+  return reduce(device, count, 0.0, Greatest{},
+                [=] YASPS_HD(int i) { return is_finite(values[i]) ? values[i] : kInfinity; });
 }
 
 }  // namespace yasps

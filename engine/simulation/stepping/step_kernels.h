@@ -37,10 +37,13 @@ struct MassCarriers {
   const int* starts;
 };
 
-void predict_points(Device& device, int count, StepHistory history, Vec3 gravity, FreeFall fall, Vec3* predicted, Vec3* guess);
-void advance_points(Device& device, int count, const Vec3* positions, double memory, double h, PointHistory history);
+void predict_points(Device& device, int count, StepHistory history, Vec3 gravity, FreeFall fall,
+                    Vec3* predicted, Vec3* guess);
+void advance_points(Device& device, int count, const Vec3* positions, double memory, double h,
+                    PointHistory history);
 // An instance is falling if its centre of mass ended within `tolerance` of where inertia and gravity put it.
-void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* predicted, double tolerance, Buffer<std::uint8_t>& falling);
+void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* predicted, double tolerance,
+                  Buffer<std::uint8_t>& falling);
 
 // The largest difference of one coordinate, and the largest value; both infinite if any is NaN.
 double largest_move(Device& device, int count, const Vec3* from, const Vec3* to);

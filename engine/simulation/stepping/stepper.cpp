@@ -27,7 +27,8 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
       minimizer_(context.evaluator(), all_targets(bodies, primitives)),
       guess_(context.evaluator(), bodies.targets()) {
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
-  for (const EnergyTerm& term : context.energies()) located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
+  for (const EnergyTerm& term : context.energies())
+    located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
   guess_.add_energy(integrator_.guess_energy(), {Projection::none});
   for (std::size_t k = 0; k < minimizer_.targets().size(); ++k) saved_targets_.emplace_back(context.device());
 
@@ -56,8 +57,9 @@ const EnergyTerm* Stepper::term_of(const NotFiniteError& error) const {
 std::string Stepper::explain(const NotFiniteError& error) const {
   const EnergyTerm* term = term_of(error);
   if (term == nullptr) return error.what();
-  return text(term->where.prefix(), "the energy '", term->name, error.in_derivatives ? "' has derivatives that are" : "' is",
-              " NaN or infinite at ", term->describe(error.instance),
+  return text(term->where.prefix(), "the energy '", term->name,
+              error.in_derivatives ? "' has derivatives that are" : "' is", " NaN or infinite at ",
+              term->describe(error.instance),
               error.in_derivatives ? " (as norm, sqrt and acos have at the ends of their range)" : "");
 }
 
@@ -73,7 +75,8 @@ StepStatistics Stepper::step(Clock clock) {
 void Stepper::step_or_halve(Clock clock, int halvings) {
   const std::vector<Attribute*>& targets = minimizer_.targets();
   for (std::size_t k = 0; k < targets.size(); ++k) {
-    saved_targets_[k].assign(targets[k]->values(), static_cast<std::size_t>(targets[k]->domain().count()) * targets[k]->shape().size());
+    saved_targets_[k].assign(targets[k]->values(), static_cast<std::size_t>(targets[k]->domain().count()) *
+                                                       targets[k]->shape().size());
   }
   std::string cause;
   try {
@@ -84,10 +87,12 @@ void Stepper::step_or_halve(Clock clock, int halvings) {
     cause = error.what();
   }
   for (std::size_t k = 0; k < targets.size(); ++k) {
-    context_->device().copy(targets[k]->overwrite(), saved_targets_[k].data(), saved_targets_[k].size() * sizeof(double));
+    context_->device().copy(targets[k]->overwrite(), saved_targets_[k].data(),
+                            saved_targets_[k].size() * sizeof(double));
   }
   if (contact_) contact_->reset();
-  if (halvings == kMostHalvings) throw SolverError(text("at t = ", clock.time, " s, even with a step of ", clock.step, " s: ", cause));
+  if (halvings == kMostHalvings)
+    throw SolverError(text("at t = ", clock.time, " s, even with a step of ", clock.step, " s: ", cause));
   if (halvings == 0) context_->warn(text("the step to t = ", clock.time, " s is retried in halves: ", cause));
   ++statistics_.retried_steps;
   step_or_halve({clock.time - clock.step / 2, clock.step / 2}, halvings + 1);
@@ -98,8 +103,9 @@ void Stepper::attempt(Clock clock) {
   context_->set_clock(clock);
   constraints_.begin_step(clock, std::array{&minimizer_, &guess_});
   primitives_->find_near_pairs();
-  const BodyLoad* loads = contact_ ? contact_->measure_loads().data() : nullptr;
-  integrator_.begin_step(clock.step, contact_ ? &loads->magnitude : nullptr, sizeof(BodyLoad) / sizeof(double));
+  const BodyLoad* loads = contact_ ? contact_->loads().data() : nullptr;
+  integrator_.begin_step(clock.step, contact_ ? &loads->magnitude : nullptr,
+                         sizeof(BodyLoad) / sizeof(double));
   if (contact_) contact_->begin_step();
   newton_->start_from(guess_);
 
@@ -112,15 +118,18 @@ void Stepper::attempt(Clock clock) {
   for (int round = 0; const std::optional<std::string> loose = constraints_.tighten(); ++round) {
     if (round == kMostTightenings) {
       const std::string tightest = contact_ ? contact_->describe_tightest() : "";
-      throw StepFailure(*loose + "; the body cannot take that shape, or is blocked" + (tightest.empty() ? "" : " between " + tightest));
+      throw StepFailure(*loose + "; the body cannot take that shape, or is blocked" +
+                        (tightest.empty() ? "" : " between " + tightest));
     }
     iterations = newton_->minimize(clock.step);
   }
   if (!iterations) {
     ++statistics_.unconverged_steps;
-    context_->warn(text("the step to t = ", clock.time, " s did not converge in ", context_->spec().solver.newton_iterations,
+    context_->warn(text("the step to t = ", clock.time, " s did not converge in ",
+                        context_->spec().solver.newton_iterations,
                         " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`"));
   }
+  if (contact_) contact_->measure_loads();
   integrator_.end_step();
   bodies_->rebase();
 }

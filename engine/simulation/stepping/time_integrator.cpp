@@ -6,7 +6,9 @@ namespace yasps {
 namespace {
 
 Vec3* points_of(Attribute& attribute) { return reinterpret_cast<Vec3*>(attribute.overwrite()); }
-const Vec3* read_points(const Attribute& attribute) { return reinterpret_cast<const Vec3*>(attribute.values()); }
+const Vec3* read_points(const Attribute& attribute) {
+  return reinterpret_cast<const Vec3*>(attribute.values());
+}
 
 }  // namespace
 
@@ -51,7 +53,8 @@ TimeIntegrator::TimeIntegrator(ModelContext& context, const BodyModel& bodies)
 
   Primitive& fitted = mesh.add_primitive("guess", count_of(carriers));
   const Connectivity& point = fitted.add_connectivity("point", bodies.points(), 1, carriers);
-  guess_energy_ = &fitted.add_computed("misfit", squared_norm(gather(point, bodies.position()) - gather(point, *guess_)));
+  guess_energy_ =
+      &fitted.add_computed("misfit", squared_norm(gather(point, bodies.position()) - gather(point, *guess_)));
 }
 
 void TimeIntegrator::add_energies(Mesh& mesh) {
@@ -81,11 +84,14 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
     const Connectivity& points = elements.add_connectivity("points", bodies_->points(), arity, batch.slots);
     const Matrix lag = join(points, bodies_->position()) - join(points, *predicted_);
     const Matrix mass = elements.add_constant("mass", {side, side}, batch.masses);
-    const Matrix energy = *weight_ * context_->call("half_mass_norm", {reshape(lag, {side, lag.size() / side}), mass});
+    const Matrix energy =
+        *weight_ * context_->call("half_mass_norm", {reshape(lag, {side, lag.size() / side}), mass});
     const auto describe = [this, &points, arity](int element) {
-      return bodies_->describe_point(download(context_->device(), points.indices() + static_cast<std::size_t>(element) * arity, 1)[0]);
+      return bodies_->describe_point(
+          download(context_->device(), points.indices() + static_cast<std::size_t>(element) * arity, 1)[0]);
     };
-    context_->add_energy({"inertia", {}, &elements.add_computed("energy", energy), {Projection::none}, describe, false});
+    context_->add_energy(
+        {"inertia", {}, &elements.add_computed("energy", energy), {Projection::none}, describe, false});
   }
 }
 
@@ -98,13 +104,15 @@ void TimeIntegrator::start() {
     for (std::size_t point = 0; point < masses.size(); ++point) {
       const Vec3 position = positions[instance.slots[point]];
       if (!is_finite(position)) {
-        throw InputError(instance.parts[0].definition->position.where, "the position of ", bodies_->describe_point(instance.slots[point]), " is not finite at the start");
+        throw InputError(instance.parts[0].definition->position.where, "the position of ",
+                         bodies_->describe_point(instance.slots[point]), " is not finite at the start");
       }
       center += masses[point] * position;
     }
     for (std::size_t point = 0; instance.is_free() && point < masses.size(); ++point) {
       const int slot = instance.slots[point];
-      velocities[slot] = instance.spec->velocity + cross(instance.spec->angular_velocity, positions[slot] - center / instance.mass);
+      velocities[slot] = instance.spec->velocity +
+                         cross(instance.spec->angular_velocity, positions[slot] - center / instance.mass);
     }
   }
   bodies_->previous().set(flat(positions));
@@ -123,17 +131,24 @@ void TimeIntegrator::begin_step(double dt, const double* supported, int stride) 
   memory_ = ratio * ratio / (1 + 2 * ratio);
   h_ = dt * (1 + ratio) / (1 + 2 * ratio);
   weight_->set(1 / (h_ * h_));
-  const StepHistory history{read_points(bodies_->previous()), read_points(bodies_->velocity()), older_positions_.data(), older_velocities_.data(), memory_, h_};
+  const StepHistory history{read_points(bodies_->previous()),
+                            read_points(bodies_->velocity()),
+                            older_positions_.data(),
+                            older_velocities_.data(),
+                            memory_,
+                            h_};
   predict_points(context_->device(), bodies_->points().count(), history, context_->spec().gravity,
-                 {instance_of_.data(), falling_.data(), supported, stride}, points_of(*predicted_), points_of(*guess_));
+                 {instance_of_.data(), falling_.data(), supported, stride}, points_of(*predicted_),
+                 points_of(*guess_));
 }
 
 void TimeIntegrator::end_step() {
   const Vec3* positions = bodies_->positions();
-  find_falling({carriers_.data(), carrier_masses_.data(), carrier_starts_.data()}, positions, read_points(*predicted_),
-               0.1 * h_ * h_ * norm(context_->spec().gravity), falling_);
+  find_falling({carriers_.data(), carrier_masses_.data(), carrier_starts_.data()}, positions,
+               read_points(*predicted_), 0.1 * h_ * h_ * norm(context_->spec().gravity), falling_);
   advance_points(context_->device(), bodies_->points().count(), positions, memory_, h_,
-                 {points_of(bodies_->previous()), points_of(bodies_->velocity()), older_positions_.data(), older_velocities_.data()});
+                 {points_of(bodies_->previous()), points_of(bodies_->velocity()), older_positions_.data(),
+                  older_velocities_.data()});
   previous_dt_ = dt_;
 }
 

@@ -1,0 +1,95 @@
+#include "engine/base/files.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/scenes.h"
+
+namespace yasps {
+
+class SceneFiles : public OnDevice {
+ protected:
+  std::vector<Frame> play(const std::string& name, int frames,
+                          const std::vector<std::string>& overrides = {}) {
+    return simulate(read_file(source_folder() / "scenes" / (name + ".yaml")).value(), frames, overrides);
+  }
+  static double height(const Frame& frame, const std::string& name) {
+    return body(frame, name).center_of_mass.y;
+  }
+};
+
+YASPS_ON_EVERY_BACKEND(ShippedScenes, SceneFiles);
+
+TEST_P(ShippedScenes, MixedBunniesFallUntilTheStoneLands) {
+  crossings_allowed = true;  // brute force is too slow here; nothing has met anything but the floor
+  const auto frames = play("mixed_bunnies", 42);
+  EXPECT_NEAR(height(frames[0], "jelly.3") - height(frames[42], "jelly.3"), 9.8e-4 * 42 * 43 / 2, 1e-3);
+
+  EXPECT_GT(body(frames[42], "stone").velocity.y, -2);
+}
+
+TEST_P(ShippedScenes, TheTetrahedronComesToRestOnAFace) {
+  EXPECT_NEAR(height(play("tetrahedron", 100).back(), "tetrahedron"), 0.0505, 0.0005);
+}
+
+TEST_P(ShippedScenes, FibresHoldTheirBeamUp) {
+  const Frame last = play("fibre", 15).back();
+  EXPECT_LT(height(last, "plain"), 4 * height(last, "reinforced"));
+}
+
+TEST_P(ShippedScenes, ThePaddleBatsTheBall) {
+  EXPECT_GT(body(play("paddle", 80).back(), "ball").velocity.x, 1);
+}
+
+TEST_P(ShippedScenes, TheCagedBunnyLands) {
+  crossings_allowed = true;
+
+  EXPECT_GT(height(play("caged_bunny", 40).back(), "bunny"), 0.08);
+}
+
+TEST_P(ShippedScenes, FiveKindsPileUp) {
+  const Frame last = play("five_kinds", 40).back();
+  for (int k = 1; k <= 5; ++k) EXPECT_NEAR(last.bodies[k].center_of_mass.y, 0.1 * k - 0.05, 0.03);
+}
+
+TEST_P(ShippedScenes, SmoothingFlattensTheBunny) {
+  crossings_allowed = true;
+  const auto frames = play("smoothing", 5);
+  EXPECT_LT(frames[5].energies.at("smooth") / 5, 0.7 * frames[1].energies.at("smooth"));
+}
+
+TEST_P(ShippedScenes, DominoesTopple) { EXPECT_LT(height(play("dominoes", 150).back(), "row.1"), 0.04); }
+
+TEST_P(ShippedScenes, TheChainHoldsTogether) {
+  const Frame last = play("chain", 50).back();
+  EXPECT_LT(height(last, "flat.5"), -0.3);
+  EXPECT_LT(norm(body(last, "flat.5").center_of_mass), 12 * 0.07);
+}
+
+TEST_P(ShippedScenes, TheGripperLiftsTheBall) {
+  EXPECT_NEAR(height(play("gripper", 110).back(), "ball"), 0.2, 0.005);
+}
+
+TEST_P(ShippedScenes, NutsStayInTheirBox) {
+  crossings_allowed = true;
+  for (const BodyState& state : play("nuts", 10, {"parameters.layers=1"}).back().bodies)
+    EXPECT_GE(state.center_of_mass.y, 0) << state.name;
+}
+
+// An example that has `bodies` is a whole scene; any other is loaded beside one body.
+TEST_P(ShippedScenes, EveryExampleInTheDocsLoads) {
+  std::vector<std::filesystem::path> pages{source_folder() / "README.md"};
+  for (const auto& entry : std::filesystem::directory_iterator(source_folder() / "docs"))
+    pages.push_back(entry.path());
+  int examples = 0;
+  for (const std::filesystem::path& page : pages) {
+    const std::string content = read_file(page).value_or("");
+    for (std::size_t at = content.find("```yaml\n"); at != std::string::npos;
+         at = content.find("```yaml\n", at), ++examples) {
+      at += 8;
+      std::string yaml = content.substr(at, content.find("```", at) - at);
+      if (yaml.find("bodies:") == std::string::npos) yaml += "bodies:\n" + cube("a", 1, kind("soft"));
+      EXPECT_NO_THROW(build(yaml)) << page << ":\n" << yaml;
+    }
+  }
+  EXPECT_GT(examples, 8);
+}
+
+}  // namespace yasps

@@ -1,0 +1,133 @@
+#include "formats/scene/scene_reader.h"
+
+#include "engine/base/files.h"
+#include "formats/mesh/mesh_file.h"
+#include "tests/support/fixtures.h"
+
+namespace yasps {
+namespace {
+
+constexpr const char* kOneBody =
+    "bodies:\n  a:\n    mesh: {box: {size: [1, 1, 1]}}\n    parameterization: affine\n";
+
+}  // namespace
+
+TEST(SceneReader, PlacesTheBodyAndThenEachInstance) {
+  const SceneSpec spec = parse_scene(
+      text("parameters: {lift: 2 * base, base: 1.5}\ntime: {dt: 1e-2, frames: 2 / dt}\n", kOneBody, R"(
+    scale: 2
+    rotate: {axis: [0, 0, 5], degrees: 90}
+    translate: [0, lift, 0]
+    velocity: [1, 0, 0]
+    instances: [{}, {scale: 10, translate: [0, 0, 1], velocity: [0, 2, 0], fixed: Yes}]
+  b: {mesh: {line: {length: 1}}, parameterization: static, instances: {grid: {count: [2, 3, 2], spacing: [1, 10, 100]}}}
+)"));
+  EXPECT_EQ(spec.time.frames, 200);
+  const std::vector<InstanceSpec>& a = spec.bodies[0].instances;
+  EXPECT_TRUE(near(a[0].place({1, 0, 0}), {0, 5, 0}, 1e-14));
+  EXPECT_TRUE(near(a[1].place({1, 0, 0}), {0, 50, 1}, 1e-13));
+  EXPECT_EQ(std::tuple(a[0].velocity.x, a[1].velocity.x, a[1].fixed, a[1].name),
+            std::tuple(1.0, 0.0, true, "a.1"));
+  EXPECT_TRUE(near(spec.bodies[1].instances[9].translation, {1, 10, 100}, 0));
+  EXPECT_EQ(spec.bodies[0].energies.at(0).type, "orthogonality");
+}
+
+TEST(SceneReader, OverridesReachAnyKeyAndOnlyThatOne) {
+  const SceneSpec spec = parse_scene(
+      "bodies:\n  a: &a {mesh: {line: {length: 1}}, parameterization: static, translate: [1, 2, 3]}\n  b: "
+      "*a\n",
+      {"bodies.a.translate.1=7", "bodies.a.translate[2]=4 + 4", "solver.newton.tolerance=0.5",
+       "gravity=[0, 0, -1]"});
+  EXPECT_TRUE(near(spec.bodies[0].instances[0].translation, {1, 7, 8}, 0));
+  EXPECT_TRUE(near(spec.bodies[1].instances[0].translation, {1, 2, 3}, 0));
+  EXPECT_EQ(spec.solver.newton_tolerance, 0.5);
+  EXPECT_EQ(spec.gravity.z, -1);
+  EXPECT_TRUE(fails_with<InputError>([] { parse_scene(kOneBody, {"bodies.a.densty=1"}); },
+                                     {"--set bodies.a.densty=1", "did you mean 'density'"}));
+  EXPECT_TRUE(fails_with<InputError>([] { parse_scene(kOneBody, {"time.dt"}); }, {"PATH=VALUE"}));
+}
+
+TEST(SceneReader, RefusesWithFileLineAndCause) {
+  const std::vector<std::vector<std::string>> cases{
+      {"    densty: 5", "scene.yaml:5:5:", "unknown key 'densty'", "did you mean 'density'"},
+      {"    density: -5", "scene.yaml:5:14:", "must be positive"},
+      {"    density: 1 / 0", "scene.yaml:5:14:", "not finite"},
+      {"    translate: [1, 2]", "scene.yaml:5:16:", "a 3-vector, not a 2-vector"},
+      {"    mesh: other", "scene.yaml:5:5:", "given twice"},
+      {"    energies: {neo_hooke: {}}", "unknown energy 'neo_hooke'"},
+      {"    energies: {orthogonality: {projection: positive}}", "unknown value 'positive'"},
+      {"    motion: X", "for static bodies"},
+      {"time: {dt:0.1}", "space after the colon"},
+      {"time: {frames: 2.5}", "whole number"},
+      {"time: {dt: 1 + t}", "cannot depend on t"},
+      {"version: 2", "version 1"},
+      {"contact: {pairs: [{between: [a, flor]}]}", "scene.yaml:5:33:", "'flor'"},
+      {"meshes: {m: {file: nowhere.obj}}", "scene.yaml:5:20:", "nowhere.obj", "No such file"},
+      {"meshes: {m: {box: {size: [1, 1, 1], cells: [9999, 9999, 9999]}}}", "fewer cells"},
+      {"meshes: {m: {vertices: [[0, 0, 0]], edges: [[0, 1]]}}", "from 0 to 0, not 1"},
+      {"\ttime: {}", "scene.yaml:5:", "spaces"},
+      {"gravity: " + std::string(5000, '['), "nested"}};
+  for (const auto& parts : cases)
+    EXPECT_TRUE(
+        fails_with<InputError>([&] { parse_scene(kOneBody + parts[0]); }, {parts.begin() + 1, parts.end()}));
+  EXPECT_TRUE(fails_with<InputError>([] { parse_scene(""); }, {"no `bodies`"}));
+  std::string laughs = "parameters:\n  a0: &a0 [1, 1]\n";
+  for (int k = 1; k < 40; ++k) laughs += text("  a", k, ": &a", k, " [*a", k - 1, ", *a", k - 1, "]\n");
+  EXPECT_TRUE(fails_with<InputError>([&] { parse_scene(laughs); }, {"aliases"}));
+}
+
+TEST(SceneReader, TakesFilesAsWindowsSavesThem) {
+  const std::string yaml =
+      "\xEF\xBB\xBF"
+      "bodies:\r\n\r\n  a: {mesh: {line: {length: 1E1}}, parameterization: static, fixed: TRUE}\r\ntime: "
+      "{dt: 2 * oops}\r\n";
+  EXPECT_TRUE(fails_with<InputError>([&] { parse_scene(yaml); }, {"scene.yaml:4:16:", "'oops'"}));
+  EXPECT_EQ(parse_scene(yaml, {"parameters.oops=1"}).bodies[0].mesh->mesh.vertices[1].x, 5);
+}
+
+TEST(SceneReader, IncludesDefinitionsOnceEach) {
+  const TemporaryFolder folder;
+  std::filesystem::create_directory(folder.path() / "my lib");
+  write_file_atomically(
+      folder.path() / "my lib/a.yaml",
+      "include: [b.yaml]\nparameters: {k: 1, m: 2}\ndefine: {energies: {mine: {over: tets, energy: 1}}}");
+  write_file_atomically(folder.path() / "my lib/b.yaml",
+                        "include: a.yaml\ndefine: {functions: {triple(v): 3 * v}}");
+  const SceneSpec spec =
+      parse_scene(text("include: [my lib/a.yaml]\nparameters: {k: 5}\ntime: {dt: triple(k) + m}\n", kOneBody),
+                  {}, folder.path());
+  EXPECT_EQ(spec.time.dt, 17);
+  EXPECT_TRUE(spec.definitions.energies.contains("mine"));
+}
+
+TEST(MeshFiles, ObjKeepsVerticesExactlyAndInOrder) {
+  const SimplexMesh mesh = parse_obj(
+      "# square\r\nv 0 0 0\r\nv 0.1 0 0 1\r\nv\t0.1 0.30000000000000004 0\r\n\r\nv 0 +3e-1 0\r\nvt 0 0\r\ng "
+      "top\r\nf 1/1 2/1 -2/1 -1/1\r\nl 1 2 3\r\n",
+      "a.obj");
+  ASSERT_EQ(mesh.vertices.size(), 4U);
+  EXPECT_EQ(mesh.vertices[2].y, 0.1 + 0.2);
+  EXPECT_EQ(mesh.triangles.size(), 2U);
+  EXPECT_EQ(mesh.edges, (std::vector<Edge>{{0, 1}, {1, 2}}));
+  EXPECT_EQ(mesh.groups.at("top"), (std::vector{0, 1, 2, 3}));
+  EXPECT_TRUE(
+      fails_with<InputError>([] { parse_obj("v 0 0 0\nv 1,5 0 0\n", "a.obj"); }, {"a.obj:2:", "'1,5'"}));
+  EXPECT_TRUE(fails_with<InputError>([] { parse_obj("v 0 0 0\nv 1 0 0\nf 1 2 9\n", "a.obj"); },
+                                     {"a.obj:", "2 in the file"}));
+}
+
+TEST(MeshFiles, TetGenCountsFromZeroOrOne) {
+  const auto parse = [](const std::string& nodes, const std::string& tets) {
+    return parse_tetgen(nodes, "m.node", tets, "m.ele");
+  };
+  const std::string from_one = "4 3 0 1\n1 0 0 0 7\n# note\n2 1 0 0 7\n3 0 1 0 7\n4 0 0 1 7\n";
+  EXPECT_EQ(parse(from_one, "1 4 1\n1 1 2 3 4 5\n").tets, (std::vector<Tet>{{0, 1, 2, 3}}));
+  EXPECT_EQ(parse("4 3 0 0\n0 0 0 0\n1 1 0 0\n2 0 1 0\n3 0 0 1", "1 4 0\n0 0 1 2 3").tets,
+            (std::vector<Tet>{{0, 1, 2, 3}}));
+  EXPECT_TRUE(
+      fails_with<InputError>([&] { parse(from_one, "1 4 0\n1 0 1 2 3\n"); }, {"m.ele:2:", "no point 0"}));
+  EXPECT_TRUE(fails_with<InputError>([&] { parse(from_one, "2000000000 4 0\n1 1 2 3 4\n"); },
+                                     {"promises 2000000000 tets", "has 1"}));
+}
+
+}  // namespace yasps
