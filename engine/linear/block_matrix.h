@@ -10,6 +10,7 @@ struct BlockRows {
   const int* offsets = nullptr;
   const int* columns = nullptr;
   const Mat3* blocks = nullptr;
+  int capacity = 0;  // at least the number of blocks
 
   YASPS_HD int width(int row) const { return offsets[row + 1] - offsets[row]; }
 
@@ -28,11 +29,23 @@ struct BlockRows {
 
 struct BlockMatrix {
   explicit BlockMatrix(Device& device) : offsets(device), columns(device), blocks(device) {}
-  BlockRows rows() const { return {offsets.data(), columns.data(), blocks.data()}; }
+  BlockRows rows() const { return {offsets.data(), columns.data(), blocks.data(), blocks.count()}; }
 
   Buffer<int> offsets;
   Buffer<int> columns;
   Buffer<Mat3> blocks;
+};
+
+// A block in single precision, by columns, with its column: little over half the bytes to stream.
+struct alignas(8) CompactBlock {
+  float entries[9];
+  int column;
+
+  YASPS_HD Vec3 times(Vec3 x) const {
+    const float* a = entries;
+    return {a[0] * x.x + a[3] * x.y + a[6] * x.z, a[1] * x.x + a[4] * x.y + a[7] * x.z,
+            a[2] * x.x + a[5] * x.y + a[8] * x.z};
+  }
 };
 
 // A symmetric matrix, stored whole, as the sum of a part whose pattern lasts and one whose pattern changes.

@@ -12,8 +12,29 @@ LinearReport LinearSolver::solve(const LinearProblem& problem, const LinearOptio
   preconditioner_.update(problem.matrix, problem.held);
   Vec3* work = vectors_.resize(6 * n);
   Vec3* guess = problem.guess == nullptr ? nullptr : work + 5 * n;
-  const CgState state{problem.matrix, preconditioner_.view(), options,      guess,       solution, work,
-                      work + n,       work + 2 * n,           work + 3 * n, work + 4 * n};
+  // A tight tolerance is beyond single precision, and a small matrix gains nothing from it.
+  const BlockRows lasting = problem.matrix.lasting;
+  CompactBlock* compact =
+      options.tolerance >= 1e-4 && n >= 1000 ? compact_.resize(lasting.capacity) : nullptr;
+  for_each(device, compact == nullptr ? 0 : lasting.capacity, [=] YASPS_HD(int k) {
+    if (k >= lasting.offsets[n]) return;
+    CompactBlock block{{}, lasting.columns[k]};
+    for (int e = 0; e < 9; ++e) block.entries[e] = static_cast<float>(lasting.blocks[k][e % 3][e / 3]);
+    compact[k] = block;
+  });
+  const CgState state{problem.matrix,
+                      compact,
+                      preconditioner_.view(),
+                      options,
+                      problem.right_side,
+                      problem.weights,
+                      guess,
+                      solution,
+                      work,
+                      work + n,
+                      work + 2 * n,
+                      work + 3 * n,
+                      work + 4 * n};
   for_each(device, problem.matrix.size, [=] YASPS_HD(int row) {
     const bool free = problem.held[row] == 0;
     state.r[row] = free ? problem.right_side[row] : Vec3{};

@@ -26,6 +26,7 @@ Minimizer::Minimizer(Evaluator& evaluator, std::vector<Attribute*> targets)
       changing_(evaluator.device(), false),
       solver_(evaluator.device()),
       held_(evaluator.device()),
+      node_weights_(evaluator.device()),
       gradient_(evaluator.device()),
       step_(evaluator.device()),
       origin_(evaluator.device()),
@@ -107,17 +108,29 @@ void Minimizer::update_structure() {
     solver_.set_groups(space_.row_groups());
     for (Buffer<Vec3>* vector : {&step_, &origin_}) vector->zero(space_.target_nodes());
   }
-  if (renumbered || holds_changed_) {
-    held_.zero(space_.target_nodes());
-    for (const auto& [target, hold] : holds_) {
-      if (hold.held.count() != target->domain().count()) {
-        throw ModelError("'", target->path(), "' has ", target->domain().count(),
-                         " instances, but its hold is for ", hold.held.count());
-      }
-      mark_nodes({space_, *target}, hold.held.data(), held_.data());
-    }
-    holds_changed_ = false;
+  if (renumbered || marks_changed_) mark_all_nodes();
+}
+
+void Minimizer::require_target(const Attribute& target, std::size_t instances) const {
+  if (std::ranges::count(targets(), &target) == 0) throw ModelError("'", target.path(), "' is not a target");
+  if (static_cast<int>(instances) != target.domain().count()) {
+    throw ModelError("'", target.path(), "' has ", target.domain().count(),
+                     " instances, but its holds or weights are for ", instances);
   }
+}
+
+void Minimizer::mark_all_nodes() {
+  held_.zero(space_.target_nodes());
+  node_weights_.upload(std::vector<float>(space_.target_nodes(), 1));
+  for (const auto& [target, hold] : holds_) {
+    require_target(*target, hold.held.size());
+    mark_nodes({space_, *target}, hold.held.data(), held_.data());
+  }
+  for (const auto& [target, weights] : weights_) {
+    require_target(*target, weights.size());
+    mark_nodes({space_, *target}, weights.data(), node_weights_.data());
+  }
+  marks_changed_ = false;
 }
 
 void Minimizer::assemble(bool project) {
@@ -137,13 +150,19 @@ void Minimizer::assemble(bool project) {
 }
 
 void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals) {
-  if (std::ranges::count(targets(), &target) == 0) throw ModelError("'", target.path(), "' is not a target");
+  require_target(target, held.size());
   holds_.insert_or_assign(&target, Hold{Buffer<std::uint8_t>(evaluator_->device(), held), goals});
-  holds_changed_ = true;
+  marks_changed_ = true;
+}
+
+void Minimizer::weigh_residual(const Attribute& target, std::span<const float> weights) {
+  require_target(target, weights.size());
+  weights_.insert_or_assign(&target, Buffer<float>(evaluator_->device(), weights));
+  marks_changed_ = true;
 }
 
 LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
-  if (gradient_.count() != space_.size() || !terms_sorted_ || holds_changed_) assemble();
+  if (gradient_.count() != space_.size() || !terms_sorted_ || marks_changed_) assemble();
   for (const Attribute* target : targets())
     copy_to_nodes({space_, *target}, target->values(), origin_.data());
   distance_to_goals_ = 0;
@@ -156,8 +175,8 @@ LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
                                         held_.data(), prescribed_.resize(origin_.size()));
   }
   const LinearReport report = solver_.solve(
-      {matrix(), gradient_.data(), held_.data(), distance_to_goals_ > 0 ? prescribed_.data() : nullptr,
-       reuse_step ? step_.data() : nullptr},
+      {matrix(), gradient_.data(), held_.data(), node_weights_.data(),
+       distance_to_goals_ > 0 ? prescribed_.data() : nullptr, reuse_step ? step_.data() : nullptr},
       options, step_.data());
   if (report.finite) return report;
   require_finite_energy();

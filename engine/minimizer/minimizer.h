@@ -60,6 +60,9 @@ class Minimizer {
   // Held instances of a target are not solved for. They stay, or with `goals` (device memory, laid out as
   // the target, read at each solve) a full step takes them there while the others respond.
   void hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals = nullptr);
+  // The linear tolerance must also hold with each instance's residual weighted thus, by default with 1. With
+  // the inverse of its body's mass, a heavy body cannot hide a light one's error.
+  void weigh_residual(const Attribute& target, std::span<const float> weights);
   // The largest distance of a held value from its goal, as of the last solve.
   double distance_to_goals() const { return distance_to_goals_; }
   // g·dx of the last solve, and dx'H dx.
@@ -97,6 +100,8 @@ class Minimizer {
 
   void update_structure();
   void sort_terms();
+  void mark_all_nodes();
+  void require_target(const Attribute& target, std::size_t instances) const;
   SystemMatrix matrix() const { return {space_.target_nodes(), lasting_.hessian(), changing_.hessian()}; }
   std::vector<double> to_host(const Vec3* nodes) const;
 
@@ -108,9 +113,11 @@ class Minimizer {
   TermSet changing_;
   LinearSolver solver_;
   std::map<const Attribute*, Hold> holds_;
-  bool holds_changed_ = true;
+  std::map<const Attribute*, Buffer<float>> weights_;
+  bool marks_changed_ = true;
   double distance_to_goals_ = 0;
   Buffer<std::uint8_t> held_;
+  Buffer<float> node_weights_;
   Buffer<Vec3> gradient_;  // over all nodes
   Buffer<Vec3> step_;
   Buffer<Vec3> origin_;

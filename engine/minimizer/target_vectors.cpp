@@ -32,12 +32,16 @@ double largest_entry(const TargetLayout& layout, const Vec3* nodes) {
                 [=] YASPS_HD(int i) { return std::fabs(numbers[layout.number(i)]); });
 }
 
-void mark_nodes(const TargetLayout& layout, const std::uint8_t* by_instance, std::uint8_t* by_node) {
+template <class T>
+void mark_nodes(const TargetLayout& layout, const T* by_instance, T* by_node) {
   for_each(*layout.device, layout.count, [=] YASPS_HD(int instance) {
     for (int k = 0; k < layout.width; k += 3)
       by_node[layout.number(instance * layout.width + k) / 3] = by_instance[instance];
   });
 }
+
+template void mark_nodes(const TargetLayout&, const std::uint8_t*, std::uint8_t*);
+template void mark_nodes(const TargetLayout&, const float*, float*);
 
 void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha,
                  const std::uint8_t* held, const Vec3* goals, double* values) {

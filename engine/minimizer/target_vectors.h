@@ -27,7 +27,8 @@ struct TargetLayout {
 void copy_to_nodes(const TargetLayout& layout, const double* values, Vec3* nodes);
 void copy_from_nodes(const TargetLayout& layout, const Vec3* nodes, double* values);
 double largest_entry(const TargetLayout& layout, const Vec3* nodes);
-void mark_nodes(const TargetLayout& layout, const std::uint8_t* by_instance, std::uint8_t* by_node);
+template <class T>
+void mark_nodes(const TargetLayout& layout, const T* by_instance, T* by_node);
 
 // values = origin - alpha step. A full step puts held nodes exactly on their goals, if there are any.
 void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha,

@@ -151,6 +151,27 @@ TEST_P(Solves, HeldValuesGoToTheirGoalsAndTheRestFollow) {
   EXPECT_NEAR(minimizer.total_energy().value, kCount - 1, 1e-6);
 }
 
+// The springs are so stiff that single precision loses the small term that anchors them.
+TEST_P(Solves, TheToleranceHoldsForTheExactMatrix) {
+  constexpr int kPairs = 2000;
+  Primitive& beads = mesh.add_primitive("beads", 2 * kPairs);
+  Attribute& x = beads.add_data("x", kScalar, std::vector<double>(2 * kPairs, 1));
+  std::vector<int> corners(2 * kPairs);
+  std::iota(corners.begin(), corners.end(), 0);
+  Primitive& links = mesh.add_primitive("links", kPairs);
+  const Matrix ends = join(links.add_connectivity("ends", beads, 2, corners), x);
+  Attribute& stiffness = mesh.add_constant("stiffness", kScalar);
+  Minimizer minimizer(evaluator, {&x});
+  minimizer.add_energy(
+      links.add_computed("energy", stiffness.value()[0] * pow(ends[1] - ends[0], 2) + squared_norm(ends)));
+  for (const double value : {1.0, 1.234567e7, 1.234567e10}) {
+    stiffness.set(value);
+    minimizer.assemble();
+    EXPECT_TRUE(minimizer.solve({1e-3, 100}).converged);
+    EXPECT_TRUE(near(minimizer.step(), std::vector<double>(2 * kPairs, 1), 1e-3)) << value;
+  }
+}
+
 TEST_P(Solves, VectorsFollowTheOrderOfTargets) {
   Primitive& items = mesh.add_primitive("items", 2);
   Attribute& a = items.add_data("a", {2, 1}, std::vector<double>{1, 2, 3, 4});

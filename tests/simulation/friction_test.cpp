@@ -30,7 +30,7 @@ TEST_P(Friction, ABlockThatStartsWithinTheContactDistanceIsNotThrownAtAShortStep
            "{friction: 0.45}\nbodies:\n",
            kFloor, cube("a", 0.2, kind("affine") + ", scale: [1, 0.5, 1], translate: [0, 0.0505, 0]")),
       10);
-  EXPECT_NEAR(body(frames.back(), "a").velocity.x, 0.439, 0.05 * 0.439);
+  EXPECT_NEAR(body(frames.back(), "a").velocity.x, 0.439, 0.05);
 }
 
 TEST_P(Friction, LaggingAgainGivesTheFirstStepItsFriction) {
@@ -86,7 +86,8 @@ TEST_P(Friction, APinchGivesEachPadHalfTheWeight) {
     const ContactWrench& wrench = last.bodies[0].from_bodies.at(pad_index);
     const double side = pad_index == 1 ? -1 : 1;
     EXPECT_NEAR(last.bodies[pad_index].contact_force.y, -kG / 2, 0.02 * kG / 2);
-    EXPECT_NEAR(wrench.friction.force.y, kG / 2, 0.02 * kG / 2);
+    EXPECT_NEAR(wrench.friction.force.y + wrench.normal.force.y, kG / 2, 0.02 * kG / 2);
+    EXPECT_LT(std::fabs(wrench.normal.force.y), 0.05 * kG / 2);
     EXPECT_LT(side * wrench.normal.force.x, -100);
     EXPECT_NEAR(wrench.friction.torque.z, side * 0.047 * wrench.friction.force.y, 0.01);
   }

@@ -138,7 +138,7 @@ bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double sh
 bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double growth, Buffer<double>& gaps,
                      Buffer<BodyStiffness>& stiffness) {
   // A fine mesh has pairs of its own that rest well within the contact distance; they need no reopening.
-  constexpr double kTightOuter = 0.1;
+  constexpr double kTightOuter = 0.2;
   constexpr double kTightInner = 0.002;
   Device& device = stiffness.device();
   const Contact* contact = contacts.data();

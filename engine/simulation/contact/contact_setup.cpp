@@ -96,7 +96,7 @@ double reference_acceleration(const SceneSpec& spec) { return std::max(norm(spec
 std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies,
                                       const CollisionSetup& setup) {
   constexpr double kMargin = 10;
-  constexpr int kSupportingVertices = 100;
+  constexpr int kSupportingVertices = 40;
   const double acceleration = reference_acceleration(spec);
   std::vector<double> stiffness;
   for (const Instance& instance : bodies.instances()) {

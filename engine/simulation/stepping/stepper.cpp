@@ -32,6 +32,17 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
   guess_.add_energy(integrator_.guess_energy(), {Projection::none});
   for (std::size_t k = 0; k < minimizer_.targets().size(); ++k) saved_targets_.emplace_back(context.device());
 
+  for (const BodyGroup& group : bodies.groups()) {
+    for (const Attribute* target : group.targets()) {
+      std::vector<float> weights;
+      for (const int member : group.owners(*target)) {
+        const Instance& instance = *group.members()[member].instance;
+        weights.push_back(instance.is_free() ? static_cast<float>(1 / instance.mass) : 0);
+      }
+      minimizer_.weigh_residual(*target, weights);
+    }
+  }
+
   // Every kernel has been requested by now, so they all compile together.
   integrator_.start();
   if (contact_energies_) {
