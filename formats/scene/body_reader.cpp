@@ -60,7 +60,7 @@ class BodyReader {
       if (use.where.file != body_.where.file && use.arguments.empty()) use.where = body_.where;
       defined(scene_.definitions.energies, use.type, "energy", use.where);
     }
-    for (const YamlNode::Entry& pin : entries_of(fields_["pins"])) {
+    for (const YamlNode::Entry& pin : named_pins(fields_["pins"])) {
       if (!definition.has_dofs())
         throw InputError(pin.where, "a static body has no DOFs to pin; give it a `motion`");
       body_.pins.push_back(read_pin(pin, numbers_));

@@ -96,7 +96,11 @@ class TreeBuilder final : public YAML::EventHandler {
     std::vector<YamlNode::Pointer> merged;
     for (std::size_t k = 0; k + 1 < map.items.size(); k += 2) {
       const YamlNode& key = *map.items[k];
-      const YamlNode::Pointer& value = map.items[k + 1];
+      YamlNode::Pointer value = map.items[k + 1];
+      if (value->kind == YamlNode::Kind::null) {  // the parser places it at whatever comes next
+        value = std::make_shared<YamlNode>(
+            YamlNode{YamlNode::Kind::null, {}, {}, {}, key.source, key.offset, key.line, key.column});
+      }
       if (!key.is_scalar()) throw InputError(key.where(), "expected a key here; ", kQuoteAdvice);
       if (key.scalar == "<<") {
         std::ranges::copy(value->is_list() ? value->items : std::vector{value}, std::back_inserter(merged));
@@ -169,6 +173,10 @@ const YamlNode* YamlNode::find(const std::string& key) const {
 }
 
 YamlNode::Pointer parse_yaml(SourceText source) {
+  for (std::size_t k = 0; k < source.content.size();
+       ++k) {  // a lone CR ends a line in YAML, but not in yaml-cpp
+    if (source.content[k] == '\r' && source.content[k + 1] != '\n') source.content[k] = '\n';
+  }
   const auto shared = std::make_shared<const SourceText>(std::move(source));
   std::istringstream stream(shared->content);
   TreeBuilder builder(shared);
@@ -180,9 +188,9 @@ YamlNode::Pointer parse_yaml(SourceText source) {
     const bool in_flow = error.msg.find("flow") != std::string::npos;
     throw InputError({shared->name, error.mark.line + 1, error.mark.column + 1}, "this is not valid YAML (",
                      error.msg, "); ",
-                     in_flow
-                         ? kQuoteAdvice
-                         : "indent with spaces, and put quotes around a formula that starts with a bracket");
+                     in_flow ? kQuoteAdvice
+                             : "use plain spaces, not tabs or no-break spaces, and put quotes around a "
+                               "formula that starts with a bracket");
   }
   return builder.root();
 }

@@ -43,6 +43,14 @@ MotionSpec read_motion(const YamlNode& node, const Numbers& numbers) {
   return motion;
 }
 
+std::vector<YamlNode::Entry> named_pins(const YamlNode* node) {
+  if (node == nullptr || (!node->is_list() && node->find("select") == nullptr)) return entries_of(node);
+  std::vector<YamlNode::Entry> pins;
+  for (const YamlNode* pin : one_or_many(*node))
+    pins.push_back({std::to_string(pins.size()), pin->where(), std::make_shared<YamlNode>(*pin)});
+  return pins;
+}
+
 PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers) {
   if (!entry.value->is_map())
     throw InputError(entry.where, "`pins` maps a name to each pin, as in {top: {select: \"X[1] > 0.9\"}}");

@@ -10,6 +10,8 @@ namespace yasps {
 std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers);
 Selection read_selection(const YamlNode& node, const Numbers& numbers);
 MotionSpec read_motion(const YamlNode& node, const Numbers& numbers);
+// `pins` as a map of names; a list of pins, or a single one, is named by number.
+std::vector<YamlNode::Entry> named_pins(const YamlNode* node);
 PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers);
 
 }  // namespace yasps

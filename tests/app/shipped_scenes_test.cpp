@@ -69,8 +69,8 @@ TEST_P(ShippedScenes, TheGripperLiftsTheBall) {
 
 TEST_P(ShippedScenes, NutsStayInTheirBox) {
   crossings_allowed = true;
-  for (const BodyState& state : play("nuts", 10, {"parameters.layers=1"}).back().bodies)
-    EXPECT_GE(state.center_of_mass.y, 0) << state.name;
+  const Frame last = play("nuts", 10, {"parameters.layers=1"}).back();
+  for (const BodyState& state : last.bodies) EXPECT_GE(state.center_of_mass.y, 0) << state.name;
 }
 
 // An example that has `bodies` is a whole scene; any other is loaded beside one body.

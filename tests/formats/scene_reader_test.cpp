@@ -61,6 +61,8 @@ TEST(SceneReader, RefusesWithFileLineAndCause) {
       {"time: {frames: 2.5}", "whole number"},
       {"time: {dt: 1 + t}", "cannot depend on t"},
       {"version: 2", "version 1"},
+      {"    density:\n\n\ntime: {}", "scene.yaml:5:5:", "not nothing"},
+      {"time:\r  dt: 0", "scene.yaml:6:7:", "positive"},
       {"contact: {pairs: [{between: [a, flor]}]}", "scene.yaml:5:33:", "'flor'"},
       {"meshes: {m: {file: nowhere.obj}}", "scene.yaml:5:20:", "nowhere.obj", "No such file"},
       {"meshes: {m: {box: {size: [1, 1, 1], cells: [9999, 9999, 9999]}}}", "fewer cells"},

@@ -18,6 +18,17 @@ TEST_P(Contacts, ARestingCubeReportsItsWeight) {
   }
 }
 
+TEST_P(Contacts, ToleranceMayBeFinerThanTheEnergysRoundOff) {
+  for (const std::string name : {"soft", "affine", "cage"}) {
+    const auto frames =
+        simulate(text("solver: {newton: {tolerance: 1e-9, max_iterations: 60}}\nbodies:\n", kFloor,
+                      cube("a", 0.1, kind(name, 1e9) + ", mass: 1, translate: [0, 0.051, 0]")),
+                 40);
+    EXPECT_TRUE(near(body(frames.back(), "a").contact_force, {0, kG, 0}, 1e-5)) << name;
+    EXPECT_TRUE(warnings.empty());
+  }
+}
+
 TEST_P(Contacts, NoBounceGainsEnergyHoweverShortTheStep) {
   for (const double dt : {1e-2, 1e-3, 1e-4, 1e-5}) {
     for (const double speed : {0.1, 0.3, 1.0, 10.0}) {

@@ -19,6 +19,14 @@ TEST_P(Dynamics, EveryKindOfBodyFallsAsImplicitEulerSays) {
   }
 }
 
+TEST_P(Dynamics, ARigidGrainThatFallsFurtherThanItsSizeNeedsNoRetry) {
+  const auto frames = simulate(text("contact: {distance: 1e-5}\nbodies:\n",
+                                    cube("a", 0.001, kind("rigid") + ", angular_velocity: [0, 100, 200]")),
+                               5);
+  EXPECT_NEAR(frames.back().bodies[0].center_of_mass.y, -kG * 1e-4 * 15, 1e-9);
+  EXPECT_TRUE(warnings.empty());
+}
+
 TEST_P(Dynamics, Bdf2IsOfSecondOrder) {
   const auto error_with = [&](int steps) {
     const auto frames = simulate(
@@ -161,7 +169,7 @@ TEST_P(Dynamics, ASoftPinIsASpring) {
   const auto frames = simulate(
       "time: {dt: 0.5}\nbodies:\n  bead: {mesh: {vertices: [[0, 0, 0]]}, parameterization: soft, elements: "
       "points, mass: 2,"
-      " pins: {spring: {select: [0], stiffness: 1000}}}",
+      " pins: {select: [0], stiffness: 1000}}",
       10);
   EXPECT_NEAR(frames.back().positions[0].y, -2 * kG / 1000, 1e-9);
 }

@@ -55,8 +55,8 @@ class CpuDevice final : public Device {
   }
 
   void exclusive_scan(int* values, int count) override {
-    unsigned total = 0;  // the last value is a spare that may hold anything
-    for (int i = 0; i < count; ++i) total += std::exchange(values[i], static_cast<int>(total));
+    int total = 0;
+    for (int i = 0; i < count; ++i) total += std::exchange(values[i], total);
   }
 
   std::string compiler_identity() override { return host_compiler_identity(); }

@@ -33,9 +33,14 @@ struct BodyPair {
 
 // The automatic stiffness of a body: against others, and against itself.
 struct BodyStiffness {
+  struct Adaptive {
+    double pascals;
+    double tight_for = 0;  // in the units of `elapsed`, below
+  };
+
   double initial;
-  double outer;
-  double inner;
+  Adaptive outer;
+  Adaptive inner;
 };
 
 // What other bodies exert on one.
@@ -78,9 +83,14 @@ void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, con
 bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double share, const double* slack);
 
 // Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.
-// None rises by more than the factor `growth`. Returns whether any changed.
-bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double growth, Buffer<double>& gaps,
+// Stiffening a barrier adds to the energy that it holds, so it waits until an impact would be over: `elapsed`
+// is the step in units of the time to fall through the contact distance. Returns whether any changed.
+bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double elapsed, Buffer<double>& gaps,
                      Buffer<BodyStiffness>& stiffness);
+
+// Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move.
+bool reopen_gaps(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps,
+                 Buffer<BodyStiffness>& stiffness);
 
 // Infinite with no contacts.
 double least_distance(const Buffer<Contact>& contacts);

@@ -39,7 +39,7 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
   const SceneSpec& spec = context.spec();
   std::vector<BodyStiffness> stiffness;
   for (const double initial : initial_stiffness(spec, bodies, setup))
-    stiffness.push_back({initial, initial, initial});
+    stiffness.push_back({initial, {initial}, {initial}});
   stiffness_.upload(stiffness);
   // A change of force does not count if it would move the body by a small part of the Newton tolerance, and
   // of the contact distance, in one step.
@@ -63,13 +63,15 @@ void ContactModel::reset() {
 void ContactModel::begin_step() {
   broad_.rebuild(bodies_->positions());
   lag_friction();
-  // Stiffening a barrier adds to the energy that it holds. It takes about the time of a fall through the
-  // contact distance to quadruple, so that an impact is over first and no bounce gains energy.
   const double distance = context_->spec().contact.distance;
-  const double growth = std::pow(
-      4,
-      std::min(1.0, context_->clock().step / std::sqrt(distance / reference_acceleration(context_->spec()))));
-  if (adapt_stiffness(narrow_.contacts(), distance, growth, gaps_, stiffness_)) fill_stencils();
+  const double elapsed =
+      context_->clock().step / std::sqrt(distance / reference_acceleration(context_->spec()));
+  if (adapt_stiffness(narrow_.contacts(), distance, elapsed, gaps_, stiffness_)) fill_stencils();
+  all_filled_ = false;
+}
+
+void ContactModel::stiffen() {
+  if (reopen_gaps(narrow_.contacts(), context_->spec().contact.distance, gaps_, stiffness_)) fill_stencils();
   all_filled_ = false;
 }
 

@@ -27,6 +27,9 @@ class ContactModel {
   // Takes the normal forces and tangents that friction uses from the present contacts.
   void lag_friction();
 
+  // See reopen_gaps.
+  void stiffen();
+
   // Prepares for a motion, and returns the share of it that is safe.
   NarrowPhase::Impact sweep(const Motion& motion);
   // The same for a first part of the path that was swept.

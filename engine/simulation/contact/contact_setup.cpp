@@ -19,7 +19,7 @@ CollisionMesh make_collision_mesh(const BodyModel& bodies) {
     for (const auto& [a, b] : instance.collider->mesh.edges) edges.push_back({slot(a), slot(b)});
     for (const int point : instance.collider->points) points.push_back(slot(point));
   }
-  return {bodies.points().count(), std::move(faces), std::move(edges), points};
+  return {bodies.points().count(), std::move(faces), edges, points};
 }
 
 CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies,

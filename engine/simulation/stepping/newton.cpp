@@ -7,10 +7,13 @@ namespace yasps {
 namespace {
 
 constexpr int kMostHalvings = 40;
+constexpr int kStiffeningInterval = 4;
 // Held DOFs are blocked if this many iterations bring them less than a twentieth closer to their goals.
 constexpr int kPatience = 25;
 // Relative to the sum of the energies' sizes, or to the size of the scene.
 constexpr double kRoundOff = 1e-14;
+// Of the size of the scene: the energy of a shorter step may be lost in round-off.
+constexpr double kNoisyStep = 1e-6;
 
 // Adds the time that the device takes for a scope to a total.
 class Stage {
@@ -90,24 +93,35 @@ Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
   return bound;
 }
 
-// Backtracks from `share` and returns what was accepted. With 0, the bodies are back where they were.
-// The energy may rise by `allowance` for a whole step: the work of taking held DOFs to their goals.
-double Newton::search(Minimizer& mover, double share, double start_energy, double allowance, int trials) {
-  const auto go_to = [&](double place) {
-    mover.move(place);
-    if (contact_ == nullptr) return;
+Minimizer::Total Newton::energy_at(Minimizer& mover, double share) {
+  mover.move(share);
+  if (contact_ != nullptr) {
     const Stage stage(context_->device(), statistics_->collide);
     contact_->update();
-  };
-  for (int trial = 0; trial < trials && share > 0; ++trial, share /= 2) {
-    go_to(share);
-    const Stage stage(context_->device(), statistics_->line_search);
-    const Minimizer::Total total = minimizer_->total_energy();
-    if (is_finite(total.value) &&
-        total.value <= start_energy + share * allowance + kRoundOff * total.magnitude)
-      return share;
   }
-  go_to(0);
+  const Stage stage(context_->device(), statistics_->line_search);
+  return minimizer_->total_energy();
+}
+
+// Backtracks from `share` and returns what was accepted. With 0, the bodies are back where they were.
+double Newton::search(Minimizer& mover, double share, const Search& rules) {
+  double noise = 0;
+  for (int trial = 0; trial < rules.trials && share > 0; ++trial, share /= 2) {
+    const Minimizer::Total total = energy_at(mover, share);
+    if (!is_finite(total.value)) continue;
+    const double rise =
+        total.value - rules.start_energy - share * rules.allowance - kRoundOff * total.magnitude;
+    if (rise <= noise) return share;
+    if (trial > 0 || !rules.may_be_noise) continue;
+    // A stiff material's energy is a small difference of large terms, so its round-off is measured: over a
+    // tiny part of the step, nothing else changes it.
+    for (const double probe : {1e-6, 1e-5, 1e-4})
+      noise = std::max(noise, 4 * std::fabs(energy_at(mover, probe * share).value - rules.start_energy));
+    if (rise > noise) continue;
+    energy_at(mover, share);
+    return share;
+  }
+  energy_at(mover, 0);
   return 0;
 }
 
@@ -121,7 +135,8 @@ void Newton::start_from(Minimizer& guess) {
   }
   const double size = measure_step(guess);
   if (size > 0)
-    search(guess, bound_step(guess, size).share, energy, guess.distance_to_goals() > 0 ? kInfinity : 0, 2);
+    search(guess, bound_step(guess, size).share,
+           {energy, guess.distance_to_goals() > 0 ? kInfinity : 0, 2, false});
 }
 
 bool Newton::has_contacts() const {
@@ -159,7 +174,7 @@ std::optional<int> Newton::minimize(double dt) {
     const double size = measure_step(*minimizer_);
     const bool small = distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <=
                                             solver.newton_tolerance * dt;
-    if (small && size < kRoundOff * scene_size_ && free_targets_.empty()) return iteration;
+    if (distance == 0 && size < kRoundOff * scene_size_ && free_targets_.empty()) return iteration;
     if (small && contact_ != nullptr) contact_->measure_loads();
 
     double allowance = 0;
@@ -168,7 +183,9 @@ std::optional<int> Newton::minimize(double dt) {
       allowance = std::max(0.0, slope.second - slope.first);
     }
     const Bound bound = bound_step(*minimizer_, size);
-    const double share = search(*minimizer_, bound.share, energy, allowance, small ? 8 : kMostHalvings);
+    const double share =
+        search(*minimizer_, bound.share,
+               {energy, allowance, small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
     step_remains = share < 0.5;
 
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
@@ -177,6 +194,8 @@ std::optional<int> Newton::minimize(double dt) {
         (share == 0 ? bound.share > 0 : !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
       return iteration;
     if (contact_ != nullptr) contact_->brake_friction(start_.data(), end_.data());
+    if (contact_ != nullptr && iteration >= 2 * kStiffeningInterval && iteration % kStiffeningInterval == 0)
+      contact_->stiffen();
     if (distance > 0 && distance < 0.95 * checked_distance) {
       checked_distance = distance;
       checked_at = iteration;

@@ -32,9 +32,18 @@ class Newton {
     std::optional<Key> pair;
   };
 
+  struct Search {
+    double start_energy;
+    double allowance;  // how far the energy may rise in a whole step: the work of taking held DOFs to their
+                       // goals
+    int trials;
+    bool may_be_noise;
+  };
+
   double measure_step(Minimizer& mover);
   Bound bound_step(Minimizer& mover, double size);
-  double search(Minimizer& mover, double share, double start_energy, double allowance, int trials);
+  Minimizer::Total energy_at(Minimizer& mover, double share);
+  double search(Minimizer& mover, double share, const Search& rules);
   bool has_contacts() const;
   [[noreturn]] void fail(const std::string& cause, const Bound& bound) const;
 

@@ -29,7 +29,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
   for (const EnergyTerm& term : context.energies())
     located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
-  guess_.add_energy(integrator_.guess_energy(), {Projection::none});
+  guess_.add_energy(integrator_.guess_energy(), {Projection::clamp});
   for (std::size_t k = 0; k < minimizer_.targets().size(); ++k) saved_targets_.emplace_back(context.device());
 
   for (const BodyGroup& group : bodies.groups()) {
