@@ -155,10 +155,7 @@ void BroadPhase::rebuild(const Vec3* positions) {
   const int* starts = body_starts_.data();
   Bounds* bounds = body_bounds_.data();
   sum_segments<Bounds>(
-      device(), body_bounds_.count(),
-      [=] YASPS_HD(int body) {
-        return Segment{starts[body], starts[body + 1]};
-      },
+      device(), body_bounds_.count(), Offsets{starts},
       [=] YASPS_HD(int /*body*/, int begin, int end, int stride) {
         Bounds sum;
         for (int v = begin; v < end; v += stride)

@@ -15,6 +15,13 @@ struct Segment {
   int end = 0;
 };
 
+// The range of sum_segments, for segments that follow each other.
+struct Offsets {
+  const int* offsets;
+
+  YASPS_HD Segment operator()(int s) const { return {offsets[s], offsets[s + 1]}; }
+};
+
 struct Plus {
   template <class T>
   YASPS_HD T operator()(const T& a, const T& b) const {

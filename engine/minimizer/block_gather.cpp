@@ -30,13 +30,14 @@ struct LevelJacobian {
   YASPS_HD const Mat3& block(int node, int k) const { return rows.blocks[rows.offsets[node] + k]; }
 };
 
-// Groups the pairs whose higher node is in `range`. A member is twice the block's index, plus one if the
-// block must be transposed to lie in the upper triangle. Nodes from `first_led` on count as their leaders.
-void group_pairs(const Buffer<NodePair>& all, Segment range, int first_led, const int* leaders, PairCode code,
-                 KeyGroups& groups) {
-  const NodePair* pairs = all.data();
-  const KeyGroups::Entries entries = groups.entries(all.count());
-  for_each(all.device(), all.count(), [=] YASPS_HD(int i) {
+// Groups the pairs, from `first` on, whose higher node is in `range`. A member is twice the block's index,
+// plus one if the block must be transposed to lie in the upper triangle. Nodes from `first_led` on count as
+// their leaders.
+void group_pairs(const Buffer<NodePair>& all, int first, Segment range, int first_led, const int* leaders,
+                 PairCode code, KeyGroups& groups) {
+  const NodePair* pairs = all.data() + first;
+  const KeyGroups::Entries entries = groups.entries(all.count() - first);
+  for_each(all.device(), all.count() - first, [=] YASPS_HD(int i) {
     int row = pairs[i].row;
     int column = pairs[i].column;
     const bool taken =
@@ -44,17 +45,37 @@ void group_pairs(const Buffer<NodePair>& all, Segment range, int first_led, cons
     if (row >= first_led) row = leaders[row];
     if (column >= first_led) column = leaders[column];
     entries.keys[i] = taken ? code.pack(lesser(row, column), greater(row, column)) : KeyGroups::kSkip;
-    entries.members[i] = 2 * i + (row > column ? 1 : 0);
+    entries.members[i] = 2 * (first + i) + (row > column ? 1 : 0);
   });
   groups.group(2 * code.bits);
 }
+
+// Sums the blocks of groups that group_pairs made.
+struct GroupSum {
+  const int* members;
+  const Mat3* blocks;
+
+  YASPS_HD Mat3 operator()(int /*group*/, int begin, int end, int stride) const {
+    Mat3 sum;
+    for (int k = begin; k < end; k += stride) {
+      const Mat3 block = blocks[members[k] / 2];
+      sum += members[k] % 2 == 1 ? transpose(block) : block;
+    }
+    return sum;
+  }
+};
 
 void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffer<NodePair>& all) {
   Device& device = all.device();
   const PairCode code{bits_for(space.size())};
   lift.first_node = space.level_start(level);
-  group_pairs(all, {lift.first_node, space.level_start(level + 1)}, lift.first_node, space.leaders(), code,
-              lift.groups);
+  const Segment level_nodes{lift.first_node, space.level_start(level + 1)};
+  group_pairs(all, 0, level_nodes, space.size(), nullptr, code, lift.merged);
+  lift.first_merged = all.count();
+  const Key* merged_keys = lift.merged.keys();
+  NodePair* merged = all.extend(lift.first_merged + lift.merged.count()) + lift.first_merged;
+  for_each(device, lift.merged.count(), [=] YASPS_HD(int i) { merged[i] = code.unpack(merged_keys[i]); });
+  group_pairs(all, lift.first_merged, level_nodes, lift.first_node, space.leaders(), code, lift.groups);
   const LevelJacobian jacobian{space.jacobian(), lift.first_node};
   const int groups = lift.groups.count();
   lift.first_output = all.count();
@@ -88,6 +109,10 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
   const int* members = lift.groups.members();
   const int* starts = lift.starts.data();
   Mat3* outputs = blocks + lift.first_output;
+  Mat3* merged = blocks + lift.first_merged;
+  sum_segments<Mat3>(device, lift.merged.count(), Offsets{lift.merged.offsets()},
+                     GroupSum{lift.merged.members(), blocks},
+                     [=] YASPS_HD(int s, const Mat3& sum) { merged[s] = sum; });
   sum_segments<Mat3>(
       device, lift.outputs,
       [=] YASPS_HD(int output) {
@@ -118,13 +143,14 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
 
 void BlockGather::plan(const NodeSpace& space, bool lasting) {
   Device& device = pairs_.device();
-  while (count_of(lifts_) < space.levels() - 1) lifts_.push_back({0, KeyGroups(device), Buffer<int>(device)});
+  while (count_of(lifts_) < space.levels() - 1)
+    lifts_.push_back({0, KeyGroups(device), KeyGroups(device), Buffer<int>(device)});
   for (int level = space.levels() - 1; level > 0; --level) plan_lift(space, level, lifts_[level - 1], pairs_);
   blocks_.resize(pairs_.size());
 
   const int size = space.target_nodes();
   const PairCode code{bits_for(size)};
-  group_pairs(pairs_, {0, size}, space.size(), nullptr, code, sums_);
+  group_pairs(pairs_, 0, {0, size}, space.size(), nullptr, code, sums_);
 
   // The sums are in order of row and column. With their mirror images listed first, a stable sort by row
   // alone leaves every row's columns ascending. The diagonal's images sort last and are not used.
@@ -151,7 +177,10 @@ void BlockGather::plan(const NodeSpace& space, bool lasting) {
   });
 
   if (!lasting) return;
-  for (Lift& lift : lifts_) lift.groups.trim();
+  for (Lift& lift : lifts_) {
+    lift.merged.trim();
+    lift.groups.trim();
+  }
   sums_.trim();
   rows_ = Buffer<Key>(device);
   order_ = Buffer<int>(device);
@@ -166,32 +195,18 @@ void BlockGather::gather(const NodeSpace& space) {
   const PairCode code{bits_for(space.target_nodes())};
   const int sums = sums_.count();
   const Key* keys = sums_.keys();
-  const int* offsets = sums_.offsets();
-  const int* members = sums_.members();
   const int* places = places_.data();
   Mat3* matrix = matrix_.blocks.data();
-  sum_segments<Mat3>(
-      device, sums,
-      [=] YASPS_HD(int s) {
-        return Segment{offsets[s], offsets[s + 1]};
-      },
-      [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
-        Mat3 sum;
-        for (int k = begin; k < end; k += stride) {
-          const Mat3 block = blocks[members[k] / 2];
-          sum += members[k] % 2 == 1 ? transpose(block) : block;
-        }
-        return sum;
-      },
-      [=] YASPS_HD(int s, const Mat3& sum) {
-        const NodePair pair = code.unpack(keys[s]);
-        if (pair.row == pair.column) {
-          matrix[places[sums + s]] = sum + transpose(sum);
-        } else {
-          matrix[places[sums + s]] = sum;
-          matrix[places[s]] = transpose(sum);
-        }
-      });
+  sum_segments<Mat3>(device, sums, Offsets{sums_.offsets()}, GroupSum{sums_.members(), blocks},
+                     [=] YASPS_HD(int s, const Mat3& sum) {
+                       const NodePair pair = code.unpack(keys[s]);
+                       if (pair.row == pair.column) {
+                         matrix[places[sums + s]] = sum + transpose(sum);
+                       } else {
+                         matrix[places[sums + s]] = sum;
+                         matrix[places[s]] = transpose(sum);
+                       }
+                     });
 }
 
 }  // namespace yasps

@@ -41,8 +41,10 @@ class BlockGather {
   // A group holds the blocks between two runs, and has an output for each pair of their columns.
   struct Lift {
     int first_node;
+    KeyGroups merged;  // blocks between the same two nodes, which are summed first
     KeyGroups groups;
     Buffer<int> starts;
+    int first_merged = 0;
     int first_output = 0;
     int outputs = 0;
   };

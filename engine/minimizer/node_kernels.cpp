@@ -104,10 +104,7 @@ void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3
   const int* offsets = entries.offsets();
   const int* members = entries.members();
   sum_segments<Vec3>(
-      device, entries.count(),
-      [=] YASPS_HD(int s) {
-        return Segment{offsets[s], offsets[s + 1]};
-      },
+      device, entries.count(), Offsets{offsets},
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Vec3 sum;
         for (int k = begin; k < end; k += stride)

@@ -162,10 +162,7 @@ void TermSet::add_gradient(Vec3* gradient) const {
   const int* members = ports_by_node_.members();
   const Vec3* parts = port_gradients_.data();
   sum_segments<Vec3>(
-      port_gradients_.device(), ports_by_node_.count(),
-      [=] YASPS_HD(int s) {
-        return Segment{offsets[s], offsets[s + 1]};
-      },
+      port_gradients_.device(), ports_by_node_.count(), Offsets{offsets},
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Vec3 sum;
         for (int k = begin; k < end; k += stride) sum += parts[members[k]];

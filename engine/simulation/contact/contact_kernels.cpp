@@ -130,10 +130,7 @@ void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, con
   const int* members = groups.members();
   BodyLoad* load = loads.zero(loads.size());
   sum_segments<BodyLoad>(
-      device, groups.count(),
-      [=] YASPS_HD(int s) {
-        return Segment{offsets[s], offsets[s + 1]};
-      },
+      device, groups.count(), Offsets{offsets},
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         BodyLoad sum;
         for (int k = begin; k < end; k += stride) {

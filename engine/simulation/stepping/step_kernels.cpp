@@ -46,10 +46,7 @@ void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* pred
                   Buffer<std::uint8_t>& falling) {
   std::uint8_t* flags = falling.data();
   sum_segments<Weighted>(
-      falling.device(), falling.count(),
-      [=] YASPS_HD(int s) {
-        return Segment{carriers.starts[s], carriers.starts[s + 1]};
-      },
+      falling.device(), falling.count(), Offsets{carriers.starts},
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Weighted total;
         for (int k = begin; k < end; k += stride) {
