@@ -74,8 +74,7 @@ void BlockJacobi::update(const SystemMatrix& matrix, const std::uint8_t* held) {
         const Row group = rows[row];
         if (group.size == 1) {
           invert_group<3>(matrix, held, row, 1, inverses + group.inverse);
-        } else if (row == group.first && group.size == 4) {  // a constant size unrolls
-          invert_group<12>(matrix, held, row, 4, inverses + group.inverse);
+
         } else if (row == group.first) {
           invert_group<3 * kLargestGroup>(matrix, held, row, group.size, inverses + group.inverse);
         }

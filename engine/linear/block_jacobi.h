@@ -15,8 +15,8 @@ struct RowGroups {
 // The inverses of the groups' diagonal blocks. Held rows get zero, so the solver never moves them.
 class BlockJacobi {
  public:
-  // Larger groups are split.
-  static constexpr int kLargestGroup = 8;
+  // Larger groups are split. A GPU reserves the stack for inverting one in every thread that it can hold.
+  static constexpr int kLargestGroup = 4;
 
   struct Row {
     int first;    // of its group
