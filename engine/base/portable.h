@@ -11,6 +11,15 @@
 #define YASPS_HD
 #endif
 
+// Before a short loop with constant bounds, whose arrays can then live in registers.
+#if defined(__CUDA_ARCH__)
+#define YASPS_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define YASPS_UNROLL
+#else
+#define YASPS_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace yasps {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();

@@ -1,5 +1,10 @@
 yasps_library(linear
-  SOURCES cg_cpu.cpp
-  KERNELS block_jacobi.cpp linear_solver.cpp
-  CUDA cg_cuda.cu
-  USES device)
+  SOURCES cg_on_cpu.cpp chunk_layout.cpp coarse_on_cpu.cpp linear_solver.cpp
+  KERNELS group_inverses.cpp
+  CUDA cg_on_cuda.cu prepare_on_cuda.cu
+  USES device
+  PRIVATE ${METIS_LIBRARY})
+set_source_files_properties(cg_on_cpu.cpp coarse_on_cpu.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+if(YASPS_WITH_CUDA)
+  target_compile_definitions(yasps_linear PRIVATE YASPS_WITH_CUDA)
+endif()

@@ -16,7 +16,7 @@ struct BlockRows {
 
   // Every stride-th term of a row's product, from the `first`.
   YASPS_HD Vec3 times(int row, const Vec3* x, int first = 0, int stride = 1) const {
-    Vec3 sum;
+ Vec3 sum;
     for (int k = offsets[row] + first; k < offsets[row + 1]; k += stride) sum += blocks[k] * x[columns[k]];
     return sum;
   }
@@ -34,18 +34,6 @@ struct BlockMatrix {
   Buffer<int> offsets;
   Buffer<int> columns;
   Buffer<Mat3> blocks;
-};
-
-// A block in single precision, by columns, with its column: little over half the bytes to stream.
-struct alignas(8) CompactBlock {
-  float entries[9];
-  int column;
-
-  YASPS_HD Vec3 times(Vec3 x) const {
-    const float* a = entries;
-    return {a[0] * x.x + a[3] * x.y + a[6] * x.z, a[1] * x.x + a[4] * x.y + a[7] * x.z,
-            a[2] * x.x + a[5] * x.y + a[8] * x.z};
-  }
 };
 
 // A symmetric matrix, stored whole, as the sum of a part whose pattern lasts and one whose pattern changes.

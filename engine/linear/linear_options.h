@@ -2,9 +2,14 @@
 
 namespace yasps {
 
+// `multilevel` adds affine motions of small clusters of rows to block Jacobi; `automatic` does so wherever
+// the rows' coupling outweighs what anchors each by itself, as stiffness outweighs mass.
+enum class Preconditioner { automatic, block_jacobi, multilevel };
+
 struct LinearOptions {
   double tolerance = 0.01;  // on sqrt(r'M⁻¹r / b'M⁻¹b)
   int max_iterations = 10'000;
+  Preconditioner preconditioner = Preconditioner::automatic;
 };
 
 struct LinearReport {

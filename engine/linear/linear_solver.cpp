@@ -1,52 +1,52 @@
 #include "engine/linear/linear_solver.h"
 
-#include "engine/device/parallel.h"
-#include "engine/linear/cg_iteration.h"
+#include <algorithm>
+
+#include "engine/base/disk_cache.h"
+#include "engine/linear/group_inverses.h"
 
 namespace yasps {
+namespace {
+
+template <class T>
+std::string hash_of(std::span<const T> values) {
+  return content_hash({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+}
+
+}  // namespace
+
+void LinearSolver::set_pattern(const BlockRows& lasting, std::span<const RowGroups> groups,
+                               std::span<const Vec3> points) {
+  Device& device = z_.device();
+  const std::vector<int> offsets = download(device, lasting.offsets, points.size() + 1);
+  const std::vector<int> columns = download(device, lasting.columns, offsets.back());
+  const std::string hash = hash_of<int>(offsets) + hash_of<int>(columns) + hash_of(groups);
+  if (hash == pattern_hash_) return;
+  const RowLayout layout = lay_out_rows(offsets, columns, groups, points);
+  layouts_.upload(layout.chunks);
+  grouped_chunks_ = static_cast<int>(
+      std::ranges::count_if(layout.chunks, [](const ChunkLayout& chunk) { return chunk.first_grouped >= 0; }));
+  slot_of_.upload(layout.slot_of);
+  group_inverses_.resize(static_cast<std::size_t>(kLargestGroup) * layout.grouped_rows);
+  z_.resize(points.size());
+compact_z_.resize(points.size());
+  runner_.reset();
+#ifdef YASPS_WITH_CUDA
+  if (device.is_cuda()) runner_ = make_cuda_runner(device, layout);
+#endif
+  if (!runner_) runner_ = make_cpu_runner(device, layout);
+  pattern_hash_ = hash;
+}
 
 LinearReport LinearSolver::solve(const LinearProblem& problem, const LinearOptions& options, Vec3* solution) {
-  Device& device = vectors_.device();
-  const std::size_t n = problem.matrix.size;
-  if (n == 0) return {0, 0, true, true};
-  preconditioner_.update(problem.matrix, problem.held);
-  Vec3* work = vectors_.resize(6 * n);
-  Vec3* guess = problem.guess == nullptr ? nullptr : work + 5 * n;
+  if (problem.matrix.size == 0) return {0, 0, true, true};
+  invert_groups(z_.device(), problem, layouts_.data() + layouts_.count() - grouped_chunks_, grouped_chunks_,
+                group_inverses_.data());
   // A tight tolerance is beyond single precision, and a small matrix gains nothing from it.
-  const BlockRows lasting = problem.matrix.lasting;
-  CompactBlock* compact =
-      options.tolerance >= 1e-4 && n >= 1000 ? compact_.resize(lasting.capacity) : nullptr;
-  for_each(device, compact == nullptr ? 0 : lasting.capacity, [=] YASPS_HD(int k) {
-    if (k >= lasting.offsets[n]) return;
-    CompactBlock block{{}, lasting.columns[k]};
-    for (int e = 0; e < 9; ++e) block.entries[e] = static_cast<float>(lasting.blocks[k][e % 3][e / 3]);
-    compact[k] = block;
-  });
-  const CgState state{problem.matrix,
-                      compact,
-                      preconditioner_.view(),
-                      options,
-                      problem.right_side,
-                      problem.weights,
-                      guess,
-                      solution,
-                      work,
-                      work + n,
-                      work + 2 * n,
-                      work + 3 * n,
-                      work + 4 * n};
-  for_each(device, problem.matrix.size, [=] YASPS_HD(int row) {
-    const bool free = problem.held[row] == 0;
-    state.r[row] = free ? problem.right_side[row] : Vec3{};
-    if (free && problem.prescribed != nullptr) state.r[row] -= problem.matrix.times(row, problem.prescribed);
-    if (guess != nullptr) guess[row] = free ? problem.guess[row] : Vec3{};
-    state.x[row] = problem.prescribed == nullptr ? Vec3{} : problem.prescribed[row];
-    state.p[row] = state.q[row] = Vec3{};
-  });
-#ifdef __CUDACC__
-  if (device.is_cuda()) return solve_on_cuda(device, state, long_rows_);
-#endif
-  return solve_on_cpu(device, state);
+  const bool compact =
+      options.tolerance >= 1e-4 && problem.matrix.size - group_inverses_.count() / kLargestGroup >= 500;
+  return runner_->run(
+      {problem, options, compact, layouts_.data(), slot_of_.data(), group_inverses_.data(), z_.data(), compact_z_.data(), solution});
 }
 
 }  // namespace yasps

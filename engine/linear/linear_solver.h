@@ -1,34 +1,31 @@
 #pragma once
 
-#include "engine/linear/block_jacobi.h"
-#include "engine/linear/linear_options.h"
+#include <string>
+
+#include "engine/linear/cg_iteration.h"
 
 namespace yasps {
-
-struct LinearProblem {
-  SystemMatrix matrix;
-  const Vec3* right_side;
-  const std::uint8_t* held;          // rows that are not solved for
-  const float* weights;              // the tolerance must hold with the rows of the residual so weighted too
-  const Vec3* prescribed = nullptr;  // the solution on held rows, and zero elsewhere; null means zero
-  const Vec3* guess = nullptr;       // a direction to try first
-};
 
 // Preconditioned conjugate gradients, with everything in the device's memory.
 class LinearSolver {
  public:
-  explicit LinearSolver(Device& device)
-      : preconditioner_(device), vectors_(device), compact_(device), long_rows_(device) {}
+  explicit LinearSolver(Device& device) : layouts_(device), slot_of_(device), group_inverses_(device), z_(device), compact_z_(device) {}
 
-  void set_groups(const std::vector<RowGroups>& groups) { preconditioner_.set_groups(groups); }
+  // Before the first solve, and whenever the lasting part's pattern may have changed. Coarse modes are affine
+  // in `points`, which has one for each row; any values give the right solution.
+  void set_pattern(const BlockRows& lasting, std::span<const RowGroups> groups, std::span<const Vec3> points);
   // `solution` may be the guess.
   LinearReport solve(const LinearProblem& problem, const LinearOptions& options, Vec3* solution);
 
  private:
-  BlockJacobi preconditioner_;
-  Buffer<Vec3> vectors_;
-  Buffer<CompactBlock> compact_;
-  Buffer<Key> long_rows_;
+  std::string pattern_hash_;
+  Buffer<ChunkLayout> layouts_;
+  int grouped_chunks_ = 0;  // the last ones
+  Buffer<int> slot_of_;
+  Buffer<Mat3> group_inverses_;
+  Buffer<Vec3> z_;
+Buffer<Float4> compact_z_;
+  std::unique_ptr<CgRunner> runner_;
 };
 
 }  // namespace yasps

@@ -102,13 +102,28 @@ void Minimizer::sort_terms() {
 void Minimizer::update_structure() {
   if (!terms_sorted_) sort_terms();
   const bool renumbered = space_.update_structure();
-  lasting_.plan(space_, renumbered);
+  const bool repatterned = lasting_.plan(space_, renumbered);
   changing_.plan(space_, renumbered);
   if (renumbered) {
-    solver_.set_groups(space_.row_groups());
+    
     for (Buffer<Vec3>* vector : {&step_, &origin_}) vector->zero(space_.target_nodes());
   }
-  if (renumbered || marks_changed_) mark_all_nodes();
+  if (repatterned) set_pattern();
+if (renumbered || marks_changed_) mark_all_nodes();
+}
+
+void Minimizer::set_pattern() {
+  Buffer<Vec3> points(evaluator_->device());
+  points.zero(space_.target_nodes());
+  for (const Attribute* target : targets()) {
+    const auto place = places_.find(target);
+    if (place == places_.end()) {
+      copy_to_nodes({space_, *target}, target->values(), points.data());
+    } else {
+      mark_nodes({space_, *target}, evaluator_->values_as<Vec3>(*place->second), points.data());
+    }
+  }
+  solver_.set_pattern(lasting_.hessian(), space_.row_groups(), points.download());
 }
 
 void Minimizer::require_target(const Attribute& target, std::size_t instances) const {
@@ -159,6 +174,13 @@ void Minimizer::weigh_residual(const Attribute& target, std::span<const float> w
   require_target(target, weights.size());
   weights_.insert_or_assign(&target, Buffer<float>(evaluator_->device(), weights));
   marks_changed_ = true;
+}
+
+void Minimizer::locate(const Attribute& target, const Attribute& places) {
+  require_target(target, target.domain().count());
+  if (&places.domain() != &target.domain() || places.shape().size() != 3)
+    throw ModelError("'", places.path(), "' must be a 3-vector for each instance of '", target.path(), "'");
+  places_[&target] = &places;
 }
 
 LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {

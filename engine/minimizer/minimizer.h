@@ -63,6 +63,9 @@ class Minimizer {
   // The linear tolerance must also hold with each instance's residual weighted thus, by default with 1. With
   // the inverse of its body's mass, a heavy body cannot hide a light one's error.
   void weigh_residual(const Attribute& target, std::span<const float> weights);
+  // Says, before the first assembly, where a target's instances are in space, for the multilevel
+  // preconditioner. By default the target's own first values are taken for that.
+  void locate(const Attribute& target, const Attribute& places);
   // The largest distance of a held value from its goal, as of the last solve.
   double distance_to_goals() const { return distance_to_goals_; }
   // g·dx of the last solve, and dx'H dx.
@@ -99,7 +102,8 @@ class Minimizer {
   };
 
   void update_structure();
-  void sort_terms();
+  void set_pattern();
+void sort_terms();
   void mark_all_nodes();
   void require_target(const Attribute& target, std::size_t instances) const;
   SystemMatrix matrix() const { return {space_.target_nodes(), lasting_.hessian(), changing_.hessian()}; }
@@ -114,7 +118,8 @@ class Minimizer {
   LinearSolver solver_;
   std::map<const Attribute*, Hold> holds_;
   std::map<const Attribute*, Buffer<float>> weights_;
-  bool marks_changed_ = true;
+  std::map<const Attribute*, const Attribute*> places_;
+bool marks_changed_ = true;
   double distance_to_goals_ = 0;
   Buffer<std::uint8_t> held_;
   Buffer<float> node_weights_;

@@ -7,7 +7,8 @@
 #include "engine/compiler/derivative_kernel.h"
 #include "engine/compiler/evaluator.h"
 #include "engine/device/key_groups.h"
-#include "engine/linear/block_jacobi.h"
+#include "engine/linear/block_matrix.h"
+#include "engine/linear/chunk_layout.h"
 
 namespace yasps {
 

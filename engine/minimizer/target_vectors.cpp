@@ -42,6 +42,7 @@ void mark_nodes(const TargetLayout& layout, const T* by_instance, T* by_node) {
 
 template void mark_nodes(const TargetLayout&, const std::uint8_t*, std::uint8_t*);
 template void mark_nodes(const TargetLayout&, const float*, float*);
+template void mark_nodes(const TargetLayout&, const Vec3*, Vec3*);
 
 void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha,
                  const std::uint8_t* held, const Vec3* goals, double* values) {

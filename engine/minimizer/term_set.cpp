@@ -89,13 +89,13 @@ void TermSet::clear() {
   planned_ = -1;
 }
 
-void TermSet::plan(const NodeSpace& space, bool renumbered) {
+bool TermSet::plan(const NodeSpace& space, bool renumbered) {
   Stamp stamp = 0;
   for (const Term& term : terms_) {
     stamp = std::max(stamp, term.derivatives->kernel.domain->stamp());
     for (const Port& port : term.derivatives->ports) stamp = std::max(stamp, route_stamp(port));
   }
-  if (stamp <= planned_ && !renumbered) return;
+  if (stamp <= planned_ && !renumbered) return false;
 
   int ports = 0;
   int energy_ports = 0;
@@ -131,6 +131,7 @@ void TermSet::plan(const NodeSpace& space, bool renumbered) {
   }
   hessian_.plan(space, lasting_);
   planned_ = stamp;
+return true;
 }
 
 void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,

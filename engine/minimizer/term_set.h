@@ -31,8 +31,8 @@ class TermSet {
 
   void add(const Term& term);
   void clear();
-  // Does nothing if nothing has changed.
-  void plan(const NodeSpace& space, bool renumbered);
+  // Does nothing, and returns false, if nothing has changed.
+  bool plan(const NodeSpace& space, bool renumbered);
 
   // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`.
   void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project);

@@ -21,7 +21,7 @@ void read_time(const YamlNode* map, const Numbers& numbers, TimeSpec& time) {
 SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
   const Fields fields(map, {"newton", "linear"});
   const Fields newton(fields["newton"], {"tolerance", "max_iterations"});
-  const Fields linear(fields["linear"], {"tolerance", "max_iterations"});
+  const Fields linear(fields["linear"], {"tolerance", "max_iterations", "preconditioner"});
   SolverSpec solver;
   if (const auto* node = newton["tolerance"]) solver.newton_tolerance = numbers.positive(*node);
   if (const auto* node = newton["max_iterations"]) solver.newton_iterations = numbers.integer(*node, 1);
@@ -30,6 +30,8 @@ SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
     throw InputError(linear["tolerance"]->where(),
                      "this tolerance is a ratio of residuals, so it must be below 1");
   if (const auto* node = linear["max_iterations"]) solver.linear.max_iterations = numbers.integer(*node, 2);
+  if (const auto* node = linear["preconditioner"])
+    solver.linear.preconditioner = static_cast<Preconditioner>(read_choice(*node, {"auto", "block_jacobi", "multilevel"}));
   return solver;
 }
 

@@ -24,6 +24,7 @@ class CudaDevice final : public Device {
   Backend backend() const override { return Backend::cuda; }
   std::string name() const override { return properties_.name; }
   int multiprocessors() const { return properties_.multiProcessorCount; }
+std::size_t shared_memory_per_multiprocessor() const { return properties_.sharedMemPerMultiprocessor; }
 
   void copy(void* to, const void* from, std::size_t bytes) override;
   void fill(void* memory, int byte, std::size_t bytes) override;

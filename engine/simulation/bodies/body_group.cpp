@@ -269,6 +269,10 @@ std::vector<int> BodyGroup::owners(const Attribute& target) const {
                          : (&target.domain() == vertices_ ? vertex_sites_ : node_sites_));
 }
 
+const Attribute* BodyGroup::rest_positions(const Attribute& target) const {
+  return &target.domain() == instances_ ? nullptr : &target.domain().attribute("rest position");
+}
+
 Primitive* BodyGroup::carriers() const { return definition_->dofs.empty() ? nodes_ : instances_; }
 
 }  // namespace yasps

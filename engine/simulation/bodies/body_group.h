@@ -40,6 +40,9 @@ class BodyGroup {
   // For each instance of a target, the index of its member.
   std::vector<int> owners(const Attribute& target) const;
 
+  // Of a target on vertices or nodes; otherwise null.
+  const Attribute* rest_positions(const Attribute& target) const;
+
   // Where the DOFs of whole bodies are: on an instance each or, failing that, on each node. Null if neither.
   Primitive* carriers() const;
   const std::map<std::string, Attribute*>& carried() const {

@@ -1,0 +1,179 @@
+#include <numeric>
+#include <vector>
+
+#include "engine/linear/cg_iteration.h"
+#include "engine/linear/coarse_on_cpu.h"
+#include "engine/linear/simd.h"
+
+namespace yasps {
+namespace {
+
+YASPS_FOR_EACH_PROCESSOR void prepare_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk,
+                                            CompactBlock* compact) {
+  const BlockRows& lasting = system.matrix.lasting;
+  int votes = 0;
+  for (int s = 0; s < layout.size; ++s) {
+    chunk.start(system, layout, s);
+    const Slot slot = layout.slots[s];
+    double diagonal = 0;
+    double sum = 0;
+    for (int k = lasting.offsets[slot.row]; k < lasting.offsets[slot.row] + slot.width; ++k) {
+      sum += trace(lasting.blocks[k]);
+      if (lasting.columns[k] == slot.row) diagonal = trace(lasting.blocks[k]);
+      if (system.compact) *compact++ = CompactBlock::from(lasting.blocks[k], lasting.columns[k]);
+    }
+    votes += votes_for_coarse(diagonal, sum) ? 1 : 0;
+  }
+  chunk.has_coarse = wants_coarse(system.options.preconditioner, layout, votes);
+}
+
+YASPS_FOR_EACH_PROCESSOR Sums advance_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk,
+                                            const CoarseMatrix& coarse, double alpha) {
+  const int size = layout.size;
+  ChunkVector z;
+#pragma omp simd
+  for (int s = 0; s < size; ++s) chunk.step(s, alpha);
+  if (layout.first_grouped >= 0) {
+    for (int s = 0; s < size; ++s) z.set(s, chunk.relax_group(system, layout, s));
+  } else {
+#pragma omp simd
+    for (int s = 0; s < size; ++s) z.set(s, chunk.relax(s));
+  }
+  double weighted = 0;
+#pragma omp simd reduction(+ : weighted)
+  for (int s = 0; s < size; ++s) weighted += chunk.weights[s] * dot(chunk.r[s], z[s]);
+  if (chunk.has_coarse) add_coarse(layout, chunk, coarse, z);
+  double plain = 0;
+  for (int s = 0; s < size; ++s) {
+    system.set_z(layout.slots[s].row, z[s]);
+    plain += dot(chunk.r[s], z[s]);
+  }
+  return {plain, weighted};
+}
+
+// Each column of a block is one SIMD vector, whose fourth lane is ignored.
+YASPS_FOR_EACH_PROCESSOR double turn_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk,
+                                           const CompactBlock* compact, double beta) {
+  double curvature = 0;
+  for (int s = 0; s < layout.size; ++s) {
+    const Slot slot = layout.slots[s];
+    Vec3 product = system.matrix.changing.times(slot.row, system.z);
+    if (compact == nullptr || slot.width == 0) {
+      product += system.matrix.lasting.times(slot.row, system.z);
+    } else {
+      Floats sums[3] = {};
+      for (const CompactBlock* end = compact + slot.width; compact != end; ++compact) {
+        const Float4& z = system.compact_z[compact->column];
+        const auto* bytes = reinterpret_cast<const char*>(compact);
+        sums[0] += load_floats(bytes) * z[0];
+        sums[1] += load_floats(bytes + 3 * sizeof(float)) * z[1];
+        // Shifted by a lane, so that the column's index is never read as a denormal number.
+        sums[2] += load_floats(bytes + 5 * sizeof(float)) * z[2];
+      }
+      const Floats first = sums[0] + sums[1];
+      product += Vec3{first[0] + sums[2][1], first[1] + sums[2][2], first[2] + sums[2][3]};
+    }
+    curvature += chunk.turn(s, system.z[slot.row], product, beta);
+  }
+  return curvature;
+}
+
+YASPS_FOR_EACH_PROCESSOR void renew_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk) {
+  for (int s = 0; s < layout.size; ++s) {
+    const int row = layout.slots[s].row;
+    chunk.r.set(s, system.right_side[row] - system.matrix.times(row, system.solution));
+  }
+}
+
+// Sums are taken chunk by chunk, so they do not depend on the number of threads.
+class CpuRunner final : public CgRunner {
+ public:
+  CpuRunner(Device& device, const RowLayout& layout)
+      : device_(device),
+        chunks_(device, layout.chunks.size()),
+        coarse_(device, layout.chunks.size()),
+        compact_(device),
+        partial_(layout.chunks.size()) {
+    for (const ChunkLayout& chunk : layout.chunks) {
+      std::size_t end = compact_starts_.back();
+      for (int s = 0; s < chunk.size; ++s) end += chunk.slots[s].width;
+      compact_starts_.push_back(end);
+    }
+  }
+
+  LinearReport run(const CgSystem& system) override {
+    system_ = &system;
+    if (system.compact) compact_.resize(compact_starts_.back());
+    for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) {
+      prepare_chunk(system, layout, chunk, system.compact ? compact_of(c) : nullptr);
+      if (chunk.has_coarse) build_coarse(system, c, chunk, coarse_.data()[c]);
+    });
+    const LinearReport report = run_conjugate_gradient(*this, system);
+    write_solution();
+    return report;
+  }
+
+  Sums advance(double alpha) {
+    return sum([&](int c, const ChunkLayout& layout, Chunk& chunk) {
+      return advance_chunk(*system_, layout, chunk, coarse_.data()[c], alpha);
+    });
+  }
+
+  double aim_at_guess() {
+    return sum([&](int /*c*/, const ChunkLayout& layout, const Chunk& chunk) {
+             Sums total;
+             for (int s = 0; s < layout.size; ++s) total.plain += chunk.aim(*system_, s, layout.slots[s].row);
+             return total;
+           })
+        .plain;
+  }
+
+  double turn(double beta, bool compact) {
+    return sum([&](int c, const ChunkLayout& layout, Chunk& chunk) {
+             return Sums{turn_chunk(*system_, layout, chunk, compact ? compact_of(c) : nullptr, beta)};
+           })
+        .plain;
+  }
+
+  void renew_residual() {
+    write_solution();
+    for_chunks([&](int /*c*/, const ChunkLayout& layout, Chunk& chunk) { renew_chunk(*system_, layout, chunk); });
+  }
+
+ private:
+  CompactBlock* compact_of(int c) { return compact_.data() + compact_starts_[c]; }
+
+  void write_solution() {
+    for_chunks([&](int /*c*/, const ChunkLayout& layout, const Chunk& chunk) {
+      for (int s = 0; s < layout.size; ++s) chunk.write_solution(*system_, s, layout.slots[s].row);
+    });
+  }
+
+  template <class Body>
+  void for_chunks(const Body& body) {
+    device_.for_each_chunk(chunks_.count(), 1,
+                           [&](int c, int /*begin*/, int /*end*/) { body(c, system_->layouts[c], chunks_.data()[c]); });
+  }
+
+  template <class Term>
+  Sums sum(const Term& term) {
+    for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) { partial_[c] = term(c, layout, chunk); });
+    return std::accumulate(partial_.begin(), partial_.end(), Sums{});
+  }
+
+  Device& device_;
+  const CgSystem* system_ = nullptr;
+  Buffer<Chunk> chunks_;
+  Buffer<CoarseMatrix> coarse_;
+  Buffer<CompactBlock> compact_;
+  std::vector<std::size_t> compact_starts_{0};
+  std::vector<Sums> partial_;
+};
+
+}  // namespace
+
+std::unique_ptr<CgRunner> make_cpu_runner(Device& device, const RowLayout& layout) {
+  return std::make_unique<CpuRunner>(device, layout);
+}
+
+}  // namespace yasps

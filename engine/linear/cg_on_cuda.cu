@@ -1,0 +1,385 @@
+// The whole solve is one cooperative kernel: its scalars never visit the host. A thread multiplies its own
+// row of the single-precision copy. All other blocks, as of contacts and affine bodies, are in rows of very
+// different widths, which teams of threads share.
+
+#include <cooperative_groups.h>
+
+#include "engine/device/parallel.h"
+#include "engine/linear/cg_iteration.h"
+#include "engine/linear/prepare_on_cuda.h"
+
+namespace yasps {
+namespace {
+
+constexpr int kWarps = kChunkRows / 32;
+constexpr int kLanesPerRow = 8;
+constexpr int kRowsPerBlock = kChunkRows / kLanesPerRow;
+// Wider rows, as of an affine body that many vertices touch, get a thread block each.
+constexpr int kLongRow = 128;
+
+template <class T>
+__device__ T sum_lanes(T value, int lanes) {
+#pragma unroll
+  for (int offset = lanes / 2; offset > 0; offset /= 2) value += __shfl_xor_sync(~0U, value, offset);
+  return value;
+}
+
+__device__ Vec3 sum_lanes(Vec3 v, int lanes) {
+  return {sum_lanes(v.x, lanes), sum_lanes(v.y, lanes), sum_lanes(v.z, lanes)};
+}
+
+__device__ Sums sum_lanes(Sums v, int lanes) { return {sum_lanes(v.plain, lanes), sum_lanes(v.weighted, lanes)}; }
+
+// Valid in the first warp.
+template <class T>
+__device__ T sum_block(T value) {
+  __shared__ alignas(T) unsigned char storage[kWarps * sizeof(T)];
+  T* by_warp = reinterpret_cast<T*>(storage);
+  value = sum_lanes(value, 32);
+  __syncthreads();
+  if (threadIdx.x % 32 == 0) by_warp[threadIdx.x / 32] = value;
+  __syncthreads();
+  return threadIdx.x < 32 ? sum_lanes(by_warp[threadIdx.x % kWarps], kWarps) : value;
+}
+
+// The matrix is read once in each iteration, and must not push the vectors out of the first-level cache.
+__device__ Float4 stream(const Float4& from) {
+  Float4 v;
+  asm("ld.global.nc.L1::no_allocate.v4.f32 {%0, %1, %2, %3}, [%4];"
+      : "=f"(v.values[0]), "=f"(v.values[1]), "=f"(v.values[2]), "=f"(v.values[3])
+      : "l"(&from));
+  return v;
+}
+
+// The rows that teams share, ascending: first the short ones, and then the long.
+struct SharedRows {
+  const int* rows;
+  const int* short_end;
+  const int* long_end;
+};
+
+struct GridState {
+  CgSystem system;
+  CudaChunks chunks;
+  SharedRows shared;
+  Sums* partial;  // two for each block, used in turn
+  bool resident;  // each block keeps its first chunk in shared memory
+};
+
+class GridTeam {
+ public:
+  __device__ explicit GridTeam(const GridState& state) : state_(state), system_(state.system) {
+    if (!state.resident || blockIdx.x >= state.chunks.count) return;
+    const auto* from = reinterpret_cast<const Float4*>(state.chunks.chunks + blockIdx.x);
+    for (int k = threadIdx.x; k < sizeof(Chunk) / sizeof(Float4); k += kChunkRows) resident_memory()[k] = from[k];
+    __syncthreads();
+  }
+
+  __device__ Sums advance(double alpha) {
+    Sums total;
+    for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) {
+      const int s = threadIdx.x;
+      const bool mine = s < layout.size;
+      const Slot slot = layout.slots[s];
+      if (mine && turned_) {
+        chunk.q.set(s, chunk.q[s] + state_.chunks.shared_products[c][s]);
+        chunk.step(s, alpha);
+      }
+      if (layout.first_grouped >= 0) __syncthreads();
+      Vec3 z;
+      if (mine) {
+        z = layout.first_grouped >= 0 ? chunk.relax_group(system_, layout, s) : chunk.relax(s);
+        total.weighted += chunk.weights[s] * dot(chunk.r[s], z);
+      }
+      if (chunk.has_coarse) z += coarse_correction(layout, chunk, state_.chunks.coarse[c], slot.aggregate);
+      if (!mine) return;
+      system_.set_z(slot.row, z);
+      total.plain += dot(chunk.r[s], z);
+    });
+    turned_ = false;
+    return sum_grid(total);
+  }
+
+  __device__ double aim_at_guess() {
+    Sums total;
+    for_rows([&](int /*c*/, Chunk& chunk, Slot slot) { total.plain += chunk.aim(system_, threadIdx.x, slot.row); });
+    return sum_grid(total).plain;
+  }
+
+  __device__ double turn(double beta, bool compact) {
+    double curvature = 0;
+    for_rows([&](int c, Chunk& chunk, Slot slot) {
+      const Vec3 z = system_.z[slot.row];
+      curvature += chunk.turn(threadIdx.x, z, compact ? times_compact(c, slot.width) : Vec3{}, beta);
+    });
+    multiply_shared(system_.z, compact,
+                    [&](int row, Vec3 product) { curvature += dot(system_.z[row], product); });
+    turned_ = true;
+    return sum_grid({curvature}).plain;
+  }
+
+  __device__ void renew_residual() {
+    write_solution();
+    sum_grid({});
+    multiply_shared(system_.solution, false, [](int /*row*/, Vec3 /*product*/) {});
+    sum_grid({});
+    for_rows([&](int c, Chunk& chunk, Slot slot) {
+      chunk.r.set(threadIdx.x, system_.right_side[slot.row] - state_.chunks.shared_products[c][threadIdx.x]);
+    });
+  }
+
+  __device__ void write_solution() {
+    for_rows([&](int /*c*/, Chunk& chunk, Slot slot) { chunk.write_solution(system_, threadIdx.x, slot.row); });
+  }
+
+ private:
+  __device__ static Float4* resident_memory() {
+    extern __shared__ Float4 memory[];
+    return memory;
+  }
+
+  template <class Body>
+  __device__ void for_chunks(const Body& body) {
+#pragma unroll 1
+    for (int c = blockIdx.x; c < state_.chunks.count; c += gridDim.x) {
+      body(c, system_.layouts[c],
+           state_.resident && c == blockIdx.x ? *reinterpret_cast<Chunk*>(resident_memory()) : state_.chunks.chunks[c]);
+    }
+  }
+
+  template <class Body>
+  __device__ void for_rows(const Body& body) {
+    for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) {
+      const Slot slot = layout.slots[threadIdx.x];
+      if (threadIdx.x < layout.size) body(c, chunk, slot);
+    });
+  }
+
+  __device__ Sums sum_grid(Sums value) {
+    __shared__ double result[2];
+    value = sum_block(value);
+    if (gridDim.x > 1) {
+      Sums* partial = state_.partial + (parity_ ^= 1) * gridDim.x;
+      if (threadIdx.x == 0) partial[blockIdx.x] = value;
+      cooperative_groups::this_grid().sync();
+      value = {};
+      for (int block = threadIdx.x; block < gridDim.x; block += kChunkRows) value = value + partial[block];
+      value = sum_block(value);
+    }
+    if (threadIdx.x == 0) {
+      result[0] = value.plain;
+      result[1] = value.weighted;
+    }
+    __syncthreads();
+    return {result[0], result[1]};
+  }
+
+  __device__ Vec3 times_compact(int c, int width) const {
+    const int lane = threadIdx.x % 32;
+    const CompactSlice* slices = state_.chunks.slices + state_.chunks.first_slices[c * kWarps + threadIdx.x / 32];
+    float x = 0;
+    float y = 0;
+    float z = 0;
+#pragma unroll 2
+    for (int k = 0; k < width; ++k) {
+      const int2 tail = __ldg(reinterpret_cast<const int2*>(&slices[k].tail[lane]));
+      const Float4 a = stream(slices[k].first[lane]);
+      const Float4 b = stream(slices[k].second[lane]);
+      const Float4 v = system_.compact_z[tail.y];
+      x += a[0] * v[0] + a[3] * v[1] + b[2] * v[2];
+      y += a[1] * v[0] + b[0] * v[1] + b[3] * v[2];
+      z += a[2] * v[0] + b[1] * v[1] + __int_as_float(tail.x) * v[2];
+    }
+    return {x, y, z};
+  }
+
+  // Everything that the compact copy leaves out, or all of the matrix. The last blocks take the first rows,
+  // as they may have no chunk.
+  template <class Done>
+  __device__ void multiply_shared(const Vec3* x, bool compact, const Done& done) {
+    const SystemMatrix& matrix = system_.matrix;
+    const auto product_of = [&](int row, int slot, int first, int stride) {
+      const bool copied = compact && system_.layouts[slot / kChunkRows].slots[slot % kChunkRows].width > 0;
+      const Vec3 product = matrix.changing.times(row, x, first, stride);
+      return copied ? product : product + matrix.lasting.times(row, x, first, stride);
+    };
+    const auto store = [&](int row, int slot, Vec3 product) {
+      state_.chunks.shared_products[slot / kChunkRows].set(slot % kChunkRows, product);
+      done(row, product);
+    };
+    const int block = gridDim.x - 1 - blockIdx.x;
+    const int short_end = __ldg(state_.shared.short_end);
+    const int long_count = __ldg(state_.shared.long_end) - short_end;
+    for (int entry = block; entry < long_count; entry += gridDim.x) {
+      const int row = __ldg(state_.shared.rows + short_end + entry);
+      const int slot = __ldg(system_.slot_of + row);
+      const Vec3 product = sum_block(product_of(row, slot, threadIdx.x, kChunkRows));
+      if (threadIdx.x == 0) store(row, slot, product);
+    }
+    const int count = compact ? short_end : matrix.size;
+    const int lane = threadIdx.x % kLanesPerRow;
+    const int turn = (block + gridDim.x - long_count % gridDim.x) % gridDim.x;
+    for (int first = turn * kRowsPerBlock; first < count; first += gridDim.x * kRowsPerBlock) {
+      const int entry = first + threadIdx.x / kLanesPerRow;
+      const int row = compact && entry < count ? __ldg(state_.shared.rows + entry) : entry;
+      const bool mine = entry < count && (compact || matrix.width(row) <= kLongRow);
+      const int slot = mine ? __ldg(system_.slot_of + row) : 0;
+      const Vec3 product = sum_lanes(mine ? product_of(row, slot, lane, kLanesPerRow) : Vec3{}, kLanesPerRow);
+      if (mine && lane == 0) store(row, slot, product);
+    }
+  }
+
+  // This thread's row of P C P'r.
+  __device__ static Vec3 coarse_correction(const ChunkLayout& layout, const Chunk& chunk,
+                                           const CoarseMatrix& coarse, int aggregate) {
+    constexpr int kParts = kCoarseSize / 16;
+    __shared__ Float4 restricted[kCoarseSize / 4];
+    __shared__ float motions[kCoarseSize];
+    // Four threads share each row of C, and sixteen each sum over an aggregate along one axis.
+    const bool works = threadIdx.x < 4 * kCoarseSize;
+    Float4 entries[kParts];
+#pragma unroll
+    for (int k = 0; k < kParts; ++k) {
+      if (works) entries[k] = stream(reinterpret_cast<const Float4*>(coarse.entries[threadIdx.x / 4])[4 * k + threadIdx.x % 4]);
+    }
+    const int a = works ? threadIdx.x / 48 : 0;
+    const int begin = layout.aggregate_starts[a];
+    const int end = layout.aggregate_starts[a + 1];
+    __syncthreads();
+    if (works) {
+      const int axis = threadIdx.x / 16 % 3;
+      const double* r = axis == 0 ? chunk.r.x : (axis == 1 ? chunk.r.y : chunk.r.z);
+      float sums[kModes] = {};
+      for (int s = begin + threadIdx.x % 16; s < end; s += 16) {
+        const Float4 modes = chunk.modes[s];
+        const auto value = static_cast<float>(r[s]);
+#pragma unroll
+        for (int k = 0; k < kModes; ++k) sums[k] += modes[k] * value;
+      }
+#pragma unroll
+      for (int k = 0; k < kModes; ++k) {
+        sums[k] = sum_lanes(sums[k], 16);
+        if (threadIdx.x % 16 == k) reinterpret_cast<float*>(restricted)[a * kAggregateSize + 3 * k + axis] = sums[k];
+      }
+    }
+    __syncthreads();
+    if (works) {
+      float sum = 0;
+#pragma unroll
+      for (int k = 0; k < kParts; ++k) {
+        const Float4 v = restricted[4 * k + threadIdx.x % 4];
+        sum += entries[k][0] * v[0] + entries[k][1] * v[1] + entries[k][2] * v[2] + entries[k][3] * v[3];
+      }
+      sum = sum_lanes(sum, 4);
+      if (threadIdx.x % 4 == 0) motions[threadIdx.x / 4] = sum;
+    }
+    __syncthreads();
+    if (aggregate == kAggregates) return {};
+    const float* motion = motions + aggregate * kAggregateSize;
+    return {chunk.coarse_move(threadIdx.x, motion, 0), chunk.coarse_move(threadIdx.x, motion, 1),
+            chunk.coarse_move(threadIdx.x, motion, 2)};
+  }
+
+  const GridState& state_;
+  const CgSystem& system_;
+  int parity_ = 0;
+  bool turned_ = false;  // q lacks the shared products
+};
+
+__global__ void __launch_bounds__(kChunkRows, 2)
+    solve_kernel(const __grid_constant__ GridState state, LinearReport* result) {
+  GridTeam team(state);
+  const LinearReport report = run_conjugate_gradient(team, state.system);
+  team.write_solution();
+  if (blockIdx.x == 0 && threadIdx.x == 0) *result = report;
+}
+
+SharedRows list_shared_rows(const CgSystem& system, Buffer<int>& ranks, Buffer<int>& list) {
+  Device& device = ranks.device();
+  const int n = system.matrix.size;
+  int* rank = ranks.resize(2 * n + 1);
+  int* rows = list.resize(n);
+  for_each(device, n, [=] YASPS_HD(int row) {
+    const int slot = system.slot_of[row];
+    const bool is_long = system.matrix.width(row) > kLongRow;
+    const bool copied = system.layouts[slot / kChunkRows].slots[slot % kChunkRows].width > 0;
+    rank[row] = !is_long && system.matrix.width(row) > (copied ? system.matrix.lasting.width(row) : 0) ? 1 : 0;
+    rank[n + row] = is_long ? 1 : 0;
+    if (row == 0) rank[2 * n] = 0;
+  });
+  device.exclusive_scan(rank, 2 * n + 1);
+  for_each(device, 2 * n, [=] YASPS_HD(int i) {
+    if (rank[i + 1] != rank[i]) rows[rank[i]] = i % n;
+  });
+  return {rows, rank + n, rank + 2 * n};
+}
+
+class CudaRunner final : public CgRunner {
+ public:
+  CudaRunner(Device& device, const RowLayout& layout)
+      : gpu_(static_cast<CudaDevice&>(device)),
+        chunks_(device),
+        coarse_(device, layout.chunks.size()),
+        shared_products_(device, layout.chunks.size()),
+        slices_(device),
+        first_slices_(device),
+        ranks_(device),
+        shared_rows_(device) {
+    chunks_.zero(layout.chunks.size());
+    std::vector<int> firsts;
+    for (const ChunkLayout& chunk : layout.chunks) {
+      for (int warp = 0; warp < kWarps; ++warp) {
+        firsts.push_back(slice_count_);
+        int widest = 0;
+        for (int lane = 0; lane < 32; ++lane) widest = greater<int>(widest, chunk.slots[32 * warp + lane].width);
+        slice_count_ += widest;
+      }
+    }
+    first_slices_.upload(firsts);
+    resident_ = gpu_.shared_memory_per_multiprocessor() > 2 * (sizeof(Chunk) + 4096);
+    cuda::check(cudaFuncSetAttribute(solve_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes()));
+    cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks_, solve_kernel, kChunkRows, shared_bytes()));
+    most_blocks_ *= gpu_.multiprocessors();
+  }
+
+  LinearReport run(const CgSystem& system) override {
+    if (system.compact) slices_.resize(slice_count_);
+    const CudaChunks chunks{chunks_.count(),         chunks_.data(), coarse_.data(),
+                            shared_products_.data(), slices_.data(), first_slices_.data()};
+    prepare_on_cuda(system, chunks);
+    const SharedRows shared = list_shared_rows(system, ranks_, shared_rows_);
+    const int shared_blocks = system.matrix.changing.capacity +
+                              (system.compact ? 0 : system.matrix.lasting.capacity);
+    const int blocks = lesser(chunks.count + shared_blocks / kChunkRows, most_blocks_);
+    GridState state{system, chunks, shared, static_cast<Sums*>(gpu_.scratch(2 * blocks * sizeof(Sums))), resident_};
+    auto* result = static_cast<LinearReport*>(gpu_.mailbox());
+    void* arguments[] = {&state, &result};
+    cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(solve_kernel), blocks, kChunkRows, arguments,
+                                            shared_bytes()));
+    gpu_.synchronize();
+    return *result;
+  }
+
+ private:
+  int shared_bytes() const { return resident_ ? sizeof(Chunk) : 0; }
+
+  CudaDevice& gpu_;
+  Buffer<Chunk> chunks_;
+  Buffer<CoarseMatrix> coarse_;
+  Buffer<ChunkVector> shared_products_;
+  Buffer<CompactSlice> slices_;
+  Buffer<int> first_slices_;
+  Buffer<int> ranks_;
+  Buffer<int> shared_rows_;
+  int slice_count_ = 0;
+  bool resident_ = false;
+  int most_blocks_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<CgRunner> make_cuda_runner(Device& device, const RowLayout& layout) {
+  return std::make_unique<CudaRunner>(device, layout);
+}
+
+}  // namespace yasps

@@ -1,0 +1,189 @@
+#pragma once
+
+// What conjugate gradients keep for one chunk of rows, and the steps on one row that both back ends share.
+//
+// The preconditioner is D⁻¹ + ω P (P'AP)⁻¹ P' within each chunk: block Jacobi plus an exact solve for the
+// affine motions of its aggregates. This is additive Schwarz (Wu, Wang and Wang 2022), but with affine coarse
+// modes, which bend and swell an aggregate as well as move it, and so make dense fine blocks needless.
+
+#include "engine/linear/block_matrix.h"
+#include "engine/linear/chunk_layout.h"
+#include "engine/linear/linear_options.h"
+
+namespace yasps {
+
+// ω. Block Jacobi leaves eigenvalues up to about 3, so the coarse ones are best placed above 1.
+constexpr double kCoarseWeight = 1.5;
+// Of the diagonals of A and P'AP. It keeps the inverse positive definite in single precision.
+constexpr float kCoarseDamping = 1e-5F;
+
+struct LinearProblem {
+  SystemMatrix matrix;
+  const Vec3* right_side;
+  const std::uint8_t* held;          // rows that are not solved for
+  const float* weights;              // the tolerance must hold with the rows of the residual so weighted too
+  const Vec3* prescribed = nullptr;  // the solution on held rows, and zero elsewhere; null means zero
+  const Vec3* guess = nullptr;       // a direction to try first
+};
+
+// One solve. Vectors here are in the order of the matrix's rows.
+struct CgSystem : LinearProblem {
+  LinearOptions options;
+  bool compact;  // the single-precision copy stands in for the lasting part
+  const ChunkLayout* layouts;
+  const int* slot_of;
+  const Mat3* group_inverses;  // kLargestGroup for each grouped row
+  Vec3* z;
+  Float4* compact_z;
+  Vec3* solution;
+
+  YASPS_HD void set_z(int row, Vec3 value) const {
+    z[row] = value;
+    compact_z[row] = Float4::from(value);
+  }
+};
+
+struct ChunkVector {
+  double x[kChunkRows];
+  double y[kChunkRows];
+  double z[kChunkRows];
+
+  YASPS_HD Vec3 operator[](int s) const { return {x[s], y[s], z[s]}; }
+  YASPS_HD void set(int s, Vec3 v) {
+    x[s] = v.x;
+    y[s] = v.y;
+    z[s] = v.z;
+  }
+};
+
+// ω (P'AP)⁻¹. Entry 12 a + 3 k + c is for mode k of aggregate a along axis c.
+struct alignas(32) CoarseMatrix {
+  float entries[kCoarseSize][kCoarseSize];
+};
+
+// A block of the single-precision copy, by columns.
+struct alignas(8) CompactBlock {
+  float entries[9];
+  int column;
+
+  YASPS_HD static CompactBlock from(const Mat3& block, int column) {
+    CompactBlock result{{}, column};
+    for (int e = 0; e < 9; ++e) result.entries[e] = static_cast<float>(block[e % 3][e / 3]);
+    return result;
+  }
+};
+
+// A pivot that is not positive is replaced, which amounts to adding to the diagonal: the inverse is positive
+// definite even for padding and for indefinite blocks. `largest` is the size of the largest diagonal entry.
+YASPS_HD inline double safe_pivot(double pivot, double diagonal, double largest) {
+  const double size = std::fabs(diagonal);
+  return pivot > 1e-14 * size ? pivot : (size > 0 ? size : (largest > 0 ? largest : 1));
+}
+
+// Zero, which leaves the mode out, if the pivot is less than damping alone would make it.
+YASPS_HD inline double coarse_reciprocal(double pivot, double diagonal) {
+  return pivot > kCoarseDamping / 2 * std::fabs(diagonal) ? 1 / pivot : 0;
+}
+
+// The coarse level pays where a row's diagonal block is far larger than its sum, the part that resists a
+// rigid shift. A chunk has it if a quarter of its rows vote so.
+YASPS_HD inline bool votes_for_coarse(double diagonal_trace, double sum_trace) {
+  return diagonal_trace > 6 * sum_trace;
+}
+
+YASPS_HD inline bool wants_coarse(Preconditioner choice, const ChunkLayout& layout, int votes) {
+  const int rows = layout.aggregate_starts[kAggregates];
+  return rows > 0 && (choice == Preconditioner::automatic ? 4 * votes > rows : choice == Preconditioner::multilevel);
+}
+
+struct Chunk {
+  ChunkVector x;  // without the prescribed part
+  ChunkVector r;
+  ChunkVector p;
+  ChunkVector q;              // A p
+  float root[6][kChunkRows];  // the lower triangle W with D⁻¹ = W'W, which rounding cannot make indefinite
+  float weights[kChunkRows];
+  Float4 modes[kChunkRows];  // zero on held rows, as `root` is
+  bool has_coarse;
+
+  YASPS_HD void start(const CgSystem& system, const ChunkLayout& layout, int s) {
+    const int row = layout.slots[s].row;
+    const bool free = system.held[row] == 0;
+    Vec3 residual = free ? system.right_side[row] : Vec3{};
+    if (free && system.prescribed != nullptr) residual -= system.matrix.times(row, system.prescribed);
+    r.set(s, residual);
+    x.set(s, {});
+    p.set(s, {});
+    q.set(s, {});
+    weights[s] = system.weights[row];
+    modes[s] = free ? layout.modes[s] : Float4{};
+    if (layout.first_grouped < 0) factor(s, system.matrix.at(row, row), free ? 1 : 0);
+  }
+
+  // x += αp, r -= αq.
+  YASPS_HD void step(int s, double alpha) {
+    x.set(s, x[s] + alpha * p[s]);
+    r.set(s, r[s] - alpha * q[s]);
+  }
+
+  // p = z + βp, and q = Ap by the same recurrence, which saves waiting for p. Returns the row's share of
+  // p'Ap = z'Az + 2β z'q + β² p'q, which is linear in the product Az, so that may come in parts.
+  YASPS_HD double turn(int s, Vec3 z, Vec3 product, double beta) {
+    const Vec3 old_p = beta * p[s];
+    const Vec3 old_q = beta * q[s];
+    p.set(s, z + old_p);
+    q.set(s, product + old_q);
+    return dot(z, product) + dot(2 * z + old_p, old_q);
+  }
+
+  // D⁻¹r for a single row.
+  YASPS_HD Vec3 relax(int s) const {
+    const Vec3 v = r[s];
+    const double a = root[0][s] * v.x;
+    const double b = root[1][s] * v.x + root[2][s] * v.y;
+    const double c = root[3][s] * v.x + root[4][s] * v.y + root[5][s] * v.z;
+    return {root[0][s] * a + root[1][s] * b + root[3][s] * c, root[2][s] * b + root[4][s] * c, root[5][s] * c};
+  }
+
+  // The same in a chunk of groups.
+  YASPS_HD Vec3 relax_group(const CgSystem& system, const ChunkLayout& layout, int s) const {
+    const Slot slot = layout.slots[s];
+    const Mat3* inverse = system.group_inverses + kLargestGroup * (layout.first_grouped + s);
+    Vec3 result;
+    for (int k = 0; k < kLargestGroup; ++k) {
+      if (k < slot.group_size) result += inverse[k] * r[s - slot.place + k];
+    }
+    return result;
+  }
+
+  // The row's part along one axis of its aggregate's affine motion.
+  YASPS_HD float coarse_move(int s, const float* motion, int axis) const {
+    return modes[s][0] * motion[axis] + modes[s][1] * motion[3 + axis] + modes[s][2] * motion[6 + axis] +
+           modes[s][3] * motion[9 + axis];
+  }
+
+  // Sets z to the guess, and returns r·z.
+  YASPS_HD double aim(const CgSystem& system, int s, int row) const {
+    const Vec3 guess = system.held[row] == 0 ? system.guess[row] : Vec3{};
+    system.set_z(row, guess);
+    return dot(r[s], guess);
+  }
+
+  YASPS_HD void write_solution(const CgSystem& system, int s, int row) const {
+    system.solution[row] = system.prescribed == nullptr ? x[s] : x[s] + system.prescribed[row];
+  }
+
+  YASPS_HD void factor(int s, const Mat3& a, double scale) {
+    const double largest = max_abs({a.x.x, a.y.y, a.z.z});
+    const double u = 1 / std::sqrt(safe_pivot(a.x.x, a.x.x, largest));
+    const double ba = a.y.x * u;
+    const double ca = a.z.x * u;
+    const double v = 1 / std::sqrt(safe_pivot(a.y.y - ba * ba, a.y.y, largest));
+    const double cb = (a.z.y - ca * ba) * v;
+    const double w = 1 / std::sqrt(safe_pivot(a.z.z - ca * ca - cb * cb, a.z.z, largest));
+    const double entries[6] = {u, -ba * u * v, v, (ba * v * cb - ca) * u * w, -cb * v * w, w};
+    for (int k = 0; k < 6; ++k) root[k][s] = static_cast<float>(scale * entries[k]);
+  }
+};
+
+}  // namespace yasps

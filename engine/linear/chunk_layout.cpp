@@ -1,0 +1,203 @@
+#include "engine/linear/chunk_layout.h"
+
+#include <metis.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+namespace yasps {
+namespace {
+
+using Rows = std::vector<int>;
+
+// Fewer rows gain nothing from a coarse level.
+constexpr int kSmallestAggregate = 12;
+// Wider rows are shared among threads, in double precision.
+constexpr int kWidestCompactRow = 48;
+// Groups take more work for each row.
+constexpr int kGroupedChunkRows = 128;
+
+// The graph of the rows that are in no group and are no hub.
+class RowGraph {
+ public:
+  RowGraph(std::span<const int> offsets, std::span<const int> columns)
+      : offsets_(offsets), columns_(columns), local_(offsets.size() - 1, -1) {}
+
+  int width(int row) const { return offsets_[row + 1] - offsets_[row]; }
+
+  // The connected parts of some rows, each ascending.
+  std::vector<Rows> components(const Rows& rows) {
+    for (const int row : rows) local_[row] = 0;
+    std::vector<Rows> result;
+    for (const int seed : rows) {
+      if (std::exchange(local_[seed], -1) < 0) continue;
+      Rows& found = result.emplace_back(1, seed);
+      for (std::size_t next = 0; next < found.size(); ++next) {
+        for (const int other : neighbours(found[next])) {
+          if (std::exchange(local_[other], -1) == 0) found.push_back(other);
+        }
+      }
+      std::ranges::sort(found);
+    }
+    return result;
+  }
+
+  // Parts of nearly equal size with few edges between them.
+  std::vector<Rows> split(const Rows& rows, int parts) {
+    if (parts <= 1) return {rows};
+    for (int k = 0; k < count_of(rows); ++k) local_[rows[k]] = k;
+    std::vector<idx_t> starts{0};
+    std::vector<idx_t> edges;
+    for (const int row : rows) {
+      for (const int other : neighbours(row)) {
+        if (other != row && local_[other] >= 0) edges.push_back(local_[other]);
+      }
+      starts.push_back(count_of(edges));
+    }
+    for (const int row : rows) local_[row] = -1;
+    idx_t size = count_of(rows);
+    idx_t constraints = 1;
+    idx_t count = parts;
+    idx_t cut = 0;
+    std::vector<idx_t> part_of(size);
+    const auto partition = parts <= kAggregates ? METIS_PartGraphRecursive : METIS_PartGraphKway;
+    if (partition(&size, &constraints, starts.data(), edges.data(), nullptr, nullptr, nullptr, &count, nullptr,
+                  nullptr, nullptr, &cut, part_of.data()) != METIS_OK)
+      throw std::runtime_error("METIS could not partition the matrix");
+    std::vector<Rows> result(parts);
+    for (int k = 0; k < size; ++k) result[part_of[k]].push_back(rows[k]);
+    return result;
+  }
+
+ private:
+  std::span<const int> neighbours(int row) const { return columns_.subspan(offsets_[row], width(row)); }
+
+  std::span<const int> offsets_;
+  std::span<const int> columns_;
+  std::vector<int> local_;  // negative between calls
+};
+
+// Gram-Schmidt on 1, x, y and z. An axis along which the points have no extent of their own gives no mode.
+void write_modes(const Rows& rows, std::span<const Vec3> points, Float4* result) {
+  double extent = 0;
+  for (const int row : rows) extent += squared_norm(points[row] - points[rows[0]]);
+  std::array<std::vector<double>, kModes> modes;
+  for (int k = 0; k < kModes; ++k) {
+    std::vector<double>& mode = modes[k];
+    for (const int row : rows) mode.push_back(k == 0 ? 1 : (points[row] - points[rows[0]])[k - 1]);
+    const auto overlap = [&](const std::vector<double>& other) {
+      return std::inner_product(mode.begin(), mode.end(), other.begin(), 0.0);
+    };
+    for (int earlier = 0; earlier < k; ++earlier) {
+      const double share = overlap(modes[earlier]);
+      for (std::size_t i = 0; i < mode.size(); ++i) mode[i] -= share * modes[earlier][i];
+    }
+    const double size = overlap(mode);
+    const bool kept = k == 0 || (size > 1e-8 * extent && is_finite(extent));
+    for (std::size_t i = 0; i < mode.size(); ++i) {
+      mode[i] = kept ? mode[i] / std::sqrt(size) : 0;
+      result[i][k] = static_cast<float>(mode[i]);
+    }
+  }
+}
+
+class LayoutBuilder {
+ public:
+  LayoutBuilder(RowGraph& graph, std::span<const Vec3> points) : graph_(graph), points_(points) {
+    layout_.slot_of.resize(points.size());
+  }
+
+  // Small components share a chunk. They must all come before any other rows.
+  void add_component(const Rows& rows) {
+    const int size = count_of(rows);
+    if (size > kChunkRows) {
+      // METIS lets a part be 3% too large.
+      for (const Rows& part : graph_.split(rows, size / (kChunkRows * 96 / 100) + 1)) {
+        if (count_of(part) == size) throw std::runtime_error("METIS could not partition the matrix");
+        if (!part.empty()) add_component(part);
+      }
+      return;
+    }
+    constexpr int kAggregateRows = kChunkRows / kAggregates;
+    const int parts = (size + kAggregateRows - 1) / kAggregateRows;
+    if (layout_.chunks.empty() || aggregates_ + parts > kAggregates) {
+      layout_.chunks.emplace_back();
+      aggregates_ = 0;
+    }
+    ChunkLayout& chunk = layout_.chunks.back();
+    for (Rows& aggregate : graph_.split(rows, parts)) {
+      // Neighbouring threads get rows of like width.
+      std::stable_sort(aggregate.begin(), aggregate.end(),
+                       [&](int a, int b) { return graph_.width(a) > graph_.width(b); });
+      write_modes(aggregate, points_, chunk.modes + chunk.size);
+      for (const int row : aggregate) place({row, static_cast<std::uint8_t>(aggregates_), width_of(row)});
+      std::fill(chunk.aggregate_starts + ++aggregates_, std::end(chunk.aggregate_starts), chunk.size);
+    }
+  }
+
+  void add_loose(int row) {
+    if (layout_.chunks.empty() || layout_.chunks.back().size == kChunkRows) layout_.chunks.emplace_back();
+    place({row, kAggregates, width_of(row)});
+  }
+
+  // Groups come last.
+  void add_group(int first, int size) {
+    if (layout_.grouped_rows == 0 || layout_.chunks.back().size + size > kGroupedChunkRows)
+      layout_.chunks.emplace_back().first_grouped = layout_.grouped_rows;
+    for (int k = 0; k < size; ++k)
+      place({first + k, kAggregates, 0, static_cast<std::uint8_t>(size), static_cast<std::uint8_t>(k)});
+    layout_.grouped_rows += size;
+  }
+
+  RowLayout finish() { return std::move(layout_); }
+
+ private:
+  std::uint8_t width_of(int row) const { return graph_.width(row) <= kWidestCompactRow ? graph_.width(row) : 0; }
+
+  void place(const Slot& slot) {
+    ChunkLayout& chunk = layout_.chunks.back();
+    chunk.lowest_row = chunk.size == 0 ? slot.row : std::min(chunk.lowest_row, slot.row);
+    chunk.highest_row = std::max(chunk.highest_row, slot.row);
+    layout_.slot_of[slot.row] = (count_of(layout_.chunks) - 1) * kChunkRows + chunk.size;
+    chunk.slots[chunk.size++] = slot;
+  }
+
+  RowGraph& graph_;
+  std::span<const Vec3> points_;
+  RowLayout layout_;
+  int aggregates_ = 0;  // in the last chunk
+};
+
+}  // namespace
+
+RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns,
+                       std::span<const RowGroups> groups, std::span<const Vec3> points) {
+  RowGraph graph(offsets, columns);
+  Rows coupled;
+  Rows loose;
+  std::vector<std::pair<int, int>> grouped;
+  int row = 0;
+  for (const auto& [count, size] : groups) {
+    for (int group = 0; group < count; ++group, row += size) {
+      if (size == 1) (graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled : loose).push_back(row);
+      for (int done = 0; size > 1 && done < size; done += kLargestGroup)
+        grouped.emplace_back(row + done, std::min(size - done, kLargestGroup));
+    }
+  }
+  LayoutBuilder builder(graph, points);
+  for (const Rows& component : graph.components(coupled)) {
+    if (count_of(component) >= kSmallestAggregate) {
+      builder.add_component(component);
+    } else {
+      loose.insert(loose.end(), component.begin(), component.end());
+    }
+  }
+  for (const int single : loose) builder.add_loose(single);
+  for (const auto& [first, size] : grouped) builder.add_group(first, size);
+  return builder.finish();
+}
+
+}  // namespace yasps

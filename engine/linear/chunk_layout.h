@@ -1,0 +1,67 @@
+#pragma once
+
+// The solver works on chunks of strongly coupled rows: a task each on the CPU, a thread block each on a GPU.
+// A chunk is divided into aggregates, whose affine motions are the preconditioner's coarse level.
+
+#include <span>
+#include <vector>
+
+#include "engine/base/vec3.h"
+
+namespace yasps {
+
+constexpr int kChunkRows = 512;
+constexpr int kAggregates = 8;  // in a chunk
+constexpr int kModes = 4;       // of an aggregate, along each axis: 1, x, y and z
+constexpr int kAggregateSize = 3 * kModes;
+constexpr int kCoarseSize = kAggregates * kAggregateSize;
+// Larger groups are split.
+constexpr int kLargestGroup = 4;
+
+// `count` groups, one after another, of `size` block rows each: a vertex is one row and an affine body four.
+struct RowGroups {
+  int count;
+  int size;
+};
+
+struct alignas(16) Float4 {
+  float values[4];
+
+  YASPS_HD float operator[](int i) const { return values[i]; }
+  YASPS_HD float& operator[](int i) { return values[i]; }
+  
+  YASPS_HD static Float4 from(Vec3 v) {
+    return {{static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z), 0}};
+  }
+};
+
+// A row's place in a chunk.
+struct alignas(8) Slot {
+  int row = 0;
+  std::uint8_t aggregate = kAggregates;  // or none
+  std::uint8_t width = 0;                // of its single-precision copy; 0 if it has none
+  std::uint8_t group_size = 1;
+  std::uint8_t place = 0;  // in its group
+};
+
+struct ChunkLayout {
+  int size = 0;
+  int first_grouped = -1;  // counts the rows of earlier groups; negative in a chunk of single rows
+  int lowest_row = 0;
+  int highest_row = 0;
+  int aggregate_starts[kAggregates + 1] = {};
+  Slot slots[kChunkRows];
+  Float4 modes[kChunkRows] = {};  // orthonormal over each aggregate, or zero where it is flat
+};
+
+struct RowLayout {
+  std::vector<ChunkLayout> chunks;
+  std::vector<int> slot_of;  // kChunkRows * chunk + slot, for each row
+  int grouped_rows = 0;
+};
+
+// From the symmetric pattern of the matrix's lasting part, and a point in space for each row.
+RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns,
+                       std::span<const RowGroups> groups, std::span<const Vec3> points);
+
+}  // namespace yasps

@@ -1,0 +1,85 @@
+#include "engine/linear/group_inverses.h"
+
+#include "engine/device/parallel.h"
+
+namespace yasps {
+namespace {
+
+constexpr int kSize = 3 * kLargestGroup;
+
+// Only the lower triangle is used, and every loop unrolls, so a GPU keeps it in registers.
+struct GroupBlock {
+  double a[kSize][kSize] = {};
+
+  YASPS_HD double& at(int i, int j) { return i >= j ? a[i][j] : a[j][i]; }
+
+  YASPS_HD void add(const BlockRows& part, const std::uint8_t* held, int first, int size) {
+    YASPS_UNROLL
+    for (int i = 0; i < kLargestGroup; ++i) {
+      if (i >= size || held[first + i] != 0) continue;
+      const int end = part.offsets[first + i + 1];
+      int k = lower_bound_index(part.columns, part.offsets[first + i], end, first);
+      YASPS_UNROLL
+      for (int j = 0; j < kLargestGroup; ++j) {
+        if (j > i || k == end || part.columns[k] != first + j) continue;
+        const Mat3 block = held[first + j] == 0 ? part.blocks[k] : Mat3{};
+        ++k;
+        YASPS_UNROLL
+        for (int e = 0; e < 9; ++e) a[3 * i + e / 3][3 * j + e % 3] += block[e / 3][e % 3];
+      }
+    }
+  }
+
+  // The sweep operator (Goodnight 1979) on every pivot leaves minus the inverse.
+  YASPS_HD void sweep() {
+    double diagonal[kSize];
+    double largest = 0;
+    YASPS_UNROLL
+    for (int k = 0; k < kSize; ++k) largest = greater(largest, diagonal[k] = std::fabs(a[k][k]));
+    YASPS_UNROLL
+    for (int k = 0; k < kSize; ++k) {
+      const double reciprocal = 1 / safe_pivot(a[k][k], diagonal[k], largest);
+      YASPS_UNROLL
+      for (int i = 0; i < kSize; ++i) {
+        YASPS_UNROLL
+        for (int j = 0; j < kSize; ++j) {
+          if (j <= i && i != k && j != k) a[i][j] -= at(i, k) * reciprocal * at(j, k);
+        }
+      }
+      YASPS_UNROLL
+      for (int i = 0; i < kSize; ++i) at(i, k) = i == k ? -reciprocal : at(i, k) * reciprocal;
+    }
+  }
+};
+
+}  // namespace
+
+void invert_groups(Device& device, const LinearProblem& problem, const ChunkLayout* chunks, int count,
+                   Mat3* inverses) {
+  for_each(
+      device, count * kChunkRows,
+      [=] YASPS_HD(int index) {
+        const ChunkLayout& chunk = chunks[index / kChunkRows];
+        const int s = index % kChunkRows;
+        const Slot slot = chunk.slots[s];
+        if (s >= chunk.size || slot.place != 0) return;
+        GroupBlock block;
+        block.add(problem.matrix.lasting, problem.held, slot.row, slot.group_size);
+        block.add(problem.matrix.changing, problem.held, slot.row, slot.group_size);
+        block.sweep();
+        YASPS_UNROLL
+        for (int b = 0; b < kLargestGroup * kLargestGroup; ++b) {
+          const int i = b / kLargestGroup;
+          if (i >= slot.group_size) continue;
+          Mat3 inverse;
+          YASPS_UNROLL
+          for (int e = 0; e < 9; ++e)
+            inverse[e / 3][e % 3] = -block.at(3 * i + e / 3, 3 * (b % kLargestGroup) + e % 3);
+          inverses[kLargestGroup * (chunk.first_grouped + s) + b] =
+              problem.held[slot.row + i] == 0 ? inverse : Mat3{};
+        }
+      },
+      kChunkRows);
+}
+
+}  // namespace yasps

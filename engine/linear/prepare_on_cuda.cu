@@ -1,0 +1,224 @@
+#include "engine/device/cuda/cuda_device.h"
+#include "engine/linear/prepare_on_cuda.h"
+
+namespace yasps {
+namespace {
+
+constexpr int kWarps = kChunkRows / 32;
+
+struct Shared {
+  Float4 modes[kChunkRows];
+  std::uint8_t aggregate[kChunkRows];
+  float products[kChunkRows][kAggregateSize + 1];  // padded, against bank conflicts
+  double pivot_rows[2][kCoarseSize];
+  double diagonal[kCoarseSize];
+};
+
+// The part of one row that lies in its own chunk.
+struct RowInChunk {
+  const BlockRows& part;
+  int row;
+  int begin = 0;
+  int end = 0;
+  unsigned long long first_aggregates = 0;  // four bits for each of the first 16 blocks
+  unsigned touched = 0;
+
+  __device__ static unsigned slot_of(const CgSystem& system, int column) {
+    return __ldg(system.slot_of + column) - blockIdx.x * kChunkRows;
+  }
+
+  __device__ int find_aggregate(const CgSystem& system, const Shared& shared, int k) const {
+    const unsigned other = slot_of(system, __ldg(part.columns + k));
+    return other < kChunkRows ? shared.aggregate[other] : kAggregates;
+  }
+
+  __device__ void scan(const CgSystem& system, const ChunkLayout& layout, const Shared& shared) {
+    begin = part.offsets[row];
+    end = part.offsets[row + 1];
+    if (end - begin > 32) {
+      begin = lower_bound_index(part.columns, begin, end, layout.lowest_row);
+      end = lower_bound_index(part.columns, begin, end, layout.highest_row + 1);
+    }
+#pragma unroll 4
+    for (int k = begin; k < end; ++k) {
+      const unsigned long long aggregate = find_aggregate(system, shared, k);
+      if (k - begin < 16) first_aggregates |= aggregate << 4 * (k - begin);
+      touched |= 1U << aggregate;
+    }
+  }
+
+  // sums[c][3 l + d] += A[c][d] times mode l, over the columns in one aggregate.
+  __device__ void add_times_modes(const CgSystem& system, const Shared& shared, int aggregate,
+                                  float (&sums)[3][kAggregateSize]) const {
+    if ((touched >> aggregate & 1) == 0) return;
+    for (int k = begin;; ++k) {
+      // Threads find their next blocks first, and then load them together.
+      while (k < end && (k - begin < 16 ? first_aggregates >> 4 * (k - begin) & 15
+                                        : find_aggregate(system, shared, k)) != aggregate)
+        ++k;
+      if (k >= end) return;
+      const Mat3 block = part.blocks[k];
+      const int column = __ldg(part.columns + k);
+      const Float4 modes = shared.modes[slot_of(system, column)];
+      const float on_diagonal = column == row ? 1 + kCoarseDamping : 1;
+#pragma unroll
+      for (int e = 0; e < 9; ++e) {
+        const float entry = static_cast<float>(block[e / 3][e % 3]) * (e % 4 == 0 ? on_diagonal : 1);
+#pragma unroll
+        for (int l = 0; l < kModes; ++l) sums[e / 3][3 * l + e % 3] += entry * modes[l];
+      }
+    }
+  }
+};
+
+// Writes the lower triangle of P'AP. In round d, each aggregate a finds its block with aggregate a - d.
+__device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, Shared& shared, CoarseMatrix& result) {
+  const int s = threadIdx.x;
+  const Slot slot = layout.slots[s];
+  RowInChunk lasting{system.matrix.lasting, slot.row};
+  RowInChunk changing{system.matrix.changing, slot.row};
+  if (slot.aggregate < kAggregates) {
+    lasting.scan(system, layout, shared);
+    changing.scan(system, layout, shared);
+  }
+  // Four threads share each sum.
+  const int a = s / (4 * kAggregateSize);
+  const int j = s / 4 % kAggregateSize;
+  for (int d = 0; d < kAggregates; ++d) {
+    float sums[3][kAggregateSize] = {};
+    if (slot.aggregate >= d) {
+      lasting.add_times_modes(system, shared, slot.aggregate - d, sums);
+      changing.add_times_modes(system, shared, slot.aggregate - d, sums);
+    }
+#pragma unroll
+    for (int c = 0; c < 3; ++c) {
+      __syncthreads();
+#pragma unroll
+      for (int k = 0; k < kAggregateSize; ++k) shared.products[s][k] = sums[c][k];
+      __syncthreads();
+      if (a >= kAggregates) continue;
+      float totals[kModes] = {};
+      for (int i = layout.aggregate_starts[a] + s % 4; a >= d && i < layout.aggregate_starts[a + 1]; i += 4) {
+        const Float4 modes = shared.modes[i];
+#pragma unroll
+        for (int k = 0; k < kModes; ++k) totals[k] += modes[k] * shared.products[i][j];
+      }
+#pragma unroll
+      for (int k = 0; k < kModes; ++k) {
+        totals[k] += __shfl_xor_sync(~0U, totals[k], 1);
+        totals[k] += __shfl_xor_sync(~0U, totals[k], 2);
+        if (a >= d && s % 4 == k)
+          result.entries[a * kAggregateSize + 3 * k + c][(a - d) * kAggregateSize + j] = totals[k];
+      }
+    }
+  }
+  __syncthreads();
+}
+
+// The sweep operator (Goodnight 1979), with the matrix spread over the threads' registers.
+__device__ void invert_coarse(Shared& shared, CoarseMatrix& matrix) {
+  constexpr int kRows = kCoarseSize / kWarps;
+  constexpr int kColumns = kCoarseSize / 32;
+  const int warp = threadIdx.x / 32;
+  const int lane = threadIdx.x % 32;
+  double a[kRows][kColumns];
+#pragma unroll
+  for (int e = 0; e < kRows * kColumns; ++e) {
+    const int i = warp + e / kColumns * kWarps;
+    const int j = lane + e % kColumns * 32;
+    double& entry = a[e / kColumns][e % kColumns] = matrix.entries[greater(i, j)][lesser(i, j)];
+    if (i == j) shared.diagonal[i] = entry *= 1 + kCoarseDamping;
+  }
+#pragma unroll
+  for (int pivot_row = 0; pivot_row < kRows; ++pivot_row) {
+#pragma unroll 1
+    for (int pivot_warp = 0; pivot_warp < kWarps; ++pivot_warp) {
+      const int k = pivot_warp + pivot_row * kWarps;
+      double* pivots = shared.pivot_rows[k % 2];
+      if (warp == pivot_warp) {
+#pragma unroll
+        for (int n = 0; n < kColumns; ++n) pivots[lane + 32 * n] = a[pivot_row][n];
+      }
+      __syncthreads();
+      const double reciprocal = coarse_reciprocal(pivots[k], shared.diagonal[k]);
+#pragma unroll
+      for (int n = 0; n < kColumns; ++n) {
+        const bool in_column = n == pivot_row * kWarps / 32 && lane + 32 * n == k;
+        const double scaled = in_column ? -reciprocal : pivots[lane + 32 * n] * reciprocal;
+#pragma unroll
+        for (int m = 0; m < kRows; ++m) {
+          a[m][n] = m == pivot_row && warp == pivot_warp
+                        ? scaled
+                        : (in_column ? 0 : a[m][n]) - pivots[warp + m * kWarps] * scaled;
+        }
+      }
+    }
+  }
+#pragma unroll
+  for (int e = 0; e < kRows * kColumns; ++e) {
+    matrix.entries[warp + e / kColumns * kWarps][lane + e % kColumns * 32] =
+        static_cast<float>(-kCoarseWeight * a[e / kColumns][e % kColumns]);
+  }
+}
+
+// Returns the row's vote.
+__device__ bool copy_row(const CgSystem& system, const CudaChunks& chunks, Slot slot) {
+  const BlockRows& lasting = system.matrix.lasting;
+  const int lane = threadIdx.x % 32;
+  const int first_slice = chunks.first_slices[blockIdx.x * kWarps + threadIdx.x / 32];
+  const int first = lasting.offsets[slot.row];
+  double diagonal = 0;
+  double sum = 0;
+#pragma unroll 2
+  for (int k = 0; k < slot.width; ++k) {
+    const Mat3 block = lasting.blocks[first + k];
+    const CompactBlock copy = CompactBlock::from(block, lasting.columns[first + k]);
+    sum += trace(block);
+    if (copy.column == slot.row) diagonal = trace(block);
+    if (!system.compact) continue;
+    const float* e = copy.entries;
+    CompactSlice& slice = chunks.slices[first_slice + k];
+    slice.first[lane] = {{e[0], e[1], e[2], e[3]}};
+    slice.second[lane] = {{e[4], e[5], e[6], e[7]}};
+    slice.tail[lane] = {e[8], copy.column};
+  }
+  return votes_for_coarse(diagonal, sum);
+}
+
+__global__ void __launch_bounds__(kChunkRows)
+    start_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
+  const ChunkLayout& layout = system.layouts[blockIdx.x];
+  Chunk& chunk = chunks.chunks[blockIdx.x];
+  const int s = threadIdx.x;
+  if (s < layout.size) {
+    chunk.start(system, layout, s);
+    chunks.shared_products[blockIdx.x].set(s, {});
+  }
+  const int votes = __syncthreads_count(copy_row(system, chunks, layout.slots[s]));
+  if (s == 0) chunk.has_coarse = wants_coarse(system.options.preconditioner, layout, votes);
+}
+
+__global__ void __launch_bounds__(kChunkRows)
+    coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
+  __shared__ Shared shared;
+  const ChunkLayout& layout = system.layouts[blockIdx.x];
+  const Chunk& chunk = chunks.chunks[blockIdx.x];
+  if (!chunk.has_coarse) return;
+  const int s = threadIdx.x;
+  shared.modes[s] = s < layout.size ? chunk.modes[s] : Float4{};
+  shared.aggregate[s] = layout.slots[s].aggregate;
+  __syncthreads();
+  form_coarse(system, layout, shared, chunks.coarse[blockIdx.x]);
+  invert_coarse(shared, chunks.coarse[blockIdx.x]);
+}
+
+}  // namespace
+
+void prepare_on_cuda(const CgSystem& system, const CudaChunks& chunks) {
+  start_kernel<<<chunks.count, kChunkRows>>>(system, chunks);
+  if (system.options.preconditioner != Preconditioner::block_jacobi)
+    coarse_kernel<<<chunks.count, kChunkRows>>>(system, chunks);
+  cuda::check(cudaGetLastError());
+}
+
+}  // namespace yasps

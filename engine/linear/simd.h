@@ -1,0 +1,24 @@
+#pragma once
+
+// For the solver's loops on the CPU.
+
+#include <cstring>
+
+// Compiles a function, and all that it calls, for AVX2 too, and picks by the processor at run time.
+#if defined(__x86_64__) && !defined(__clang__)
+#define YASPS_FOR_EACH_PROCESSOR __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
+#else
+#define YASPS_FOR_EACH_PROCESSOR
+#endif
+
+namespace yasps {
+
+using Floats = float __attribute__((vector_size(16)));
+
+inline Floats load_floats(const void* from) {
+  Floats values;
+  std::memcpy(&values, from, sizeof(values));
+  return values;
+}
+
+}  // namespace yasps
