@@ -8,6 +8,9 @@
 namespace yasps {
 namespace {
 
+// How far a vertex may move before candidates are searched for again, as a share of the contact distance.
+constexpr double kMargin = 0.5;
+
 template <std::size_t N>
 Cell cell_of(const std::array<int, N>& corners, const std::vector<int>& to_full,
              const CollisionSetup& setup) {
@@ -32,18 +35,36 @@ std::vector<Cell> edge_cells(const CollisionMesh& mesh, const CollisionSetup& se
   return cells;
 }
 
-struct Sweep {
+// Whether a pair may come within `reach` during the motion.
+struct MayMeet {
   CollisionShapes shapes;
   Motion motion;
+  double reach;
+
+  YASPS_HD bool operator()(Key key) const {
+    const PrimitivePair primitives = shapes.pair(key);
+    MovingPair pair = moving(primitives, motion);
+    if (primitives.kind != PairKind::vertex_plane) return !stays_clear(pair, reach);
+    pair.offset += reach;
+    return plane_distance(pair.x) <= pair.offset || time_of_plane_impact(pair) < 1;
+  }
+};
+
+// Proposes the pairs whose boxes overlap: first for each vertex, and then for each edge.
+struct Sweep {
+  CollisionShapes shapes;
   const SweptBox* boxes;
   Bvh::View cell_tree;
   Bvh::View edge_tree;
+  int vertices;
   int planes;
 
-  YASPS_HD void test(PairKind kind, int a, const Cell& first, int b, const Cell& second,
-                     const KeySink& sink) const {
-    if (!stays_clear(moving(shapes.pair(kind, first, second), motion), shapes.distance))
-      sink.push(shapes.key(kind, a, b));
+  YASPS_HD void operator()(int i, const KeySink& sink) const {
+    if (i < vertices) {
+      from_vertex(i, sink);
+    } else {
+      from_edge(edge_tree.first_leaf + i - vertices, sink);
+    }
   }
 
   YASPS_HD void from_vertex(int v, const KeySink& sink) const {
@@ -54,7 +75,7 @@ struct Sweep {
       // A lone point meets everything as a vertex; as a cell it is there for other lone points.
       const bool repeats =
           cell.size() == 1 && (vertex.corners[1] != kLonePoint || cell.corners[0] < vertex.corners[0]);
-      if (!cell.has(vertex.corners[0]) && !repeats) test(PairKind::vertex_cell, v, vertex, c, cell, sink);
+      if (!cell.has(vertex.corners[0]) && !repeats) sink.push(shapes.key(PairKind::vertex_cell, v, c));
     };
     if (shapes.table.collides(vertex.body, vertex.body)) {
       const int root = cell_tree.body_root[vertex.body];
@@ -65,11 +86,7 @@ struct Sweep {
         [&](int body) { return body != vertex.body && shapes.table.collides(vertex.body, body); }, visit);
 
     for (int p = 0; p < planes; ++p) {
-      if (!shapes.table.collides(vertex.body, shapes.planes[p].body)) continue;
-      MovingPair pair = moving(shapes.pair(PairKind::vertex_plane, vertex, shapes.planes[p]), motion);
-      pair.offset += shapes.distance;
-      const double gap = plane_distance(pair.x) - pair.offset;
-      if (gap <= 0 || time_of_plane_impact(pair) < 1) sink.push(shapes.key(PairKind::vertex_plane, v, p));
+      if (shapes.table.collides(vertex.body, shapes.planes[p].body)) sink.push(shapes.key(PairKind::vertex_plane, v, p));
     }
   }
 
@@ -81,8 +98,7 @@ struct Sweep {
     const auto visit = [&](int f) {
       const Cell other = shapes.edges[f];
       if (other.has(edge.corners[0]) || other.has(edge.corners[1])) return;
-      test(PairKind::edge_edge, lesser(e, f), e < f ? edge : other, greater(e, f), e < f ? other : edge,
-           sink);
+      sink.push(shapes.key(PairKind::edge_edge, lesser(e, f), greater(e, f)));
     };
     const int after_body = edge_tree.world[edge_tree.body_root[edge.body]].next;
     if (shapes.table.collides(edge.body, edge.body)) {
@@ -127,7 +143,7 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
       body_bounds_(device, table.bodies().size()),
       body_moves_(device, table.bodies().size()),
       boxes_(device, mesh.full_count()),
-      candidates_(device) {
+      candidates_(device), anchor_(device) {
   std::vector<Cell> vertices;
   for (const int full : mesh.to_full()) vertices.push_back({{full, -1, -1}, setup.body_of[full]});
   for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = Sweep::kLonePoint;
@@ -171,50 +187,66 @@ void BroadPhase::rebuild(const Vec3* positions) {
   built_ = true;
 }
 
-void BroadPhase::refit(const Motion& motion) {
+void BroadPhase::refit(const Motion& motion, double margin) {
   if (!built_) rebuild(motion.start);
   const CollisionShapes shapes = this->shapes();
   const int* starts = body_starts_.data();
   Vec3* moves = body_moves_.data();
   // A few vertices give a good enough mean; any frame would be correct.
   for_each(device(), body_moves_.count(), [=] YASPS_HD(int body) {
-    constexpr int kSamples = 32;
+    constexpr int kSamples = 16;
     const int count = starts[body + 1] - starts[body];
-    const int samples = lesser(count, kSamples);
     Vec3 sum;
-    for (int k = 0; k < samples; ++k) {
-      const int vertex = shapes.vertices[starts[body] + k * (count / samples)].corners[0];
+    YASPS_UNROLL
+    for (int k = 0; k < kSamples; ++k) {
+      const int vertex = count == 0 ? 0 : shapes.vertices[starts[body] + std::int64_t{k} * count / kSamples].corners[0];
       sum += motion.end[vertex] - motion.start[vertex];
     }
-    moves[body] = sum / greater(samples, 1);
+    moves[body] = sum / kSamples;
   });
   SweptBox* boxes = boxes_.data();
   for_each(device(), vertices_.count(), [=] YASPS_HD(int i) {
     const int v = shapes.vertices[i].corners[0];
     const int body = shapes.vertices[i].body;
-    const double radius = shapes.table.bodies[body].offset + shapes.distance / 2 + motion.sway_of(v) / 4;
+    const double radius = shapes.table.bodies[body].offset + shapes.distance / 2 + margin + motion.sway_of(v) / 4;
     boxes[v] = {Box::around(motion.start[v], motion.end[v], radius),
                 Box::around(motion.start[v], motion.end[v] - moves[body], radius)};
   });
-  cells_.refit(boxes);
-  edges_.refit(boxes);
+  Bvh::refit(cells_, edges_, boxes);
 }
 
-void BroadPhase::sweep(const Motion& motion) {
-  refit(motion);
-  const Sweep sweep{shapes(), motion, boxes_.data(), cells_.view(), edges_.view(), planes_.count()};
-  const int vertices = vertices_.count();
-  collect(device(), vertices + edges_.size(), candidates_, [=] YASPS_HD(int i, const KeySink& sink) {
-    if (i < vertices) {
-      sweep.from_vertex(i, sink);
-    } else {
-      sweep.from_edge(sweep.edge_tree.first_leaf + i - vertices, sink);
-    }
+BroadPhase::Reach BroadPhase::measure(const Motion& motion) const {
+  const Cell* vertices = vertices_.data();
+  const Cell* planes = planes_.data();
+  const int count = vertices_.count();
+  const Vec3* anchor = margin_ > 0 ? anchor_.data() : motion.start;
+  return reduce(device(), count + 3 * planes_.count(), Reach{}, Plus{}, [=] YASPS_HD(int i) {
+    const int v = i < count ? vertices[i].corners[0] : planes[(i - count) / 3].corners[(i - count) % 3];
+    const double sway = motion.sway_of(v) / 4;
+    const double strayed =
+        std::sqrt(greater(squared_norm(motion.start[v] - anchor[v]), squared_norm(motion.end[v] - anchor[v]))) + sway;
+    // A plane that tilts moves far more than the points that define it.
+    return Reach{norm(motion.end[v] - motion.start[v]) + sway,
+                 is_finite(strayed) && (i < count || strayed == 0) ? strayed : kInfinity};
   });
 }
 
+void BroadPhase::sweep(const Motion& motion) {
+  const Reach reach = measure(motion);
+  // The factor leaves room for round-off.
+  if (reach.from_anchor < 0.99 * margin_) return;
+  // Steps shrink as Newton's method converges, so after one this short the rest tend to stay in the margin.
+  margin_ = reach.own < 2 * kMargin * distance_ ? kMargin * distance_ : 0;
+  if (margin_ > 0) anchor_.assign(motion.end, boxes_.size());
+  ++searches_;
+  refit(motion, margin_);
+  collect_if(device(), vertices_.count() + edges_.size(), candidates_,
+             Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), planes_.count()},
+             MayMeet{shapes(), motion, distance_ + 2 * margin_});
+}
+
 std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
-  refit({positions, positions});
+  refit({positions, positions}, 0);
   const CollisionShapes shapes = this->shapes();
   const Bvh::View tree = cells_.view();
   const SweptBox* boxes = boxes_.data();

@@ -28,7 +28,11 @@ class BroadPhase {
 
   // Sorts the trees for these positions. They stay correct without it, but slow down as things move.
   void rebuild(const Vec3* positions);
+  // Has the next search do that first.
+  void outdate_trees() { built_ = false; }
+  // A short motion is searched with a margin, and its candidates serve until a vertex leaves that margin.
   void sweep(const Motion& motion);
+  int searches() const { return searches_; }
   // Keys of CollisionShapes, in no promised order.
   const Buffer<Key>& candidates() const { return candidates_; }
 
@@ -37,7 +41,17 @@ class BroadPhase {
   std::vector<Cell> edges() const { return download(device(), edges_.cells(), edges_.size()); }
   std::vector<Cell> cells() const { return download(device(), cells_.cells(), cells_.size()); }
 
-  void refit(const Motion& motion);
+  // How far a motion strays, from where it starts and from the end of the last one searched.
+  struct Reach {
+    double own = 0;
+    double from_anchor = 0;
+
+    YASPS_HD Reach operator+(const Reach& other) const {
+      return {greater(own, other.own), greater(from_anchor, other.from_anchor)};
+    }
+  };
+  Reach measure(const Motion& motion) const;
+  void refit(const Motion& motion, double margin);
 
  private:
   const PairTable* table_;
@@ -55,6 +69,9 @@ class BroadPhase {
   Buffer<Vec3> body_moves_;
   Buffer<SweptBox> boxes_;
   Buffer<Key> candidates_;
+Buffer<Vec3> anchor_;
+double margin_ = 0;
+int searches_ = 0;
 };
 
 }  // namespace yasps

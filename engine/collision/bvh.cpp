@@ -106,14 +106,29 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
   });
 }
 
-void Bvh::refit(const SweptBox* vertex_boxes) {
-  const int n = size();
-  const Cell* cells = cells_.data();
-  Node* world = world_.data();
-  Node* relative = relative_.data();
-  const int* parent = parent_.data();
-  int* arrivals = arrivals_.data();
-  for_each(cells_.device(), n, [=] YASPS_HD(int i) {
+namespace {
+
+template <class Body>
+struct InTurn {
+  Body first;
+  Body second;
+
+  YASPS_HD void operator()(int i) const { return i < first.n ? first(i) : second(i - first.n); }
+};
+
+}  // namespace
+
+// Climbs from a leaf.
+struct Bvh::Refit {
+  int n;
+  const Cell* cells;
+  const SweptBox* vertex_boxes;
+  Node* world;
+  Node* relative;
+  const int* parent;
+  int* arrivals;
+
+  YASPS_HD void operator()(int i) const {
     int node = n - 1 + i;
     const Cell cell = cells[~world[node].child];
     SweptBox box = vertex_boxes[cell.corners[0]];
@@ -128,7 +143,16 @@ void Bvh::refit(const SweptBox* vertex_boxes) {
       box = box + SweptBox{fresh(world[sibling].box), fresh(relative[sibling].box)};
       node = parent[node];
     }
-  });
+  }
+};
+
+Bvh::Refit Bvh::refitter(const SweptBox* vertex_boxes) {
+  return {size(), cells_.data(), vertex_boxes, world_.data(), relative_.data(), parent_.data(), arrivals_.data()};
+}
+
+void Bvh::refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes) {
+  for_each(first.cells_.device(), first.size() + second.size(),
+           InTurn<Refit>{first.refitter(vertex_boxes), second.refitter(vertex_boxes)});
 }
 
 }  // namespace yasps

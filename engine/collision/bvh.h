@@ -70,15 +70,19 @@ class Bvh {
 
   // Sorts the cells anew, given each body's bounds and the bounds of those bounds' centres. Refit next.
   void rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds& centers);
-  // From a box for each vertex.
-  void refit(const SweptBox* vertex_boxes);
+  // From a box for each vertex. A GPU takes no longer for two trees than for one.
+  static void refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes);
   View view() const {
     return {world_.data(),     relative_.data(),       body_of_.data(),
             body_root_.data(), size() == 0 ? kEnd : 0, size() - 1};
   }
 
- private:
-  Buffer<Cell> cells_;
+ struct Refit;
+
+private:
+Refit refitter(const SweptBox* vertex_boxes);
+
+ Buffer<Cell> cells_;
   Buffer<Key> keys_;
   Buffer<int> order_;
   Buffer<Node> world_;

@@ -1,5 +1,6 @@
 yasps_library(compiler
-  SOURCES derivative_kernel.cpp emitter.cpp evaluator.cpp isotropy.cpp kernel_builder.cpp linear_cut.cpp
+  SOURCES derivative_kernel.cpp emitter.cpp evaluator.cpp hoisting.cpp isotropy.cpp kernel_builder.cpp
+          linear_cut.cpp
           local_derivatives.cpp
   KERNELS list_sum.cpp
   USES model)

@@ -61,13 +61,21 @@ DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const s
       blocks.insert(blocks.end(), block.begin(), block.end());
     }
   }
-  result.has_gradient = with_gradient;
+  const Domain& domain = builder.domain();
   result.fused = options.fused && std::ranges::any_of(result.ports, [](const Port& port) {
                    return !port.attribute->holds_values();
                  });
-  if (with_gradient) builder.add_output(kGradient, derivatives.gradient.entries());
-  builder.add_output(kHessian, blocks, result.fused);
-  if (!builder.outputs().empty()) result.kernel = builder.finish(jit, label);
+  result.merged = !jit.device().is_cuda() && !result.fused && !domain.is_dynamic() && result.pairs.size() > 1;
+  const KernelBuilder::Output gradient{kGradient, with_gradient ? derivatives.gradient.entries() : std::vector<Expr>{}};
+  const KernelBuilder::Output hessian{kHessian, blocks, result.fused ? "lift" : (result.merged ? "merge" : "")};
+  const std::vector<Expr> inputs = inputs_of(blocks);
+  if (with_gradient && !result.fused && !domain.is_dynamic() &&
+      std::ranges::all_of(inputs, [&](Expr input) { return builder.is_steady(input); })) {
+    result.kernel = builder.finish(jit, label, {gradient});
+    result.steady_hessian = builder.finish(jit, label + ".hessian", {hessian});
+  } else {
+    result.kernel = builder.finish(jit, label, {gradient, hessian});
+  }
   return result;
 }
 
@@ -101,8 +109,7 @@ DerivativeKernel jacobian_kernel(Jit& jit, const Attribute::Piece& piece, const 
     for (int j = 0; j < count_of(result.ports); ++j)
       std::ranges::copy(block_of(derivatives, i, j, 1), std::back_inserter(blocks));
   }
-  builder.add_output(0, blocks);
-  result.kernel = builder.finish(jit, label + ".jacobian");
+  result.kernel = builder.finish(jit, label + ".jacobian", {{0, blocks}});
   return result;
 }
 

@@ -34,7 +34,7 @@ enum KernelArgument {
   kGradient,    // out: three numbers for each port
   kHessian,     // out: a 3x3 block for each pair
   kPairNodes,   // in, fused only: the two nodes of each pair
-  kPairStarts,  // and where its lifted blocks go
+  kPairStarts,  // and where its lifted blocks go; or, if merged, its place
   kJacobianOffsets,
   kJacobianBlocks,
   kKernelArguments
@@ -42,12 +42,14 @@ enum KernelArgument {
 
 struct DerivativeKernel {
   GeneratedKernel kernel;
+// A Hessian that does not depend on the targets has its own kernel, with the same arguments.
+GeneratedKernel steady_hessian;
   std::vector<Port> ports;
   // The ports of each Hessian block that is not zero. A block B stands for B at (i, j) plus B' at (j, i),
   // so those on the diagonal are halved.
   std::vector<std::pair<int, int>> pairs;
-  bool has_gradient = false;
   bool fused = false;
+bool merged = false;  // see runtime/merge.h
 };
 
 struct DerivativeOptions {

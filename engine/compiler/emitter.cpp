@@ -68,9 +68,9 @@ int position_in(std::vector<T>& items, const T& item) {
 
 class Emitter {
  public:
-  Emitter(const KernelBuilder& builder, GeneratedKernel& kernel) : builder_(builder), kernel_(kernel) {
+  Emitter(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs, int first_attribute_word, GeneratedKernel& kernel) : builder_(builder), first_attribute_word_(first_attribute_word), kernel_(kernel) {
     std::vector<Expr> roots;
-    for (const auto& output : builder.outputs())
+    for (const auto& output : outputs)
       roots.insert(roots.end(), output.values.begin(), output.values.end());
     const std::vector<Expr> nodes = post_order(roots);
     if (count_of(nodes) > kMaxOperations) {
@@ -82,7 +82,7 @@ class Emitter {
         continue;
       attribute_word(builder.input(node));
     }
-    for (const auto& output : builder.outputs()) emit(output);
+    for (const auto& output : outputs) emit(output);
   }
 
   std::string source(Backend backend) const {
@@ -104,9 +104,9 @@ class Emitter {
   }
 
   std::string new_name(char prefix) { return prefix + std::to_string(names_made_++); }
-  int first_connectivity_word() const { return builder_.caller_arguments() + count_of(kernel_.attributes); }
+  int first_connectivity_word() const { return first_attribute_word_ + count_of(kernel_.attributes); }
   int attribute_word(const KernelBuilder::Input& input) {
-    return builder_.caller_arguments() +
+    return first_attribute_word_ +
            position_in(kernel_.attributes, {input.reference.attribute, input.lagged});
   }
 
@@ -135,8 +135,8 @@ class Emitter {
     using Kind = KernelBuilder::Input::Kind;
     if (input.kind == Kind::number) return text("from_bits(w[", input.argument, "])");
     const Attribute* attribute = input.reference.attribute;
-    const int word = input.kind == Kind::row ? input.argument : attribute_word(input);
-    if (input.kind == Kind::attribute && attribute->domain().is_uniform()) {
+    const int word = input.kind == Kind::attribute ? attribute_word(input) : input.argument;
+ if (input.kind == Kind::attribute ? attribute->domain().is_uniform() : input.kind == Kind::uniform_row) {
       return text("load_uniform(w[", word, "], ", input.reference.component, ")");
     }
     const std::string instance = instance_at(input.reference.route);
@@ -185,7 +185,8 @@ class Emitter {
   void emit(const KernelBuilder::Output& output) {
     const std::string name = new_name('o');
     const int size = count_of(output.values);
-    if (output.lifted) {
+    const bool stored = output.routine.empty();
+    if (!stored) {
       line("real ", name, "[", size, "];");
     } else {
       line("Output<", size, "> ", name, "(w[", output.argument, "], i);");
@@ -197,19 +198,20 @@ class Emitter {
         names_[node] = std::move(defined);
       }
       const std::string value = name_of(output.values[k]);
-      line(output.lifted ? text(name, "[", k, "] = ", value, ";")
+      line(!stored ? text(name, "[", k, "] = ", value, ";")
                          : text(name, ".set(", k, ", ", value, ");"));
     }
-    if (output.lifted) {
-      routines_.insert("lift.h");
-      line("lift<", size / 9, ">(", name, ", w + ", output.argument, ", i);");
+    if (!stored) {
+      routines_.insert(output.routine + ".h");
+      line(output.routine, "<", size / 9, ">(", name, ", w + ", output.argument, ", i);");
     } else {
       line(name, ".flush(w[", output.argument, "], i);");
     }
   }
 
   const KernelBuilder& builder_;
-  GeneratedKernel& kernel_;
+  int first_attribute_word_;
+GeneratedKernel& kernel_;
   std::string body_;
   std::set<std::string> routines_;
   NodeMap<std::string> names_;
@@ -220,8 +222,8 @@ class Emitter {
 
 }  // namespace
 
-std::string emit_kernel(const KernelBuilder& builder, Backend backend, GeneratedKernel& kernel) {
-  return Emitter(builder, kernel).source(backend);
+std::string emit_kernel(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs, int first_attribute_word, Backend backend, GeneratedKernel& kernel) {
+ return Emitter(builder, outputs, first_attribute_word, kernel).source(backend);
 }
 
 }  // namespace yasps

@@ -5,13 +5,6 @@
 #include "engine/compiler/list_sum.h"
 
 namespace yasps {
-namespace {
-
-std::size_t size_of(const Attribute& attribute) {
-  return static_cast<std::size_t>(attribute.domain().count()) * attribute.shape().size();
-}
-
-}  // namespace
 
 std::optional<Reference> plain_view(const Scene& scene, const Matrix& formula) {
   if (formula[0].op() != Op::input) return std::nullopt;
@@ -28,7 +21,7 @@ std::optional<Reference> plain_view(const Scene& scene, const Matrix& formula) {
 
 Evaluator::Freeze::Freeze(Evaluator& evaluator) : evaluator_(&evaluator) {
   for (auto& [attribute, copy] : evaluator.lagged_)
-    copy.assign(evaluator.values(*attribute), size_of(*attribute));
+    copy.assign(evaluator.values(*attribute), attribute->size());
   evaluator.frozen_ = true;
 }
 
@@ -47,8 +40,7 @@ void Evaluator::prepare(const Attribute& attribute) {
       kernels.push_back({nullptr, domain, {{view->attribute, false}}, {}});
     } else {
       KernelBuilder builder(*domain, 1);
-      builder.add_output(0, builder.import(formula.entries()));
-      kernels.push_back(builder.finish(*jit_, domain->path_of(attribute.name())));
+      kernels.push_back(builder.finish(*jit_, domain->path_of(attribute.name()), {{0, builder.import(formula.entries())}}));
     }
     prepare(kernels.back());
   }
@@ -56,6 +48,7 @@ void Evaluator::prepare(const Attribute& attribute) {
 }
 
 void Evaluator::prepare(const GeneratedKernel& kernel) {
+for (const auto& hoisted : kernel.hoisted) prepare(hoisted->kernel);
   for (const auto& [attribute, lagged] : kernel.attributes) {
     prepare(*attribute);
     // The instances of a dynamic primitive may be others by the time the copy is read.
@@ -65,6 +58,7 @@ void Evaluator::prepare(const GeneratedKernel& kernel) {
 
 Stamp Evaluator::stamp(const GeneratedKernel& kernel) {
   Stamp latest = kernel.domain->stamp();
+for (const auto& hoisted : kernel.hoisted) latest = std::max(latest, stamp(hoisted->kernel));
   for (const auto& [attribute, lagged] : kernel.attributes) {
     latest = std::max({latest, stamp(*attribute), lagged ? thawed_ : 0});
   }
@@ -89,7 +83,7 @@ Stamp Evaluator::stamp(const Attribute& attribute) {
 }
 
 void Evaluator::compute(const Attribute& attribute, Result& result) {
-  double* next = result.values.resize(size_of(attribute));
+  double* next = result.values.resize(attribute.size());
   const int width = attribute.shape().size();
   if (attribute.source() != nullptr) {
     sum_over_lists(*attribute.over(), values(*attribute.source()), width,
@@ -118,11 +112,24 @@ const double* Evaluator::values(const Attribute& attribute) {
 }
 
 std::vector<double> Evaluator::read(const Attribute& attribute) {
-  return download(device(), values(attribute), size_of(attribute));
+  return download(device(), values(attribute), attribute.size());
 }
 
 void Evaluator::launch(const GeneratedKernel& kernel, std::vector<Word> arguments) {
-  if (kernel.domain->count() == 0) return;
+  const Jit::Launch bound = bind(kernel, std::move(arguments));
+  jit_->launch(*bound.kernel, bound.count, bound.arguments);
+}
+
+Jit::Launch Evaluator::bind(const GeneratedKernel& kernel, std::vector<Word> arguments) {
+  if (kernel.domain->count() == 0) return {kernel.code, 0, {}};
+  for (const auto& hoisted : kernel.hoisted) {
+    if (const Stamp changed = stamp(hoisted->kernel); hoisted->computed < changed) {
+      const std::size_t count = hoisted->kernel.domain->count();
+      launch(hoisted->kernel, {as_word(hoisted->values.resize(count * hoisted->width))});
+      hoisted->computed = changed;
+    }
+    arguments.push_back(as_word(hoisted->values.data()));
+  }
   for (const auto& [attribute, lagged] : kernel.attributes) {
     const auto copy = lagged && frozen_ ? lagged_.find(attribute) : lagged_.end();
     const bool held = copy != lagged_.end() && copy->second.size() > 0;
@@ -130,7 +137,7 @@ void Evaluator::launch(const GeneratedKernel& kernel, std::vector<Word> argument
   }
   for (const Connectivity* connectivity : kernel.connectivities)
     arguments.push_back(as_word(connectivity->indices()));
-  jit_->launch(*kernel.code, kernel.domain->count(), arguments);
+  return {kernel.code, kernel.domain->count(), std::move(arguments)};
 }
 
 }  // namespace yasps

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -19,13 +19,24 @@ struct AttributeUse {
   bool operator==(const AttributeUse&) const = default;
 };
 
-// A kernel over the instances of a domain. Its arguments are the caller's, then the values of `attributes`,
-// then the indices of `connectivities`.
+struct HoistedValues;
+
+// A kernel over the instances of a domain. Its arguments are the caller's, then the `hoisted` values, then those
+// of `attributes`, then the indices of `connectivities`.
 struct GeneratedKernel {
   const Jit::Kernel* code = nullptr;
   const Domain* domain = nullptr;
   std::vector<AttributeUse> attributes;
   std::vector<const Connectivity*> connectivities;
+std::vector<std::shared_ptr<HoistedValues>> hoisted;
+};
+
+// Parts of a formula that depend on no data attribute. They are computed only when a constant changes.
+struct HoistedValues {
+  GeneratedKernel kernel;
+  int width;
+  Buffer<double> values;
+  Stamp computed = -1;
 };
 
 // Holds the expressions of one kernel in a graph of its own, so that equal formulas give equal source
@@ -33,7 +44,7 @@ struct GeneratedKernel {
 class KernelBuilder {
  public:
   struct Input {
-    enum class Kind { attribute, row, number };
+    enum class Kind { attribute, row, uniform_row, number };
     Kind kind = Kind::attribute;
     Reference reference{};  // the component also picks from a row
     bool lagged = false;
@@ -44,36 +55,47 @@ class KernelBuilder {
   struct Output {
     int argument;
     std::vector<Expr> values;
-    bool lifted;  // through runtime/lift.h, not stored
+    std::string routine = {};  // "lift" or "merge", from runtime/, takes the values as blocks; else they are stored
   };
 
   KernelBuilder(const Domain& domain, int caller_arguments)
       : domain_(&domain), caller_arguments_(caller_arguments) {}
 
-  // Copies a formula from the scene's graph.
-  std::vector<Expr> import(const std::vector<Expr>& formula, bool lagged = false);
+  // Copies a formula from the scene's graph, hoisting its costly constant parts.
+  std::vector<Expr> import(const std::vector<Expr>& formula);
   // A caller's argument that is an array with a row for each instance, or is the bits of a double.
   std::vector<Expr> row_argument(int argument, int size);
   Expr number_argument(int argument);
-  void add_output(int argument, std::vector<Expr> values, bool lifted = false);
+  // Whether an input stays as it is while data attributes change.
+  bool is_steady(Expr node);
 
-  // Asks `jit` for the kernel; `label` names it in dumps.
-  GeneratedKernel finish(Jit& jit, const std::string& label) const;
+  // Asks `jit` for a kernel, unless there is nothing to write; `label` names it in dumps.
+  GeneratedKernel finish(Jit& jit, const std::string& label, std::vector<Output> outputs);
 
+  
   const Domain& domain() const { return *domain_; }
-  int caller_arguments() const { return caller_arguments_; }
-  const Input& input(Expr node) const { return inputs_.at(node.index()); }
-  const std::vector<Output>& outputs() const { return outputs_; }
+const Input& input(Expr node) const { return inputs_.at(node.index()); }
+  
 
  private:
+  struct Hoisted {
+    std::vector<Expr> values;
+    bool uniform;
+    std::shared_ptr<HoistedValues> result;
+  };
+
   Expr add_input(const Input& input);
+  std::vector<Expr> copy(const std::vector<Expr>& formula, bool lagged);
+  bool is_steady(const Attribute& attribute);
+  std::vector<Expr> hoist(const std::vector<Expr>& formula, bool uniform);
 
   const Domain* domain_;
   int caller_arguments_;
   Graph graph_;
   std::map<int, Input> inputs_;  // by symbol
   std::map<std::pair<Reference, bool>, Expr> imported_;
-  std::vector<Output> outputs_;
+  std::map<const Attribute*, bool> steady_;
+std::vector<Hoisted> hoisted_;
 };
 
 }  // namespace yasps

@@ -50,6 +50,10 @@ void Device::for_each_chunk(int count, int grain, const std::function<void(int, 
   }
 }
 
+void Device::overlap(int count, const std::function<void(int)>& launch) {
+  for (int k = 0; k < count; ++k) launch(k);
+}
+
 #ifndef YASPS_WITH_CUDA
 std::string cuda_unavailable_reason() { return "this program was built without the CUDA Toolkit"; }
 #endif

@@ -64,4 +64,11 @@ void Jit::launch(const Kernel& kernel, int count, std::span<const Word> argument
   kernel.run(count, arguments);
 }
 
+void Jit::launch_together(std::vector<Launch> launches) {
+  std::erase_if(launches, [](const Launch& each) { return each.count == 0; });
+  if (std::ranges::any_of(launches, [](const Launch& each) { return !each.kernel->run; })) compile_pending();
+  device_->overlap(count_of(launches),
+                   [&](int k) { launches[k].kernel->run(launches[k].count, launches[k].arguments); });
+}
+
 }  // namespace yasps

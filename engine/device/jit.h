@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "engine/base/disk_cache.h"
 #include "engine/device/device.h"
@@ -16,6 +17,12 @@ class Jit {
   struct Kernel {
     std::string label;
     LoadedKernel run;
+  };
+
+  struct Launch {
+    const Kernel* kernel;
+    int count;
+    std::vector<Word> arguments;
   };
 
   struct Statistics {
@@ -36,6 +43,8 @@ class Jit {
   const Kernel& request(const std::string& label, const std::string& source);
   void compile_pending();
   void launch(const Kernel& kernel, int count, std::span<const Word> arguments);
+// None may read what another writes.
+void launch_together(std::vector<Launch> launches);
 
  private:
   Device* device_;

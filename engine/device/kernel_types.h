@@ -43,6 +43,10 @@ struct Greatest {
   }
 };
 
+struct KeepAll {
+  YASPS_HD bool operator()(Key /*key*/) const { return true; }
+};
+
 struct KeySink {
   std::vector<Key>* host = nullptr;
   Key* keys = nullptr;

@@ -3,6 +3,8 @@
 // Fixed kernels are written once, as YASPS_HD lambdas over these loops. A file that includes this header
 // is listed under KERNELS in its CMakeLists.txt, so that nvcc compiles it when CUDA is present.
 
+#include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include "engine/base/portable.h"
@@ -60,22 +62,37 @@ void sum_segments(Device& device, int count, const Range& range, const Sum& sum,
   });
 }
 
-// Calls body(i, sink) for all i and gathers every key pushed, in no promised order. There is no capacity
-// to overflow: on the GPU the body runs again if `keys` had to grow, so it must have no other effect.
-template <class Body>
-void collect(Device& device, int count, Buffer<Key>& keys, const Body& body) {
+// Calls body(i, sink) for all i and gathers every key pushed for which keep(key) holds, in no promised order.
+// There is no capacity to overflow: on the GPU both run again if need be, so they must have no other effect.
+// There they are two kernels, so that a search that diverges does not hold up a test that is costly.
+template <class Body, class Keep>
+void collect_if(Device& device, int count, Buffer<Key>& keys, const Body& body, const Keep& keep) {
 #ifdef __CUDACC__
-  if (device.is_cuda()) return cuda::collect(device, count, keys, body);
+  if (device.is_cuda()) return cuda::collect_if(device, count, keys, body, keep);
 #endif
   std::vector<std::vector<Key>> found(count / kHeavyGrain + 1);
   device.for_each_chunk(count, kHeavyGrain, [&](int chunk, int begin, int end) {
-    const KeySink sink{&found[chunk]};
-    for (int i = begin; i < end; ++i) body(i, sink);
+    std::vector<Key> proposals;
+    for (int i = begin; i < end; ++i) {
+      body(i, KeySink{&proposals});
+      if (proposals.size() < kLightGrain && i + 1 < end) continue;
+      std::copy_if(proposals.begin(), proposals.end(), std::back_inserter(found[chunk]), keep);
+      proposals.clear();
+    }
   });
   std::size_t total = 0;
   for (const auto& part : found) total += part.size();
   Key* next = keys.resize(total);
   for (const auto& part : found) next = std::copy(part.begin(), part.end(), next);
+}
+
+// The same for every key pushed.
+template <class Body>
+void collect(Device& device, int count, Buffer<Key>& keys, const Body& body) {
+#ifdef __CUDACC__
+  if (device.is_cuda()) return cuda::collect(device, count, keys, body);
+#endif
+  collect_if(device, count, keys, body, KeepAll{});
 }
 
 }  // namespace yasps

@@ -28,18 +28,10 @@ __device__ Vec3 sum_lanes(Vec3 v, int lanes) {
   return {sum_lanes(v.x, lanes), sum_lanes(v.y, lanes), sum_lanes(v.z, lanes)};
 }
 
-__device__ Sums sum_lanes(Sums v, int lanes) { return {sum_lanes(v.plain, lanes), sum_lanes(v.weighted, lanes)}; }
-
-// Valid in the first warp.
+// Valid in thread 0.
 template <class T>
 __device__ T sum_block(T value) {
-  __shared__ alignas(T) unsigned char storage[kWarps * sizeof(T)];
-  T* by_warp = reinterpret_cast<T*>(storage);
-  value = sum_lanes(value, 32);
-  __syncthreads();
-  if (threadIdx.x % 32 == 0) by_warp[threadIdx.x / 32] = value;
-  __syncthreads();
-  return threadIdx.x < 32 ? sum_lanes(by_warp[threadIdx.x % kWarps], kWarps) : value;
+  return cuda::combine_block<kChunkRows>(value, Plus{});
 }
 
 // The matrix is read once in each iteration, and must not push the vectors out of the first-level cache.

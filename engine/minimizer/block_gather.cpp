@@ -1,5 +1,7 @@
 #include "engine/minimizer/block_gather.h"
 
+#include <limits>
+
 #include "engine/device/parallel.h"
 
 namespace yasps {
@@ -50,19 +52,87 @@ void group_pairs(const Buffer<NodePair>& all, int first, Segment range, int firs
   groups.group(2 * code.bits);
 }
 
-// Sums the blocks of groups that group_pairs made.
+// Sums the blocks of groups that group_pairs made: whole, or one entry for each segment.
 struct GroupSum {
   const int* members;
   const Mat3* blocks;
 
   YASPS_HD Mat3 operator()(int /*group*/, int begin, int end, int stride) const {
-    Mat3 sum;
+    Mat3 sums[2];
+    for (int k = begin; k < end; k += stride) sums[members[k] & 1] += blocks[members[k] >> 1];
+    return sums[0] + transpose(sums[1]);
+  }
+};
+
+struct EntryRange {
+  const int* offsets;
+
+  YASPS_HD Segment operator()(int s) const { return {offsets[s / 9], offsets[s / 9 + 1]}; }
+};
+
+YASPS_HD int mirrored(int entry) { return entry % 3 * 3 + entry / 3; }
+
+// Where a sum goes: as it is, and transposed if there is a second place. On the diagonal the two are one.
+struct Places {
+  Mat3* plain;
+  Mat3* transposed;
+};
+
+template <class Place>
+struct EntrySum {
+  GroupSum groups;
+  Place place;
+
+  YASPS_HD double operator()(int s, int begin, int end, int stride) const {
+    const Places places = place(s / 9);
+    const bool both = places.plain == places.transposed;
+    const int entry = s % 9;
+    double sum = 0;
     for (int k = begin; k < end; k += stride) {
-      const Mat3 block = blocks[members[k] / 2];
-      sum += members[k] % 2 == 1 ? transpose(block) : block;
+      const int member = groups.members[k];
+      const auto* block = reinterpret_cast<const double*>(groups.blocks + (member >> 1));
+      sum += both ? block[entry] + block[mirrored(entry)] : block[(member & 1) != 0 ? mirrored(entry) : entry];
     }
     return sum;
   }
+
+  YASPS_HD void operator()(int s, double sum) const {
+    const Places places = place(s / 9);
+    reinterpret_cast<double*>(places.plain)[s % 9] = sum;
+    if (places.transposed != nullptr && places.transposed != places.plain)
+      reinterpret_cast<double*>(places.transposed)[mirrored(s % 9)] = sum;
+  }
+
+  YASPS_HD void operator()(int s, const Mat3& sum) const {
+    const Places places = place(s);
+    if (places.transposed != nullptr) *places.transposed = transpose(sum);
+    *places.plain = places.plain == places.transposed ? sum + transpose(sum) : sum;
+  }
+};
+
+// On a GPU nine threads share a block, so that its loads are coalesced.
+template <class Place>
+void sum_groups(Device& device, const KeyGroups& groups, const Mat3* blocks, const Place& place) {
+  const EntrySum<Place> sum{{groups.members(), blocks}, place};
+  if (device.is_cuda() && groups.count() < std::numeric_limits<int>::max() / 9) {
+    sum_segments<double>(device, 9 * groups.count(), EntryRange{groups.offsets()}, sum, sum);
+  } else {
+    sum_segments<Mat3>(device, groups.count(), Offsets{groups.offsets()}, sum.groups, sum);
+  }
+}
+
+struct InOrder {
+  Mat3* blocks;
+
+  YASPS_HD Places operator()(int s) const { return {blocks + s, nullptr}; }
+};
+
+struct InMatrix {
+  Mat3* blocks;
+  const int* mirror_places;
+  const int* places;
+
+  YASPS_HD Places operator()(int s) const { return {blocks + places[s], blocks + mirror_places[s]}; }
 };
 
 void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffer<NodePair>& all) {
@@ -109,10 +179,7 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
   const int* members = lift.groups.members();
   const int* starts = lift.starts.data();
   Mat3* outputs = blocks + lift.first_output;
-  Mat3* merged = blocks + lift.first_merged;
-  sum_segments<Mat3>(device, lift.merged.count(), Offsets{lift.merged.offsets()},
-                     GroupSum{lift.merged.members(), blocks},
-                     [=] YASPS_HD(int s, const Mat3& sum) { merged[s] = sum; });
+  sum_groups(device, lift.merged, blocks, InOrder{blocks + lift.first_merged});
   sum_segments<Mat3>(
       device, lift.outputs,
       [=] YASPS_HD(int output) {
@@ -172,7 +239,8 @@ void BlockGather::plan(const NodeSpace& space, bool lasting) {
     if (i <= size) offsets[i] = lower_bound_index<Key>(rows, 0, 2 * sums, i);
     if (i >= 2 * sums) return;
     const NodePair pair = code.unpack(keys[order[i] % sums]);
-    places[order[i]] = i;
+    if (order[i] >= sums || pair.row != pair.column) places[order[i]] = i;
+    if (order[i] >= sums && pair.row == pair.column) places[order[i] - sums] = i;
     columns[i] = order[i] >= sums ? pair.column : pair.row;
   });
 
@@ -192,21 +260,7 @@ void BlockGather::gather(const NodeSpace& space) {
   for (int level = space.levels() - 1; level > 0; --level)
     run_lift(device, space, lifts_[level - 1], pairs_.data(), blocks);
 
-  const PairCode code{bits_for(space.target_nodes())};
-  const int sums = sums_.count();
-  const Key* keys = sums_.keys();
-  const int* places = places_.data();
-  Mat3* matrix = matrix_.blocks.data();
-  sum_segments<Mat3>(device, sums, Offsets{sums_.offsets()}, GroupSum{sums_.members(), blocks},
-                     [=] YASPS_HD(int s, const Mat3& sum) {
-                       const NodePair pair = code.unpack(keys[s]);
-                       if (pair.row == pair.column) {
-                         matrix[places[sums + s]] = sum + transpose(sum);
-                       } else {
-                         matrix[places[sums + s]] = sum;
-                         matrix[places[s]] = transpose(sum);
-                       }
-                     });
+  sum_groups(device, sums_, blocks, InMatrix{matrix_.blocks.data(), places_.data(), places_.data() + sums_.count()});
 }
 
 }  // namespace yasps

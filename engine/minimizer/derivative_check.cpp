@@ -24,7 +24,7 @@ std::vector<double> read_targets(Evaluator& evaluator, const std::vector<Attribu
 
 void write_targets(const std::vector<Attribute*>& targets, std::span<const double> values) {
   for (Attribute* target : targets) {
-    const std::size_t size = static_cast<std::size_t>(target->domain().count()) * target->shape().size();
+    const std::size_t size = target->size();
     target->set(values.first(size));
     values = values.subspan(size);
   }

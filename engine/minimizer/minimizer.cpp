@@ -1,6 +1,7 @@
 #include "engine/minimizer/minimizer.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/minimizer/target_vectors.h"
 
@@ -11,10 +12,6 @@ namespace {
 double mode_of(Projection projection) {
   if (projection == Projection::none) return 0;
   return projection == Projection::abs ? 2 : 1;
-}
-
-std::size_t size_of(const Attribute& target) {
-  return static_cast<std::size_t>(target.domain().count()) * target.shape().size();
 }
 
 }  // namespace
@@ -43,6 +40,7 @@ void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   space_.include(derivatives.ports);
   evaluator_->prepare(energy);
   evaluator_->prepare(derivatives.kernel);
+evaluator_->prepare(derivatives.steady_hessian);
   energies_.push_back({&energy, options, std::move(derivatives)});
   terms_sorted_ = false;
   totalled_ = -1;
@@ -56,7 +54,7 @@ std::vector<const Attribute*> Minimizer::energies() const {
 
 int Minimizer::dofs() const {
   std::size_t total = 0;
-  for (const Attribute* target : targets()) total += size_of(*target);
+  for (const Attribute* target : targets()) total += target->size();
   return static_cast<int>(total);
 }
 
@@ -64,7 +62,7 @@ Minimizer::Total Minimizer::total_energy() {
   if (totalled_ == evaluator_->scene().now()) return total_;
   std::vector<std::span<const double>> arrays;
   for (const Energy& energy : energies_)
-    arrays.emplace_back(evaluator_->values(*energy.attribute), size_of(*energy.attribute));
+    arrays.emplace_back(evaluator_->values(*energy.attribute), energy.attribute->size());
   total_ = sum_arrays(evaluator_->device(), arrays);
   totalled_ = evaluator_->scene().now();
   return total_;
@@ -150,18 +148,22 @@ void Minimizer::mark_all_nodes() {
 
 void Minimizer::assemble(bool project) {
   update_structure();
-  space_.update_jacobian();
+  const bool new_jacobian = space_.update_jacobian();
   Vec3* gradient = gradient_.zero(space_.size());
-  for (TermSet* terms : {&lasting_, &changing_}) {
-    terms->launch(*evaluator_, space_, 0, gradient, project);
-    terms->add_gradient(gradient);
-  }
+  // Dynamic primitives tend to have few instances with long work each, so they start first.
+  const std::array sets{&changing_, &lasting_};
+  const auto launch = [&](int level) {
+    std::vector<Jit::Launch> launches;
+    for (TermSet* terms : sets) terms->add_launches(*evaluator_, space_, level, gradient, project, launches);
+    evaluator_->jit().launch_together(std::move(launches));
+  };
+  launch(0);
+  for (TermSet* terms : sets) terms->add_gradient(gradient);
   for (int level = space_.levels() - 1; level > 0; --level) {
-    for (TermSet* terms : {&lasting_, &changing_})
-      terms->launch(*evaluator_, space_, level, gradient, project);
+    launch(level);
     space_.pull_back(level, gradient);
   }
-  for (TermSet* terms : {&lasting_, &changing_}) terms->gather_hessian(space_);
+  for (TermSet* terms : sets) terms->gather_hessian(space_, new_jacobian);
 }
 
 void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals) {
@@ -241,7 +243,7 @@ std::vector<double> Minimizer::to_host(const Vec3* nodes) const {
   double* next = values.data();
   for (const Attribute* target : targets()) {
     copy_from_nodes({space_, *target}, nodes, next);
-    next += size_of(*target);
+    next += target->size();
   }
   return values.download();
 }
@@ -256,7 +258,7 @@ std::vector<double> Minimizer::hessian_times(std::span<const double> vector) {
   const double* next = values.data();
   for (const Attribute* target : targets()) {
     copy_to_nodes({space_, *target}, next, nodes.data());
-    next += size_of(*target);
+    next += target->size();
   }
   multiply(device, matrix(), nodes.data(), nodes.data() + space_.target_nodes());
   return to_host(nodes.data() + space_.target_nodes());

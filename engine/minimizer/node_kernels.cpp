@@ -13,6 +13,29 @@ struct DeviceRoute {
   };
   Step steps[Scene::kMaxRoute];
   int length;
+  const int* table;  // from the port's block on
+  int blocks;
+};
+
+// The ports that one launch follows.
+struct PortBatch {
+  static constexpr int kCapacity = 4;
+  DeviceRoute routes[kCapacity];
+  int count;
+  int stride;
+  int* nodes;
+
+  YASPS_HD void operator()(int i) const {
+    YASPS_UNROLL
+    for (int port = 0; port < kCapacity; ++port) {
+      if (port >= count) break;
+      const DeviceRoute& route = routes[port];
+      std::size_t instance = i;
+      for (int k = 0; k < route.length; ++k)
+        instance = route.steps[k].indices[instance * route.steps[k].arity + route.steps[k].slot];
+      nodes[static_cast<std::size_t>(i) * stride + port] = route.table[instance * route.blocks];
+    }
+  }
 };
 
 YASPS_HD bool same_columns(const BlockRows& matrix, int a, int b) {
@@ -30,20 +53,20 @@ void write_sequence(Device& device, int count, int width, int first, int stride,
            [=] YASPS_HD(int i) { result[i] = first + i / width * stride + i % width; });
 }
 
-void write_port_nodes(const Port& port, const Domain& domain, const int* table, int* nodes, int stride) {
-  if (domain.count() == 0) return;
-  DeviceRoute route{};
-  for (const auto& [connectivity, slot] : port.route) {
-    route.steps[route.length++] = {connectivity->indices(), connectivity->arity(), slot};
+void write_port_nodes(const std::vector<Port>& ports, const std::vector<const int*>& tables, const Domain& domain,
+                      int* nodes) {
+  for (int first = 0; first < count_of(ports) && domain.count() > 0; first += PortBatch::kCapacity) {
+    PortBatch batch{{}, lesser(count_of(ports) - first, PortBatch::kCapacity), count_of(ports), nodes + first};
+    for (int k = 0; k < batch.count; ++k) {
+      const Port& port = ports[first + k];
+      DeviceRoute& route = batch.routes[k];
+      for (const auto& [connectivity, slot] : port.route)
+        route.steps[route.length++] = {connectivity->indices(), connectivity->arity(), slot};
+      route.table = tables[first + k] + port.block;
+      route.blocks = port.attribute->domain().is_uniform() ? 0 : blocks_in(*port.attribute);
+    }
+    for_each(domain.scene().device(), domain.count(), batch);
   }
-  const int blocks = port.attribute->domain().is_uniform() ? 0 : blocks_in(*port.attribute);
-  const int block = port.block;
-  for_each(domain.scene().device(), domain.count(), [=] YASPS_HD(int i) {
-    std::size_t instance = i;
-    for (int k = 0; k < route.length; ++k)
-      instance = route.steps[k].indices[instance * route.steps[k].arity + route.steps[k].slot];
-    nodes[static_cast<std::size_t>(i) * stride] = table[instance * blocks + block];
-  });
 }
 
 void write_identity_rows(Device& device, int count, JacobianRows rows) {
@@ -107,8 +130,11 @@ void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3
       device, entries.count(), Offsets{offsets},
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Vec3 sum;
-        for (int k = begin; k < end; k += stride)
-          sum += transposed_times(blocks[members[k]], gradient[entry_rows[members[k]]]);
+        for (int k = begin; k < end; k += stride) {
+          // Most points of a large body have no force on them.
+          const Vec3 above = gradient[entry_rows[members[k]]];
+          if (above.x != 0 || above.y != 0 || above.z != 0) sum += transposed_times(blocks[members[k]], above);
+        }
         return sum;
       },
       [=] YASPS_HD(int s, Vec3 sum) { gradient[columns[s]] += sum; });

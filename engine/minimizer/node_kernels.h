@@ -20,8 +20,8 @@ struct JacobianRows {
 // result[i * width + k] = first + i * stride + k
 void write_sequence(Device& device, int count, int width, int first, int stride, int* result);
 
-// Follows the port's route from each instance and looks the end up in `table`.
-void write_port_nodes(const Port& port, const Domain& domain, const int* table, int* nodes, int stride);
+// Follows each port's route from each instance, and looks the end up in that port's table.
+void write_port_nodes(const std::vector<Port>& ports, const std::vector<const int*>& tables, const Domain& domain, int* nodes);
 
 void write_identity_rows(Device& device, int count, JacobianRows rows);
 

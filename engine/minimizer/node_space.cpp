@@ -160,8 +160,9 @@ void NodeSpace::fill_tables() {
     const int blocks = blocks_in(*piece.attribute);
     int*& nodes = next[piece.attribute];
     if (piece.shown) {
-      for (int b = 0; b < blocks; ++b)
-        write_nodes({piece.shown->attribute, piece.shown->route, b}, *piece.domain, nodes + b, blocks);
+      std::vector<Port> ports(blocks, *piece.shown);
+      for (int b = 0; b < blocks; ++b) ports[b].block = b;
+      write_nodes(ports, *piece.domain, nodes);
     } else if (piece.level > 0) {
       write_sequence(device, piece.domain->count(), blocks, piece.first_node, blocks, nodes);
     } else {
@@ -187,10 +188,9 @@ void NodeSpace::build_jacobian_pattern() {
     }
     const int ports = count_of(piece.jacobian.ports);
     write_sequence(device, node_count(piece), 1, piece.first_entry, ports, rows.offsets + piece.first_node);
-    for (int k = 0; k < blocks * ports; ++k) {
-      write_nodes(piece.jacobian.ports[k % ports], *piece.domain, rows.columns + piece.first_entry + k,
-                  blocks * ports);
-    }
+    std::vector<Port> columns;
+    for (int b = 0; b < blocks; ++b) std::ranges::copy(piece.jacobian.ports, std::back_inserter(columns));
+    write_nodes(columns, *piece.domain, rows.columns + piece.first_entry);
   }
   device.copy(rows.offsets + size(), &entries_, sizeof(int));
   find_leaders(jacobian(), size(), level_starts_, leaders_, entry_rows_.resize(entries_));
@@ -213,18 +213,23 @@ bool NodeSpace::update_structure() {
   return true;
 }
 
-void NodeSpace::update_jacobian() {
+bool NodeSpace::update_jacobian() {
+bool changed = false;
   for (Piece& piece : pieces_) {
     if (piece.jacobian.ports.empty()) continue;
     const Stamp stamp = evaluator_->stamp(piece.jacobian.kernel);
     if (stamp <= piece.computed) continue;
     evaluator_->launch(piece.jacobian.kernel, {as_word(jacobian_.blocks.data() + piece.first_entry)});
     piece.computed = stamp;
-  }
+changed = true;
+ }
+return changed;
 }
 
-void NodeSpace::write_nodes(const Port& port, const Domain& domain, int* nodes, int stride) const {
-  write_port_nodes(port, domain, nodes_of(*port.attribute), nodes, stride);
+void NodeSpace::write_nodes(const std::vector<Port>& ports, const Domain& domain, int* nodes) const {
+  std::vector<const int*> tables(ports.size());
+  std::ranges::transform(ports, tables.begin(), [&](const Port& port) { return nodes_of(*port.attribute); });
+  write_port_nodes(ports, tables, domain, nodes);
 }
 
 void NodeSpace::pull_back(int level, Vec3* gradient) const {

@@ -46,7 +46,8 @@ class NodeSpace {
   void include(const std::vector<Port>& ports);
   // Renumbers if counts or connectivities have changed, and says so.
   bool update_structure();
-  void update_jacobian();
+  // Says whether it has changed.
+  bool update_jacobian();
 
   const std::vector<Attribute*>& targets() const { return targets_; }
   Placement placement(const Attribute& target) const;
@@ -64,8 +65,8 @@ class NodeSpace {
   // An attribute's nodes, instance after instance.
   const int* nodes_of(const Attribute& attribute) const { return tables_.at(&attribute).nodes.data(); }
 
-  // Writes a port's node for each instance of `domain`, `stride` apart.
-  void write_nodes(const Port& port, const Domain& domain, int* nodes, int stride) const;
+  // Writes the ports' nodes for each instance of `domain`.
+  void write_nodes(const std::vector<Port>& ports, const Domain& domain, int* nodes) const;
   // Adds J'g of one level's nodes to the levels below.
   void pull_back(int level, Vec3* gradient) const;
 

@@ -9,19 +9,35 @@ namespace {
 struct ArrayTable {
   static constexpr int kCapacity = 24;
   const double* values[kCapacity];
-  int starts[kCapacity + 1];
+  int sizes[kCapacity];
+  int count;
+  int terms;  // of the reduction, each of which sums part of every array
+  bool interleaved;  // as a GPU's loads must be
+
+  YASPS_HD Minimizer::Total operator()(int term) const {
+    Minimizer::Total total;
+    for (int k = 0; k < count; ++k) {
+      const int run = sizes[k] / terms + 1;
+      const int end = interleaved ? sizes[k] : lesser(sizes[k], (term + 1) * run);
+      for (int i = interleaved ? term : term * run; i < end; i += interleaved ? terms : 1)
+        total = total + Minimizer::Total{values[k][i], std::fabs(values[k][i])};
+    }
+    return total;
+  }
 };
 
 }  // namespace
 
 void copy_to_nodes(const TargetLayout& layout, const double* values, Vec3* nodes) {
   auto* numbers = reinterpret_cast<double*>(nodes);
+  if (layout.is_dense()) return layout.device->copy(numbers + layout.number(0), values, layout.bytes());
   for_each(*layout.device, layout.count * layout.width,
            [=] YASPS_HD(int i) { numbers[layout.number(i)] = values[i]; });
 }
 
 void copy_from_nodes(const TargetLayout& layout, const Vec3* nodes, double* values) {
   const auto* numbers = reinterpret_cast<const double*>(nodes);
+  if (layout.is_dense()) return layout.device->copy(values, numbers + layout.number(0), layout.bytes());
   for_each(*layout.device, layout.count * layout.width,
            [=] YASPS_HD(int i) { values[i] = numbers[layout.number(i)]; });
 }
@@ -46,11 +62,15 @@ template void mark_nodes(const TargetLayout&, const Vec3*, Vec3*);
 
 void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* step, double alpha,
                  const std::uint8_t* held, const Vec3* goals, double* values) {
-  for_each(*layout.device, layout.count * layout.width, [=] YASPS_HD(int i) {
-    const std::size_t node = layout.number(i) / 3;
-    const int k = i % layout.width % 3;
-    values[i] = goals != nullptr && alpha == 1 && held[node] != 0 ? goals[node][k]
-                                                                  : origin[node][k] - alpha * step[node][k];
+  for_each(*layout.device, layout.count, [=] YASPS_HD(int instance) {
+    std::size_t node = layout.place.first + static_cast<std::size_t>(instance) * layout.place.stride;
+    double* row = values + static_cast<std::size_t>(instance) * layout.width;
+    for (int k = 0; k < layout.width; k += 3, ++node) {
+      const Vec3 value = goals != nullptr && alpha == 1 && held[node] != 0 ? goals[node] : origin[node] - alpha * step[node];
+      row[k] = value.x;
+      if (k + 1 < layout.width) row[k + 1] = value.y;
+      if (k + 2 < layout.width) row[k + 2] = value.z;
+    }
   });
 }
 
@@ -78,17 +98,14 @@ Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const do
   Minimizer::Total total;
   for (int first = 0; first < count_of(arrays); first += ArrayTable::kCapacity) {
     ArrayTable table{};
-    const int used = lesser(count_of(arrays) - first, ArrayTable::kCapacity);
-    for (int k = 0; k < used; ++k) {
+    table.count = lesser(count_of(arrays) - first, ArrayTable::kCapacity);
+    table.interleaved = device.is_cuda();
+    for (int k = 0; k < table.count; ++k) {
       table.values[k] = arrays[first + k].data();
-      table.starts[k + 1] = table.starts[k] + count_of(arrays[first + k]);
+      table.sizes[k] = count_of(arrays[first + k]);
+      table.terms = greater(table.terms, table.sizes[k] / (table.interleaved ? 8 : 256) + 1);
     }
-    total = total + reduce(device, table.starts[used], Minimizer::Total{}, Plus{}, [=] YASPS_HD(int i) {
-              int k = 0;
-              while (i >= table.starts[k + 1]) ++k;
-              const double value = table.values[k][i - table.starts[k]];
-              return Minimizer::Total{value, std::fabs(value)};
-            });
+    total = total + reduce(device, table.terms, Minimizer::Total{}, Plus{}, table, 32);
   }
   return total;
 }

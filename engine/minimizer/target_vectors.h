@@ -18,6 +18,10 @@ struct TargetLayout {
     return 3 * (place.first + static_cast<std::size_t>(i / width) * place.stride) + i % width;
   }
 
+  // Whether the nodes hold the target's numbers with no gaps.
+  bool is_dense() const { return width == 3 * place.stride; }
+  std::size_t bytes() const { return sizeof(double) * count * width; }
+
   Device* device;
   NodeSpace::Placement place;
   int count;

@@ -6,30 +6,30 @@
 
 #include "engine/base/error.h"
 #include "engine/device/parallel.h"
+#include "engine/minimizer/block_tiles.h"
 #include "engine/minimizer/node_kernels.h"
 
 namespace yasps {
 namespace {
 
-// Which pairs of ports have a block: bit j of partners[i].
+// The two ports of some of a term's blocks.
 struct PairTable {
-  std::uint64_t partners[kMaxPorts];
-  int ports;
-  int pairs;
+  static constexpr int kCapacity = 256;
+  std::uint8_t ports[kCapacity][2];
 };
 
-void write_pairs(Device& device, const TermSet::Term& term, const int* port_nodes, NodePair* result) {
-  PairTable table{{}, count_of(term.derivatives->ports), count_of(term.derivatives->pairs)};
-  for (const auto& [i, j] : term.derivatives->pairs) table.partners[i] |= std::uint64_t{1} << j;
-  for_each(device, term.count(), [=] YASPS_HD(int instance) {
-    const int* nodes = port_nodes + instance * table.ports;
-    NodePair* next = result + instance * table.pairs;
-    for (int i = 0; i < table.ports; ++i) {
-      for (int j = i; j < table.ports; ++j) {
-        if ((table.partners[i] >> j & 1) != 0) *next++ = {nodes[i], nodes[j]};
-      }
-    }
-  });
+void write_term_pairs(Device& device, const TermSet::Term& term, const int* port_nodes, NodePair* result) {
+  const int ports = count_of(term.derivatives->ports);
+  const int pairs = count_of(term.derivatives->pairs);
+  for (int first = 0; first < pairs; first += PairTable::kCapacity) {
+    const int count = lesser(pairs - first, PairTable::kCapacity);
+    PairTable table{};
+    for (int k = 0; k < count; ++k) std::tie(table.ports[k][0], table.ports[k][1]) = term.derivatives->pairs[first + k];
+    for_each(device, term.count() * count, [=] YASPS_HD(int i) {
+      const int* nodes = port_nodes + i / count * ports;
+      result[i / count * pairs + first + i % count] = {nodes[table.ports[i % count][0]], nodes[table.ports[i % count][1]]};
+    });
+  }
 }
 
 // Appends the pairs that fused kernels lift theirs to.
@@ -76,6 +76,7 @@ TermSet::TermSet(Device& device, bool lasting)
       ports_by_node_(device),
       fused_pairs_(device),
       fused_starts_(device),
+merged_places_(device),
       hessian_(device) {}
 
 void TermSet::add(const Term& term) {
@@ -87,6 +88,26 @@ void TermSet::add(const Term& term) {
 void TermSet::clear() {
   terms_.clear();
   planned_ = -1;
+}
+
+void TermSet::write_pairs(const NodeSpace& space, int most_pairs) {
+  Device& device = port_nodes_.device();
+  NodePair* all = hessian_.pairs().resize(most_pairs);
+  int pairs = 0;
+  for (Term& term : terms_) {
+    const DerivativeKernel& derivatives = *term.derivatives;
+    int* nodes = port_nodes_.data() + term.first_port;
+    space.write_nodes(derivatives.ports, *derivatives.kernel.domain, nodes);
+    if (!derivatives.fused) term.first_pair = pairs;
+    NodePair* own = (derivatives.fused ? fused_pairs_.data() : all) + term.first_pair;
+    write_term_pairs(device, term, nodes, own);
+    const std::size_t count = derivatives.fused ? 0 : term.count() * derivatives.pairs.size();
+    pairs += derivatives.merged ? merge_tiles(device, {own, count}, count_of(derivatives.pairs),
+                                              merged_places_.data() + term.first_place)
+                                : static_cast<int>(count);
+  }
+  hessian_.pairs().extend(first_fused_block_ = pairs);
+  if (fused_pairs_.size() > 0) expand_fused(fused_pairs_, space.jacobian(), fused_starts_, hessian_.pairs());
 }
 
 bool TermSet::plan(const NodeSpace& space, bool renumbered) {
@@ -101,29 +122,21 @@ bool TermSet::plan(const NodeSpace& space, bool renumbered) {
   int energy_ports = 0;
   int pairs = 0;
   int fused_pairs = 0;
+  int places = 0;
   for (Term& term : terms_) {
+    const std::size_t each = term.derivatives->pairs.size();
     term.first_port = reserve(ports, term.count(), term.derivatives->ports.size());
-    term.first_pair =
-        reserve(term.derivatives->fused ? fused_pairs : pairs, term.count(), term.derivatives->pairs.size());
+    term.first_pair = reserve(term.derivatives->fused ? fused_pairs : pairs, term.count(), each);
+    term.first_place = reserve(places, term.count(), term.derivatives->merged ? each : 0);
+    term.steady_since = -1;
     if (term.piece == nullptr) energy_ports = ports;
   }
   Device& device = port_nodes_.device();
   port_nodes_.resize(ports);
   port_gradients_.resize(energy_ports);
-  hessian_.pairs().resize(pairs);
   fused_pairs_.resize(fused_pairs);
-  for (const Term& term : terms_) {
-    const DerivativeKernel& derivatives = *term.derivatives;
-    int* nodes = port_nodes_.data() + term.first_port;
-    for (int k = 0; k < count_of(derivatives.ports); ++k) {
-      space.write_nodes(derivatives.ports[k], *derivatives.kernel.domain, nodes + k,
-                        count_of(derivatives.ports));
-    }
-    write_pairs(device, term, nodes,
-                (derivatives.fused ? fused_pairs_ : hessian_.pairs()).data() + term.first_pair);
-  }
-  first_fused_block_ = pairs;
-  if (fused_pairs > 0) expand_fused(fused_pairs_, space.jacobian(), fused_starts_, hessian_.pairs());
+  merged_places_.resize(places);
+  write_pairs(space, pairs);
   group_by_node(device, port_nodes_.data(), {0, energy_ports}, space.size(), ports_by_node_);
   if (lasting_) {
     ports_by_node_.trim();
@@ -131,12 +144,13 @@ bool TermSet::plan(const NodeSpace& space, bool renumbered) {
   }
   hessian_.plan(space, lasting_);
   planned_ = stamp;
+new_blocks_ = true;
 return true;
 }
 
-void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
-                     bool project) {
-  for (const Term& term : terms_) {
+void TermSet::add_launches(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
+                     bool project, std::vector<Jit::Launch>& launches) {
+  for (Term& term : terms_) {
     if ((term.piece == nullptr ? 0 : term.piece->level) != level) continue;
     std::vector<Word> arguments(kKernelArguments);
     if (project) std::memcpy(&arguments[kMode], &term.mode, sizeof(Word));
@@ -153,8 +167,21 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
       arguments[kJacobianOffsets] = as_word(space.jacobian().offsets);
       arguments[kJacobianBlocks] = as_word(space.jacobian().blocks);
     }
-    evaluator.launch(term.derivatives->kernel, std::move(arguments));
+    if (term.derivatives->merged) arguments[kPairStarts] = as_word(merged_places_.data() + term.first_place);
+    launches.push_back(evaluator.bind(term.derivatives->kernel, arguments));
+    if (const GeneratedKernel& steady = term.derivatives->steady_hessian; steady.code != nullptr) {
+      const Stamp stamp = evaluator.stamp(steady);
+      if (stamp <= term.steady_since && project == term.steady_projected) continue;
+      launches.push_back(evaluator.bind(steady, arguments));
+      term.steady_since = stamp;
+      term.steady_projected = project;
+    }
+    new_blocks_ = new_blocks_ || (term.count() > 0 && !term.derivatives->pairs.empty());
   }
+}
+
+void TermSet::gather_hessian(const NodeSpace& space, bool new_jacobian) {
+  if (std::exchange(new_blocks_, false) || new_jacobian) hessian_.gather(space);
 }
 
 void TermSet::add_gradient(Vec3* gradient) const {
@@ -190,7 +217,10 @@ std::optional<TermSet::Fault> TermSet::find_fault() {
         instance =
             static_cast<int>(std::ranges::upper_bound(starts, starts[0] + block) - starts.begin() - 1) /
             pairs;
-      } else {
+      } else if (term.derivatives->merged) {
+        instance = find_merged_fault(hessian_.blocks() + term.first_pair,
+                                     {merged_places_.data() + term.first_place, std::size_t{1} * term.count() * pairs}, pairs);
+} else {
         instance =
             first_not_finite(device, hessian_.blocks() + term.first_pair, term.count() * pairs) / pairs;
       }

@@ -17,7 +17,10 @@ class TermSet {
     const NodeSpace::Piece* piece;  // null for an energy
     double mode;                    // of projection; see compiler/runtime/project.h
     int first_port = 0;
-    int first_pair = 0;
+    int first_pair = 0;   // among the gather's, or the fused ones
+    int first_place = 0;  // if merged
+    Stamp steady_since = -1;  // of a steady Hessian that is in place
+    bool steady_projected = false;
 
     int count() const { return derivatives->kernel.domain->count(); }
   };
@@ -34,17 +37,21 @@ class TermSet {
   // Does nothing, and returns false, if nothing has changed.
   bool plan(const NodeSpace& space, bool renumbered);
 
-  // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`.
-  void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project);
+  // Level 0 has the energies, and a higher level the curvature of its pieces, which reads `gradient`.
+  void add_launches(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project,
+                    std::vector<Jit::Launch>& launches);
   void add_gradient(Vec3* gradient) const;
-  void gather_hessian(const NodeSpace& space) { hessian_.gather(space); }
+  // Does nothing if neither the blocks nor the Jacobian have changed.
+  void gather_hessian(const NodeSpace& space, bool new_jacobian);
   BlockRows hessian() const { return hessian_.matrix(); }
 
   // The first instance whose last derivatives were not finite.
   std::optional<Fault> find_fault();
 
  private:
-  bool lasting_;
+  void write_pairs(const NodeSpace& space, int most_pairs);
+
+bool lasting_;
   std::vector<Term> terms_;
   Stamp planned_ = -1;
   Buffer<int> port_nodes_;
@@ -53,6 +60,8 @@ class TermSet {
   Buffer<NodePair> fused_pairs_;
   Buffer<int> fused_starts_;
   int first_fused_block_ = 0;
+Buffer<int> merged_places_;
+bool new_blocks_ = true;
   BlockGather hessian_;
 };
 

@@ -20,6 +20,8 @@ Attribute::Attribute(Domain& domain, std::string name, Kind kind, Shape shape, s
 
 std::string Attribute::path() const { return domain_->path_of(name_); }
 
+std::size_t Attribute::size() const { return static_cast<std::size_t>(domain_->count()) * shape_.size(); }
+
 Matrix Attribute::value() const { return kind_ == Kind::computed ? pieces_[0].formula : stored(); }
 
 Matrix Attribute::stored() const {

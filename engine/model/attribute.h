@@ -43,6 +43,8 @@ class Attribute {
   std::string path() const;
   Kind kind() const { return kind_; }
   Shape shape() const { return shape_; }
+  // The number of values in all instances together.
+  std::size_t size() const;
   bool holds_values() const { return kind_ == Kind::data || kind_ == Kind::constant; }
   const std::vector<Piece>& pieces() const { return pieces_; }
   const Connectivity* over() const { return over_; }

@@ -1,4 +1,5 @@
-// CUDA's meaning of the names in generated kernels: each thread is an instance.
+// CUDA's meaning of the names in generated kernels: each thread is an instance. Threads past the end, in the last
+// warp, repeat the last instance.
 
 #define LANES 1
 #define INLINE static __device__ __forceinline__
@@ -18,7 +19,7 @@ typedef long long instance;
   };                                                                                       \
   extern "C" __global__ void __launch_bounds__(64) generated(int count, Words arguments) { \
     const instance i = blockIdx.x * 64LL + threadIdx.x;                                    \
-    if (i < count) element(arguments.w, i);                                                \
+    if (i / 32 * 32 < count) element(arguments.w, i < count ? i : count - 1);              \
   }
 
 INLINE real number(double value) { return value; }
@@ -43,11 +44,39 @@ INLINE void load(word values, instance i, real* row) {
   for (int k = 0; k < N; ++k) row[k] = __ldg((const double*)values + i * N + k);
 }
 
+// A warp gathers a run of entries of all its rows in shared memory, and then stores them coalesced.
 template <int N>
 struct Output {
-  double* row;
+  static constexpr int kRun = (N - 1) / ((N - 1) / 31 + 1) + 1;
+  static constexpr int kPitch = kRun | 1;
+  double* rows;
+  int row_count;
 
-  __device__ Output(word values, instance i) : row((double*)values + i * N) {}
-  __device__ void set(int k, real value) { row[k] = value; }
+  __device__ Output(word values, instance i) {
+    const instance first = N <= 3 ? i : __shfl_sync(~0U, i, 0);
+    rows = (double*)values + first * N;
+    row_count = N <= 3 ? 1 : (int)(__shfl_sync(~0U, i, 31) - first) + 1;
+  }
+
+  template <int kLength>
+  __device__ __forceinline__ void store_run(const double* tile, int first) {
+    __syncwarp();
+#pragma unroll 2
+    for (int k = threadIdx.x % 32; k < row_count * kLength; k += 32)
+      rows[k / kLength * N + first + k % kLength] = tile[k / kLength * kPitch + k % kLength];
+    __syncwarp();
+  }
+
+  __device__ __forceinline__ void set(int k, real value) {
+    if constexpr (N <= 3) {
+      rows[k] = value;
+    } else {
+      __shared__ double tiles[64 * kPitch];
+      tiles[threadIdx.x * kPitch + k % kRun] = value;
+      const double* tile = tiles + threadIdx.x / 32 * 32 * kPitch;
+      if (k == N - 1) store_run<(N - 1) % kRun + 1>(tile, k / kRun * kRun);
+      else if (k % kRun == kRun - 1) store_run<kRun>(tile, k / kRun * kRun);
+    }
+  }
   __device__ void flush(word, instance) {}
 };

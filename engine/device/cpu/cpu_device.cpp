@@ -1,6 +1,9 @@
 #include "engine/device/cpu/cpu_device.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <new>
@@ -14,7 +17,8 @@
 namespace yasps {
 namespace {
 
-constexpr std::align_val_t kCacheLine{64};
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 class CpuDevice final : public Device {
  public:
@@ -65,8 +69,7 @@ class CpuDevice final : public Device {
   }
   LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override {
     return [this, kernel = HostKernel(binary, scratch)](int count, std::span<const Word> words) {
-      constexpr int kGrain = 256;  // a multiple of every SIMD width
-      for_each_chunk(count, kGrain,
+      for_each_chunk(count, kInstancesPerTask,
                      [&](int /*chunk*/, int begin, int end) { kernel(begin, end, words.data()); });
     };
   }
@@ -100,8 +103,14 @@ class CpuDevice final : public Device {
     });
   }
 
-  void* allocate_memory(std::size_t bytes) override { return ::operator new(bytes, kCacheLine); }
-  void release_memory(void* memory) noexcept override { ::operator delete(memory, kCacheLine); }
+  // Gathers from large arrays would otherwise miss in the address cache.
+  void* allocate_memory(std::size_t bytes) override {
+    void* memory = nullptr;
+    if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kCacheLine, bytes) != 0) throw std::bad_alloc();
+    if (bytes >= kHugePage) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+    return memory;
+  }
+  void release_memory(void* memory) noexcept override { std::free(memory); }
 
   Buffer<Key> spare_keys_{*this};
   Buffer<int> spare_values_{*this};

@@ -32,11 +32,11 @@ class Module {
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
-  void launch(int count, std::span<const Word> words) const {
+  void launch(int count, std::span<const Word> words, CUstream stream) const {
     std::array<void*, 2> parameters{&count, const_cast<Word*>(words.data())};
     const unsigned blocks = (count - 1) / kThreadsPerBlock + 1;
     check_driver(
-        launch_(function_, blocks, 1, 1, kThreadsPerBlock, 1, 1, 0, nullptr, parameters.data(), nullptr));
+        launch_(function_, blocks, 1, 1, kThreadsPerBlock, 1, 1, 0, stream, parameters.data(), nullptr));
   }
 
  private:
@@ -81,8 +81,8 @@ std::string CudaDevice::compile(const std::string& source, const std::filesystem
 
 LoadedKernel CudaDevice::load(const std::string& binary, const std::filesystem::path& /*scratch*/) {
   cuda::check(cudaFree(nullptr));  // makes the runtime's context current on this thread
-  return [module = std::make_shared<Module>(binary)](int count, std::span<const Word> words) {
-    module->launch(count, words);
+  return [this, module = std::make_shared<Module>(binary)](int count, std::span<const Word> words) {
+    module->launch(count, words, launch_stream_);
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <memory>
 
 #include "engine/device/buffer.h"
@@ -31,6 +32,7 @@ std::size_t shared_memory_per_multiprocessor() const { return properties_.shared
   void synchronize() override;
   void sort(Key* keys, int* values, int count, int bits) override;
   void exclusive_scan(int* values, int count) override;
+void overlap(int count, const std::function<void(int)>& launch) override;
 
   std::string compiler_identity() override;
   std::string compile(const std::string& source, const std::filesystem::path& scratch) override;
@@ -41,12 +43,25 @@ std::size_t shared_memory_per_multiprocessor() const { return properties_.shared
   // Device memory for one algorithm at a time.
   void* scratch(std::size_t bytes) { return scratch_.resize(bytes); }
 
+ // Four zeros in device memory, for the kernels that are launched next. Many are cleared at once.
+  int* fresh_counters();
+
  private:
   void* allocate_memory(std::size_t bytes) override;
   void release_memory(void* memory) noexcept override;
 
   cudaDeviceProp properties_{};
+  struct SideStream {
+    cudaStream_t stream;
+    cudaEvent_t done;
+  };
+
   void* mailbox_ = nullptr;
+  std::array<SideStream, 7> side_streams_{};
+  cudaEvent_t forked_ = nullptr;
+  cudaStream_t launch_stream_ = nullptr;
+  Buffer<int> counters_{*this};
+  int counters_used_ = 0;
   Buffer<std::byte> scratch_{*this};
 };
 

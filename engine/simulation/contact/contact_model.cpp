@@ -55,13 +55,13 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
 
 void ContactModel::reset() {
   const Vec3* positions = bodies_->positions();
-  broad_.rebuild(positions);
+  broad_.outdate_trees();
   broad_.sweep({positions, positions});
   update();
 }
 
 void ContactModel::begin_step() {
-  broad_.rebuild(bodies_->positions());
+  broad_.outdate_trees();
   lag_friction();
   const double distance = context_->spec().contact.distance;
   const double elapsed =

@@ -87,8 +87,7 @@ StepStatistics Stepper::step(Clock clock) {
 void Stepper::step_or_halve(Clock clock, int halvings) {
   const std::vector<Attribute*>& targets = minimizer_.targets();
   for (std::size_t k = 0; k < targets.size(); ++k) {
-    saved_targets_[k].assign(targets[k]->values(), static_cast<std::size_t>(targets[k]->domain().count()) *
-                                                       targets[k]->shape().size());
+    saved_targets_[k].assign(targets[k]->values(), targets[k]->size());
   }
   std::string cause;
   try {

@@ -1,0 +1,18 @@
+// Sums each of an instance's N Hessian blocks into one that neighbouring instances share; see block_tiles.h in
+// minimizer/. The arguments follow KernelArgument in compiler/derivative_kernel.h, from `hessian` on.
+
+template <int N>
+ROUTINE void merge(const real* local, const word* w, const instance& i) {
+  static const double zeros[9] = {};
+  for (int l = 0; l < LANES && (l == 0 || lane_of(i, l) != lane_of(i, l - 1)); ++l) {
+    const int* places = (const int*)w[2] + lane_of(i, l) * N;
+    ROLLED for (int k = 0; k < N; ++k) {
+      double* sum = (double*)w[0] + 9LL * (places[k] >> 2);
+      const double* old = places[k] & 2 ? zeros : sum;
+      const double* block = (const double*)(local + 9 * k) + l;
+      const int down = (places[k] & 1 ? 1 : 3) * LANES;
+      const int across = 4 * LANES - down;
+      UNROLL(9) for (int e = 0; e < 9; ++e) sum[e] = old[e] + block[e / 3 * down + e % 3 * across];
+    }
+  }
+}
