@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,11 @@ namespace yasps {
 
 // 32 hexadecimal digits of XXH128.
 std::string content_hash(std::string_view bytes);
+
+template <class T>
+std::string hash_of(std::span<const T> values) {
+  return content_hash({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+}
 
 // Keeps expensive results between runs. Processes may share a folder; a damaged entry is made again.
 class DiskCache {

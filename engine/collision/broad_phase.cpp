@@ -8,8 +8,16 @@
 namespace yasps {
 namespace {
 
-// How far a vertex may move before candidates are searched for again, as a share of the contact distance.
-constexpr double kMargin = 0.5;
+// How far a vertex may move before candidates are searched for again. It adds few candidates while it is small
+// beside either the contact distance or a typical edge.
+double choose_margin(const CollisionMesh& mesh, const CollisionSetup& setup) {
+  std::vector<double> lengths{0};
+  for (const Edge& edge : mesh.edges())
+    lengths.push_back(norm(setup.rest[mesh.to_full()[edge[0]]] - setup.rest[mesh.to_full()[edge[1]]]));
+  const auto quartile = lengths.begin() + count_of(lengths) / 4;
+  std::nth_element(lengths.begin(), quartile, lengths.end());
+  return greater(0.3 * setup.distance, 0.1 * *quartile);
+}
 
 template <std::size_t N>
 Cell cell_of(const std::array<int, N>& corners, const std::vector<int>& to_full,
@@ -132,6 +140,7 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
                        const PairTable& table)
     : table_(&table),
       distance_(setup.distance),
+useful_margin_(choose_margin(mesh, setup)),
       vertices_(device),
       body_starts_(device),
       planes_(device),
@@ -233,10 +242,10 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) const {
 
 void BroadPhase::sweep(const Motion& motion) {
   const Reach reach = measure(motion);
-  // The factor leaves room for round-off.
+// The factor leaves room for round-off.
   if (reach.from_anchor < 0.99 * margin_) return;
   // Steps shrink as Newton's method converges, so after one this short the rest tend to stay in the margin.
-  margin_ = reach.own < 2 * kMargin * distance_ ? kMargin * distance_ : 0;
+  margin_ = reach.own < 6 * useful_margin_ ? useful_margin_ : 0;
   if (margin_ > 0) anchor_.assign(motion.end, boxes_.size());
   ++searches_;
   refit(motion, margin_);

@@ -56,6 +56,7 @@ class BroadPhase {
  private:
   const PairTable* table_;
   double distance_;
+double useful_margin_;
   Buffer<Cell> vertices_;
   Buffer<int> body_starts_;  // in `vertices_`
   Buffer<Cell> planes_;

@@ -48,18 +48,30 @@ struct KeepAll {
 };
 
 struct KeySink {
+  // On a GPU a thread holds this many keys back, so that threads seldom contend for the counter.
+  static constexpr int kHeld = 16;
+  static constexpr int kHeldStride = 128;
+
   std::vector<Key>* host = nullptr;
   Key* keys = nullptr;
   unsigned long long* size = nullptr;
   unsigned long long capacity = 0;
 
+  Key* held = nullptr;
+  mutable int held_count = 0;
+
   YASPS_HD void push(Key key) const {
 #ifdef __CUDA_ARCH__
-    const unsigned long long slot = atomicAdd(size, 1ULL);
-    if (slot < capacity) keys[slot] = key;
+    held[kHeldStride * held_count] = key;
+    if (++held_count == kHeld) write_held(atomicAdd(size, kHeld));
 #else
     host->push_back(key);
 #endif
+  }
+
+  YASPS_HD void write_held(unsigned long long first) const {
+    for (int k = 0; k < held_count && first + k < capacity; ++k) keys[first + k] = held[kHeldStride * k];
+    held_count = 0;
   }
 };
 
@@ -85,6 +97,15 @@ YASPS_HD inline void atomic_lower(double* target, double value) {  // NOLINT(rea
   while (value < seen &&
          !__atomic_compare_exchange(target, &seen, &value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
   }
+#endif
+}
+
+// A hint to the CPU, for an object of at most two cache lines.
+template <class T>
+YASPS_HD void prefetch([[maybe_unused]] const T* object) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(object);
+  __builtin_prefetch(reinterpret_cast<const char*>(object) + (object == nullptr ? 0 : sizeof(T) - 1));
 #endif
 }
 

@@ -14,12 +14,13 @@ struct BlockRows {
 
   YASPS_HD int width(int row) const { return offsets[row + 1] - offsets[row]; }
 
-  // Every stride-th term of a row's product, from the `first`.
-  YASPS_HD Vec3 times(int row, const Vec3* x, int first = 0, int stride = 1) const {
- Vec3 sum;
-    for (int k = offsets[row] + first; k < offsets[row + 1]; k += stride) sum += blocks[k] * x[columns[k]];
+  // Every stride-th term of a product, among the blocks from `begin` up to `end`.
+  YASPS_HD Vec3 times(int begin, int end, int stride, const Vec3* x) const {
+    Vec3 sum;
+    for (int k = begin; k < end; k += stride) sum += blocks[k] * x[columns[k]];
     return sum;
   }
+  YASPS_HD Vec3 times(int row, const Vec3* x) const { return times(offsets[row], offsets[row + 1], 1, x); }
 
   YASPS_HD Mat3 at(int row, int column) const {
     const int k = lower_bound_index(columns, offsets[row], offsets[row + 1], column);
@@ -43,8 +44,7 @@ struct SystemMatrix {
   BlockRows changing;
 
   YASPS_HD int width(int row) const { return lasting.width(row) + changing.width(row); }
-  YASPS_HD Vec3 times(int row, const Vec3* x, int first = 0, int stride = 1) const {
-    return lasting.times(row, x, first, stride) + changing.times(row, x, first, stride);
+  YASPS_HD Vec3 times(int row, const Vec3* x) const { return lasting.times(row, x) + changing.times(row, x);
   }
   YASPS_HD Mat3 at(int row, int column) const { return lasting.at(row, column) + changing.at(row, column); }
 };

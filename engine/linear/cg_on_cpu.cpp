@@ -44,44 +44,68 @@ YASPS_FOR_EACH_PROCESSOR Sums advance_chunk(const CgSystem& system, const ChunkL
   for (int s = 0; s < size; ++s) weighted += chunk.weights[s] * dot(chunk.r[s], z[s]);
   if (chunk.has_coarse) add_coarse(layout, chunk, coarse, z);
   double plain = 0;
-  for (int s = 0; s < size; ++s) {
-    system.set_z(layout.slots[s].row, z[s]);
-    plain += dot(chunk.r[s], z[s]);
-  }
+  #pragma omp simd reduction(+ : plain)
+  for (int s = 0; s < size; ++s) plain += dot(chunk.r[s], z[s]);
+  for (int s = 0; s < size; ++s) system.set_z(layout.slots[s].row, z[s]);
   return {plain, weighted};
 }
 
-// Each column of a block is one SIMD vector, whose fourth lane is ignored.
+// The first eight entries of a block are one SIMD vector, to be multiplied by (x y z x, x y z y).
+Vec3 times_compact(const CompactBlock* blocks, int count, const Float4* x) {
+  using Eight = float __attribute__((vector_size(32)));
+  Eight sums = {};
+  float last = 0;
+  for (const CompactBlock* block = blocks; block != blocks + count; ++block) {
+    Eight entries;
+    std::memcpy(&entries, block->entries, sizeof(entries));
+    const Floats v = load_floats(x + block->column);
+    const Eight twice = __builtin_shufflevector(v, v, 0, 1, 2, 3, 0, 1, 2, 3);
+    sums += entries * __builtin_shufflevector(twice, twice, 0, 1, 2, 0, 4, 5, 6, 5);
+    last += block->entries[8] * x[block->column][2];
+  }
+  return {sums[0] + sums[1] + sums[2], sums[4] + sums[5] + sums[6], sums[3] + sums[7] + last};
+}
+
+// Here they are two, for (x y z x) and (y z x y).
+Vec3 times_exact(const BlockRows& matrix, int row, const Vec3* x) {
+  using Four = double __attribute__((vector_size(32), aligned(8), may_alias));
+  if (matrix.width(row) == 0) return {};
+  Four first = {};
+  Four second = {};
+  double last = 0;
+  for (int k = matrix.offsets[row]; k < matrix.offsets[row + 1]; ++k) {
+    const Four* entries = reinterpret_cast<const Four*>(matrix.blocks + k);
+    const Vec3& v = x[matrix.columns[k]];
+    first += entries[0] * Four{v.x, v.y, v.z, v.x};
+    second += entries[1] * Four{v.y, v.z, v.x, v.y};
+    last += matrix.blocks[k].z.z * v.z;
+  }
+  return {first[0] + first[1] + first[2], first[3] + second[0] + second[1], second[2] + second[3] + last};
+}
+
 YASPS_FOR_EACH_PROCESSOR double turn_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk,
                                            const CompactBlock* compact, double beta) {
-  double curvature = 0;
+  ChunkVector z;
+  ChunkVector products;
   for (int s = 0; s < layout.size; ++s) {
     const Slot slot = layout.slots[s];
-    Vec3 product = system.matrix.changing.times(slot.row, system.z);
-    if (compact == nullptr || slot.width == 0) {
-      product += system.matrix.lasting.times(slot.row, system.z);
-    } else {
-      Floats sums[3] = {};
-      for (const CompactBlock* end = compact + slot.width; compact != end; ++compact) {
-        const Float4& z = system.compact_z[compact->column];
-        const auto* bytes = reinterpret_cast<const char*>(compact);
-        sums[0] += load_floats(bytes) * z[0];
-        sums[1] += load_floats(bytes + 3 * sizeof(float)) * z[1];
-        // Shifted by a lane, so that the column's index is never read as a denormal number.
-        sums[2] += load_floats(bytes + 5 * sizeof(float)) * z[2];
-      }
-      const Floats first = sums[0] + sums[1];
-      product += Vec3{first[0] + sums[2][1], first[1] + sums[2][2], first[2] + sums[2][3]};
-    }
-    curvature += chunk.turn(s, system.z[slot.row], product, beta);
+    const bool copied = compact != nullptr && slot.width > 0;
+    products.set(s, times_exact(system.matrix.changing, slot.row, system.z) +
+                        (copied ? times_compact(compact, slot.width, system.compact_z)
+                                : times_exact(system.matrix.lasting, slot.row, system.z)));
+    if (copied) compact += slot.width;
+    z.set(s, system.z[slot.row]);
   }
+  double curvature = 0;
+#pragma omp simd reduction(+ : curvature)
+  for (int s = 0; s < layout.size; ++s) curvature += chunk.turn(s, z[s], products[s], beta);
   return curvature;
 }
 
 YASPS_FOR_EACH_PROCESSOR void renew_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk) {
   for (int s = 0; s < layout.size; ++s) {
     const int row = layout.slots[s].row;
-    chunk.r.set(s, system.right_side[row] - system.matrix.times(row, system.solution));
+    chunk.r.set(s, system.right_side[row] - times_exact(system.matrix.lasting, row, system.solution) - times_exact(system.matrix.changing, row, system.solution));
   }
 }
 

@@ -43,9 +43,24 @@ __device__ Float4 stream(const Float4& from) {
   return v;
 }
 
-// The rows that teams share, ascending: first the short ones, and then the long.
+// All that a team needs to start on a row, in one load.
+struct alignas(32) SharedRow {
+  int row;
+  int slot;
+  Segment changing;
+  Segment lasting;  // empty if the compact copy has it
+};
+
+YASPS_HD SharedRow share_row(const CgSystem& system, int row, bool compact) {
+  const int slot = system.slot_of[row];
+  const bool copied = compact && system.layouts[slot / kChunkRows].slots[slot % kChunkRows].width > 0;
+  return {row, slot, Offsets{system.matrix.changing.offsets}(row),
+          copied ? Segment{} : Offsets{system.matrix.lasting.offsets}(row)};
+}
+
+// The rows that teams share at first, ascending: first the short ones, and then the long.
 struct SharedRows {
-  const int* rows;
+  const SharedRow* rows;
   const int* short_end;
   const int* long_end;
 };
@@ -172,15 +187,21 @@ class GridTeam {
     float x = 0;
     float y = 0;
     float z = 0;
+// Columns are loaded ahead, so that a block and its part of z arrive together.
+    const auto tail_at = [&](int k) { return k < width ? __ldg(reinterpret_cast<const int2*>(&slices[k].tail[lane])) : int2{}; };
+    int2 next = tail_at(0);
+    int2 after_next = tail_at(1);
 #pragma unroll 2
     for (int k = 0; k < width; ++k) {
-      const int2 tail = __ldg(reinterpret_cast<const int2*>(&slices[k].tail[lane]));
+      const int2 tail = next;
+      next = after_next;
+      after_next = tail_at(k + 2);
       const Float4 a = stream(slices[k].first[lane]);
       const Float4 b = stream(slices[k].second[lane]);
       const Float4 v = system_.compact_z[tail.y];
-      x += a[0] * v[0] + a[3] * v[1] + b[2] * v[2];
-      y += a[1] * v[0] + b[0] * v[1] + b[3] * v[2];
-      z += a[2] * v[0] + b[1] * v[1] + __int_as_float(tail.x) * v[2];
+      x += a[0] * v[0] + a[1] * v[1] + a[2] * v[2];
+      y += b[0] * v[0] + b[1] * v[1] + b[2] * v[2];
+      z += a[3] * v[0] + b[3] * v[1] + __int_as_float(tail.x) * v[2];
     }
     return {x, y, z};
   }
@@ -190,34 +211,32 @@ class GridTeam {
   template <class Done>
   __device__ void multiply_shared(const Vec3* x, bool compact, const Done& done) {
     const SystemMatrix& matrix = system_.matrix;
-    const auto product_of = [&](int row, int slot, int first, int stride) {
-      const bool copied = compact && system_.layouts[slot / kChunkRows].slots[slot % kChunkRows].width > 0;
-      const Vec3 product = matrix.changing.times(row, x, first, stride);
-      return copied ? product : product + matrix.lasting.times(row, x, first, stride);
+    const auto product_of = [&](const SharedRow& shared, int lane, int lanes) {
+      return matrix.changing.times(shared.changing.begin + lane, shared.changing.end, lanes, x) +
+             matrix.lasting.times(shared.lasting.begin + lane, shared.lasting.end, lanes, x);
     };
-    const auto store = [&](int row, int slot, Vec3 product) {
-      state_.chunks.shared_products[slot / kChunkRows].set(slot % kChunkRows, product);
-      done(row, product);
+    const auto store = [&](const SharedRow& shared, Vec3 product) {
+      state_.chunks.shared_products[shared.slot / kChunkRows].set(shared.slot % kChunkRows, product);
+      done(shared.row, product);
     };
+    const bool listed = compact == system_.compact;
     const int block = gridDim.x - 1 - blockIdx.x;
-    const int short_end = __ldg(state_.shared.short_end);
-    const int long_count = __ldg(state_.shared.long_end) - short_end;
-    for (int entry = block; entry < long_count; entry += gridDim.x) {
-      const int row = __ldg(state_.shared.rows + short_end + entry);
-      const int slot = __ldg(system_.slot_of + row);
-      const Vec3 product = sum_block(product_of(row, slot, threadIdx.x, kChunkRows));
-      if (threadIdx.x == 0) store(row, slot, product);
+    for (int entry = block; entry < long_count_; entry += gridDim.x) {
+      SharedRow shared = state_.shared.rows[short_count_ + entry];
+      if (!listed) shared = share_row(system_, shared.row, false);
+      const Vec3 product = sum_block(product_of(shared, threadIdx.x, kChunkRows));
+      if (threadIdx.x == 0) store(shared, product);
     }
-    const int count = compact ? short_end : matrix.size;
+    const int count = listed ? short_count_ : matrix.size;
     const int lane = threadIdx.x % kLanesPerRow;
-    const int turn = (block + gridDim.x - long_count % gridDim.x) % gridDim.x;
+    const int turn = (block + gridDim.x - long_count_ % gridDim.x) % gridDim.x;
     for (int first = turn * kRowsPerBlock; first < count; first += gridDim.x * kRowsPerBlock) {
       const int entry = first + threadIdx.x / kLanesPerRow;
-      const int row = compact && entry < count ? __ldg(state_.shared.rows + entry) : entry;
-      const bool mine = entry < count && (compact || matrix.width(row) <= kLongRow);
-      const int slot = mine ? __ldg(system_.slot_of + row) : 0;
-      const Vec3 product = sum_lanes(mine ? product_of(row, slot, lane, kLanesPerRow) : Vec3{}, kLanesPerRow);
-      if (mine && lane == 0) store(row, slot, product);
+      const bool mine = entry < count && (listed || matrix.width(entry) <= kLongRow);
+      SharedRow shared{};
+      if (mine) shared = listed ? state_.shared.rows[entry] : share_row(system_, entry, false);
+      const Vec3 product = sum_lanes(product_of(shared, lane, kLanesPerRow), kLanesPerRow);
+      if (mine && lane == 0) store(shared, product);
     }
   }
 
@@ -274,7 +293,9 @@ class GridTeam {
 
   const GridState& state_;
   const CgSystem& system_;
-  int parity_ = 0;
+  const int short_count_ = *state_.shared.short_end;
+const int long_count_ = *state_.shared.long_end - short_count_;
+int parity_ = 0;
   bool turned_ = false;  // q lacks the shared products
 };
 
@@ -286,22 +307,22 @@ __global__ void __launch_bounds__(kChunkRows, 2)
   if (blockIdx.x == 0 && threadIdx.x == 0) *result = report;
 }
 
-SharedRows list_shared_rows(const CgSystem& system, Buffer<int>& ranks, Buffer<int>& list) {
+SharedRows list_shared_rows(const CgSystem& system, Buffer<int>& ranks, Buffer<SharedRow>& list) {
   Device& device = ranks.device();
   const int n = system.matrix.size;
   int* rank = ranks.resize(2 * n + 1);
-  int* rows = list.resize(n);
+  SharedRow* rows = list.resize(n);
   for_each(device, n, [=] YASPS_HD(int row) {
-    const int slot = system.slot_of[row];
+    const SharedRow shared = share_row(system, row, system.compact);
     const bool is_long = system.matrix.width(row) > kLongRow;
-    const bool copied = system.layouts[slot / kChunkRows].slots[slot % kChunkRows].width > 0;
-    rank[row] = !is_long && system.matrix.width(row) > (copied ? system.matrix.lasting.width(row) : 0) ? 1 : 0;
+    const bool has_blocks = shared.changing.end > shared.changing.begin || shared.lasting.end > shared.lasting.begin;
+    rank[row] = !is_long && has_blocks ? 1 : 0;
     rank[n + row] = is_long ? 1 : 0;
     if (row == 0) rank[2 * n] = 0;
   });
   device.exclusive_scan(rank, 2 * n + 1);
   for_each(device, 2 * n, [=] YASPS_HD(int i) {
-    if (rank[i + 1] != rank[i]) rows[rank[i]] = i % n;
+    if (rank[i + 1] != rank[i]) rows[rank[i]] = share_row(system, i % n, system.compact);
   });
   return {rows, rank + n, rank + 2 * n};
 }
@@ -362,7 +383,7 @@ class CudaRunner final : public CgRunner {
   Buffer<CompactSlice> slices_;
   Buffer<int> first_slices_;
   Buffer<int> ranks_;
-  Buffer<int> shared_rows_;
+  Buffer<SharedRow> shared_rows_;
   int slice_count_ = 0;
   bool resident_ = false;
   int most_blocks_ = 0;

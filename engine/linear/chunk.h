@@ -43,10 +43,13 @@ struct CgSystem : LinearProblem {
   }
 };
 
-struct ChunkVector {
-  double x[kChunkRows];
-  double y[kChunkRows];
-  double z[kChunkRows];
+// Arrays a power of two apart would compete for the same lines of a processor's cache.
+constexpr int kPaddedRows = kChunkRows + 8;
+
+struct alignas(32) ChunkVector {
+  double x[kPaddedRows];
+  double y[kPaddedRows];
+  double z[kPaddedRows];
 
   YASPS_HD Vec3 operator[](int s) const { return {x[s], y[s], z[s]}; }
   YASPS_HD void set(int s, Vec3 v) {
@@ -61,15 +64,14 @@ struct alignas(32) CoarseMatrix {
   float entries[kCoarseSize][kCoarseSize];
 };
 
-// A block of the single-precision copy, by columns.
+// A block of the single-precision copy.
 struct alignas(8) CompactBlock {
-  float entries[9];
+  float entries[9];  // xx xy xz zx, yx yy yz zy, zz
   int column;
 
-  YASPS_HD static CompactBlock from(const Mat3& block, int column) {
-    CompactBlock result{{}, column};
-    for (int e = 0; e < 9; ++e) result.entries[e] = static_cast<float>(block[e % 3][e / 3]);
-    return result;
+  YASPS_HD static CompactBlock from(const Mat3& a, int column) {
+    const auto f = [](double value) { return static_cast<float>(value); };
+    return {{f(a.x.x), f(a.x.y), f(a.x.z), f(a.z.x), f(a.y.x), f(a.y.y), f(a.y.z), f(a.z.y), f(a.z.z)}, column};
   }
 };
 
@@ -101,7 +103,7 @@ struct Chunk {
   ChunkVector r;
   ChunkVector p;
   ChunkVector q;              // A p
-  float root[6][kChunkRows];  // the lower triangle W with D⁻¹ = W'W, which rounding cannot make indefinite
+  float root[6][kPaddedRows];  // the lower triangle W with D⁻¹ = W'W, which rounding cannot make indefinite
   float weights[kChunkRows];
   Float4 modes[kChunkRows];  // zero on held rows, as `root` is
   bool has_coarse;
@@ -182,7 +184,8 @@ struct Chunk {
     const double cb = (a.z.y - ca * ba) * v;
     const double w = 1 / std::sqrt(safe_pivot(a.z.z - ca * ca - cb * cb, a.z.z, largest));
     const double entries[6] = {u, -ba * u * v, v, (ba * v * cb - ca) * u * w, -cb * v * w, w};
-    for (int k = 0; k < 6; ++k) root[k][s] = static_cast<float>(scale * entries[k]);
+    YASPS_UNROLL
+for (int k = 0; k < 6; ++k) root[k][s] = static_cast<float>(scale * entries[k]);
   }
 };
 

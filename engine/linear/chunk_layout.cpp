@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
+
+#include "engine/base/disk_cache.h"
 
 namespace yasps {
 namespace {
@@ -58,26 +61,34 @@ class RowGraph {
       starts.push_back(count_of(edges));
     }
     for (const int row : rows) local_[row] = -1;
-    idx_t size = count_of(rows);
-    idx_t constraints = 1;
-    idx_t count = parts;
-    idx_t cut = 0;
-    std::vector<idx_t> part_of(size);
-    const auto partition = parts <= kAggregates ? METIS_PartGraphRecursive : METIS_PartGraphKway;
-    if (partition(&size, &constraints, starts.data(), edges.data(), nullptr, nullptr, nullptr, &count, nullptr,
-                  nullptr, nullptr, &cut, part_of.data()) != METIS_OK)
-      throw std::runtime_error("METIS could not partition the matrix");
+    // Instances of one mesh give the same graph.
+    std::vector<idx_t>& part_of = known_[hash_of<idx_t>(starts) + hash_of<idx_t>(edges) + std::to_string(parts)];
+    if (part_of.empty()) part_of = partition(starts, edges, parts);
     std::vector<Rows> result(parts);
-    for (int k = 0; k < size; ++k) result[part_of[k]].push_back(rows[k]);
+    for (std::size_t k = 0; k < rows.size(); ++k) result[part_of[k]].push_back(rows[k]);
     return result;
   }
 
  private:
+  static std::vector<idx_t> partition(std::vector<idx_t>& starts, std::vector<idx_t>& edges, idx_t count) {
+    idx_t size = count_of(starts) - 1;
+    idx_t constraints = 1;
+    
+    idx_t cut = 0;
+    std::vector<idx_t> part_of(size);
+    const auto method = count <= kAggregates ? METIS_PartGraphRecursive : METIS_PartGraphKway;
+    if (method(&size, &constraints, starts.data(), edges.data(), nullptr, nullptr, nullptr, &count, nullptr,
+                  nullptr, nullptr, &cut, part_of.data()) != METIS_OK)
+      throw std::runtime_error("METIS could not partition the matrix");
+    return part_of;
+}
+
   std::span<const int> neighbours(int row) const { return columns_.subspan(offsets_[row], width(row)); }
 
   std::span<const int> offsets_;
   std::span<const int> columns_;
   std::vector<int> local_;  // negative between calls
+std::map<std::string, std::vector<idx_t>> known_;
 };
 
 // Gram-Schmidt on 1, x, y and z. An axis along which the points have no extent of their own gives no mode.

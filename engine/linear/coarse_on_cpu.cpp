@@ -1,6 +1,7 @@
 #include "engine/linear/coarse_on_cpu.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/linear/simd.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 // One row of A times the modes of each aggregate up to its own. Lanes are modes.
 struct RowTimesModes {
-  Floats sums[kAggregates][9];
+  Floats sums[kAggregates][9] = {};
   unsigned touched = 0;
 
   void add(const CgSystem& system, const BlockRows& part, int index, const Chunk& chunk, Slot slot) {
@@ -20,7 +21,7 @@ struct RowTimesModes {
       if (other >= limit) continue;
       const unsigned aggregate = layout.slots[other].aggregate;
       Floats* sum = sums[aggregate];
-      if ((touched >> aggregate & 1) == 0) std::fill_n(sum, 9, Floats{});
+      
       touched |= 1U << aggregate;
       const Floats modes = load_floats(&chunk.modes[other]);
       const Mat3& block = part.blocks[k];
@@ -32,29 +33,40 @@ struct RowTimesModes {
   }
 };
 
-// The sweep operator (Goodnight 1979) on the lower triangle, which leaves minus the inverse. A mode whose
-// pivot is not positive is left out.
-void sweep(double (*a)[kCoarseSize], int size) {
-  double diagonal[kCoarseSize];
-  for (int k = 0; k < size; ++k) diagonal[k] = a[k][k] *= 1 + kCoarseDamping;
-  for (int k = 0; k < size; ++k) {
-    double column[kCoarseSize];
-    for (int i = 0; i < size; ++i) column[i] = i < k ? a[k][i] : a[i][k];
-    const double reciprocal = coarse_reciprocal(column[k], diagonal[k]);
-    // Four rows share each load of the column.
-    for (int i = 0; i < size; i += 4) {
-      const double factors[4] = {column[i] * reciprocal, column[i + 1] * reciprocal, column[i + 2] * reciprocal,
-                                 column[i + 3] * reciprocal};
-      for (int first = 0; first <= i; first += 4) {
-        YASPS_UNROLL
-        for (int m = 0; m < 4; ++m) {
+// The sweep operator (Goodnight 1979) on the lower triangle, which leaves minus the inverse. With a unit
+// diagonal, sweeping pivot d subtracts u u' / d, where u is its column less 1 at the pivot, and then 2 from the
+// pivot. Four such updates are made in one pass. A mode whose pivot is not positive is left out.
+void sweep(double (*a)[kCoarseSize], int size, double* scales) {
+  constexpr int kBatch = 4;
+  for (int i = 0; i < size; ++i) {
+    a[i][i] *= 1 + kCoarseDamping;
+    scales[i] = a[i][i] > 0 ? 1 / std::sqrt(a[i][i]) : 0;
+    for (int j = 0; j <= i; ++j) a[i][j] *= scales[i] * scales[j];
+  }
+  for (int first = 0; first < size; first += kBatch) {
+    alignas(32) double u[kBatch][kCoarseSize];
+    double reciprocals[kBatch];
+    for (int m = 0; m < kBatch; ++m) {
+      const int k = first + m;
+      std::copy_n(a[k], k, u[m]);
+      for (int i = k; i < size; ++i) u[m][i] = a[i][k];
+      for (int earlier = 0; earlier < m; ++earlier) {
+        const double factor = u[earlier][k] * reciprocals[earlier];
 #pragma omp simd
-          for (int j = 0; j < 4; ++j) a[i + m][first + j] -= factors[m] * column[first + j];
-        }
+        for (int i = 0; i < size; ++i) u[m][i] -= factor * u[earlier][i];
       }
+      reciprocals[m] = coarse_reciprocal(u[m][k], 1);
+      if (reciprocals[m] == 0) scales[k] = 0;
+      u[m][k] -= 1;
+      a[k][k] -= 2;
     }
-    for (int i = 0; i < size; ++i) (i < k ? a[k][i] : a[i][k]) = column[i] * reciprocal;
-    a[k][k] = -reciprocal;
+    for (int i = 0; i < size; ++i) {
+      double factors[kBatch];
+      for (int m = 0; m < kBatch; ++m) factors[m] = u[m][i] * reciprocals[m];
+#pragma omp simd
+      for (int j = 0; j < (i / 4 + 1) * 4; ++j)
+        a[i][j] -= factors[0] * u[0][j] + factors[1] * u[1][j] + factors[2] * u[2][j] + factors[3] * u[3][j];
+    }
   }
 }
 
@@ -71,17 +83,20 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, int index, co
   const ChunkLayout& layout = system.layouts[index];
   const int size = coarse_size(layout);
   alignas(32) double matrix[kCoarseSize][kCoarseSize] = {};
-  for (int a = 0; a < size / kAggregateSize; ++a) {
+  RowTimesModes row;
+for (int a = 0; a < size / kAggregateSize; ++a) {
     Floats blocks[kAggregates][kModes][9] = {};
     for (int s = layout.aggregate_starts[a]; s < layout.aggregate_starts[a + 1]; ++s) {
-      RowTimesModes row;
+      
       row.add(system, system.matrix.lasting, index, chunk, layout.slots[s]);
       row.add(system, system.matrix.changing, index, chunk, layout.slots[s]);
-      for (unsigned left = row.touched; left != 0; left &= left - 1) {
-        const int b = __builtin_ctz(left);
-        for (int k = 0; k < kModes; ++k) {
+      for (; row.touched != 0; row.touched &= row.touched - 1) {
+        const int b = __builtin_ctz(row.touched);
+        YASPS_UNROLL
+        for (int e = 0; e < 9; ++e) {
+          const Floats sum = std::exchange(row.sums[b][e], Floats{});
           YASPS_UNROLL
-          for (int e = 0; e < 9; ++e) blocks[b][k][e] += chunk.modes[s][k] * row.sums[b][e];
+          for (int k = 0; k < kModes; ++k) blocks[b][k][e] += chunk.modes[s][k] * sum;
         }
       }
     }
@@ -90,10 +105,11 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, int index, co
         matrix[a * kAggregateSize + i][j] = blocks[j / kAggregateSize][i / 3][i % 3 * 3 + j % 3][j / 3 % kModes];
     }
   }
-  sweep(matrix, size);
+  double scales[kCoarseSize] = {};
+sweep(matrix, size, scales);
   for (int i = 0; i < kCoarseSize; ++i) {
     for (int j = 0; j <= i; ++j)
-      result.entries[i][j] = result.entries[j][i] = static_cast<float>(-kCoarseWeight * matrix[i][j]);
+      result.entries[i][j] = result.entries[j][i] = static_cast<float>(-kCoarseWeight * scales[i] * scales[j] * matrix[i][j]);
   }
 }
 

@@ -6,14 +6,6 @@
 #include "engine/linear/group_inverses.h"
 
 namespace yasps {
-namespace {
-
-template <class T>
-std::string hash_of(std::span<const T> values) {
-  return content_hash({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
-}
-
-}  // namespace
 
 void LinearSolver::set_pattern(const BlockRows& lasting, std::span<const RowGroups> groups,
                                std::span<const Vec3> points) {

@@ -198,8 +198,8 @@ __global__ void __launch_bounds__(kChunkRows)
   if (s == 0) chunk.has_coarse = wants_coarse(system.options.preconditioner, layout, votes);
 }
 
-__global__ void __launch_bounds__(kChunkRows)
-    coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
+__global__ void __launch_bounds__(kChunkRows, 2)
+ coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
   __shared__ Shared shared;
   const ChunkLayout& layout = system.layouts[blockIdx.x];
   const Chunk& chunk = chunks.chunks[blockIdx.x];

@@ -55,12 +55,21 @@ void group_pairs(const Buffer<NodePair>& all, int first, Segment range, int firs
 // Sums the blocks of groups that group_pairs made: whole, or one entry for each segment.
 struct GroupSum {
   const int* members;
-  const Mat3* blocks;
+int last_member;
+ const Mat3* blocks;
 
   YASPS_HD Mat3 operator()(int /*group*/, int begin, int end, int stride) const {
-    Mat3 sums[2];
-    for (int k = begin; k < end; k += stride) sums[members[k] & 1] += blocks[members[k] >> 1];
-    return sums[0] + transpose(sums[1]);
+    constexpr int kAhead = 24;
+    Mat3 sum;
+    for (int k = begin; k < end; k += stride) {
+      prefetch(blocks + (members[lesser(k + kAhead, last_member)] >> 1));
+      const auto* block = reinterpret_cast<const double*>(blocks + (members[k] >> 1));
+      const int across = 1 + 2 * (members[k] & 1);
+      const int down = 4 - across;
+      sum += {{block[0], block[across], block[2 * across]}, {block[down], block[4], block[down + 2 * across]},
+      {block[2 * down], block[2 * down + across], block[8]}};
+    }
+    return sum;
   }
 };
 
@@ -82,6 +91,8 @@ template <class Place>
 struct EntrySum {
   GroupSum groups;
   Place place;
+int count;
+
 
   YASPS_HD double operator()(int s, int begin, int end, int stride) const {
     const Places places = place(s / 9);
@@ -104,6 +115,8 @@ struct EntrySum {
   }
 
   YASPS_HD void operator()(int s, const Mat3& sum) const {
+    constexpr int kAhead = 8;
+    prefetch(place(lesser(s + kAhead, count - 1)).transposed);
     const Places places = place(s);
     if (places.transposed != nullptr) *places.transposed = transpose(sum);
     *places.plain = places.plain == places.transposed ? sum + transpose(sum) : sum;
@@ -113,7 +126,7 @@ struct EntrySum {
 // On a GPU nine threads share a block, so that its loads are coalesced.
 template <class Place>
 void sum_groups(Device& device, const KeyGroups& groups, const Mat3* blocks, const Place& place) {
-  const EntrySum<Place> sum{{groups.members(), blocks}, place};
+  const EntrySum<Place> sum{{groups.members(), groups.member_count() - 1, blocks}, place, groups.count()};
   if (device.is_cuda() && groups.count() < std::numeric_limits<int>::max() / 9) {
     sum_segments<double>(device, 9 * groups.count(), EntryRange{groups.offsets()}, sum, sum);
   } else {

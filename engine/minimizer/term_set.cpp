@@ -25,9 +25,9 @@ void write_term_pairs(Device& device, const TermSet::Term& term, const int* port
     const int count = lesser(pairs - first, PairTable::kCapacity);
     PairTable table{};
     for (int k = 0; k < count; ++k) std::tie(table.ports[k][0], table.ports[k][1]) = term.derivatives->pairs[first + k];
-    for_each(device, term.count() * count, [=] YASPS_HD(int i) {
-      const int* nodes = port_nodes + i / count * ports;
-      result[i / count * pairs + first + i % count] = {nodes[table.ports[i % count][0]], nodes[table.ports[i % count][1]]};
+    for_each(device, term.count(), [=] YASPS_HD(int i) {
+      const int* nodes = port_nodes + i * ports;
+      for (int k = 0; k < count; ++k) result[i * pairs + first + k] = {nodes[table.ports[k][0]], nodes[table.ports[k][1]]};
     });
   }
 }

@@ -35,12 +35,9 @@ INLINE void jacobi_round(real* a, real* v, int round) {
   constexpr int M = N - 1 + N % 2;
   UNROLL(U) for (int p = 0; p < N / 2; ++p) {
     const int q = p < M / 2 ? M - 1 - p : N - 1;
-    const real off = a[upper<N>(p, q)];
-    const real t = jacobi_tangent(a[upper<N>(p, p)], a[upper<N>(q, q)], off);
-    const real c = rsqrt(1.0 + t * t);
-    const real s = t * c;
-    a[upper<N>(p, p)] -= t * off;
-    a[upper<N>(q, q)] += t * off;
+    const auto [c, s, shift] = jacobi_rotation(a[upper<N>(p, p)], a[upper<N>(q, q)], a[upper<N>(p, q)]);
+    a[upper<N>(p, p)] -= shift;
+    a[upper<N>(q, q)] += shift;
     a[upper<N>(p, q)] = number(0.0);
     real* first = v + (p + round) % M * N;
     real* second = v + (q < M ? (q + round) % M : q) * N;

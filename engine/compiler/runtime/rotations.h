@@ -1,10 +1,18 @@
 // Plane rotations, for the eigenvalue and singular value routines.
 
-// The tangent of the smaller rotation that makes [[p, off], [off, q]] diagonal.
-INLINE real jacobi_tangent(real p, real q, real off) {
+struct Rotation {
+  real c, s;
+  real shift;  // what it moves from the first diagonal entry to the second
+};
+
+// The smaller rotation that makes [[p, off], [off, q]] diagonal. Its tangent is off / (half ± radius).
+INLINE Rotation jacobi_rotation(real p, real q, real off) {
   const real half = 0.5 * (q - p);
   const real radius = sqrt(half * half + off * off);
-  return choose(radius > 0.0, off / (half + choose(half < 0.0, -radius, radius)), number(0.0));
+  const real run = choose(radius > 1e-150, radius + choose(half < 0.0, -half, half), number(1.0));
+  const real rise = choose(half < 0.0, -off, off);
+  const real scale = rsqrt(run * run + off * off);
+  return {run * scale, rise * scale, rise * off / run};
 }
 
 INLINE void rotate(real& a, real& b, real c, real s) {

@@ -14,12 +14,11 @@ INLINE mask orthogonalize(real* b, real* v, int p, int q) {
   const real pp = column_dot(b, p, p);
   const real qq = column_dot(b, q, q);
   const real pq = column_dot(b, p, q);
-  const real t = jacobi_tangent(pp, qq, pq);
-  const real c = rsqrt(1.0 + t * t);
-  rotate_columns(b, p, q, c, t * c);
-  rotate_columns(v, p, q, c, t * c);
+  const Rotation turn = jacobi_rotation(pp, qq, pq);
+  rotate_columns(b, p, q, turn.c, turn.s);
+  rotate_columns(v, p, q, turn.c, turn.s);
   // Convergence is at least quadratic: after rotations this small the columns are orthogonal to round-off.
-  return both(t * t > 1e-14, pq * pq > 1e-30 * pp * qq);
+  return both(turn.s * turn.s > 1e-14, pq * pq > 1e-30 * pp * qq);
 }
 
 INLINE void order_columns(real* b, real* v, int p, int q) {

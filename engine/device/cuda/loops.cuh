@@ -140,10 +140,29 @@ void sum_segments(Device& device, int count, const Range& range, const Sum& sum,
 
 using Counter = unsigned long long;
 
+// Calls produce(sink), and then writes what the warp's threads still hold with one atomic addition.
+template <class Produce>
+__device__ void fill_sink(KeySink sink, const Produce& produce) {
+  static_assert(kThreads == KeySink::kHeldStride);
+  __shared__ Key held[KeySink::kHeld * kThreads];
+  sink.held = held + threadIdx.x;
+  produce(sink);
+  const int lane = threadIdx.x % 32;
+  int end = sink.held_count;
+  for (int offset = 1; offset < 32; offset *= 2) {
+    const int before = __shfl_up_sync(~0U, end, offset);
+    end += lane >= offset ? before : 0;
+  }
+  const Counter first = lane == 31 && end > 0 ? atomicAdd(sink.size, end) : 0;
+  sink.write_held(__shfl_sync(~0U, first, 31) + end - sink.held_count);
+}
+
 template <class Body>
-__global__ void __launch_bounds__(kThreads) collect_kernel(int first, int count, Body body, KeySink sink) {
+__global__ void __launch_bounds__(kThreads) collect_kernel(int first, int count, Body body, KeySink result) {
   const unsigned i = blockIdx.x * kThreads + threadIdx.x;
-  if (i < count) body(first + static_cast<int>(i), sink);
+  fill_sink(result, [&](const KeySink& sink) {
+    if (i < count) body(first + static_cast<int>(i), sink);
+  });
 }
 
 // Says whether the keys had room, and makes room if not. The first `kept` stay.
@@ -170,11 +189,13 @@ void collect(Device& device, int count, Buffer<Key>& keys, const Body& body) {
 }
 
 template <class Keep>
-__global__ void __launch_bounds__(kThreads) sieve_kernel(KeySink proposals, Keep keep, KeySink sink) {
+__global__ void __launch_bounds__(kThreads) sieve_kernel(KeySink proposals, Keep keep, KeySink result) {
   const Counter count = *proposals.size <= proposals.capacity ? *proposals.size : 0;
-  for (Counter i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
+  fill_sink(result, [&](const KeySink& sink) {
+for (Counter i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
     if (keep(proposals.keys[i])) sink.push(proposals.keys[i]);
   }
+});
 }
 
 // Proposals have bounded room. Where they overflow it, the items are taken in smaller batches.

@@ -80,7 +80,11 @@ void BodyGroup::make_primitives() {
     if (!definition_->vertex_dofs.empty() &&
         part->nodes.empty()) {  // neighbours in space become neighbours in memory
       const std::vector<int> before = part->points;
-      std::ranges::transform(spatial_order(instance->sites(before).points), part->points.begin(),
+      // Where it can, it goes by the mesh itself, so that all instances have one pattern.
+      std::vector<Vec3> places = instance->sites(before).points;
+      if (std::ranges::all_of(before, [limit = instance->vertex_count()](int point) { return point < limit; }))
+        std::ranges::transform(before, places.begin(), [&mesh = instance->shape->mesh](int point) { return mesh.vertices[point]; });
+      std::ranges::transform(spatial_order(places), part->points.begin(),
                              [&](int k) { return before[k]; });
     }
     instance_sites_.emplace_back(part->parameters,
