@@ -43,14 +43,25 @@ std::vector<Cell> edge_cells(const CollisionMesh& mesh, const CollisionSetup& se
   return cells;
 }
 
-// Whether a pair may come within `reach` during the motion.
+// The kinds of pairs that a search is for. Earlier candidates of the other kind stay.
+struct Wanted {
+  bool within;
+  bool between;
+
+  YASPS_HD bool operator()(const PrimitivePair& pair) const { return pair.bodies[0] == pair.bodies[1] ? within : between; }
+};
+
+// Whether a pair may come within the contact distance and two margins during the motion.
 struct MayMeet {
   CollisionShapes shapes;
   Motion motion;
-  double reach;
+  BroadPhase::Margins margins;
+Wanted wanted;
 
   YASPS_HD bool operator()(Key key) const {
     const PrimitivePair primitives = shapes.pair(key);
+    if (!wanted(primitives)) return true;
+    const double reach = shapes.distance + 2 * (primitives.bodies[0] == primitives.bodies[1] ? margins.within : margins.between);
     MovingPair pair = moving(primitives, motion);
     if (primitives.kind != PairKind::vertex_plane) return !stays_clear(pair, reach);
     pair.offset += reach;
@@ -58,20 +69,25 @@ struct MayMeet {
   }
 };
 
-// Proposes the pairs whose boxes overlap: first for each vertex, and then for each edge.
+// Proposes the pairs whose boxes overlap: for each vertex, and for each edge. Then come earlier ones.
 struct Sweep {
   CollisionShapes shapes;
   const SweptBox* boxes;
   Bvh::View cell_tree;
   Bvh::View edge_tree;
   int vertices;
-  int planes;
+int edges;
+ int planes;
+Wanted wanted;
+const Key* earlier;
 
   YASPS_HD void operator()(int i, const KeySink& sink) const {
     if (i < vertices) {
       from_vertex(i, sink);
-    } else {
+    } else if (i < vertices + edges) {
       from_edge(edge_tree.first_leaf + i - vertices, sink);
+    } else if (!wanted(shapes.pair(earlier[i - vertices - edges]))) {
+      sink.push(earlier[i - vertices - edges]);
     }
   }
 
@@ -85,11 +101,12 @@ struct Sweep {
           cell.size() == 1 && (vertex.corners[1] != kLonePoint || cell.corners[0] < vertex.corners[0]);
       if (!cell.has(vertex.corners[0]) && !repeats) sink.push(shapes.key(PairKind::vertex_cell, v, c));
     };
-    if (shapes.table.collides(vertex.body, vertex.body)) {
+    if (wanted.within && shapes.table.collides(vertex.body, vertex.body)) {
       const int root = cell_tree.body_root[vertex.body];
       Bvh::View::walk(cell_tree.relative, root, cell_tree.relative[root].next, box.relative, visit);
     }
-    cell_tree.walk_bodies(
+    if (!wanted.between) return;
+cell_tree.walk_bodies(
         cell_tree.root, box.world,
         [&](int body) { return body != vertex.body && shapes.table.collides(vertex.body, body); }, visit);
 
@@ -109,10 +126,11 @@ struct Sweep {
       sink.push(shapes.key(PairKind::edge_edge, lesser(e, f), greater(e, f)));
     };
     const int after_body = edge_tree.world[edge_tree.body_root[edge.body]].next;
-    if (shapes.table.collides(edge.body, edge.body)) {
+    if (wanted.within && shapes.table.collides(edge.body, edge.body)) {
       Bvh::View::walk(edge_tree.relative, node.next, after_body, edge_tree.relative[leaf].box, visit);
     }
-    edge_tree.walk_bodies(
+    if (!wanted.between) return;
+edge_tree.walk_bodies(
         after_body, node.box, [&](int body) { return shapes.table.collides(edge.body, body); }, visit);
   }
 
@@ -150,9 +168,9 @@ useful_margin_(choose_margin(mesh, setup)),
       cells_(device, surface_cells(mesh, setup), count_of(table.bodies())),
       edges_(device, edge_cells(mesh, setup), count_of(table.bodies())),
       body_bounds_(device, table.bodies().size()),
-      body_moves_(device, table.bodies().size()),
+      shifts_(device, table.bodies().size()),
       boxes_(device, mesh.full_count()),
-      candidates_(device), anchor_(device) {
+      candidates_(device), earlier_candidates_(device), anchor_within_(device, setup.rest), anchor_between_(device, setup.rest) {
   std::vector<Cell> vertices;
   for (const int full : mesh.to_full()) vertices.push_back({{full, -1, -1}, setup.body_of[full]});
   for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = Sweep::kLonePoint;
@@ -196,66 +214,90 @@ void BroadPhase::rebuild(const Vec3* positions) {
   built_ = true;
 }
 
-void BroadPhase::refit(const Motion& motion, double margin) {
-  if (!built_) rebuild(motion.start);
-  const CollisionShapes shapes = this->shapes();
+BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
+  const Cell* vertices = vertices_.data();
   const int* starts = body_starts_.data();
-  Vec3* moves = body_moves_.data();
+  const Vec3* within = anchor_within_.data();
+  const Vec3* between = anchor_between_.data();
+  BodyShift* shifts = shifts_.data();
   // A few vertices give a good enough mean; any frame would be correct.
-  for_each(device(), body_moves_.count(), [=] YASPS_HD(int body) {
+  for_each(device(), shifts_.count(), [=] YASPS_HD(int body) {
     constexpr int kSamples = 16;
-    const int count = starts[body + 1] - starts[body];
-    Vec3 sum;
+    const std::int64_t count = starts[body + 1] - starts[body];
+    BodyShift sum;
     YASPS_UNROLL
     for (int k = 0; k < kSamples; ++k) {
-      const int vertex = count == 0 ? 0 : shapes.vertices[starts[body] + std::int64_t{k} * count / kSamples].corners[0];
-      sum += motion.end[vertex] - motion.start[vertex];
+      if (count == 0) break;
+      const int v = vertices[starts[body] + k * count / kSamples].corners[0];
+      sum.before += motion.start[v] - within[v];
+      sum.move += motion.end[v] - motion.start[v];
     }
-    moves[body] = sum / kSamples;
+    shifts[body] = {sum.before / kSamples, sum.move / kSamples};
   });
+  const Cell* planes = planes_.data();
+  const PairTable::View table = table_->on_device();
+  const int count = vertices_.count();
+  return reduce(device(), count + 3 * planes_.count(), Reach{}, Plus{}, [=] YASPS_HD(int i) {
+    const Cell cell = i < count ? vertices[i] : planes[(i - count) / 3];
+    const int v = cell.corners[i < count ? 0 : (i - count) % 3];
+    const auto furthest = [sway = motion.sway_of(v) / 4](Vec3 start, Vec3 move) {
+      return is_finite(start + move) ? std::sqrt(greater(squared_norm(start), squared_norm(start + move))) + sway : kInfinity;
+    };
+    const Vec3 move = motion.end[v] - motion.start[v];
+    Reach reach{{0, furthest({}, move)}, {0, furthest(motion.start[v] - between[v], move)}};
+    // A plane that tilts moves far more than the points that define it.
+    if (i >= count && reach.from_anchor.between > 0) reach.from_anchor.between = kInfinity;
+    if (i < count && table.collides(cell.body, cell.body)) {
+      const BodyShift shift = shifts[cell.body];
+      reach.from_start.within = furthest({}, move - shift.move);
+      reach.from_anchor.within = furthest(motion.start[v] - within[v] - shift.before, move - shift.move);
+    }
+    return reach;
+  });
+}
+
+void BroadPhase::refit(const Motion& motion) {
+  if (!built_) rebuild(motion.start);
+  const CollisionShapes shapes = this->shapes();
+  const BodyShift* shifts = shifts_.data();
+  const Margins margins = margins_;
   SweptBox* boxes = boxes_.data();
   for_each(device(), vertices_.count(), [=] YASPS_HD(int i) {
     const int v = shapes.vertices[i].corners[0];
     const int body = shapes.vertices[i].body;
-    const double radius = shapes.table.bodies[body].offset + shapes.distance / 2 + margin + motion.sway_of(v) / 4;
-    boxes[v] = {Box::around(motion.start[v], motion.end[v], radius),
-                Box::around(motion.start[v], motion.end[v] - moves[body], radius)};
+    const double radius = shapes.table.bodies[body].offset + shapes.distance / 2 + motion.sway_of(v) / 4;
+    boxes[v] = {Box::around(motion.start[v], motion.end[v], radius + margins.between),
+                Box::around(motion.start[v], motion.end[v] - shifts[body].move, radius + margins.within)};
   });
   Bvh::refit(cells_, edges_, boxes);
 }
 
-BroadPhase::Reach BroadPhase::measure(const Motion& motion) const {
-  const Cell* vertices = vertices_.data();
-  const Cell* planes = planes_.data();
-  const int count = vertices_.count();
-  const Vec3* anchor = margin_ > 0 ? anchor_.data() : motion.start;
-  return reduce(device(), count + 3 * planes_.count(), Reach{}, Plus{}, [=] YASPS_HD(int i) {
-    const int v = i < count ? vertices[i].corners[0] : planes[(i - count) / 3].corners[(i - count) % 3];
-    const double sway = motion.sway_of(v) / 4;
-    const double strayed =
-        std::sqrt(greater(squared_norm(motion.start[v] - anchor[v]), squared_norm(motion.end[v] - anchor[v]))) + sway;
-    // A plane that tilts moves far more than the points that define it.
-    return Reach{norm(motion.end[v] - motion.start[v]) + sway,
-                 is_finite(strayed) && (i < count || strayed == 0) ? strayed : kInfinity};
-  });
-}
-
 void BroadPhase::sweep(const Motion& motion) {
   const Reach reach = measure(motion);
-// The factor leaves room for round-off.
-  if (reach.from_anchor < 0.99 * margin_) return;
-  // Steps shrink as Newton's method converges, so after one this short the rest tend to stay in the margin.
-  margin_ = reach.own < 6 * useful_margin_ ? useful_margin_ : 0;
-  if (margin_ > 0) anchor_.assign(motion.end, boxes_.size());
+  // Returns whether to search. The last factor leaves room for round-off.
+  const auto renew = [&](double Margins::*kind, Buffer<Vec3>& anchor) {
+    if (reach.from_anchor.*kind < 0.99 * margins_.*kind) return false;
+    // Steps shrink as Newton's method converges, so after a short one the rest tend to stay in the margin.
+    margins_.*kind = reach.from_start.*kind < 6 * useful_margin_ ? useful_margin_ : 0;
+    if (margins_.*kind > 0) anchor.assign(motion.end, anchor.size());
+    return true;
+  };
+  const Wanted wanted{renew(&Margins::within, anchor_within_), renew(&Margins::between, anchor_between_)};
+  if (!wanted.within && !wanted.between) return;
   ++searches_;
-  refit(motion, margin_);
-  collect_if(device(), vertices_.count() + edges_.size(), candidates_,
-             Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), planes_.count()},
-             MayMeet{shapes(), motion, distance_ + 2 * margin_});
+  refit(motion);
+  earlier_candidates_.swap(candidates_);
+  if (wanted.within && wanted.between) earlier_candidates_.resize(0);
+  const int queries = vertices_.count() + edges_.size();
+collect_if(device(), queries + earlier_candidates_.count(), std::size_t{24} * queries, candidates_,
+             Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), edges_.size(),
+                   planes_.count(), wanted, earlier_candidates_.data()},
+             MayMeet{shapes(), motion, margins_, wanted});
 }
 
 std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
-  refit({positions, positions}, 0);
+  measure({positions, positions});
+refit({positions, positions});
   const CollisionShapes shapes = this->shapes();
   const Bvh::View tree = cells_.view();
   const SweptBox* boxes = boxes_.data();

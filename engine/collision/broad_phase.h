@@ -41,19 +41,34 @@ class BroadPhase {
   std::vector<Cell> edges() const { return download(device(), edges_.cells(), edges_.size()); }
   std::vector<Cell> cells() const { return download(device(), cells_.cells(), cells_.size()); }
 
-  // How far a motion strays, from where it starts and from the end of the last one searched.
-  struct Reach {
-    double own = 0;
-    double from_anchor = 0;
+  // Pairs within one body and pairs between two are searched for, and kept, separately.
+  struct Margins {
+    double within = 0;
+    double between = 0;
 
-    YASPS_HD Reach operator+(const Reach& other) const {
-      return {greater(own, other.own), greater(from_anchor, other.from_anchor)};
+    YASPS_HD Margins operator+(const Margins& other) const {
+      return {greater(within, other.within), greater(between, other.between)};
     }
   };
-  Reach measure(const Motion& motion) const;
-  void refit(const Motion& motion, double margin);
+  // How far a motion's vertices stray from their starts, and from where the last search's motion ended.
+  // Within a body that is measured in a frame that moves with it.
+  struct Reach {
+    Margins from_start;
+    Margins from_anchor;
 
- private:
+    YASPS_HD Reach operator+(const Reach& other) const {
+      return {from_start + other.from_start, from_anchor + other.from_anchor};
+    }
+  };
+  struct BodyShift {
+    Vec3 before;  // from the anchor to the motion's start
+    Vec3 move;
+  };
+  Reach measure(const Motion& motion);
+  // After `measure`.
+  void refit(const Motion& motion);
+
+private:
   const PairTable* table_;
   double distance_;
 double useful_margin_;
@@ -67,11 +82,13 @@ double useful_margin_;
   Bvh edges_;
   bool built_ = false;
   Buffer<Bounds> body_bounds_;
-  Buffer<Vec3> body_moves_;
+  Buffer<BodyShift> shifts_;
   Buffer<SweptBox> boxes_;
   Buffer<Key> candidates_;
-Buffer<Vec3> anchor_;
-double margin_ = 0;
+Buffer<Key> earlier_candidates_;
+Buffer<Vec3> anchor_within_;
+Buffer<Vec3> anchor_between_;
+Margins margins_;
 int searches_ = 0;
 };
 

@@ -20,7 +20,7 @@ using LoadedKernel = std::function<void(int count, std::span<const Word> argumen
 
 // On the CPU, one thread runs this many consecutive instances of a generated kernel, in order. It is a multiple
 // of every SIMD width.
-constexpr int kInstancesPerTask = 256;
+constexpr int kInstancesPerTask = 512;
 
 // Memory, whole-array algorithms and a compiler for one back end. Work is done in the order it is asked for.
 class Device {

@@ -65,10 +65,11 @@ void sum_segments(Device& device, int count, const Range& range, const Sum& sum,
 // Calls body(i, sink) for all i and gathers every key pushed for which keep(key) holds, in no promised order.
 // There is no capacity to overflow: on the GPU both run again if need be, so they must have no other effect.
 // There they are two kernels, so that a search that diverges does not hold up a test that is costly.
+// `expected` is about the most proposals that are usual.
 template <class Body, class Keep>
-void collect_if(Device& device, int count, Buffer<Key>& keys, const Body& body, const Keep& keep) {
+void collect_if(Device& device, int count, [[maybe_unused]] std::size_t expected, Buffer<Key>& keys, const Body& body, const Keep& keep) {
 #ifdef __CUDACC__
-  if (device.is_cuda()) return cuda::collect_if(device, count, keys, body, keep);
+  if (device.is_cuda()) return cuda::collect_if(device, count, expected, keys, body, keep);
 #endif
   std::vector<std::vector<Key>> found(count / kHeavyGrain + 1);
   device.for_each_chunk(count, kHeavyGrain, [&](int chunk, int begin, int end) {
@@ -92,7 +93,7 @@ void collect(Device& device, int count, Buffer<Key>& keys, const Body& body) {
 #ifdef __CUDACC__
   if (device.is_cuda()) return cuda::collect(device, count, keys, body);
 #endif
-  collect_if(device, count, keys, body, KeepAll{});
+  collect_if(device, count, 0, keys, body, KeepAll{});
 }
 
 }  // namespace yasps

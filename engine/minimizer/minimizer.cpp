@@ -1,7 +1,7 @@
 #include "engine/minimizer/minimizer.h"
 
 #include <algorithm>
-#include <array>
+
 
 #include "engine/minimizer/target_vectors.h"
 
@@ -97,17 +97,18 @@ void Minimizer::sort_terms() {
   terms_sorted_ = true;
 }
 
-void Minimizer::update_structure() {
+bool Minimizer::update_structure() {
   if (!terms_sorted_) sort_terms();
   const bool renumbered = space_.update_structure();
   const bool repatterned = lasting_.plan(space_, renumbered);
-  changing_.plan(space_, renumbered);
+  
   if (renumbered) {
     
     for (Buffer<Vec3>* vector : {&step_, &origin_}) vector->zero(space_.target_nodes());
   }
   if (repatterned) set_pattern();
 if (renumbered || marks_changed_) mark_all_nodes();
+return renumbered;
 }
 
 void Minimizer::set_pattern() {
@@ -147,23 +148,20 @@ void Minimizer::mark_all_nodes() {
 }
 
 void Minimizer::assemble(bool project) {
-  update_structure();
-  const bool new_jacobian = space_.update_jacobian();
+  const bool renumbered = update_structure();
+ const bool new_jacobian = space_.update_jacobian();
   Vec3* gradient = gradient_.zero(space_.size());
-  // Dynamic primitives tend to have few instances with long work each, so they start first.
-  const std::array sets{&changing_, &lasting_};
-  const auto launch = [&](int level) {
-    std::vector<Jit::Launch> launches;
-    for (TermSet* terms : sets) terms->add_launches(*evaluator_, space_, level, gradient, project, launches);
-    evaluator_->jit().launch_together(std::move(launches));
-  };
-  launch(0);
-  for (TermSet* terms : sets) terms->add_gradient(gradient);
+  // A GPU works on the lasting terms while the host starts to plan the others.
+  lasting_.launch(*evaluator_, space_, 0, gradient, project);
+  lasting_.add_gradient(gradient);
+  changing_.plan(space_, renumbered);
+  changing_.launch(*evaluator_, space_, 0, gradient, project);
+  changing_.add_gradient(gradient);
   for (int level = space_.levels() - 1; level > 0; --level) {
-    launch(level);
+    for (TermSet* terms : {&lasting_, &changing_}) terms->launch(*evaluator_, space_, level, gradient, project);
     space_.pull_back(level, gradient);
   }
-  for (TermSet* terms : sets) terms->gather_hessian(space_, new_jacobian);
+  for (TermSet* terms : {&lasting_, &changing_}) terms->gather_hessian(space_, new_jacobian);
 }
 
 void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals) {

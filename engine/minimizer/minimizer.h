@@ -101,7 +101,8 @@ class Minimizer {
     const double* goals;
   };
 
-  void update_structure();
+  // All but the changing terms. Says whether the nodes were renumbered.
+bool update_structure();
   void set_pattern();
 void sort_terms();
   void mark_all_nodes();

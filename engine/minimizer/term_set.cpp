@@ -148,8 +148,9 @@ new_blocks_ = true;
 return true;
 }
 
-void TermSet::add_launches(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
-                     bool project, std::vector<Jit::Launch>& launches) {
+void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
+                     bool project) {
+std::vector<Jit::Launch> launches;
   for (Term& term : terms_) {
     if ((term.piece == nullptr ? 0 : term.piece->level) != level) continue;
     std::vector<Word> arguments(kKernelArguments);
@@ -178,6 +179,7 @@ void TermSet::add_launches(Evaluator& evaluator, const NodeSpace& space, int lev
     }
     new_blocks_ = new_blocks_ || (term.count() > 0 && !term.derivatives->pairs.empty());
   }
+evaluator.jit().launch_together(std::move(launches));
 }
 
 void TermSet::gather_hessian(const NodeSpace& space, bool new_jacobian) {

@@ -37,9 +37,8 @@ class TermSet {
   // Does nothing, and returns false, if nothing has changed.
   bool plan(const NodeSpace& space, bool renumbered);
 
-  // Level 0 has the energies, and a higher level the curvature of its pieces, which reads `gradient`.
-  void add_launches(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project,
-                    std::vector<Jit::Launch>& launches);
+  // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`.
+  void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project);
   void add_gradient(Vec3* gradient) const;
   // Does nothing if neither the blocks nor the Jacobian have changed.
   void gather_hessian(const NodeSpace& space, bool new_jacobian);

@@ -200,9 +200,9 @@ for (Counter i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x 
 
 // Proposals have bounded room. Where they overflow it, the items are taken in smaller batches.
 template <class Body, class Keep>
-void collect_if(Device& device, int count, Buffer<Key>& keys, const Body& body, const Keep& keep) {
+void collect_if(Device& device, int count, Counter room, Buffer<Key>& keys, const Body& body, const Keep& keep) {
   auto& gpu = static_cast<CudaDevice&>(device);
-  Counter room = greater(24ULL * count, 1ULL << 21);
+  room = greater(room, 1ULL << 21);
   keys.resize(0);
   for (int first = 0, batch = count; first < count;) {
     batch = lesser(batch, count - first);
