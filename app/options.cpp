@@ -30,6 +30,8 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   app.add_flag("--check", options.check, "Load and validate the scene, without simulating");
   app.add_flag("--check-derivatives", options.check_derivatives,
                "Compare every energy with finite differences, after --frames frames if given");
+  app.add_flag("--check-crossings", options.check_crossings,
+               "Count the edges that pass through triangles, in every frame");
   app.add_flag("--list", options.list, "Show the library, with the scene's own definitions if one is given");
   app.add_option("--dump-kernels", options.dump_kernels, "Write the generated source files here")
       ->type_name("DIR");

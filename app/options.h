@@ -21,6 +21,7 @@ struct Options {
   bool writes_obj = true;
   bool check = false;
   bool check_derivatives = false;
+  bool check_crossings = false;
   bool list = false;
   std::string dump_kernels;
 };

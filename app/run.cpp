@@ -62,6 +62,8 @@ void simulate(Simulation& simulation, const Jit& jit, const Options& options, Ru
   };
   const auto write_frame = [&] {
     Frame frame = simulation.frame();
+    if (options.check_crossings)
+      summary.crossings = summary.crossings.value_or(0) + simulation.count_crossings();
     console.show_progress(frame, frames);
     writer.write(std::move(frame));
   };

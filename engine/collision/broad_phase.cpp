@@ -8,8 +8,8 @@
 namespace yasps {
 namespace {
 
-// How far a vertex may move before candidates are searched for again. It adds few candidates while it is small
-// beside either the contact distance or a typical edge.
+// How far a vertex may move before candidates are searched for again. It adds few candidates while it is
+// small beside either the contact distance or a typical edge.
 double choose_margin(const CollisionMesh& mesh, const CollisionSetup& setup) {
   std::vector<double> lengths{0};
   for (const Edge& edge : mesh.edges())
@@ -48,7 +48,9 @@ struct Wanted {
   bool within;
   bool between;
 
-  YASPS_HD bool operator()(const PrimitivePair& pair) const { return pair.bodies[0] == pair.bodies[1] ? within : between; }
+  YASPS_HD bool operator()(const PrimitivePair& pair) const {
+    return pair.bodies[0] == pair.bodies[1] ? within : between;
+  }
 };
 
 // Whether a pair may come within the contact distance and two margins during the motion.
@@ -56,12 +58,14 @@ struct MayMeet {
   CollisionShapes shapes;
   Motion motion;
   BroadPhase::Margins margins;
-Wanted wanted;
+  Wanted wanted;
 
   YASPS_HD bool operator()(Key key) const {
     const PrimitivePair primitives = shapes.pair(key);
     if (!wanted(primitives)) return true;
-    const double reach = shapes.distance + 2 * (primitives.bodies[0] == primitives.bodies[1] ? margins.within : margins.between);
+    const double reach =
+        shapes.distance +
+        2 * (primitives.bodies[0] == primitives.bodies[1] ? margins.within : margins.between);
     MovingPair pair = moving(primitives, motion);
     if (primitives.kind != PairKind::vertex_plane) return !stays_clear(pair, reach);
     pair.offset += reach;
@@ -76,10 +80,10 @@ struct Sweep {
   Bvh::View cell_tree;
   Bvh::View edge_tree;
   int vertices;
-int edges;
- int planes;
-Wanted wanted;
-const Key* earlier;
+  int edges;
+  int planes;
+  Wanted wanted;
+  const Key* earlier;
 
   YASPS_HD void operator()(int i, const KeySink& sink) const {
     if (i < vertices) {
@@ -106,12 +110,13 @@ const Key* earlier;
       Bvh::View::walk(cell_tree.relative, root, cell_tree.relative[root].next, box.relative, visit);
     }
     if (!wanted.between) return;
-cell_tree.walk_bodies(
+    cell_tree.walk_bodies(
         cell_tree.root, box.world,
         [&](int body) { return body != vertex.body && shapes.table.collides(vertex.body, body); }, visit);
 
     for (int p = 0; p < planes; ++p) {
-      if (shapes.table.collides(vertex.body, shapes.planes[p].body)) sink.push(shapes.key(PairKind::vertex_plane, v, p));
+      if (shapes.table.collides(vertex.body, shapes.planes[p].body))
+        sink.push(shapes.key(PairKind::vertex_plane, v, p));
     }
   }
 
@@ -130,7 +135,7 @@ cell_tree.walk_bodies(
       Bvh::View::walk(edge_tree.relative, node.next, after_body, edge_tree.relative[leaf].box, visit);
     }
     if (!wanted.between) return;
-edge_tree.walk_bodies(
+    edge_tree.walk_bodies(
         after_body, node.box, [&](int body) { return shapes.table.collides(edge.body, body); }, visit);
   }
 
@@ -158,7 +163,7 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
                        const PairTable& table)
     : table_(&table),
       distance_(setup.distance),
-useful_margin_(choose_margin(mesh, setup)),
+      useful_margin_(choose_margin(mesh, setup)),
       vertices_(device),
       body_starts_(device),
       planes_(device),
@@ -170,7 +175,10 @@ useful_margin_(choose_margin(mesh, setup)),
       body_bounds_(device, table.bodies().size()),
       shifts_(device, table.bodies().size()),
       boxes_(device, mesh.full_count()),
-      candidates_(device), earlier_candidates_(device), anchor_within_(device, setup.rest), anchor_between_(device, setup.rest) {
+      candidates_(device),
+      earlier_candidates_(device),
+      anchor_within_(device, setup.rest),
+      anchor_between_(device, setup.rest) {
   std::vector<Cell> vertices;
   for (const int full : mesh.to_full()) vertices.push_back({{full, -1, -1}, setup.body_of[full]});
   for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = Sweep::kLonePoint;
@@ -241,7 +249,9 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
     const Cell cell = i < count ? vertices[i] : planes[(i - count) / 3];
     const int v = cell.corners[i < count ? 0 : (i - count) % 3];
     const auto furthest = [sway = motion.sway_of(v) / 4](Vec3 start, Vec3 move) {
-      return is_finite(start + move) ? std::sqrt(greater(squared_norm(start), squared_norm(start + move))) + sway : kInfinity;
+      return is_finite(start + move)
+                 ? std::sqrt(greater(squared_norm(start), squared_norm(start + move))) + sway
+                 : kInfinity;
     };
     const Vec3 move = motion.end[v] - motion.start[v];
     Reach reach{{0, furthest({}, move)}, {0, furthest(motion.start[v] - between[v], move)}};
@@ -289,7 +299,7 @@ void BroadPhase::sweep(const Motion& motion) {
   earlier_candidates_.swap(candidates_);
   if (wanted.within && wanted.between) earlier_candidates_.resize(0);
   const int queries = vertices_.count() + edges_.size();
-collect_if(device(), queries + earlier_candidates_.count(), std::size_t{24} * queries, candidates_,
+  collect_if(device(), queries + earlier_candidates_.count(), std::size_t{24} * queries, candidates_,
              Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), edges_.size(),
                    planes_.count(), wanted, earlier_candidates_.data()},
              MayMeet{shapes(), motion, margins_, wanted});
@@ -297,7 +307,7 @@ collect_if(device(), queries + earlier_candidates_.count(), std::size_t{24} * qu
 
 std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
   measure({positions, positions});
-refit({positions, positions});
+  refit({positions, positions});
   const CollisionShapes shapes = this->shapes();
   const Bvh::View tree = cells_.view();
   const SweptBox* boxes = boxes_.data();

@@ -68,10 +68,10 @@ class BroadPhase {
   // After `measure`.
   void refit(const Motion& motion);
 
-private:
+ private:
   const PairTable* table_;
   double distance_;
-double useful_margin_;
+  double useful_margin_;
   Buffer<Cell> vertices_;
   Buffer<int> body_starts_;  // in `vertices_`
   Buffer<Cell> planes_;
@@ -85,11 +85,11 @@ double useful_margin_;
   Buffer<BodyShift> shifts_;
   Buffer<SweptBox> boxes_;
   Buffer<Key> candidates_;
-Buffer<Key> earlier_candidates_;
-Buffer<Vec3> anchor_within_;
-Buffer<Vec3> anchor_between_;
-Margins margins_;
-int searches_ = 0;
+  Buffer<Key> earlier_candidates_;
+  Buffer<Vec3> anchor_within_;
+  Buffer<Vec3> anchor_between_;
+  Margins margins_;
+  int searches_ = 0;
 };
 
 }  // namespace yasps

@@ -147,7 +147,8 @@ struct Bvh::Refit {
 };
 
 Bvh::Refit Bvh::refitter(const SweptBox* vertex_boxes) {
-  return {size(), cells_.data(), vertex_boxes, world_.data(), relative_.data(), parent_.data(), arrivals_.data()};
+  return {size(),           cells_.data(),  vertex_boxes,    world_.data(),
+          relative_.data(), parent_.data(), arrivals_.data()};
 }
 
 void Bvh::refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes) {

@@ -77,12 +77,12 @@ class Bvh {
             body_root_.data(), size() == 0 ? kEnd : 0, size() - 1};
   }
 
- struct Refit;
+  struct Refit;
 
-private:
-Refit refitter(const SweptBox* vertex_boxes);
+ private:
+  Refit refitter(const SweptBox* vertex_boxes);
 
- Buffer<Cell> cells_;
+  Buffer<Cell> cells_;
   Buffer<Key> keys_;
   Buffer<int> order_;
   Buffer<Node> world_;

@@ -66,8 +66,10 @@ DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const s
                    return !port.attribute->holds_values();
                  });
   result.merged = !jit.device().is_cuda() && !result.fused && !domain.is_dynamic() && result.pairs.size() > 1;
-  const KernelBuilder::Output gradient{kGradient, with_gradient ? derivatives.gradient.entries() : std::vector<Expr>{}};
-  const KernelBuilder::Output hessian{kHessian, blocks, result.fused ? "lift" : (result.merged ? "merge" : "")};
+  const KernelBuilder::Output gradient{kGradient,
+                                       with_gradient ? derivatives.gradient.entries() : std::vector<Expr>{}};
+  const KernelBuilder::Output hessian{kHessian, blocks,
+                                      result.fused ? "lift" : (result.merged ? "merge" : "")};
   const std::vector<Expr> inputs = inputs_of(blocks);
   if (with_gradient && !result.fused && !domain.is_dynamic() &&
       std::ranges::all_of(inputs, [&](Expr input) { return builder.is_steady(input); })) {

@@ -42,14 +42,14 @@ enum KernelArgument {
 
 struct DerivativeKernel {
   GeneratedKernel kernel;
-// A Hessian that does not depend on the targets has its own kernel, with the same arguments.
-GeneratedKernel steady_hessian;
+  // A Hessian that does not depend on the targets has its own kernel, with the same arguments.
+  GeneratedKernel steady_hessian;
   std::vector<Port> ports;
   // The ports of each Hessian block that is not zero. A block B stands for B at (i, j) plus B' at (j, i),
   // so those on the diagonal are halved.
   std::vector<std::pair<int, int>> pairs;
   bool fused = false;
-bool merged = false;  // see runtime/merge.h
+  bool merged = false;  // see runtime/merge.h
 };
 
 struct DerivativeOptions {

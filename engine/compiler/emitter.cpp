@@ -68,10 +68,11 @@ int position_in(std::vector<T>& items, const T& item) {
 
 class Emitter {
  public:
-  Emitter(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs, int first_attribute_word, GeneratedKernel& kernel) : builder_(builder), first_attribute_word_(first_attribute_word), kernel_(kernel) {
+  Emitter(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs,
+          int first_attribute_word, GeneratedKernel& kernel)
+      : builder_(builder), first_attribute_word_(first_attribute_word), kernel_(kernel) {
     std::vector<Expr> roots;
-    for (const auto& output : outputs)
-      roots.insert(roots.end(), output.values.begin(), output.values.end());
+    for (const auto& output : outputs) roots.insert(roots.end(), output.values.begin(), output.values.end());
     const std::vector<Expr> nodes = post_order(roots);
     if (count_of(nodes) > kMaxOperations) {
       throw ModelError("the formula is too large: its kernel has ", nodes.size(),
@@ -106,8 +107,7 @@ class Emitter {
   std::string new_name(char prefix) { return prefix + std::to_string(names_made_++); }
   int first_connectivity_word() const { return first_attribute_word_ + count_of(kernel_.attributes); }
   int attribute_word(const KernelBuilder::Input& input) {
-    return first_attribute_word_ +
-           position_in(kernel_.attributes, {input.reference.attribute, input.lagged});
+    return first_attribute_word_ + position_in(kernel_.attributes, {input.reference.attribute, input.lagged});
   }
 
   std::string name_of(Expr e) const {
@@ -136,7 +136,7 @@ class Emitter {
     if (input.kind == Kind::number) return text("from_bits(w[", input.argument, "])");
     const Attribute* attribute = input.reference.attribute;
     const int word = input.kind == Kind::attribute ? attribute_word(input) : input.argument;
- if (input.kind == Kind::attribute ? attribute->domain().is_uniform() : input.kind == Kind::uniform_row) {
+    if (input.kind == Kind::attribute ? attribute->domain().is_uniform() : input.kind == Kind::uniform_row) {
       return text("load_uniform(w[", word, "], ", input.reference.component, ")");
     }
     const std::string instance = instance_at(input.reference.route);
@@ -198,8 +198,7 @@ class Emitter {
         names_[node] = std::move(defined);
       }
       const std::string value = name_of(output.values[k]);
-      line(!stored ? text(name, "[", k, "] = ", value, ";")
-                         : text(name, ".set(", k, ", ", value, ");"));
+      line(!stored ? text(name, "[", k, "] = ", value, ";") : text(name, ".set(", k, ", ", value, ");"));
     }
     if (!stored) {
       routines_.insert(output.routine + ".h");
@@ -211,7 +210,7 @@ class Emitter {
 
   const KernelBuilder& builder_;
   int first_attribute_word_;
-GeneratedKernel& kernel_;
+  GeneratedKernel& kernel_;
   std::string body_;
   std::set<std::string> routines_;
   NodeMap<std::string> names_;
@@ -222,8 +221,9 @@ GeneratedKernel& kernel_;
 
 }  // namespace
 
-std::string emit_kernel(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs, int first_attribute_word, Backend backend, GeneratedKernel& kernel) {
- return Emitter(builder, outputs, first_attribute_word, kernel).source(backend);
+std::string emit_kernel(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs,
+                        int first_attribute_word, Backend backend, GeneratedKernel& kernel) {
+  return Emitter(builder, outputs, first_attribute_word, kernel).source(backend);
 }
 
 }  // namespace yasps

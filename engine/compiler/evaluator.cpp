@@ -40,7 +40,8 @@ void Evaluator::prepare(const Attribute& attribute) {
       kernels.push_back({nullptr, domain, {{view->attribute, false}}, {}});
     } else {
       KernelBuilder builder(*domain, 1);
-      kernels.push_back(builder.finish(*jit_, domain->path_of(attribute.name()), {{0, builder.import(formula.entries())}}));
+      kernels.push_back(
+          builder.finish(*jit_, domain->path_of(attribute.name()), {{0, builder.import(formula.entries())}}));
     }
     prepare(kernels.back());
   }
@@ -48,7 +49,7 @@ void Evaluator::prepare(const Attribute& attribute) {
 }
 
 void Evaluator::prepare(const GeneratedKernel& kernel) {
-for (const auto& hoisted : kernel.hoisted) prepare(hoisted->kernel);
+  for (const auto& hoisted : kernel.hoisted) prepare(hoisted->kernel);
   for (const auto& [attribute, lagged] : kernel.attributes) {
     prepare(*attribute);
     // The instances of a dynamic primitive may be others by the time the copy is read.
@@ -58,7 +59,7 @@ for (const auto& hoisted : kernel.hoisted) prepare(hoisted->kernel);
 
 Stamp Evaluator::stamp(const GeneratedKernel& kernel) {
   Stamp latest = kernel.domain->stamp();
-for (const auto& hoisted : kernel.hoisted) latest = std::max(latest, stamp(hoisted->kernel));
+  for (const auto& hoisted : kernel.hoisted) latest = std::max(latest, stamp(hoisted->kernel));
   for (const auto& [attribute, lagged] : kernel.attributes) {
     latest = std::max({latest, stamp(*attribute), lagged ? thawed_ : 0});
   }

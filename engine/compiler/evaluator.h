@@ -50,8 +50,8 @@ class Evaluator {
   std::vector<double> read(const Attribute& attribute);
 
   void launch(const GeneratedKernel& kernel, std::vector<Word> arguments);
-// Computes what the kernel reads, and completes its arguments. They are valid until the scene next changes.
-Jit::Launch bind(const GeneratedKernel& kernel, std::vector<Word> arguments);
+  // Computes what the kernel reads, and completes its arguments. They are valid until the scene next changes.
+  Jit::Launch bind(const GeneratedKernel& kernel, std::vector<Word> arguments);
   // When anything that the kernel reads last changed.
   Stamp stamp(const GeneratedKernel& kernel);
 

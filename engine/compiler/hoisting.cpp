@@ -23,7 +23,8 @@ int cost_of(Expr node) {
 }
 
 bool is_number(Expr node) {
-  return (node.op() < Op::less || node.op() > Op::opposite) && node.op() != Op::svd && node.op() != Op::project;
+  return (node.op() < Op::less || node.op() > Op::opposite) && node.op() != Op::svd &&
+         node.op() != Op::project;
 }
 
 }  // namespace
@@ -34,13 +35,16 @@ std::vector<Expr> worth_hoisting(std::span<const Expr> formula, const std::funct
   NodeMap<bool> moves;
   for (const Expr node : nodes) {
     const std::vector<Expr> operands = node.operands();
-    moves[node] = node.op() == Op::input ? !is_steady(node)
-                                         : std::ranges::any_of(operands, [&](Expr e) { return moves.get(e); });
+    moves[node] = node.op() == Op::input
+                      ? !is_steady(node)
+                      : std::ranges::any_of(operands, [&](Expr e) { return moves.get(e); });
   }
   // A formula that is steady throughout is evaluated only when it changes anyway.
   if (std::ranges::none_of(formula, [&](Expr e) { return moves.get(e); })) return {};
 
-  const auto is_hoisted = [&](Expr node) { return !moves.get(node) && node.op() != Op::input && is_number(node); };
+  const auto is_hoisted = [&](Expr node) {
+    return !moves.get(node) && node.op() != Op::input && is_number(node);
+  };
   const auto cost = [&](Expr node) { return node.op() == Op::input ? load_cost : cost_of(node); };
   std::vector<Expr> hoisted;
   int saving = 0;

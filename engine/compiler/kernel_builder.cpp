@@ -45,8 +45,9 @@ bool KernelBuilder::is_steady(const Attribute& attribute) {
 
 bool KernelBuilder::is_steady(Expr node) {
   const Input& given = input(node);
-  return given.kind == Input::Kind::attribute ? is_steady(*given.reference.attribute)
-                                              : given.kind != Input::Kind::row || given.argument >= caller_arguments_;
+  return given.kind == Input::Kind::attribute
+             ? is_steady(*given.reference.attribute)
+             : given.kind != Input::Kind::row || given.argument >= caller_arguments_;
 }
 
 std::vector<Expr> KernelBuilder::hoist(const std::vector<Expr>& formula, bool uniform) {
@@ -60,7 +61,8 @@ std::vector<Expr> KernelBuilder::hoist(const std::vector<Expr>& formula, bool un
   const int argument = caller_arguments_ + count_of(hoisted_);
   hoisted_.push_back({parts, uniform});
   std::vector<Expr> stored = row_argument(argument, count_of(parts));
-  for (const Expr node : stored) inputs_[node.index()].kind = uniform ? Input::Kind::uniform_row : Input::Kind::row;
+  for (const Expr node : stored)
+    inputs_[node.index()].kind = uniform ? Input::Kind::uniform_row : Input::Kind::row;
   return substitute(formula, parts, stored);
 }
 
@@ -94,14 +96,15 @@ GeneratedKernel KernelBuilder::finish(Jit& jit, const std::string& label, std::v
     if (!part.result) {
       GeneratedKernel prelude;
       prelude.domain = part.uniform ? &domain_->scene() : domain_;
-      prelude.code = &jit.request(label + ".hoisted", emit_kernel(*this, {{0, part.values}}, 1, backend, prelude));
+      prelude.code =
+          &jit.request(label + ".hoisted", emit_kernel(*this, {{0, part.values}}, 1, backend, prelude));
       part.result = std::make_shared<HoistedValues>(
           HoistedValues{std::move(prelude), count_of(part.values), Buffer<double>(jit.device())});
     }
     kernel.hoisted.push_back(part.result);
   }
-  kernel.code =
-      &jit.request(label, emit_kernel(*this, outputs, caller_arguments_ + count_of(hoisted_), backend, kernel));
+  kernel.code = &jit.request(
+      label, emit_kernel(*this, outputs, caller_arguments_ + count_of(hoisted_), backend, kernel));
   return kernel;
 }
 

@@ -21,14 +21,14 @@ struct AttributeUse {
 
 struct HoistedValues;
 
-// A kernel over the instances of a domain. Its arguments are the caller's, then the `hoisted` values, then those
-// of `attributes`, then the indices of `connectivities`.
+// A kernel over the instances of a domain. Its arguments are the caller's, then the `hoisted` values, then
+// those of `attributes`, then the indices of `connectivities`.
 struct GeneratedKernel {
   const Jit::Kernel* code = nullptr;
   const Domain* domain = nullptr;
   std::vector<AttributeUse> attributes;
   std::vector<const Connectivity*> connectivities;
-std::vector<std::shared_ptr<HoistedValues>> hoisted;
+  std::vector<std::shared_ptr<HoistedValues>> hoisted;
 };
 
 // Parts of a formula that depend on no data attribute. They are computed only when a constant changes.
@@ -55,7 +55,8 @@ class KernelBuilder {
   struct Output {
     int argument;
     std::vector<Expr> values;
-    std::string routine = {};  // "lift" or "merge", from runtime/, takes the values as blocks; else they are stored
+    std::string routine =
+        {};  // "lift" or "merge", from runtime/, takes the values as blocks; else they are stored
   };
 
   KernelBuilder(const Domain& domain, int caller_arguments)
@@ -72,10 +73,8 @@ class KernelBuilder {
   // Asks `jit` for a kernel, unless there is nothing to write; `label` names it in dumps.
   GeneratedKernel finish(Jit& jit, const std::string& label, std::vector<Output> outputs);
 
-  
   const Domain& domain() const { return *domain_; }
-const Input& input(Expr node) const { return inputs_.at(node.index()); }
-  
+  const Input& input(Expr node) const { return inputs_.at(node.index()); }
 
  private:
   struct Hoisted {
@@ -95,7 +94,7 @@ const Input& input(Expr node) const { return inputs_.at(node.index()); }
   std::map<int, Input> inputs_;  // by symbol
   std::map<std::pair<Reference, bool>, Expr> imported_;
   std::map<const Attribute*, bool> steady_;
-std::vector<Hoisted> hoisted_;
+  std::vector<Hoisted> hoisted_;
 };
 
 }  // namespace yasps

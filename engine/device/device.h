@@ -18,8 +18,8 @@ using Key = std::uint64_t;
 using Word = std::uint64_t;
 using LoadedKernel = std::function<void(int count, std::span<const Word> arguments)>;
 
-// On the CPU, one thread runs this many consecutive instances of a generated kernel, in order. It is a multiple
-// of every SIMD width.
+// On the CPU, one thread runs this many consecutive instances of a generated kernel, in order. It is a
+// multiple of every SIMD width.
 constexpr int kInstancesPerTask = 512;
 
 // Memory, whole-array algorithms and a compiler for one back end. Work is done in the order it is asked for.
@@ -58,7 +58,7 @@ class Device {
   virtual std::string compile(const std::string& source, const std::filesystem::path& scratch) = 0;
   virtual LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) = 0;
 
- // Calls launch(k) for k below `count`, each to run one loaded kernel; a GPU runs them side by side.
+  // Calls launch(k) for k below `count`, each to run one loaded kernel; a GPU runs them side by side.
   virtual void overlap(int count, const std::function<void(int)>& launch);
 
  protected:

@@ -43,8 +43,8 @@ class Jit {
   const Kernel& request(const std::string& label, const std::string& source);
   void compile_pending();
   void launch(const Kernel& kernel, int count, std::span<const Word> arguments);
-// None may read what another writes.
-void launch_together(std::vector<Launch> launches);
+  // None may read what another writes.
+  void launch_together(std::vector<Launch> launches);
 
  private:
   Device* device_;

@@ -33,8 +33,8 @@ class KeyGroups {
   // Group g is members()[offsets()[g]] up to members()[offsets()[g + 1]].
   const int* offsets() const { return offsets_.data(); }
   const int* members() const { return members_.data(); }
-// Skipped entries count too.
-int member_count() const { return members_.count(); }
+  // Skipped entries count too.
+  int member_count() const { return members_.count(); }
 
  private:
   Buffer<Key> keys_;

@@ -67,7 +67,8 @@ void sum_segments(Device& device, int count, const Range& range, const Sum& sum,
 // There they are two kernels, so that a search that diverges does not hold up a test that is costly.
 // `expected` is about the most proposals that are usual.
 template <class Body, class Keep>
-void collect_if(Device& device, int count, [[maybe_unused]] std::size_t expected, Buffer<Key>& keys, const Body& body, const Keep& keep) {
+void collect_if(Device& device, int count, [[maybe_unused]] std::size_t expected, Buffer<Key>& keys,
+                const Body& body, const Keep& keep) {
 #ifdef __CUDACC__
   if (device.is_cuda()) return cuda::collect_if(device, count, expected, keys, body, keep);
 #endif

@@ -44,8 +44,7 @@ struct SystemMatrix {
   BlockRows changing;
 
   YASPS_HD int width(int row) const { return lasting.width(row) + changing.width(row); }
-  YASPS_HD Vec3 times(int row, const Vec3* x) const { return lasting.times(row, x) + changing.times(row, x);
-  }
+  YASPS_HD Vec3 times(int row, const Vec3* x) const { return lasting.times(row, x) + changing.times(row, x); }
   YASPS_HD Mat3 at(int row, int column) const { return lasting.at(row, column) + changing.at(row, column); }
 };
 

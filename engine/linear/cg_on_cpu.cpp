@@ -44,7 +44,7 @@ YASPS_FOR_EACH_PROCESSOR Sums advance_chunk(const CgSystem& system, const ChunkL
   for (int s = 0; s < size; ++s) weighted += chunk.weights[s] * dot(chunk.r[s], z[s]);
   if (chunk.has_coarse) add_coarse(layout, chunk, coarse, z);
   double plain = 0;
-  #pragma omp simd reduction(+ : plain)
+#pragma omp simd reduction(+ : plain)
   for (int s = 0; s < size; ++s) plain += dot(chunk.r[s], z[s]);
   for (int s = 0; s < size; ++s) system.set_z(layout.slots[s].row, z[s]);
   return {plain, weighted};
@@ -105,7 +105,8 @@ YASPS_FOR_EACH_PROCESSOR double turn_chunk(const CgSystem& system, const ChunkLa
 YASPS_FOR_EACH_PROCESSOR void renew_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk) {
   for (int s = 0; s < layout.size; ++s) {
     const int row = layout.slots[s].row;
-    chunk.r.set(s, system.right_side[row] - times_exact(system.matrix.lasting, row, system.solution) - times_exact(system.matrix.changing, row, system.solution));
+    chunk.r.set(s, system.right_side[row] - times_exact(system.matrix.lasting, row, system.solution) -
+                       times_exact(system.matrix.changing, row, system.solution));
   }
 }
 
@@ -161,7 +162,8 @@ class CpuRunner final : public CgRunner {
 
   void renew_residual() {
     write_solution();
-    for_chunks([&](int /*c*/, const ChunkLayout& layout, Chunk& chunk) { renew_chunk(*system_, layout, chunk); });
+    for_chunks(
+        [&](int /*c*/, const ChunkLayout& layout, Chunk& chunk) { renew_chunk(*system_, layout, chunk); });
   }
 
  private:
@@ -175,8 +177,9 @@ class CpuRunner final : public CgRunner {
 
   template <class Body>
   void for_chunks(const Body& body) {
-    device_.for_each_chunk(chunks_.count(), 1,
-                           [&](int c, int /*begin*/, int /*end*/) { body(c, system_->layouts[c], chunks_.data()[c]); });
+    device_.for_each_chunk(chunks_.count(), 1, [&](int c, int /*begin*/, int /*end*/) {
+      body(c, system_->layouts[c], chunks_.data()[c]);
+    });
   }
 
   template <class Term>

@@ -65,6 +65,18 @@ struct SharedRows {
   const int* long_end;
 };
 
+// A block's first chunk, in shared memory. The layout's modes are left off the end.
+struct Resident {
+  Chunk chunk;
+  ChunkLayout layout;
+};
+constexpr int kResidentBytes = offsetof(Resident, layout) + offsetof(ChunkLayout, modes);
+
+__device__ void copy_by_block(void* to, const void* from, int bytes) {
+  for (int k = threadIdx.x; k < bytes / sizeof(Float4); k += kChunkRows)
+    static_cast<Float4*>(to)[k] = static_cast<const Float4*>(from)[k];
+}
+
 struct GridState {
   CgSystem system;
   CudaChunks chunks;
@@ -77,8 +89,8 @@ class GridTeam {
  public:
   __device__ explicit GridTeam(const GridState& state) : state_(state), system_(state.system) {
     if (!state.resident || blockIdx.x >= state.chunks.count) return;
-    const auto* from = reinterpret_cast<const Float4*>(state.chunks.chunks + blockIdx.x);
-    for (int k = threadIdx.x; k < sizeof(Chunk) / sizeof(Float4); k += kChunkRows) resident_memory()[k] = from[k];
+    copy_by_block(&resident().chunk, state.chunks.chunks + blockIdx.x, sizeof(Chunk));
+    copy_by_block(&resident().layout, system_.layouts + blockIdx.x, offsetof(ChunkLayout, modes));
     __syncthreads();
   }
 
@@ -109,15 +121,17 @@ class GridTeam {
 
   __device__ double aim_at_guess() {
     Sums total;
-    for_rows([&](int /*c*/, Chunk& chunk, Slot slot) { total.plain += chunk.aim(system_, threadIdx.x, slot.row); });
+    for_rows([&](int /*c*/, Chunk& chunk, Slot slot) {
+      total.plain += chunk.aim(system_, threadIdx.x, slot.row);
+    });
     return sum_grid(total).plain;
   }
 
   __device__ double turn(double beta, bool compact) {
     double curvature = 0;
     for_rows([&](int c, Chunk& chunk, Slot slot) {
-      const Vec3 z = system_.z[slot.row];
-      curvature += chunk.turn(threadIdx.x, z, compact ? times_compact(c, slot.width) : Vec3{}, beta);
+      const Vec3 product = compact ? times_compact(c, slot.width) : Vec3{};
+      curvature += chunk.turn(threadIdx.x, system_.z[slot.row], product, beta);
     });
     multiply_shared(system_.z, compact,
                     [&](int row, Vec3 product) { curvature += dot(system_.z[row], product); });
@@ -136,22 +150,25 @@ class GridTeam {
   }
 
   __device__ void write_solution() {
-    for_rows([&](int /*c*/, Chunk& chunk, Slot slot) { chunk.write_solution(system_, threadIdx.x, slot.row); });
+    for_rows(
+        [&](int /*c*/, Chunk& chunk, Slot slot) { chunk.write_solution(system_, threadIdx.x, slot.row); });
   }
 
  private:
-  __device__ static Float4* resident_memory() {
-    extern __shared__ Float4 memory[];
-    return memory;
+  __device__ static Resident& resident() {
+    extern __shared__ Resident memory[];
+    return *memory;
   }
 
   template <class Body>
   __device__ void for_chunks(const Body& body) {
-#pragma unroll 1
-    for (int c = blockIdx.x; c < state_.chunks.count; c += gridDim.x) {
-      body(c, system_.layouts[c],
-           state_.resident && c == blockIdx.x ? *reinterpret_cast<Chunk*>(resident_memory()) : state_.chunks.chunks[c]);
+    int c = blockIdx.x;
+    if (state_.resident && c < state_.chunks.count) {
+      body(c, resident().layout, resident().chunk);
+      c += gridDim.x;
     }
+#pragma unroll 1
+    for (; c < state_.chunks.count; c += gridDim.x) body(c, system_.layouts[c], state_.chunks.chunks[c]);
   }
 
   template <class Body>
@@ -183,19 +200,14 @@ class GridTeam {
 
   __device__ Vec3 times_compact(int c, int width) const {
     const int lane = threadIdx.x % 32;
-    const CompactSlice* slices = state_.chunks.slices + state_.chunks.first_slices[c * kWarps + threadIdx.x / 32];
+    const CompactSlice* slices =
+        state_.chunks.slices + state_.chunks.first_slices[c * kWarps + threadIdx.x / 32];
     float x = 0;
     float y = 0;
     float z = 0;
-// Columns are loaded ahead, so that a block and its part of z arrive together.
-    const auto tail_at = [&](int k) { return k < width ? __ldg(reinterpret_cast<const int2*>(&slices[k].tail[lane])) : int2{}; };
-    int2 next = tail_at(0);
-    int2 after_next = tail_at(1);
-#pragma unroll 2
+#pragma unroll 4
     for (int k = 0; k < width; ++k) {
-      const int2 tail = next;
-      next = after_next;
-      after_next = tail_at(k + 2);
+      const int2 tail = __ldg(reinterpret_cast<const int2*>(&slices[k].tail[lane]));
       const Float4 a = stream(slices[k].first[lane]);
       const Float4 b = stream(slices[k].second[lane]);
       const Float4 v = system_.compact_z[tail.y];
@@ -251,7 +263,9 @@ class GridTeam {
     Float4 entries[kParts];
 #pragma unroll
     for (int k = 0; k < kParts; ++k) {
-      if (works) entries[k] = stream(reinterpret_cast<const Float4*>(coarse.entries[threadIdx.x / 4])[4 * k + threadIdx.x % 4]);
+      if (works)
+        entries[k] =
+            stream(reinterpret_cast<const Float4*>(coarse.entries[threadIdx.x / 4])[4 * k + threadIdx.x % 4]);
     }
     const int a = works ? threadIdx.x / 48 : 0;
     const int begin = layout.aggregate_starts[a];
@@ -270,7 +284,8 @@ class GridTeam {
 #pragma unroll
       for (int k = 0; k < kModes; ++k) {
         sums[k] = sum_lanes(sums[k], 16);
-        if (threadIdx.x % 16 == k) reinterpret_cast<float*>(restricted)[a * kAggregateSize + 3 * k + axis] = sums[k];
+        if (threadIdx.x % 16 == k)
+          reinterpret_cast<float*>(restricted)[a * kAggregateSize + 3 * k + axis] = sums[k];
       }
     }
     __syncthreads();
@@ -294,12 +309,12 @@ class GridTeam {
   const GridState& state_;
   const CgSystem& system_;
   const int short_count_ = *state_.shared.short_end;
-const int long_count_ = *state_.shared.long_end - short_count_;
-int parity_ = 0;
+  const int long_count_ = *state_.shared.long_end - short_count_;
+  int parity_ = 0;
   bool turned_ = false;  // q lacks the shared products
 };
 
-__global__ void __launch_bounds__(kChunkRows, 2)
+__global__ void __launch_bounds__(kChunkRows, 1)
     solve_kernel(const __grid_constant__ GridState state, LinearReport* result) {
   GridTeam team(state);
   const LinearReport report = run_conjugate_gradient(team, state.system);
@@ -315,7 +330,8 @@ SharedRows list_shared_rows(const CgSystem& system, Buffer<int>& ranks, Buffer<S
   for_each(device, n, [=] YASPS_HD(int row) {
     const SharedRow shared = share_row(system, row, system.compact);
     const bool is_long = system.matrix.width(row) > kLongRow;
-    const bool has_blocks = shared.changing.end > shared.changing.begin || shared.lasting.end > shared.lasting.begin;
+    const bool has_blocks =
+        shared.changing.end > shared.changing.begin || shared.lasting.end > shared.lasting.begin;
     rank[row] = !is_long && has_blocks ? 1 : 0;
     rank[n + row] = is_long ? 1 : 0;
     if (row == 0) rank[2 * n] = 0;
@@ -344,14 +360,17 @@ class CudaRunner final : public CgRunner {
       for (int warp = 0; warp < kWarps; ++warp) {
         firsts.push_back(slice_count_);
         int widest = 0;
-        for (int lane = 0; lane < 32; ++lane) widest = greater<int>(widest, chunk.slots[32 * warp + lane].width);
+        for (int lane = 0; lane < 32; ++lane)
+          widest = greater<int>(widest, chunk.slots[32 * warp + lane].width);
         slice_count_ += widest;
       }
     }
     first_slices_.upload(firsts);
-    resident_ = gpu_.shared_memory_per_multiprocessor() > 2 * (sizeof(Chunk) + 4096);
-    cuda::check(cudaFuncSetAttribute(solve_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes()));
-    cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks_, solve_kernel, kChunkRows, shared_bytes()));
+    resident_ = gpu_.shared_memory_per_multiprocessor() > kResidentBytes + 4096;
+    cuda::check(
+        cudaFuncSetAttribute(solve_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes()));
+    cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks_, solve_kernel, kChunkRows,
+                                                              shared_bytes()));
     most_blocks_ *= gpu_.multiprocessors();
   }
 
@@ -361,20 +380,21 @@ class CudaRunner final : public CgRunner {
                             shared_products_.data(), slices_.data(), first_slices_.data()};
     prepare_on_cuda(system, chunks);
     const SharedRows shared = list_shared_rows(system, ranks_, shared_rows_);
-    const int shared_blocks = system.matrix.changing.capacity +
-                              (system.compact ? 0 : system.matrix.lasting.capacity);
+    const int shared_blocks =
+        system.matrix.changing.capacity + (system.compact ? 0 : system.matrix.lasting.capacity);
     const int blocks = lesser(chunks.count + shared_blocks / kChunkRows, most_blocks_);
-    GridState state{system, chunks, shared, static_cast<Sums*>(gpu_.scratch(2 * blocks * sizeof(Sums))), resident_};
+    GridState state{system, chunks, shared, static_cast<Sums*>(gpu_.scratch(2 * blocks * sizeof(Sums))),
+                    resident_};
     auto* result = static_cast<LinearReport*>(gpu_.mailbox());
     void* arguments[] = {&state, &result};
-    cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(solve_kernel), blocks, kChunkRows, arguments,
-                                            shared_bytes()));
+    cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(solve_kernel), blocks, kChunkRows,
+                                            arguments, shared_bytes()));
     gpu_.synchronize();
     return *result;
   }
 
  private:
-  int shared_bytes() const { return resident_ ? sizeof(Chunk) : 0; }
+  int shared_bytes() const { return resident_ ? kResidentBytes : 0; }
 
   CudaDevice& gpu_;
   Buffer<Chunk> chunks_;

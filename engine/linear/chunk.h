@@ -71,7 +71,8 @@ struct alignas(8) CompactBlock {
 
   YASPS_HD static CompactBlock from(const Mat3& a, int column) {
     const auto f = [](double value) { return static_cast<float>(value); };
-    return {{f(a.x.x), f(a.x.y), f(a.x.z), f(a.z.x), f(a.y.x), f(a.y.y), f(a.y.z), f(a.z.y), f(a.z.z)}, column};
+    return {{f(a.x.x), f(a.x.y), f(a.x.z), f(a.z.x), f(a.y.x), f(a.y.y), f(a.y.z), f(a.z.y), f(a.z.z)},
+            column};
   }
 };
 
@@ -95,14 +96,15 @@ YASPS_HD inline bool votes_for_coarse(double diagonal_trace, double sum_trace) {
 
 YASPS_HD inline bool wants_coarse(Preconditioner choice, const ChunkLayout& layout, int votes) {
   const int rows = layout.aggregate_starts[kAggregates];
-  return rows > 0 && (choice == Preconditioner::automatic ? 4 * votes > rows : choice == Preconditioner::multilevel);
+  return rows > 0 &&
+         (choice == Preconditioner::automatic ? 4 * votes > rows : choice == Preconditioner::multilevel);
 }
 
 struct Chunk {
   ChunkVector x;  // without the prescribed part
   ChunkVector r;
   ChunkVector p;
-  ChunkVector q;              // A p
+  ChunkVector q;               // A p
   float root[6][kPaddedRows];  // the lower triangle W with D⁻¹ = W'W, which rounding cannot make indefinite
   float weights[kChunkRows];
   Float4 modes[kChunkRows];  // zero on held rows, as `root` is
@@ -144,7 +146,8 @@ struct Chunk {
     const double a = root[0][s] * v.x;
     const double b = root[1][s] * v.x + root[2][s] * v.y;
     const double c = root[3][s] * v.x + root[4][s] * v.y + root[5][s] * v.z;
-    return {root[0][s] * a + root[1][s] * b + root[3][s] * c, root[2][s] * b + root[4][s] * c, root[5][s] * c};
+    return {root[0][s] * a + root[1][s] * b + root[3][s] * c, root[2][s] * b + root[4][s] * c,
+            root[5][s] * c};
   }
 
   // The same in a chunk of groups.
@@ -185,7 +188,7 @@ struct Chunk {
     const double w = 1 / std::sqrt(safe_pivot(a.z.z - ca * ca - cb * cb, a.z.z, largest));
     const double entries[6] = {u, -ba * u * v, v, (ba * v * cb - ca) * u * w, -cb * v * w, w};
     YASPS_UNROLL
-for (int k = 0; k < 6; ++k) root[k][s] = static_cast<float>(scale * entries[k]);
+    for (int k = 0; k < 6; ++k) root[k][s] = static_cast<float>(scale * entries[k]);
   }
 };
 

@@ -62,7 +62,8 @@ class RowGraph {
     }
     for (const int row : rows) local_[row] = -1;
     // Instances of one mesh give the same graph.
-    std::vector<idx_t>& part_of = known_[hash_of<idx_t>(starts) + hash_of<idx_t>(edges) + std::to_string(parts)];
+    std::vector<idx_t>& part_of =
+        known_[hash_of<idx_t>(starts) + hash_of<idx_t>(edges) + std::to_string(parts)];
     if (part_of.empty()) part_of = partition(starts, edges, parts);
     std::vector<Rows> result(parts);
     for (std::size_t k = 0; k < rows.size(); ++k) result[part_of[k]].push_back(rows[k]);
@@ -73,22 +74,22 @@ class RowGraph {
   static std::vector<idx_t> partition(std::vector<idx_t>& starts, std::vector<idx_t>& edges, idx_t count) {
     idx_t size = count_of(starts) - 1;
     idx_t constraints = 1;
-    
+
     idx_t cut = 0;
     std::vector<idx_t> part_of(size);
     const auto method = count <= kAggregates ? METIS_PartGraphRecursive : METIS_PartGraphKway;
     if (method(&size, &constraints, starts.data(), edges.data(), nullptr, nullptr, nullptr, &count, nullptr,
-                  nullptr, nullptr, &cut, part_of.data()) != METIS_OK)
+               nullptr, nullptr, &cut, part_of.data()) != METIS_OK)
       throw std::runtime_error("METIS could not partition the matrix");
     return part_of;
-}
+  }
 
   std::span<const int> neighbours(int row) const { return columns_.subspan(offsets_[row], width(row)); }
 
   std::span<const int> offsets_;
   std::span<const int> columns_;
   std::vector<int> local_;  // negative between calls
-std::map<std::string, std::vector<idx_t>> known_;
+  std::map<std::string, std::vector<idx_t>> known_;
 };
 
 // Gram-Schmidt on 1, x, y and z. An axis along which the points have no extent of their own gives no mode.
@@ -166,7 +167,9 @@ class LayoutBuilder {
   RowLayout finish() { return std::move(layout_); }
 
  private:
-  std::uint8_t width_of(int row) const { return graph_.width(row) <= kWidestCompactRow ? graph_.width(row) : 0; }
+  std::uint8_t width_of(int row) const {
+    return graph_.width(row) <= kWidestCompactRow ? graph_.width(row) : 0;
+  }
 
   void place(const Slot& slot) {
     ChunkLayout& chunk = layout_.chunks.back();
@@ -193,7 +196,8 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
   int row = 0;
   for (const auto& [count, size] : groups) {
     for (int group = 0; group < count; ++group, row += size) {
-      if (size == 1) (graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled : loose).push_back(row);
+      if (size == 1)
+        (graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled : loose).push_back(row);
       for (int done = 0; size > 1 && done < size; done += kLargestGroup)
         grouped.emplace_back(row + done, std::min(size - done, kLargestGroup));
     }

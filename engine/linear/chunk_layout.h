@@ -10,7 +10,8 @@
 
 namespace yasps {
 
-constexpr int kChunkRows = 512;
+// Larger chunks converge sooner. This many threads are the most whose registers hold the solver's state.
+constexpr int kChunkRows = 640;
 constexpr int kAggregates = 8;  // in a chunk
 constexpr int kModes = 4;       // of an aggregate, along each axis: 1, x, y and z
 constexpr int kAggregateSize = 3 * kModes;
@@ -29,7 +30,7 @@ struct alignas(16) Float4 {
 
   YASPS_HD float operator[](int i) const { return values[i]; }
   YASPS_HD float& operator[](int i) { return values[i]; }
-  
+
   YASPS_HD static Float4 from(Vec3 v) {
     return {{static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z), 0}};
   }

@@ -21,7 +21,7 @@ struct RowTimesModes {
       if (other >= limit) continue;
       const unsigned aggregate = layout.slots[other].aggregate;
       Floats* sum = sums[aggregate];
-      
+
       touched |= 1U << aggregate;
       const Floats modes = load_floats(&chunk.modes[other]);
       const Mat3& block = part.blocks[k];
@@ -34,8 +34,8 @@ struct RowTimesModes {
 };
 
 // The sweep operator (Goodnight 1979) on the lower triangle, which leaves minus the inverse. With a unit
-// diagonal, sweeping pivot d subtracts u u' / d, where u is its column less 1 at the pivot, and then 2 from the
-// pivot. Four such updates are made in one pass. A mode whose pivot is not positive is left out.
+// diagonal, sweeping pivot d subtracts u u' / d, where u is its column less 1 at the pivot, and then 2 from
+// the pivot. Four such updates are made in one pass. A mode whose pivot is not positive is left out.
 void sweep(double (*a)[kCoarseSize], int size, double* scales) {
   constexpr int kBatch = 4;
   for (int i = 0; i < size; ++i) {
@@ -84,10 +84,9 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, int index, co
   const int size = coarse_size(layout);
   alignas(32) double matrix[kCoarseSize][kCoarseSize] = {};
   RowTimesModes row;
-for (int a = 0; a < size / kAggregateSize; ++a) {
+  for (int a = 0; a < size / kAggregateSize; ++a) {
     Floats blocks[kAggregates][kModes][9] = {};
     for (int s = layout.aggregate_starts[a]; s < layout.aggregate_starts[a + 1]; ++s) {
-      
       row.add(system, system.matrix.lasting, index, chunk, layout.slots[s]);
       row.add(system, system.matrix.changing, index, chunk, layout.slots[s]);
       for (; row.touched != 0; row.touched &= row.touched - 1) {
@@ -102,14 +101,16 @@ for (int a = 0; a < size / kAggregateSize; ++a) {
     }
     for (int i = 0; i < kAggregateSize; ++i) {
       for (int j = 0; j < (a + 1) * kAggregateSize; ++j)
-        matrix[a * kAggregateSize + i][j] = blocks[j / kAggregateSize][i / 3][i % 3 * 3 + j % 3][j / 3 % kModes];
+        matrix[a * kAggregateSize + i][j] =
+            blocks[j / kAggregateSize][i / 3][i % 3 * 3 + j % 3][j / 3 % kModes];
     }
   }
   double scales[kCoarseSize] = {};
-sweep(matrix, size, scales);
+  sweep(matrix, size, scales);
   for (int i = 0; i < kCoarseSize; ++i) {
     for (int j = 0; j <= i; ++j)
-      result.entries[i][j] = result.entries[j][i] = static_cast<float>(-kCoarseWeight * scales[i] * scales[j] * matrix[i][j]);
+      result.entries[i][j] = result.entries[j][i] =
+          static_cast<float>(-kCoarseWeight * scales[i] * scales[j] * matrix[i][j]);
   }
 }
 

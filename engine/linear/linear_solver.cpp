@@ -16,12 +16,12 @@ void LinearSolver::set_pattern(const BlockRows& lasting, std::span<const RowGrou
   if (hash == pattern_hash_) return;
   const RowLayout layout = lay_out_rows(offsets, columns, groups, points);
   layouts_.upload(layout.chunks);
-  grouped_chunks_ = static_cast<int>(
-      std::ranges::count_if(layout.chunks, [](const ChunkLayout& chunk) { return chunk.first_grouped >= 0; }));
+  grouped_chunks_ = static_cast<int>(std::ranges::count_if(
+      layout.chunks, [](const ChunkLayout& chunk) { return chunk.first_grouped >= 0; }));
   slot_of_.upload(layout.slot_of);
   group_inverses_.resize(static_cast<std::size_t>(kLargestGroup) * layout.grouped_rows);
   z_.resize(points.size());
-compact_z_.resize(points.size());
+  compact_z_.resize(points.size());
   runner_.reset();
 #ifdef YASPS_WITH_CUDA
   if (device.is_cuda()) runner_ = make_cuda_runner(device, layout);
@@ -37,8 +37,8 @@ LinearReport LinearSolver::solve(const LinearProblem& problem, const LinearOptio
   // A tight tolerance is beyond single precision, and a small matrix gains nothing from it.
   const bool compact =
       options.tolerance >= 1e-4 && problem.matrix.size - group_inverses_.count() / kLargestGroup >= 500;
-  return runner_->run(
-      {problem, options, compact, layouts_.data(), slot_of_.data(), group_inverses_.data(), z_.data(), compact_z_.data(), solution});
+  return runner_->run({problem, options, compact, layouts_.data(), slot_of_.data(), group_inverses_.data(),
+                       z_.data(), compact_z_.data(), solution});
 }
 
 }  // namespace yasps

@@ -9,7 +9,8 @@ namespace yasps {
 // Preconditioned conjugate gradients, with everything in the device's memory.
 class LinearSolver {
  public:
-  explicit LinearSolver(Device& device) : layouts_(device), slot_of_(device), group_inverses_(device), z_(device), compact_z_(device) {}
+  explicit LinearSolver(Device& device)
+      : layouts_(device), slot_of_(device), group_inverses_(device), z_(device), compact_z_(device) {}
 
   // Before the first solve, and whenever the lasting part's pattern may have changed. Coarse modes are affine
   // in `points`, which has one for each row; any values give the right solution.
@@ -24,7 +25,7 @@ class LinearSolver {
   Buffer<int> slot_of_;
   Buffer<Mat3> group_inverses_;
   Buffer<Vec3> z_;
-Buffer<Float4> compact_z_;
+  Buffer<Float4> compact_z_;
   std::unique_ptr<CgRunner> runner_;
 };
 

@@ -5,13 +5,12 @@ namespace yasps {
 namespace {
 
 constexpr int kWarps = kChunkRows / 32;
+constexpr int kSweepWarps = 8;
 
 struct Shared {
   Float4 modes[kChunkRows];
   std::uint8_t aggregate[kChunkRows];
   float products[kChunkRows][kAggregateSize + 1];  // padded, against bank conflicts
-  double pivot_rows[2][kCoarseSize];
-  double diagonal[kCoarseSize];
 };
 
 // The part of one row that lies in its own chunk.
@@ -72,7 +71,8 @@ struct RowInChunk {
 };
 
 // Writes the lower triangle of P'AP. In round d, each aggregate a finds its block with aggregate a - d.
-__device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, Shared& shared, CoarseMatrix& result) {
+__device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, Shared& shared,
+                            CoarseMatrix& result) {
   const int s = threadIdx.x;
   const Slot slot = layout.slots[s];
   RowInChunk lasting{system.matrix.lasting, slot.row};
@@ -112,51 +112,54 @@ __device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, S
       }
     }
   }
-  __syncthreads();
 }
 
 // The sweep operator (Goodnight 1979), with the matrix spread over the threads' registers.
-__device__ void invert_coarse(Shared& shared, CoarseMatrix& matrix) {
-  constexpr int kRows = kCoarseSize / kWarps;
+__global__ void __launch_bounds__(32 * kSweepWarps) invert_kernel(const __grid_constant__ CudaChunks chunks) {
+  __shared__ double pivot_rows[2][kCoarseSize];
+  __shared__ double diagonal[kCoarseSize];
+  if (!chunks.chunks[blockIdx.x].has_coarse) return;
+  CoarseMatrix& matrix = chunks.coarse[blockIdx.x];
+  constexpr int kRows = kCoarseSize / kSweepWarps;
   constexpr int kColumns = kCoarseSize / 32;
   const int warp = threadIdx.x / 32;
   const int lane = threadIdx.x % 32;
   double a[kRows][kColumns];
 #pragma unroll
   for (int e = 0; e < kRows * kColumns; ++e) {
-    const int i = warp + e / kColumns * kWarps;
+    const int i = warp + e / kColumns * kSweepWarps;
     const int j = lane + e % kColumns * 32;
     double& entry = a[e / kColumns][e % kColumns] = matrix.entries[greater(i, j)][lesser(i, j)];
-    if (i == j) shared.diagonal[i] = entry *= 1 + kCoarseDamping;
+    if (i == j) diagonal[i] = entry *= 1 + kCoarseDamping;
   }
 #pragma unroll
   for (int pivot_row = 0; pivot_row < kRows; ++pivot_row) {
 #pragma unroll 1
-    for (int pivot_warp = 0; pivot_warp < kWarps; ++pivot_warp) {
-      const int k = pivot_warp + pivot_row * kWarps;
-      double* pivots = shared.pivot_rows[k % 2];
+    for (int pivot_warp = 0; pivot_warp < kSweepWarps; ++pivot_warp) {
+      const int k = pivot_warp + pivot_row * kSweepWarps;
+      double* pivots = pivot_rows[k % 2];
       if (warp == pivot_warp) {
 #pragma unroll
         for (int n = 0; n < kColumns; ++n) pivots[lane + 32 * n] = a[pivot_row][n];
       }
       __syncthreads();
-      const double reciprocal = coarse_reciprocal(pivots[k], shared.diagonal[k]);
+      const double reciprocal = coarse_reciprocal(pivots[k], diagonal[k]);
 #pragma unroll
       for (int n = 0; n < kColumns; ++n) {
-        const bool in_column = n == pivot_row * kWarps / 32 && lane + 32 * n == k;
+        const bool in_column = n == pivot_row * kSweepWarps / 32 && lane + 32 * n == k;
         const double scaled = in_column ? -reciprocal : pivots[lane + 32 * n] * reciprocal;
 #pragma unroll
         for (int m = 0; m < kRows; ++m) {
           a[m][n] = m == pivot_row && warp == pivot_warp
                         ? scaled
-                        : (in_column ? 0 : a[m][n]) - pivots[warp + m * kWarps] * scaled;
+                        : (in_column ? 0 : a[m][n]) - pivots[warp + m * kSweepWarps] * scaled;
         }
       }
     }
   }
 #pragma unroll
   for (int e = 0; e < kRows * kColumns; ++e) {
-    matrix.entries[warp + e / kColumns * kWarps][lane + e % kColumns * 32] =
+    matrix.entries[warp + e / kColumns * kSweepWarps][lane + e % kColumns * 32] =
         static_cast<float>(-kCoarseWeight * a[e / kColumns][e % kColumns]);
   }
 }
@@ -198,8 +201,8 @@ __global__ void __launch_bounds__(kChunkRows)
   if (s == 0) chunk.has_coarse = wants_coarse(system.options.preconditioner, layout, votes);
 }
 
-__global__ void __launch_bounds__(kChunkRows, 2)
- coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
+__global__ void __launch_bounds__(kChunkRows)
+    coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
   __shared__ Shared shared;
   const ChunkLayout& layout = system.layouts[blockIdx.x];
   const Chunk& chunk = chunks.chunks[blockIdx.x];
@@ -209,15 +212,16 @@ __global__ void __launch_bounds__(kChunkRows, 2)
   shared.aggregate[s] = layout.slots[s].aggregate;
   __syncthreads();
   form_coarse(system, layout, shared, chunks.coarse[blockIdx.x]);
-  invert_coarse(shared, chunks.coarse[blockIdx.x]);
 }
 
 }  // namespace
 
 void prepare_on_cuda(const CgSystem& system, const CudaChunks& chunks) {
   start_kernel<<<chunks.count, kChunkRows>>>(system, chunks);
-  if (system.options.preconditioner != Preconditioner::block_jacobi)
+  if (system.options.preconditioner != Preconditioner::block_jacobi) {
     coarse_kernel<<<chunks.count, kChunkRows>>>(system, chunks);
+    invert_kernel<<<chunks.count, 32 * kSweepWarps>>>(chunks);
+  }
   cuda::check(cudaGetLastError());
 }
 

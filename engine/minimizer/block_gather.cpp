@@ -55,8 +55,8 @@ void group_pairs(const Buffer<NodePair>& all, int first, Segment range, int firs
 // Sums the blocks of groups that group_pairs made: whole, or one entry for each segment.
 struct GroupSum {
   const int* members;
-int last_member;
- const Mat3* blocks;
+  int last_member;
+  const Mat3* blocks;
 
   YASPS_HD Mat3 operator()(int /*group*/, int begin, int end, int stride) const {
     constexpr int kAhead = 24;
@@ -66,8 +66,9 @@ int last_member;
       const auto* block = reinterpret_cast<const double*>(blocks + (members[k] >> 1));
       const int across = 1 + 2 * (members[k] & 1);
       const int down = 4 - across;
-      sum += {{block[0], block[across], block[2 * across]}, {block[down], block[4], block[down + 2 * across]},
-      {block[2 * down], block[2 * down + across], block[8]}};
+      sum += {{block[0], block[across], block[2 * across]},
+              {block[down], block[4], block[down + 2 * across]},
+              {block[2 * down], block[2 * down + across], block[8]}};
     }
     return sum;
   }
@@ -91,8 +92,7 @@ template <class Place>
 struct EntrySum {
   GroupSum groups;
   Place place;
-int count;
-
+  int count;
 
   YASPS_HD double operator()(int s, int begin, int end, int stride) const {
     const Places places = place(s / 9);
@@ -102,7 +102,8 @@ int count;
     for (int k = begin; k < end; k += stride) {
       const int member = groups.members[k];
       const auto* block = reinterpret_cast<const double*>(groups.blocks + (member >> 1));
-      sum += both ? block[entry] + block[mirrored(entry)] : block[(member & 1) != 0 ? mirrored(entry) : entry];
+      sum +=
+          both ? block[entry] + block[mirrored(entry)] : block[(member & 1) != 0 ? mirrored(entry) : entry];
     }
     return sum;
   }
@@ -273,7 +274,8 @@ void BlockGather::gather(const NodeSpace& space) {
   for (int level = space.levels() - 1; level > 0; --level)
     run_lift(device, space, lifts_[level - 1], pairs_.data(), blocks);
 
-  sum_groups(device, sums_, blocks, InMatrix{matrix_.blocks.data(), places_.data(), places_.data() + sums_.count()});
+  sum_groups(device, sums_, blocks,
+             InMatrix{matrix_.blocks.data(), places_.data(), places_.data() + sums_.count()});
 }
 
 }  // namespace yasps

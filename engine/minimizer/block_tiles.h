@@ -1,7 +1,7 @@
 #pragma once
 
-// On the CPU, one thread runs a tile of neighbouring instances in order, so it can sum their blocks between the
-// same two nodes while these are in its cache. For tets that leaves a fifth as many to store and gather.
+// On the CPU, one thread runs a tile of neighbouring instances in order, so it can sum their blocks between
+// the same two nodes while these are in its cache. For tets that leaves a fifth as many to store and gather.
 
 #include <span>
 
@@ -9,8 +9,9 @@
 
 namespace yasps {
 
-// `pairs` has `each` for every instance. Moves each tile's distinct pairs to the front and returns their number.
-// A place is 4 times its pair's new index, plus 2 if it is the first to write there, plus 1 if it is transposed.
+// `pairs` has `each` for every instance. Moves each tile's distinct pairs to the front and returns their
+// number. A place is 4 times its pair's new index, plus 2 if it is the first to write there, plus 1 if it is
+// transposed.
 int merge_tiles(Device& device, std::span<NodePair> pairs, int each, int* places);
 
 // The instance with the most blocks that are not finite, or the number of instances if none has any.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "engine/minimizer/target_vectors.h"
 
 namespace yasps {
@@ -40,7 +39,7 @@ void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   space_.include(derivatives.ports);
   evaluator_->prepare(energy);
   evaluator_->prepare(derivatives.kernel);
-evaluator_->prepare(derivatives.steady_hessian);
+  evaluator_->prepare(derivatives.steady_hessian);
   energies_.push_back({&energy, options, std::move(derivatives)});
   terms_sorted_ = false;
   totalled_ = -1;
@@ -101,14 +100,13 @@ bool Minimizer::update_structure() {
   if (!terms_sorted_) sort_terms();
   const bool renumbered = space_.update_structure();
   const bool repatterned = lasting_.plan(space_, renumbered);
-  
+
   if (renumbered) {
-    
     for (Buffer<Vec3>* vector : {&step_, &origin_}) vector->zero(space_.target_nodes());
   }
   if (repatterned) set_pattern();
-if (renumbered || marks_changed_) mark_all_nodes();
-return renumbered;
+  if (renumbered || marks_changed_) mark_all_nodes();
+  return renumbered;
 }
 
 void Minimizer::set_pattern() {
@@ -149,7 +147,7 @@ void Minimizer::mark_all_nodes() {
 
 void Minimizer::assemble(bool project) {
   const bool renumbered = update_structure();
- const bool new_jacobian = space_.update_jacobian();
+  const bool new_jacobian = space_.update_jacobian();
   Vec3* gradient = gradient_.zero(space_.size());
   // A GPU works on the lasting terms while the host starts to plan the others.
   lasting_.launch(*evaluator_, space_, 0, gradient, project);
@@ -158,7 +156,8 @@ void Minimizer::assemble(bool project) {
   changing_.launch(*evaluator_, space_, 0, gradient, project);
   changing_.add_gradient(gradient);
   for (int level = space_.levels() - 1; level > 0; --level) {
-    for (TermSet* terms : {&lasting_, &changing_}) terms->launch(*evaluator_, space_, level, gradient, project);
+    for (TermSet* terms : {&lasting_, &changing_})
+      terms->launch(*evaluator_, space_, level, gradient, project);
     space_.pull_back(level, gradient);
   }
   for (TermSet* terms : {&lasting_, &changing_}) terms->gather_hessian(space_, new_jacobian);

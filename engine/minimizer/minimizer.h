@@ -102,9 +102,9 @@ class Minimizer {
   };
 
   // All but the changing terms. Says whether the nodes were renumbered.
-bool update_structure();
+  bool update_structure();
   void set_pattern();
-void sort_terms();
+  void sort_terms();
   void mark_all_nodes();
   void require_target(const Attribute& target, std::size_t instances) const;
   SystemMatrix matrix() const { return {space_.target_nodes(), lasting_.hessian(), changing_.hessian()}; }
@@ -120,7 +120,7 @@ void sort_terms();
   std::map<const Attribute*, Hold> holds_;
   std::map<const Attribute*, Buffer<float>> weights_;
   std::map<const Attribute*, const Attribute*> places_;
-bool marks_changed_ = true;
+  bool marks_changed_ = true;
   double distance_to_goals_ = 0;
   Buffer<std::uint8_t> held_;
   Buffer<float> node_weights_;

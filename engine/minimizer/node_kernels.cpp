@@ -53,10 +53,11 @@ void write_sequence(Device& device, int count, int width, int first, int stride,
            [=] YASPS_HD(int i) { result[i] = first + i / width * stride + i % width; });
 }
 
-void write_port_nodes(const std::vector<Port>& ports, const std::vector<const int*>& tables, const Domain& domain,
-                      int* nodes) {
+void write_port_nodes(const std::vector<Port>& ports, const std::vector<const int*>& tables,
+                      const Domain& domain, int* nodes) {
   for (int first = 0; first < count_of(ports) && domain.count() > 0; first += PortBatch::kCapacity) {
-    PortBatch batch{{}, lesser(count_of(ports) - first, PortBatch::kCapacity), count_of(ports), nodes + first};
+    PortBatch batch{
+        {}, lesser(count_of(ports) - first, PortBatch::kCapacity), count_of(ports), nodes + first};
     for (int k = 0; k < batch.count; ++k) {
       const Port& port = ports[first + k];
       DeviceRoute& route = batch.routes[k];
@@ -133,7 +134,8 @@ void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3
         for (int k = begin; k < end; k += stride) {
           // Most points of a large body have no force on them.
           const Vec3 above = gradient[entry_rows[members[k]]];
-          if (above.x != 0 || above.y != 0 || above.z != 0) sum += transposed_times(blocks[members[k]], above);
+          if (above.x != 0 || above.y != 0 || above.z != 0)
+            sum += transposed_times(blocks[members[k]], above);
         }
         return sum;
       },

@@ -21,7 +21,8 @@ struct JacobianRows {
 void write_sequence(Device& device, int count, int width, int first, int stride, int* result);
 
 // Follows each port's route from each instance, and looks the end up in that port's table.
-void write_port_nodes(const std::vector<Port>& ports, const std::vector<const int*>& tables, const Domain& domain, int* nodes);
+void write_port_nodes(const std::vector<Port>& ports, const std::vector<const int*>& tables,
+                      const Domain& domain, int* nodes);
 
 void write_identity_rows(Device& device, int count, JacobianRows rows);
 

@@ -214,16 +214,16 @@ bool NodeSpace::update_structure() {
 }
 
 bool NodeSpace::update_jacobian() {
-bool changed = false;
+  bool changed = false;
   for (Piece& piece : pieces_) {
     if (piece.jacobian.ports.empty()) continue;
     const Stamp stamp = evaluator_->stamp(piece.jacobian.kernel);
     if (stamp <= piece.computed) continue;
     evaluator_->launch(piece.jacobian.kernel, {as_word(jacobian_.blocks.data() + piece.first_entry)});
     piece.computed = stamp;
-changed = true;
- }
-return changed;
+    changed = true;
+  }
+  return changed;
 }
 
 void NodeSpace::write_nodes(const std::vector<Port>& ports, const Domain& domain, int* nodes) const {

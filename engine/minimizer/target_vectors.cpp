@@ -11,7 +11,7 @@ struct ArrayTable {
   const double* values[kCapacity];
   int sizes[kCapacity];
   int count;
-  int terms;  // of the reduction, each of which sums part of every array
+  int terms;         // of the reduction, each of which sums part of every array
   bool interleaved;  // as a GPU's loads must be
 
   YASPS_HD Minimizer::Total operator()(int term) const {
@@ -66,7 +66,8 @@ void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* ste
     std::size_t node = layout.place.first + static_cast<std::size_t>(instance) * layout.place.stride;
     double* row = values + static_cast<std::size_t>(instance) * layout.width;
     for (int k = 0; k < layout.width; k += 3, ++node) {
-      const Vec3 value = goals != nullptr && alpha == 1 && held[node] != 0 ? goals[node] : origin[node] - alpha * step[node];
+      const Vec3 value =
+          goals != nullptr && alpha == 1 && held[node] != 0 ? goals[node] : origin[node] - alpha * step[node];
       row[k] = value.x;
       if (k + 1 < layout.width) row[k + 1] = value.y;
       if (k + 2 < layout.width) row[k + 2] = value.z;

@@ -24,10 +24,12 @@ void write_term_pairs(Device& device, const TermSet::Term& term, const int* port
   for (int first = 0; first < pairs; first += PairTable::kCapacity) {
     const int count = lesser(pairs - first, PairTable::kCapacity);
     PairTable table{};
-    for (int k = 0; k < count; ++k) std::tie(table.ports[k][0], table.ports[k][1]) = term.derivatives->pairs[first + k];
+    for (int k = 0; k < count; ++k)
+      std::tie(table.ports[k][0], table.ports[k][1]) = term.derivatives->pairs[first + k];
     for_each(device, term.count(), [=] YASPS_HD(int i) {
       const int* nodes = port_nodes + i * ports;
-      for (int k = 0; k < count; ++k) result[i * pairs + first + k] = {nodes[table.ports[k][0]], nodes[table.ports[k][1]]};
+      for (int k = 0; k < count; ++k)
+        result[i * pairs + first + k] = {nodes[table.ports[k][0]], nodes[table.ports[k][1]]};
     });
   }
 }
@@ -76,7 +78,7 @@ TermSet::TermSet(Device& device, bool lasting)
       ports_by_node_(device),
       fused_pairs_(device),
       fused_starts_(device),
-merged_places_(device),
+      merged_places_(device),
       hessian_(device) {}
 
 void TermSet::add(const Term& term) {
@@ -144,13 +146,13 @@ bool TermSet::plan(const NodeSpace& space, bool renumbered) {
   }
   hessian_.plan(space, lasting_);
   planned_ = stamp;
-new_blocks_ = true;
-return true;
+  new_blocks_ = true;
+  return true;
 }
 
 void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
                      bool project) {
-std::vector<Jit::Launch> launches;
+  std::vector<Jit::Launch> launches;
   for (Term& term : terms_) {
     if ((term.piece == nullptr ? 0 : term.piece->level) != level) continue;
     std::vector<Word> arguments(kKernelArguments);
@@ -179,7 +181,7 @@ std::vector<Jit::Launch> launches;
     }
     new_blocks_ = new_blocks_ || (term.count() > 0 && !term.derivatives->pairs.empty());
   }
-evaluator.jit().launch_together(std::move(launches));
+  evaluator.jit().launch_together(std::move(launches));
 }
 
 void TermSet::gather_hessian(const NodeSpace& space, bool new_jacobian) {
@@ -220,9 +222,10 @@ std::optional<TermSet::Fault> TermSet::find_fault() {
             static_cast<int>(std::ranges::upper_bound(starts, starts[0] + block) - starts.begin() - 1) /
             pairs;
       } else if (term.derivatives->merged) {
-        instance = find_merged_fault(hessian_.blocks() + term.first_pair,
-                                     {merged_places_.data() + term.first_place, std::size_t{1} * term.count() * pairs}, pairs);
-} else {
+        instance = find_merged_fault(
+            hessian_.blocks() + term.first_pair,
+            {merged_places_.data() + term.first_place, std::size_t{1} * term.count() * pairs}, pairs);
+      } else {
         instance =
             first_not_finite(device, hessian_.blocks() + term.first_pair, term.count() * pairs) / pairs;
       }

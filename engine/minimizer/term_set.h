@@ -17,8 +17,8 @@ class TermSet {
     const NodeSpace::Piece* piece;  // null for an energy
     double mode;                    // of projection; see compiler/runtime/project.h
     int first_port = 0;
-    int first_pair = 0;   // among the gather's, or the fused ones
-    int first_place = 0;  // if merged
+    int first_pair = 0;       // among the gather's, or the fused ones
+    int first_place = 0;      // if merged
     Stamp steady_since = -1;  // of a steady Hessian that is in place
     bool steady_projected = false;
 
@@ -50,7 +50,7 @@ class TermSet {
  private:
   void write_pairs(const NodeSpace& space, int most_pairs);
 
-bool lasting_;
+  bool lasting_;
   std::vector<Term> terms_;
   Stamp planned_ = -1;
   Buffer<int> port_nodes_;
@@ -59,8 +59,8 @@ bool lasting_;
   Buffer<NodePair> fused_pairs_;
   Buffer<int> fused_starts_;
   int first_fused_block_ = 0;
-Buffer<int> merged_places_;
-bool new_blocks_ = true;
+  Buffer<int> merged_places_;
+  bool new_blocks_ = true;
   BlockGather hessian_;
 };
 

@@ -67,6 +67,11 @@ int Simulation::dofs() const {
   return total;
 }
 
+int Simulation::count_crossings() {
+  ContactModel* contact = parts_->stepper.contact();
+  return contact == nullptr ? 0 : count_of(contact->broad_phase().find_crossings(parts_->bodies.positions()));
+}
+
 std::vector<DerivativeReport> Simulation::check_derivatives() {
   return check_energies(parts_->context, parts_->bodies, parts_->stepper.minimizer().targets(),
                         parts_->stepper.contact());

@@ -42,6 +42,8 @@ class Simulation {
   int dofs() const;
   const StepStatistics& totals() const;
 
+  // The edges that pass through a triangle that they collide with. There should never be any.
+  int count_crossings();
   // Every energy, near the present state, which is then restored.
   std::vector<DerivativeReport> check_derivatives();
 

@@ -19,7 +19,8 @@ struct RunSummary {
   double setup_seconds = 0;
   double compile_seconds = 0;
   double export_seconds = 0;
-  std::string error;  // that ended the run early
+  std::optional<long> crossings;  // in all frames, if they were counted
+  std::string error;              // that ended the run early
 };
 
 // A line of stats.jsonl, and all of summary.json.

@@ -31,7 +31,8 @@ SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
                      "this tolerance is a ratio of residuals, so it must be below 1");
   if (const auto* node = linear["max_iterations"]) solver.linear.max_iterations = numbers.integer(*node, 2);
   if (const auto* node = linear["preconditioner"])
-    solver.linear.preconditioner = static_cast<Preconditioner>(read_choice(*node, {"auto", "block_jacobi", "multilevel"}));
+    solver.linear.preconditioner =
+        static_cast<Preconditioner>(read_choice(*node, {"auto", "block_jacobi", "multilevel"}));
   return solver;
 }
 

@@ -1,4 +1,5 @@
 #include "engine/base/files.h"
+#include "engine/base/process.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scenes.h"
 
@@ -71,6 +72,15 @@ TEST_P(ShippedScenes, NutsStayInTheirBox) {
   crossings_allowed = true;
   const Frame last = play("nuts", 10, {"parameters.layers=1"}).back();
   for (const BodyState& state : last.bodies) EXPECT_GE(state.center_of_mass.y, 0) << state.name;
+}
+
+TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
+  const ProcessResult result = run_process(
+      {source_folder() / "tools" / "bench", "--program", binary_folder() / "yasps-sim", "--backend",
+       GetParam() == Backend::cpu ? "cpu" : "cuda", "--size", "0.05", "--frames", "12"});
+  EXPECT_TRUE(result.succeeded) << result.output;
+  EXPECT_TRUE(
+      mentions(result.output, {"stack", "bunnies", "cubes", "0 crossings", "0 unconverged", "mm off"}));
 }
 
 // An example that has `bodies` is a whole scene; any other is loaded beside one body.

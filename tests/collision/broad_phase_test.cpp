@@ -115,6 +115,47 @@ TEST_P(Sweeps, OneServesEveryStateAlongTheWayAsBruteForceDoes) {
   }
 }
 
+// Bodies wander, alone or together, and deform, by steps on either side of the margin.
+TEST_P(Sweeps, KeptCandidatesMissNothing) {
+  const CollisionMesh mesh(count_of(end), faces, edges, points);
+  setup.vertex_area.assign(end.size(), 1);
+  setup.edge_area.assign(mesh.edges().size(), 1);
+  const PairTable table(*device, bodies, {{2, 1, {}, {}, false}});
+  BroadPhase broad(*device, mesh, setup, table);
+  NarrowPhase narrow(broad);
+  constexpr int kSteps = 16;
+  for (int step = 0; step < kSteps; ++step) {
+    std::vector<Vec3> drifts(kBodies);
+    for (Vec3& drift : drifts) drift = random_point(step % 5 == 4 ? 0.1 : 0.002);
+    for (std::size_t v = 0; v < end.size(); ++v)
+      end[v] = setup.rest[v] + drifts[setup.body_of[v]] + random_point(step % 7 == 6 ? 0.03 : 0.002);
+    const Buffer<Vec3> from(*device, setup.rest);
+    const Buffer<Vec3> to(*device, end);
+    broad.sweep({from.data(), to.data()});
+    narrow.find_contacts(to.data());
+    const auto [count, gaps, time] = brute_force(mesh, end);
+    EXPECT_EQ(narrow.contacts().count(), count) << step;
+    EXPECT_NEAR(narrow.earliest_impact({from.data(), to.data()}).time, time, 1e-9) << step;
+    setup.rest = end;
+  }
+  EXPECT_LT(broad.searches(), 3 * kSteps / 4);
+}
+
+// Four million pairs are more than a GPU proposes at once.
+TEST_P(Sweeps, ACrowdLosesNoPair) {
+  constexpr int kCount = 3000;
+  CollisionSetup crowd{{}, std::vector(kCount, 0), std::vector(kCount, 1.0), {}, {}, 1};
+  std::vector<int> all(kCount);
+  std::iota(all.begin(), all.end(), 0);
+  for (int v = 0; v < kCount; ++v) crowd.rest.push_back(random_point(0.2));
+  const CollisionMesh mesh(kCount, {}, {}, all);
+  const PairTable table(*device, {bodies[0]}, {});
+  BroadPhase broad(*device, mesh, crowd, table);
+  const Buffer<Vec3> x(*device, crowd.rest);
+  broad.sweep({x.data(), x.data()});
+  EXPECT_EQ(broad.candidates().count(), kCount * (kCount - 1) / 2);
+}
+
 TEST(CollisionMeshes, KnowTheirTopologyAndMaps) {
   // A square, a lone edge and a lone point, among vertices that take no part.
   CollisionMesh mesh(10, {{1, 2, 4}, {1, 4, 5}}, {{7, 6}, {2, 1}}, {9});

@@ -54,6 +54,43 @@ TEST(LinearCut, IsTheNarrowest) {
   EXPECT_TRUE(std::ranges::is_permutation(narrowest_linear_cut(energy, x.entries()), f.entries()));
 }
 
+TEST_P(Kernels, CostlyConstantPartsAreHoistedAndFollowTheirConstants) {
+  constexpr int kCount = 70;
+  Primitive& items = mesh.add_primitive("items", kCount);
+  Attribute& x = items.add_data("x", kScalar, random_values(kCount));
+  Attribute& a = items.add_constant("a", kScalar);
+  Attribute& b = mesh.add_constant("b", kScalar);
+  Scope scope;
+  scope.define("x", x);
+  scope.define("a", a);
+  scope.define("b", b);
+  const auto hoisted_in = [&](const std::string& formula) {
+    KernelBuilder builder(items, 1);
+    return builder.finish(jit, "test", {{0, builder.import(scope.evaluate(formula).entries())}})
+        .hoisted.size();
+  };
+  EXPECT_EQ(hoisted_in("x * (a + b)"), 0U);
+  EXPECT_EQ(hoisted_in("exp(sin(x + a))"), 0U);
+  EXPECT_EQ(hoisted_in("x * exp(sin(a + b))"), 1U);
+  EXPECT_EQ(hoisted_in("x * exp(sin(b))"), 1U);
+
+  const Attribute& energy = items.add_computed(
+      "energy", scope.evaluate("select(exp(a) > 1, x^4 * exp(sin(a)), x^2) + x^3 * cos(tanh(b))"));
+  for (int round = 0; round < 3; ++round) {
+    if (round != 1) a.set(random_values(kCount));
+    if (round != 2) b.set(uniform());
+    std::vector<double> expected = evaluator.read(x);
+    for (int i = 0; i < kCount; ++i) {
+      const double v = expected[i];
+      const double c = evaluator.read(a)[i];
+      expected[i] = (c > 0 ? v * v * v * v * std::exp(std::sin(c)) : v * v) +
+                    v * v * v * std::cos(std::tanh(evaluator.read(b)[0]));
+    }
+    EXPECT_TRUE(near(evaluator.read(energy), expected, 1e-14));
+  }
+  EXPECT_LT(check_derivatives(evaluator, {&x}, energy).hessian, 1e-7);
+}
+
 TEST(Isotropy, IsProvedFromStructureAlone) {
   Graph graph;
   const Matrix f = new_inputs(graph, kMatrix3);

@@ -199,6 +199,37 @@ TEST_P(Solves, AFaultNamesItsInstance) {
   EXPECT_TRUE(fails_with<NotFiniteError>([&] { minimizer.require_finite_energy(); }, {"instance 1"}));
 }
 
+// Its gradient is finite, and its neighbours' blocks are summed with its own.
+TEST_P(Solves, AFaultOfCurvatureNamesItsInstance) {
+  Primitive& beads = mesh.add_primitive("beads", 5);
+  Attribute& x = beads.add_data("x", kScalar, std::vector<double>{0, 1, 2, 2, 3});
+  Primitive& links = mesh.add_primitive("links", 4);
+  const Matrix ends = join(links.add_connectivity("ends", beads, 2, std::vector{0, 1, 1, 2, 2, 3, 3, 4}), x);
+  Minimizer minimizer(evaluator, {&x});
+  minimizer.add_energy(links.add_computed("energy", pow(ends[1] - ends[0], 1.25)));
+  minimizer.assemble();
+  EXPECT_TRUE(fails_with<NotFiniteError>([&] { minimizer.solve(); }, {"derivatives", "instance 2"}));
+}
+
+TEST_P(Solves, AConstantHessianFollowsItsConstantsAndItsProjection) {
+  Primitive& items = mesh.add_primitive("items", 2);
+  Attribute& x = items.add_data("x", kScalar, std::vector<double>{1, 2});
+  Attribute& k = items.add_constant("k", kScalar, std::vector<double>{3, -4});
+  Minimizer minimizer(evaluator, {&x});
+  minimizer.add_energy(items.add_computed("energy", k * squared_norm(x) / 2), {Projection::abs});
+  const auto diagonal = [&](bool project) {
+    minimizer.assemble(project);
+    return minimizer.hessian_times(std::vector<double>{1, 1});
+  };
+  EXPECT_EQ(diagonal(true), (std::vector<double>{3, 4}));
+  x.set(std::vector<double>{2, 2});
+  EXPECT_EQ(diagonal(true), (std::vector<double>{3, 4}));
+  EXPECT_EQ(minimizer.gradient(), (std::vector<double>{6, -8}));
+  EXPECT_EQ(diagonal(false), (std::vector<double>{3, -4}));
+  k.set(std::vector<double>{5, 6});
+  EXPECT_EQ(diagonal(false), (std::vector<double>{5, 6}));
+}
+
 TEST_P(Solves, ConstantsHoldStillDuringASearch) {
   Attribute& x = mesh.add_data("x", kScalar, std::vector<double>{3});
   const Attribute& energy = mesh.add_computed("energy", frozen(x.value()[0]) * x.value()[0]);

@@ -87,7 +87,7 @@ TEST_P(Friction, APinchGivesEachPadHalfTheWeight) {
     const double side = pad_index == 1 ? -1 : 1;
     EXPECT_NEAR(last.bodies[pad_index].contact_force.y, -kG / 2, 0.02 * kG / 2);
     EXPECT_NEAR(wrench.friction.force.y + wrench.normal.force.y, kG / 2, 0.02 * kG / 2);
-    EXPECT_LT(std::fabs(wrench.normal.force.y), 0.05 * kG / 2);
+    EXPECT_LT(std::fabs(wrench.normal.force.y), 0.005 * std::fabs(wrench.normal.force.x));
     EXPECT_LT(side * wrench.normal.force.x, -100);
     EXPECT_NEAR(wrench.friction.torque.z, side * 0.047 * wrench.friction.force.y, 0.01);
   }

@@ -70,7 +70,7 @@ ROUTINE void project(real* matrix, real mode) {
     real diagonal = number(0.0);
     real rest = number(0.0);
     FOR_UPPER(i, j) (i == j ? diagonal : rest) += a[upper<N>(i, j)] * a[upper<N>(i, j)];
-    if (!any_lane(rest > 1e-20 * diagonal)) break;
+    if (!any_lane(rest > 1e-24 * diagonal)) break;
     if constexpr (N == 3) {  // with constant rounds, the eigenvectors stay in registers too
       UNROLL(3) for (int round = 0; round < 3; ++round) jacobi_round<N>(a, v, round);
     } else {

@@ -106,7 +106,8 @@ class CpuDevice final : public Device {
   // Gathers from large arrays would otherwise miss in the address cache.
   void* allocate_memory(std::size_t bytes) override {
     void* memory = nullptr;
-    if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kCacheLine, bytes) != 0) throw std::bad_alloc();
+    if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kCacheLine, bytes) != 0)
+      throw std::bad_alloc();
     if (bytes >= kHugePage) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
     return memory;
   }

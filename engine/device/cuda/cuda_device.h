@@ -25,14 +25,14 @@ class CudaDevice final : public Device {
   Backend backend() const override { return Backend::cuda; }
   std::string name() const override { return properties_.name; }
   int multiprocessors() const { return properties_.multiProcessorCount; }
-std::size_t shared_memory_per_multiprocessor() const { return properties_.sharedMemPerMultiprocessor; }
+  std::size_t shared_memory_per_multiprocessor() const { return properties_.sharedMemPerMultiprocessor; }
 
   void copy(void* to, const void* from, std::size_t bytes) override;
   void fill(void* memory, int byte, std::size_t bytes) override;
   void synchronize() override;
   void sort(Key* keys, int* values, int count, int bits) override;
   void exclusive_scan(int* values, int count) override;
-void overlap(int count, const std::function<void(int)>& launch) override;
+  void overlap(int count, const std::function<void(int)>& launch) override;
 
   std::string compiler_identity() override;
   std::string compile(const std::string& source, const std::filesystem::path& scratch) override;
@@ -43,7 +43,7 @@ void overlap(int count, const std::function<void(int)>& launch) override;
   // Device memory for one algorithm at a time.
   void* scratch(std::size_t bytes) { return scratch_.resize(bytes); }
 
- // Four zeros in device memory, for the kernels that are launched next. Many are cleared at once.
+  // Four zeros in device memory, for the kernels that are launched next. Many are cleared at once.
   int* fresh_counters();
 
  private:

@@ -25,14 +25,16 @@ inline int blocks_for(int count, int threads) { return (count - 1) / threads + 1
 template <class T, class Combine>
 __device__ T combine_warp(T value, Combine combine, int lanes = 32) {
   static_assert(sizeof(T) % sizeof(int) == 0);
-  for (int offset = lanes / 2; offset > 0; offset /= 2) {
+#pragma unroll
+  for (int offset = 16; offset > 0; offset /= 2) {
+    if (offset >= lanes) continue;
     int words[sizeof(T) / sizeof(int)];
     memcpy(words, &value, sizeof(T));
 #pragma unroll
     for (int& word : words) word = __shfl_down_sync(~0U, word, offset);
     T other;
     memcpy(&other, words, sizeof(T));
-    value = combine(value, other);
+    if (threadIdx.x % 32 + offset < lanes) value = combine(value, other);
   }
   return value;
 }
@@ -70,7 +72,7 @@ __global__ void __launch_bounds__(kReduceThreads)
     value = combine(value, term(static_cast<int>(i)));
   }
   value = combine_block<kReduceThreads>(value, combine);
- if (threadIdx.x == 0) partial[blockIdx.x] = value;
+  if (threadIdx.x == 0) partial[blockIdx.x] = value;
 }
 
 template <class T, class Combine, class Term>
@@ -115,8 +117,8 @@ __global__ void __launch_bounds__(kSegmentThreads)
   for (int entry = gridDim.x - 1 - blockIdx.x; entry < queue.sizes[1]; entry += gridDim.x) {
     const int s = queue.entries[queue.capacity - 1 - entry];
     const Segment terms = range(s);
-    const T total =
-        combine_block<kSegmentThreads, T>(sum(s, terms.begin + threadIdx.x, terms.end, kSegmentThreads), Plus{});
+    const T total = combine_block<kSegmentThreads, T>(
+        sum(s, terms.begin + threadIdx.x, terms.end, kSegmentThreads), Plus{});
     if (threadIdx.x == 0) store(s, total);
   }
   const int warps = gridDim.x * kSegmentThreads / 32;
@@ -134,7 +136,8 @@ void sum_segments(Device& device, int count, const Range& range, const Sum& sum,
   auto& gpu = static_cast<CudaDevice&>(device);
   const SegmentQueue queue{static_cast<int*>(gpu.scratch(count * sizeof(int))), count, gpu.fresh_counters()};
   short_segments_kernel<T><<<blocks_for(count, kThreads), kThreads>>>(range, sum, store, queue);
-  long_segments_kernel<T><<<lesser(count, 2 * gpu.multiprocessors()), kSegmentThreads>>>(range, sum, store, queue);
+  long_segments_kernel<T>
+      <<<lesser(count, 2 * gpu.multiprocessors()), kSegmentThreads>>>(range, sum, store, queue);
   check(cudaGetLastError());
 }
 
@@ -167,7 +170,8 @@ __global__ void __launch_bounds__(kThreads) collect_kernel(int first, int count,
 
 // Says whether the keys had room, and makes room if not. The first `kept` stay.
 inline bool fit_keys(Buffer<Key>& keys, std::size_t kept, Counter added) {
-  if (kept + added > std::numeric_limits<int>::max()) throw std::runtime_error("more than 2^31 pairs were found");
+  if (kept + added > std::numeric_limits<int>::max())
+    throw std::runtime_error("more than 2^31 pairs were found");
   const bool fits = kept + added <= keys.capacity();
   keys.extend(kept);
   keys.extend(kept + added);
@@ -179,8 +183,8 @@ void collect(Device& device, int count, Buffer<Key>& keys, const Body& body) {
   keys.resize(0);
   for (bool fits = count == 0; !fits;) {
     auto* counter = reinterpret_cast<Counter*>(static_cast<CudaDevice&>(device).fresh_counters());
-    collect_kernel<<<blocks_for(count, kThreads), kThreads>>>(0, count, body,
-                                                              {nullptr, keys.data(), counter, keys.capacity()});
+    collect_kernel<<<blocks_for(count, kThreads), kThreads>>>(
+        0, count, body, {nullptr, keys.data(), counter, keys.capacity()});
     check(cudaGetLastError());
     Counter size = 0;
     device.copy(&size, counter, sizeof(size));
@@ -192,15 +196,16 @@ template <class Keep>
 __global__ void __launch_bounds__(kThreads) sieve_kernel(KeySink proposals, Keep keep, KeySink result) {
   const Counter count = *proposals.size <= proposals.capacity ? *proposals.size : 0;
   fill_sink(result, [&](const KeySink& sink) {
-for (Counter i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
-    if (keep(proposals.keys[i])) sink.push(proposals.keys[i]);
-  }
-});
+    for (Counter i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
+      if (keep(proposals.keys[i])) sink.push(proposals.keys[i]);
+    }
+  });
 }
 
 // Proposals have bounded room. Where they overflow it, the items are taken in smaller batches.
 template <class Body, class Keep>
-void collect_if(Device& device, int count, Counter room, Buffer<Key>& keys, const Body& body, const Keep& keep) {
+void collect_if(Device& device, int count, Counter room, Buffer<Key>& keys, const Body& body,
+                const Keep& keep) {
   auto& gpu = static_cast<CudaDevice&>(device);
   room = greater(room, 1ULL << 21);
   keys.resize(0);

@@ -82,10 +82,11 @@ void BodyGroup::make_primitives() {
       const std::vector<int> before = part->points;
       // Where it can, it goes by the mesh itself, so that all instances have one pattern.
       std::vector<Vec3> places = instance->sites(before).points;
-      if (std::ranges::all_of(before, [limit = instance->vertex_count()](int point) { return point < limit; }))
-        std::ranges::transform(before, places.begin(), [&mesh = instance->shape->mesh](int point) { return mesh.vertices[point]; });
-      std::ranges::transform(spatial_order(places), part->points.begin(),
-                             [&](int k) { return before[k]; });
+      if (std::ranges::all_of(before,
+                              [limit = instance->vertex_count()](int point) { return point < limit; }))
+        std::ranges::transform(before, places.begin(),
+                               [&mesh = instance->shape->mesh](int point) { return mesh.vertices[point]; });
+      std::ranges::transform(spatial_order(places), part->points.begin(), [&](int k) { return before[k]; });
     }
     instance_sites_.emplace_back(part->parameters,
                                  Sites{{instance->center}, {0}, 1, instance->number, instance->center});

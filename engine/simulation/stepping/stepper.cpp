@@ -40,7 +40,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
         weights.push_back(instance.is_free() ? static_cast<float>(1 / instance.mass) : 0);
       }
       minimizer_.weigh_residual(*target, weights);
-if (const Attribute* rest = group.rest_positions(*target)) minimizer_.locate(*target, *rest);
+      if (const Attribute* rest = group.rest_positions(*target)) minimizer_.locate(*target, *rest);
     }
   }
 

@@ -1,0 +1,135 @@
+#include "engine/linear/linear_solver.h"
+
+#include <map>
+#include <numeric>
+
+#include "tests/support/fixtures.h"
+
+namespace yasps {
+
+// Trusses of springs with masses at their joints, and the solution chosen beforehand.
+class Trusses : public OnDevice {
+ protected:
+  using Blocks = std::map<std::pair<int, int>, Mat3>;
+
+  // A lattice of points, each tied to its neighbours across faces, edges and corners.
+  void add_lattice(std::array<int, 3> sides, double stiffness) {
+    const int first = count_of(points);
+    const int count = sides[0] * sides[1] * sides[2];
+    const auto place = [&](int k) {
+      return std::array{k % sides[0], k / sides[0] % sides[1], k / sides[0] / sides[1]};
+    };
+    for (int k = 0; k < count; ++k) {
+      const auto [x, y, z] = place(k);
+      add_point({1.0 * x, 1.0 * y, 1.0 * z});
+      for (int other = std::max(0, k - sides[0] * (sides[1] + 1) - 1); other < k; ++other) {
+        if (max_abs(points[first + k] - points[first + other]) < 1.5)
+          tie(lasting, first + k, first + other, stiffness);
+      }
+    }
+  }
+
+  void add_point(Vec3 point) {
+    lasting[{count_of(points), count_of(points)}] = Mat3::identity();
+    points.push_back(point);
+  }
+
+  void tie(Blocks& blocks, int a, int b, double stiffness) {
+    const Vec3 along = normalized(points[a] - points[b] + random_point(1e-3));
+    const Mat3 block = stiffness * outer(along, along);
+    for (const auto& [i, j] : {std::pair{a, b}, std::pair{b, a}}) {
+      blocks[{i, i}] += block;
+      blocks[{i, j}] += -1 * block;
+    }
+  }
+
+  BlockMatrix upload(const Blocks& blocks) {
+    std::vector<int> offsets(points.size() + 1);
+    std::vector<int> columns;
+    std::vector<Mat3> values;
+    for (const auto& [place, block] : blocks) {
+      ++offsets[place.first + 1];
+      columns.push_back(place.second);
+      values.push_back(block);
+    }
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    BlockMatrix matrix(*device);
+    matrix.offsets.upload(offsets);
+    matrix.columns.upload(columns);
+    matrix.blocks.upload(values);
+    return matrix;
+  }
+
+  // Returns the iterations, after checking the error.
+  int solve(const LinearOptions& options, double allowed_error, int grouped_rows = 0) {
+    const int n = count_of(points);
+    held.resize(n);
+    std::vector<Vec3> expected(n);
+    for (int row = 0; row < n; ++row) {
+      const Vec3 p = 0.3 * points[row];
+      if (held[row] == 0) expected[row] = {std::sin(p.y + p.z), std::cos(p.x), std::sin(p.x * p.y / 4)};
+    }
+    std::vector<Vec3> right_side(n);
+    for (const Blocks* blocks : {&lasting, &changing}) {
+      for (const auto& [place, block] : *blocks) right_side[place.first] += block * expected[place.second];
+    }
+    const BlockMatrix first = upload(lasting);
+    const BlockMatrix second = upload(changing);
+    const Buffer<Vec3> b(*device, right_side);
+    const Buffer<std::uint8_t> holds(*device, held);
+    const Buffer<float> weights(*device, std::vector<float>(n, 1));
+    Buffer<Vec3> x(*device, n);
+    LinearSolver solver(*device);
+    solver.set_pattern(first.rows(), std::vector<RowGroups>{{n - grouped_rows, 1}, {grouped_rows / 6, 6}},
+                       points);
+    const LinearReport report = solver.solve(
+        {{n, first.rows(), second.rows()}, b.data(), holds.data(), weights.data()}, options, x.data());
+    EXPECT_TRUE(report.converged);
+    EXPECT_TRUE(near(flat(x.download()), flat(expected), allowed_error));
+    return report.iterations;
+  }
+
+  std::vector<Vec3> points;
+  std::vector<std::uint8_t> held;
+  Blocks lasting;
+  Blocks changing;
+};
+
+YASPS_ON_EVERY_BACKEND(LinearSolves, Trusses);
+
+TEST_P(LinearSolves, TheCoarseLevelIsChosenWhereItPays) {
+  add_lattice({12, 7, 7}, 1000);
+  const int plain = solve({1e-4, 5000, Preconditioner::block_jacobi}, 0.05);
+  const int multilevel = solve({1e-4, 5000, Preconditioner::multilevel}, 0.05);
+  EXPECT_LT(multilevel, plain / 2);
+  EXPECT_EQ(solve({1e-4}, 0.05), multilevel);
+
+  points.clear();
+  lasting.clear();
+  add_lattice({12, 7, 7}, 0.1);
+  EXPECT_EQ(solve({1e-4}, 1e-3), solve({1e-4, 5000, Preconditioner::block_jacobi}, 1e-3));
+}
+
+// A solid of several chunks, a sheet, a rod, crumbs, a hub, and groups that must be split; held here and
+// there, and tied together at random.
+TEST_P(LinearSolves, EveryKindOfRowIsSolved) {
+  add_lattice({14, 11, 10}, 30);
+  add_lattice({20, 20, 1}, 30);
+  add_lattice({90, 1, 1}, 30);
+  for (int crumb = 0; crumb < 24; ++crumb) add_lattice({1 + crumb % 3, 3, 2}, 30);
+  for (int k = 0; k < 1 + 180; ++k) add_point(random_point(20));
+  const int n = count_of(points);
+  const auto any_row = [&] { return static_cast<int>(random() % (n - 181)); };
+  for (int k = 0; k < 700; ++k) tie(lasting, n - 181, any_row(), 1);
+  for (int k = 0; k < 60; ++k) tie(lasting, 5, 6 + 7 * k, 1);
+  for (int row = n - 180; row + 1 < n; ++row) tie(lasting, row, row + 1, 100);
+  for (int k = 0; k < 900; ++k) tie(changing, k % 3 == 0 ? n - 1 : n - 2 - k % 170, any_row(), 10);
+  for (int k = 0; k < 300; ++k) tie(changing, 4 * k, 4 * k + 2, 500);
+  for (int row = 0; row < n; ++row) held.push_back(random() % 40 == 0 ? 1 : 0);
+  for (const Preconditioner choice : {Preconditioner::block_jacobi, Preconditioner::multilevel}) {
+    solve({1e-4, 5000, choice}, 0.1, 180);
+    solve({1e-12, 5000, choice}, 1e-9, 180);
+  }
+}
+
+}  // namespace yasps
