@@ -7,6 +7,8 @@
 namespace yasps {
 namespace {
 
+constexpr double kPrescribedTolerance = 1e-6;
+
 // As compiler/runtime/project.h takes it.
 double mode_of(Projection projection) {
   if (projection == Projection::none) return 0;
@@ -195,10 +197,14 @@ LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
     distance_to_goals_ = prescribe_step(evaluator_->device(), origin_.count(), origin_.data(), goals_.data(),
                                         held_.data(), prescribed_.resize(origin_.size()));
   }
+  // A prescribed move puts most of the right side on the rows next to the held ones, above all across a stiff
+  // contact. The usual tolerance could be met by moving those alone, which would crush the body.
+  LinearOptions tightened = options;
+  if (distance_to_goals_ > 0) tightened.tolerance = std::min(options.tolerance, kPrescribedTolerance);
   const LinearReport report = solver_.solve(
       {matrix(), gradient_.data(), held_.data(), node_weights_.data(),
        distance_to_goals_ > 0 ? prescribed_.data() : nullptr, reuse_step ? step_.data() : nullptr},
-      options, step_.data());
+      tightened, step_.data());
   if (report.finite) return report;
   require_finite_energy();
   for (TermSet* terms : {&lasting_, &changing_}) {

@@ -56,8 +56,8 @@ void write_sequence(Device& device, int count, int width, int first, int stride,
 void write_port_nodes(const std::vector<Port>& ports, const std::vector<const int*>& tables,
                       const Domain& domain, int* nodes) {
   for (int first = 0; first < count_of(ports) && domain.count() > 0; first += PortBatch::kCapacity) {
-    PortBatch batch{
-        {}, lesser(count_of(ports) - first, PortBatch::kCapacity), count_of(ports), nodes + first};
+    PortBatch batch{{}, lesser(count_of(ports) - first, PortBatch::kCapacity), count_of(ports), nullptr};
+    batch.nodes = nodes + first;
     for (int k = 0; k < batch.count; ++k) {
       const Port& port = ports[first + k];
       DeviceRoute& route = batch.routes[k];

@@ -212,6 +212,19 @@ TEST_P(Contacts, ThePairTablePrefersTheMostParticularRule) {
   EXPECT_GT(body(frames.back(), "a.5").center_of_mass.y, body(frames.back(), "a.0").center_of_mass.y + 1e-5);
 }
 
+// The blow would strain the cube by a twentieth, so every step is easy if the whole cube responds to it.
+TEST_P(Contacts, AFastColliderCarriesABodyAlongWithoutCrushingIt) {
+  for (const int speed : {9, 12, 30}) {
+    const auto frames =
+        simulate(text("gravity: [0, 0, 0]\nbodies:\n  paddle: {mesh: {box: {size: [0.01, 1, 1]}}, "
+                      "parameterization: static, motion: 'X + [",
+                      speed, " * t, 0, 0]'}\n", cube("a", 0.05, kind("soft") + ", translate: [0.15, 0, 0]")),
+                 4);
+    for (const Frame& frame : frames) EXPECT_LT(frame.statistics.newton_iterations, 25) << speed;
+    EXPECT_NEAR(body(frames.back(), "a").velocity.x, speed, 0.1 * speed);
+  }
+}
+
 TEST_P(Contacts, HardStepsEndInBoundedTime) {
   const auto flattened = simulate(
       text("bodies:\n", kFloor,

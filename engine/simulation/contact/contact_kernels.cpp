@@ -21,7 +21,7 @@ const double* least_gaps(const Buffer<Contact>& contacts, double distance, int b
 }
 
 // A barrier's force is nearly inverse to a small gap, so scaling by `tight / gap` reopens it to `tight`.
-// Gaps are shares of the contact distance.
+// Any more would pump energy into the body. Gaps are shares of the contact distance.
 YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
                     double elapsed) {
   constexpr double kOpen = 0.8;
@@ -29,7 +29,7 @@ YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double g
   stiffness.tight_for = gap < tight ? stiffness.tight_for + elapsed : 0;
   if (stiffness.tight_for > 0.5) {
     stiffness.pascals =
-        lesser(old * lesser(std::pow(4.0, lesser(elapsed, 1.0)), 2 * tight / gap), kLargestGrowth * initial);
+        lesser(old * lesser(std::pow(16.0, lesser(elapsed, 1.0)), tight / gap), kLargestGrowth * initial);
   }
   if (gap > kOpen) stiffness.pascals = greater(initial, old / 2);
   return stiffness.pascals != old;
@@ -158,7 +158,7 @@ bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double sh
 bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double elapsed, Buffer<double>& gaps,
                      Buffer<BodyStiffness>& stiffness) {
   // A fine mesh has pairs of its own that rest well within the contact distance; they need no reopening.
-  constexpr double kTightOuter = 0.2;
+  constexpr double kTightOuter = 0.1;
   constexpr double kTightInner = 0.002;
   const double* gap = least_gaps(contacts, distance, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
