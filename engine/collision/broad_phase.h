@@ -32,6 +32,7 @@ class BroadPhase {
   void outdate_trees() { built_ = false; }
   // A short motion is searched with a margin, and its candidates serve until a vertex leaves that margin.
   void sweep(const Motion& motion);
+  int vertex_count() const { return boxes_.count(); }
   int searches() const { return searches_; }
   // Keys of CollisionShapes, in no promised order.
   const Buffer<Key>& candidates() const { return candidates_; }

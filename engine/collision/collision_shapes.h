@@ -44,6 +44,7 @@ struct CollisionShapes {
     return (static_cast<Key>(kind) << index_bits | static_cast<Key>(a)) << index_bits | static_cast<Key>(b);
   }
   YASPS_HD int key_bits() const { return 2 * index_bits + 2; }
+  YASPS_HD PairKind kind_of(Key key) const { return static_cast<PairKind>(key >> (2 * index_bits) & 3); }
   YASPS_HD int first_of(Key key) const { return second_of(key >> index_bits); }
   YASPS_HD int second_of(Key key) const { return static_cast<int>(key & ((Key{1} << index_bits) - 1)); }
 
@@ -67,7 +68,7 @@ struct CollisionShapes {
   }
 
   YASPS_HD PrimitivePair pair(Key key) const {
-    const auto kind = static_cast<PairKind>(key >> (2 * index_bits) & 3);
+    const PairKind kind = kind_of(key);
     const Cell* second =
         kind == PairKind::edge_edge ? edges : (kind == PairKind::vertex_cell ? cells : planes);
     return pair(kind, (kind == PairKind::edge_edge ? edges : vertices)[first_of(key)],

@@ -47,7 +47,7 @@ YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitiveP
   return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
 }
 
-// False if the pair is not within the contact distance.
+// Sets only the contact's gap, and returns false, if the pair is not within the contact distance.
 YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, Contact& contact,
                        Stencil& stencil) {
   const PrimitivePair pair = shapes.pair(key);
@@ -56,6 +56,7 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* posit
   const bool plane = pair.kind == PairKind::vertex_plane;
   const Closest found = plane ? closest_point_plane(x) : closest(pair.shape, x);
   const double distance = plane ? plane_distance(x) : norm(found.separation);
+  contact.gap = distance - pair.offset;
   if (!(distance < pair.offset + shapes.distance)) return false;
   const double* w = found.weights;
   contact = {{v[0], v[1], v[2], v[3]},
@@ -81,12 +82,27 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* posit
 
 }  // namespace
 
+NarrowPhase::KnownGaps NarrowPhase::known_gaps(const Motion& motion) const {
+  // A GPU tests the pairs sooner than it would report how far they have moved.
+  if (broad_->device().is_cuda() || measured_search_ != broad_->searches()) return {};
+  const Vec3* then = measured_at_.data();
+  const double furthest =
+      reduce(broad_->device(), measured_at_.count(), 0.0, Greatest{}, [=] YASPS_HD(int v) {
+        const double start = squared_norm(motion.start[v] - then[v]);
+        const double end = squared_norm(motion.end[v] - then[v]);
+        return is_finite(start + end) ? std::sqrt(greater(start, end)) + motion.sway_of(v) : kInfinity;
+      });
+  return {gaps_.data(), 2 * furthest};
+}
+
 NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion) const {
   const CollisionShapes shapes = broad_->shapes();
   const Key* candidates = broad_->candidates().data();
+  const KnownGaps known = known_gaps(motion);
   return reduce(
       broad_->device(), broad_->candidates().count(), Impact{}, Least{},
       [=] YASPS_HD(int i) {
+        if (known.least(i) > 0.5 * shapes.distance) return Impact{};
         const PrimitivePair pair = shapes.pair(candidates[i]);
         MovingPair path = moving(pair, motion);
         path.ample = 0.3 * shapes.distance;  // so that one step brings a far pair into contact
@@ -109,12 +125,21 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
   const CollisionShapes shapes = broad_->shapes();
   const Key* candidates = broad_->candidates().data();
   const int shift = shapes.key_bits();
+  const KnownGaps known = known_gaps({positions, positions});
+  float* gaps = next_gaps_.resize(broad_->candidates().size());
   collect(device, broad_->candidates().count(), keys_, [=] YASPS_HD(int i, const KeySink& sink) {
     Contact contact;
     Stencil stencil{};
-    if (classify(shapes, candidates[i], positions, contact, stencil))
+    contact.gap = known.least(i);
+    if (!(contact.gap > shapes.distance) && classify(shapes, candidates[i], positions, contact, stencil))
       sink.push(static_cast<Key>(stencil) << shift | candidates[i]);
+    // Rounded down. A plane that tilts moves more than its points, so its pairs are never passed over.
+    gaps[i] =
+        shapes.kind_of(candidates[i]) == PairKind::vertex_plane ? 0 : static_cast<float>(0.999 * contact.gap);
   });
+  gaps_.swap(next_gaps_);
+  measured_at_.assign(positions, broad_->vertex_count());
+  measured_search_ = broad_->searches();
   const int count = keys_.count();
   Contact* contacts = contacts_.resize(count);
   firsts_.fill(0);

@@ -96,13 +96,27 @@ Factored in_svd_frame(const Factored& general, const std::vector<Expr>& inputs, 
   return {{hessian.shape(), substitute(hessian.entries(), from, to)}, jacobian};
 }
 
-Matrix pull_back(const Factored& factored) {
+// Whether the cut reads only differences of nodes: with all nodes at the first, it reads none.
+bool ignores_shifts(const std::vector<Expr>& cut, std::span<const Expr> variables) {
+  std::vector<Expr> first(variables.size());
+  for (std::size_t k = 0; k < first.size(); ++k) first[k] = variables[k % 3];
+  const std::vector<Expr> left = inputs_of(substitute(cut, variables, first));
+  return std::ranges::find_first_of(left, variables) == left.end();
+}
+
+// If a shift of all nodes changes nothing, the first node's rows are minus the sum of the others'.
+Matrix pull_back(const Factored& factored, bool shift_invariant) {
   const Matrix& jacobian = factored.jacobian;
   const Matrix half = factored.hessian * jacobian;
-  Matrix result(Shape{jacobian.cols(), jacobian.cols()});
-  for (int i = 0; i < result.rows(); ++i) {
-    for (int j = i; j < result.cols(); ++j) {
-      for (int k = 0; k < jacobian.rows(); ++k) result(i, j) += jacobian(k, i) * half(k, j);
+  const int n = jacobian.cols();
+  Matrix result(Shape{n, n});
+  for (int i = n - 1; i >= 0; --i) {
+    for (int j = n - 1; j >= i; --j) {
+      if (shift_invariant && i < 3) {
+        for (int k = i + 3; k < n; k += 3) result(i, j) = result(i, j) - result(k, j);
+      } else {
+        for (int k = 0; k < jacobian.rows(); ++k) result(i, j) += jacobian(k, i) * half(k, j);
+      }
       result(j, i) = result(i, j);
     }
   }
@@ -128,7 +142,7 @@ Derivatives local_derivatives(Expr energy, std::span<const Expr> variables, std:
     factored.hessian = project_blocks(factored.hessian, *mode);
   }
   return {Matrix::vector(substitute((transpose(cut_jacobian) * at_cut.gradient).entries(), inputs, cut)),
-          {{n, n}, substitute(pull_back(factored).entries(), inputs, cut)}};
+          {{n, n}, substitute(pull_back(factored, ignores_shifts(cut, variables)).entries(), inputs, cut)}};
 }
 
 }  // namespace yasps

@@ -132,10 +132,10 @@ TEST_P(Sweeps, KeptCandidatesMissNothing) {
     const Buffer<Vec3> from(*device, setup.rest);
     const Buffer<Vec3> to(*device, end);
     broad.sweep({from.data(), to.data()});
-    narrow.find_contacts(to.data());
     const auto [count, gaps, time] = brute_force(mesh, end);
-    EXPECT_EQ(narrow.contacts().count(), count) << step;
     EXPECT_NEAR(narrow.earliest_impact({from.data(), to.data()}).time, time, 1e-9) << step;
+    narrow.find_contacts(to.data());
+    EXPECT_EQ(narrow.contacts().count(), count) << step;
     setup.rest = end;
   }
   EXPECT_LT(broad.searches(), 3 * kSteps / 4);

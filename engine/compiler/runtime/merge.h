@@ -12,7 +12,10 @@ ROUTINE void merge(const real* local, const word* w, const instance& i) {
       const double* block = (const double*)(local + 9 * k) + l;
       const int down = (places[k] & 1 ? 1 : 3) * LANES;
       const int across = 4 * LANES - down;
-      UNROLL(9) for (int e = 0; e < 9; ++e) sum[e] = old[e] + block[e / 3 * down + e % 3 * across];
-    }
+      typedef double four __attribute__((vector_size(32), aligned(8)));
+      *(four*)sum = *(const four*)old + four{block[0], block[across], block[2 * across], block[down]};
+      *(four*)(sum + 4) = *(const four*)(old + 4) + four{block[4 * LANES], block[down + 2 * across], block[2 * down], block[2 * down + across]};
+      sum[8] = old[8] + block[8 * LANES];
+}
   }
 }

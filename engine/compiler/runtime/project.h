@@ -1,7 +1,7 @@
 // Projects a symmetric matrix, given as its upper triangle by rows, onto the positive semidefinite ones:
 // A - mode Σ min(λ, 0) v v'. Mode 0 leaves it, 1 clamps negative eigenvalues, and 2 mirrors them.
-// Jacobi's method has no branch that depends on one lane. Loops have constant bounds so that they unroll,
-// which keeps a matrix of up to 12x12 in registers.
+// No branch depends on one lane. Loops have constant bounds so that they unroll, which keeps a matrix of up to
+// 12x12 in registers.
 
 #define FOR_UPPER(i, j) UNROLL(U) for (int i = 0; i < N; ++i) UNROLL(U) for (int j = 0; j < N; ++j) if (i <= j)
 
@@ -10,7 +10,7 @@ INLINE constexpr int upper(int i, int j) {
   return i <= j ? i * N - i * (i + 1) / 2 + j : j * N - j * (j + 1) / 2 + i;
 }
 
-// By elimination, which costs a small part of one Jacobi sweep.
+// By elimination, which costs a small part of the eigenvalues.
 template <int N>
 INLINE bool is_positive_definite(const real* matrix) {
   constexpr int U = N <= 12 ? N * N : 1;
@@ -27,34 +27,70 @@ INLINE bool is_positive_definite(const real* matrix) {
   return !any_lane(opposite(positive));
 }
 
-// One round of Jacobi's method: rotations in disjoint planes, which can overlap in time, and then a cyclic shift
-// of the first M indices. M such rounds meet every pair and restore the order, so one round's code serves for all.
+// Householder's reflections leave a diagonal d and an off-diagonal e. The rows of v are the new basis.
 template <int N>
-INLINE void jacobi_round(real* a, real* v, int round) {
+INLINE void tridiagonalize(real* a, real* d, real* e, real* v) {
   constexpr int U = N <= 12 ? N * N : 1;
-  constexpr int M = N - 1 + N % 2;
-  UNROLL(U) for (int p = 0; p < N / 2; ++p) {
-    const int q = p < M / 2 ? M - 1 - p : N - 1;
-    const auto [c, s, shift] = jacobi_rotation(a[upper<N>(p, p)], a[upper<N>(q, q)], a[upper<N>(p, q)]);
-    a[upper<N>(p, p)] -= shift;
-    a[upper<N>(q, q)] += shift;
-    a[upper<N>(p, q)] = number(0.0);
-    real* first = v + (p + round) % M * N;
-    real* second = v + (q < M ? (q + round) % M : q) * N;
-    UNROLL(U) for (int k = 0; k < N; ++k) {
-      if (k != p && k != q) rotate(a[upper<N>(k, p)], a[upper<N>(k, q)], c, s);
-      rotate(first[k], second[k], c, s);
+  UNROLL(U) for (int k = 0; k < N; ++k) {
+    UNROLL(U) for (int j = 0; j < N; ++j) v[k * N + j] = number(j == k ? 1.0 : 0.0);
+  }
+#define FOR_REST(i) UNROLL(U) for (int i = 0; i < N; ++i) if (i > k)
+  UNROLL(U) for (int k = 0; k + 2 < N; ++k) {
+    real u[N];
+    real squared = number(0.0);
+    FOR_REST(i) {
+      u[i] = a[upper<N>(k, i)];
+      squared += u[i] * u[i];
+    }
+    e[k] = choose(u[k + 1] < 0.0, sqrt(squared), -sqrt(squared));
+    const real scale = choose(squared > 1e-290, 1.0 / (squared - u[k + 1] * e[k]), number(0.0));
+    u[k + 1] -= e[k];
+    real q[N];
+    real along = number(0.0);
+    FOR_REST(i) {
+      q[i] = number(0.0);
+      FOR_REST(j) q[i] += a[upper<N>(i, j)] * u[j];
+      q[i] = q[i] * scale;
+      along += q[i] * u[i];
+    }
+    FOR_REST(i) q[i] -= 0.5 * scale * along * u[i];
+    FOR_REST(i) FOR_REST(j) if (i <= j) a[upper<N>(i, j)] -= u[i] * q[j] + q[i] * u[j];
+    UNROLL(U) for (int j = 1; j < N; ++j) {
+      real part = number(0.0);
+      FOR_REST(i) part += u[i] * v[i * N + j];
+      FOR_REST(i) v[i * N + j] -= scale * part * u[i];
     }
   }
-  real shifted[N * (N + 1) / 2];
-  FOR_UPPER(i, j) shifted[upper<N>(i, j)] = a[upper<N>(i < M ? (i + 1) % M : i, j < M ? (j + 1) % M : j)];
-  FOR_UPPER(i, j) a[upper<N>(i, j)] = shifted[upper<N>(i, j)];
+  UNROLL(U) for (int k = 0; k < N; ++k) d[k] = a[upper<N>(k, k)];
+  e[N - 2] = a[upper<N>(N - 2, N - 1)];
 }
 
+// One QL step on the rows from `first` on (Bowdler, Martin, Reinsch and Wilkinson 1968). Wilkinson's shift is
+// subtracted outright, so the step passes through zeros of e, which differ from lane to lane.
 template <int N>
-INLINE void subtract_outer(real* matrix, real scale, const real* vector) {
+INLINE void ql_step(real* d, real* e, real* v, int first) {
   constexpr int U = N <= 12 ? N : 1;
-  FOR_UPPER(i, j) matrix[upper<N>(i, j)] -= scale * vector[i] * vector[j];
+  const real shift = d[first] - jacobi_rotation(d[first], d[first + 1], e[first]).shift;
+  real p = d[N - 1] - shift;
+  real c = number(1.0);
+  real s = number(0.0);
+  UNROLL(U) for (int i = N - 2; i >= 0; --i) {
+    if (i < first) continue;
+    const real squared = p * p + e[i] * e[i];
+    const mask turns = squared > 1e-290;
+    const real reciprocal = rsqrt(choose(turns, squared, number(1.0)));
+    const real g = c * e[i];
+    const real h = c * p;
+    const real diagonal = d[i] - shift;
+    e[i + 1] = s * squared * reciprocal;
+    s = e[i] * reciprocal;
+    c = choose(turns, p * reciprocal, number(1.0));
+    p = c * diagonal - s * g;
+    d[i + 1] = h + s * (c * g + s * diagonal) + shift;
+    UNROLL(U) for (int k = 0; k < N; ++k) rotate(v[i * N + k], v[(i + 1) * N + k], c, s);
+  }
+  e[first] = s * p;
+  d[first] = c * p + shift;
 }
 
 template <int N>
@@ -62,29 +98,22 @@ ROUTINE void project(real* matrix, real mode) {
   constexpr int U = N <= 12 ? N * N : 1;
   if (!any_lane(mode > 0.0) || is_positive_definite<N>(matrix)) return;
   real a[N * (N + 1) / 2];
-  real v[N * N];  // eigenvectors, by rows
-  FOR_UPPER(i, j) a[upper<N>(i, j)] = matrix[upper<N>(i, j)];
-  UNROLL(U) for (int k = 0; k < N * N; ++k) v[k] = number(k % (N + 1) == 0 ? 1.0 : 0.0);
-
-  ROLLED for (int sweep = 0; sweep < 30; ++sweep) {
-    real diagonal = number(0.0);
-    real rest = number(0.0);
-    FOR_UPPER(i, j) (i == j ? diagonal : rest) += a[upper<N>(i, j)] * a[upper<N>(i, j)];
-    if (!any_lane(rest > 1e-24 * diagonal)) break;
-    if constexpr (N == 3) {  // with constant rounds, the eigenvectors stay in registers too
-      UNROLL(3) for (int round = 0; round < 3; ++round) jacobi_round<N>(a, v, round);
-    } else {
-      ROLLED for (int round = 0; round < N - 1 + N % 2; ++round) jacobi_round<N>(a, v, round);
-    }
+  real d[N];
+  real e[N];
+  real v[N * N];
+  real negligible = number(0.0);
+  FOR_UPPER(i, j) {
+    a[upper<N>(i, j)] = matrix[upper<N>(i, j)];
+    negligible += 1e-30 * a[upper<N>(i, j)] * a[upper<N>(i, j)];
   }
-
-  real shifts[N];
-  UNROLL(U) for (int e = 0; e < N; ++e) shifts[e] = choose(a[upper<N>(e, e)] < 0.0, mode * a[upper<N>(e, e)], number(0.0));
-  if constexpr (N <= 3) {
-    UNROLL(3) for (int e = 0; e < N; ++e) subtract_outer<N>(matrix, shifts[e], v + e * N);
-  } else {
-    ROLLED for (int e = 0; e < N; ++e) {
-      if (any_lane(shifts[e] < 0.0)) subtract_outer<N>(matrix, shifts[e], v + e * N);
-    }
+  tridiagonalize<N>(a, d, e, v);
+  constexpr int V = N <= 3 ? N : 1;
+  UNROLL(V) for (int first = 0; first + 1 < N; ++first) {
+    ROLLED for (int step = 0; step < 40 && any_lane(e[first] * e[first] > negligible); ++step) ql_step<N>(d, e, v, first);
+  }
+  UNROLL(U) for (int k = 0; k < N; ++k) {
+    if (!any_lane(d[k] < 0.0)) continue;
+    const real excess = choose(d[k] < 0.0, mode * d[k], number(0.0));
+    FOR_UPPER(i, j) matrix[upper<N>(i, j)] -= excess * v[k * N + i] * v[k * N + j];
   }
 }

@@ -21,6 +21,11 @@ INLINE mask orthogonalize(real* b, real* v, int p, int q) {
   return both(turn.s * turn.s > 1e-14, pq * pq > 1e-30 * pp * qq);
 }
 
+INLINE mask askew(const real* b, int p, int q) {
+  const real pq = column_dot(b, p, q);
+  return pq * pq > 1e-30 * column_dot(b, p, p) * column_dot(b, q, q);
+}
+
 INLINE void order_columns(real* b, real* v, int p, int q) {
   const real s = choose(column_dot(b, p, p) < column_dot(b, q, q), number(1.0), number(0.0));
   rotate_columns(b, p, q, 1.0 - s, s);
@@ -49,6 +54,7 @@ ROUTINE void svd(real* m) {
     const mask second = orthogonalize(b, v, 0, 2);
     const mask third = orthogonalize(b, v, 1, 2);
     if (!any_lane(either(first, either(second, third)))) break;
+    if (sweep > 0 && !any_lane(either(askew(b, 0, 1), askew(b, 0, 2)))) break;
   }
   order_columns(b, v, 0, 1);
   order_columns(b, v, 0, 2);

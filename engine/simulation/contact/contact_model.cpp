@@ -9,6 +9,8 @@ namespace {
 
 // Newton's error after a step is about the square of the change that the step made.
 constexpr double kSettledShare = 0.03;
+// The trees only slow down as things move; no result depends on them.
+constexpr int kStepsPerRebuild = 4;
 
 }  // namespace
 
@@ -61,7 +63,7 @@ void ContactModel::reset() {
 }
 
 void ContactModel::begin_step() {
-  broad_.outdate_trees();
+  if (++steps_ % kStepsPerRebuild == 0) broad_.outdate_trees();
   lag_friction();
   const double distance = context_->spec().contact.distance;
   const double elapsed =

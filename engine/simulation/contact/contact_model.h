@@ -81,6 +81,7 @@ class ContactModel {
   Buffer<double> slack_;
   Buffer<BodyLoad> loads_;
   Buffer<BodyLoad> earlier_loads_;
+  long steps_ = 0;
   bool all_filled_ = false;
   Stamp measured_ = -1;
 };
