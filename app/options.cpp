@@ -26,7 +26,7 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   app.add_option("--format", formats, "The frame files to write")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(CLI::IsMember({"obj", "none"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"obj", "vtu", "none"}, CLI::ignore_case));
   app.add_flag("--check", options.check, "Load and validate the scene, without simulating");
   app.add_flag("--check-derivatives", options.check_derivatives,
                "Compare every energy with finite differences, after --frames frames if given");
@@ -44,6 +44,7 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   options.backend =
       backend == "auto" ? Backend::automatic : (backend == "cpu" ? Backend::cpu : Backend::cuda);
   options.writes_obj = std::ranges::count(formats, "obj") > 0;
+  options.writes_vtu = std::ranges::count(formats, "vtu") > 0;
   if (options.out.empty()) options.out = "output" / std::filesystem::path(options.scene).stem();
   return options;
 }

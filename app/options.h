@@ -19,6 +19,7 @@ struct Options {
   int threads = 0;
   std::vector<std::string> overrides;
   bool writes_obj = true;
+  bool writes_vtu = false;
   bool check = false;
   bool check_derivatives = false;
   bool check_crossings = false;

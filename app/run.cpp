@@ -53,7 +53,8 @@ ExitStatus print_derivative_table(Simulation& simulation) {
 
 void simulate(Simulation& simulation, const Jit& jit, const Options& options, RunSummary summary,
               Console& console) {
-  RunWriter writer(options.out, simulation.surfaces(), options.writes_obj);
+  RunWriter writer(options.out, simulation.surfaces(), options.writes_obj,
+                   options.writes_vtu ? std::optional(simulation.cells()) : std::nullopt);
   const int frames = simulation.spec().time.frames;
   const auto exporting = [&](const auto& action) {
     const Stopwatch stopwatch;
@@ -61,7 +62,7 @@ void simulate(Simulation& simulation, const Jit& jit, const Options& options, Ru
     summary.export_seconds += stopwatch.seconds();
   };
   const auto write_frame = [&] {
-    Frame frame = simulation.frame();
+    Frame frame = simulation.frame(options.writes_vtu);
     if (options.check_crossings)
       summary.crossings = summary.crossings.value_or(0) + simulation.count_crossings();
     console.show_progress(frame, frames);

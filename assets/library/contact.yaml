@@ -17,6 +17,8 @@ define:
     point_edge_squared_distance(x): line_squared_distance(x[0] - x[1], x[2] - x[1])
     point_triangle_squared_distance(x): plane_squared_distance(x[0] - x[1], x[2] - x[1], x[3] - x[1])
     point_plane_squared_distance(x): point_triangle_squared_distance(x)
+    # A planar scene's plane: its second point is off z = 0.
+    point_line_squared_distance(x): line_squared_distance(x[0] - x[1], x[3] - x[1])
     # `ends` counts the closest features that are ends: vertex 0, and then vertex 2.
     edge_edge_squared_distance(x, ends):
       let: {u: "x[1] - x[0]", v: "x[3] - x[2]", w: "x[0] - x[2]"}

@@ -14,7 +14,7 @@ define:
     affine:
       doc: Twelve DOFs, for stiff bodies. `translation` is the centre of mass.
       self_contact: false
-      dofs: {A: identity(3), translation: center}
+      dofs: {A: identity(dimension), translation: center}
       position: A * (X - center) + translation
       energies: {orthogonality: {}}
 
@@ -45,7 +45,7 @@ define:
         Blends affine `handles`, given as points of the mesh. `weights` has one entry for each handle, as a formula
         in X or a row for each vertex; by default they fall off with distance.
       nodes: handles
-      node_dofs: {A: identity(3), translation: node}
+      node_dofs: {A: identity(dimension), translation: node}
       position: A * (X - node) + translation
 
     partly_affine:

@@ -164,6 +164,7 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
     : table_(&table),
       distance_(setup.distance),
       useful_margin_(choose_margin(mesh, setup)),
+      planar_(setup.planar),
       vertices_(device),
       body_starts_(device),
       planes_(device),
@@ -298,9 +299,10 @@ void BroadPhase::sweep(const Motion& motion) {
   refit(motion);
   earlier_candidates_.swap(candidates_);
   if (wanted.within && wanted.between) earlier_candidates_.resize(0);
-  const int queries = vertices_.count() + edges_.size();
+  const int edges = planar_ ? 0 : edges_.size();
+  const int queries = vertices_.count() + edges;
   collect_if(device(), queries + earlier_candidates_.count(), std::size_t{24} * queries, candidates_,
-             Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), edges_.size(),
+             Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), edges,
                    planes_.count(), wanted, earlier_candidates_.data()},
              MayMeet{shapes(), motion, margins_, wanted});
 }
@@ -312,6 +314,7 @@ std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
   const Bvh::View tree = cells_.view();
   const SweptBox* boxes = boxes_.data();
   Buffer<Key> found(device());
+  const bool planar = planar_;
   collect(device(), edges_.size(), found, [=] YASPS_HD(int e, const KeySink& sink) {
     const Cell edge = shapes.edges[e];
     const int p = edge.corners[0];
@@ -321,9 +324,13 @@ std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
         [&](int body) { return shapes.table.collides(edge.body, body); },
         [&](int c) {
           const Cell cell = shapes.cells[c];
-          if (cell.size() < 3 || cell.has(p) || cell.has(q)) return;
-          if (passes_through(positions[p], positions[q], positions[cell.corners[0]],
-                             positions[cell.corners[1]], positions[cell.corners[2]])) {
+          if (cell.size() < (planar ? 2 : 3) || cell.has(p) || cell.has(q)) return;
+          const Vec3 a = positions[cell.corners[0]];
+          const Vec3 b = positions[cell.corners[1]];
+          // In the plane, an edge stands for an upright triangle that has it as its altitude.
+          const Vec3 up{0, 0, planar ? norm(b - a) : 0};
+          if (planar ? passes_through(positions[p], positions[q], a + up, a - up, b)
+                     : passes_through(positions[p], positions[q], a, b, positions[cell.corners[2]])) {
             sink.push(static_cast<Key>(e) << 32 | static_cast<Key>(c));
           }
         });

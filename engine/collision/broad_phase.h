@@ -15,6 +15,7 @@ struct CollisionSetup {
   std::vector<double> edge_area;  // by the collision mesh's edges
   std::vector<Triangle> planes;   // see plane_distance
   double distance = 0;            // at which contact starts
+  bool planar = false;            // then no two edges can meet before a vertex meets an edge
 };
 
 // Finds the pairs of primitives that may come within the contact distance during a motion. One sweep serves
@@ -37,7 +38,7 @@ class BroadPhase {
   // Keys of CollisionShapes, in no promised order.
   const Buffer<Key>& candidates() const { return candidates_; }
 
-  // The pairs (edge << 32 | triangle) that pass through each other at these positions, ascending.
+  // The pairs (edge << 32 | cell) that pass through each other at these positions, ascending.
   std::vector<Key> find_crossings(const Vec3* positions);
   std::vector<Cell> edges() const { return download(device(), edges_.cells(), edges_.size()); }
   std::vector<Cell> cells() const { return download(device(), cells_.cells(), cells_.size()); }
@@ -73,6 +74,7 @@ class BroadPhase {
   const PairTable* table_;
   double distance_;
   double useful_margin_;
+  bool planar_;
   Buffer<Cell> vertices_;
   Buffer<int> body_starts_;  // in `vertices_`
   Buffer<Cell> planes_;

@@ -34,6 +34,7 @@ const char* pattern_of(Op op) {
     case Op::subtract: return "@ - @";
     case Op::multiply: return "@ * @";
     case Op::divide: return "@ / @";
+    case Op::linearized: return "@";
     case Op::negate: return "-@";
     case Op::power: return "pow(@, @)";
     case Op::sqrt: return "sqrt(@)";

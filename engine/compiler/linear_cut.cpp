@@ -18,6 +18,7 @@ Degree degree_of(Expr node, const NodeMap<Degree>& degree) {
   switch (node.op()) {
     case Op::add:
     case Op::subtract:
+    case Op::linearized:
     case Op::negate: return highest;
     case Op::multiply: return of(0) == kConstant || of(1) == kConstant ? highest : kNonlinear;
     case Op::divide: return of(1) == kConstant ? highest : kNonlinear;

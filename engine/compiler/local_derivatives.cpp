@@ -96,12 +96,17 @@ Factored in_svd_frame(const Factored& general, const std::vector<Expr>& inputs, 
   return {{hessian.shape(), substitute(hessian.entries(), from, to)}, jacobian};
 }
 
-// Whether the cut reads only differences of nodes: with all nodes at the first, it reads none.
+// Whether the cut reads the variables only as differences of two nodes along one axis.
 bool ignores_shifts(const std::vector<Expr>& cut, std::span<const Expr> variables) {
-  std::vector<Expr> first(variables.size());
-  for (std::size_t k = 0; k < first.size(); ++k) first[k] = variables[k % 3];
-  const std::vector<Expr> left = inputs_of(substitute(cut, variables, first));
-  return std::ranges::find_first_of(left, variables) == left.end();
+  const auto axis_of = [&](Expr node) {
+    const auto found = std::ranges::find(variables, node);
+    return found == variables.end() ? -1 : (found - variables.begin()) % 3;
+  };
+  const std::vector<Expr> read = post_order(cut, [&](Expr node) {
+    return node.op() == Op::subtract && axis_of(node.operand(0)) >= 0 &&
+           axis_of(node.operand(0)) == axis_of(node.operand(1));
+  });
+  return std::ranges::find_first_of(read, variables) == read.end();
 }
 
 // If a shift of all nodes changes nothing, the first node's rows are minus the sum of the others'.
@@ -123,17 +128,34 @@ Matrix pull_back(const Factored& factored, bool shift_invariant) {
   return result;
 }
 
+// The outermost linearized values that depend on the variables.
+std::vector<Expr> linearized_values(Expr energy, std::span<const Expr> variables) {
+  const auto is_linearized = [](Expr node) { return node.op() == Op::linearized; };
+  std::vector<Expr> found = post_order({&energy, 1}, is_linearized);
+  std::erase_if(found, [&](Expr node) {
+    return !is_linearized(node) || is_affine_in({&node, 1}, variables);
+  });
+  return found;
+}
+
 }  // namespace
 
 Derivatives local_derivatives(Expr energy, std::span<const Expr> variables, std::optional<Expr> mode) {
   const int n = count_of(variables);
-  const std::vector<Expr> cut = narrowest_linear_cut(energy, variables);
+  // To the cut, a linearized value is one more variable. That is the Gauss-Newton approximation.
+  const std::vector<Expr> marked = mode ? linearized_values(energy, variables) : std::vector<Expr>{};
+  std::vector<Expr> widened(variables.begin(), variables.end());
+  for (const Expr node : marked) widened.push_back(node.graph()->new_input());
+  const std::span<const Expr> stand_ins = std::span(widened).subspan(n);
+  energy = substitute({&energy, 1}, marked, stand_ins)[0];
+  std::vector<Expr> cut = narrowest_linear_cut(energy, widened);
   if (cut.empty()) return {Matrix(Shape{n, 1}), Matrix(Shape{n, n})};
   std::vector<Expr> inputs(cut.size());
   for (Expr& input : inputs) input = energy.graph()->new_input();
   const Expr outer = substitute({&energy, 1}, cut, inputs)[0];
   const Derivatives at_cut = differentiate(outer, inputs);
 
+  cut = substitute(cut, stand_ins, marked);
   const Matrix cut_jacobian = jacobian(cut, variables);
   Factored factored{at_cut.hessian, cut_jacobian};
   if (mode) {

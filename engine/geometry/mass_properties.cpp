@@ -56,12 +56,14 @@ double simplex_measure(std::span<const Vec3> vertices, std::span<const int> cell
   }
 }
 
-Moments simplex_moments(std::span<const Vec3> vertices, std::span<const int> cells, int corners) {
+Moments simplex_moments(std::span<const Vec3> vertices, std::span<const int> cells, int corners,
+                        std::span<const double> densities) {
   Integrator integrator(vertices[cells[0]]);
   std::vector<Vec3> points(corners);
   for (std::size_t first = 0; first < cells.size(); first += corners) {
     for (int k = 0; k < corners; ++k) points[k] = vertices[cells[first + k]];
-    integrator.add(points, simplex_measure(vertices, cells.subspan(first, corners)));
+    integrator.add(points, (densities.empty() ? 1 : densities[first / corners]) *
+                               simplex_measure(vertices, cells.subspan(first, corners)));
   }
   return integrator.moments();
 }

@@ -21,6 +21,7 @@ struct SimplexMesh {
   std::vector<Triangle> triangles;
   std::vector<Edge> edges;
   std::map<std::string, std::vector<int>> groups;  // named sets of vertices
+  std::vector<double> regions;                     // of each tet, or with none of each triangle; may be empty
 };
 
 struct Bounds {

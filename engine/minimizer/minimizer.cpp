@@ -150,6 +150,7 @@ void Minimizer::mark_all_nodes() {
 void Minimizer::assemble(bool project) {
   const bool renumbered = update_structure();
   const bool new_jacobian = space_.update_jacobian();
+  moved_ = 0;
   Vec3* gradient = gradient_.zero(space_.size());
   // A GPU works on the lasting terms while the host starts to plan the others.
   lasting_.launch(*evaluator_, space_, 0, gradient, project);
@@ -215,6 +216,7 @@ LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
 }
 
 void Minimizer::move(double alpha) {
+  moved_ = alpha;
   for (Attribute* target : targets()) {
     move_target({space_, *target}, origin_.data(), step_.data(), alpha, held_.data(),
                 distance_to_goals_ > 0 ? goals_.data() : nullptr, target->overwrite());
@@ -239,6 +241,23 @@ void Minimizer::copy_step(const Attribute& target, double* result) const {
 
 void Minimizer::copy_gradient(const Attribute& target, double* result) const {
   copy_from_nodes({space_, target}, gradient_.data(), result);
+}
+
+std::vector<double> Minimizer::moved_gradient(const Attribute& target) const {
+  Device& device = evaluator_->device();
+  Buffer<Vec3> change(device, space_.target_nodes());
+  multiply(device, matrix(), step_.data(), change.data());
+  Buffer<double> values(device, target.size());
+  copy_gradient(target, values.data());
+  std::vector<double> result = values.download();
+  copy_from_nodes({space_, target}, change.data(), values.data());
+  std::ranges::transform(result, values.download(), result.begin(),
+                         [&](double g, double h) { return g - moved_ * h; });
+  return result;
+}
+
+double Minimizer::gradient_norm() const {
+  return free_norm(evaluator_->device(), space_.target_nodes(), gradient_.data(), held_.data());
 }
 
 std::vector<double> Minimizer::to_host(const Vec3* nodes) const {

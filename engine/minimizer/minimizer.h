@@ -84,6 +84,10 @@ class Minimizer {
   // To device memory, laid out as the target.
   void copy_step(const Attribute& target, double* result) const;
   void copy_gradient(const Attribute& target, double* result) const;
+  // The gradient after the last `move`, to first order. On held instances it is the force that holds them.
+  std::vector<double> moved_gradient(const Attribute& target) const;
+  // Of the last assembly, without the held instances.
+  double gradient_norm() const;
 
   std::vector<double> gradient() const { return to_host(gradient_.data()); }
   std::vector<double> step() const { return to_host(step_.data()); }
@@ -122,6 +126,7 @@ class Minimizer {
   std::map<const Attribute*, const Attribute*> places_;
   bool marks_changed_ = true;
   double distance_to_goals_ = 0;
+  double moved_ = 0;
   Buffer<std::uint8_t> held_;
   Buffer<float> node_weights_;
   Buffer<Vec3> gradient_;  // over all nodes

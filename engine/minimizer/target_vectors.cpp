@@ -83,6 +83,12 @@ double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3*
   });
 }
 
+double free_norm(Device& device, int nodes, const Vec3* vector, const std::uint8_t* held) {
+  return std::sqrt(reduce(device, nodes, 0.0, Plus{}, [=] YASPS_HD(int node) {
+    return held[node] != 0 ? 0 : squared_norm(vector[node]);
+  }));
+}
+
 void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result) {
   for_each(device, matrix.size, [=] YASPS_HD(int row) { result[row] = matrix.times(row, x); });
 }

@@ -42,6 +42,7 @@ void move_target(const TargetLayout& layout, const Vec3* origin, const Vec3* ste
 double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
                       const std::uint8_t* held, Vec3* step);
 
+double free_norm(Device& device, int nodes, const Vec3* vector, const std::uint8_t* held);
 void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result);
 Minimizer::Slope slope_along(Device& device, const SystemMatrix& matrix, const Vec3* gradient,
                              const Vec3* step, bool with_curvature);

@@ -3,7 +3,8 @@ yasps_library(simulation
           bodies/instance.cpp bodies/instance_mass.cpp bodies/script.cpp
           contact/contact_energies.cpp contact/contact_model.cpp contact/contact_setup.cpp contact/start_checks.cpp
           energies/body_energies.cpp energies/element_set.cpp energies/energy_check.cpp energies/user_primitives.cpp
-          stepping/constraints.cpp stepping/newton.cpp stepping/stepper.cpp stepping/time_integrator.cpp
+          stepping/constraints.cpp stepping/newton.cpp stepping/static_damping.cpp stepping/stepper.cpp
+          stepping/time_integrator.cpp field_report.cpp
           frame_report.cpp model_context.cpp parameter_set.cpp simulation.cpp
   KERNELS contact/contact_kernels.cpp stepping/step_kernels.cpp
   USES collision minimizer spec)

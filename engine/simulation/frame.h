@@ -37,6 +37,27 @@ struct VertexForce {
   Vec3 friction;
 };
 
+struct PinState {
+  double residual = 0;  // the furthest that a vertex is from its goal
+  Vec3 force;           // on the body
+};
+
+// Every vertex of every body, in the source's order, and the elements that carry mass; it never changes.
+struct CellMesh {
+  std::vector<int> slots;
+  std::vector<int> corners;  // index `slots`
+  std::vector<int> ends;     // of each cell's corners
+};
+
+struct Field {
+  enum class On { vertices, cells, primitive };
+
+  std::string name;
+  On on;
+  int width;
+  std::vector<double> values;
+};
+
 struct BodyState {
   std::string name;
   double mass = 0;
@@ -46,6 +67,7 @@ struct BodyState {
   // On request: from each other instance, by its index, and on each of the mesh's vertices.
   std::map<int, ContactWrench> from_bodies;
   std::map<int, VertexForce> on_vertices;
+  std::map<std::string, PinState> pins;
 };
 
 struct Frame {
@@ -57,6 +79,7 @@ struct Frame {
   std::map<std::string, double> energies;  // joules
   std::vector<BodyState> bodies;
   std::vector<Vec3> positions;
+  std::vector<Field> fields;  // on request, over the CellMesh
   bool has_pair_forces = false;
   bool has_vertex_forces = false;
 };

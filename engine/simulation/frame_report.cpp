@@ -92,8 +92,7 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies) {
 
 void report_state(ModelContext& context, const BodyModel& bodies, ContactModel* contact, Frame& frame) {
   frame.positions = bodies.read_positions();
-  const std::vector<Vec3> velocities = download(
-      context.device(), reinterpret_cast<const Vec3*>(bodies.velocity().values()), frame.positions.size());
+  const std::vector<Vec3> velocities = bodies.read_velocities();
   frame.energies = {{"kinetic", 0}, {"gravity", 0}};
   for (const Instance& instance : bodies.instances()) {
     const BodyState& state = frame.bodies.emplace_back(state_of(instance, frame.positions, velocities));

@@ -4,6 +4,11 @@
 
 namespace yasps {
 
+Expr keep_positive(Expr energy, const Matrix& positive) {
+  for (const Expr entry : positive.entries()) energy = select(less(0, entry), energy, kInfinity);
+  return energy;
+}
+
 ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
     : spec_(&spec),
       warn_(std::move(warn)),
@@ -15,6 +20,7 @@ ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
     library_.define_lazily(
         name, [this, name] { return scene_constant(name, host_.scope(true).value_of(name), {}); });
   }
+  library_.define("dimension", spec.dimension);
   for (const auto& parameter : spec.parameters) {
     user_.define_lazily(parameter.first, [this, &parameter] {
       return scene_constant(parameter.first, host_.scope().value_of(parameter.first), parameter.second.where);
@@ -51,6 +57,13 @@ Matrix ModelContext::call(const std::string& function, const std::vector<Matrix>
     given.define(call.arguments.back().name, argument);
   }
   return given.evaluate(call);
+}
+
+Matrix ModelContext::spatial(const Matrix& points) const {
+  if (points.cols() == 1) return transpose(spatial(transpose(points)));
+  Matrix result(Shape{points.rows(), dimension()});
+  for (int k = 0; k < result.size(); ++k) result[k] = points(k / dimension(), k % dimension());
+  return result;
 }
 
 Mesh& ModelContext::new_mesh(const std::string& name) {

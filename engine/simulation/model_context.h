@@ -18,7 +18,11 @@ struct EnergyTerm {
   EnergyOptions options;
   std::function<std::string(int instance)> describe;  // "tet 12 of 'jelly.0'"
   bool reported = true;                               // its total is a potential energy, worth listing
+  bool guarded = false;                               // it is infinite where its `positive` quantity is not
 };
+
+// Infinite unless every entry of `positive` is, so that no line search ends there.
+Expr keep_positive(Expr energy, const Matrix& positive);
 
 // What the parts of a scene share while they build one symbolic model.
 class ModelContext {
@@ -26,6 +30,9 @@ class ModelContext {
   ModelContext(const SceneSpec& spec, Jit& jit, Warn warn);
 
   const SceneSpec& spec() const { return *spec_; }
+  int dimension() const { return spec_->dimension; }
+  // A 3-vector, or a matrix whose rows are such, without the z that a planar scene lacks.
+  Matrix spatial(const Matrix& points) const;
   const HostScope& host() const { return host_; }
   Scene& scene() { return scene_; }
   Evaluator& evaluator() { return evaluator_; }

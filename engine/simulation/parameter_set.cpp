@@ -83,11 +83,17 @@ void ParameterSet::evaluate(const Matrix& formula, const Sites& sites, Clock clo
     std::ranges::copy(list.inputs.entries(), std::back_inserter(variables));
   }
   const bool varies = !lists.empty() || host_->varies_in_space(formula);
+  if (sites.regions.empty() && !sites.points.empty() && host_->reads_region(formula)) {
+    throw InputError(where_, "'", definition_->name,
+                     "' uses `region`, but its elements have none; regions belong to the tets "
+                     "or triangles of a soft body, from a .ele file's last column or the mesh's `regions`");
+  }
   Interpreter interpreter(formula.entries(), variables);
   std::span<const double> value;
   for (int site = 0; site < count_of(sites.points); ++site) {
     if (varies || site == 0) {
-      std::vector<double> inputs = HostScope::values(clock, sites.points[site], sites.center);
+      std::vector<double> inputs = HostScope::values(clock, sites.points[site], sites.center,
+                                                     sites.regions.empty() ? 0 : sites.regions[site]);
       for (const List* list : lists) {
         for (int k = 0; k < list->inputs.size(); ++k)
           inputs.push_back(list->rows(row_of(*list, sites, site), k).value());

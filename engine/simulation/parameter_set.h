@@ -14,6 +14,7 @@ struct Sites {
   int row_count = 1;         // how many such elements an instance has
   int instance = 0;          // among its body's
   Vec3 center;
+  std::vector<double> regions = {};  // if the sites are elements that have them
 };
 
 // The values of a definition's parameters for one use of it. Each is a formula in X and t, or a list with a

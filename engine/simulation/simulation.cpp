@@ -3,6 +3,7 @@
 #include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/energy_check.h"
 #include "engine/simulation/energies/user_primitives.h"
+#include "engine/simulation/field_report.h"
 #include "engine/simulation/frame_report.h"
 #include "engine/simulation/stepping/stepper.h"
 
@@ -17,6 +18,7 @@ class Simulation::Parts {
         bodies(context),
         energies(context, bodies),
         primitives(context, bodies),
+        fields(context, bodies, energies, primitives),
         stepper(context, bodies, primitives) {}
 
   SceneSpec spec;
@@ -24,6 +26,7 @@ class Simulation::Parts {
   BodyModel bodies;
   BodyEnergies energies;
   UserPrimitives primitives;
+  FieldReport fields;
   Stepper stepper;
   int frame = 0;
   StepStatistics last_frame;
@@ -42,22 +45,26 @@ void Simulation::advance() {
     const StepStatistics statistics = parts_->stepper.step({end, time.dt});
     if (substep == 1) parts_->last_frame = {};
     parts_->last_frame += statistics;
+    std::ranges::copy(statistics.trace, std::back_inserter(parts_->last_frame.trace));
     parts_->totals += statistics;
   }
   ++parts_->frame;
 }
 
-Frame Simulation::frame() {
+Frame Simulation::frame(bool with_fields) {
   Frame frame;
   frame.number = parts_->frame;
   frame.time = static_cast<double>(parts_->frame) * parts_->spec.time.substeps * parts_->spec.time.dt;
   frame.statistics = parts_->last_frame;
   report_state(parts_->context, parts_->bodies, parts_->stepper.contact(), frame);
+  parts_->stepper.report_pins(frame);
+  if (with_fields) frame.fields = parts_->fields.fields();
   return frame;
 }
 
 const SceneSpec& Simulation::spec() const { return parts_->spec; }
 std::vector<Surface> Simulation::surfaces() const { return surfaces_of(parts_->bodies); }
+CellMesh Simulation::cells() const { return parts_->fields.mesh(); }
 const StepStatistics& Simulation::totals() const { return parts_->totals; }
 
 int Simulation::dofs() const {

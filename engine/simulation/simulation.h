@@ -34,10 +34,11 @@ class Simulation {
 
   // A step that fails is retried in halves. Throws SolverError if that fails too.
   void advance();
-  Frame frame();
+  Frame frame(bool with_fields = false);
 
   const SceneSpec& spec() const;
   std::vector<Surface> surfaces() const;
+  CellMesh cells() const;
   // Those of scripted bodies do not count.
   int dofs() const;
   const StepStatistics& totals() const;

@@ -18,13 +18,6 @@ struct MeshSpec {
   bool is_solid = false;  // a generated closed surface, which is never a hollow container
 };
 
-struct Selection {
-  SourceLocation where;
-  std::vector<int> indices;
-  std::optional<Formula> condition;  // on X
-  std::string group;
-};
-
 struct Keyframe {
   double time = 0;
   Vec3 translation;
@@ -61,6 +54,7 @@ struct ParameterizationUse {
 // In the mesh's frame.
 struct MassSpec {
   double density = 1000;
+  std::optional<Argument> densities;  // instead, if it varies over the body
   std::optional<double> mass;
   std::optional<Vec3> center;
   std::optional<Mat3> inertia;  // about the centre of mass

@@ -38,19 +38,33 @@ struct Definition {
   std::string doc;
   std::vector<ParameterDefinition> parameters;
   Bindings let;
+  std::vector<std::string> let_texts;
 };
 
-enum class Over { vertices, edges, triangles, hinges, tets, body };
+// `elements` are whichever carry a body's mass, and `surface` is its closed boundary: edges, in a planar
+// scene.
+enum class Over { vertices, edges, triangles, hinges, tets, body, elements, surface };
 
 inline const std::vector<std::string>& over_names() {
-  static const std::vector<std::string> names{"vertices", "edges", "triangles", "hinges", "tets", "body"};
+  static const std::vector<std::string> names{"vertices", "edges", "triangles", "hinges",
+                                              "tets",     "body",  "elements",  "surface"};
   return names;
 }
 
 struct EnergyDefinition : Definition {
   Over over = Over::tets;
   Formula energy;
-  EnergyOptions options;  // what `auto` means for it
+  std::string energy_text;
+  std::optional<Formula> positive;  // what every step must keep above zero
+  bool dissipative = false;         // then statics leaves it out
+  EnergyOptions options;            // what `auto` means for it
+};
+
+struct Selection {
+  SourceLocation where;
+  std::vector<int> indices;
+  std::optional<Formula> condition;  // on X
+  std::string group;
 };
 
 // An entry of a body's `energies`.
@@ -60,6 +74,7 @@ struct EnergyUse {
   SourceLocation where;
   std::vector<Argument> arguments;
   EnergyOptions options;
+  std::optional<Selection> selection;  // only elements with all their corners in it count
 };
 
 // A vertex is at `position`. With nodes, it is at the weighted sum of `position` over the nodes it is bound

@@ -6,15 +6,21 @@
 
 namespace yasps {
 
-HostScope::HostScope(const SceneSpec& spec) : variables_(8) {
+HostScope::HostScope(const SceneSpec& spec) : variables_(9) {
   for (Expr& variable : variables_) variable = graph_.new_input();
   const std::vector<Expr>& v = variables_;
   library_.define("t", v[0]);
   library_.define("dt", v[1]);
-  library_.define("X", Matrix::vector({v[2], v[3], v[4]}));
-  library_.define("center", Matrix::vector({v[5], v[6], v[7]}));
-  library_.define_lazily("gravity", [&spec] {
-    return Matrix::vector({spec.gravity.x, spec.gravity.y, spec.gravity.z});
+  const auto vector = [n = spec.dimension](std::vector<Expr> entries) {
+    entries.resize(n);
+    return Matrix::vector(std::move(entries));
+  };
+  library_.define("X", vector({v[2], v[3], v[4]}));
+  library_.define("center", vector({v[5], v[6], v[7]}));
+  library_.define("region", v[8]);
+  library_.define("dimension", spec.dimension);
+  library_.define_lazily("gravity", [&spec, vector] {
+    return vector({spec.gravity.x, spec.gravity.y, spec.gravity.z});
   });
   for (const auto& [name, function] : spec.definitions.library_functions)
     library_.define_function(name, function);
@@ -22,15 +28,18 @@ HostScope::HostScope(const SceneSpec& spec) : variables_(8) {
   scene_.define_formulas(spec.parameters);
 }
 
-std::vector<double> HostScope::values(Clock clock, Vec3 point, Vec3 center) {
-  return {clock.time, clock.step, point.x, point.y, point.z, center.x, center.y, center.z};
+std::vector<double> HostScope::values(Clock clock, Vec3 point, Vec3 center, double region) {
+  return {clock.time, clock.step, point.x, point.y, point.z, center.x, center.y, center.z, region};
 }
 
 bool HostScope::varies_in_time(const Matrix& formula) const {
   return reads_any(formula, std::span(variables_).first(2));
 }
 bool HostScope::varies_in_space(const Matrix& formula) const {
-  return reads_any(formula, std::span(variables_).subspan(2, 3));
+  return reads_any(formula, std::span(variables_).subspan(2, 3)) || reads_region(formula);
+}
+bool HostScope::reads_region(const Matrix& formula) const {
+  return reads_any(formula, std::span(variables_).last(1));
 }
 
 std::vector<double> HostScope::evaluate(const Matrix& formula, Clock clock) const {

@@ -13,8 +13,8 @@ struct Clock {
   double step = 0;
 };
 
-// The names of a scene for formulas that the host evaluates: its parameters and functions, `gravity`, and
-// the variables `t`, `dt`, `X` and `center`. The spec must outlive it.
+// The names of a scene for formulas that the host evaluates: its parameters and functions, `gravity`,
+// `dimension`, and the variables `t`, `dt`, `X`, `center` and `region`. The spec must outlive it.
 class HostScope {
  public:
   explicit HostScope(const SceneSpec& spec);
@@ -25,9 +25,10 @@ class HostScope {
 
   // In the order of `values`.
   const std::vector<Expr>& variables() const { return variables_; }
-  static std::vector<double> values(Clock clock, Vec3 point = {}, Vec3 center = {});
+  static std::vector<double> values(Clock clock, Vec3 point = {}, Vec3 center = {}, double region = 0);
   bool varies_in_time(const Matrix& formula) const;
   bool varies_in_space(const Matrix& formula) const;
+  bool reads_region(const Matrix& formula) const;
 
   std::vector<double> evaluate(const Matrix& formula, Clock clock) const;
   // The results for all points, one after another.

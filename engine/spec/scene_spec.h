@@ -7,13 +7,15 @@
 
 namespace yasps {
 
-enum class Integrator { implicit_euler, bdf2 };
+enum class Integrator { implicit_euler, bdf2, statics };
 
 struct TimeSpec {
   double dt = 0.01;
   int frames = 100;
   int substeps = 1;
   Integrator integrator = Integrator::implicit_euler;
+
+  bool is_static() const { return integrator == Integrator::statics; }
 };
 
 struct NameAt {
@@ -48,6 +50,7 @@ struct SolverSpec {
   double newton_tolerance = 0.01;
   int newton_iterations = 1000;
   LinearOptions linear;
+  bool traces = false;  // records every Newton iteration
 };
 
 struct ConnectionSpec {
@@ -67,6 +70,7 @@ struct PrimitiveEnergySpec {
   Bindings let;
   Formula energy;
   EnergyOptions options;
+  std::optional<Formula> positive;
 };
 
 struct PrimitiveSpec {
@@ -79,6 +83,16 @@ struct PrimitiveSpec {
   std::vector<PrimitiveEnergySpec> energies;
 };
 
+// A field of the user's own: over the bodies' elements or vertices, one energy's elements, or a primitive.
+struct FieldSpec {
+  std::string name;
+  SourceLocation where;
+  Formula value;
+  Over over = Over::elements;
+  std::optional<NameAt> energy;
+  std::optional<NameAt> primitive;
+};
+
 struct SceneSpec {
   TimeSpec time;
   Vec3 gravity{0, -9.81, 0};
@@ -88,6 +102,8 @@ struct SceneSpec {
   std::vector<PrimitiveSpec> primitives;
   ContactSpec contact;
   SolverSpec solver;
+  int dimension = 3;  // a planar scene lies in z = 0
+  std::vector<FieldSpec> fields;
 };
 
 }  // namespace yasps

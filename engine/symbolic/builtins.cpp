@@ -134,6 +134,7 @@ const std::map<std::string, Builtin>& builtins() {
       {"tanh", unary(Op::tanh)},
       {"floor", unary(Op::floor)},
       {"constant", unary(Op::frozen)},
+      {"linearized", unary(Op::linearized)},
       {"abs", unary([](Expr e) { return abs(e); })},
       {"sign", unary([](Expr e) { return less(0, e) - less(e, 0); })},
       {"atan", unary([](Expr e) {
@@ -176,7 +177,9 @@ const std::map<std::string, Builtin>& builtins() {
         [](Arguments x) { return reshape(x[0], bounded_shape(whole_number(x[1]), whole_number(x[2]))); }}},
       {"hadamard", {2, 2, [](Arguments x) { return hadamard(x[0], x[1]); }}},
       {"singular_values", {1, 1, [](Arguments x) { return singular_values(x[0]); }}},
-      {"rotation", {2, 2, [](Arguments x) { return rotation(x[0], x[1].scalar()); }}},
+      {"rotation",
+       {1, 2,
+        [](Arguments x) { return x.size() == 1 ? rotation(x[0].scalar()) : rotation(x[0], x[1].scalar()); }}},
   };
   return table;
 }

@@ -14,6 +14,7 @@ Expr partial(Expr node, int i) {
   const Expr a = node.operand(0);
   const Expr b = node.arity() > 1 ? node.operand(1) : Expr();
   switch (node.op()) {
+    case Op::linearized:
     case Op::add: return 1;
     case Op::subtract: return i == 0 ? 1 : -1;
     case Op::multiply: return i == 0 ? b : a;

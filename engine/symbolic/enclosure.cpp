@@ -50,6 +50,7 @@ Expr radius_of(Expr node, const NodeMap<Expr>& radius) {
       const Expr c = node.operand(2);
       return select(ra, abs(b - c) + rb + radius.get(c), operation(Op::select, {a, rb, radius.get(c)}));
     }
+    case Op::linearized: return ra;
     case Op::frozen:
     case Op::detached: return 0;
     default: return kInfinity;

@@ -35,9 +35,10 @@ enum class Op : std::uint8_t {
   either,
   opposite,
   select,
-  frozen,    // a formula's constant(e): no derivative, and held during a line search
-  detached,  // no derivative; exists only while differentiating
-  // Routines with many results, which `part` picks from.
+  frozen,      // a formula's constant(e): no derivative, and held during a line search
+  detached,    // no derivative; exists only while differentiating
+  linearized,  // its operand, whose own curvature a projected Hessian leaves out
+               // Routines with many results, which `part` picks from.
   svd,      // a 3x3 matrix by rows -> U by rows, three singular values, V by rows
   project,  // a mode, then an upper triangle by rows -> the projected upper triangle
   part,
@@ -131,6 +132,7 @@ inline Expr log(Expr a) { return operation(Op::log, {a}); }
 inline Expr sin(Expr a) { return operation(Op::sin, {a}); }
 inline Expr cos(Expr a) { return operation(Op::cos, {a}); }
 inline Expr frozen(Expr a) { return operation(Op::frozen, {a}); }
+inline Expr linearized(Expr a) { return operation(Op::linearized, {a}); }
 inline Expr part(Expr routine, int index) { return operation(Op::part, {routine}, index); }
 
 // Truth values are the numbers 1 and 0; any number but 0 is true.

@@ -213,23 +213,23 @@ Matrix inverse(const Matrix& a) {
 Matrix singular_values(const Matrix& a) {
   if (a.rows() > 3 || a.cols() > 3)
     throw ModelError("singular_values takes at most a 3x3 matrix, not ", a.shape().name());
+  if (a.shape().is_scalar()) return a;
+  // A 2x2 matrix goes below a larger value with no derivative, so that its last keeps the determinant's sign.
+  const int skipped = a.shape() == Shape{2, 2} ? 1 : 0;
   Matrix padded(kMatrix3);
-  for (int k = 0; k < a.size(); ++k) padded(k / a.cols(), k % a.cols()) = a[k];
+  if (skipped == 1) padded[0] = operation(Op::floor, {norm(a)}) + 2;
+  for (int k = 0; k < a.size(); ++k) padded(skipped + k / a.cols(), skipped + k % a.cols()) = a[k];
   Matrix values(Shape{std::min(a.rows(), a.cols()), 1});
-  if (a.is_constant()) {
-    std::array<double, 9> numbers{};
-    for (int k = 0; k < 9; ++k) numbers[k] = padded[k].value();
-    for (int i = 0; i < values.size(); ++i) values[i] = signed_svd(numbers)[kSvdValues + i];
-  } else {
-    for (int i = 0; i < values.size(); ++i)
-      values[i] = part(operation(Op::svd, padded.entries()), kSvdValues + i);
-  }
-  if (a.rows() == a.cols() && a.rows() < 3) {
-    Expr& last = values[a.rows() - 1];
-    last = select(less(det(a), 0), -last, last);
+  std::array<double, 9> numbers{};
+  for (int k = 0; k < 9 && a.is_constant(); ++k) numbers[k] = padded[k].value();
+  for (int i = 0; i < values.size(); ++i) {
+    values[i] = a.is_constant() ? Expr(signed_svd(numbers)[kSvdValues + skipped + i])
+                                : part(operation(Op::svd, padded.entries()), kSvdValues + skipped + i);
   }
   return values;
 }
+
+Matrix rotation(Expr radians) { return {{2, 2}, {cos(radians), -sin(radians), sin(radians), cos(radians)}}; }
 
 Matrix rotation(const Matrix& axis, Expr radians) {
   if (!alike(axis.shape(), kVector3))

@@ -89,5 +89,7 @@ Matrix inverse(const Matrix& a);
 Matrix singular_values(const Matrix& a);
 // Right-handed, about an axis of any length.
 Matrix rotation(const Matrix& axis, Expr radians);
+// Counterclockwise, in the plane.
+Matrix rotation(Expr radians);
 
 }  // namespace yasps

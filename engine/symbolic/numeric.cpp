@@ -36,6 +36,7 @@ double calculate(Op op, double a, double b, double c) {
     case Op::either: return truth(a != 0 || b != 0);
     case Op::opposite: return truth(a == 0);
     case Op::select: return a != 0 ? b : c;
+    case Op::linearized:
     case Op::frozen:
     case Op::detached: return a;
     default: throw std::logic_error("not a scalar operation");

@@ -30,6 +30,8 @@ Json json_of(const BodyState& body, const Frame& frame) {
               {"center_of_mass", json_of(body.center_of_mass)},
               {"velocity", json_of(body.velocity)},
               {"contact_force", json_of(body.contact_force)}};
+  for (const auto& [name, pin] : body.pins)
+    result["pins"][name] = {{"residual", pin.residual}, {"force", json_of(pin.force)}};
   if (frame.has_pair_forces) result["pairs"] = Json::object();
   for (const auto& [other, wrench] : body.from_bodies) {
     append(result["pairs"], frame.bodies[other].name,
@@ -63,6 +65,13 @@ std::string frame_json(const Frame& frame) {
             {"min_distance", frame.min_distance ? Json(*frame.min_distance) : Json()},
             {"energy", frame.energies},
             {"seconds", seconds_of(frame.statistics)}};
+  for (const NewtonRecord& record : frame.statistics.trace) {
+    line["trace"].push_back({{"energy", record.energy},
+                             {"gradient_norm", record.gradient_norm},
+                             {"step", record.step},
+                             {"share", record.share},
+                             {"linear_iterations", record.linear_iterations}});
+  }
   line["bodies"] = std::move(bodies);
   return dumped(line, -1);
 }

@@ -33,6 +33,14 @@ std::string entry_of(const Definition& definition, const std::string& facts) {
               table_of(definition.parameters));
 }
 
+std::string facts_of(const EnergyDefinition& energy) {
+  std::string facts =
+      text("Over ", code(over_names()[static_cast<int>(energy.over)]), ":\n\n    ", energy.energy_text);
+  for (std::size_t k = 0; k < energy.let.size(); ++k)
+    facts += text(k == 0 ? "\n    where " : "\n          ", energy.let[k].first, " = ", energy.let_texts[k]);
+  return facts;
+}
+
 std::string dofs_of(const ParameterizationDefinition& definition) {
   std::vector<std::string> parts;
   for (const auto& [list, owner] : {std::pair(&definition.dofs, "body"),
@@ -50,8 +58,7 @@ std::string dofs_of(const ParameterizationDefinition& definition) {
 std::string library_reference(const Definitions& definitions) {
   std::string page =
       "# Library\n\nWhat `yasps-sim --list` prints. The formulas are in `assets/library`.\n\n## Energies\n";
-  for (const auto& [name, energy] : definitions.energies)
-    page += entry_of(energy, "Over " + code(over_names()[static_cast<int>(energy.over)]) + ".");
+  for (const auto& [name, energy] : definitions.energies) page += entry_of(energy, facts_of(energy));
   page += "\n## Parameterizations\n";
   for (const auto& [name, parameterization] : definitions.parameterizations)
     page += entry_of(parameterization, dofs_of(parameterization));

@@ -38,6 +38,8 @@ SimplexMesh parse_tetgen(const std::string& nodes, const std::string& nodes_name
 
   TextLines tet_lines(tets, tets_name);
   const long tet_count = read_header(tet_lines, 4, "points for each tet");
+  const std::string_view attributes = tet_lines.word();
+  const bool has_regions = !attributes.empty() && attributes != "0";
   while (tet_lines.next()) {
     tet_lines.integer();
     for (int& corner : mesh.tets.emplace_back()) {
@@ -46,6 +48,9 @@ SimplexMesh parse_tetgen(const std::string& nodes, const std::string& nodes_name
         throw InputError(tet_lines.where(), "there is no point ", index, " in ", nodes_name);
       corner = static_cast<int>(index - first);
     }
+    // The region is the last of a tet's attributes.
+    if (has_regions) mesh.regions.push_back(tet_lines.at_end() ? 0 : tet_lines.number());
+    while (has_regions && !tet_lines.at_end()) mesh.regions.back() = tet_lines.number();
   }
   require_count(tets_name, tet_count, mesh.tets.size(), "tets");
   return mesh;

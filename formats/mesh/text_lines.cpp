@@ -42,6 +42,8 @@ std::string_view TextLines::word() {
   return word;
 }
 
+bool TextLines::at_end() const { return line_.find_first_not_of(kBlanks) == std::string_view::npos; }
+
 double TextLines::number() { return parsed<double>(word(), where_, "a finite number"); }
 long TextLines::integer() { return parsed<long>(word(), where_, "a whole number"); }
 

@@ -15,6 +15,7 @@ class TextLines {
   bool next();
   // Empty at the end of the line.
   std::string_view word();
+  bool at_end() const;
   // These throw InputError.
   double number();
   long integer();

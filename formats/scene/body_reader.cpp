@@ -58,7 +58,7 @@ class BodyReader {
     body_.energies = read_energy_uses(fields_["energies"], definition.energies);
     for (EnergyUse& use : body_.energies) {
       if (use.where.file != body_.where.file && use.arguments.empty()) use.where = body_.where;
-      defined(scene_.definitions.energies, use.type, "energy", use.where);
+      read_select(defined(scene_.definitions.energies, use.type, "energy", use.where), use);
     }
     for (const YamlNode::Entry& pin : named_pins(fields_["pins"])) {
       if (!definition.has_dofs())
@@ -81,6 +81,25 @@ class BodyReader {
                                   "self_contact", "collision", "pins",      "motion"};
     for (const std::string& key : instance_keys()) keys.push_back(key);
     return keys;
+  }
+
+  // `select` limits an energy to part of the body, unless the definition has a parameter of that name.
+  void read_select(const EnergyDefinition& definition, EnergyUse& use) const {
+    const YamlNode* node = fields_["energies"] == nullptr ? nullptr : fields_["energies"]->find(use.name);
+    if (node == nullptr) return;
+    for (const YamlNode::Entry& entry : node->entries) {
+      if (entry.key != "select") continue;
+      if (std::ranges::count(definition.parameters, entry.key, &ParameterDefinition::name) > 0) {
+        use.arguments.push_back(read_argument(entry));
+      } else {
+        use.selection = read_selection(*entry.value, numbers_);
+      }
+    }
+  }
+
+  Vec3 read_spin(const YamlNode& node) const {
+    return kPi / 180 *
+           (numbers_.dimension() == 2 ? Vec3{0, 0, read_about_z(node, numbers_)} : numbers_.vector(node));
   }
 
   const ParameterizationDefinition& read_parameterization() {
@@ -154,12 +173,25 @@ class BodyReader {
       fields.forbid_both("mass_matrix", other);
     fields.forbid_both("density", "mass");
     if (const auto* node = fields["density"]) {
-      mass.density = numbers_.positive(*node);
+      const Argument density = read_argument({"density", node->where(), std::make_shared<YamlNode>(*node)});
+      const Matrix value = numbers_.host().scope().evaluate(density.formula);
+      const bool varies = node->is_map() || numbers_.host().varies_in_space(value);
+      if (varies && numbers_.host().varies_in_time(value))
+        throw InputError(node->where(), "a density cannot depend on t");
+      mass.densities = varies ? std::optional(density) : std::nullopt;
+      if (!varies) mass.density = numbers_.positive(*node);
       mass.mass.reset();
     }
-    if (const auto* node = fields["mass"]) mass.mass = numbers_.positive(*node);
+    if (const auto* node = fields["mass"]) {
+      mass.mass = numbers_.positive(*node);
+      mass.densities.reset();
+    }
     if (const auto* node = fields["center_of_mass"]) mass.center = numbers_.vector(*node);
-    if (const auto* node = fields["inertia"]) {
+    if (numbers_.dimension() == 2) {
+      if (const auto* node = fields["mass_matrix"])
+        throw InputError(node->where(), "a planar body takes `mass` and `inertia`, not `mass_matrix`");
+      if (const auto* node = fields["inertia"]) mass.inertia = numbers_.positive(*node) * Mat3::identity();
+    } else if (const auto* node = fields["inertia"]) {
       const bool whole = node->is_list() && !node->items.empty() && node->items[0]->is_list();
       const std::vector<double> v = whole ? symmetric(*node, 3) : numbers_.array(*node, kVector3);
       mass.inertia = whole ? Mat3{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}}
@@ -192,11 +224,11 @@ class BodyReader {
     instance.translation = linear * instance.translation +
                            (fields["translate"] != nullptr ? numbers_.vector(*fields["translate"]) : Vec3{});
     if (const auto* node = fields["velocity"]) instance.velocity = numbers_.vector(*node);
-    if (const auto* node = fields["angular_velocity"])
-      instance.angular_velocity = kPi / 180 * numbers_.vector(*node);
-    for (const char* key : {"velocity", "angular_velocity"}) {
+    if (const auto* node = fields["angular_velocity"]) instance.angular_velocity = read_spin(*node);
+    for (const auto& [key, value] :
+         {std::pair("velocity", instance.velocity), {"angular_velocity", instance.angular_velocity}}) {
       const bool is_static = !scene_.definitions.parameterizations.at(body_.parameterization.type).has_dofs();
-      if (is_static && fields[key] != nullptr && norm(numbers_.vector(*fields[key])) > 0) {
+      if (is_static && fields[key] != nullptr && norm(value) > 0) {
         throw InputError(fields[key]->where(), "a static body has no `", key,
                          "`; give it a `motion`, such as \"X + t * [1, 0, 0]\"");
       }
@@ -227,7 +259,8 @@ class BodyReader {
 
   void read_grid(const YamlNode& node, const InstanceSpec& base) {
     const Fields grid(&Fields(&node, {"grid"}).required("grid"), {"count", "spacing"});
-    const Vec3 count = numbers_.vector(grid.required("count"));
+    Vec3 count = numbers_.vector(grid.required("count"));
+    if (numbers_.dimension() == 2) count.z = 1;
     const Vec3 spacing = numbers_.vector(grid.required("spacing"));
     for (int axis = 0; axis < 3; ++axis) {
       if (count[axis] >= 1 && count[axis] == std::round(count[axis]) &&

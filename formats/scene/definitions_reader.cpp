@@ -49,12 +49,16 @@ std::vector<ParameterDefinition> read_parameters(const YamlNode* map) {
 
 Definition read_common(const YamlNode::Entry& entry, const Fields& fields, bool built_in) {
   const YamlNode* doc = fields["doc"];
+  std::vector<std::string> let_texts;
+  for (const YamlNode::Entry& binding : entries_of(fields["let"]))
+    let_texts.push_back(text_of(*binding.value));
   return {entry.key,
           entry.where,
           built_in,
           doc == nullptr ? "" : read_word(*doc),
           read_parameters(fields["parameters"]),
-          read_bindings(fields["let"])};
+          read_bindings(fields["let"]),
+          let_texts};
 }
 
 // `name(a, b): formula`, or `name: {arguments: [a, b], let, value}`, or a mixture of the two.
@@ -78,10 +82,15 @@ std::pair<std::string, FunctionDefinition> read_function(const YamlNode::Entry& 
 }
 
 EnergyDefinition read_energy(const YamlNode::Entry& entry, bool built_in) {
-  const Fields fields(entry.value.get(),
-                      {"doc", "over", "parameters", "let", "energy", "projection", "assembly"});
-  return {read_common(entry, fields, built_in), Over{read_choice(fields.required("over"), over_names())},
-          read_formula(fields.required("energy")), read_options(*entry.value)};
+  const Fields fields(entry.value.get(), {"doc", "over", "parameters", "let", "energy", "positive",
+                                          "dissipative", "projection", "assembly"});
+  return {read_common(entry, fields, built_in),
+          Over{read_choice(fields.required("over"), over_names())},
+          read_formula(fields.required("energy")),
+          text_of(fields.required("energy")),
+          fields["positive"] == nullptr ? std::nullopt : std::optional(read_formula(*fields["positive"])),
+          fields["dissipative"] != nullptr && read_flag(*fields["dissipative"]),
+          read_options(*entry.value)};
 }
 
 BarrierDefinition read_barrier(const YamlNode::Entry& entry, bool built_in) {
@@ -169,11 +178,14 @@ void read_with_includes(const YamlNode& file, SceneSpec& spec, std::set<std::fil
 
 }  // namespace
 
-Definitions built_in_definitions() {
+Definitions built_in_definitions(int dimension) {
   Definitions definitions;
-  for (const EmbeddedFile& file : library_files()) {
-    read_define(parse_yaml({std::string(file.path), std::string(file.content)})->find("define"), true,
-                definitions);
+  for (const bool planar : {false, true}) {
+    for (const EmbeddedFile& file : library_files()) {
+      if (file.path.ends_with("planar.yaml") != planar || (planar && dimension != 2)) continue;
+      read_define(parse_yaml({std::string(file.path), std::string(file.content)})->find("define"), true,
+                  definitions);
+    }
   }
   return definitions;
 }
@@ -193,7 +205,8 @@ std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<Energy
     if (entry.value->is_scalar() && !read_flag(*entry.value)) continue;
     for (const YamlNode::Entry& argument :
          entries_of(entry.value->is_scalar() ? nullptr : entry.value.get())) {
-      if (argument.key != "type" && argument.key != "projection" && argument.key != "assembly")
+      if (argument.key != "type" && argument.key != "projection" && argument.key != "assembly" &&
+          argument.key != "select")
         use.arguments.push_back(read_argument(argument));
     }
     uses.push_back(std::move(use));

@@ -6,7 +6,7 @@
 namespace yasps {
 
 // The definitions in assets/library, which are part of the program.
-Definitions built_in_definitions();
+Definitions built_in_definitions(int dimension = 3);
 
 // Adds a file's `include`s and then its `define` and `parameters`; later ones replace earlier ones.
 void read_definitions(const YamlNode& file, SceneSpec& spec);

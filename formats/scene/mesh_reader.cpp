@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/geometry/generators.h"
+#include "engine/geometry/planar.h"
 #include "formats/mesh/mesh_file.h"
 
 namespace yasps {
@@ -63,21 +64,25 @@ SimplexMesh read_source(const std::string& kind, const Fields& mesh, const Numbe
   const YamlNode* node = mesh[kind];
   if (kind == "file") return read_mesh_file(node->source->folder / read_word(*node), node->where());
   if (kind == "vertices") return read_in_place(mesh, numbers);
-  if (kind == "box") {
+  const bool planar = numbers.dimension() == 2;
+  if (kind == "box" && !planar) {
     const Fields fields(node, {"size", "cells"});
     const auto size = read_sizes<3>(fields.required("size"), numbers);
     return make_box({size[0], size[1], size[2]}, read_cells<3>(fields["cells"], numbers, 6));
   }
   if (kind == "sphere") {
     const Fields fields(node, {"radius", "subdivisions"});
-    return make_sphere(
-        numbers.positive(fields.required("radius")),
-        fields["subdivisions"] != nullptr ? numbers.integer(*fields["subdivisions"], 0, 9) : 2);
+    const double radius = numbers.positive(fields.required("radius"));
+    const int subdivisions =
+        fields["subdivisions"] != nullptr ? numbers.integer(*fields["subdivisions"], 0, 9) : 2;
+    return planar ? make_disc(radius, 1 << subdivisions) : make_sphere(radius, subdivisions);
   }
-  if (kind == "grid") {
+  if (kind == "grid" || kind == "box") {
     const Fields fields(node, {"size", "cells"});
-    return make_grid(read_sizes<2>(fields.required("size"), numbers),
-                     read_cells<2>(fields["cells"], numbers, 2));
+    SimplexMesh grid = make_grid(read_sizes<2>(fields.required("size"), numbers),
+                                 read_cells<2>(fields["cells"], numbers, 2));
+    for (Vec3& vertex : grid.vertices) vertex = planar ? Vec3{vertex.x, vertex.z, 0} : vertex;
+    return grid;
   }
   if (kind == "line") {
     const Fields fields(node, {"length", "cells"});
@@ -102,9 +107,31 @@ TetOptions read_tet_options(const YamlNode* node, const Numbers& numbers) {
   return options;
 }
 
+void flatten(MeshSpec& spec) {
+  const Vec3 size = bounds_of(spec.mesh.vertices).size();
+  if (!spec.mesh.tets.empty() || size.z > 1e-9 * max_abs(size))
+    throw InputError(spec.where, "in a planar scene a mesh must lie in the xy plane, but this one is ",
+                     size.z, " m deep in z");
+  for (Vec3& vertex : spec.mesh.vertices) vertex.z = 0;
+}
+
+// A number for each tet, or with none for each triangle; or a formula in X, the element's centre in the mesh.
+void read_regions(const YamlNode& node, const Numbers& numbers, SimplexMesh& mesh) {
+  const std::span<const int> corners = mesh.tets.empty() ? flat(mesh.triangles) : flat(mesh.tets);
+  const int arity = mesh.tets.empty() ? 3 : 4;
+  std::vector<Vec3> centers(corners.size() / arity);
+  if (centers.empty()) throw InputError(node.where(), "`regions` needs a mesh with tets or triangles");
+  for (std::size_t k = 0; k < corners.size(); ++k) centers[k / arity] += mesh.vertices[corners[k]] / arity;
+  mesh.regions = node.is_list()
+                     ? numbers.array(node, {count_of(centers), 1})
+                     : numbers.host().evaluate_at(
+                           numbers.host().scope().evaluate_as(read_formula(node), kScalar), {}, centers);
+}
+
 std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& numbers) {
   const std::vector<std::string> sources{"file", "vertices", "box", "sphere", "grid", "line", "plane"};
-  std::vector<std::string> keys{"tets", "triangles", "edges", "groups", "center", "scale", "tetrahedralize"};
+  std::vector<std::string> keys{"tets",    "triangles", "edges", "groups",
+                                "regions", "center",    "scale", "tetrahedralize"};
   keys.insert(keys.begin(), sources.begin(), sources.end());
   const Fields fields(&node, keys);
   const auto source =
@@ -124,6 +151,8 @@ std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& n
   const Vec3 scale = fields["scale"] != nullptr ? read_scale(*fields["scale"], numbers) : Vec3{1, 1, 1};
   for (Vec3& v : vertices)
     v = {scale.x * (v.x - center.x), scale.y * (v.y - center.y), scale.z * (v.z - center.z)};
+  if (numbers.dimension() == 2 && !spec->is_plane) flatten(*spec);
+  if (const auto* list = fields["regions"]) read_regions(*list, numbers, spec->mesh);
   for (const YamlNode::Entry& group : entries_of(fields["groups"])) {
     for (const YamlNode::Pointer& index : items_of(*group.value))
       spec->mesh.groups[group.key].push_back(numbers.integer(*index, 0, count_of(vertices) - 1));
@@ -141,6 +170,10 @@ std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& n
 
 Vec3 read_scale(const YamlNode& node, const Numbers& numbers) {
   if (!node.is_list()) return numbers.positive(node) * Vec3{1, 1, 1};
+  if (numbers.dimension() == 2) {
+    const auto factors = read_sizes<2>(node, numbers);
+    return {factors[0], factors[1], 1};
+  }
   const auto factors = read_sizes<3>(node, numbers);
   return {factors[0], factors[1], factors[2]};
 }

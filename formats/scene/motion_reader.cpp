@@ -3,10 +3,24 @@
 namespace yasps {
 
 std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers) {
+  constexpr Vec3 kUp{0, 0, 1};
+  const bool planar = numbers.dimension() == 2;
+  if (planar && node.is_scalar()) return {kUp, kPi / 180 * numbers.number(node)};
   if (!node.is_map())
     throw InputError(node.where(), "a rotation is written {axis: [x, y, z], degrees: ANGLE}");
   const Fields fields(&node, {"axis", "degrees"});
-  return {numbers.direction(fields.required("axis")), kPi / 180 * numbers.number(fields.required("degrees"))};
+  const double radians = kPi / 180 * numbers.number(fields.required("degrees"));
+  if (!planar) return {numbers.direction(fields.required("axis")), radians};
+  const double along = fields["axis"] == nullptr ? 1 : read_about_z(*fields["axis"], numbers);
+  if (along == 0) throw InputError(fields["axis"]->where(), "a direction cannot be zero");
+  return {kUp, along > 0 ? radians : -radians};
+}
+
+double read_about_z(const YamlNode& node, const Numbers& numbers) {
+  if (!node.is_list()) return numbers.number(node);
+  const std::vector<double> v = numbers.array(node, kVector3);
+  if (v[0] != 0 || v[1] != 0) throw InputError(node.where(), "in a planar scene things turn only about z");
+  return v[2];
 }
 
 Selection read_selection(const YamlNode& node, const Numbers& numbers) {

@@ -8,6 +8,8 @@ namespace yasps {
 
 // A unit axis and an angle in radians.
 std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers);
+// In a planar scene: a number, or a vector along z.
+double read_about_z(const YamlNode& node, const Numbers& numbers);
 Selection read_selection(const YamlNode& node, const Numbers& numbers);
 MotionSpec read_motion(const YamlNode& node, const Numbers& numbers);
 // `pins` as a map of names; a list of pins, or a single one, is named by number.

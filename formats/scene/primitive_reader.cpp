@@ -32,9 +32,13 @@ ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numb
 
 PrimitiveEnergySpec read_energy(const YamlNode::Entry& entry) {
   if (!entry.value->is_map()) return {entry.key, entry.where, {}, read_formula(*entry.value)};
-  const Fields fields(entry.value.get(), {"energy", "let", "projection", "assembly"});
-  return {entry.key, entry.where, read_bindings(fields["let"]), read_formula(fields.required("energy")),
-          read_options(*entry.value)};
+  const Fields fields(entry.value.get(), {"energy", "let", "positive", "projection", "assembly"});
+  return {entry.key,
+          entry.where,
+          read_bindings(fields["let"]),
+          read_formula(fields.required("energy")),
+          read_options(*entry.value),
+          fields["positive"] == nullptr ? std::nullopt : std::optional(read_formula(*fields["positive"]))};
 }
 
 }  // namespace

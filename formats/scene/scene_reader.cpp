@@ -4,6 +4,7 @@
 
 #include "formats/scene/body_reader.h"
 #include "formats/scene/definitions_reader.h"
+#include "formats/scene/output_reader.h"
 #include "formats/scene/primitive_reader.h"
 
 namespace yasps {
@@ -15,14 +16,16 @@ void read_time(const YamlNode* map, const Numbers& numbers, TimeSpec& time) {
   if (const auto* node = fields["frames"]) time.frames = numbers.integer(*node, 0);
   if (const auto* node = fields["substeps"]) time.substeps = numbers.integer(*node, 1);
   if (const auto* node = fields["integrator"])
-    time.integrator = Integrator{read_choice(*node, {"implicit_euler", "bdf2"})};
+    time.integrator = Integrator{read_choice(*node, {"implicit_euler", "bdf2", "static"})};
 }
 
-SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
+SolverSpec read_solver(const YamlNode* map, const TimeSpec& time, const Numbers& numbers) {
   const Fields fields(map, {"newton", "linear"});
   const Fields newton(fields["newton"], {"tolerance", "max_iterations"});
   const Fields linear(fields["linear"], {"tolerance", "max_iterations", "preconditioner"});
   SolverSpec solver;
+  // With no inertia to stiffen them, a body's softest modes hide in a loosely solved residual.
+  if (time.is_static()) solver.linear.tolerance = 1e-6;
   if (const auto* node = newton["tolerance"]) solver.newton_tolerance = numbers.positive(*node);
   if (const auto* node = newton["max_iterations"]) solver.newton_iterations = numbers.integer(*node, 1);
   if (const auto* node = linear["tolerance"]) solver.linear.tolerance = numbers.positive(*node);
@@ -112,22 +115,26 @@ void check_names(const SceneSpec& spec) {
 
 SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& overrides) {
   for (const std::string& assignment : overrides) root = with_override(root, assignment);
-  const Fields fields(root.get(), {"version", "dimension", "time", "gravity", "parameters", "include",
-                                   "define", "meshes", "bodies", "primitives", "contact", "solver"});
+  const Fields fields(root.get(),
+                      {"version", "dimension", "time", "gravity", "parameters", "include", "define", "meshes",
+                       "bodies", "primitives", "contact", "solver", "output"});
   SceneSpec spec;
-  spec.definitions = built_in_definitions();
+  if (const auto* node = fields["dimension"]) {
+    SceneSpec first_look;
+    read_definitions(*root, first_look);
+    spec.dimension = Numbers(first_look).integer(*node, 2, 3);
+  }
+  spec.definitions = built_in_definitions(spec.dimension);
   read_definitions(*root, spec);
   const Numbers numbers(spec);
   if (const auto* node = fields["version"]; node != nullptr && numbers.number(*node) != 1) {
     throw InputError(node->where(), "this program reads version 1 of the scene format");
   }
-  if (const auto* node = fields["dimension"]; node != nullptr && numbers.number(*node) != 3) {
-    throw InputError(node->where(), "this program simulates three dimensions only");
-  }
+
   read_time(fields["time"], numbers, spec.time);
   if (const auto* node = fields["gravity"]) spec.gravity = Numbers(spec).vector(*node);
   for (const auto& [name, formula] : spec.parameters) numbers.host().scope().value_of(name, formula.where);
-  spec.solver = read_solver(fields["solver"], numbers);
+  spec.solver = read_solver(fields["solver"], spec.time, numbers);
   spec.contact = read_contact(fields["contact"], spec.definitions, numbers);
   const MeshTable meshes(fields["meshes"], numbers);
   for (const YamlNode::Entry& body : entries_of(fields["bodies"]))
@@ -135,6 +142,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   if (spec.bodies.empty()) throw InputError(root->where(), "the scene has no `bodies`");
   for (const YamlNode::Entry& primitive : entries_of(fields["primitives"]))
     spec.primitives.push_back(read_primitive(primitive, numbers));
+  read_output(fields["output"], spec);
   check_names(spec);
   return spec;
 }

@@ -127,9 +127,36 @@ Bindings read_bindings(const YamlNode* node) {
   return bindings;
 }
 
+namespace {
+
+// A region that is not listed gets NaN, which is reported with its element.
+Formula by_region(const YamlNode& map) {
+  constexpr std::size_t kMostRegions = 500;
+  if (entries_of(&map).size() > kMostRegions)
+    throw InputError(map.where(), "at most ", kMostRegions,
+                     " regions can be listed; give `values` for each element");
+  const YamlNode* fallback = map.find("default");
+  Formula result = fallback != nullptr ? read_formula(*fallback) : Formula::of(std::nan(""), map.where());
+  for (const YamlNode::Entry& entry : entries_of(&map)) {
+    if (entry.key == "default") continue;
+    const Formula number = parse_formula(entry.key, [&](std::size_t) { return entry.where; });
+    const Formula test{
+        Formula::Kind::call, 0, "==", {Formula::named("region", entry.where), number}, entry.where};
+    Formula choice{Formula::Kind::call, 0, "select", {test, read_formula(*entry.value)}, map.where()};
+    choice.arguments.push_back(std::move(result));
+    result = std::move(choice);
+  }
+  return result;
+}
+
+}  // namespace
+
 Argument read_argument(const YamlNode::Entry& entry) {
   if (!entry.value->is_map()) return {entry.key, entry.where, read_formula(*entry.value)};
-  const YamlNode& values = Fields(entry.value.get(), {"values"}).required("values");
+  const Fields fields(entry.value.get(), {"values", "regions"});
+  fields.forbid_both("values", "regions");
+  if (const auto* node = fields["regions"]) return {entry.key, entry.where, by_region(*node)};
+  const YamlNode& values = fields.required("values");
   items_of(values);
   return {entry.key, entry.where, read_formula(values), true};
 }
@@ -183,7 +210,9 @@ int Numbers::integer(const YamlNode& node, int least, int most) const {
 }
 
 Vec3 Numbers::vector(const YamlNode& node) const {
-  const std::vector<double> v = array(node, kVector3);
+  const bool padded = dimension() == 2 && node.items.size() == 3 && number(*node.items[2]) == 0;
+  std::vector<double> v = array(node, {padded ? 3 : dimension(), 1});
+  v.resize(3);
   return {v[0], v[1], v[2]};
 }
 

@@ -42,7 +42,7 @@ Formula read_formula(const YamlNode& node);
 // A name that formulas can use.
 const std::string& identifier_of(const YamlNode::Entry& entry);
 Bindings read_bindings(const YamlNode* node);
-// A formula, or {values: [...]}.
+// A formula, {values: [...]}, or {regions: {NUMBER: formula, default: formula}}.
 Argument read_argument(const YamlNode::Entry& entry);
 EnergyOptions read_options(const YamlNode& map);
 
@@ -55,10 +55,12 @@ class Numbers {
   double positive(const YamlNode& node) const;
   double non_negative(const YamlNode& node) const;
   int integer(const YamlNode& node, int least, int most = 1'000'000'000) const;
+  // With as many entries as the scene has dimensions. A planar scene allows a third that is zero.
   Vec3 vector(const YamlNode& node) const;
   Vec3 direction(const YamlNode& node) const;
   std::vector<double> array(const YamlNode& node, Shape shape) const;
 
+  int dimension() const { return spec_->dimension; }
   const HostScope& host() const { return host_; }
 
  private:

@@ -74,6 +74,25 @@ TEST_P(ShippedScenes, NutsStayInTheirBox) {
   for (const BodyState& state : last.bodies) EXPECT_GE(state.center_of_mass.y, 0) << state.name;
 }
 
+TEST_P(ShippedScenes, ThePosedScenesCloseTheirLoops) {
+  for (const char* name : {"figure_eight", "swinging_beam"}) {
+    const auto frames = play(name, 48);
+    EXPECT_GT(frames[12].energies.at("macklin_mueller"), 0.01);
+    EXPECT_LT(frames[48].energies.at("macklin_mueller"), 1e-9);
+  }
+  const Frame pulled = play("three_materials", 1).back();
+  ASSERT_EQ(count_of(pulled.statistics.trace), pulled.statistics.newton_iterations);
+  EXPECT_LT(pulled.statistics.trace.back().step, 1e-6);
+  EXPECT_LT(pulled.statistics.trace.back().gradient_norm, 1e-9 * pulled.statistics.trace[0].gradient_norm);
+}
+
+TEST_P(ShippedScenes, TheBowlKeepsItsBodies) {
+  const Frame last = play("bowl", 80).back();
+  for (const BodyState& state : last.bodies) {
+    EXPECT_LT(norm(state.center_of_mass - Vec3{0, 0.6, 0}), 0.6) << state.name;
+  }
+}
+
 TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
   const ProcessResult result = run_process(
       {source_folder() / "tools" / "bench", "--program", binary_folder() / "yasps-sim", "--backend",

@@ -58,10 +58,14 @@ BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const A
     for (int slot = 1; slot < weight.size(); ++slot)
       position = position + Matrix(weight[slot]) * position_at(slot, false);
   }
-  points_.push_back({vertices_, position, sway_of(position, reach)});
+  // In a planar scene only a plane has points off z = 0.
+  std::vector<Expr> world = position.entries();
+  world.resize(3, definition.has_dofs() ? Expr() : vertices_->attribute("rest position").value()[2]);
+  points_.push_back({vertices_, position.size() == 3 ? context.spatial(position) : position,
+                     Matrix::vector(world), sway_of(position, reach)});
   if (members_[0].part->first_node_point >= 0) {
     const Matrix node_position = position_at(0, true);
-    points_.push_back({nodes_, node_position, 0.0});  // they collide with nothing
+    points_.push_back({nodes_, node_position, node_position, 0.0});  // they collide with nothing
   }
   const auto view = plain_view(context.scene(), position);
   for (Attribute* target : targets_) {
@@ -164,9 +168,9 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
                                                       : attribute.value();
   };
   const Matrix position = evaluate(definition_->position, [&](Scope& scope) {
-    scope.define("X", (of_nodes ? nodes_ : vertices_)->attribute("rest position"));
-    scope.define_lazily("center", [&] { return here(centers()); });
-    if (nodes_ != nullptr) scope.define("node", here(nodes_->attribute("rest position")));
+    scope.define("X", context_->spatial((of_nodes ? nodes_ : vertices_)->attribute("rest position")));
+    scope.define_lazily("center", [&] { return context_->spatial(here(centers())); });
+    if (nodes_ != nullptr) scope.define("node", context_->spatial(here(nodes_->attribute("rest position"))));
     for (const ParameterDefinition& value : definition_->parameters) {
       scope.define_lazily(value.name, [&] {
         // A change of parameter would move vertices without CCD.
@@ -183,8 +187,9 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
       for (const auto& [name, attribute] : *named) scope.define(name, here(*attribute));
     }
   });
-  if (position.size() != 3)
-    throw InputError(definition_->position.where, "a position must be a 3-vector, not ",
+  const Shape shape{members_[0].instance->body->motion ? 3 : context_->dimension(), 1};
+  if (position.size() != shape.size())
+    throw InputError(definition_->position.where, "a position must be ", shape.name(), ", not ",
                      position.shape().name());
   for (const Expr node : post_order(position.entries())) {
     const bool timed =
@@ -194,7 +199,7 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
                      "a position may not use time or constant(), which would move vertices without CCD; "
                      "use `motion` or `pins` to script a body");
   }
-  return reshape(position, kVector3);
+  return reshape(position, shape);
 }
 
 // Along q - s·step for s in [0, reach], let v be the derivative of the position by s / reach. The path is
@@ -232,7 +237,7 @@ void BodyGroup::add_rebase() {
                        suggestion(name, names_of(on_instances_)));
     }
     const Matrix value = evaluate(formula, [&](Scope& scope) {
-      scope.define_lazily("center", [&] { return centers().value(); });
+      scope.define_lazily("center", [&] { return context_->spatial(centers()); });
       for (const auto& given : definition_->parameters)
         scope.define_lazily(given.name, [&] { return parameter(given.name).value(); });
       for (const auto& [other, attribute] : on_instances_) scope.define(other, *attribute);

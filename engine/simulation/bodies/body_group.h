@@ -25,8 +25,9 @@ class BodyGroup {
   // A primitive of points for the UNION.
   struct Points {
     Primitive* primitive;
-    Matrix position;
-    Matrix sway;  // see Motion; zero if the position is linear in the DOFs
+    Matrix position;  // with as many entries as the scene has dimensions
+    Matrix world;     // with three
+    Matrix sway;      // see Motion; zero if the position is linear in the DOFs
   };
   const std::vector<Points>& points() const { return points_; }
   // Tells the instances their slots, given the index in the UNION of the first point.

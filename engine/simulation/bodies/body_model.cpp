@@ -19,6 +19,7 @@ BodyModel::BodyModel(ModelContext& context)
   }
   std::vector<Domain*> primitives;
   std::vector<Matrix> positions;
+  std::vector<Matrix> worlds;
   std::vector<Matrix> sways;
   int count = 0;
   for (auto& list : members) {
@@ -27,13 +28,15 @@ BodyModel::BodyModel(ModelContext& context)
     for (const BodyGroup::Points& points : group.points()) {
       primitives.push_back(points.primitive);
       positions.push_back(points.position);
+      worlds.push_back(points.world);
       sways.push_back(points.sway);
       count += points.primitive->count();
     }
   }
   points_ = &context.new_mesh("bodies").add_union("points", primitives);
   position_ = &points_->stack("x", positions);
-  context.evaluator().prepare(*position_);
+  world_ = context.dimension() == 3 ? position_ : &points_->stack("world", worlds);
+  context.evaluator().prepare(*world_);
   if (!std::ranges::all_of(sways, &Matrix::is_constant)) {
     sway_ = &points_->stack("sway", sways);
     context.evaluator().prepare(*sway_);

@@ -19,14 +19,19 @@ class BodyModel {
   std::vector<Attribute*> targets() const;
 
   PrimitiveUnion& points() const { return *points_; }
+  // What energies read. It has two entries in a planar scene; all other values of points have three.
   const Attribute& position() const { return *position_; }
   const Attribute& rest() const { return *rest_; }
   // At the start of the step.
   Attribute& previous() const { return *previous_; }
   Attribute& velocity() const { return *velocity_; }
-  const Vec3* positions() const { return context_->evaluator().values_as<Vec3>(*position_); }
+  const Vec3* positions() const { return context_->evaluator().values_as<Vec3>(*world_); }
   std::vector<Vec3> read_positions() const {
     return download(context_->device(), positions(), points_->count());
+  }
+
+  std::vector<Vec3> read_velocities() const {
+    return download(context_->device(), reinterpret_cast<const Vec3*>(velocity_->values()), points_->count());
   }
 
   // The instance and the point of each slot.
@@ -47,6 +52,7 @@ class BodyModel {
   Attribute* reach_;
   PrimitiveUnion* points_ = nullptr;
   const Attribute* position_ = nullptr;
+  const Attribute* world_ = nullptr;
   const Attribute* rest_ = nullptr;
   const Attribute* sway_ = nullptr;
   Attribute* previous_ = nullptr;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/geometry/mass_properties.h"
+#include "engine/geometry/planar.h"
 #include "engine/geometry/topology.h"
 
 namespace yasps {
@@ -66,6 +67,7 @@ void make_solid(ModelContext& context, const BodySpec& body, const MeshSpec& sou
   const double size = max_abs(bounds_of(mesh.vertices).size());
   if (!(solid_moments(mesh.vertices, mesh.triangles).measure > 1e-14 * size * size * size))
     throw ModelError("its surface encloses no volume");
+  mesh.regions.clear();
   if (need != ShapeNeed::elements) return;
 
   SimplexMesh solid = tetrahedralize(mesh, source.tet_options, context.evaluator().jit().cache());
@@ -86,6 +88,7 @@ void make_thin(ShapeNeed need, BodyShape& shape) {
   if (!mesh.tets.empty() && shape.elements == Elements::triangles) finish_tets(mesh);
   if (shape.elements == Elements::edges && mesh.edges.empty())
     mesh.edges = mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets);
+  if (!mesh.tets.empty() || shape.elements < Elements::triangles) mesh.regions.clear();
   mesh.tets.clear();
   if (shape.elements < Elements::triangles) mesh.triangles.clear();
   if (shape.elements < Elements::edges ||
@@ -101,12 +104,41 @@ void make_thin(ShapeNeed need, BodyShape& shape) {
   require_not_flat(mesh, mesh.edges, "edge");
 }
 
+void make_planar(const BodySpec& body, ShapeNeed need, BodyShape& shape) {
+  SimplexMesh& mesh = shape.mesh;
+  const bool thin = body.thickness > 0 || need == ShapeNeed::surface;
+  if (!body.elements && mesh.triangles.empty() && !thin) {
+    throw ModelError(
+        "a planar solid needs a mesh of triangles; for a rod or points, give `elements: edges` or "
+        "`points` with a `thickness`");
+  }
+  shape.elements = body.elements.value_or(!mesh.triangles.empty()
+                                              ? Elements::triangles
+                                              : (mesh.edges.empty() ? Elements::points : Elements::edges));
+  if (shape.elements == Elements::tets)
+    throw ModelError("a planar scene has no tets; use `elements: triangles`");
+  // As edges, a static shape is a hollow container.
+  if (shape.elements == Elements::edges && mesh.edges.empty() && need == ShapeNeed::surface)
+    mesh.edges = orient_planar(mesh.vertices, mesh.triangles);
+  make_thin(need, shape);
+  shape.outline = orient_planar(mesh.vertices, mesh.triangles);
+}
+
 }  // namespace
 
+std::vector<Edge> BodyShape::lone_edges() const {
+  std::vector<Edge> edges = mesh.edges;
+  edges.insert(edges.end(), outline.begin(), outline.end());
+  return edges;
+}
+
 BodyShape prepare_shape(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need) {
-  BodyShape shape{source.mesh, choose_elements(body, source, need), {}, !source.mesh.tets.empty()};
+  BodyShape shape{
+      source.mesh, choose_elements(body, source, need), {}, !source.mesh.tets.empty(), context.dimension()};
   try {
-    if (shape.elements == Elements::tets) {
+    if (shape.dimension == 2) {
+      make_planar(body, need, shape);
+    } else if (shape.elements == Elements::tets) {
       make_solid(context, body, source, need, shape.mesh);
     } else {
       make_thin(need, shape);

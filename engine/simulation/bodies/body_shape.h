@@ -11,6 +11,16 @@ struct BodyShape {
   Elements elements = Elements::tets;
   std::vector<int> points;  // that are particles
   bool from_tets = false;   // the source was a volume mesh
+  int dimension = 3;
+  std::vector<Edge> outline = {};  // of a planar solid, which is on its left
+
+  // It fills space, so it has an inside.
+  bool is_solid() const { return static_cast<int>(elements) == dimension; }
+  // What contact sees.
+  std::span<const Triangle> faces() const {
+    return dimension == 3 ? mesh.triangles : std::span<const Triangle>();
+  }
+  std::vector<Edge> lone_edges() const;
 };
 
 // What the body's parameterization asks of its mesh.

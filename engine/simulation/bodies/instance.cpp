@@ -17,7 +17,7 @@ const ParameterizationDefinition& scripted_definition() {
     ParameterizationDefinition result;
     result.name = "motion";
     result.built_in = true;
-    result.vertex_dofs.push_back({"point", Formula::named("X")});
+    result.vertex_dofs.push_back({"point", Formula::named("X"), {}, kVector3});
     result.position = Formula::named("point");
     return result;
   }();
@@ -42,7 +42,7 @@ bool moves_affinely(const HostScope& host, const ParameterizationDefinition& def
   Scope scope(&given);
   scope.define_formulas(definition.let);
   const std::vector<Expr> point = host.scope(true).value_of("X").entries();
-  const Matrix position = scope.evaluate_as(definition.position, kVector3);
+  const Matrix position = scope.evaluate_as(definition.position, {count_of(point), 1});
   return uniform && is_affine_in(position.entries(), point);
 }
 
@@ -90,11 +90,15 @@ class BodyBuilder {
                        "' needs one mesh for both mass and contact, since '", definition_.name,
                        "' does not move it as a whole");
     }
+    const bool varies = std::ranges::any_of(
+        body_.instances, [](const InstanceSpec& spec) { return spec.mass.densities.has_value(); });
     const bool has_cells = body_.mesh && !body_.mesh->is_plane;
-    const ShapeNeed need = !dynamic ? ShapeNeed::surface : (affine ? ShapeNeed::mass : ShapeNeed::elements);
-    shape_ =
-        std::make_shared<BodyShape>(has_cells ? prepare_shape(context_, body_, *body_.mesh, need)
-                                              : BodyShape{body_.mesh ? body_.mesh->mesh : SimplexMesh{}});
+    const ShapeNeed need =
+        !dynamic ? ShapeNeed::surface : (affine && !varies ? ShapeNeed::mass : ShapeNeed::elements);
+    shape_ = std::make_shared<BodyShape>(
+        has_cells ? prepare_shape(context_, body_, *body_.mesh, need)
+                  : BodyShape{.mesh = body_.mesh ? body_.mesh->mesh : SimplexMesh{},
+                              .dimension = context_.dimension()});
     if (body_.collision_mesh) {
       collider_ = std::make_shared<BodyShape>(
           prepare_shape(context_, body_, *body_.collision_mesh, ShapeNeed::surface));
@@ -113,12 +117,15 @@ class BodyBuilder {
         instance.points.push_back(instance.spec->place(vertex));
     }
     if (instance.is_plane()) square_up_plane(instance.points);
+    if (instance.spec->mass.densities && instance.is_dynamic()) find_densities(instance);
     const double density = weigh(instance);
     if (affine) add_affine_frame(instance);
     Part& part = instance.parts[0];
     part.points.resize(instance.points.size());
     std::iota(part.points.begin(), part.points.end(), 0);
     if (definition_.nodes == ParameterizationDefinition::Nodes::cage) {
+      if (context_.dimension() == 2 || !instance.densities.empty())
+        throw ModelError("a cage needs three dimensions and one density");
       bind_to_cage(context_, instance, density);
     } else if (instance.is_dynamic() && !affine && definition_.vertex_dofs.empty() &&
                definition_.parts.empty()) {
@@ -126,6 +133,17 @@ class BodyBuilder {
     }
     if (definition_.nodes == ParameterizationDefinition::Nodes::handles)
       bind_to_handles(context_.host(), instance);
+  }
+
+  void find_densities(Instance& instance) const {
+    const Argument& given = *instance.spec->mass.densities;
+    const Definition definition{body_.name};
+    const ParameterSet set(
+        context_.host(), definition,
+        {{.name = given.name, .valid = parse_formula("density > 0"), .valid_text = "density > 0"}}, {given},
+        count_of(body_.instances), given.where);
+    const auto [cells, corners] = yasps::mass_elements(*shape_);
+    set.append(given.name, instance.element_sites(cells, corners), {}, instance.densities);
   }
 
   // Placement may stretch a plane's axes; CCD is tight only for unit ones at right angles.
@@ -182,6 +200,16 @@ std::vector<double> Instance::point_masses() const {
 Sites Instance::sites(std::span<const int> at) const {
   Sites result{{}, {at.begin(), at.end()}, vertex_count(), number, center};
   for (const int point : at) result.points.push_back(points[point]);
+  return result;
+}
+
+Sites Instance::element_sites(std::span<const int> corners, int arity) const {
+  const int count = count_of(corners) / arity;
+  Sites result{std::vector<Vec3>(count), std::vector<int>(count), count, number, center};
+  std::iota(result.rows.begin(), result.rows.end(), 0);
+  for (int k = 0; k < count_of(corners); ++k) result.points[k / arity] += points[corners[k]];
+  for (Vec3& point : result.points) point = point / arity;
+  if (std::ranges::equal(corners, yasps::mass_elements(*shape).first)) result.regions = shape->mesh.regions;
   return result;
 }
 

@@ -48,8 +48,10 @@ struct Instance {
   double volume = 0;
   Vec3 center;
   std::vector<double> shares;              // of the mass, among the mesh's vertices
+  std::vector<double> densities;           // of each element, if they differ
   std::vector<MassElement> mass_elements;  // with none, the mass is lumped at the vertices
   // What carries elasticity, if not the mesh's tets. One tet with the whole volume stands for a uniform F.
+  // In a planar scene its last corner repeats the one before.
   std::vector<Tet> proxy_tets;
   bool uniform_strain = false;
 
@@ -64,6 +66,8 @@ struct Instance {
   std::vector<double> point_masses() const;
   // Sites at some of its points.
   Sites sites(std::span<const int> at) const;
+  // Sites at the centres of elements with these corners.
+  Sites element_sites(std::span<const int> corners, int arity) const;
 };
 
 // In the scene's order. Throws InputError.

@@ -12,19 +12,22 @@ constexpr int kFrameSize = 12;
 
 Moments moments_of(const Instance& instance) {
   const BodyShape& shape = *instance.shape;
-  if (shape.elements == Elements::tets) {
+  if (shape.elements == Elements::tets && instance.densities.empty()) {
     return shape.mesh.triangles.empty() ? Moments{0, instance.spec->translation, {}}
                                         : solid_moments(instance.points, shape.mesh.triangles);
   }
   const auto [cells, corners] = mass_elements(shape);
-  Moments moments = simplex_moments(instance.points, cells, corners);
-  moments.covariance += std::pow(instance.body->thickness, 2) / 12 * Mat3::identity();
+  Moments moments = simplex_moments(instance.points, cells, corners, instance.densities);
+  if (!shape.is_solid()) moments.covariance += std::pow(instance.body->thickness, 2) / 12 * Mat3::identity();
   return moments;
 }
 
 // The volume of a unit of measure: a rod is round, and a point is a ball.
 double bulk_of(const Instance& instance) {
   const double thickness = instance.body->thickness;
+  if (instance.shape->is_solid()) return 1;
+  if (instance.shape->dimension == 2)
+    return instance.shape->elements == Elements::points ? kPi / 4 * thickness * thickness : thickness;
   switch (instance.shape->elements) {
     case Elements::points: return kPi / 6 * thickness * thickness * thickness;
     case Elements::edges: return kPi / 4 * thickness * thickness;
@@ -73,13 +76,53 @@ Mat3 second_moment(const Instance& instance) {
   return trace(inertia) / 2 * Mat3::identity() - inertia;
 }
 
+double weighted_measure(const Instance& instance, std::span<const int> cells, int corners,
+                        std::size_t first) {
+  return (instance.densities.empty() ? 1 : instance.densities[first / corners]) *
+         simplex_measure(instance.points, cells.subspan(first, corners));
+}
+
+// With x = p₀ + Σ ξⱼ (pⱼ - p₀) / reach, the masses between p₁ and p₂ are the second moments over reach².
+void add_planar_frame(Instance& instance) {
+  const std::optional<Mat3>& inertia = instance.spec->mass.inertia;
+  const Mat3 moment =
+      inertia ? inertia->z.z / 2 * Mat3::identity() : instance.mass * moments_of(instance).covariance;
+  const double spread = moment.x.x + moment.y.y;
+  if (!is_positive_definite(
+          {moment.x.x - 1e-14 * spread, moment.x.y, moment.x.y, moment.y.y - 1e-14 * spread}, 2))
+    throw InputError(instance.spec->where, "'", instance.spec->name,
+                     "' is flat; give it a `thickness` or an `inertia`");
+  const double reach = std::sqrt(spread / instance.mass);
+  const int first = count_of(instance.points);
+  for (const Vec3& along : {Vec3{}, Vec3{reach, 0, 0}, Vec3{0, reach, 0}})
+    instance.points.push_back(instance.center + along);
+  std::vector<double> matrix(16);
+  matrix[0] = instance.mass;
+  for (int k = 0; k < 4; ++k) {
+    const int i = 1 + k / 2;
+    const int j = 1 + k % 2;
+    const double entry = moment[i - 1][j - 1] / (reach * reach);
+    matrix[4 * i + j] = entry;
+    matrix[4 * i] -= entry;
+    matrix[j] -= entry;
+    matrix[0] += entry;
+  }
+  instance.proxy_tets.push_back({first, first + 1, first + 2, first + 2});
+  instance.mass_elements.push_back({instance.proxy_tets.back(), matrix});
+  instance.uniform_strain = true;
+}
+
 }  // namespace
 
 double weigh(Instance& instance) {
   const MassSpec& given = instance.spec->mass;
   const Moments moments = moments_of(instance);
-  instance.volume = moments.measure * bulk_of(instance);
-  instance.mass = given.mass.value_or(given.density * instance.volume);
+  const auto [cells, corners] = mass_elements(*instance.shape);
+  const bool varies = !instance.densities.empty();
+  instance.volume =
+      (varies ? simplex_moments(instance.points, cells, corners) : moments).measure * bulk_of(instance);
+  instance.mass =
+      varies ? moments.measure * bulk_of(instance) : given.mass.value_or(given.density * instance.volume);
   instance.center = given.center ? instance.spec->place(*given.center) : moments.center;
   if (!given.matrix.empty()) {
     instance.mass = given.matrix[0];
@@ -92,10 +135,9 @@ double weigh(Instance& instance) {
   }
   if (instance.volume == 0 && instance.is_dynamic()) instance.volume = instance.mass / given.density;
 
-  const auto [cells, corners] = mass_elements(*instance.shape);
   instance.shares.assign(instance.vertex_count(), 0);
   for (std::size_t first = 0; first < cells.size(); first += corners) {
-    const double measure = simplex_measure(instance.points, cells.subspan(first, corners));
+    const double measure = weighted_measure(instance, cells, corners, first);
     for (const int vertex : cells.subspan(first, corners)) instance.shares[vertex] += measure;
   }
   const double total = std::accumulate(instance.shares.begin(), instance.shares.end(), 0.0);
@@ -104,6 +146,7 @@ double weigh(Instance& instance) {
 }
 
 void add_affine_frame(Instance& instance) {
+  if (instance.shape->dimension == 2) return add_planar_frame(instance);
   const InstanceSpec& spec = *instance.spec;
   const int first = count_of(instance.points);
   std::vector<double> matrix = spec.mass.matrix;
@@ -143,7 +186,7 @@ void add_consistent_mass(Instance& instance, double density) {
   const auto [cells, corners] = mass_elements(*instance.shape);
   for (std::size_t first = 0; first < cells.size(); first += corners) {
     const double unit =
-        density * simplex_measure(instance.points, cells.subspan(first, corners)) / (corners * (corners + 1));
+        density * weighted_measure(instance, cells, corners, first) / (corners * (corners + 1));
     MassElement element{{}, std::vector<double>(16)};
     for (int i = 0; i < 4; ++i) element.points[i] = cells[first + std::min(i, corners - 1)];
     for (int i = 0; i < corners; ++i) {

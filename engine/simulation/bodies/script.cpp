@@ -31,7 +31,7 @@ Script::Script(const HostScope& host, const MotionSpec& motion, const Instance& 
       pivot_(instance.spec->translation),
       center_(instance.center),
       points_(std::move(points)) {
-  if (motion.formula) formula_ = host.scope().evaluate_as(*motion.formula, kVector3);
+  if (motion.formula) formula_ = host.scope().evaluate_as(*motion.formula, {instance.shape->dimension, 1});
 }
 
 std::vector<Vec3> Script::at(Clock clock) const {
@@ -39,7 +39,7 @@ std::vector<Vec3> Script::at(Clock clock) const {
   if (motion_->formula) {
     const std::vector<double> values = host_->evaluate_at(formula_, clock, points_, center_);
     for (std::size_t i = 0; i < result.size(); ++i) {
-      result[i] = {values[3 * i], values[3 * i + 1], values[3 * i + 2]};
+      for (int axis = 0; axis < formula_.size(); ++axis) result[i][axis] = values[formula_.size() * i + axis];
       if (!is_finite(result[i])) {
         throw InputError(motion_->formula->where, "the motion is not finite at X = ", text_of(points_[i]),
                          ", t = ", clock.time);

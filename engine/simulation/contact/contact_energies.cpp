@@ -72,7 +72,9 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
   Mesh& mesh = context.new_mesh("contact");
   const Expr reach = mesh.add_constant("distance", kScalar, {&contact.distance, 1}).value()[0];
   const SourceLocation where = context.spec().definitions.barriers.at(contact.barrier).value.where;
-  const auto mollifier = [&](const ContactRows& rows) {
+  const bool planar = context.dimension() == 2;
+  const auto mollifier = [&](const ContactRows& rows) -> Expr {
+    if (planar) return 1;
     return context.call("edge_mollifier", {join(*rows.corners, bodies.position()),
                                            field(rows, offsetof(BarrierTerms, threshold))})[0];
   };
@@ -83,10 +85,12 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
     const auto stencil = static_cast<Stencil>(k);
     const ContactRows& rows =
         stencils.emplace_back(mesh, names[k], bodies, arity_of(stencil), sizeof(BarrierTerms));
+    if (planar && (stencil == Stencil::point_triangle || stencil == Stencil::edge_edge)) continue;
     std::vector<Matrix> arguments{join(*rows.corners, bodies.position())};
     if (stencil == Stencil::edge_edge) arguments.emplace_back(field(rows, offsetof(BarrierTerms, ends)));
+    const std::string formula = planar && stencil == Stencil::point_plane ? "point_line" : names[k];
     Expr energy =
-        barrier_energy(context, rows, context.call(names[k] + "_squared_distance", arguments)[0], reach);
+        barrier_energy(context, rows, context.call(formula + "_squared_distance", arguments)[0], reach);
     if (stencil == Stencil::edge_edge) energy = mollifier(rows) * energy;
     context.add_energy({"contact", where, &rows.primitive->add_computed("barrier", energy), contact.options,
                         describer(context, bodies, rows)});
@@ -101,10 +105,10 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
 
   friction.emplace(mesh, "friction", bodies, 4, sizeof(FrictionTerms));
   const Matrix tangents = fields(*friction, offsetof(FrictionTerms, tangents), {2, 3});
-  const Matrix moves =
-      join(*friction->corners, bodies.position()) - join(*friction->corners, bodies.previous());
-  const Matrix slip =
-      tangents * (transpose(moves) * fields(*friction, offsetof(FrictionTerms, weights), {4, 1}));
+  const Matrix moves = join(*friction->corners, bodies.position()) -
+                       context.spatial(join(*friction->corners, bodies.previous()));
+  const Matrix slip = context.spatial(tangents) *
+                      (transpose(moves) * fields(*friction, offsetof(FrictionTerms, weights), {4, 1}));
   const Matrix creep = context.scope(true).value_of("dt") *
                        mesh.add_constant("slip velocity", kScalar, {&contact.slip_velocity, 1});
   const Matrix any_slip = mesh.add_constant("slip", {2, 1});  // a variable to differentiate by

@@ -67,7 +67,9 @@ void ContactModel::begin_step() {
   lag_friction();
   const double distance = context_->spec().contact.distance;
   const double elapsed =
-      context_->clock().step / std::sqrt(distance / reference_acceleration(context_->spec()));
+      context_->spec().time.is_static()
+          ? 1
+          : context_->clock().step / std::sqrt(distance / reference_acceleration(context_->spec()));
   if (adapt_stiffness(narrow_.contacts(), distance, elapsed, gaps_, stiffness_)) fill_stencils();
   all_filled_ = false;
 }

@@ -27,6 +27,9 @@ class ContactModel {
   // Takes the normal forces and tangents that friction uses from the present contacts.
   void lag_friction();
 
+  // Whether there are contacts, but there were none with friction when it was last lagged.
+  bool lacks_friction() const { return rubbing_.size() == 0 && narrow_.contacts().size() > 0; }
+
   // See reopen_gaps.
   void stiffen();
 

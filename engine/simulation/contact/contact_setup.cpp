@@ -14,9 +14,8 @@ CollisionMesh make_collision_mesh(const BodyModel& bodies) {
   for (const Instance& instance : bodies.instances()) {
     if (!instance.collider) continue;
     const auto slot = [&](int vertex) { return instance.slots[instance.first_collider_point + vertex]; };
-    for (const auto& [a, b, c] : instance.collider->mesh.triangles)
-      faces.push_back({slot(a), slot(b), slot(c)});
-    for (const auto& [a, b] : instance.collider->mesh.edges) edges.push_back({slot(a), slot(b)});
+    for (const auto& [a, b, c] : instance.collider->faces()) faces.push_back({slot(a), slot(b), slot(c)});
+    for (const auto& [a, b] : instance.collider->lone_edges()) edges.push_back({slot(a), slot(b)});
     for (const int point : instance.collider->points) points.push_back(slot(point));
   }
   return {bodies.points().count(), std::move(faces), edges, points};
@@ -26,6 +25,7 @@ CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodi
                                     const CollisionMesh& mesh) {
   CollisionSetup setup;
   setup.distance = context.spec().contact.distance;
+  setup.planar = context.dimension() == 2;
   setup.body_of = bodies.instance_of();
   setup.rest =
       download(context.device(), reinterpret_cast<const Vec3*>(bodies.rest().values()), mesh.full_count());
@@ -36,8 +36,13 @@ CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodi
 
   // The areas are wanted once, so their model is a passing one.
   std::vector<double> widths;
-  for (const int owner : setup.body_of)
-    widths.push_back(std::max(bodies.instances()[owner].body->thickness, setup.distance));
+  for (const int owner : setup.body_of) {
+    const Instance& instance = bodies.instances()[owner];
+    const double width = std::max(instance.body->thickness, setup.distance);
+    // A planar scene is a slab one metre deep, and a point's area is the square of its width.
+    widths.push_back(!setup.planar ? width
+                                   : (instance.shape->elements == Elements::points ? std::sqrt(width) : 1));
+  }
   Scene scene(context.device());
   Primitive& full = scene.add_mesh("full").add_primitive("vertices", mesh.full_count());
   const SurfaceModel surface(scene.add_mesh("surface"), mesh,

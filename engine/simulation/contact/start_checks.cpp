@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/geometry/planar.h"
 #include "engine/geometry/topology.h"
 
 namespace yasps {
@@ -77,7 +78,7 @@ class StartChecker {
       const Cell& edge = edges[key >> 32];
       const Cell& face = cells[key & 0xffffffffU];
       const std::vector<int> a(edge.corners, edge.corners + 2);
-      const std::vector<int> b(face.corners, face.corners + 3);
+      const std::vector<int> b(face.corners, face.corners + face.size());
       add(a, b, [&] {
         return text(name(edge.body),
                     edge.body == face.body ? " crosses itself" : " and " + name(face.body) + " cross",
@@ -146,17 +147,26 @@ class StartChecker {
 
   void test_enclosed(int outer, int inner) {
     const Instance& solid = instances_[outer];
-    if (solid.collider->elements != Elements::tets) return;
-    std::vector<Triangle> surface = solid.collider->mesh.triangles;
-    for (Triangle& triangle : surface) {
-      for (int& vertex : triangle) vertex = solid.slots[solid.first_collider_point + vertex];
+    if (!solid.collider->is_solid()) return;
+    if (context_.dimension() == 2) {
+      test_enclosed(outer, inner, solid.collider->outline, "edges");
+    } else {
+      test_enclosed(outer, inner, solid.collider->mesh.triangles, "triangles");
+    }
+  }
+
+  template <class Face>
+  void test_enclosed(int outer, int inner, std::vector<Face> surface, const char* hollow_elements) {
+    const Instance& solid = instances_[outer];
+    for (Face& face : surface) {
+      for (int& vertex : face) vertex = solid.slots[solid.first_collider_point + vertex];
     }
     const int probe = collider_slots(instances_[inner])[0];
     if (winding_number(x_, surface, x_[probe]) < 0.5) return;
-    for (const Triangle& triangle : surface) {
-      add({probe}, {triangle.begin(), triangle.end()}, [&] {
+    for (const Face& face : surface) {
+      add({probe}, {face.begin(), face.end()}, [&] {
         return text(name(inner), " starts wholly inside the solid ", name(outer),
-                    " (to make that a hollow container, give it `elements: triangles`)");
+                    " (to make that a hollow container, give it `elements: ", hollow_elements, "`)");
       });
     }
     faults_[std::minmax(outer, inner)].count = 1;
@@ -168,7 +178,7 @@ class StartChecker {
     const bool against_plane = instances_[pair.first].is_plane() || instances_[pair.second].is_plane();
     std::vector<Vec3> directions;
     const auto propose = [&](Vec3 direction) {
-      if (norm(direction) > 0 && directions.size() < 64)
+      if (norm(direction) > 0 && directions.size() < 64 && (context_.dimension() == 3 || direction.z == 0))
         directions.insert(directions.end(), {normalized(direction), -normalized(direction)});
     };
     for (const Vec3& axis : {-context_.spec().gravity, Vec3{0, 1, 0}, Vec3{0, 0, 1}, Vec3{1, 0, 0}})

@@ -9,6 +9,8 @@ struct Batch {
   const EnergyDefinition* definition;
   const EnergyUse* first_use;
   EnergyOptions options;
+  Over over;
+  std::vector<std::vector<int>> selected;
   std::vector<const Instance*> instances;
   std::vector<std::shared_ptr<const ParameterSet>> parameters;
 };
@@ -25,16 +27,19 @@ int require_elements(const BodyModel& bodies, const Instance& instance, const En
   if (over == Over::body ? part != nullptr : instance.number > 0 || !element_corners(instance, over).empty())
     return over == Over::body ? part->group : -1;
   throw InputError(use.where, "'", use.type, "' is an energy over ",
-                   over == Over::body ? "the DOFs of a whole body" : over_names()[static_cast<int>(over)],
+                   over == Over::body
+                       ? "the DOFs of a whole body"
+                       : (over == Over::surface ? "a closed surface" : over_names()[static_cast<int>(over)]),
                    ", and '", instance.body->name, "' has none; check its `parameterization` and `elements`");
 }
 
 std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bodies) {
   std::vector<Batch> batches;
-  std::map<std::tuple<std::string, std::string, EnergyOptions, int>, int> batch_of;
+  std::map<std::tuple<std::string, std::string, EnergyOptions, int, Over, bool>, int> batch_of;
   for (const BodySpec& body : context.spec().bodies) {
     for (const EnergyUse& use : body.energies) {
       const EnergyDefinition& definition = context.spec().definitions.energies.at(use.type);
+      if (definition.dissipative && context.spec().time.is_static()) continue;
       const auto parameters_with = [&](const std::vector<Argument>& own) {
         std::vector<Argument> arguments = use.arguments;
         arguments.insert(arguments.end(), own.begin(), own.end());
@@ -43,11 +48,19 @@ std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bo
       };
       const auto shared = parameters_with({});
       const EnergyOptions options = options_of(use, definition);
+      if (use.selection && definition.over == Over::body)
+        throw InputError(use.selection->where, "'", use.type,
+                         "' is an energy of the whole body, so it takes no `select`");
+      const auto selected = use.selection
+                                ? select_vertices(context.host(), *use.selection, bodies.instances_of(body))
+                                : std::vector<std::vector<int>>();
       for (const Instance& instance : bodies.instances_of(body)) {
-        const int group = require_elements(bodies, instance, use, definition.over);
-        const auto [entry, is_new] =
-            batch_of.try_emplace({use.name, use.type, options, group}, count_of(batches));
-        if (is_new) batches.push_back({&definition, &use, options});
+        const Over over = resolve(definition.over, instance);
+        const int group = require_elements(bodies, instance, use, over);
+        const auto [entry, is_new] = batch_of.try_emplace(
+            {use.name, use.type, options, group, over, use.selection.has_value()}, count_of(batches));
+        if (is_new) batches.push_back({&definition, &use, options, over});
+        if (use.selection) batches[entry->second].selected.push_back(selected[instance.number]);
         const auto own = instance.spec->energy_arguments.find(use.name);
         batches[entry->second].instances.push_back(&instance);
         batches[entry->second].parameters.push_back(
@@ -65,13 +78,16 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
     const EnergyDefinition& definition = *batch.definition;
     const EnergyUse& use = *batch.first_use;
     ElementSet& elements =
-        elements_.emplace_back(context, bodies, definition.over, batch.instances, use.name, true);
+        elements_.emplace_back(context, bodies, batch.over, batch.instances, use.name, true, batch.selected);
+    if (use.selection && elements.primitive().count() == 0)
+      throw InputError(use.selection->where, "none of the ", elements.primitive().name(),
+                       " has all its corners in this selection");
     SiteRuns& runs = sites_.emplace_back();
     for (std::size_t i = 0; i < batch.instances.size(); ++i)
       runs.emplace_back(batch.parameters[i], elements.sites()[i]);
 
     Scope names(&context.scope(definition.built_in));
-    elements.define_names(names);
+    elements.define_names(names, definition.built_in);
     Scope parameters(&names);
     for (const ParameterDefinition& parameter : definition.parameters) {
       parameters.define_lazily(parameter.name, [&] {
@@ -83,15 +99,24 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
     Matrix energy;
     try {
       energy = scope.evaluate_as(definition.energy, kScalar);
+      if (definition.positive) energy = keep_positive(energy[0], scope.evaluate(*definition.positive));
     } catch (const InputError& error) {
       // The library is not where the user can mend anything.
       if (!definition.built_in || error.where().file != definition.where.file) throw;
       throw InputError(use.where, "'", use.type, "' does not suit this body: ", error.cause());
     }
     for (const auto& set : batch.parameters) set->require_all_used();
-    context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where,
-                        &elements.primitive().add_computed("energy", energy), batch.options,
-                        [&elements](int element) { return elements.describe(element); }});
+    Term& term = terms_.emplace_back(Term{&elements, &elements.primitive().add_computed("energy", energy)});
+    context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where, term.energy,
+                        batch.options, [&elements](int element) { return elements.describe(element); }, true,
+                        definition.positive.has_value()});
+    Scope with_energy(&scope);
+    with_energy.define("energy", energy);
+    for (const FieldSpec& field : context.spec().fields) {
+      if (field.energy && field.energy->name == use.name)
+        term.fields[&field] =
+            &elements.primitive().add_computed("field " + field.name, with_energy.evaluate(field.value));
+    }
   }
 }
 

@@ -11,7 +11,15 @@ class BodyEnergies {
  public:
   BodyEnergies(ModelContext& context, const BodyModel& bodies);
 
+  struct Term {
+    const ElementSet* elements;
+    const Attribute* energy;
+    std::map<const FieldSpec*, const Attribute*> fields;  // those of the scene that name this energy
+  };
+  const std::vector<Term>& terms() const { return terms_; }
+
  private:
+  std::vector<Term> terms_;
   // These back the updates of parameters and the descriptions of elements.
   std::deque<ElementSet> elements_;
   std::deque<SiteRuns> sites_;

@@ -30,14 +30,40 @@ void triangle_inverse(Rest x, std::vector<double>& result) {
   result.insert(result.end(), {dot(b, v) / size, -dot(b, u) / size, -dot(a, v) / size, dot(a, u) / size});
 }
 
+// Outward, or nothing if it is open.
+std::vector<Triangle> closed_surface(const SimplexMesh& mesh) {
+  if (!mesh.tets.empty()) return mesh.triangles;
+  std::vector<Triangle> surface =
+      why_not_closed(mesh.triangles).empty() ? mesh.triangles : std::vector<Triangle>();
+  orient_outward(mesh.vertices, surface);
+  return surface;
+}
+
+void planar_inverse(Rest x, std::vector<double>& result) {
+  const Vec3 a = x[1] - x[0];
+  const Vec3 b = x[2] - x[0];
+  const double size = cross(a, b).z;
+  result.insert(result.end(), {b.y / size, -b.x / size, -a.y / size, a.x / size});
+}
+
 }  // namespace
 
-int corner_count(Over over) {
-  constexpr std::array kCounts{1, 2, 3, 4, 4, 1};
-  return kCounts[static_cast<int>(over)];
+Over resolve(Over over, const Instance& instance) {
+  if (over == Over::elements) {
+    constexpr std::array kKinds{Over::vertices, Over::edges, Over::triangles, Over::tets};
+    over = kKinds[static_cast<int>(instance.shape->elements)];
+  }
+  return over == Over::triangles && instance.shape->dimension == 2 ? Over::tets : over;
+}
+
+int corner_count(Over over, int dimension) {
+  const std::array counts{1, 2, 3, 4, dimension + 1, 1, 0, dimension};
+  return counts[static_cast<int>(over)];
 }
 
 std::vector<int> element_corners(const Instance& instance, Over over) {
+  over = resolve(over, instance);
+  const bool planar = instance.shape->dimension == 2;
   const SimplexMesh& mesh = instance.shape->mesh;
   const auto listed = [](const auto& cells) {
     return std::vector<int>(flat(cells).begin(), flat(cells).end());
@@ -48,8 +74,12 @@ std::vector<int> element_corners(const Instance& instance, Over over) {
                         ? mesh.edges
                         : (mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets)));
     case Over::triangles: return listed(mesh.triangles);
-    case Over::hinges: return listed(hinges_of(mesh.triangles));
-    case Over::tets: return listed(instance.proxy_tets.empty() ? mesh.tets : instance.proxy_tets);
+    case Over::hinges: return planar ? std::vector<int>() : listed(hinges_of(mesh.triangles));
+    case Over::surface: return planar ? listed(instance.shape->outline) : listed(closed_surface(mesh));
+    case Over::tets:
+      if (!planar) return listed(instance.proxy_tets.empty() ? mesh.tets : instance.proxy_tets);
+      if (instance.proxy_tets.empty()) return listed(mesh.triangles);
+      return {instance.proxy_tets[0].begin(), instance.proxy_tets[0].begin() + 3};
     default: {
       std::vector<int> all(mesh.vertices.size());
       std::iota(all.begin(), all.end(), 0);
@@ -65,8 +95,13 @@ const Part* ElementSet::carrier_part(const BodyModel& bodies, const Instance& in
 }
 
 ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, Over over,
-                       std::vector<const Instance*> instances, const std::string& name, bool reorder)
-    : context_(&context), bodies_(&bodies), over_(over), instances_(std::move(instances)) {
+                       std::vector<const Instance*> instances, const std::string& name, bool reorder,
+                       std::vector<std::vector<int>> selected)
+    : context_(&context),
+      bodies_(&bodies),
+      over_(instances.empty() ? over : resolve(over, *instances[0])),
+      instances_(std::move(instances)),
+      selected_(std::move(selected)) {
   Mesh& mesh = context.new_mesh(name);
   if (over == Over::body) {
     add_bodies(mesh);
@@ -97,43 +132,48 @@ void ElementSet::add_bodies(Mesh& mesh) {
 }
 
 void ElementSet::add_elements(Mesh& mesh, bool reorder) {
-  const std::size_t arity = corner_count(over_);
+  const int arity = this->arity();
   std::vector<int> slots;
   for (const Instance* instance : instances_) {
     const std::vector<int> corners = element_corners(*instance, over_);
-    const int count = static_cast<int>(corners.size() / arity);
-    std::vector<std::pair<int, int>> order(count);
-    for (int e = 0; e < count; ++e) {
-      order[e] = {reorder ? instance->slots[corners[e * arity]] : 0, e};
+    const auto corners_of = [&](int e) { return std::span(corners).subspan(e * arity, arity); };
+    const Sites all = instance->element_sites(corners, arity);
+    const auto is_selected = [&](int point) {
+      return selected_.empty() || std::ranges::binary_search(selected_[sites_.size()], point);
+    };
+    std::vector<std::pair<int, int>> order;
+    for (const int e : all.rows) {
+      if (std::ranges::all_of(corners_of(e), is_selected))
+        order.emplace_back(reorder ? instance->slots[corners[e * arity]] : 0, e);
     }
     std::sort(order.begin(), order.end());
-    Sites& sites = sites_.emplace_back(Sites{{}, {}, count, instance->number, instance->center});
+    Sites& sites = sites_.emplace_back(Sites{{}, {}, all.row_count, instance->number, instance->center});
     for (const auto& [key, e] : order) {
-      Vec3 sum;
-      for (const int point : std::span(corners).subspan(e * arity, arity)) {
+      for (const int point : corners_of(e)) {
         points_.push_back(point);
         slots.push_back(instance->slots[point]);
-        sum += instance->points[point];
       }
-      sites.points.push_back(over_ == Over::tets && instance->uniform_strain
-                                 ? instance->center
-                                 : sum / static_cast<double>(arity));
+      sites.points.push_back(over_ == Over::tets && instance->uniform_strain ? instance->center
+                                                                             : all.points[e]);
       sites.rows.push_back(e);
+      if (!all.regions.empty()) sites.regions.push_back(all.regions[e]);
     }
   }
-  primitive_ =
-      &mesh.add_primitive(over_names()[static_cast<int>(over_)], static_cast<int>(slots.size() / arity));
-  corners_ = &primitive_->add_connectivity("corners", bodies_->points(), corner_count(over_), slots);
+  primitive_ = &mesh.add_primitive(
+      over_ == Over::tets && arity == 3 ? "triangles" : over_names()[static_cast<int>(over_)],
+      count_of(slots) / arity);
+  corners_ = &primitive_->add_connectivity("corners", bodies_->points(), arity, slots);
 }
 
 Matrix ElementSet::gathered(const Attribute& attribute) const {
-  return corners_->arity() == 1 ? gather(*corners_, attribute) : join(*corners_, attribute);
+  return context_->spatial(corners_->arity() == 1 ? gather(*corners_, attribute)
+                                                  : join(*corners_, attribute));
 }
 
 void ElementSet::define_rest(Scope& scope, const std::string& name, Shape shape, const RestValue& value) {
   scope.define_lazily(name, [this, name, shape, value] {
     std::vector<double> values;
-    std::vector<Vec3> rest(over_ == Over::body ? 0 : corner_count(over_));
+    std::vector<Vec3> rest(over_ == Over::body ? 0 : arity());
     std::size_t next = 0;
     for (std::size_t i = 0; i < instances_.size(); ++i) {
       for (std::size_t e = 0; e < sites_[i].points.size(); ++e) {
@@ -153,22 +193,44 @@ void ElementSet::define_measure(Scope& scope, const std::string& name,
 }
 
 // F is the edges from the first corner, as columns, times the inverse of the same at rest.
-void ElementSet::define_strain(Scope& scope) {
-  const int n = corner_count(over_) - 1;
-  define_rest(scope, "rest_inverse", {n, n}, [n](Rest x, const Instance&, int, auto& out) {
-    if (n == 2) return triangle_inverse(x, out);
+void ElementSet::define_strain(Scope& scope, bool built_in) {
+  const int n = arity() - 1;
+  define_rest(scope, "rest_inverse", {n, n}, [n](Rest x, const Instance& instance, int, auto& out) {
+    if (n == 1) return out.push_back(1 / norm(x[1] - x[0]));
+    if (n == 2) return instance.shape->dimension == 2 ? planar_inverse(x, out) : triangle_inverse(x, out);
     const Mat3 inverted = inverse(transpose(Mat3{x[1] - x[0], x[2] - x[0], x[3] - x[0]}));
     for (int k = 0; k < 9; ++k) out.push_back(inverted[k / 3][k % 3]);
   });
-  scope.define_lazily("F", [this, &scope, n] {
-    const Matrix x = gathered(bodies_->position());
-    std::vector<Matrix> edges;
-    for (int k = 1; k <= n; ++k) edges.push_back(row(x, k) - row(x, 0));
-    return transpose(stack_rows(edges)) * scope.value_of("rest_inverse");
-  });
+  const auto define = [&](const std::string& name, const Attribute& points) {
+    scope.define_lazily(name, [this, &scope, &points, n] {
+      const Matrix x = gathered(points);
+      std::vector<Matrix> edges;
+      for (int k = 1; k <= n; ++k) edges.push_back(row(x, k) - row(x, 0));
+      return transpose(stack_rows(edges)) * scope.value_of("rest_inverse");
+    });
+  };
+  if (n > 1 || !is_hidden("F", built_in)) define("F", bodies_->position());
+  if (!is_hidden("F_previous", built_in)) define("F_previous", bodies_->previous());
 }
 
-void ElementSet::define_names(Scope& scope) {
+// A few names are so plain that a scene may have parameters of its own by them.
+bool ElementSet::is_hidden(const std::string& name, bool built_in) const {
+  return !built_in && std::ranges::count(context_->spec().parameters, name, &Bindings::value_type::first) > 0;
+}
+
+std::vector<std::pair<Matrix, bool>> ElementSet::stress_carriers() const {
+  if (over_ != Over::body) return {{gathered(bodies_->position()), true}};
+  std::vector<std::pair<Matrix, bool>> carriers;
+  for (const auto& [name, attribute] :
+       bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group].carried()) {
+    if (attribute->kind() == Attribute::Kind::data &&
+        attribute->shape() == Shape{context_->dimension(), context_->dimension()})
+      carriers.emplace_back(transpose(gather(*corners_, *attribute)), false);
+  }
+  return carriers;
+}
+
+void ElementSet::define_names(Scope& scope, bool built_in) {
   define_measure(scope, "thickness", [](Rest, const Instance& instance) { return thickness_of(instance); });
   if (over_ == Over::body) {
     // Each of a body's nodes stands for an equal share of it.
@@ -178,8 +240,8 @@ void ElementSet::define_names(Scope& scope) {
     define_rest(scope, "mass", kScalar, [](Rest, const Instance& instance, int nodes, auto& out) {
       out.push_back(instance.mass / nodes);
     });
-    define_rest(scope, "center", kVector3, [](Rest, const Instance& i, int, auto& out) {
-      out.insert(out.end(), {i.center.x, i.center.y, i.center.z});
+    define_rest(scope, "center", {context_->dimension(), 1}, [](Rest, const Instance& i, int, auto& out) {
+      for (int axis = 0; axis < i.shape->dimension; ++axis) out.push_back(i.center[axis]);
     });
     for (const auto& [name, attribute] :
          bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group].carried()) {
@@ -191,6 +253,17 @@ void ElementSet::define_names(Scope& scope) {
   scope.define("X", gathered(bodies_->rest()));
   scope.define("x_previous", gathered(bodies_->previous()));
   scope.define("v_previous", gathered(bodies_->velocity()));
+  if (!is_hidden("count", built_in)) {
+    scope.define_lazily("count", [this] {
+      std::vector<double> counts;
+      for (const Sites& sites : sites_) counts.insert(counts.end(), sites.rows.size(), count_of(sites.rows));
+      return primitive_->add_constant("count", kScalar, counts).value();
+    });
+  }
+  define_cell_names(scope, built_in);
+}
+
+void ElementSet::define_cell_names(Scope& scope, bool built_in) {
   const auto length = [](Rest x, const Instance&) { return norm(x[1] - x[0]); };
   switch (over_) {
     case Over::vertices:
@@ -198,20 +271,28 @@ void ElementSet::define_names(Scope& scope) {
         out.push_back(instance.shares[vertex]);
       });
       break;
+    case Over::surface:
+      define_measure(scope, "area", [](Rest x, const Instance&) {
+        return x.size() == 2 ? norm(x[1] - x[0]) : triangle_area(x[0], x[1], x[2]);
+      });
+      break;
     case Over::edges:
       define_measure(scope, "length", length);
-      define_rest(scope, "volume", kScalar,
-                  [counts = std::map<const Instance*, double>()](Rest x, const Instance& instance, int,
-                                                                 auto& out) mutable {
-                    if (instance.shape->elements == Elements::edges)
-                      return out.push_back(norm(x[1] - x[0]) * kPi / 4 * std::pow(thickness_of(instance), 2));
-                    if (!counts.contains(&instance))
-                      counts[&instance] = count_of(element_corners(instance, Over::edges)) / 2.0;
-                    out.push_back(instance.volume / counts[&instance]);
-                  });
+      define_strain(scope, built_in);
+      define_rest(
+          scope, "volume", kScalar,
+          [counts = std::map<const Instance*, double>()](Rest x, const Instance& instance, int,
+                                                         auto& out) mutable {
+            if (instance.shape->elements == Elements::edges)
+              return out.push_back(norm(x[1] - x[0]) * thickness_of(instance) *
+                                   (instance.shape->dimension == 2 ? 1 : kPi / 4 * thickness_of(instance)));
+            if (!counts.contains(&instance))
+              counts[&instance] = count_of(element_corners(instance, Over::edges)) / 2.0;
+            out.push_back(instance.volume / counts[&instance]);
+          });
       break;
     case Over::triangles:
-      define_strain(scope);
+      define_strain(scope, built_in);
       define_measure(scope, "area", [](Rest x, const Instance&) { return triangle_area(x[0], x[1], x[2]); });
       define_measure(scope, "volume", [](Rest x, const Instance& instance) {
         return triangle_area(x[0], x[1], x[2]) * thickness_of(instance);
@@ -231,19 +312,23 @@ void ElementSet::define_names(Scope& scope) {
       });
       break;
     default:
-      define_strain(scope);
-      define_measure(scope, "volume", [](Rest x, const Instance& instance) {
-        return instance.uniform_strain ? instance.volume : signed_volume(x[0], x[1], x[2], x[3]);
-      });
+      define_strain(scope, built_in);
+      const auto volume = [](Rest x, const Instance& instance) {
+        if (instance.uniform_strain) return instance.volume;
+        return x.size() == 3 ? triangle_area(x[0], x[1], x[2]) : signed_volume(x[0], x[1], x[2], x[3]);
+      };
+      define_measure(scope, "volume", volume);
+      if (arity() == 3) define_measure(scope, "area", volume);
   }
 }
 
 std::string ElementSet::describe(int element) const {
-  constexpr std::array kSingular{"vertex", "edge", "triangle", "hinge", "tet"};
+  const std::array singular{"vertex", "edge", "triangle", "hinge", arity() == 3 ? "triangle" : "tet",
+                            "",       "",     "face"};
   std::size_t i = 0;
   for (; element >= count_of(sites_[i].rows); ++i) element -= count_of(sites_[i].rows);
   const bool whole = over_ == Over::body || (over_ == Over::tets && instances_[i]->uniform_strain);
-  return text(whole ? "body" : text(kSingular[static_cast<int>(over_)], " ", sites_[i].rows[element], " of"),
+  return text(whole ? "body" : text(singular[static_cast<int>(over_)], " ", sites_[i].rows[element], " of"),
               " '", instances_[i]->spec->name, "'");
 }
 

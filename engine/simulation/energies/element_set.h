@@ -4,17 +4,22 @@
 
 namespace yasps {
 
+// Turns `elements` into the instance's own kind. In a planar scene `triangles` are what `tets` means too.
+Over resolve(Over over, const Instance& instance);
 // The corners, in the user's order, of an instance's elements of one kind (not Over::body).
 std::vector<int> element_corners(const Instance& instance, Over over);
-int corner_count(Over over);
+int corner_count(Over over, int dimension);
 
 // The vertices, edges, triangles, hinges, tets or bodies of some instances as one primitive, with the names
 // that formulas over them see. Rest quantities are computed only if a formula uses them.
 class ElementSet {
  public:
-  // With `reorder`, the elements of each instance are sorted for locality.
+  // With `reorder`, the elements of each instance are sorted for locality. `selected` may list, for each
+  // instance,
+  // the ascending vertices that elements must lie within.
   ElementSet(ModelContext& context, const BodyModel& bodies, Over over,
-             std::vector<const Instance*> instances, const std::string& name, bool reorder);
+             std::vector<const Instance*> instances, const std::string& name, bool reorder,
+             std::vector<std::vector<int>> selected = {});
 
   // The part of an instance whose DOFs an energy over its body sees, or null.
   static const Part* carrier_part(const BodyModel& bodies, const Instance& instance);
@@ -23,7 +28,11 @@ class ElementSet {
   const std::vector<const Instance*>& instances() const { return instances_; }
   // For each instance.
   const std::vector<Sites>& sites() const { return sites_; }
-  void define_names(Scope& scope);
+  Over over() const { return over_; }
+  // For the library's own formulas, no parameter of the scene hides a name.
+  void define_names(Scope& scope, bool built_in = false);
+  // Matrices of inputs whose rows are points, to be taken from the first if the flag is set, or else edges.
+  std::vector<std::pair<Matrix, bool>> stress_carriers() const;
   // "tet 12 of 'jelly.0'"
   std::string describe(int element) const;
 
@@ -38,13 +47,17 @@ class ElementSet {
   void define_rest(Scope& scope, const std::string& name, Shape shape, const RestValue& value);
   void define_measure(Scope& scope, const std::string& name,
                       const std::function<double(std::span<const Vec3>, const Instance&)>& measure);
-  void define_strain(Scope& scope);
+  void define_strain(Scope& scope, bool built_in);
+  void define_cell_names(Scope& scope, bool built_in);
+  bool is_hidden(const std::string& name, bool built_in) const;
+  int arity() const { return corner_count(over_, context_->dimension()); }
   Matrix gathered(const Attribute& attribute) const;
 
   ModelContext* context_;
   const BodyModel* bodies_;
   Over over_;
   std::vector<const Instance*> instances_;
+  std::vector<std::vector<int>> selected_;
   std::vector<Sites> sites_;
   std::vector<int> points_;  // of each corner, within its instance
   Primitive* primitive_ = nullptr;

@@ -16,7 +16,7 @@ double smallest_feature(const BodyModel& bodies) {
     for (const Over over : {Over::edges, Over::triangles, Over::tets}) {
       const std::vector<int> corners =
           instance.is_dynamic() ? element_corners(instance, over) : std::vector<int>();
-      const std::size_t arity = corner_count(over);
+      const std::size_t arity = corner_count(resolve(over, instance), instance.shape->dimension);
       for (std::size_t first = 0; first < corners.size(); first += arity) {
         const auto cell = std::span(corners).subspan(first, arity);
         smallest = std::min(smallest, simplex_measure(instance.points, cell) /

@@ -19,7 +19,7 @@ std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const st
   for (const Instance* instance : vertices.instances()) {
     const Over over = over_named(topology).value_or(Over::edges);
     const std::vector<int> corners = element_corners(*instance, over);
-    if (over == Over::tets && !instance->proxy_tets.empty())
+    if (resolve(over, *instance) == Over::tets && !instance->proxy_tets.empty())
       throw ModelError("the tets of '", instance->spec->name, "' are not between its vertices");
     const std::size_t start = rows.size();
     if (topology == "neighbors") rows.resize(start + instance->vertex_count());
@@ -27,7 +27,7 @@ std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const st
       if (topology == "neighbors") {
         rows[start + corners[k]].push_back(first + corners[k ^ 1]);
       } else {
-        if (k % corner_count(over) == 0) rows.emplace_back();
+        if (k % corner_count(resolve(over, *instance), instance->shape->dimension) == 0) rows.emplace_back();
         rows.back().push_back(first + corners[k]);
       }
     }
@@ -52,8 +52,9 @@ UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
   for (Link& link : links_) {
     if (!link.spec->within) continue;
     link.position = &attribute_at(link, Formula::named("x", link.spec->where));
-    if (link.position->shape().size() != 3)
-      throw InputError(link.spec->where, "`within` needs an attribute x that is a 3-vector");
+    if (link.position->shape().size() != context.dimension())
+      throw InputError(link.spec->where, "`within` needs an attribute x that is a ", context.dimension(),
+                       "-vector");
     context.evaluator().prepare(*link.position);
   }
   for (const PrimitiveSpec& spec : context.spec().primitives) {
@@ -62,11 +63,13 @@ UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
     for (const PrimitiveEnergySpec& energy : spec.energies) {
       Scope scope(&place.scope);
       scope.define_formulas(energy.let);
-      const Attribute& value =
-          place.primitive->add_computed("energy " + energy.name, scope.evaluate_as(energy.energy, kScalar));
-      context.add_energy({energy.name, energy.energy.where, &value, energy.options, [&spec](int instance) {
-                            return text("instance ", instance, " of '", spec.name, "'");
-                          }});
+      Expr formula = scope.evaluate_as(energy.energy, kScalar)[0];
+      if (energy.positive) formula = keep_positive(formula, scope.evaluate(*energy.positive));
+      const Attribute& value = place.primitive->add_computed("energy " + energy.name, formula);
+      context.add_energy(
+          {energy.name, energy.energy.where, &value, energy.options,
+           [&spec](int instance) { return text("instance ", instance, " of '", spec.name, "'"); }, true,
+           energy.positive.has_value()});
     }
   }
 }
@@ -100,8 +103,8 @@ UserPrimitives::Place& UserPrimitives::add_body_place(const NameAt& name) {
     }
     throw InputError(name.where, "there is no primitive '", name.name, "'; ", suggestion(name.name, known));
   }
-  ElementSet& elements = located(name.where, [&]() -> ElementSet& {
-    return elements_.emplace_back(*context_, *bodies_, *over, instances, owner, false);
+  ElementSet& elements = located(name.where, [&, kind = over.value()]() -> ElementSet& {
+    return elements_.emplace_back(*context_, *bodies_, kind, instances, owner, false);
   });
   Place& place = places_.try_emplace(name.name, context_->scope()).first->second;
   place.primitive = &elements.primitive();
@@ -266,11 +269,18 @@ Matrix UserPrimitives::gather_through(Link& link, const std::string& kind, const
   return kind == "sum" ? sum(*connectivity, attribute) : mean(*connectivity, attribute);
 }
 
+const Attribute& UserPrimitives::attribute_of(const NameAt& primitive, const Formula& formula) {
+  Place& place = place_named(primitive);
+  return place.primitive->add_computed(text("formula ", names_made_++), place.scope.evaluate(formula));
+}
+
 void UserPrimitives::find_near_pairs() {
   for (Link& link : links_) {
     if (!link.spec->within) continue;
-    const std::vector<Vec3> points = download(
-        context_->device(), context_->evaluator().values_as<Vec3>(*link.position), link.target->count());
+    const std::vector<double> values = context_->evaluator().read(*link.position);
+    std::vector<Vec3> points(link.target->count());
+    for (int k = 0; k < count_of(values); ++k)
+      points[k / context_->dimension()][k % context_->dimension()] = values[k];
     const std::vector<Edge> pairs = located(link.spec->where, [&] {
       return near_pairs(points, *link.spec->within,
                         link.members.size() == 2 ? link.members[0]->primitive->count() : 0);

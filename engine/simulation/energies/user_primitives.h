@@ -13,6 +13,8 @@ class UserPrimitives {
   UserPrimitives(ModelContext& context, const BodyModel& bodies);
 
   const std::vector<Attribute*>& targets() const { return targets_; }
+  // A formula in the names of one primitive.
+  const Attribute& attribute_of(const NameAt& primitive, const Formula& formula);
   // Refills the primitives that hold pairs within a distance.
   void find_near_pairs();
 

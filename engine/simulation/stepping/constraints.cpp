@@ -8,6 +8,7 @@ namespace {
 
 // A hard pin's spring, in units of mass / dt². Each shift of its anchor divides its error by about this.
 constexpr double kHardness = 1e5;
+constexpr double kMostHardening = 1e6;
 // Of the body's size.
 constexpr double kHeldWithin = 1e-8;
 
@@ -52,13 +53,13 @@ Constraints::Constraints(ModelContext& context, const BodyModel& bodies)
   anchors_ = &springs.add_constant("anchor", kVector3);
   stiffnesses_ = &springs.add_constant("stiffness", kScalar);
   const Matrix x = gather(springs.add_connectivity("point", bodies.points(), 1, slots), bodies.position());
-  context.add_energy(
-      {"pins",
-       {},
-       &springs.add_computed("energy",
-                             context.call("half_mass_norm", {transpose(x - *anchors_), *stiffnesses_})),
-       {Projection::none},
-       [this](int spring) { return bodies_->describe_point(springs_[spring].slot); }});
+  context.add_energy({"pins",
+                      {},
+                      &springs.add_computed(
+                          "energy", context.call("half_mass_norm",
+                                                 {transpose(x - context.spatial(*anchors_)), *stiffnesses_})),
+                      {Projection::none},
+                      [this](int spring) { return bodies_->describe_point(springs_[spring].slot); }});
 }
 
 const BodyGroup& Constraints::group_of(int slot) const {
@@ -87,14 +88,17 @@ void Constraints::begin_step(Clock clock, std::span<Minimizer* const> minimizers
   for (const auto& [target, hold] : holds_) {
     if (hold.held.empty() || !hold.goals.empty()) held[target] = hold.fixed;
   }
-  for (const Pin& pin : pins_) {
+  last_error_ = kInfinity;
+  for (Pin& pin : pins_) {
     const bool active = pin.is_active(clock);
-    const std::vector<Vec3> goals = active ? pin.script.at(clock) : std::vector<Vec3>(pin.slots.size());
+    pin.goals = active ? pin.script.at(clock) : std::vector<Vec3>();
+    const std::vector<Vec3> goals = active ? pin.goals : std::vector<Vec3>(pin.slots.size());
     for (std::size_t k = 0; k < pin.slots.size(); ++k) {
       if (pin.springs[k] >= 0) {
         Spring& spring = springs_[pin.springs[k]];
         const double stiffness =
-            active ? pin.spec->stiffness.value_or(kHardness * pin.instance->mass / (clock.step * clock.step))
+            active ? pin.spec->stiffness.value_or(hardness_ * kHardness * pin.instance->mass /
+                                                  (clock.step * clock.step))
                    : 0;
         // The pin keeps its force from step to step.
         spring = {spring.slot, &pin, goals[k], active ? spring.stiffness / stiffness * spring.shift : Vec3{},
@@ -103,8 +107,9 @@ void Constraints::begin_step(Clock clock, std::span<Minimizer* const> minimizers
         const BodyGroup& group = group_of(pin.slots[k]);
         const std::size_t row = pin.slots[k] - group.first_slot();
         held[group.direct_target()][row] = 1;
-        for (int axis = 0; axis < 3; ++axis)
-          holds_.at(group.direct_target()).goals[3 * row + axis] = goals[k][axis];
+        const int width = group.direct_target()->shape().size();
+        for (int axis = 0; axis < width; ++axis)
+          holds_.at(group.direct_target()).goals[width * row + axis] = goals[k][axis];
       }
     }
   }
@@ -142,17 +147,47 @@ std::optional<std::string> Constraints::tighten() {
   for (const Spring& spring : springs_) {
     const double error = norm(spring.goal - positions[spring.slot]);
     if (!is_hard(spring) ||
-        error <= std::max(worst_error, kHeldWithin * std::cbrt(spring.pin->instance->volume)))
+        error <= std::max(worst_error,
+                          kHeldWithin * std::pow(spring.pin->instance->volume, 1.0 / context_->dimension())))
       continue;
     worst = &spring;
     worst_error = error;
   }
   if (worst == nullptr) return std::nullopt;
-  for (Spring& spring : springs_)
-    spring.shift += is_hard(spring) ? spring.goal - positions[spring.slot] : Vec3{};
+  // What resists the pin is stiffer than its spring, as it can be where no inertia sets the scale.
+  const double growth =
+      worst_error > 0.1 * std::exchange(last_error_, worst_error) && hardness_ < kMostHardening ? 100 : 1;
+  hardness_ *= growth;
+  for (Spring& spring : springs_) {
+    if (!is_hard(spring)) continue;
+    spring.shift = (spring.shift + spring.goal - positions[spring.slot]) / growth;
+    spring.stiffness *= growth;
+  }
   upload_springs();
   return text("pin '", worst->pin->spec->name, "' leaves ", bodies_->describe_point(worst->slot), " ",
               worst_error, " m from its goal");
+}
+
+void Constraints::report(const Minimizer& minimizer, Frame& frame) const {
+  std::map<const Attribute*, std::vector<double>> gradients;
+  for (const Pin& pin : pins_) {
+    if (pin.spec == nullptr || pin.slots.empty()) continue;
+    PinState& state = frame.bodies[pin.instance - bodies_->instances().data()].pins[pin.spec->name];
+    for (std::size_t k = 0; k < pin.goals.size(); ++k) {
+      const Vec3 error = pin.goals[k] - frame.positions[pin.slots[k]];
+      state.residual = std::max(state.residual, norm(error));
+      if (pin.springs[k] >= 0) {
+        state.force += springs_[pin.springs[k]].stiffness * (error + springs_[pin.springs[k]].shift);
+        continue;
+      }
+      const BodyGroup& group = group_of(pin.slots[k]);
+      const Attribute& target = *group.direct_target();
+      if (!gradients.contains(&target)) gradients[&target] = minimizer.moved_gradient(target);
+      const std::size_t width = target.shape().size();
+      for (int axis = 0; axis < context_->dimension(); ++axis)
+        state.force[axis] += gradients[&target][width * (pin.slots[k] - group.first_slot()) + axis];
+    }
+  }
 }
 
 std::string Constraints::describe() const {

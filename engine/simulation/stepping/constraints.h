@@ -4,6 +4,7 @@
 
 #include "engine/simulation/bodies/body_model.h"
 #include "engine/simulation/bodies/script.h"
+#include "engine/simulation/frame.h"
 
 namespace yasps {
 
@@ -21,6 +22,8 @@ class Constraints {
   std::optional<std::string> tighten();
   // The scripted bodies and hard pins, for messages.
   std::string describe() const;
+  // Adds each pin to its body in the frame, which must have its positions.
+  void report(const Minimizer& minimizer, Frame& frame) const;
 
  private:
   struct Pin {
@@ -29,6 +32,7 @@ class Constraints {
     Script script;
     std::vector<int> slots;
     std::vector<int> springs;  // for each slot: its spring, or -1 if its DOF is held
+    std::vector<Vec3> goals;   // empty while it is not active
 
     bool is_active(Clock clock) const;
   };
@@ -58,6 +62,8 @@ class Constraints {
     double stiffness = 0;
   };
   std::vector<Spring> springs_;
+  double hardness_ = 1;  // grows if hard pins are slow to hold
+  double last_error_ = 0;
   Attribute* anchors_ = nullptr;
   Attribute* stiffnesses_ = nullptr;
 };

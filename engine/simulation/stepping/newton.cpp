@@ -35,12 +35,13 @@ class Stage {
 }  // namespace
 
 Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact,
-               const Constraints& constraints, StepStatistics& statistics)
+               const Constraints& constraints, StaticDamping* damping, StepStatistics& statistics)
     : context_(&context),
       bodies_(&bodies),
       minimizer_(&minimizer),
       contact_(contact),
       constraints_(&constraints),
+      damping_(damping),
       statistics_(&statistics),
       start_(context.device()),
       end_(context.device()),
@@ -58,7 +59,8 @@ double Newton::measure_step(Minimizer& mover) {
 }
 
 Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
-  if (contact_ == nullptr || size == 0) return {};
+  const double limit = damping_ == nullptr || !is_finite(size) ? 1 : std::min(1.0, damping_->radius() / size);
+  if (contact_ == nullptr || size == 0) return {limit};
   const Stage stage(context_->device(), statistics_->collide);
   const int count = bodies_->points().count();
   double reach = 1;
@@ -69,6 +71,7 @@ Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
     mover.move(0);
     size = largest_move(context_->device(), count, start_.data(), end_.data());
   };
+  if (limit < 1) shorten(limit);
   // A path that bends further than it goes would make every pair a candidate.
   const double* sway = bodies_->sway(mover, reach);
   for (int halving = 0;
@@ -150,23 +153,36 @@ void Newton::fail(const std::string& cause, const Bound& bound) const {
       cause + (has_contacts() ? "; the tightest contact is between " + contact_->describe_tightest() : ""));
 }
 
+LinearReport Newton::find_direction(bool reuse_step) {
+  ++statistics_->newton_iterations;
+  if (damping_ != nullptr) damping_->anchor();
+  {
+    const Stage stage(context_->device(), statistics_->assemble);
+    minimizer_->assemble();
+  }
+  const Stage stage(context_->device(), statistics_->solve);
+  const LinearReport linear = minimizer_->solve(context_->spec().solver.linear, reuse_step);
+  statistics_->linear_iterations += linear.iterations;
+  return linear;
+}
+
+// Between iterations; `moved` is how far the last one went.
+void Newton::adapt_contact(int iteration, double moved) {
+  if (contact_ == nullptr) return;
+  // In statics a body may travel far within a step, and the contacts that it began with are then long gone.
+  if (damping_ != nullptr && (moved > context_->spec().contact.distance || contact_->lacks_friction()))
+    contact_->lag_friction();
+  contact_->brake_friction(start_.data(), end_.data());
+  if (iteration >= 2 * kStiffeningInterval && iteration % kStiffeningInterval == 0) contact_->stiffen();
+}
+
 std::optional<int> Newton::minimize(double dt) {
   const SolverSpec& solver = context_->spec().solver;
   double checked_distance = kInfinity;
   int checked_at = 0;
   bool step_remains = false;
   for (int iteration = 1;; ++iteration) {
-    ++statistics_->newton_iterations;
-    {
-      const Stage stage(context_->device(), statistics_->assemble);
-      minimizer_->assemble();
-    }
-    LinearReport linear;
-    {
-      const Stage stage(context_->device(), statistics_->solve);
-      linear = minimizer_->solve(solver.linear, step_remains);
-      statistics_->linear_iterations += linear.iterations;
-    }
+    const LinearReport linear = find_direction(step_remains);
     minimizer_->require_finite_energy();
     const double energy = minimizer_->total_energy().value;
     const Evaluator::Freeze freeze(context_->evaluator());
@@ -174,6 +190,8 @@ std::optional<int> Newton::minimize(double dt) {
     const double size = measure_step(*minimizer_);
     const bool small = distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <=
                                             solver.newton_tolerance * dt;
+    if (solver.traces)
+      statistics_->trace.push_back({energy, minimizer_->gradient_norm(), size, 0, linear.iterations});
     if (distance == 0 && size < kRoundOff * scene_size_ && free_targets_.empty()) return iteration;
     if (small && contact_ != nullptr) contact_->measure_loads();
 
@@ -187,15 +205,15 @@ std::optional<int> Newton::minimize(double dt) {
         search(*minimizer_, bound.share,
                {energy, allowance, small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
     step_remains = share < 0.5;
+    if (solver.traces) statistics_->trace.back().share = share;
 
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.
     if (small &&
         (share == 0 ? bound.share > 0 : !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
       return iteration;
-    if (contact_ != nullptr) contact_->brake_friction(start_.data(), end_.data());
-    if (contact_ != nullptr && iteration >= 2 * kStiffeningInterval && iteration % kStiffeningInterval == 0)
-      contact_->stiffen();
+    adapt_contact(iteration, share * size);
+    if (damping_ != nullptr && distance == 0) damping_->adapt(size, bound.share, share);
     if (distance > 0 && distance < 0.95 * checked_distance) {
       checked_distance = distance;
       checked_at = iteration;

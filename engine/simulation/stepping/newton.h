@@ -2,6 +2,7 @@
 
 #include "engine/simulation/contact/contact_model.h"
 #include "engine/simulation/stepping/constraints.h"
+#include "engine/simulation/stepping/static_damping.h"
 #include "engine/simulation/stepping/step_statistics.h"
 
 namespace yasps {
@@ -16,9 +17,9 @@ class StepFailure : public SolverError {
 // bodies pass through is free of intersections.
 class Newton {
  public:
-  // `contact` is null if the scene has none.
+  // `contact` is null if the scene has none, and `damping` unless it is static.
   Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact,
-         const Constraints& constraints, StepStatistics& statistics);
+         const Constraints& constraints, StaticDamping* damping, StepStatistics& statistics);
 
   // Moves toward the least of `guess`, a minimizer over the bodies' targets, if that lowers the energy.
   void start_from(Minimizer& guess);
@@ -44,6 +45,8 @@ class Newton {
   Bound bound_step(Minimizer& mover, double size);
   Minimizer::Total energy_at(Minimizer& mover, double share);
   double search(Minimizer& mover, double share, const Search& rules);
+  LinearReport find_direction(bool reuse_step);
+  void adapt_contact(int iteration, double moved);
   bool has_contacts() const;
   [[noreturn]] void fail(const std::string& cause, const Bound& bound) const;
 
@@ -52,6 +55,7 @@ class Newton {
   Minimizer* minimizer_;
   ContactModel* contact_;
   const Constraints* constraints_;
+  StaticDamping* damping_;
   StepStatistics* statistics_;
   Buffer<Vec3> start_;
   Buffer<Vec3> end_;

@@ -1,6 +1,17 @@
 #pragma once
 
+#include <vector>
+
 namespace yasps {
+
+// One Newton iteration. The energy and the gradient are those at its start.
+struct NewtonRecord {
+  double energy;
+  double gradient_norm;
+  double step;   // its largest coordinate, in metres
+  double share;  // that was taken
+  int linear_iterations;
+};
 
 // Work done, summed over steps.
 struct StepStatistics {
@@ -14,6 +25,7 @@ struct StepStatistics {
   double solve = 0;
   double collide = 0;
   double line_search = 0;
+  std::vector<NewtonRecord> trace;  // on request; it is not summed
 
   StepStatistics& operator+=(const StepStatistics& other) {
     newton_iterations += other.newton_iterations;

@@ -29,7 +29,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
   for (const EnergyTerm& term : context.energies())
     located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
-  guess_.add_energy(integrator_.guess_energy(), {Projection::clamp});
+  if (!context.spec().time.is_static()) guess_.add_energy(integrator_.guess_energy(), {Projection::clamp});
   for (std::size_t k = 0; k < minimizer_.targets().size(); ++k) saved_targets_.emplace_back(context.device());
 
   for (const BodyGroup& group : bodies.groups()) {
@@ -51,7 +51,9 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
     check_start(context, bodies, *contact_);
   }
   context.evaluator().jit().compile_pending();
-  newton_.emplace(context, bodies, minimizer_, contact(), constraints_, statistics_);
+  if (context.spec().time.is_static()) damping_.emplace(context, bodies, integrator_);
+  newton_.emplace(context, bodies, minimizer_, contact(), constraints_, damping_ ? &*damping_ : nullptr,
+                  statistics_);
   primitives.find_near_pairs();
   try {
     minimizer_.require_finite_energy();
@@ -69,10 +71,13 @@ const EnergyTerm* Stepper::term_of(const NotFiniteError& error) const {
 std::string Stepper::explain(const NotFiniteError& error) const {
   const EnergyTerm* term = term_of(error);
   if (term == nullptr) return error.what();
-  return text(term->where.prefix(), "the energy '", term->name,
-              error.in_derivatives ? "' has derivatives that are" : "' is", " NaN or infinite at ",
-              term->describe(error.instance),
-              error.in_derivatives ? " (as norm, sqrt and acos have at the ends of their range)" : "");
+  return text(
+      term->where.prefix(), "the energy '", term->name,
+      error.in_derivatives ? "' has derivatives that are" : "' is", " NaN or infinite at ",
+      term->describe(error.instance),
+      error.in_derivatives
+          ? " (as norm, sqrt and acos have at the ends of their range)"
+          : (term->guarded ? " (it allows no inverted element, or whatever its `positive` forbids)" : ""));
 }
 
 StepStatistics Stepper::step(Clock clock) {
@@ -92,6 +97,8 @@ void Stepper::step_or_halve(Clock clock, int halvings) {
   std::string cause;
   try {
     return attempt(clock);
+  } catch (const UnsupportedError&) {
+    throw;
   } catch (const NotFiniteError& error) {
     cause = explain(error);
   } catch (const SolverError& error) {
@@ -118,7 +125,11 @@ void Stepper::attempt(Clock clock) {
   integrator_.begin_step(clock.step, contact_ ? &loads->magnitude : nullptr,
                          sizeof(BodyLoad) / sizeof(double));
   if (contact_) contact_->begin_step();
-  newton_->start_from(guess_);
+  if (damping_) {
+    damping_->begin_step();
+  } else {
+    newton_->start_from(guess_);
+  }
 
   std::optional<int> iterations = newton_->minimize(clock.step);
   for (int lag = 1; contact_ && iterations && lag < context_->spec().contact.friction_iterations; ++lag) {

@@ -18,6 +18,8 @@ class Stepper {
   StepStatistics step(Clock clock);
 
   const Minimizer& minimizer() const { return minimizer_; }
+  // Adds each pin to its body in the frame.
+  void report_pins(Frame& frame) const { constraints_.report(minimizer_, frame); }
   ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
 
  private:
@@ -35,6 +37,7 @@ class Stepper {
   Minimizer minimizer_;
   Minimizer guess_;
   std::optional<ContactModel> contact_;
+  std::optional<StaticDamping> damping_;
   std::optional<Newton> newton_;
   std::vector<Buffer<double>> saved_targets_;
   StepStatistics statistics_;

@@ -53,8 +53,18 @@ TimeIntegrator::TimeIntegrator(ModelContext& context, const BodyModel& bodies)
 
   Primitive& fitted = mesh.add_primitive("guess", count_of(carriers));
   const Connectivity& point = fitted.add_connectivity("point", bodies.points(), 1, carriers);
-  guess_energy_ =
-      &fitted.add_computed("misfit", squared_norm(gather(point, bodies.position()) - gather(point, *guess_)));
+  guess_energy_ = &fitted.add_computed(
+      "misfit", squared_norm(gather(point, bodies.position()) - context.spatial(gather(point, *guess_))));
+  if (!context.spec().time.is_static()) return;
+  const Matrix drop = gather(point, bodies.position()) - context.spatial(gather(point, bodies.rest()));
+  const Matrix work =
+      fitted.add_constant("mass", kScalar, masses) * dot(context.scope(true).value_of("gravity"), drop);
+  context.add_energy({"gravity",
+                      {},
+                      &fitted.add_computed("potential", -work),
+                      {Projection::none},
+                      [&bodies, carriers](int k) { return bodies.describe_point(carriers[k]); },
+                      false});
 }
 
 void TimeIntegrator::add_energies(Mesh& mesh) {
@@ -82,7 +92,7 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
     const int arity = std::min(side, 4);
     Primitive& elements = mesh.add_primitive(text("masses ", side), count_of(batch.slots) / arity);
     const Connectivity& points = elements.add_connectivity("points", bodies_->points(), arity, batch.slots);
-    const Matrix lag = join(points, bodies_->position()) - join(points, *predicted_);
+    const Matrix lag = join(points, bodies_->position()) - context_->spatial(join(points, *predicted_));
     const Matrix mass = elements.add_constant("mass", {side, side}, batch.masses);
     const Matrix energy =
         *weight_ * context_->call("half_mass_norm", {reshape(lag, {side, lag.size() / side}), mass});
@@ -109,7 +119,8 @@ void TimeIntegrator::start() {
       }
       center += masses[point] * position;
     }
-    for (std::size_t point = 0; instance.is_free() && point < masses.size(); ++point) {
+    for (std::size_t point = 0;
+         instance.is_free() && !context_->spec().time.is_static() && point < masses.size(); ++point) {
       const int slot = instance.slots[point];
       velocities[slot] = instance.spec->velocity +
                          cross(instance.spec->angular_velocity, positions[slot] - center / instance.mass);
@@ -142,8 +153,16 @@ void TimeIntegrator::begin_step(double dt, const double* supported, int stride) 
                  points_of(*guess_));
 }
 
+void TimeIntegrator::anchor(double weight) {
+  weight_->set(weight);
+  context_->device().copy(predicted_->overwrite(), bodies_->positions(), predicted_->size() * sizeof(double));
+}
+
 void TimeIntegrator::end_step() {
   const Vec3* positions = bodies_->positions();
+  if (context_->spec().time.is_static())
+    return context_->device().copy(bodies_->previous().overwrite(), positions,
+                                   predicted_->size() * sizeof(double));
   find_falling({carriers_.data(), carrier_masses_.data(), carrier_starts_.data()}, positions,
                read_points(*predicted_), 0.1 * h_ * h_ * norm(context_->spec().gravity), falling_);
   advance_points(context_->device(), bodies_->points().count(), positions, memory_, h_,

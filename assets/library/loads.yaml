@@ -1,0 +1,33 @@
+# Loads and losses, for any kind of body.
+define:
+  energies:
+    damping:
+      doc: >-
+        Viscosity of Green's strain (Kelvin-Voigt), so no rigid motion is slowed. A mode of ω rad/s gets a damping
+        ratio of about ω viscosity / young.
+      over: elements
+      dissipative: true
+      parameters:
+        viscosity: {unit: Pa s, valid: viscosity >= 0, doc: In shear}
+      let: {change: (linearized(transpose(F) * F) - transpose(F_previous) * F_previous) / 2}
+      energy: volume * viscosity / dt * squared_norm(change)
+
+    force:
+      doc: Pushes the body's vertices, or those in `select`. The three parts add.
+      over: vertices
+      parameters:
+        total: {default: zeros(dimension), unit: N, doc: Shared equally among each instance's vertices}
+        each: {default: zeros(dimension), unit: N, doc: On every vertex}
+        acceleration: {default: zeros(dimension), unit: m/s², doc: Times each vertex's mass}
+      energy: -dot(total / count + each + mass * acceleration, x - X)
+
+    pressure:
+      doc: Pushes a closed surface outward from within, or squeezes it if negative.
+      over: surface
+      parameters:
+        pressure: {unit: Pa, doc: Inside minus outside}
+        origin: {default: center, doc: Any point near the body; it affects only round-off}
+      let:
+        origins: outer(zeros(dimension) + 1, origin)
+        swept: (linearized(det(x - origins)) - det(X - origins)) / select(dimension == 2, 2, 6)
+      energy: -pressure * swept
