@@ -4,6 +4,7 @@
 #include <random>
 
 #include "engine/minimizer/minimizer.h"
+#include "engine/symbolic/traversal.h"
 
 namespace yasps {
 namespace {
@@ -33,6 +34,9 @@ void write_targets(const std::vector<Attribute*>& targets, std::span<const doubl
 DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attribute*>& targets,
                                    const Attribute& energy, EnergyOptions options,
                                    std::vector<double> scales) {
+  // A projected Hessian leaves out the curvature of linearized values on purpose.
+  if (std::ranges::count(post_order(energy.value().entries()), Op::linearized, &Expr::op) > 0)
+    options.projection = Projection::none;
   Minimizer minimizer(evaluator, targets);
   minimizer.add_energy(energy, options);
   const std::vector<double> start = read_targets(evaluator, targets);

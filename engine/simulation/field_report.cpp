@@ -69,7 +69,9 @@ std::vector<std::vector<int>> cells_of_elements(const Instance& instance, Over o
   const int cell_count = count_of(cells) / arity;
   std::vector<std::vector<int>> result(count);
   if (over == Over::body) {
-    for (std::vector<int>& list : result) std::iota(list.insert(list.end(), cell_count, 0), list.end(), 0);
+    std::vector<int> all(cell_count);
+    std::iota(all.begin(), all.end(), 0);
+    result.assign(count, all);
   } else if (over == Over::tets && !instance.proxy_tets.empty()) {
     const std::vector<int> carriers = carrying_tets(instance);
     for (int c = 0; c < cell_count; ++c) result[carriers[c]].push_back(c);

@@ -55,11 +55,14 @@ PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
   return pair;
 }
 
-ContactSpec read_contact(const YamlNode* map, const Definitions& definitions, const Numbers& numbers) {
+ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbers& numbers) {
+  const Definitions& definitions = spec.definitions;
   const Fields fields(
       map, {"enabled", "distance", "friction", "slip_velocity", "friction_iterations", "stiffness", "barrier",
             "projection", "assembly", "materials", "pairs", "report"});
   ContactSpec contact;
+  // An equilibrium must hold with its own normal forces, not those of the frame before.
+  if (spec.time.is_static()) contact.friction_iterations = 50;
   if (map != nullptr) contact.options = read_options(*map);
   if (const auto* node = fields["enabled"]) contact.enabled = read_flag(*node);
   if (const auto* node = fields["distance"]) contact.distance = numbers.positive(*node);
@@ -135,7 +138,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   if (const auto* node = fields["gravity"]) spec.gravity = Numbers(spec).vector(*node);
   for (const auto& [name, formula] : spec.parameters) numbers.host().scope().value_of(name, formula.where);
   spec.solver = read_solver(fields["solver"], spec.time, numbers);
-  spec.contact = read_contact(fields["contact"], spec.definitions, numbers);
+  spec.contact = read_contact(fields["contact"], spec, numbers);
   const MeshTable meshes(fields["meshes"], numbers);
   for (const YamlNode::Entry& body : entries_of(fields["bodies"]))
     spec.bodies.push_back(read_body(body, spec, meshes, numbers));

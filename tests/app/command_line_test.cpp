@@ -74,6 +74,14 @@ TEST_P(CommandLine, WritesFramesStatsAndASummary) {
   EXPECT_FALSE(std::filesystem::exists(out / "frame_00003.obj"));
 }
 
+TEST_P(CommandLine, WritesVtuFilesWithAnIndex) {
+  ASSERT_EQ(run(drop, {"--frames", "2", "--format", "vtu", "--set", "output.fields.lean=F[0,1]"}), 0) << output;
+  EXPECT_FALSE(std::filesystem::exists(out / "frame_00002.obj"));
+  EXPECT_TRUE(mentions(read_file(out / "frames.pvd").value(), {R"(timestep="0.02" file="frame_00002.vtu")"}));
+  EXPECT_TRUE(mentions(read_file(out / "frame_00002.vtu").value(),
+                       {R"(NumberOfPoints="54" NumberOfCells="96")", "von_mises", "displacement", "lean"}));
+}
+
 TEST_P(CommandLine, ChecksWithoutSimulating) {
   EXPECT_EQ(run(drop, {"--check", "--dump-kernels", folder.path() / "kernels"}), 0);
   EXPECT_FALSE(std::filesystem::exists(out));

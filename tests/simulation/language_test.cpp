@@ -24,15 +24,17 @@ YASPS_ON_EVERY_BACKEND(Language, UserFormulas);
 
 TEST_P(Language, EveryLibraryEnergyHasRightDerivativesOnEveryKindOfBody) {
   for (const auto& [name, energy] : built_in_definitions().energies) {
-    const bool elastic = std::ranges::count(energy.parameters, "young", &ParameterDefinition::name) > 0;
+    std::string required;
+    for (const ParameterDefinition& parameter : energy.parameters)
+      required += parameter.fallback ? "" : parameter.name + ": 1e5, ";
     for (const std::string& body_kind : moving_kinds()) {
       if (energy.over == Over::body ? body_kind != "affine" && body_kind != "skinned" : body_kind == "rigid")
         continue;
       const std::string keys = kind(body_kind);
-      expect_right_derivatives("contact: {enabled: false}\nbodies:\n" +
-                               cube("a", 0.2,
-                                    text(keys.substr(0, keys.find(", energies")), ", energies: {", name,
-                                         elastic ? ": {young: 1e5}}" : ": {}}")));
+      expect_right_derivatives(
+          "contact: {enabled: false}\nbodies:\n" +
+          cube("a", 0.2,
+               text(keys.substr(0, keys.find(", energies")), ", energies: {", name, ": {", required, "}}")));
     }
   }
 }

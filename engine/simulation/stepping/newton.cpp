@@ -222,7 +222,7 @@ std::optional<int> Newton::minimize(double dt) {
     if (travelling && (share == 0 || iteration - checked_at >= kPatience)) {
       fail(text(constraints_->describe(), " stays ", distance, " m short of its goal"), bound);
     }
-    if (share == 0)
+    if (share == 0 && !(damping_ != nullptr && bound.share > 0 && damping_->stiffen()))
       fail(bound.share == 0 ? "no step is free of collision"
                             : "no step along Newton's direction lowers the energy",
            bound);

@@ -9,6 +9,8 @@ namespace {
 constexpr double kFirstRadius = 4;
 constexpr double kRunaway = 1e4;
 
+constexpr int kMostStiffenings = 4;
+
 }  // namespace
 
 StaticDamping::StaticDamping(const ModelContext& context, const BodyModel& bodies, TimeIntegrator& integrator)
@@ -18,10 +20,16 @@ void StaticDamping::begin_step() {
   start_ = bodies_->read_positions();
   extent_ = std::max(max_abs(bounds_of(start_).size()), context_->spec().contact.distance);
   radius_ = kFirstRadius * extent_;
+  stiffenings_ = 0;
   // A free body would fall by the scene's extent.
   const double gravity = norm(context_->spec().gravity);
   least_weight_ = std::max(1e-6 * gravity, 1e-10) / extent_;
   weight_ = std::max(gravity / extent_, least_weight_);
+}
+
+bool StaticDamping::stiffen() {
+  least_weight_ = weight_ *= 1e3;
+  return ++stiffenings_ <= kMostStiffenings;
 }
 
 void StaticDamping::adapt(double size, double allowed, double taken) {

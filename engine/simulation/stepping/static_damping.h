@@ -25,6 +25,9 @@ class StaticDamping {
   // `taken`. Throws UnsupportedError.
   void adapt(double size, double allowed, double taken);
 
+  // After a step that lowered nothing, as when round-off drives a loose body. False if damping cannot help.
+  bool stiffen();
+
  private:
   const ModelContext* context_;
   const BodyModel* bodies_;
@@ -34,6 +37,7 @@ class StaticDamping {
   double radius_ = 0;
   double weight_ = 0;  // ε
   double least_weight_ = 0;
+  int stiffenings_ = 0;
 };
 
 }  // namespace yasps
