@@ -31,3 +31,12 @@ define:
         origins: outer(zeros(dimension) + 1, origin)
         swept: (linearized(det(x - origins)) - det(X - origins)) / select(dimension == 2, 2, 6)
       energy: -pressure * swept
+
+    drag:
+      doc: Slows every vertex toward the speed of the air, in proportion to its mass. It brings anything to rest.
+      over: vertices
+      dissipative: true
+      parameters:
+        rate: {unit: 1/s, valid: rate >= 0, doc: Speed decays as exp(-rate t)}
+        velocity: {default: zeros(dimension), unit: m/s, doc: Of the air}
+      energy: mass * rate / (2 * dt) * squared_norm(x - x_previous - dt * velocity)

@@ -6,3 +6,20 @@ define:
       self_contact: false
       dofs: {angle: 0, translation: center}
       position: translation + rotation(angle) * (X - center)
+
+  joints:
+    fixed:
+      doc: Allows no motion.
+      hold: ["q - p", "size * col(B - A, 0)", "size * col(B - A, 1)"]
+    hinge:
+      doc: Allows rotation about `point`.
+      hold: q - p
+      let: {R: transpose(A) * B}
+      angle: linearized(atan2(R[1, 0] - R[0, 1], R[0, 0] + R[1, 1]))
+    slider:
+      doc: Allows translation along `axis`.
+      let:
+        along: normalize(col(A, 0))
+        aside: linearized(q - p - dot(q - p, along) * along)
+      hold: [aside, "size * col(B - A, 0)", "size * col(B - A, 1)"]
+      distance: linearized(dot(q - p, along))

@@ -1,7 +1,8 @@
 yasps_library(collision
-  SOURCES collision_mesh.cpp pair_table.cpp surface_model.cpp
+  SOURCES collision_mesh.cpp nearest_cell.cpp pair_table.cpp surface_model.cpp
   KERNELS broad_phase.cpp bvh.cpp narrow_phase.cpp
-  USES geometry model)
+  USES geometry model
+  PRIVATE Eigen3::Eigen)
 # A pair is classified in two kernels, which must round alike.
 set_source_files_properties(narrow_phase.cpp PROPERTIES
   COMPILE_OPTIONS "$<IF:$<COMPILE_LANGUAGE:CUDA>,--fmad=false;-Xcompiler=-ffp-contract=off,-ffp-contract=off>")

@@ -33,9 +33,7 @@ std::array<int, 3> PointLocator::cell_of(Vec3 point) const {
 
 std::array<double, 4> PointLocator::weights(int tet, Vec3 point) const {
   const auto corner = [&](int k) { return mesh_->vertices[mesh_->tets[tet][k]]; };
-  const Vec3 w = transposed_times(
-      inverse({corner(1) - corner(0), corner(2) - corner(0), corner(3) - corner(0)}), point - corner(0));
-  return {1 - w.x - w.y - w.z, w.x, w.y, w.z};
+  return barycentric({corner(0), corner(1), corner(2), corner(3)}, point);
 }
 
 PointLocator::Place PointLocator::locate(Vec3 point) const {

@@ -14,6 +14,15 @@ using Edge = std::array<int, 2>;
 using Triangle = std::array<int, 3>;
 using Tet = std::array<int, 4>;
 
+// A triangle's texture coordinates. It names its vertices, so it stays right when the triangle is turned
+// over.
+struct TextureFace {
+  Triangle vertices;
+  Triangle uvs;
+
+  int uv_of(int vertex) const { return uvs[vertex == vertices[0] ? 0 : (vertex == vertices[1] ? 1 : 2)]; }
+};
+
 // Vertices with tets, triangles or edges; with none of them, points.
 struct SimplexMesh {
   std::vector<Vec3> vertices;
@@ -22,6 +31,8 @@ struct SimplexMesh {
   std::vector<Edge> edges;
   std::map<std::string, std::vector<int>> groups;  // named sets of vertices
   std::vector<double> regions;                     // of each tet, or with none of each triangle; may be empty
+  std::vector<Vec3> uvs = {};                      // with a z of 0
+  std::vector<TextureFace> texture = {};           // for each triangle, or empty; a `uvs` of -1 means none
 };
 
 struct Bounds {
@@ -48,6 +59,12 @@ inline double signed_volume(Vec3 a, Vec3 b, Vec3 c, Vec3 d) { return dot(b - a, 
 inline double signed_volume(std::span<const Vec3> x, const Tet& tet) {
   return signed_volume(x[tet[0]], x[tet[1]], x[tet[2]], x[tet[3]]);
 }
+// The weights of a tet's corners that give a point; some are negative outside it.
+inline std::array<double, 4> barycentric(const std::array<Vec3, 4>& x, Vec3 point) {
+  const Vec3 w = transposed_times(inverse({x[1] - x[0], x[2] - x[0], x[3] - x[0]}), point - x[0]);
+  return {1 - w.x - w.y - w.z, w.x, w.y, w.z};
+}
+
 inline double area(std::span<const Vec3> x, const Triangle& t) {
   return norm(cross(x[t[1]] - x[t[0]], x[t[2]] - x[t[0]])) / 2;
 }

@@ -126,6 +126,34 @@ std::vector<std::array<int, 4>> hinges_of(const std::vector<Triangle>& triangles
   return hinges;
 }
 
+std::vector<std::array<int, 6>> patches_of(const std::vector<Triangle>& triangles) {
+  std::vector<std::array<int, 6>> patches(triangles.size());
+  for (const auto& [edge, star] : edge_stars(triangles)) {
+    for (std::size_t i = 0; i < star.size(); ++i) {
+      const Triangle& own = triangles[star[i]];
+      const auto side = (std::ranges::find(own, opposite_vertex(own, edge)) - own.begin() + 1) % 3;
+      patches[star[i]][side] = own[side];
+      patches[star[i]][3 + side] = opposite_vertex(triangles[star[(i + 1) % star.size()]], edge);
+    }
+  }
+  return patches;
+}
+
+std::vector<Triangle> bends_of(const std::vector<Edge>& edges) {
+  // At a junction of many edges each is paired with only this many of the later ones.
+  constexpr std::size_t kMostPartners = 5;
+  std::vector<Edge> spokes = edges;
+  for (const auto& [a, b] : edges) spokes.push_back({b, a});
+  sort_unique(spokes);
+  std::vector<Triangle> bends;
+  for (std::size_t i = 0; i < spokes.size(); ++i) {
+    for (std::size_t j = i + 1; j < spokes.size() && j <= i + kMostPartners && spokes[j][0] == spokes[i][0];
+         ++j)
+      bends.push_back({spokes[i][1], spokes[i][0], spokes[j][1]});
+  }
+  return bends;
+}
+
 std::string why_not_closed(const std::vector<Triangle>& triangles) {
   if (triangles.empty()) return "it has no triangles";
   std::vector<Edge> open;

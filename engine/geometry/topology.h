@@ -23,6 +23,13 @@ std::vector<EdgeStar> edge_stars(const std::vector<Triangle>& triangles);
 // opposite vertices of the first and the second.
 std::vector<std::array<int, 4>> hinges_of(const std::vector<Triangle>& triangles);
 
+// For each triangle: its corners, and then the far corner of a triangle across each side (k, k + 1). Where
+// there is none, its own far corner stands in.
+std::vector<std::array<int, 6>> patches_of(const std::vector<Triangle>& triangles);
+
+// For each two edges that meet: the far end of one, the vertex that they share, and the far end of the other.
+std::vector<Triangle> bends_of(const std::vector<Edge>& edges);
+
 // Says why a surface bounds no solid, or is empty if it does.
 std::string why_not_closed(const std::vector<Triangle>& triangles);
 

@@ -3,6 +3,8 @@ yasps_library(simulation
           bodies/instance.cpp bodies/instance_mass.cpp bodies/script.cpp
           contact/contact_energies.cpp contact/contact_model.cpp contact/contact_setup.cpp contact/start_checks.cpp
           energies/body_energies.cpp energies/element_set.cpp energies/energy_check.cpp energies/user_primitives.cpp
+          links/attachment_points.cpp links/attachment_set.cpp links/joint_set.cpp links/link_set.cpp links/links.cpp
+          links/ties.cpp
           stepping/constraints.cpp stepping/newton.cpp stepping/static_damping.cpp stepping/stepper.cpp
           stepping/time_integrator.cpp field_report.cpp
           frame_report.cpp model_context.cpp parameter_set.cpp simulation.cpp

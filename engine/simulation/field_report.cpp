@@ -76,7 +76,7 @@ std::vector<std::vector<int>> cells_of_elements(const Instance& instance, Over o
     const std::vector<int> carriers = carrying_tets(instance);
     for (int c = 0; c < cell_count; ++c) result[carriers[c]].push_back(c);
   } else if (const std::vector<int> corners = element_corners(instance, over);
-             std::ranges::equal(corners, cells)) {
+             std::ranges::equal(corners, cells) || (over == Over::patches && arity == 3)) {
     for (int c = 0; c < cell_count; ++c) result[c] = {c};
   } else {
     // Those that have its first two corners, or its only one.

@@ -42,6 +42,16 @@ struct PinState {
   Vec3 force;           // on the body
 };
 
+// In degrees or metres, and the newton metres or newtons that go with them.
+struct JointState {
+  std::string name;
+  double residual = 0;
+  Wrench reaction;  // on the second body; the torque is about the joint's point
+  std::optional<double> coordinate;
+  double velocity = 0;
+  std::optional<double> motor_force;
+};
+
 // Every vertex of every body, in the source's order, and the elements that carry mass; it never changes.
 struct CellMesh {
   std::vector<int> slots;
@@ -78,6 +88,8 @@ struct Frame {
   std::optional<double> min_distance;      // among the contacts
   std::map<std::string, double> energies;  // joules
   std::vector<BodyState> bodies;
+  std::vector<JointState> joints;
+  std::map<std::string, PinState> attachments;  // the force is on the first body
   std::vector<Vec3> positions;
   std::vector<Field> fields;  // on request, over the CellMesh
   bool has_pair_forces = false;

@@ -21,6 +21,7 @@ ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
         name, [this, name] { return scene_constant(name, host_.scope(true).value_of(name), {}); });
   }
   library_.define("dimension", spec.dimension);
+  library_.define("inertial", spec.time.is_static() ? 0 : 1);
   for (const auto& parameter : spec.parameters) {
     user_.define_lazily(parameter.first, [this, &parameter] {
       return scene_constant(parameter.first, host_.scope().value_of(parameter.first), parameter.second.where);

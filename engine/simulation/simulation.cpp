@@ -57,7 +57,7 @@ Frame Simulation::frame(bool with_fields) {
   frame.time = static_cast<double>(parts_->frame) * parts_->spec.time.substeps * parts_->spec.time.dt;
   frame.statistics = parts_->last_frame;
   report_state(parts_->context, parts_->bodies, parts_->stepper.contact(), frame);
-  parts_->stepper.report_pins(frame);
+  parts_->stepper.report_constraints(frame);
   if (with_fields) frame.fields = parts_->fields.fields();
   return frame;
 }

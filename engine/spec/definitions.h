@@ -41,13 +41,14 @@ struct Definition {
   std::vector<std::string> let_texts;
 };
 
-// `elements` are whichever carry a body's mass, and `surface` is its closed boundary: edges, in a planar
-// scene.
-enum class Over { vertices, edges, triangles, hinges, tets, body, elements, surface };
+// `elements` are whichever carry a body's mass; `surface` is its closed boundary, of edges in a planar scene;
+// `bends` are pairs of a rod's edges that meet; `patches` are triangles with the far corners of their
+// neighbours.
+enum class Over { vertices, edges, triangles, hinges, tets, body, elements, surface, bends, patches };
 
 inline const std::vector<std::string>& over_names() {
-  static const std::vector<std::string> names{"vertices", "edges", "triangles", "hinges",
-                                              "tets",     "body",  "elements",  "surface"};
+  static const std::vector<std::string> names{"vertices", "edges",    "triangles", "hinges", "tets",
+                                              "body",     "elements", "surface",   "bends",  "patches"};
   return names;
 }
 
@@ -104,12 +105,23 @@ struct BarrierDefinition : Definition {
   Formula value;  // in s and s_hat
 };
 
+// A kind of joint or attachment.
+struct LinkDefinition : Definition {
+  Formula hold;  // metres, kept at zero
+  std::string hold_text;
+  std::optional<Formula> coordinate;  // what a joint leaves free
+  bool angular = false;
+  std::optional<double> stiffness;  // with none it holds exactly, unless its use gives one
+};
+
 struct Definitions {
   std::map<std::string, FunctionDefinition> library_functions;
   std::map<std::string, FunctionDefinition> functions;
   std::map<std::string, EnergyDefinition> energies;
   std::map<std::string, ParameterizationDefinition> parameterizations;
   std::map<std::string, BarrierDefinition> barriers;
+  std::map<std::string, LinkDefinition> joints;
+  std::map<std::string, LinkDefinition> attachments;
 };
 
 }  // namespace yasps

@@ -4,6 +4,7 @@
 
 #include "engine/linear/linear_options.h"
 #include "engine/spec/body_spec.h"
+#include "engine/spec/link_spec.h"
 
 namespace yasps {
 
@@ -16,11 +17,6 @@ struct TimeSpec {
   Integrator integrator = Integrator::implicit_euler;
 
   bool is_static() const { return integrator == Integrator::statics; }
-};
-
-struct NameAt {
-  std::string name;
-  SourceLocation where;
 };
 
 struct PairSpec {
@@ -104,6 +100,8 @@ struct SceneSpec {
   SolverSpec solver;
   int dimension = 3;  // a planar scene lies in z = 0
   std::vector<FieldSpec> fields;
+  std::vector<JointSpec> joints;
+  std::vector<AttachmentSpec> attachments;
 };
 
 }  // namespace yasps

@@ -12,6 +12,15 @@ Json json_of(const Wrench& wrench) {
   return {{"force", json_of(wrench.force)}, {"torque", json_of(wrench.torque)}};
 }
 
+Json json_of(const PinState& pin) { return {{"residual", pin.residual}, {"force", json_of(pin.force)}}; }
+
+Json json_of(const JointState& joint) {
+  Json result{{"residual", joint.residual}, {"reaction", json_of(joint.reaction)}};
+  if (joint.coordinate) result.update({{"coordinate", *joint.coordinate}, {"velocity", joint.velocity}});
+  if (joint.motor_force) result["motor_force"] = *joint.motor_force;
+  return result;
+}
+
 Json seconds_of(const StepStatistics& s) {
   return {{"simulate", s.simulate},
           {"assemble", s.assemble},
@@ -30,8 +39,7 @@ Json json_of(const BodyState& body, const Frame& frame) {
               {"center_of_mass", json_of(body.center_of_mass)},
               {"velocity", json_of(body.velocity)},
               {"contact_force", json_of(body.contact_force)}};
-  for (const auto& [name, pin] : body.pins)
-    result["pins"][name] = {{"residual", pin.residual}, {"force", json_of(pin.force)}};
+  for (const auto& [name, pin] : body.pins) result["pins"][name] = json_of(pin);
   if (frame.has_pair_forces) result["pairs"] = Json::object();
   for (const auto& [other, wrench] : body.from_bodies) {
     append(result["pairs"], frame.bodies[other].name,
@@ -73,6 +81,10 @@ std::string frame_json(const Frame& frame) {
                              {"linear_iterations", record.linear_iterations}});
   }
   line["bodies"] = std::move(bodies);
+  if (!frame.joints.empty()) line["joints"] = Json::object();
+  for (const JointState& joint : frame.joints) append(line["joints"], joint.name, json_of(joint));
+  if (!frame.attachments.empty()) line["attachments"] = Json::object();
+  for (const auto& [name, state] : frame.attachments) append(line["attachments"], name, json_of(state));
   return dumped(line, -1);
 }
 

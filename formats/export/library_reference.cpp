@@ -33,12 +33,21 @@ std::string entry_of(const Definition& definition, const std::string& facts) {
               table_of(definition.parameters));
 }
 
+std::string formula_of(const Definition& definition, const std::string& formula) {
+  std::string lines = ":\n\n    " + formula;
+  for (std::size_t k = 0; k < definition.let.size(); ++k)
+    lines += text(k == 0 ? "\n    where " : "\n          ", definition.let[k].first, " = ",
+                  definition.let_texts[k]);
+  return lines;
+}
+
 std::string facts_of(const EnergyDefinition& energy) {
-  std::string facts =
-      text("Over ", code(over_names()[static_cast<int>(energy.over)]), ":\n\n    ", energy.energy_text);
-  for (std::size_t k = 0; k < energy.let.size(); ++k)
-    facts += text(k == 0 ? "\n    where " : "\n          ", energy.let[k].first, " = ", energy.let_texts[k]);
-  return facts;
+  return "Over " + code(over_names()[static_cast<int>(energy.over)]) + formula_of(energy, energy.energy_text);
+}
+
+std::string facts_of(const LinkDefinition& link) {
+  return (link.stiffness ? text("Holds, by default at ", *link.stiffness, " N/m") : "Holds") +
+         formula_of(link, link.hold_text);
 }
 
 std::string dofs_of(const ParameterizationDefinition& definition) {
@@ -62,6 +71,11 @@ std::string library_reference(const Definitions& definitions) {
   page += "\n## Parameterizations\n";
   for (const auto& [name, parameterization] : definitions.parameterizations)
     page += entry_of(parameterization, dofs_of(parameterization));
+  page += "\n## Joints\n";
+  for (const auto& [name, joint] : definitions.joints) page += entry_of(joint, facts_of(joint));
+  page += "\n## Attachments\n";
+  for (const auto& [name, attachment] : definitions.attachments)
+    page += entry_of(attachment, facts_of(attachment));
   page += "\n## Barriers\n";
   for (const auto& [name, barrier] : definitions.barriers) page += entry_of(barrier, "");
   return page;

@@ -38,6 +38,8 @@ SimplexMesh parse_obj(const std::string& content, const std::string& name) {
       throw InputError({name}, "a face has fewer than three vertices, or names one beyond the ",
                        mesh.vertices.size(), " in the file");
   }
+  for (std::size_t k = 0; k < attributes.texcoords.size(); k += 2)
+    mesh.uvs.push_back({attributes.texcoords[k], attributes.texcoords[k + 1], 0});
   for (const tinyobj::shape_t& shape : shapes) {
     std::vector<int> used;
     const auto vertex = [&](const tinyobj::index_t& index) {
@@ -48,8 +50,13 @@ SimplexMesh parse_obj(const std::string& content, const std::string& name) {
       return used.emplace_back(index.vertex_index);
     };
     const std::vector<tinyobj::index_t>& corners = shape.mesh.indices;
-    for (std::size_t k = 0; k + 2 < corners.size(); k += 3)
+    for (std::size_t k = 0; k + 2 < corners.size(); k += 3) {
       mesh.triangles.push_back({vertex(corners[k]), vertex(corners[k + 1]), vertex(corners[k + 2])});
+      if (!mesh.uvs.empty())
+        mesh.texture.push_back(
+            {mesh.triangles.back(),
+             {corners[k].texcoord_index, corners[k + 1].texcoord_index, corners[k + 2].texcoord_index}});
+    }
     std::size_t first = 0;
     for (const int length : shape.lines.num_line_vertices) {
       for (int k = 1; k < length; ++k)

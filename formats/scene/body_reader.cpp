@@ -28,14 +28,6 @@ std::vector<std::string> instance_keys() {
           "energies"};
 }
 
-template <class Definition>
-const Definition& defined(const std::map<std::string, Definition>& known, const std::string& name,
-                          const char* kind, const SourceLocation& where) {
-  if (!known.contains(name))
-    throw InputError(where, "unknown ", kind, " '", name, "'; ", suggestion(name, names_of(known)));
-  return known.at(name);
-}
-
 class BodyReader {
  public:
   BodyReader(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes,

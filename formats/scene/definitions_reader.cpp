@@ -137,8 +137,29 @@ ParameterizationDefinition read_parameterization(const YamlNode::Entry& entry, b
   return result;
 }
 
+LinkDefinition read_link(const YamlNode::Entry& entry, bool built_in, bool is_joint) {
+  std::vector<std::string> keys{"doc", "parameters", "let", "hold", "stiffness"};
+  if (is_joint) keys.insert(keys.end(), {"angle", "distance"});
+  const Fields fields(entry.value.get(), keys);
+  fields.forbid_both("angle", "distance");
+  LinkDefinition link{read_common(entry, fields, built_in), read_formula(fields.required("hold")),
+                      text_of(fields.required("hold"))};
+  link.angular = fields["angle"] != nullptr;
+  if (const auto* node = fields[link.angular ? "angle" : "distance"]) link.coordinate = read_formula(*node);
+  if (const auto* node = fields["stiffness"]) {
+    const SceneSpec no_parameters;
+    link.stiffness = Numbers(no_parameters).positive(*node);
+  }
+  return link;
+}
+
 void read_define(const YamlNode* node, bool built_in, Definitions& into) {
-  const Fields fields(node, {"functions", "energies", "parameterizations", "barriers"});
+  const Fields fields(node,
+                      {"functions", "energies", "parameterizations", "barriers", "joints", "attachments"});
+  for (const YamlNode::Entry& entry : entries_of(fields["joints"]))
+    into.joints[entry.key] = read_link(entry, built_in, true);
+  for (const YamlNode::Entry& entry : entries_of(fields["attachments"]))
+    into.attachments[entry.key] = read_link(entry, built_in, false);
   for (const YamlNode::Entry& entry : entries_of(fields["functions"])) {
     auto [name, function] = read_function(entry);
     (built_in ? into.library_functions : into.functions)[name] = std::move(function);

@@ -17,8 +17,8 @@ ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numb
   }
   const YamlNode& indices = fields.required("indices");
   if (indices.is_scalar()) {
-    const std::vector<std::string> kinds{"neighbors", "vertices", "edges",     "triangles",
-                                         "hinges",    "tets",     "neighbours"};
+    const std::vector<std::string> kinds{"neighbors", "vertices", "edges",   "triangles", "hinges",
+                                         "tets",      "bends",    "patches", "neighbours"};
     connection.topology = kinds[read_choice(indices, kinds) % (kinds.size() - 1)];
     return connection;
   }

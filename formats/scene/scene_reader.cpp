@@ -4,6 +4,7 @@
 
 #include "formats/scene/body_reader.h"
 #include "formats/scene/definitions_reader.h"
+#include "formats/scene/link_reader.h"
 #include "formats/scene/output_reader.h"
 #include "formats/scene/primitive_reader.h"
 
@@ -120,7 +121,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   for (const std::string& assignment : overrides) root = with_override(root, assignment);
   const Fields fields(root.get(),
                       {"version", "dimension", "time", "gravity", "parameters", "include", "define", "meshes",
-                       "bodies", "primitives", "contact", "solver", "output"});
+                       "bodies", "primitives", "joints", "attachments", "contact", "solver", "output"});
   SceneSpec spec;
   if (const auto* node = fields["dimension"]) {
     SceneSpec first_look;
@@ -145,6 +146,10 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   if (spec.bodies.empty()) throw InputError(root->where(), "the scene has no `bodies`");
   for (const YamlNode::Entry& primitive : entries_of(fields["primitives"]))
     spec.primitives.push_back(read_primitive(primitive, numbers));
+  for (const YamlNode::Entry& joint : entries_of(fields["joints"]))
+    spec.joints.push_back(read_joint(joint, spec.definitions, numbers));
+  for (const YamlNode::Entry& attachment : entries_of(fields["attachments"]))
+    spec.attachments.push_back(read_attachment(attachment, spec.definitions, numbers));
   read_output(fields["output"], spec);
   check_names(spec);
   return spec;

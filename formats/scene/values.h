@@ -46,6 +46,15 @@ Bindings read_bindings(const YamlNode* node);
 Argument read_argument(const YamlNode::Entry& entry);
 EnergyOptions read_options(const YamlNode& map);
 
+// The entry of a table that a scene names.
+template <class Definition>
+const Definition& defined(const std::map<std::string, Definition>& known, const std::string& name,
+                          const char* kind, const SourceLocation& where) {
+  if (!known.contains(name))
+    throw InputError(where, "unknown ", kind, " '", name, "'; ", suggestion(name, names_of(known)));
+  return known.at(name);
+}
+
 // Reads numbers, each of which may be a formula over the scene's parameters.
 class Numbers {
  public:

@@ -75,7 +75,8 @@ TEST_P(CommandLine, WritesFramesStatsAndASummary) {
 }
 
 TEST_P(CommandLine, WritesVtuFilesWithAnIndex) {
-  ASSERT_EQ(run(drop, {"--frames", "2", "--format", "vtu", "--set", "output.fields.lean=F[0,1]"}), 0) << output;
+  ASSERT_EQ(run(drop, {"--frames", "2", "--format", "vtu", "--set", "output.fields.lean=F[0,1]"}), 0)
+      << output;
   EXPECT_FALSE(std::filesystem::exists(out / "frame_00002.obj"));
   EXPECT_TRUE(mentions(read_file(out / "frames.pvd").value(), {R"(timestep="0.02" file="frame_00002.vtu")"}));
   EXPECT_TRUE(mentions(read_file(out / "frame_00002.vtu").value(),

@@ -27,14 +27,22 @@ TEST_P(Language, EveryLibraryEnergyHasRightDerivativesOnEveryKindOfBody) {
     std::string required;
     for (const ParameterDefinition& parameter : energy.parameters)
       required += parameter.fallback ? "" : parameter.name + ": 1e5, ";
+    if (energy.over == Over::bends) {
+      expect_right_derivatives(
+          text("bodies: {a: {mesh: {vertices: [[0, 0, 0], [1, 0, 0], [2, 0, 0], [2, 1, 1]], edges: [[0, 1], "
+               "[1, 2], [2, 3]]}, ",
+               "parameterization: soft, elements: edges, thickness: 0.1, energies: {", name, ": {", required,
+               "}}}}"));
+      continue;
+    }
     for (const std::string& body_kind : moving_kinds()) {
       if (energy.over == Over::body ? body_kind != "affine" && body_kind != "skinned" : body_kind == "rigid")
         continue;
       const std::string keys = kind(body_kind);
-      expect_right_derivatives(
-          "contact: {enabled: false}\nbodies:\n" +
-          cube("a", 0.2,
-               text(keys.substr(0, keys.find(", energies")), ", energies: {", name, ": {", required, "}}")));
+      expect_right_derivatives("contact: {enabled: false}\nbodies:\n" +
+                               cube("a", 0.2,
+                                    text(keys.substr(0, keys.find(", energies")),
+                                         ", thickness: 0.01, energies: {", name, ": {", required, "}}")));
     }
   }
 }

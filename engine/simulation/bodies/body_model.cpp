@@ -42,21 +42,34 @@ BodyModel::BodyModel(ModelContext& context)
     context.evaluator().prepare(*sway_);
   }
 
-  std::vector<Vec3> rest(count);
+  rest_points_.resize(count);
   instance_of_.resize(count);
   for (int i = 0; i < count_of(instances_); ++i) {
+    by_name_[instances_[i].spec->name] = {&instances_[i], 1};
+    if (instances_[i].number == 0) by_name_[instances_[i].body->name] = instances_of(*instances_[i].body);
     for (std::size_t point = 0; point < instances_[i].points.size(); ++point) {
-      rest[instances_[i].slots[point]] = instances_[i].points[point];
+      rest_points_[instances_[i].slots[point]] = instances_[i].points[point];
       instance_of_[instances_[i].slots[point]] = i;
     }
   }
-  rest_ = &points_->add_constant("X", kVector3, flat(rest));
+  rest_ = &points_->add_constant("X", kVector3, flat(rest_points_));
   previous_ = &points_->add_constant("previous", kVector3);
   velocity_ = &points_->add_constant("velocity", kVector3);
 }
 
 std::span<const Instance> BodyModel::instances_of(const BodySpec& body) const {
   return {std::ranges::lower_bound(instances_, &body, {}, &Instance::body), body.instances.size()};
+}
+
+std::span<const Instance> BodyModel::find(const std::string& name) const {
+  return by_name_.contains(name) ? by_name_.at(name) : std::span<const Instance>();
+}
+
+std::span<const Instance> BodyModel::named(const NameAt& name) const {
+  if (!by_name_.contains(name.name))
+    throw InputError(name.where, "there is no body or instance '", name.name, "'; ",
+                     suggestion(name.name, names_of(by_name_)));
+  return by_name_.at(name.name);
 }
 
 std::vector<Attribute*> BodyModel::targets() const {

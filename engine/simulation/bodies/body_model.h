@@ -15,6 +15,10 @@ class BodyModel {
 
   const std::vector<Instance>& instances() const { return instances_; }
   std::span<const Instance> instances_of(const BodySpec& body) const;
+  // Those of the body with this name, or the one instance. `find` may give none; `named` throws InputError.
+  std::span<const Instance> find(const std::string& name) const;
+  std::span<const Instance> named(const NameAt& name) const;
+  int index_of(const Instance& instance) const { return static_cast<int>(&instance - instances_.data()); }
   const std::deque<BodyGroup>& groups() const { return groups_; }
   std::vector<Attribute*> targets() const;
 
@@ -22,6 +26,7 @@ class BodyModel {
   // What energies read. It has two entries in a planar scene; all other values of points have three.
   const Attribute& position() const { return *position_; }
   const Attribute& rest() const { return *rest_; }
+  const std::vector<Vec3>& rest_points() const { return rest_points_; }
   // At the start of the step.
   Attribute& previous() const { return *previous_; }
   Attribute& velocity() const { return *velocity_; }
@@ -58,6 +63,8 @@ class BodyModel {
   Attribute* previous_ = nullptr;
   Attribute* velocity_ = nullptr;
   std::vector<int> instance_of_;
+  std::vector<Vec3> rest_points_;
+  std::map<std::string, std::span<const Instance>> by_name_;
 };
 
 }  // namespace yasps

@@ -35,6 +35,7 @@ int finish_tets(SimplexMesh& mesh) {
     ++turned;
   }
   mesh.triangles = boundary_triangles(mesh.tets);
+  mesh.texture.clear();
   return turned;
 }
 
@@ -79,6 +80,8 @@ void make_solid(ModelContext& context, const BodySpec& body, const MeshSpec& sou
           "`tetrahedralize: {keep_surface: false}` on it");
     }
     solid.triangles = mesh.triangles;
+    solid.uvs = mesh.uvs;
+    solid.texture = mesh.texture;
   }
   mesh = std::move(solid);
 }

@@ -232,7 +232,7 @@ std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selec
     selected[index / count].push_back(index % count);
   }
   for (const Instance& instance : instances) {
-    std::vector<int>& mine = selected[instance.number];
+    std::vector<int>& mine = selected[&instance - instances.data()];
     if (!selection.group.empty()) {
       const auto& groups = instance.shape->mesh.groups;
       if (!groups.contains(selection.group)) {

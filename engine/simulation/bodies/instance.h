@@ -64,6 +64,11 @@ struct Instance {
   bool is_free() const { return is_dynamic() && !spec->fixed; }
   // The weights whose sum of positions or velocities gives the centre of mass's, times the mass.
   std::vector<double> point_masses() const;
+  // Where four of its points are at rest. In a planar scene the last is made up, a metre along z.
+  std::array<Vec3, 4> rest_tet(const Tet& corners) const {
+    return {points[corners[0]], points[corners[1]], points[corners[2]],
+            shape->dimension == 2 ? points[corners[0]] + Vec3{0, 0, 1} : points[corners[3]]};
+  }
   // Sites at some of its points.
   Sites sites(std::span<const int> at) const;
   // Sites at the centres of elements with these corners.

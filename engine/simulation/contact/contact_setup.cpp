@@ -27,8 +27,7 @@ CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodi
   setup.distance = context.spec().contact.distance;
   setup.planar = context.dimension() == 2;
   setup.body_of = bodies.instance_of();
-  setup.rest =
-      download(context.device(), reinterpret_cast<const Vec3*>(bodies.rest().values()), mesh.full_count());
+  setup.rest = bodies.rest_points();
   for (const Instance& instance : bodies.instances()) {
     if (instance.is_plane() && instance.body->collides)
       setup.planes.push_back({instance.slots[0], instance.slots[1], instance.slots[2]});
@@ -74,6 +73,12 @@ PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies) 
   std::ranges::stable_sort(pairs, {},
                            [&](const PairSpec& pair) { return rank(pair.first) + rank(pair.second); });
   std::vector<PairRule> rules;
+  // Any rule of the scene's own outranks these.
+  const auto part = [&](const LinkSpec& link) {
+    if (!link.collide) rules.push_back({label_of(link.first), label_of(link.second), {}, {}, false});
+  };
+  std::ranges::for_each(context.spec().joints, part);
+  std::ranges::for_each(context.spec().attachments, part);
   for (const PairSpec& pair : pairs)
     rules.push_back(
         {label_of(pair.first), label_of(pair.second), pair.friction, pair.stiffness, pair.enabled});
@@ -81,7 +86,7 @@ PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies) 
   std::vector<ContactBody> table;
   for (const Instance& instance : bodies.instances()) {
     const auto used = [&](const std::string& name) {
-      return labels.contains(name) ? labels.at(name) : kNoLabel;
+      return !name.empty() && labels.contains(name) ? labels.at(name) : kNoLabel;
     };
     const std::string& material = instance.spec->material;
     table.push_back(

@@ -18,16 +18,38 @@ double thickness_of(const Instance& instance) {
   return instance.body->thickness;
 }
 
-// The inverse of the rest edges in the triangle's own plane. Its first axis is the world's x, or failing
-// that y, laid onto that plane, so that neighbours agree.
+// Two axes in a triangle's plane, and its normal. The first is the x axis of `axes`, or failing that y, laid
+// onto that plane, so that neighbours agree.
+Mat3 triangle_frame(Rest x, const Mat3& axes = Mat3::identity()) {
+  const Vec3 normal = normalized(cross(x[1] - x[0], x[2] - x[0]));
+  const Vec3 v = normalized(cross(normal, std::fabs(dot(normal, axes.x)) < 0.9 ? axes.x : axes.y));
+  return {cross(v, normal), v, normal};
+}
+
+// The inverse of the rest edges in that frame. A planar scene's triangles have the world's.
 void triangle_inverse(Rest x, std::vector<double>& result) {
-  const Vec3 a = x[1] - x[0];
-  const Vec3 b = x[2] - x[0];
-  const Vec3 normal = normalized(cross(a, b));
-  const Vec3 v = normalized(cross(normal, std::fabs(normal.x) < 0.9 ? Vec3{1, 0, 0} : Vec3{0, 1, 0}));
-  const Vec3 u = cross(v, normal);
-  const double size = dot(a, u) * dot(b, v) - dot(b, u) * dot(a, v);
-  result.insert(result.end(), {dot(b, v) / size, -dot(b, u) / size, -dot(a, v) / size, dot(a, u) / size});
+  const Vec3 a = triangle_frame(x) * (x[1] - x[0]);
+  const Vec3 b = triangle_frame(x) * (x[2] - x[0]);
+  const double size = cross(a, b).z;
+  result.insert(result.end(), {b.y / size, -b.x / size, -a.y / size, a.x / size});
+}
+
+// The directions in which a triangle's u and v grow; with no UVs, the mesh's own x and the one across it.
+std::array<Vec3, 2> thread_directions(const Instance& instance, int triangle) {
+  const SimplexMesh& mesh = instance.shape->mesh;
+  const Triangle& corners = mesh.triangles[triangle];
+  const std::array x{instance.points[corners[0]], instance.points[corners[1]], instance.points[corners[2]]};
+  if (!mesh.texture.empty() && std::ranges::min(mesh.texture[triangle].uvs) >= 0) {
+    const auto uv = [&](int k) { return mesh.uvs[mesh.texture[triangle].uv_of(corners[k])]; };
+    const Vec3 a = uv(1) - uv(0);
+    const Vec3 b = uv(2) - uv(0);
+    const double size = cross(a, b).z;
+    if (std::fabs(size) > 1e-9 * norm(a) * norm(b))
+      return {normalized((b.y * (x[1] - x[0]) - a.y * (x[2] - x[0])) / size),
+              normalized((a.x * (x[2] - x[0]) - b.x * (x[1] - x[0])) / size)};
+  }
+  const Mat3 frame = triangle_frame(x, transpose(instance.spec->rotation));
+  return {frame.x, frame.y};
 }
 
 // Outward, or nothing if it is open.
@@ -37,13 +59,6 @@ std::vector<Triangle> closed_surface(const SimplexMesh& mesh) {
       why_not_closed(mesh.triangles).empty() ? mesh.triangles : std::vector<Triangle>();
   orient_outward(mesh.vertices, surface);
   return surface;
-}
-
-void planar_inverse(Rest x, std::vector<double>& result) {
-  const Vec3 a = x[1] - x[0];
-  const Vec3 b = x[2] - x[0];
-  const double size = cross(a, b).z;
-  result.insert(result.end(), {b.y / size, -b.x / size, -a.y / size, a.x / size});
 }
 
 }  // namespace
@@ -57,7 +72,7 @@ Over resolve(Over over, const Instance& instance) {
 }
 
 int corner_count(Over over, int dimension) {
-  const std::array counts{1, 2, 3, 4, dimension + 1, 1, 0, dimension};
+  const std::array counts{1, 2, 3, 4, dimension + 1, 1, 0, dimension, 3, 6};
   return counts[static_cast<int>(over)];
 }
 
@@ -75,6 +90,8 @@ std::vector<int> element_corners(const Instance& instance, Over over) {
                         : (mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets)));
     case Over::triangles: return listed(mesh.triangles);
     case Over::hinges: return planar ? std::vector<int>() : listed(hinges_of(mesh.triangles));
+    case Over::patches: return planar ? std::vector<int>() : listed(patches_of(mesh.triangles));
+    case Over::bends: return listed(bends_of(mesh.edges));
     case Over::surface: return planar ? listed(instance.shape->outline) : listed(closed_surface(mesh));
     case Over::tets:
       if (!planar) return listed(instance.proxy_tets.empty() ? mesh.tets : instance.proxy_tets);
@@ -195,9 +212,9 @@ void ElementSet::define_measure(Scope& scope, const std::string& name,
 // F is the edges from the first corner, as columns, times the inverse of the same at rest.
 void ElementSet::define_strain(Scope& scope, bool built_in) {
   const int n = arity() - 1;
-  define_rest(scope, "rest_inverse", {n, n}, [n](Rest x, const Instance& instance, int, auto& out) {
+  define_rest(scope, "rest_inverse", {n, n}, [n](Rest x, const Instance&, int, auto& out) {
     if (n == 1) return out.push_back(1 / norm(x[1] - x[0]));
-    if (n == 2) return instance.shape->dimension == 2 ? planar_inverse(x, out) : triangle_inverse(x, out);
+    if (n == 2) return triangle_inverse(x, out);
     const Mat3 inverted = inverse(transpose(Mat3{x[1] - x[0], x[2] - x[0], x[3] - x[0]}));
     for (int k = 0; k < 9; ++k) out.push_back(inverted[k / 3][k % 3]);
   });
@@ -211,6 +228,53 @@ void ElementSet::define_strain(Scope& scope, bool built_in) {
   };
   if (n > 1 || !is_hidden("F", built_in)) define("F", bodies_->position());
   if (!is_hidden("F_previous", built_in)) define("F_previous", bodies_->previous());
+}
+
+void ElementSet::define_patch_names(Scope& scope) {
+  const auto is_inner = [](Rest x, int side) { return norm(x[3 + side] - x[(side + 2) % 3]) > 0; };
+  define_measure(scope, "area", [](Rest x, const Instance&) { return triangle_area(x[0], x[1], x[2]); });
+  define_rest(scope, "inner", kVector3, [is_inner](Rest x, const Instance&, int, auto& out) {
+    for (int side = 0; side < 3; ++side) out.push_back(is_inner(x, side) ? 1 : 0);
+  });
+  define_rest(scope, "widths", kVector3, [](Rest x, const Instance&, int, auto& out) {
+    for (int side = 0; side < 3; ++side) {
+      const Vec3 end = x[(side + 1) % 3];
+      out.push_back((triangle_area(x[0], x[1], x[2]) + triangle_area(x[side], end, x[3 + side])) /
+                    norm(end - x[side]));
+    }
+  });
+  const auto angles_of = [this, &scope](const Attribute& points) {
+    const Matrix x = gathered(points);
+    Matrix angles(kVector3);
+    for (int side = 0; side < 3; ++side) {
+      const std::array hinge{row(x, side), row(x, (side + 1) % 3), row(x, (side + 2) % 3), row(x, 3 + side)};
+      angles[side] = scope.value_of("inner")[side] * context_->call("dihedral_angle", {stack_rows(hinge)})[0];
+    }
+    return angles;
+  };
+  scope.define_lazily("angles", [this, angles_of] { return angles_of(bodies_->position()); });
+  scope.define_lazily("rest_angles", [this, angles_of] {
+    return primitive_->add_computed("rest angles", angles_of(bodies_->rest())).stored();
+  });
+}
+
+void ElementSet::define_directions(Scope& scope, bool built_in) {
+  if (is_hidden("directions", built_in)) return;
+  scope.define_lazily("directions", [this] {
+    std::vector<double> values;
+    const int* corner = points_.data();
+    for (std::size_t i = 0; i < instances_.size(); ++i) {
+      const std::vector<Vec3>& points = instances_[i]->points;
+      for (const int triangle : sites_[i].rows) {
+        const Mat3 frame =
+            triangle_frame(std::array{points[corner[0]], points[corner[1]], points[corner[2]]});
+        const auto [u, v] = thread_directions(*instances_[i], triangle);
+        values.insert(values.end(), {dot(frame.x, u), dot(frame.x, v), dot(frame.y, u), dot(frame.y, v)});
+        corner += 3;
+      }
+    }
+    return primitive_->add_constant("directions", {2, 2}, values).value();
+  });
 }
 
 // A few names are so plain that a scene may have parameters of its own by them.
@@ -291,8 +355,14 @@ void ElementSet::define_cell_names(Scope& scope, bool built_in) {
             out.push_back(instance.volume / counts[&instance]);
           });
       break;
+    case Over::patches: define_patch_names(scope); break;
+    case Over::bends:
+      define_measure(scope, "length",
+                     [](Rest x, const Instance&) { return (norm(x[1] - x[0]) + norm(x[2] - x[1])) / 2; });
+      break;
     case Over::triangles:
       define_strain(scope, built_in);
+      define_directions(scope, built_in);
       define_measure(scope, "area", [](Rest x, const Instance&) { return triangle_area(x[0], x[1], x[2]); });
       define_measure(scope, "volume", [](Rest x, const Instance& instance) {
         return triangle_area(x[0], x[1], x[2]) * thickness_of(instance);
@@ -318,13 +388,15 @@ void ElementSet::define_cell_names(Scope& scope, bool built_in) {
         return x.size() == 3 ? triangle_area(x[0], x[1], x[2]) : signed_volume(x[0], x[1], x[2], x[3]);
       };
       define_measure(scope, "volume", volume);
-      if (arity() == 3) define_measure(scope, "area", volume);
+      if (arity() == 4) break;
+      define_measure(scope, "area", volume);
+      define_directions(scope, built_in);
   }
 }
 
 std::string ElementSet::describe(int element) const {
   const std::array singular{"vertex", "edge", "triangle", "hinge", arity() == 3 ? "triangle" : "tet",
-                            "",       "",     "face"};
+                            "",       "",     "face",     "bend",  "triangle"};
   std::size_t i = 0;
   for (; element >= count_of(sites_[i].rows); ++i) element -= count_of(sites_[i].rows);
   const bool whole = over_ == Over::body || (over_ == Over::tets && instances_[i]->uniform_strain);

@@ -15,8 +15,7 @@ int corner_count(Over over, int dimension);
 class ElementSet {
  public:
   // With `reorder`, the elements of each instance are sorted for locality. `selected` may list, for each
-  // instance,
-  // the ascending vertices that elements must lie within.
+  // instance, the ascending vertices that elements must lie within.
   ElementSet(ModelContext& context, const BodyModel& bodies, Over over,
              std::vector<const Instance*> instances, const std::string& name, bool reorder,
              std::vector<std::vector<int>> selected = {});
@@ -48,6 +47,8 @@ class ElementSet {
   void define_measure(Scope& scope, const std::string& name,
                       const std::function<double(std::span<const Vec3>, const Instance&)>& measure);
   void define_strain(Scope& scope, bool built_in);
+  void define_directions(Scope& scope, bool built_in);
+  void define_patch_names(Scope& scope);
   void define_cell_names(Scope& scope, bool built_in);
   bool is_hidden(const std::string& name, bool built_in) const;
   int arity() const { return corner_count(over_, context_->dimension()); }

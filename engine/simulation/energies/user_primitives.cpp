@@ -92,9 +92,7 @@ UserPrimitives::Place& UserPrimitives::add_body_place(const NameAt& name) {
       dot == std::string::npos ? std::nullopt : over_named(name.name.substr(dot + 1));
   const std::string owner = name.name.substr(0, dot);
   std::vector<const Instance*> instances;
-  for (const Instance& instance : bodies_->instances()) {
-    if (instance.body->name == owner || instance.spec->name == owner) instances.push_back(&instance);
-  }
+  for (const Instance& instance : bodies_->find(owner)) instances.push_back(&instance);
   if (!over || instances.empty()) {
     std::vector<std::string> known;
     for (const PrimitiveSpec& spec : context_->spec().primitives) known.push_back(spec.name);

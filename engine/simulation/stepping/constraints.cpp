@@ -172,7 +172,7 @@ void Constraints::report(const Minimizer& minimizer, Frame& frame) const {
   std::map<const Attribute*, std::vector<double>> gradients;
   for (const Pin& pin : pins_) {
     if (pin.spec == nullptr || pin.slots.empty()) continue;
-    PinState& state = frame.bodies[pin.instance - bodies_->instances().data()].pins[pin.spec->name];
+    PinState& state = frame.bodies[bodies_->index_of(*pin.instance)].pins[pin.spec->name];
     for (std::size_t k = 0; k < pin.goals.size(); ++k) {
       const Vec3 error = pin.goals[k] - frame.positions[pin.slots[k]];
       state.residual = std::max(state.residual, norm(error));

@@ -43,6 +43,7 @@ Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, C
       constraints_(&constraints),
       damping_(damping),
       statistics_(&statistics),
+      linear_(context.spec().solver.linear),
       start_(context.device()),
       end_(context.device()),
       scene_size_(max_abs(bounds_of(bodies.read_positions()).size())),
@@ -161,7 +162,7 @@ LinearReport Newton::find_direction(bool reuse_step) {
     minimizer_->assemble();
   }
   const Stage stage(context_->device(), statistics_->solve);
-  const LinearReport linear = minimizer_->solve(context_->spec().solver.linear, reuse_step);
+  const LinearReport linear = minimizer_->solve(linear_, reuse_step);
   statistics_->linear_iterations += linear.iterations;
   return linear;
 }

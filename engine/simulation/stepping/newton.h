@@ -21,6 +21,8 @@ class Newton {
   Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, ContactModel* contact,
          const Constraints& constraints, StaticDamping* damping, StepStatistics& statistics);
 
+  void limit_linear_tolerance(double most) { linear_.tolerance = std::min(linear_.tolerance, most); }
+
   // Moves toward the least of `guess`, a minimizer over the bodies' targets, if that lowers the energy.
   void start_from(Minimizer& guess);
   // Returns the number of iterations, or nothing if the limit was reached first. Throws StepFailure.
@@ -57,6 +59,7 @@ class Newton {
   const Constraints* constraints_;
   StaticDamping* damping_;
   StepStatistics* statistics_;
+  LinearOptions linear_;
   Buffer<Vec3> start_;
   Buffer<Vec3> end_;
   double scene_size_;

@@ -8,7 +8,10 @@
 namespace yasps {
 namespace {
 
-constexpr int kMostTightenings = 12;
+constexpr int kMostTightenings = 20;
+
+// Stiff ties take up most of a residual, behind which the motion of what they tie together would hide.
+constexpr double kLinkedTolerance = 1e-4;
 
 std::vector<Attribute*> all_targets(const BodyModel& bodies, const UserPrimitives& primitives) {
   std::vector<Attribute*> targets = bodies.targets();
@@ -24,6 +27,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
       primitives_(&primitives),
       integrator_(context, bodies),
       constraints_(context, bodies),
+      links_(context, bodies),
       minimizer_(context.evaluator(), all_targets(bodies, primitives)),
       guess_(context.evaluator(), bodies.targets()) {
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
@@ -54,6 +58,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
   if (context.spec().time.is_static()) damping_.emplace(context, bodies, integrator_);
   newton_.emplace(context, bodies, minimizer_, contact(), constraints_, damping_ ? &*damping_ : nullptr,
                   statistics_);
+  if (links_.are_hard()) newton_->limit_linear_tolerance(kLinkedTolerance);
   primitives.find_near_pairs();
   try {
     minimizer_.require_finite_energy();
@@ -117,9 +122,21 @@ void Stepper::step_or_halve(Clock clock, int halvings) {
   step_or_halve({clock.time, clock.step / 2}, halvings + 1);
 }
 
+std::optional<std::string> Stepper::tighten() {
+  const std::optional<std::string> link = links_.tighten();
+  const std::optional<std::string> pin = constraints_.tighten();
+  return pin ? pin : link;
+}
+
+void Stepper::report_constraints(Frame& frame) {
+  constraints_.report(minimizer_, frame);
+  links_.report(frame);
+}
+
 void Stepper::attempt(Clock clock) {
   context_->set_clock(clock);
   constraints_.begin_step(clock, std::array{&minimizer_, &guess_});
+  links_.begin_step(clock);
   primitives_->find_near_pairs();
   const BodyLoad* loads = contact_ ? contact_->loads().data() : nullptr;
   integrator_.begin_step(clock.step, contact_ ? &loads->magnitude : nullptr,
@@ -137,7 +154,7 @@ void Stepper::attempt(Clock clock) {
     iterations = newton_->minimize(clock.step);
     if (iterations == 1) break;
   }
-  for (int round = 0; const std::optional<std::string> loose = constraints_.tighten(); ++round) {
+  for (int round = 0; const std::optional<std::string> loose = tighten(); ++round) {
     if (round == kMostTightenings) {
       const std::string tightest = contact_ ? contact_->describe_tightest() : "";
       throw StepFailure(*loose + "; the body cannot take that shape, or is blocked" +
@@ -152,6 +169,7 @@ void Stepper::attempt(Clock clock) {
                         " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`"));
   }
   if (contact_) contact_->measure_loads();
+  links_.end_step(clock);
   integrator_.end_step();
   bodies_->rebase();
 }

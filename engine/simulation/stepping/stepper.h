@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/simulation/energies/user_primitives.h"
+#include "engine/simulation/links/links.h"
 #include "engine/simulation/stepping/newton.h"
 #include "engine/simulation/stepping/time_integrator.h"
 
@@ -18,13 +19,14 @@ class Stepper {
   StepStatistics step(Clock clock);
 
   const Minimizer& minimizer() const { return minimizer_; }
-  // Adds each pin to its body in the frame.
-  void report_pins(Frame& frame) const { constraints_.report(minimizer_, frame); }
+  // Adds the pins, joints and attachments to a frame that has its bodies.
+  void report_constraints(Frame& frame);
   ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
 
  private:
   void step_or_halve(Clock clock, int halvings);
   void attempt(Clock clock);
+  std::optional<std::string> tighten();
   const EnergyTerm* term_of(const NotFiniteError& error) const;
   std::string explain(const NotFiniteError& error) const;
 
@@ -33,6 +35,7 @@ class Stepper {
   UserPrimitives* primitives_;
   TimeIntegrator integrator_;
   Constraints constraints_;
+  Links links_;
   std::optional<ContactEnergies> contact_energies_;
   Minimizer minimizer_;
   Minimizer guess_;

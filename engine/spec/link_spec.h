@@ -1,0 +1,53 @@
+#pragma once
+
+// Joints and attachments: what ties two bodies together.
+
+#include "engine/geometry/simplex_mesh.h"
+#include "engine/spec/definitions.h"
+
+namespace yasps {
+
+struct NameAt {
+  std::string name;
+  SourceLocation where;
+};
+
+struct LinkSpec {
+  std::string name;
+  SourceLocation where;
+  std::string type;
+  NameAt first;  // a body or an instance; empty for the world
+  NameAt second;
+  std::vector<Argument> arguments;
+  std::optional<double> stiffness;  // N/m; with none it holds exactly
+  bool collide = false;
+  double end = kInfinity;  // the time after which it lets go
+};
+
+// In the scene's units: degrees or metres.
+struct MotorSpec {
+  Formula target;  // in t
+  bool is_velocity = false;
+  double max_force = kInfinity;
+  std::optional<double> stiffness;  // for each radian or metre; with none it follows exactly
+};
+
+struct JointSpec : LinkSpec {
+  std::optional<Vec3> point;  // by default the second body's centre of mass
+  Vec3 axis;
+  double lowest = -kInfinity;  // radians or metres
+  double highest = kInfinity;
+  std::optional<MotorSpec> motor;
+  double friction = 0;
+  double damping = 0;
+};
+
+// Ties vertices of the first body to listed vertices of the second, or else to its nearest points.
+struct AttachmentSpec : LinkSpec {
+  std::vector<Edge> pairs;
+  std::optional<Selection> selection;
+  std::optional<Selection> onto;
+  double within = kInfinity;
+};
+
+}  // namespace yasps
