@@ -93,6 +93,43 @@ TEST_P(ShippedScenes, TheBowlKeepsItsBodies) {
   }
 }
 
+TEST_P(ShippedScenes, TheClothsStayInOrderOnTheBunny) {
+  crossings_allowed = true;
+  const Frame last = play("cloth_on_bunny", 20, {"parameters.cells=10"}).back();
+  EXPECT_GT(height(last, "cloth.0"), 0.16);  // it would have fallen to 0.1
+  EXPECT_GT(height(last, "cloth.2"), height(last, "cloth.0"));
+}
+
+TEST_P(ShippedScenes, TheTwistedBandTouchesItself) {
+  const Frame last = play("twisted_cloth", 150, {"parameters.cells=5"}).back();
+  EXPECT_GT(last.contacts, 20);
+  EXPECT_LT(body(last, "band").pins.at("ends").residual, 1e-12);
+}
+
+TEST_P(ShippedScenes, TheKnotTightensAndStaysAKnot) {
+  const Frame last = play("knot", 200).back();
+  EXPECT_GT(last.contacts, 10);
+  EXPECT_GT(last.min_distance.value(), 0.008);
+  EXPECT_GT(last.energies.at("pins"), 0.1);
+}
+
+TEST_P(ShippedScenes, TheRamFollowsTheCrank) {
+  const auto frames = play("slider_crank", 50);
+  for (const int frame : {25, 50}) {
+    const double angle = 2 * kPi * frames[frame].time;
+    const double travel =
+        0.08 * (1 - std::cos(angle)) + std::sqrt(0.16 - std::pow(0.08 * std::sin(angle), 2)) - 0.4;
+    EXPECT_NEAR(frames[frame].joints.at(3).coordinate.value(), travel, 1e-5);
+  }
+}
+
+TEST_P(ShippedScenes, TheHammockCatchesEverything) {
+  crossings_allowed = true;
+  const Frame last = play("showpiece", 60, {"parameters.cells=10"}).back();
+  for (const char* name : {"bunny", "ball", "stone", "beads"}) EXPECT_GT(height(last, name), 0.25) << name;
+  EXPECT_LT(last.attachments.at("corners").residual, 1e-5);
+}
+
 TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
   const ProcessResult result = run_process(
       {source_folder() / "tools" / "bench", "--program", binary_folder() / "yasps-sim", "--backend",
