@@ -34,18 +34,23 @@ void Console::error(const std::string& message) {
   log_->error(message);
 }
 
+void Console::start_progress(int frame) {
+  first_frame_ = frame;
+  since_start_ = {};
+}
+
 void Console::show_progress(const Frame& frame, int frames) {
   constexpr int kWidth = 28;
   constexpr double kSecondsBetweenBars = 0.1;
-  if (frame.number == 0) {
-    since_start_ = {};
-  } else if (!is_terminal_) {
+  if (frame.number == 0) return;
+  if (!is_terminal_) {
     info(fmt::format("frame {}/{}: {} Newton and {} linear iterations, {} contacts, {:.3f} s", frame.number,
                      frames, frame.statistics.newton_iterations, frame.statistics.linear_iterations,
                      frame.contacts, frame.statistics.simulate));
   } else if (!bar_shown_ || since_bar_.seconds() > kSecondsBetweenBars) {
     const auto done = static_cast<std::size_t>(kWidth * static_cast<double>(frame.number) / frames);
-    const long left = std::lround(since_start_.seconds() / frame.number * (frames - frame.number));
+    const long left =
+        std::lround(since_start_.seconds() / (frame.number - first_frame_) * (frames - frame.number));
     std::cerr << fmt::format("\r[{:<{}}] {}/{}  {}:{:02} left  {} contacts\033[K", std::string(done, '='),
                              kWidth, frame.number, frames, left / 60, left % 60, frame.contacts);
     bar_shown_ = true;

@@ -21,6 +21,8 @@ class Console {
   void info(const std::string& message);
   void warn(const std::string& message);
   void error(const std::string& message);
+  // The time left is reckoned from now, and from this frame.
+  void start_progress(int frame);
   void show_progress(const Frame& frame, int frames);
 
  private:
@@ -29,6 +31,7 @@ class Console {
   std::shared_ptr<spdlog::logger> log_;
   bool is_terminal_;
   bool bar_shown_ = false;
+  int first_frame_ = 0;
   Stopwatch since_start_;
   Stopwatch since_bar_;
 };

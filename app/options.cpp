@@ -26,25 +26,27 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   app.add_option("--format", formats, "The frame files to write")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(CLI::IsMember({"obj", "vtu", "none"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"obj", "vtu", "usd", "none"}, CLI::ignore_case));
+  app.add_flag("--resume", options.resume, "Go on from the output folder's checkpoint, if it has one");
   app.add_flag("--check", options.check, "Load and validate the scene, without simulating");
   app.add_flag("--check-derivatives", options.check_derivatives,
                "Compare every energy with finite differences, after --frames frames if given");
   app.add_flag("--check-crossings", options.check_crossings,
                "Count the edges that pass through triangles, in every frame");
   app.add_flag("--list", options.list, "Show the library, with the scene's own definitions if one is given");
+  app.add_flag("--schema", options.schema, "Print the JSON Schema of scene files, likewise");
   app.add_option("--dump-kernels", options.dump_kernels, "Write the generated source files here")
       ->type_name("DIR");
   try {
     app.parse(count, arguments);
-    if (options.scene.empty() && !options.list) throw CLI::RequiredError("A scene");
+    if (options.scene.empty() && !options.list && !options.schema) throw CLI::RequiredError("A scene");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kBadInput;
   }
   options.backend =
       backend == "auto" ? Backend::automatic : (backend == "cpu" ? Backend::cpu : Backend::cuda);
-  options.writes_obj = std::ranges::count(formats, "obj") > 0;
-  options.writes_vtu = std::ranges::count(formats, "vtu") > 0;
+  const auto wants = [&](const char* format) { return std::ranges::count(formats, format) > 0; };
+  options.formats = {wants("obj"), wants("vtu"), wants("usd")};
   if (options.out.empty()) options.out = "output" / std::filesystem::path(options.scene).stem();
   return options;
 }

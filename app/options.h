@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "engine/device/device.h"
+#include "formats/export/run_writer.h"
 
 namespace yasps {
 
-enum ExitStatus { kDone = 0, kOtherFailure = 1, kBadInput = 2, kSolverFailure = 3 };
+enum ExitStatus { kDone = 0, kOtherFailure = 1, kBadInput = 2, kSolverFailure = 3, kAfterSignal = 128 };
 
 struct Options {
   std::string scene;
@@ -18,12 +19,13 @@ struct Options {
   Backend backend = Backend::automatic;
   int threads = 0;
   std::vector<std::string> overrides;
-  bool writes_obj = true;
-  bool writes_vtu = false;
+  FrameFormats formats;
+  bool resume = false;
   bool check = false;
   bool check_derivatives = false;
   bool check_crossings = false;
   bool list = false;
+  bool schema = false;
   std::string dump_kernels;
 };
 

@@ -1,18 +1,17 @@
 #include "app/run.h"
 
-#include <sys/resource.h>
-
 #include <iomanip>
 #include <iostream>
 
+#include "app/batch_run.h"
 #include "engine/base/files.h"
 #include "engine/simulation/contact/start_checks.h"
 #include "engine/simulation/simulation.h"
 #include "formats/export/library_reference.h"
 #include "formats/export/obj_writer.h"
-#include "formats/export/run_writer.h"
 #include "formats/scene/definitions_reader.h"
 #include "formats/scene/scene_reader.h"
+#include "formats/scene/scene_schema.h"
 
 namespace yasps {
 namespace {
@@ -22,8 +21,10 @@ std::unique_ptr<Simulation> build(SceneSpec spec, Jit& jit, const Options& optio
     return std::make_unique<Simulation>(std::move(spec), jit,
                                         [&console](const std::string& message) { console.warn(message); });
   } catch (const StartError& error) {
-    const std::filesystem::path path = std::filesystem::path(options.out) / "refused.obj";
+    const std::filesystem::path path = std::filesystem::path(options.out) / OutputFolder::kRefused;
     try {
+      if (OutputFolder::is_foreign(path))
+        throw std::system_error(EEXIST, std::generic_category(), path.string());
       std::filesystem::create_directories(options.out);
       write_file_atomically(path, obj_text("refused", error.offending()));
     } catch (const std::system_error& failure) {
@@ -51,66 +52,21 @@ ExitStatus print_derivative_table(Simulation& simulation) {
   return passes ? kDone : kOtherFailure;
 }
 
-void simulate(Simulation& simulation, const Jit& jit, const Options& options, RunSummary summary,
-              Console& console) {
-  RunWriter writer(options.out, simulation.surfaces(), options.writes_obj,
-                   options.writes_vtu ? std::optional(simulation.cells()) : std::nullopt);
-  const int frames = simulation.spec().time.frames;
-  const auto exporting = [&](const auto& action) {
-    const Stopwatch stopwatch;
-    action();
-    summary.export_seconds += stopwatch.seconds();
-  };
-  const auto write_frame = [&] {
-    Frame frame = simulation.frame(options.writes_vtu);
-    if (options.check_crossings)
-      summary.crossings = summary.crossings.value_or(0) + simulation.count_crossings();
-    console.show_progress(frame, frames);
-    writer.write(std::move(frame));
-  };
-  const auto finish = [&] {
-    exporting([&] { writer.flush(); });
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    summary.peak_memory_bytes = usage.ru_maxrss * std::size_t{1024};
-    summary.peak_device_bytes = jit.device().is_cuda() ? jit.device().peak_bytes() : 0;
-    summary.totals = simulation.totals();
-    writer.write_summary(summary);
-  };
-  try {
-    exporting(write_frame);
-    while (summary.frames < frames) {
-      simulation.advance();
-      ++summary.frames;
-      exporting(write_frame);
-    }
-  } catch (const std::exception& error) {
-    summary.error = error.what();
-    finish();
-    console.info(text("frames 0 to ", summary.frames, " are in ", options.out));
-    throw;
-  }
-  finish();
-  console.info(text(frames, " frames in ", std::setprecision(3), summary.totals.simulate, " s, with ",
-                    summary.totals.newton_iterations, " Newton iterations; the results are in ",
-                    options.out));
-  if (summary.totals.unconverged_steps > 0)
-    console.warn(
-        text(summary.totals.unconverged_steps, " steps did not converge; stats.jsonl marks their frames"));
-}
-
 }  // namespace
 
-ExitStatus run(const Options& options, Console& console) {
-  if (options.list) {
-    std::cout << library_reference(options.scene.empty()
-                                       ? built_in_definitions()
-                                       : read_scene(options.scene, options.overrides).definitions);
+int run(const Options& options, Console& console, StopSignals& signals) {
+  if (options.list || options.schema) {
+    const Definitions definitions = options.scene.empty()
+                                        ? built_in_definitions()
+                                        : read_scene(options.scene, options.overrides).definitions;
+    std::cout << (options.list ? library_reference(definitions) : scene_schema(definitions));
     return kDone;
   }
   const Stopwatch setup;
   SceneSpec spec = read_scene(options.scene, options.overrides);
   spec.time.frames = options.frames.value_or(spec.time.frames);
+  std::optional<BatchRun> batch;
+  if (!options.check && !options.check_derivatives) batch.emplace(options, spec, console);
   const std::unique_ptr<Device> device = open_device(options.backend, options.threads);
   RunSummary summary{device->is_cuda() ? "cuda" : "cpu", device->name()};
   const bool fell_back = options.backend == Backend::automatic && !device->is_cuda();
@@ -132,11 +88,8 @@ ExitStatus run(const Options& options, Console& console) {
     for (int frame = 0; frame < options.frames.value_or(0); ++frame) simulation->advance();
     return print_derivative_table(*simulation);
   }
-  if (options.check) {
-    console.info(options.scene + " is valid");
-  } else {
-    simulate(*simulation, jit, options, summary, console);
-  }
+  if (batch) return batch->run(*simulation, *device, summary, signals);
+  console.info(options.scene + " is valid");
   return kDone;
 }
 

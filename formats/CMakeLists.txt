@@ -1,10 +1,11 @@
 yasps_library(formats
-  SOURCES export/json_reports.cpp export/library_reference.cpp export/obj_writer.cpp export/run_writer.cpp
-          export/vtu_writer.cpp
-          mesh/mesh_file.cpp mesh/obj_reader.cpp mesh/tetgen_reader.cpp mesh/text_lines.cpp
-          scene/body_reader.cpp scene/definitions_reader.cpp scene/document.cpp scene/mesh_reader.cpp
-          scene/link_reader.cpp scene/motion_reader.cpp scene/output_reader.cpp scene/primitive_reader.cpp
-          scene/scene_reader.cpp scene/values.cpp
+  SOURCES export/checkpoint.cpp export/json_reports.cpp export/library_reference.cpp export/obj_writer.cpp
+          export/output_folder.cpp export/run_writer.cpp export/usd_writer.cpp export/vtu_writer.cpp
+          mesh/file_mesh.cpp mesh/gmsh_reader.cpp mesh/medit_reader.cpp mesh/mesh_file.cpp mesh/mesh_input.cpp
+          mesh/obj_reader.cpp mesh/ply_reader.cpp mesh/stl_reader.cpp mesh/tetgen_reader.cpp
+          scene/body_reader.cpp scene/definitions_reader.cpp scene/document.cpp scene/fingerprint.cpp
+          scene/link_reader.cpp scene/mesh_reader.cpp scene/motion_reader.cpp scene/output_reader.cpp
+          scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
   USES simulation
   PRIVATE nlohmann_json::nlohmann_json yaml-cpp ${TINYOBJ_LIBRARY})
 file(GLOB library CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/assets/library/*.yaml")

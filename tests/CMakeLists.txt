@@ -14,3 +14,12 @@ yasps_configure(yasps-tests)
 include(GoogleTest)
 gtest_discover_tests(yasps-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   PROPERTIES ENVIRONMENT "YASPS_CACHE=${yasps_BINARY_DIR}/test-cache" TIMEOUT 300)
+
+# The fuzzer's entry is always compiled, so that it cannot rot; linking it takes Clang.
+add_library(yasps_fuzz_entry OBJECT fuzz/libfuzzer/main.cpp)
+yasps_configure(yasps_fuzz_entry)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(yasps-fuzz fuzz/fuzz_targets.cpp)
+  target_link_libraries(yasps-fuzz PRIVATE yasps_formats yasps_fuzz_entry)
+  target_link_options(yasps-fuzz PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,5 +1,6 @@
 #include "engine/base/disk_cache.h"
 
+#include <unistd.h>
 #include <xxhash.h>
 
 #include <cstdlib>
@@ -28,9 +29,10 @@ std::filesystem::path DiskCache::default_folder() {
 const std::filesystem::path& DiskCache::writable_folder() const {
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
+  if (!error && access(folder_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error) {
-    throw std::runtime_error(text("cannot make the cache folder ", folder_.string(), ": ", error.message(),
-                                  "; set YASPS_CACHE to a writable folder"));
+    throw std::runtime_error(text("cannot write to the cache folder ", folder_.string(), ": ",
+                                  error.message(), "; set YASPS_CACHE to a writable folder"));
   }
   return folder_;
 }

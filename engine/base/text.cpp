@@ -36,6 +36,13 @@ std::string joined(const std::vector<std::string>& words, const std::string& sep
   return result;
 }
 
+std::vector<std::string> split(const std::string& words, const std::string& separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start <= words.size(); start += parts.back().size() + separator.size())
+    parts.push_back(words.substr(start, words.find(separator, start) - start));
+  return parts;
+}
+
 std::string lower_case(std::string word) {
   for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return word;

@@ -28,6 +28,7 @@ std::vector<std::string> names_of(const Map& map) {
 }
 
 std::string joined(const std::vector<std::string>& words, const std::string& separator = ", ");
+std::vector<std::string> split(const std::string& words, const std::string& separator);
 std::string lower_case(std::string word);
 
 // The shortest decimal that reads back as the same double.

@@ -1,5 +1,5 @@
 yasps_library(collision
-  SOURCES collision_mesh.cpp nearest_cell.cpp pair_table.cpp surface_model.cpp
+  SOURCES collision_mesh.cpp nearest_cell.cpp pair_table.cpp self_intersection.cpp surface_model.cpp
   KERNELS broad_phase.cpp bvh.cpp narrow_phase.cpp
   USES geometry model
   PRIVATE Eigen3::Eigen)

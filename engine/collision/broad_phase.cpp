@@ -143,20 +143,6 @@ struct Sweep {
   static constexpr int kLonePoint = -2;
 };
 
-// Strictly; pairs that merely touch are found by their distance.
-YASPS_HD bool passes_through(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
-  const Vec3 normal = cross(b - a, c - a);
-  const double from = dot(p - a, normal);
-  const double to = dot(q - a, normal);
-  const double doubt = kTouchingGap * norm(normal) * (max_abs(p) + max_abs(q) + max_abs(a));
-  if (!(lesser(from, to) < -doubt && greater(from, to) > doubt)) return false;
-  const Vec3 point = p + from / (from - to) * (q - p);
-  const auto inside = [&](Vec3 u, Vec3 v) {
-    return dot(cross(v - u, point - u), normal) > doubt * norm(v - u);
-  };
-  return inside(a, b) && inside(b, c) && inside(c, a);
-}
-
 }  // namespace
 
 BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup,
@@ -305,6 +291,17 @@ void BroadPhase::sweep(const Motion& motion) {
              Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), edges,
                    planes_.count(), wanted, earlier_candidates_.data()},
              MayMeet{shapes(), motion, margins_, wanted});
+}
+
+void BroadPhase::transfer(StateArchive archive) {
+  archive.transfer_sized("candidates", candidates_);
+  archive.transfer("anchor within", anchor_within_);
+  archive.transfer("anchor between", anchor_between_);
+  archive.transfer("margin within", margins_.within);
+  archive.transfer("margin between", margins_.between);
+  if (!archive.restores()) return;
+  ++searches_;
+  outdate_trees();
 }
 
 std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {

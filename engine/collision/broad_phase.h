@@ -4,6 +4,7 @@
 
 #include "engine/collision/collision_mesh.h"
 #include "engine/collision/collision_shapes.h"
+#include "engine/device/state_archive.h"
 
 namespace yasps {
 
@@ -33,6 +34,8 @@ class BroadPhase {
   void outdate_trees() { built_ = false; }
   // A short motion is searched with a margin, and its candidates serve until a vertex leaves that margin.
   void sweep(const Motion& motion);
+  // The candidates, which earlier motions left and on which later ones depend.
+  void transfer(StateArchive archive);
   int vertex_count() const { return boxes_.count(); }
   int searches() const { return searches_; }
   // Keys of CollisionShapes, in no promised order.

@@ -27,6 +27,20 @@ YASPS_HD inline double largest_coordinate(const Vec3* x, int count) {
   return largest;
 }
 
+// Whether an edge passes strictly through a triangle; pairs that merely touch are found by their distance.
+YASPS_HD inline bool passes_through(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
+  const Vec3 normal = cross(b - a, c - a);
+  const double from = dot(p - a, normal);
+  const double to = dot(q - a, normal);
+  const double doubt = kTouchingGap * norm(normal) * (max_abs(p) + max_abs(q) + max_abs(a));
+  if (!(lesser(from, to) < -doubt && greater(from, to) > doubt)) return false;
+  const Vec3 point = p + from / (from - to) * (q - p);
+  const auto inside = [&](Vec3 u, Vec3 v) {
+    return dot(cross(v - u, point - u), normal) > doubt * norm(v - u);
+  };
+  return inside(a, b) && inside(b, c) && inside(c, a);
+}
+
 // The least gap that a step may leave.
 YASPS_HD inline double gap_to_keep(double gap, double ample, double scale) {
   return lesser(gap, greater(lesser(0.1 * gap, ample), kSmallestGap * scale));

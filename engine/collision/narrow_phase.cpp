@@ -120,6 +120,13 @@ PrimitivePair NarrowPhase::describe(Key pair) const {
   return result.read(0);
 }
 
+void NarrowPhase::transfer(StateArchive archive) {
+  Buffer<Vec3> positions(broad_->device());
+  positions.assign(measured_at_.data(), measured_at_.size());
+  archive.transfer("positions", positions);
+  if (archive.restores()) find_contacts(positions.data());
+}
+
 void NarrowPhase::find_contacts(const Vec3* positions) {
   Device& device = broad_->device();
   const CollisionShapes shapes = broad_->shapes();

@@ -57,6 +57,9 @@ class NarrowPhase {
 
   // `positions` must lie on the motion that was swept. The order depends on nothing but the contacts.
   void find_contacts(const Vec3* positions);
+  // Keeps the positions of the last `find_contacts`, from which the bodies may since differ by round-off. The
+  // broad phase must have been restored first.
+  void transfer(StateArchive archive);
   const Buffer<Contact>& contacts() const { return contacts_; }
   int first(Stencil stencil) const { return firsts_[static_cast<int>(stencil)]; }
   int count(Stencil stencil) const { return firsts_[static_cast<int>(stencil) + 1] - first(stencil); }

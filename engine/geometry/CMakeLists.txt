@@ -1,4 +1,5 @@
 yasps_library(geometry
-  SOURCES generators.cpp mass_properties.cpp near_pairs.cpp planar.cpp point_locator.cpp tetrahedralize.cpp topology.cpp
+  SOURCES box_pairs.cpp generators.cpp mass_properties.cpp near_pairs.cpp planar.cpp point_locator.cpp polygon.cpp
+          shells.cpp tetrahedralize.cpp topology.cpp
   USES base
-  PRIVATE ${TETGEN_LIBRARY})
+  PRIVATE Eigen3::Eigen ${TETGEN_LIBRARY})

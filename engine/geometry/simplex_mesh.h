@@ -33,6 +33,7 @@ struct SimplexMesh {
   std::vector<double> regions;                     // of each tet, or with none of each triangle; may be empty
   std::vector<Vec3> uvs = {};                      // with a z of 0
   std::vector<TextureFace> texture = {};           // for each triangle, or empty; a `uvs` of -1 means none
+  std::map<std::string, double> region_names = {};
 };
 
 struct Bounds {

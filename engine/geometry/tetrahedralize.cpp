@@ -1,6 +1,7 @@
 #include "engine/geometry/tetrahedralize.h"
 
 #define TETLIBRARY
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <tetgen.h>
 #include <unistd.h>
@@ -8,10 +9,12 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <set>
 #include <system_error>
 
 #include "engine/base/error.h"
 #include "engine/base/files.h"
+#include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
 
 namespace yasps {
@@ -33,14 +36,18 @@ std::vector<Tet> solid_tets(const tetgenio& out, const SimplexMesh& surface) {
     Tet& sample = largest.try_emplace(out.tetrahedronattributelist[t], all[t]).first->second;
     if (signed_volume(points, all[t]) > signed_volume(points, sample)) sample = all[t];
   }
-  std::erase_if(largest, [&](const auto& region) {
-    const Tet& t = region.second;
-    return winding_number(surface.vertices, surface.triangles,
-                          (points[t[0]] + points[t[1]] + points[t[2]] + points[t[3]]) / 4) < 0.5;
-  });
+  std::vector<Vec3> centers;
+  for (const auto& [region, t] : largest)
+    centers.push_back((points[t[0]] + points[t[1]] + points[t[2]] + points[t[3]]) / 4);
+  const std::vector<double> windings = winding_numbers(surface.vertices, surface.triangles, centers);
+  std::set<double> solid;
+  auto winding = windings.begin();
+  for (const auto& [region, t] : largest) {
+    if (*winding++ > 0.5) solid.insert(region);
+  }
   std::vector<Tet> tets;
   for (std::size_t t = 0; t < all.size(); ++t) {
-    if (largest.contains(out.tetrahedronattributelist[t])) tets.push_back(all[t]);
+    if (solid.contains(out.tetrahedronattributelist[t])) tets.push_back(all[t]);
   }
   return tets;
 }
@@ -70,49 +77,81 @@ std::string run_isolated(const SimplexMesh& surface, const std::string& switches
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start TetGen");
   if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     alarm(kTimeLimitSeconds);
     close(STDOUT_FILENO);
     close(STDERR_FILENO);
     try {
       write_file_atomically(folder.path() / "tets", run_tetgen(surface, switches));
+    } catch (const std::system_error& error) {
+      _exit(error.code().value());
+    } catch (const std::bad_alloc&) {
+      _exit(ENOMEM);
+    } catch (const int code) {  // TetGen's own: 1 means that it ran out of memory
+      if (code == 1) _exit(ENOMEM);
     } catch (...) {  // the missing file tells the parent
     }
-    raise(SIGKILL);  // the child must not run the parent's exit handlers
+    _exit(0);  // this is the child, which must not run the parent's exit handlers
   }
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   if (auto bytes = read_file(folder.path() / "tets")) return *bytes;
+  if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
+    throw std::system_error(WEXITSTATUS(status), std::generic_category(),
+                            "TetGen cannot work in " + scratch.string());
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
     throw ModelError("TetGen did not finish in ", kTimeLimitSeconds,
                      " s; relax the `tetrahedralize` options");
   }
   throw ModelError(
-      "TetGen could not fill the surface; it probably crosses itself or has coinciding vertices, so repair "
-      "the mesh");
+      "TetGen could not fill the surface; it may have slivers, or parts that nearly touch, so remesh it or "
+      "try `tetrahedralize: {keep_surface: false}`");
 }
 
 }  // namespace
 
-SimplexMesh tetrahedralize(const SimplexMesh& surface, const TetOptions& options, const DiskCache& cache) {
+SimplexMesh tetrahedralize(const SimplexMesh& source, const TetOptions& options, const DiskCache& cache,
+                           const std::function<void()>& check_surface) {
+  // TetGen would take a vertex that no triangle uses for a point to include.
+  std::vector<int> numbers = used_vertices(flat(source.triangles));
+  SimplexMesh surface{.triangles = source.triangles};
+  for (const int v : numbers) surface.vertices.push_back(source.vertices[v]);
+  for (Triangle& triangle : surface.triangles) {
+    for (int& v : triangle) v = lower_bound_index(numbers.data(), 0, count_of(numbers), v);
+  }
+
   // p: a surface; A: number the regions; M: merge nothing; J: keep every vertex; Y: do not split the surface.
   std::string switches = options.keep_surface ? "pAMJQY" : "pAMJQ";
   if (options.quality > 0) switches += "q" + exact_decimal(options.quality);
   if (options.max_volume > 0) switches += "a" + exact_decimal(options.max_volume);
   const std::string recipe = text(switches, " ", surface.vertices.size(), " ") +
                              bytes_of(flat(surface.vertices)) + bytes_of(flat(surface.triangles));
-  const std::string bytes =
-      cache.fetch("tets", recipe, [&] { return run_isolated(surface, switches, cache.writable_folder()); });
+  const std::string bytes = cache.fetch("tets", recipe, [&] {
+    check_surface();
+    return run_isolated(surface, switches, cache.writable_folder());
+  });
 
   int count = 0;
   std::memcpy(&count, bytes.data(), sizeof(count));
-  SimplexMesh solid;
-  solid.groups = surface.groups;
-  solid.vertices.resize(count);
+  std::vector<Vec3> points(count);
   const std::size_t tets_at = sizeof(count) + count * sizeof(Vec3);
-  solid.tets.resize((bytes.size() - tets_at) / sizeof(Tet));
+  SimplexMesh solid{.vertices = source.vertices,
+                    .tets = std::vector<Tet>((bytes.size() - tets_at) / sizeof(Tet)),
+                    .groups = source.groups};
   if (solid.tets.empty()) throw ModelError("the surface encloses no volume");
-  std::memcpy(static_cast<void*>(solid.vertices.data()), bytes.data() + sizeof(count), count * sizeof(Vec3));
+  std::memcpy(static_cast<void*>(points.data()), bytes.data() + sizeof(count), count * sizeof(Vec3));
   std::memcpy(solid.tets.data(), bytes.data() + tets_at, solid.tets.size() * sizeof(Tet));
+  // It also lists points that it added and then took out again.
+  const int own = count_of(numbers);
+  numbers.resize(count);
+  for (const int v : used_vertices(flat(solid.tets))) {
+    if (v < own) continue;
+    numbers[v] = count_of(solid.vertices);
+    solid.vertices.push_back(points[v]);
+  }
+  for (Tet& tet : solid.tets) {
+    for (int& v : tet) v = numbers[v];
+  }
   return solid;
 }
 

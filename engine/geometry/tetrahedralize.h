@@ -13,7 +13,10 @@ struct TetOptions {
 
 // Fills a closed, outward surface with tets, leaving cavities empty. The surface's vertices keep their
 // indices and new ones follow. Throws ModelError if TetGen fails; it runs in a process of its own, with a
-// time limit, because it can abort or hang.
-SimplexMesh tetrahedralize(const SimplexMesh& surface, const TetOptions& options, const DiskCache& cache);
+// time limit, because it can abort or hang. `check_surface` is called first, unless the result is in the
+// cache.
+SimplexMesh tetrahedralize(
+    const SimplexMesh& surface, const TetOptions& options, const DiskCache& cache,
+    const std::function<void()>& check_surface = [] {});
 
 }  // namespace yasps

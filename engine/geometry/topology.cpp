@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "engine/base/error.h"
-#include "engine/geometry/mass_properties.h"
 #include "engine/geometry/morton.h"
 
 namespace yasps {
@@ -29,38 +28,7 @@ std::vector<Edge> all_edges(const std::vector<std::array<int, N>>& cells) {
   return edges;
 }
 
-bool runs_along(const Triangle& t, Edge edge) {
-  return Edge{t[0], t[1]} == edge || Edge{t[1], t[2]} == edge || Edge{t[2], t[0]} == edge;
-}
-
 int opposite_vertex(const Triangle& t, Edge edge) { return t[0] + t[1] + t[2] - edge[0] - edge[1]; }
-
-// Makes neighbours agree, and returns the triangles of each connected shell.
-std::vector<std::vector<int>> orient_shells(std::vector<Triangle>& triangles) {
-  std::vector<std::vector<std::pair<int, Edge>>> neighbours(triangles.size());
-  for (const auto& [edge, star] : edge_stars(triangles)) {
-    if (star.size() != 2) continue;
-    neighbours[star[0]].emplace_back(star[1], edge);
-    neighbours[star[1]].emplace_back(star[0], edge);
-  }
-  std::vector<std::vector<int>> shells;
-  std::vector<bool> seen(triangles.size());
-  for (int seed = 0; seed < count_of(triangles); ++seed) {
-    if (seen[seed]) continue;
-    seen[seed] = true;
-    std::vector<int>& shell = shells.emplace_back(1, seed);
-    for (std::size_t next = 0; next < shell.size(); ++next) {
-      for (const auto& [other, edge] : neighbours[shell[next]]) {
-        if (seen[other]) continue;
-        seen[other] = true;
-        if (runs_along(triangles[other], edge) == runs_along(triangles[shell[next]], edge))
-          std::swap(triangles[other][1], triangles[other][2]);
-        shell.push_back(other);
-      }
-    }
-  }
-  return shells;
-}
 
 }  // namespace
 
@@ -152,56 +120,6 @@ std::vector<Triangle> bends_of(const std::vector<Edge>& edges) {
       bends.push_back({spokes[i][1], spokes[i][0], spokes[j][1]});
   }
   return bends;
-}
-
-std::string why_not_closed(const std::vector<Triangle>& triangles) {
-  if (triangles.empty()) return "it has no triangles";
-  std::vector<Edge> open;
-  std::vector<Edge> crowded;
-  for (const auto& [edge, star] : edge_stars(triangles)) {
-    if (star.size() != 2) (star.size() == 1 ? open : crowded).push_back(edge);
-  }
-  const std::vector<Edge>& faulty = open.empty() ? crowded : open;
-  if (faulty.empty()) return "";
-  return text("it has ", faulty.size(),
-              open.empty() ? " edges shared by more than two triangles" : " open edges",
-              ", the first between vertices ", faulty[0][0], " and ", faulty[0][1]);
-}
-
-int orient_outward(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
-  const std::vector<Triangle> before = triangles;
-  const std::vector<std::vector<int>> shells = orient_shells(triangles);
-  std::vector<std::vector<Triangle>> surfaces(shells.size());
-  std::vector<Bounds> bounds(shells.size());
-  for (std::size_t s = 0; s < shells.size(); ++s) {
-    for (const int t : shells[s]) surfaces[s].push_back(triangles[t]);
-    for (const int v : flat(surfaces[s])) bounds[s] = bounds[s] + Bounds{vertices[v], vertices[v]};
-  }
-  for (std::size_t s = 0; s < shells.size(); ++s) {
-    bool cavity = false;
-    for (std::size_t other = 0; other < shells.size(); ++other) {
-      if (other == s || !bounds[other].contains(bounds[s])) continue;
-      if (std::fabs(winding_number(vertices, surfaces[other], vertices[surfaces[s][0][0]])) > 0.5)
-        cavity = !cavity;
-    }
-    if ((solid_moments(vertices, surfaces[s]).measure < 0) == cavity) continue;
-    for (const int t : shells[s]) std::swap(triangles[t][1], triangles[t][2]);
-  }
-  return std::transform_reduce(before.begin(), before.end(), triangles.begin(), 0, std::plus<>(),
-                               std::not_equal_to<>());
-}
-
-// Van Oosterom and Strackee's solid angle.
-double winding_number(std::span<const Vec3> vertices, std::span<const Triangle> triangles, Vec3 point) {
-  double angle = 0;
-  for (const Triangle& t : triangles) {
-    const Vec3 a = vertices[t[0]] - point;
-    const Vec3 b = vertices[t[1]] - point;
-    const Vec3 c = vertices[t[2]] - point;
-    angle += std::atan2(dot(a, cross(b, c)), norm(a) * norm(b) * norm(c) + dot(a, b) * norm(c) +
-                                                 dot(b, c) * norm(a) + dot(c, a) * norm(b));
-  }
-  return angle / (2 * kPi);
 }
 
 std::vector<int> spatial_order(std::span<const Vec3> points) {

@@ -12,6 +12,10 @@ std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets);
 std::vector<Edge> edges_of(const std::vector<Triangle>& triangles);
 std::vector<Edge> edges_of(const std::vector<Tet>& tets);
 
+inline bool runs_along(const Triangle& t, Edge edge) {
+  return Edge{t[0], t[1]} == edge || Edge{t[1], t[2]} == edge || Edge{t[2], t[0]} == edge;
+}
+
 // The edges of a surface, each with the triangles that share it.
 struct EdgeStar {
   Edge edge;
@@ -29,15 +33,6 @@ std::vector<std::array<int, 6>> patches_of(const std::vector<Triangle>& triangle
 
 // For each two edges that meet: the far end of one, the vertex that they share, and the far end of the other.
 std::vector<Triangle> bends_of(const std::vector<Edge>& edges);
-
-// Says why a surface bounds no solid, or is empty if it does.
-std::string why_not_closed(const std::vector<Triangle>& triangles);
-
-// Turns the triangles of a closed surface to face out of the solid, so into any cavity. Returns how many.
-int orient_outward(std::span<const Vec3> vertices, std::vector<Triangle>& triangles);
-
-// 1 inside a closed, outward surface and 0 outside.
-double winding_number(std::span<const Vec3> vertices, std::span<const Triangle> triangles, Vec3 point);
 
 // The indices of `points`, ordered so that near points mostly come near each other.
 std::vector<int> spatial_order(std::span<const Vec3> points);

@@ -19,6 +19,19 @@ struct Surface {
   std::vector<Triangle> triangles;
   std::vector<Edge> edges;
   std::vector<int> points;
+  std::vector<Vec3> uvs = {};
+  std::vector<Triangle> texture = {};  // each triangle's corners in `uvs`, negative if it has none; or empty
+  double thickness = 0;
+  bool moves = true;
+
+  // If it moves as a whole: the slots of points that span its space, with their places and its vertices' at
+  // rest.
+  struct Carrier {
+    Tet slots;
+    std::array<Vec3, 4> corners;
+    std::vector<Vec3> vertices;
+  };
+  std::optional<Carrier> carrier = {};
 };
 
 // Newtons, and newton metres about the centre of mass of the body acted on.

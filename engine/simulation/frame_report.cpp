@@ -86,6 +86,19 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies) {
     for (Triangle& triangle : surface.triangles) {
       for (int& vertex : triangle) vertex = lower_bound_index(kept.data(), 0, count_of(kept), vertex);
     }
+    if (!shape.mesh.texture.empty()) surface.uvs = shape.mesh.uvs;
+    for (std::size_t t = 0; t < shape.mesh.texture.size(); ++t) {
+      const auto [a, b, c] = shape.mesh.triangles[t];
+      const TextureFace& face = shape.mesh.texture[t];
+      surface.texture.push_back({face.uv_of(a), face.uv_of(b), face.uv_of(c)});
+    }
+    surface.thickness = shape.is_solid() ? 0 : instance.body->thickness;
+    surface.moves = instance.is_free() || instance.body->motion.has_value();
+    if (!instance.uniform_strain) continue;
+    const Tet& frame = instance.proxy_tets[0];
+    surface.carrier = {{}, instance.rest_tet(frame), {}};
+    for (int k = 0; k < 4; ++k) surface.carrier->slots[k] = instance.slots[frame[k]];
+    for (const int vertex : kept) surface.carrier->vertices.push_back(instance.points[vertex]);
   }
   return surfaces;
 }

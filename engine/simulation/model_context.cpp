@@ -16,6 +16,7 @@ ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
       scene_(jit.device()),
       evaluator_(scene_, jit),
       clock_{0, spec.time.dt} {
+  std::ranges::for_each(spec.notes, warn_);
   for (const std::string name : {"t", "dt", "gravity"}) {
     library_.define_lazily(
         name, [this, name] { return scene_constant(name, host_.scope(true).value_of(name), {}); });

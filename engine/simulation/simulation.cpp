@@ -21,6 +21,20 @@ class Simulation::Parts {
         fields(context, bodies, energies, primitives),
         stepper(context, bodies, primitives) {}
 
+  void transfer(StateArchive archive) {
+    archive.transfer("frame", frame);
+    archive.transfer("totals/newton iterations", totals.newton_iterations);
+    archive.transfer("totals/linear iterations", totals.linear_iterations);
+    archive.transfer("totals/unconverged steps", totals.unconverged_steps);
+    archive.transfer("totals/retried steps", totals.retried_steps);
+    archive.transfer("totals/simulate", totals.simulate);
+    archive.transfer("totals/assemble", totals.assemble);
+    archive.transfer("totals/solve", totals.solve);
+    archive.transfer("totals/collide", totals.collide);
+    archive.transfer("totals/line search", totals.line_search);
+    stepper.transfer(archive);
+  }
+
   SceneSpec spec;
   ModelContext context;
   BodyModel bodies;
@@ -51,10 +65,20 @@ void Simulation::advance() {
   ++parts_->frame;
 }
 
+int Simulation::frame_number() const { return parts_->frame; }
+
+SavedState Simulation::save() {
+  SavedState state;
+  parts_->transfer(StateArchive::saving(state));
+  return state;
+}
+
+void Simulation::restore(const SavedState& state) { parts_->transfer(StateArchive::restoring(state)); }
+
 Frame Simulation::frame(bool with_fields) {
   Frame frame;
   frame.number = parts_->frame;
-  frame.time = static_cast<double>(parts_->frame) * parts_->spec.time.substeps * parts_->spec.time.dt;
+  frame.time = parts_->spec.time.at_frame(parts_->frame);
   frame.statistics = parts_->last_frame;
   report_state(parts_->context, parts_->bodies, parts_->stepper.contact(), frame);
   parts_->stepper.report_constraints(frame);

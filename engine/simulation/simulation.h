@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/device/jit.h"
+#include "engine/device/state_archive.h"
 #include "engine/simulation/frame.h"
 #include "engine/spec/scene_spec.h"
 
@@ -34,7 +35,15 @@ class Simulation {
 
   // A step that fails is retried in halves. Throws SolverError if that fails too.
   void advance();
+  // The last frame reached.
+  int frame_number() const;
+  // Its forces are known only once it has been simulated, not after `restore`.
   Frame frame(bool with_fields = false);
+
+  // Between frames. From a state of the same scene, on the same back end, the run goes on bit for bit.
+  SavedState save();
+  // Throws ModelError if the state does not fit.
+  void restore(const SavedState& state);
 
   const SceneSpec& spec() const;
   std::vector<Surface> surfaces() const;

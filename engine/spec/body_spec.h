@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +18,7 @@ struct MeshSpec {
   TetOptions tet_options;
   bool is_plane = false;  // then the mesh is three points on it, counterclockwise about its normal
   bool is_solid = false;  // a generated closed surface, which is never a hollow container
+  std::filesystem::path file = {};
 };
 
 struct Keyframe {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 // A scene as plain data, with the places in its file that errors point at.
 
 #include "engine/linear/linear_options.h"
@@ -17,6 +19,7 @@ struct TimeSpec {
   Integrator integrator = Integrator::implicit_euler;
 
   bool is_static() const { return integrator == Integrator::statics; }
+  double at_frame(int frame) const { return static_cast<double>(frame) * substeps * dt; }
 };
 
 struct PairSpec {
@@ -89,6 +92,13 @@ struct FieldSpec {
   std::optional<NameAt> primitive;
 };
 
+struct OutputSpec {
+  int every = 1;  // frames whose number is a multiple of this are exported
+  bool checkpoints = true;
+  double checkpoint_seconds = 60;  // of the wall clock
+  int checkpoint_frames = 0;       // if not 0, at each multiple of this too
+};
+
 struct SceneSpec {
   TimeSpec time;
   Vec3 gravity{0, -9.81, 0};
@@ -102,6 +112,12 @@ struct SceneSpec {
   std::vector<FieldSpec> fields;
   std::vector<JointSpec> joints;
   std::vector<AttachmentSpec> attachments;
+  OutputSpec output;
+
+  std::vector<std::string> notes;            // of what was mended while it was read
+  std::vector<std::filesystem::path> files;  // that it was read from
+  // Each value that decides the motion, by its path in the file. Equal scenes have equal ones.
+  std::map<std::string, std::string> fingerprint;
 };
 
 }  // namespace yasps

@@ -104,6 +104,7 @@ std::string summary_json(const RunSummary& summary) {
             {"peak_memory_bytes", summary.peak_memory_bytes},
             {"peak_device_bytes", summary.peak_device_bytes},
             {"seconds", seconds}};
+  if (summary.resumed_from) json["resumed_from"] = *summary.resumed_from;
   if (summary.crossings) json["crossings"] = *summary.crossings;
   if (!summary.error.empty()) json["error"] = summary.error;
   return dumped(json, 2);

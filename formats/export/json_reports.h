@@ -19,6 +19,7 @@ struct RunSummary {
   double setup_seconds = 0;
   double compile_seconds = 0;
   double export_seconds = 0;
+  std::optional<int> resumed_from;
   std::optional<long> crossings;  // in all frames, if they were counted
   std::string error;              // that ended the run early
 };

@@ -9,10 +9,13 @@ namespace yasps {
 std::string obj_text(std::span<const Surface> surfaces, std::span<const Vec3> positions) {
   std::string result(kObjSignature);
   int first = 1;
-  const auto write_cells = [&](char tag, std::span<const int> corners, std::size_t arity) {
+  int first_uv = 1;
+  const auto write_cells = [&](char tag, std::span<const int> corners, std::size_t arity,
+                               std::span<const int> uvs = {}) {
     for (std::size_t k = 0; k < corners.size(); ++k) {
       if (k % arity == 0) result += tag;
       result.append(" ").append(std::to_string(first + corners[k]));
+      if (!uvs.empty() && uvs[k] >= 0) result.append("/").append(std::to_string(first_uv + uvs[k]));
       if (k % arity == arity - 1) result += '\n';
     }
   };
@@ -23,10 +26,13 @@ std::string obj_text(std::span<const Surface> surfaces, std::span<const Vec3> po
       for (int axis = 0; axis < 3; ++axis) result.append(" ").append(exact_decimal(positions[slot][axis]));
       result += '\n';
     }
-    write_cells('f', flat(surface.triangles), 3);
+    for (const Vec3& uv : surface.uvs)
+      result += "vt " + exact_decimal(uv.x) + " " + exact_decimal(uv.y) + "\n";
+    write_cells('f', flat(surface.triangles), 3, flat(surface.texture));
     write_cells('l', flat(surface.edges), 2);
     write_cells('p', surface.points, 1);
     first += count_of(surface.slots);
+    first_uv += count_of(surface.uvs);
   }
   return result;
 }

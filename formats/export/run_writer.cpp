@@ -1,80 +1,106 @@
 #include "formats/export/run_writer.h"
 
-#include <iomanip>
+#include <fstream>
 
-#include "engine/base/files.h"
-#include "engine/base/text.h"
 #include "formats/export/obj_writer.h"
 #include "formats/export/vtu_writer.h"
 
 namespace yasps {
 namespace {
 
-constexpr const char* kIndexName = "frames.pvd";
-
-bool is_earlier_frame(const std::filesystem::path& path) {
-  const std::string stem = path.stem().string();
-  const bool numbered = stem.starts_with("frame_") && stem.size() >= 11 &&
-                        stem.find_first_not_of("0123456789", 6) == std::string::npos;
-  const bool is_obj = path.extension() == ".obj" && (numbered || stem == "refused");
-  if (!is_obj && !(path.extension() == ".vtu" && numbered) && path.filename() != kIndexName) return false;
-  const std::string_view signature = is_obj ? kObjSignature : kVtkSignature;
-  std::string head(signature.size(), ' ');
-  std::ifstream(path, std::ios::binary).read(head.data(), count_of(head));
-  return head == signature;
+// Of the whole lines of stats.jsonl up to this frame.
+std::size_t bytes_up_to(const std::filesystem::path& stats, int frame) {
+  std::ifstream file(stats, std::ios::binary);
+  std::size_t bytes = 0;
+  for (std::string line; std::getline(file, line) && !file.eof(); bytes += line.size() + 1) {
+    if (std::strtol(line.c_str() + line.find(':') + 1, nullptr, 10) > frame) break;
+  }
+  return bytes;
 }
 
 }  // namespace
 
-RunWriter::RunWriter(std::filesystem::path folder, std::vector<Surface> surfaces, bool writes_obj,
-                     std::optional<CellMesh> cells)
-    : folder_(std::move(folder)),
-      surfaces_(std::move(surfaces)),
-      writes_obj_(writes_obj),
-      cells_(std::move(cells)) {
-  std::error_code error;
-  std::filesystem::create_directories(folder_, error);
-  if (error) throw std::system_error(error, "cannot make the output folder " + folder_.string());
-  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-    if (is_earlier_frame(entry.path())) std::filesystem::remove(entry.path());
+RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, FrameFormats formats,
+                     bool resumes)
+    : folder_(&folder),
+      spec_(&simulation.spec()),
+      formats_(formats),
+      surfaces_(simulation.surfaces()),
+      cells_(formats.vtu ? simulation.cells() : CellMesh()) {
+  const int last_kept = resumes ? simulation.frame_number() : -1;
+  folder.clear(
+      resumes ? std::optional(last_kept) : std::nullopt,
+      [this](const std::filesystem::path& name, int frame) { return writes(name, frame); }, spec_->files);
+  stats_.emplace(folder.file(OutputFolder::kStats));
+  stats_->truncate(bytes_up_to(folder.file(OutputFolder::kStats), last_kept));
+  vtu_frames_ = folder.frames(".vtu");
+  if (!vtu_frames_.empty() && !OutputFolder::is_foreign(folder.file(OutputFolder::kVtuIndex))) write_index();
+  // Even if this part of the run writes no USD, the spool must lose the frames that are simulated again.
+  if (formats.usd || std::filesystem::exists(folder.file(OutputFolder::kUsdSpool)))
+    usd_.emplace(folder.file(OutputFolder::kUsdSpool), last_kept, surfaces_, *spec_);
+}
+
+bool RunWriter::writes(const std::filesystem::path& name, int frame) const {
+  if (frame >= 0) {
+    return frame <= spec_->time.frames && frame % spec_->output.every == 0 &&
+           (name.extension() == ".obj" ? formats_.obj : formats_.vtu);
   }
-  std::filesystem::remove(folder_ / "summary.json");
-  stats_.open(folder_ / "stats.jsonl");
-  if (!stats_)
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot write " + (folder_ / "stats.jsonl").string());
+  if (name == OutputFolder::kVtuIndex) return formats_.vtu;
+  if (name == OutputFolder::kUsd) return formats_.usd;
+  return name == OutputFolder::kCheckpoint ? spec_->output.checkpoints : name != OutputFolder::kRefused;
+}
+
+void RunWriter::in_turn(std::function<void()> job) {
+  if (pending_.valid()) pending_.get();
+  pending_ = std::async(std::launch::async, std::move(job));
 }
 
 void RunWriter::write(Frame frame) {
-  if (pending_.valid()) pending_.get();
-  pending_ = std::async(std::launch::async, [this, frame = std::move(frame)] {
-    const std::string stem = text("frame_", std::setfill('0'), std::setw(5), frame.number);
-    if (writes_obj_) write_file_atomically(folder_ / (stem + ".obj"), obj_text(surfaces_, frame.positions));
-    if (cells_) {
-      write_file_atomically(folder_ / (stem + ".vtu"), vtu_bytes(*cells_, frame));
-      index_.emplace_back(frame.time, stem + ".vtu");
-      // Rewriting it for every frame would take quadratic time.
-      if (index_.size() > indexed_ + indexed_ / 50) write_index();
-    }
-    if (!(stats_ << frame_json(frame) << std::flush)) {
-      throw std::system_error(errno, std::generic_category(),
-                              "cannot write " + (folder_ / "stats.jsonl").string());
-    }
+  in_turn([this, frame = std::move(frame)] {
+    if (frame.number % spec_->output.every == 0) export_frame(frame);
+    stats_->append(frame_json(frame));
   });
 }
 
-void RunWriter::write_index() {
-  write_file_atomically(folder_ / kIndexName, pvd_text(index_));
-  indexed_ = index_.size();
+void RunWriter::write(Checkpoint checkpoint) {
+  in_turn([this, checkpoint = std::move(checkpoint)] {
+    stats_->sync();
+    write_file_atomically(folder_->file(OutputFolder::kCheckpoint), [&](OutputFile& file) {
+      file.append(checkpoint_bytes(checkpoint));
+      file.sync();
+    });
+  });
 }
 
-void RunWriter::flush() {
+void RunWriter::export_frame(const Frame& frame) {
+  const auto file = [&](const char* extension) {
+    return folder_->file(OutputFolder::frame_name(frame.number, extension));
+  };
+  if (formats_.obj) write_file_atomically(file(".obj"), obj_text(surfaces_, frame.positions));
+  if (formats_.usd) usd_->add(frame);
+  if (!formats_.vtu) return;
+  write_file_atomically(file(".vtu"), vtu_bytes(cells_, frame));
+  vtu_frames_.push_back(frame.number);
+  // Rewriting it for every frame would take quadratic time.
+  if (vtu_frames_.size() > indexed_ + indexed_ / 50) write_index();
+}
+
+void RunWriter::write_index() {
+  std::vector<std::pair<double, std::string>> index;
+  for (const int frame : vtu_frames_)
+    index.emplace_back(spec_->time.at_frame(frame), OutputFolder::frame_name(frame, ".vtu"));
+  write_file_atomically(folder_->file(OutputFolder::kVtuIndex), pvd_text(index));
+  indexed_ = index.size();
+}
+
+void RunWriter::finish() {
   if (pending_.valid()) pending_.get();
-  if (index_.size() > indexed_) write_index();
+  if (formats_.vtu && vtu_frames_.size() > indexed_) write_index();
+  if (formats_.usd) usd_->write(folder_->file(OutputFolder::kUsd));
 }
 
 void RunWriter::write_summary(const RunSummary& summary) const {
-  write_file_atomically(folder_ / "summary.json", summary_json(summary));
+  write_file_atomically(folder_->file(OutputFolder::kSummary), summary_json(summary));
 }
 
 }  // namespace yasps

@@ -1,38 +1,52 @@
 #pragma once
 
-#include <filesystem>
-#include <fstream>
 #include <future>
+#include <optional>
 
+#include "engine/simulation/simulation.h"
+#include "formats/export/checkpoint.h"
 #include "formats/export/json_reports.h"
+#include "formats/export/output_folder.h"
+#include "formats/export/usd_writer.h"
 
 namespace yasps {
+
+struct FrameFormats {
+  bool obj = false;
+  bool vtu = false;
+  bool usd = false;
+};
 
 // Fills a run's output folder. A frame is written on another thread while the next is simulated.
 class RunWriter {
  public:
-  // Removes the frames and the summary of an earlier run. With `cells`, frames are written as VTU too, and
-  // must
-  // have their fields.
-  RunWriter(std::filesystem::path folder, std::vector<Surface> surfaces, bool writes_obj,
-            std::optional<CellMesh> cells = std::nullopt);
+  // Removes what an earlier run left or, if the simulation `resumes`, what came after its frame. The folder
+  // and the simulation must outlive it.
+  RunWriter(const OutputFolder& folder, const Simulation& simulation, FrameFormats formats, bool resumes);
 
-  // Throws if an earlier frame could not be written.
+  bool needs_fields(int frame) const { return formats_.vtu && frame % spec_->output.every == 0; }
+  // Both throw if an earlier write failed. A checkpoint follows every frame before it.
   void write(Frame frame);
-  // Waits for the last frame, and completes the index of VTU files.
-  void flush();
+  void write(Checkpoint checkpoint);
+  // Waits for the last of those, and writes the files that cover all frames.
+  void finish();
   void write_summary(const RunSummary& summary) const;
 
  private:
+  bool writes(const std::filesystem::path& name, int frame) const;
+  void in_turn(std::function<void()> job);
+  void export_frame(const Frame& frame);
   void write_index();
 
-  std::filesystem::path folder_;
+  const OutputFolder* folder_;
+  const SceneSpec* spec_;
+  FrameFormats formats_;
   std::vector<Surface> surfaces_;
-  bool writes_obj_;
-  std::optional<CellMesh> cells_;
-  std::vector<std::pair<double, std::string>> index_;
+  CellMesh cells_;
+  std::vector<int> vtu_frames_;
   std::size_t indexed_ = 0;
-  std::ofstream stats_;
+  std::optional<OutputFile> stats_;
+  std::optional<UsdWriter> usd_;
   std::future<void> pending_;  // last, so that it ends before what it uses
 };
 

@@ -1,33 +1,51 @@
 #include "formats/mesh/mesh_file.h"
 
-#include <cstring>
-
 #include "engine/base/files.h"
+#include "formats/mesh/mesh_parsers.h"
 
 namespace yasps {
+namespace {
 
-SimplexMesh read_mesh_file(const std::filesystem::path& path, const SourceLocation& wanted_at) {
+FileMesh parse_file(const std::filesystem::path& path, const SourceLocation& wanted_at) {
   const auto content_of = [&](const std::filesystem::path& file) {
-    std::optional<std::string> content = read_file(file);
-    if (!content)
-      throw InputError(wanted_at, "cannot read ", file.string(), ": ", std::strerror(errno),
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(file, error);
+    if (error)
+      throw InputError(wanted_at, "cannot read ", file.string(), ": ", error.message(),
                        "; paths are relative to the scene file");
-    if (content->starts_with("\xEF\xBB\xBF")) content->erase(0, 3);
-    return std::move(*content);
+    if (!is_regular_file(status))
+      throw InputError(wanted_at, file.string(), " is a folder or a device, not a mesh file");
+    return read_input_file(file, kMostMeshBytes, wanted_at);
   };
   const std::string extension = lower_case(path.extension().string());
-  if (extension == ".obj") return parse_obj(content_of(path), path.string());
-  if (extension == ".node" || extension == ".ele") {
-    const bool capitals = extension != path.extension();
-    const std::filesystem::path nodes =
-        std::filesystem::path(path).replace_extension(capitals ? ".NODE" : ".node");
-    const std::filesystem::path tets =
-        std::filesystem::path(path).replace_extension(capitals ? ".ELE" : ".ele");
-    const std::string node_text = content_of(nodes);
-    return parse_tetgen(node_text, nodes.string(), content_of(tets), tets.string());
+  using Parser = FileMesh (*)(std::string_view, const std::string&);
+  const std::map<std::string, Parser> parsers{{".obj", parse_obj},
+                                              {".stl", parse_stl},
+                                              {".ply", parse_ply},
+                                              {".msh", parse_gmsh},
+                                              {".mesh", parse_medit}};
+  if (parsers.contains(extension)) return parsers.at(extension)(content_of(path), path.string());
+  if (extension != ".node" && extension != ".ele") {
+    throw InputError(wanted_at, "cannot read meshes of the kind '", extension,
+                     "'; use .obj, .stl, .ply, Gmsh's .msh, MEDIT's .mesh, or TetGen's .node and .ele");
   }
-  throw InputError(wanted_at, "cannot read meshes of the kind '", extension,
-                   "'; use .obj, or TetGen's .node and .ele");
+  const bool capitals = extension != path.extension();
+  const auto nodes = std::filesystem::path(path).replace_extension(capitals ? ".NODE" : ".node");
+  const auto tets = std::filesystem::path(path).replace_extension(capitals ? ".ELE" : ".ele");
+  const std::string node_text = content_of(nodes);
+  return parse_tetgen(node_text, nodes.string(), content_of(tets), tets.string());
+}
+
+}  // namespace
+
+SimplexMesh read_mesh_file(const std::filesystem::path& path, const MeshFileOptions& options,
+                           const SourceLocation& wanted_at, const Warn& note) {
+  try {
+    return assemble_mesh(parse_file(path, wanted_at), options,
+                         [&](const std::string& message) { note(path.string() + ": " + message); });
+  } catch (const ModelError& error) {
+    throw InputError(wanted_at, path.string(), ": ", error.what());
+  }
 }
 
 }  // namespace yasps

@@ -2,17 +2,16 @@
 
 #include <filesystem>
 
-#include "engine/base/error.h"
-#include "engine/geometry/simplex_mesh.h"
+#include "formats/mesh/file_mesh.h"
 
 namespace yasps {
 
-// By the file's extension. Indices are checked. Throws InputError, at `wanted_at` if the file cannot be read.
-SimplexMesh read_mesh_file(const std::filesystem::path& path, const SourceLocation& wanted_at = {});
+constexpr std::size_t kMostMeshBytes = std::size_t{2} << 30;
 
-// `name` is for errors.
-SimplexMesh parse_obj(const std::string& content, const std::string& name);
-SimplexMesh parse_tetgen(const std::string& nodes, const std::string& nodes_name, const std::string& tets,
-                         const std::string& tets_name);
+// By the file's extension. What is mended goes to `note`. Throws InputError, at `wanted_at` unless the fault
+// is on a line of the file.
+SimplexMesh read_mesh_file(
+    const std::filesystem::path& path, const MeshFileOptions& options = {},
+    const SourceLocation& wanted_at = {}, const Warn& note = [](const std::string&) {});
 
 }  // namespace yasps

@@ -3,72 +3,140 @@
 
 #include <sstream>
 
-#include "engine/geometry/topology.h"
-#include "formats/mesh/mesh_file.h"
-#include "formats/mesh/text_lines.h"
+#include "formats/mesh/mesh_input.h"
+#include "formats/mesh/mesh_parsers.h"
 
 namespace yasps {
 namespace {
 
-// TinyOBJLoader reads a coordinate that is no number as 0, and rounds the others slightly wrong.
-std::vector<Vec3> read_vertices(const std::string& content, const std::string& name) {
-  std::vector<Vec3> vertices;
-  for (TextLines lines(content, name); lines.next();) {
-    if (lines.word() == "v") vertices.push_back({lines.number(), lines.number(), lines.number()});
+// A line of corners: a face, a polyline or points.
+struct CornerLine {
+  char kind;
+  int line;
+  int label;
+  int vertices_before;  // negative indices count back from here
+  int uvs_before;
+};
+
+// TinyOBJLoader takes the corners apart. Coordinates are read here, since it takes a word that is no number
+// for 0 and rounds the others slightly wrong; so are names, since it loses polylines between groups.
+class ObjReader {
+ public:
+  ObjReader(std::string_view content, const std::string& name) : input_(content, name), name_(name) {}
+
+  FileMesh read() {
+    while (input_.next_line()) read_line(lower_case(std::string(next_word())));
+    tinyobj::callback_t callbacks;
+    callbacks.index_cb = [](void* reader, tinyobj::index_t* corners, int count) {
+      static_cast<ObjReader*>(reader)->add({corners, static_cast<std::size_t>(count)});
+    };
+    tinyobj::LoadObjWithCallback(corner_lines_, callbacks, this);
+    return std::move(file_);
   }
-  return vertices;
-}
+
+ private:
+  // A backslash joins the next line to this one.
+  bool has_word() {
+    while (input_.peek_word() == "\\") input_.next_line();
+    return !input_.line_is_done();
+  }
+  std::string_view next_word() { return has_word() ? input_.word() : ""; }
+  double next_number() {
+    has_word();
+    return input_.number();
+  }
+
+  void read_line(const std::string& keyword) {
+    if (keyword == "v") {
+      file_.vertices.push_back({next_number(), next_number(), next_number()});
+    } else if (keyword == "vt") {
+      file_.uvs.push_back({next_number(), has_word() ? next_number() : 0, 0});
+    } else if (keyword == "f" || keyword == "l" || keyword == "p") {
+      read_element(keyword[0]);
+    } else if (keyword == "o" || keyword == "g") {
+      read_names(keyword[0]);
+    } else if (keyword == "curv" || keyword == "surf") {
+      input_.fail("free-form curves and surfaces are not read; export them as polygons or polylines");
+    } else if (keyword.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") <
+               std::min<std::size_t>(keyword.size(), 2)) {
+      input_.fail(quoted_word(keyword), " starts no statement of an OBJ file");
+    }
+  }
+
+  void read_element(char kind) {
+    elements_.push_back({kind, input_.where().line, count_of(file_.labels) - 1, count_of(file_.vertices),
+                         count_of(file_.uvs)});
+    if (!has_word()) input_.fail("this line lists no vertices");
+    corner_lines_ << 'f';
+    while (has_word()) {
+      const std::string_view corner = next_word();
+      int digits = 0;
+      for (const char letter : corner) {
+        digits = letter == '/' ? 0 : digits + 1;
+        const bool fits = (letter >= '0' && letter <= '9') || letter == '/' ||
+                          (digits == 1 && (letter == '-' || letter == '+'));
+        if (!fits || digits > 9 || corner[0] == '/' || std::ranges::count(corner, '/') > 2)
+          input_.fail("expected a vertex's number, as in 7 or 7/2/1, not ", quoted_word(corner));
+      }
+      // An empty last part would take the next corner's number for its own.
+      corner_lines_ << ' ' << corner.substr(0, corner.find_last_not_of('/') + 1);
+    }
+    corner_lines_ << '\n';
+  }
+
+  // A `g` line lists groups, but many programs write one name with spaces.
+  void read_names(char kind) {
+    const std::string whole(input_.rest_of_line());
+    if (kind == 'o') object_ = whole;
+    std::vector<std::string> names{object_};
+    if (kind == 'g') {
+      std::istringstream words(whole.substr(0, whole.find(" #")));
+      names.push_back(words.str());
+      for (std::string word; words >> word;) names.push_back(word);
+    }
+    std::erase(names, "");
+    file_.labels.push_back({names});
+  }
+
+  void add(std::span<const tinyobj::index_t> corners) {
+    const CornerLine& element = elements_.at(added_++);
+    const auto where = [&] { return SourceLocation{name_, element.line}; };
+    const auto resolve = [&](int index, int before, int count, const char* what) {
+      const int found = index < 0 ? before + index : index - 1;
+      if (found < 0 || found >= count)
+        throw InputError(where(), "there is no ", what, " ", index, "; they count from 1, and the file has ",
+                         count);
+      return found;
+    };
+    std::vector<int> vertices;
+    std::vector<int> uvs;
+    for (const tinyobj::index_t& corner : corners) {
+      vertices.push_back(
+          resolve(corner.vertex_index, element.vertices_before, count_of(file_.vertices), "vertex"));
+      if (corner.texcoord_index != 0 && !file_.uvs.empty())
+        uvs.push_back(
+            resolve(corner.texcoord_index, element.uvs_before, count_of(file_.uvs), "texture coordinate"));
+    }
+    if (uvs.size() < vertices.size()) uvs.clear();
+    if (element.kind == 'f') return file_.add_polygon(vertices, uvs, element.label, where);
+    const std::size_t size = element.kind == 'l' ? 2 : 1;
+    for (std::size_t k = 0; k + size <= vertices.size(); ++k)
+      file_.add_cell(std::span(vertices).subspan(k, size), element.label);
+  }
+
+  MeshInput input_;
+  std::string name_;
+  FileMesh file_;
+  std::string object_;
+  std::stringstream corner_lines_;
+  std::vector<CornerLine> elements_;
+  std::size_t added_ = 0;
+};
 
 }  // namespace
 
-SimplexMesh parse_obj(const std::string& content, const std::string& name) {
-  SimplexMesh mesh{read_vertices(content, name)};
-  if (mesh.vertices.empty()) throw InputError({name}, "the file has no vertices (lines that start with v)");
-  tinyobj::attrib_t attributes;
-  std::vector<tinyobj::shape_t> shapes;
-  std::vector<tinyobj::material_t> materials;
-  std::string warnings;
-  std::string errors;
-  std::istringstream stream(content);
-  const bool loaded = tinyobj::LoadObj(&attributes, &shapes, &materials, &warnings, &errors, &stream);
-  if (!loaded) throw InputError({name}, errors.substr(0, errors.find('\n')));
-  // It drops, with only a warning, a polygon that it cannot triangulate for want of a vertex.
-  for (const char* fault : {"Vertex indices out of bounds", "invalid vertex index", "Degenerated face"}) {
-    if (warnings.find(fault) != std::string::npos)
-      throw InputError({name}, "a face has fewer than three vertices, or names one beyond the ",
-                       mesh.vertices.size(), " in the file");
-  }
-  for (std::size_t k = 0; k < attributes.texcoords.size(); k += 2)
-    mesh.uvs.push_back({attributes.texcoords[k], attributes.texcoords[k + 1], 0});
-  for (const tinyobj::shape_t& shape : shapes) {
-    std::vector<int> used;
-    const auto vertex = [&](const tinyobj::index_t& index) {
-      if (index.vertex_index < 0 || index.vertex_index >= count_of(mesh.vertices)) {
-        throw InputError({name}, "vertex ", index.vertex_index + 1, " is used, but the file has ",
-                         mesh.vertices.size());
-      }
-      return used.emplace_back(index.vertex_index);
-    };
-    const std::vector<tinyobj::index_t>& corners = shape.mesh.indices;
-    for (std::size_t k = 0; k + 2 < corners.size(); k += 3) {
-      mesh.triangles.push_back({vertex(corners[k]), vertex(corners[k + 1]), vertex(corners[k + 2])});
-      if (!mesh.uvs.empty())
-        mesh.texture.push_back(
-            {mesh.triangles.back(),
-             {corners[k].texcoord_index, corners[k + 1].texcoord_index, corners[k + 2].texcoord_index}});
-    }
-    std::size_t first = 0;
-    for (const int length : shape.lines.num_line_vertices) {
-      for (int k = 1; k < length; ++k)
-        mesh.edges.push_back(
-            {vertex(shape.lines.indices[first + k - 1]), vertex(shape.lines.indices[first + k])});
-      first += length;
-    }
-    if (shape.name.empty()) continue;
-    used.insert(used.end(), mesh.groups[shape.name].begin(), mesh.groups[shape.name].end());
-    mesh.groups[shape.name] = used_vertices(used);
-  }
-  return mesh;
+FileMesh parse_obj(std::string_view content, const std::string& name) {
+  return ObjReader(content, name).read();
 }
 
 }  // namespace yasps

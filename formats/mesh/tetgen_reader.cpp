@@ -1,16 +1,12 @@
-#include "formats/mesh/mesh_file.h"
-#include "formats/mesh/text_lines.h"
+#include "formats/mesh/mesh_input.h"
+#include "formats/mesh/mesh_parsers.h"
 
 namespace yasps {
 namespace {
 
-// Reads the header, and returns its count of rows.
-long read_header(TextLines& lines, long width, const char* unit) {
-  if (!lines.next()) throw InputError(lines.where(), "the file is empty");
-  const long count = lines.integer();
-  if (const long given = lines.integer(); given != width)
-    throw InputError(lines.where(), "expected ", width, " ", unit, ", not ", given);
-  return count;
+long read_count(MeshInput& input) {
+  if (!input.next_line()) input.fail("the file is empty");
+  return input.integer();
 }
 
 void require_count(const std::string& name, long promised, std::size_t found, const char* rows) {
@@ -18,42 +14,56 @@ void require_count(const std::string& name, long promised, std::size_t found, co
     throw InputError({name}, "the header promises ", promised, " ", rows, " and the file has ", found);
 }
 
+// Returns the number of the first point, which is 0 or 1.
+long read_nodes(std::string_view content, const std::string& name, FileMesh& file) {
+  MeshInput input(content, name);
+  const long count = read_count(input);
+  if (const long width = input.line_is_done() ? 3 : input.integer(); width != 3)
+    input.fail("expected 3 coordinates for each point, not ", width);
+  long first = 0;
+  while (input.next_line()) {
+    const long index = input.integer();
+    if (file.vertices.empty() && index == 1) first = 1;
+    if (index != first + count_of(file.vertices))
+      input.fail("expected point ", first + count_of(file.vertices), ", not ", index);
+    file.vertices.push_back({input.number(), input.number(), input.number()});
+  }
+  require_count(name, count, file.vertices.size(), "points");
+  return first;
+}
+
 }  // namespace
 
-SimplexMesh parse_tetgen(const std::string& nodes, const std::string& nodes_name, const std::string& tets,
-                         const std::string& tets_name) {
-  SimplexMesh mesh;
-  TextLines node_lines(nodes, nodes_name);
-  const long node_count = read_header(node_lines, 3, "coordinates for each point");
-  long first = 0;  // numbering starts where the first point's does, at 0 or 1
-  while (node_lines.next()) {
-    const long index = node_lines.integer();
-    if (mesh.vertices.empty() && index == 1) first = 1;
-    if (index != first + count_of(mesh.vertices))
-      throw InputError(node_lines.where(), "expected point ", first + count_of(mesh.vertices), ", not ",
-                       index);
-    mesh.vertices.push_back({node_lines.number(), node_lines.number(), node_lines.number()});
-  }
-  require_count(nodes_name, node_count, mesh.vertices.size(), "points");
-
-  TextLines tet_lines(tets, tets_name);
-  const long tet_count = read_header(tet_lines, 4, "points for each tet");
-  const std::string_view attributes = tet_lines.word();
-  const bool has_regions = !attributes.empty() && attributes != "0";
-  while (tet_lines.next()) {
-    tet_lines.integer();
-    for (int& corner : mesh.tets.emplace_back()) {
-      const long index = tet_lines.integer();
-      if (index < first || index >= first + node_count)
-        throw InputError(tet_lines.where(), "there is no point ", index, " in ", nodes_name);
-      corner = static_cast<int>(index - first);
+FileMesh parse_tetgen(std::string_view nodes, const std::string& nodes_name, std::string_view tets,
+                      const std::string& tets_name) {
+  FileMesh file;
+  const long first = read_nodes(nodes, nodes_name, file);
+  MeshInput input(tets, tets_name);
+  const long count = read_count(input);
+  const long width = input.line_is_done() ? 4 : input.integer();
+  if (width != 4 && width != 10) input.fail("expected 4 or 10 points for each tet, not ", width);
+  const long attributes = input.line_is_done() ? 0 : input.integer();
+  file.is_second_order = width == 10;
+  file.has_regions = attributes > 0;
+  while (input.next_line()) {
+    input.integer();
+    Tet corners{};
+    for (int k = 0; k < width; ++k) {
+      const long index = input.integer();
+      if (index < first || index >= first + count_of(file.vertices))
+        input.fail("there is no point ", index, " in ", nodes_name);
+      if (k < 4) corners[k] = static_cast<int>(index - first);
     }
     // The region is the last of a tet's attributes.
-    if (has_regions) mesh.regions.push_back(tet_lines.at_end() ? 0 : tet_lines.number());
-    while (has_regions && !tet_lines.at_end()) mesh.regions.back() = tet_lines.number();
+    double region = 0;
+    long found = 0;
+    for (; !input.line_is_done(); ++found) region = input.number();
+    if (found != attributes)
+      input.fail("the header promises ", attributes, " attributes for each tet, and this one has ", found);
+    file.add_cell(corners, file.has_regions ? file.numbered_label(region) : 0);
   }
-  require_count(tets_name, tet_count, mesh.tets.size(), "tets");
-  return mesh;
+  require_count(tets_name, count, file.cells.size(), "tets");
+  return file;
 }
 
 }  // namespace yasps

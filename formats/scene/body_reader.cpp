@@ -10,23 +10,8 @@ namespace {
 
 using Nodes = ParameterizationDefinition::Nodes;
 
-// What a body and each of its instances can both say.
-std::vector<std::string> instance_keys() {
-  return {"scale",
-          "rotate",
-          "translate",
-          "velocity",
-          "angular_velocity",
-          "fixed",
-          "density",
-          "mass",
-          "center_of_mass",
-          "inertia",
-          "mass_matrix",
-          "material",
-          "parameterization",
-          "energies"};
-}
+// Vertices and cells, in all instances of a body.
+constexpr double kMostElements = 250e6;
 
 class BodyReader {
  public:
@@ -35,7 +20,7 @@ class BodyReader {
       : scene_(scene),
         meshes_(meshes),
         numbers_(numbers),
-        fields_(entry.value.get(), body_keys()),
+        fields_(entry.value.get(), "body"),
         body_{entry.key, entry.where} {}
 
   BodySpec read() {
@@ -47,7 +32,7 @@ class BodyReader {
     }
     const ParameterizationDefinition& definition = read_parameterization();
     read_shape(definition);
-    body_.energies = read_energy_uses(fields_["energies"], definition.energies);
+    body_.energies = read_energy_uses(fields_["energies"], definition.energies, region_names());
     for (EnergyUse& use : body_.energies) {
       if (use.where.file != body_.where.file && use.arguments.empty()) use.where = body_.where;
       read_select(defined(scene_.definitions.energies, use.type, "energy", use.where), use);
@@ -68,11 +53,18 @@ class BodyReader {
   }
 
  private:
-  static std::vector<std::string> body_keys() {
-    std::vector<std::string> keys{"mesh",         "elements",  "thickness", "instances",
-                                  "self_contact", "collision", "pins",      "motion"};
-    for (const std::string& key : instance_keys()) keys.push_back(key);
-    return keys;
+  RegionNames region_names() const { return body_.mesh ? body_.mesh->mesh.region_names : RegionNames(); }
+
+  void require_size(double instances, const YamlNode& node) const {
+    double elements = 0;
+    for (const auto& spec : {body_.mesh, body_.collision_mesh}) {
+      if (spec)
+        elements +=
+            count_of(spec->mesh.vertices) + count_of(spec->mesh.tets) + count_of(spec->mesh.triangles);
+    }
+    if (instances * elements > kMostElements)
+      throw InputError(node.where(), "these instances would have more than ",
+                       static_cast<long>(kMostElements), " vertices and cells; use fewer, or a coarser mesh");
   }
 
   // `select` limits an energy to part of the body, unless the definition has a parameter of that name.
@@ -138,10 +130,8 @@ class BodyReader {
   void read_shape(const ParameterizationDefinition& definition) {
     if (const auto* node = fields_["mesh"]) body_.mesh = meshes_.read(*node);
     if (const auto* node = fields_["collision"]) {
-      const bool is_flag =
-          node->is_scalar() && (lower_case(node->scalar) == "false" || lower_case(node->scalar) == "true");
-      body_.collides = !is_flag || read_flag(*node);
-      if (!is_flag) body_.collision_mesh = meshes_.read(*node);
+      body_.collides = !is_flag(*node) || read_flag(*node);
+      if (!is_flag(*node)) body_.collision_mesh = meshes_.read(*node);
     }
     if (!body_.mesh && fields_["mass_matrix"] == nullptr &&
         (fields_["mass"] == nullptr || fields_["inertia"] == nullptr)) {
@@ -153,8 +143,7 @@ class BodyReader {
         (body_.collision_mesh && body_.collision_mesh->is_plane)) {
       throw InputError(body_.where, "a plane is unbounded, so it can only be the `mesh` of a static body");
     }
-    if (const auto* node = fields_["elements"])
-      body_.elements = Elements{read_choice(*node, {"points", "edges", "triangles", "tets"})};
+    if (fields_["elements"] != nullptr) body_.elements = Elements{fields_.choice("elements")};
     if (const auto* node = fields_["thickness"]) body_.thickness = numbers_.non_negative(*node);
     body_.self_contact =
         fields_["self_contact"] != nullptr ? read_flag(*fields_["self_contact"]) : definition.self_contact;
@@ -165,7 +154,8 @@ class BodyReader {
       fields.forbid_both("mass_matrix", other);
     fields.forbid_both("density", "mass");
     if (const auto* node = fields["density"]) {
-      const Argument density = read_argument({"density", node->where(), std::make_shared<YamlNode>(*node)});
+      const Argument density =
+          read_argument({"density", node->where(), std::make_shared<YamlNode>(*node)}, region_names());
       const Matrix value = numbers_.host().scope().evaluate(density.formula);
       const bool varies = node->is_map() || numbers_.host().varies_in_space(value);
       if (varies && numbers_.host().varies_in_time(value))
@@ -233,7 +223,7 @@ class BodyReader {
   }
 
   void read_instance(const YamlNode& node, InstanceSpec& instance) const {
-    const Fields fields(&node, instance_keys());
+    const Fields fields(&node, "instance");
     instance.where = node.where();
     read_shared(fields, instance);
     for (const YamlNode::Entry& entry : entries_of(fields["parameterization"]))
@@ -245,12 +235,12 @@ class BodyReader {
                          body_.name, "' has no '", energy.key, "'");
       }
       for (const YamlNode::Entry& entry : entries_of(energy.value.get()))
-        instance.energy_arguments[energy.key].push_back(read_argument(entry));
+        instance.energy_arguments[energy.key].push_back(read_argument(entry, region_names()));
     }
   }
 
   void read_grid(const YamlNode& node, const InstanceSpec& base) {
-    const Fields grid(&Fields(&node, {"grid"}).required("grid"), {"count", "spacing"});
+    const Fields grid(&Fields(&node, "instances").required("grid"), "instance_grid");
     Vec3 count = numbers_.vector(grid.required("count"));
     if (numbers_.dimension() == 2) count.z = 1;
     const Vec3 spacing = numbers_.vector(grid.required("spacing"));
@@ -261,6 +251,8 @@ class BodyReader {
       throw InputError(grid["count"]->where(), "counts must be whole numbers from 1 up, for at most ",
                        kMaxInstances, " instances");
     }
+    require_size(count.x * count.y * count.z, node);
+    body_.instances.reserve(static_cast<std::size_t>(count.x * count.y * count.z));
     for (int n = 0; n < count.x * count.y * count.z; ++n) {
       const double row = std::floor(n / count.x);
       body_.instances.emplace_back(base).translation +=
@@ -277,6 +269,7 @@ class BodyReader {
     if (node->is_map()) {
       read_grid(*node, base);
     } else {
+      require_size(count_of(items_of(*node)), *node);
       for (const YamlNode::Pointer& item : items_of(*node))
         read_instance(*item, body_.instances.emplace_back(base));
     }

@@ -26,7 +26,7 @@ std::vector<ParameterDefinition> read_parameters(const YamlNode* map) {
     ParameterDefinition& parameter = parameters.emplace_back(ParameterDefinition{identifier_of(entry)});
     const YamlNode* fallback = entry.value->kind == YamlNode::Kind::null ? nullptr : entry.value.get();
     if (entry.value->is_map()) {
-      const Fields fields(entry.value.get(), {"default", "valid", "shape", "unit", "doc"});
+      const Fields fields(entry.value.get(), "parameter");
       fallback = fields["default"];
       if (const auto* node = fields["valid"]) {
         parameter.valid = read_formula(*node);
@@ -70,8 +70,7 @@ std::pair<std::string, FunctionDefinition> read_function(const YamlNode::Entry& 
   if (!well_formed) throw InputError(entry.where, "a function is named as in `stretch(F, direction)`");
   FunctionDefinition function;
   for (const Formula& argument : head.arguments) function.arguments.push_back(argument.name);
-  const Fields fields(entry.value->is_map() ? entry.value.get() : nullptr,
-                      {"doc", "arguments", "let", "value"});
+  const Fields fields(entry.value->is_map() ? entry.value.get() : nullptr, "function");
   if (const auto* node = fields["arguments"]) {
     for (const YamlNode* name : one_or_many(*node))
       function.arguments.push_back(identifier_of({read_word(*name), name->where(), nullptr}));
@@ -82,10 +81,9 @@ std::pair<std::string, FunctionDefinition> read_function(const YamlNode::Entry& 
 }
 
 EnergyDefinition read_energy(const YamlNode::Entry& entry, bool built_in) {
-  const Fields fields(entry.value.get(), {"doc", "over", "parameters", "let", "energy", "positive",
-                                          "dissipative", "projection", "assembly"});
+  const Fields fields(entry.value.get(), "energy_definition");
   return {read_common(entry, fields, built_in),
-          Over{read_choice(fields.required("over"), over_names())},
+          Over{fields.choice("over")},
           read_formula(fields.required("energy")),
           text_of(fields.required("energy")),
           fields["positive"] == nullptr ? std::nullopt : std::optional(read_formula(*fields["positive"])),
@@ -94,7 +92,7 @@ EnergyDefinition read_energy(const YamlNode::Entry& entry, bool built_in) {
 }
 
 BarrierDefinition read_barrier(const YamlNode::Entry& entry, bool built_in) {
-  const Fields fields(entry.value->is_map() ? entry.value.get() : nullptr, {"doc", "let", "value", "energy"});
+  const Fields fields(entry.value->is_map() ? entry.value.get() : nullptr, "barrier");
   fields.forbid_both("value", "energy");
   const YamlNode* value = entry.value->is_map() ? fields["energy"] : entry.value.get();
   return {read_common(entry, fields, built_in),
@@ -102,9 +100,7 @@ BarrierDefinition read_barrier(const YamlNode::Entry& entry, bool built_in) {
 }
 
 ParameterizationDefinition read_parameterization(const YamlNode::Entry& entry, bool built_in) {
-  const Fields fields(entry.value.get(),
-                      {"doc", "parameters", "let", "dofs", "vertex_dofs", "nodes", "node_dofs", "state",
-                       "position", "rebase", "parts", "energies", "self_contact"});
+  const Fields fields(entry.value.get(), "parameterization_definition");
   ParameterizationDefinition result{read_common(entry, fields, built_in), read_parameters(fields["dofs"]),
                                     read_parameters(fields["vertex_dofs"]),
                                     read_parameters(fields["node_dofs"]), read_parameters(fields["state"])};
@@ -124,8 +120,7 @@ ParameterizationDefinition read_parameterization(const YamlNode::Entry& entry, b
   if (fields["nodes"] != nullptr || fields["node_dofs"] != nullptr) {
     fields.required("node_dofs");
     fields.forbid_both("nodes", "vertex_dofs");
-    result.nodes =
-        ParameterizationDefinition::Nodes{1 + read_choice(fields.required("nodes"), {"cage", "handles"})};
+    result.nodes = ParameterizationDefinition::Nodes{1 + fields.choice("nodes")};
   }
   std::set<std::string> names;
   for (const char* kind : {"parameters", "dofs", "vertex_dofs", "node_dofs", "state"}) {
@@ -138,9 +133,7 @@ ParameterizationDefinition read_parameterization(const YamlNode::Entry& entry, b
 }
 
 LinkDefinition read_link(const YamlNode::Entry& entry, bool built_in, bool is_joint) {
-  std::vector<std::string> keys{"doc", "parameters", "let", "hold", "stiffness"};
-  if (is_joint) keys.insert(keys.end(), {"angle", "distance"});
-  const Fields fields(entry.value.get(), keys);
+  const Fields fields(entry.value.get(), is_joint ? "joint_definition" : "attachment_definition");
   fields.forbid_both("angle", "distance");
   LinkDefinition link{read_common(entry, fields, built_in), read_formula(fields.required("hold")),
                       text_of(fields.required("hold"))};
@@ -154,8 +147,7 @@ LinkDefinition read_link(const YamlNode::Entry& entry, bool built_in, bool is_jo
 }
 
 void read_define(const YamlNode* node, bool built_in, Definitions& into) {
-  const Fields fields(node,
-                      {"functions", "energies", "parameterizations", "barriers", "joints", "attachments"});
+  const Fields fields(node, "define");
   for (const YamlNode::Entry& entry : entries_of(fields["joints"]))
     into.joints[entry.key] = read_link(entry, built_in, true);
   for (const YamlNode::Entry& entry : entries_of(fields["attachments"]))
@@ -172,19 +164,27 @@ void read_define(const YamlNode* node, bool built_in, Definitions& into) {
     into.parameterizations[entry.key] = read_parameterization(entry, built_in);
 }
 
+// A path that cannot be followed is reported when it is read.
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path result = std::filesystem::weakly_canonical(path, error);
+  return error ? path : result;
+}
+
 // Each file is read once, so includes may repeat or form a circle.
 void read_with_includes(const YamlNode& file, SceneSpec& spec, std::set<std::filesystem::path>& seen,
-                        int depth) {
+                        int depth, std::vector<YamlNode::Pointer>& files) {
   constexpr int kDeepestInclude = 32;
   if (const YamlNode* includes = file.find("include")) {
     if (depth == kDeepestInclude)
       throw InputError(includes->where(), "includes are nested more than ", kDeepestInclude, " deep");
     for (const YamlNode* name : one_or_many(*includes)) {
       const std::filesystem::path path = name->source->folder / read_word(*name);
-      if (!seen.insert(std::filesystem::weakly_canonical(path)).second) continue;
+      if (!seen.insert(resolved(path)).second) continue;
       const YamlNode::Pointer included = read_yaml(path, name->where());
-      const Fields known(included.get(), {"version", "include", "define", "parameters"});
-      read_with_includes(*included, spec, seen, depth + 1);
+      const Fields known(included.get(), "included");
+      files.push_back(included);
+      read_with_includes(*included, spec, seen, depth + 1, files);
     }
   }
   read_define(file.find("define"), false, spec.definitions);
@@ -211,12 +211,16 @@ Definitions built_in_definitions(int dimension) {
   return definitions;
 }
 
-void read_definitions(const YamlNode& file, SceneSpec& spec) {
-  std::set<std::filesystem::path> seen{std::filesystem::weakly_canonical(file.source->name)};
-  read_with_includes(file, spec, seen, 0);
+std::vector<YamlNode::Pointer> read_definitions(const YamlNode& file, SceneSpec& spec) {
+  std::set<std::filesystem::path> seen{resolved(file.source->name)};
+  std::vector<YamlNode::Pointer> included;
+  read_with_includes(file, spec, seen, 0, included);
+  return included;
 }
 
-std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<EnergyUse> defaults) {
+std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<EnergyUse> defaults,
+                                        const RegionNames& regions) {
+  const std::vector<std::string> own_keys = key_names("energy_use");
   std::vector<EnergyUse> uses;
   for (const YamlNode::Entry& entry : entries_of(node)) {
     EnergyUse use{entry.key, entry.key, entry.where, {}, read_options(*entry.value)};
@@ -226,9 +230,8 @@ std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<Energy
     if (entry.value->is_scalar() && !read_flag(*entry.value)) continue;
     for (const YamlNode::Entry& argument :
          entries_of(entry.value->is_scalar() ? nullptr : entry.value.get())) {
-      if (argument.key != "type" && argument.key != "projection" && argument.key != "assembly" &&
-          argument.key != "select")
-        use.arguments.push_back(read_argument(argument));
+      if (std::ranges::count(own_keys, argument.key) == 0)
+        use.arguments.push_back(read_argument(argument, regions));
     }
     uses.push_back(std::move(use));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/spec/scene_spec.h"
-#include "formats/scene/document.h"
+#include "formats/scene/values.h"
 
 namespace yasps {
 
@@ -9,10 +9,12 @@ namespace yasps {
 Definitions built_in_definitions(int dimension = 3);
 
 // Adds a file's `include`s and then its `define` and `parameters`; later ones replace earlier ones.
-void read_definitions(const YamlNode& file, SceneSpec& spec);
+// Returns the included files.
+std::vector<YamlNode::Pointer> read_definitions(const YamlNode& file, SceneSpec& spec);
 
 // A map of `energies`, over `defaults`: an entry replaces the default of its name or type, and `false`
 // removes it.
-std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<EnergyUse> defaults);
+std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<EnergyUse> defaults,
+                                        const RegionNames& regions = {});
 
 }  // namespace yasps

@@ -47,6 +47,7 @@ class TreeBuilder final : public YAML::EventHandler {
       throw InputError(node->where(), "'", value, "' is cut short; ", kQuoteAdvice);
     }
     node->scalar = value;
+    node->expanded_size += static_cast<long>(value.size() / 4);
     finish(node, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -196,9 +197,8 @@ YamlNode::Pointer parse_yaml(SourceText source) {
 }
 
 YamlNode::Pointer read_yaml(const std::filesystem::path& path, const SourceLocation& wanted_at) {
-  std::optional<std::string> content = read_file(path);
-  if (!content) throw InputError(wanted_at, "cannot read ", path.string(), ": ", std::strerror(errno));
-  return parse_yaml({path.string(), std::move(*content), path.parent_path()});
+  return parse_yaml(
+      {path.string(), read_input_file(path, YamlNode::kMaxBytes, wanted_at), path.parent_path()});
 }
 
 YamlNode::Pointer with_override(const YamlNode::Pointer& root, const std::string& assignment) {

@@ -28,7 +28,8 @@ struct YamlNode {
   };
 
   static constexpr int kMaxDepth = 100;
-  // With every alias written out.
+  static constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
+  // With every alias written out. A long scalar counts once for each four characters.
   static constexpr long kMaxNodes = 20'000'000;
 
   Kind kind = Kind::null;

@@ -7,16 +7,16 @@
 namespace yasps {
 namespace {
 
-// Reads what joints and attachments share. `keys` are those that the caller reads.
-Fields read_link(const YamlNode::Entry& entry, const LinkDefinition& definition,
-                 std::vector<std::string> keys, const Numbers& numbers, LinkSpec& link) {
-  keys.insert(keys.end(), {"type", "between", "stiffness", "collide", "until"});
+// Reads what joints and attachments share.
+Fields read_link(const YamlNode::Entry& entry, const LinkDefinition& definition, const char* section,
+                 const Numbers& numbers, LinkSpec& link) {
+  std::vector<std::string> keys;
   for (const YamlNode::Entry& given : entries_of(entry.value.get())) {
     if (std::ranges::count(definition.parameters, given.key, &ParameterDefinition::name) > 0)
       link.arguments.push_back(read_argument(given));
   }
   for (const ParameterDefinition& parameter : definition.parameters) keys.push_back(parameter.name);
-  const Fields fields(entry.value.get(), keys);
+  const Fields fields(entry.value.get(), section, keys);
   link.name = entry.key;
   link.where = entry.where;
   link.type = definition.name;
@@ -33,7 +33,7 @@ Fields read_link(const YamlNode::Entry& entry, const LinkDefinition& definition,
 }
 
 MotorSpec read_motor(const YamlNode& node, const Numbers& numbers) {
-  const Fields fields(&node, {"position", "velocity", "max_force", "stiffness"});
+  const Fields fields(&node, "motor");
   fields.forbid_both("position", "velocity");
   fields.forbid_both("velocity", "stiffness");
   MotorSpec motor;
@@ -66,8 +66,7 @@ JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definition
                      "' needs a `type`: ", joined(names_of(definitions.joints)));
   const LinkDefinition& definition = defined(definitions.joints, read_word(*type), "joint", type->where());
   JointSpec joint;
-  const Fields fields = read_link(
-      entry, definition, {"point", "axis", "limits", "motor", "friction", "damping"}, numbers, joint);
+  const Fields fields = read_link(entry, definition, "joint", numbers, joint);
   for (const char* key : {"limits", "motor", "friction", "damping"}) {
     if (fields[key] != nullptr && !definition.coordinate)
       throw InputError(fields[key]->where(), "a '", joint.type, "' joint has no coordinate for `", key,
@@ -100,8 +99,7 @@ AttachmentSpec read_attachment(const YamlNode::Entry& entry, const Definitions& 
               type == nullptr ? entry.where : type->where());
   AttachmentSpec attachment;
   attachment.collide = true;
-  const Fields fields =
-      read_link(entry, definition, {"vertices", "select", "onto", "within"}, numbers, attachment);
+  const Fields fields = read_link(entry, definition, "attachment", numbers, attachment);
   if (attachment.first.name.empty())
     throw InputError(fields["between"]->where(),
                      "`between` names two bodies; to hold vertices to the world, use `pins`");

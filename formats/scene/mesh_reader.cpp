@@ -60,43 +60,69 @@ SimplexMesh read_in_place(const Fields& fields, const Numbers& numbers) {
   return mesh;
 }
 
-SimplexMesh read_source(const std::string& kind, const Fields& mesh, const Numbers& numbers) {
+MeshFileOptions read_file_options(const Fields& fields, const Numbers& numbers) {
+  MeshFileOptions options;
+  if (const auto* node = fields["object"]) {
+    for (const YamlNode* name : one_or_many(*node)) options.objects.push_back(read_word(*name));
+  }
+  if (const auto* node = fields["weld"]) {
+    if (!is_flag(*node)) options.weld_distance = numbers.non_negative(*node);
+    options.welds = !is_flag(*node) || read_flag(*node);
+  }
+  return options;
+}
+
+// Vertices in no cell do not count, unless there are only points.
+Bounds used_bounds(const SimplexMesh& mesh) {
+  Bounds bounds;
+  for (const std::span<const int> cells : {flat(mesh.tets), flat(mesh.triangles), flat(mesh.edges)}) {
+    for (const int v : cells) bounds = bounds + Bounds{mesh.vertices[v], mesh.vertices[v]};
+  }
+  return bounds.low.x <= bounds.high.x ? bounds : bounds_of(mesh.vertices);
+}
+
+SimplexMesh read_source(const std::string& kind, const Fields& mesh, const Numbers& numbers,
+                        SceneSpec& scene) {
   const YamlNode* node = mesh[kind];
-  if (kind == "file") return read_mesh_file(node->source->folder / read_word(*node), node->where());
+  if (kind == "file") {
+    return read_mesh_file(scene.files.emplace_back(node->source->folder / read_word(*node)),
+                          read_file_options(mesh, numbers), node->where(),
+                          [&](const std::string& note) { scene.notes.push_back(note); });
+  }
   if (kind == "vertices") return read_in_place(mesh, numbers);
   const bool planar = numbers.dimension() == 2;
   if (kind == "box" && !planar) {
-    const Fields fields(node, {"size", "cells"});
+    const Fields fields(node, "grid");
     const auto size = read_sizes<3>(fields.required("size"), numbers);
     return make_box({size[0], size[1], size[2]}, read_cells<3>(fields["cells"], numbers, 6));
   }
   if (kind == "sphere") {
-    const Fields fields(node, {"radius", "subdivisions"});
+    const Fields fields(node, "sphere");
     const double radius = numbers.positive(fields.required("radius"));
     const int subdivisions =
         fields["subdivisions"] != nullptr ? numbers.integer(*fields["subdivisions"], 0, 9) : 2;
     return planar ? make_disc(radius, 1 << subdivisions) : make_sphere(radius, subdivisions);
   }
   if (kind == "grid" || kind == "box") {
-    const Fields fields(node, {"size", "cells"});
+    const Fields fields(node, "grid");
     SimplexMesh grid = make_grid(read_sizes<2>(fields.required("size"), numbers),
                                  read_cells<2>(fields["cells"], numbers, 2));
     for (Vec3& vertex : grid.vertices) vertex = planar ? Vec3{vertex.x, vertex.z, 0} : vertex;
     return grid;
   }
   if (kind == "line") {
-    const Fields fields(node, {"length", "cells"});
+    const Fields fields(node, "line");
     return make_line(numbers.positive(fields.required("length")),
                      read_cells<1>(fields["cells"], numbers, 1)[0]);
   }
-  const Fields fields(node, {"point", "normal"});
+  const Fields fields(node, "plane");
   const Vec3 point = fields["point"] != nullptr ? numbers.vector(*fields["point"]) : Vec3{};
   const Vec3 normal = fields["normal"] != nullptr ? numbers.direction(*fields["normal"]) : Vec3{0, 1, 0};
   return {{point, point + perpendicular(normal), point + cross(normal, perpendicular(normal))}};
 }
 
 TetOptions read_tet_options(const YamlNode* node, const Numbers& numbers) {
-  const Fields fields(node, {"quality", "max_volume", "keep_surface"});
+  const Fields fields(node, "tetrahedralize");
   TetOptions options;
   if (const auto* value = fields["quality"]) options.quality = numbers.non_negative(*value);
   if (options.quality > 0 && options.quality < 1.1)
@@ -128,12 +154,9 @@ void read_regions(const YamlNode& node, const Numbers& numbers, SimplexMesh& mes
                            numbers.host().scope().evaluate_as(read_formula(node), kScalar), {}, centers);
 }
 
-std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& numbers) {
+std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& numbers, SceneSpec& scene) {
   const std::vector<std::string> sources{"file", "vertices", "box", "sphere", "grid", "line", "plane"};
-  std::vector<std::string> keys{"tets",    "triangles", "edges", "groups",
-                                "regions", "center",    "scale", "tetrahedralize"};
-  keys.insert(keys.begin(), sources.begin(), sources.end());
-  const Fields fields(&node, keys);
+  const Fields fields(&node, "mesh");
   const auto source =
       std::ranges::find_if(sources, [&](const std::string& key) { return fields[key] != nullptr; });
   if (source == sources.end()) throw InputError(node.where(), "a mesh needs one of: ", joined(sources));
@@ -141,23 +164,31 @@ std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& n
   for (const char* cells : {"tets", "triangles", "edges"})
     fields.forbid_both(*source == "vertices" ? "file" : *source, cells);
 
-  auto spec = std::make_shared<MeshSpec>(MeshSpec{node.where(), read_source(*source, fields, numbers),
+  for (const char* key : {"object", "weld"}) {
+    if (*source != "file") fields.forbid_both(*source, key);
+  }
+
+  auto spec = std::make_shared<MeshSpec>(MeshSpec{node.where(), read_source(*source, fields, numbers, scene),
                                                   read_tet_options(fields["tetrahedralize"], numbers),
                                                   *source == "plane", *source == "sphere"});
+  if (*source == "file") spec->file = scene.files.back();
   std::vector<Vec3>& vertices = spec->mesh.vertices;
   const Vec3 center = fields["center"] != nullptr && read_flag(*fields["center"]) && !spec->is_plane
-                          ? bounds_of(vertices).center()
+                          ? used_bounds(spec->mesh).center()
                           : Vec3{};
   const Vec3 scale = fields["scale"] != nullptr ? read_scale(*fields["scale"], numbers) : Vec3{1, 1, 1};
   for (Vec3& v : vertices)
     v = {scale.x * (v.x - center.x), scale.y * (v.y - center.y), scale.z * (v.z - center.z)};
+  if (std::ranges::any_of(vertices, [](Vec3 v) { return !(max_abs(v) < kLargestCoordinate); }))
+    throw InputError(node.where(), "a coordinate of this mesh is beyond ", kLargestCoordinate,
+                     " m; check its `scale`");
   if (numbers.dimension() == 2 && !spec->is_plane) flatten(*spec);
   if (const auto* list = fields["regions"]) read_regions(*list, numbers, spec->mesh);
   for (const YamlNode::Entry& group : entries_of(fields["groups"])) {
     for (const YamlNode::Pointer& index : items_of(*group.value))
       spec->mesh.groups[group.key].push_back(numbers.integer(*index, 0, count_of(vertices) - 1));
   }
-  const Vec3 size = bounds_of(vertices).size();
+  const Vec3 size = used_bounds(spec->mesh).size();
   if (spec->tet_options.max_volume > 0 &&
       size.x * size.y * size.z / spec->tet_options.max_volume > kMaxGeneratedElements) {
     throw InputError(fields["tetrahedralize"]->where(), "this would make more than ", kMaxGeneratedElements,
@@ -178,12 +209,14 @@ Vec3 read_scale(const YamlNode& node, const Numbers& numbers) {
   return {factors[0], factors[1], factors[2]};
 }
 
-MeshTable::MeshTable(const YamlNode* named, const Numbers& numbers) : numbers_(&numbers) {
-  for (const YamlNode::Entry& entry : entries_of(named)) named_[entry.key] = read_mesh(*entry.value, numbers);
+MeshTable::MeshTable(const YamlNode* named, const Numbers& numbers, SceneSpec& scene)
+    : numbers_(&numbers), scene_(&scene) {
+  for (const YamlNode::Entry& entry : entries_of(named))
+    named_[entry.key] = read_mesh(*entry.value, numbers, scene);
 }
 
 std::shared_ptr<const MeshSpec> MeshTable::read(const YamlNode& node) const {
-  if (!node.is_scalar()) return read_mesh(node, *numbers_);
+  if (!node.is_scalar()) return read_mesh(node, *numbers_, *scene_);
   if (named_.contains(node.scalar)) return named_.at(node.scalar);
   const bool is_path = node.scalar.find('.') != std::string::npos;
   throw InputError(

@@ -8,7 +8,7 @@ std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbe
   if (planar && node.is_scalar()) return {kUp, kPi / 180 * numbers.number(node)};
   if (!node.is_map())
     throw InputError(node.where(), "a rotation is written {axis: [x, y, z], degrees: ANGLE}");
-  const Fields fields(&node, {"axis", "degrees"});
+  const Fields fields(&node, "rotation");
   const double radians = kPi / 180 * numbers.number(fields.required("degrees"));
   if (!planar) return {numbers.direction(fields.required("axis")), radians};
   const double along = fields["axis"] == nullptr ? 1 : read_about_z(*fields["axis"], numbers);
@@ -26,7 +26,7 @@ double read_about_z(const YamlNode& node, const Numbers& numbers) {
 Selection read_selection(const YamlNode& node, const Numbers& numbers) {
   Selection selection{node.where()};
   if (node.is_map()) {
-    selection.group = read_word(Fields(&node, {"group"}).required("group"));
+    selection.group = read_word(Fields(&node, "group_selection").required("group"));
   } else if (node.is_list()) {
     for (const YamlNode::Pointer& index : node.items) selection.indices.push_back(numbers.integer(*index, 0));
   } else {
@@ -42,9 +42,9 @@ Selection read_selection(const YamlNode& node, const Numbers& numbers) {
 MotionSpec read_motion(const YamlNode& node, const Numbers& numbers) {
   if (!node.is_map()) return {read_formula(node), {}};
   MotionSpec motion;
-  const YamlNode& list = Fields(&node, {"keyframes"}).required("keyframes");
+  const YamlNode& list = Fields(&node, "motion").required("keyframes");
   for (const YamlNode::Pointer& item : items_of(list)) {
-    const Fields fields(item.get(), {"t", "translate", "rotate"});
+    const Fields fields(item.get(), "keyframe");
     Keyframe frame{numbers.number(fields.required("t"))};
     if (const auto* value = fields["translate"]) frame.translation = numbers.vector(*value);
     if (const auto* value = fields["rotate"])
@@ -68,7 +68,7 @@ std::vector<YamlNode::Entry> named_pins(const YamlNode* node) {
 PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers) {
   if (!entry.value->is_map())
     throw InputError(entry.where, "`pins` maps a name to each pin, as in {top: {select: \"X[1] > 0.9\"}}");
-  const Fields fields(entry.value.get(), {"select", "motion", "stiffness", "from", "until"});
+  const Fields fields(entry.value.get(), "pin");
   PinSpec pin{entry.key, read_selection(fields.required("select"), numbers)};
   if (const auto* node = fields["motion"]) pin.motion = read_motion(*node, numbers);
   if (const auto* node = fields["stiffness"]) pin.stiffness = numbers.positive(*node);

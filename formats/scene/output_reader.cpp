@@ -9,14 +9,13 @@ FieldSpec read_field(const YamlNode::Entry& entry) {
     field.value = read_formula(*entry.value);
     return field;
   }
-  const Fields fields(entry.value.get(), {"value", "over", "energy", "primitive"});
+  const Fields fields(entry.value.get(), "field");
   fields.forbid_both("over", "energy");
   fields.forbid_both("over", "primitive");
   fields.forbid_both("energy", "primitive");
   field.value =
       fields["value"] != nullptr ? read_formula(*fields["value"]) : Formula::named(field.name, entry.where);
-  if (const auto* node = fields["over"])
-    field.over = read_choice(*node, {"elements", "vertices"}) == 0 ? Over::elements : Over::vertices;
+  if (fields["over"] != nullptr) field.over = fields.choice("over") == 0 ? Over::elements : Over::vertices;
   if (const auto* node = fields["energy"]) field.energy = NameAt{read_word(*node), node->where()};
   if (const auto* node = fields["primitive"]) field.primitive = NameAt{read_word(*node), node->where()};
   return field;
@@ -24,10 +23,17 @@ FieldSpec read_field(const YamlNode::Entry& entry) {
 
 }  // namespace
 
-void read_output(const YamlNode* map, SceneSpec& spec) {
-  const Fields fields(map, {"fields", "trace"});
+void read_output(const YamlNode* map, const Numbers& numbers, SceneSpec& spec) {
+  const Fields fields(map, "output");
   for (const YamlNode::Entry& entry : entries_of(fields["fields"])) spec.fields.push_back(read_field(entry));
   if (const auto* node = fields["trace"]) spec.solver.traces = read_flag(*node);
+  if (const auto* node = fields["every"]) spec.output.every = numbers.integer(*node, 1);
+  const YamlNode* given = fields["checkpoint"];
+  const bool is_word = given != nullptr && given->is_scalar();
+  spec.output.checkpoints = !is_word || read_flag(*given);
+  const Fields checkpoint(is_word ? nullptr : given, "checkpoint");
+  if (const auto* node = checkpoint["seconds"]) spec.output.checkpoint_seconds = numbers.non_negative(*node);
+  if (const auto* node = checkpoint["frames"]) spec.output.checkpoint_frames = numbers.integer(*node, 1);
 }
 
 }  // namespace yasps

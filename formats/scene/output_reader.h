@@ -5,6 +5,6 @@
 namespace yasps {
 
 // The scene's `output`.
-void read_output(const YamlNode* map, SceneSpec& spec);
+void read_output(const YamlNode* map, const Numbers& numbers, SceneSpec& spec);
 
 }  // namespace yasps

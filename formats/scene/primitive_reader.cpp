@@ -4,7 +4,7 @@ namespace yasps {
 namespace {
 
 ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numbers) {
-  const Fields fields(entry.value.get(), {"to", "indices", "within", "local"});
+  const Fields fields(entry.value.get(), "connection");
   ConnectionSpec connection{identifier_of(entry), entry.where};
   for (const YamlNode* name : one_or_many(fields.required("to")))
     connection.to.push_back({read_word(*name), name->where()});
@@ -17,8 +17,7 @@ ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numb
   }
   const YamlNode& indices = fields.required("indices");
   if (indices.is_scalar()) {
-    const std::vector<std::string> kinds{"neighbors", "vertices", "edges",   "triangles", "hinges",
-                                         "tets",      "bends",    "patches", "neighbours"};
+    const std::vector<std::string> kinds = choices_of("connection", "indices");
     connection.topology = kinds[read_choice(indices, kinds) % (kinds.size() - 1)];
     return connection;
   }
@@ -32,7 +31,7 @@ ConnectionSpec read_connection(const YamlNode::Entry& entry, const Numbers& numb
 
 PrimitiveEnergySpec read_energy(const YamlNode::Entry& entry) {
   if (!entry.value->is_map()) return {entry.key, entry.where, {}, read_formula(*entry.value)};
-  const Fields fields(entry.value.get(), {"energy", "let", "positive", "projection", "assembly"});
+  const Fields fields(entry.value.get(), "primitive_energy");
   return {entry.key,
           entry.where,
           read_bindings(fields["let"]),
@@ -45,7 +44,7 @@ PrimitiveEnergySpec read_energy(const YamlNode::Entry& entry) {
 
 PrimitiveSpec read_primitive(const YamlNode::Entry& entry, const Numbers& numbers) {
   constexpr int kMostInstances = 50'000'000;
-  const Fields fields(entry.value.get(), {"count", "connect", "attributes", "dofs", "energies"});
+  const Fields fields(entry.value.get(), "primitive");
   PrimitiveSpec primitive{entry.key, entry.where};
   if (const auto* node = fields["count"]) primitive.count = numbers.integer(*node, 1, kMostInstances);
   for (const YamlNode::Entry& connection : entries_of(fields["connect"])) {

@@ -4,6 +4,7 @@
 
 #include "formats/scene/body_reader.h"
 #include "formats/scene/definitions_reader.h"
+#include "formats/scene/fingerprint.h"
 #include "formats/scene/link_reader.h"
 #include "formats/scene/output_reader.h"
 #include "formats/scene/primitive_reader.h"
@@ -12,18 +13,17 @@ namespace yasps {
 namespace {
 
 void read_time(const YamlNode* map, const Numbers& numbers, TimeSpec& time) {
-  const Fields fields(map, {"dt", "frames", "substeps", "integrator"});
+  const Fields fields(map, "time");
   if (const auto* node = fields["dt"]) time.dt = numbers.positive(*node);
   if (const auto* node = fields["frames"]) time.frames = numbers.integer(*node, 0);
   if (const auto* node = fields["substeps"]) time.substeps = numbers.integer(*node, 1);
-  if (const auto* node = fields["integrator"])
-    time.integrator = Integrator{read_choice(*node, {"implicit_euler", "bdf2", "static"})};
+  if (fields["integrator"] != nullptr) time.integrator = Integrator{fields.choice("integrator")};
 }
 
 SolverSpec read_solver(const YamlNode* map, const TimeSpec& time, const Numbers& numbers) {
-  const Fields fields(map, {"newton", "linear"});
-  const Fields newton(fields["newton"], {"tolerance", "max_iterations"});
-  const Fields linear(fields["linear"], {"tolerance", "max_iterations", "preconditioner"});
+  const Fields fields(map, "solver");
+  const Fields newton(fields["newton"], "newton");
+  const Fields linear(fields["linear"], "linear");
   SolverSpec solver;
   // With no inertia to stiffen them, a body's softest modes hide in a loosely solved residual.
   if (time.is_static()) solver.linear.tolerance = 1e-6;
@@ -34,9 +34,8 @@ SolverSpec read_solver(const YamlNode* map, const TimeSpec& time, const Numbers&
     throw InputError(linear["tolerance"]->where(),
                      "this tolerance is a ratio of residuals, so it must be below 1");
   if (const auto* node = linear["max_iterations"]) solver.linear.max_iterations = numbers.integer(*node, 2);
-  if (const auto* node = linear["preconditioner"])
-    solver.linear.preconditioner =
-        static_cast<Preconditioner>(read_choice(*node, {"auto", "block_jacobi", "multilevel"}));
+  if (linear["preconditioner"] != nullptr)
+    solver.linear.preconditioner = static_cast<Preconditioner>(linear.choice("preconditioner"));
   return solver;
 }
 
@@ -45,7 +44,7 @@ double read_stiffness(const YamlNode& node, const Numbers& numbers) {
 }
 
 PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
-  const Fields fields(&map, {"between", "friction", "stiffness", "enabled"});
+  const Fields fields(&map, "pair");
   const std::vector<YamlNode::Pointer>& names = items_of(fields.required("between"));
   if (names.size() != 2)
     throw InputError(fields["between"]->where(), "`between` names two bodies, instances or materials");
@@ -58,9 +57,7 @@ PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
 
 ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbers& numbers) {
   const Definitions& definitions = spec.definitions;
-  const Fields fields(
-      map, {"enabled", "distance", "friction", "slip_velocity", "friction_iterations", "stiffness", "barrier",
-            "projection", "assembly", "materials", "pairs", "report"});
+  const Fields fields(map, "contact");
   ContactSpec contact;
   // An equilibrium must hold with its own normal forces, not those of the frame before.
   if (spec.time.is_static()) contact.friction_iterations = 50;
@@ -78,7 +75,7 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
                      suggestion(contact.barrier, names_of(definitions.barriers)));
   }
   for (const YamlNode::Entry& material : entries_of(fields["materials"])) {
-    const YamlNode* friction = Fields(material.value.get(), {"friction"})["friction"];
+    const YamlNode* friction = Fields(material.value.get(), "material")["friction"];
     contact.materials[material.key] =
         friction == nullptr ? std::nullopt : std::optional(numbers.non_negative(*friction));
   }
@@ -87,8 +84,8 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
   }
   if (const auto* node = fields["report"]) {
     for (const YamlNode* kind : one_or_many(*node))
-      (read_choice(*kind, {"pairs", "vertices"}) == 0 ? contact.report_pairs : contact.report_vertices) =
-          true;
+      (read_choice(*kind, choices_of("contact", "report")) == 0 ? contact.report_pairs
+                                                                : contact.report_vertices) = true;
   }
   return contact;
 }
@@ -119,9 +116,7 @@ void check_names(const SceneSpec& spec) {
 
 SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& overrides) {
   for (const std::string& assignment : overrides) root = with_override(root, assignment);
-  const Fields fields(root.get(),
-                      {"version", "dimension", "time", "gravity", "parameters", "include", "define", "meshes",
-                       "bodies", "primitives", "joints", "attachments", "contact", "solver", "output"});
+  const Fields fields(root.get(), "scene");
   SceneSpec spec;
   if (const auto* node = fields["dimension"]) {
     SceneSpec first_look;
@@ -129,7 +124,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
     spec.dimension = Numbers(first_look).integer(*node, 2, 3);
   }
   spec.definitions = built_in_definitions(spec.dimension);
-  read_definitions(*root, spec);
+  const std::vector<YamlNode::Pointer> included = read_definitions(*root, spec);
   const Numbers numbers(spec);
   if (const auto* node = fields["version"]; node != nullptr && numbers.number(*node) != 1) {
     throw InputError(node->where(), "this program reads version 1 of the scene format");
@@ -140,7 +135,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   for (const auto& [name, formula] : spec.parameters) numbers.host().scope().value_of(name, formula.where);
   spec.solver = read_solver(fields["solver"], spec.time, numbers);
   spec.contact = read_contact(fields["contact"], spec, numbers);
-  const MeshTable meshes(fields["meshes"], numbers);
+  const MeshTable meshes(fields["meshes"], numbers, spec);
   for (const YamlNode::Entry& body : entries_of(fields["bodies"]))
     spec.bodies.push_back(read_body(body, spec, meshes, numbers));
   if (spec.bodies.empty()) throw InputError(root->where(), "the scene has no `bodies`");
@@ -150,8 +145,9 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
     spec.joints.push_back(read_joint(joint, spec.definitions, numbers));
   for (const YamlNode::Entry& attachment : entries_of(fields["attachments"]))
     spec.attachments.push_back(read_attachment(attachment, spec.definitions, numbers));
-  read_output(fields["output"], spec);
+  read_output(fields["output"], numbers, spec);
   check_names(spec);
+  spec.fingerprint = fingerprint_of(*root, included, spec);
   return spec;
 }
 

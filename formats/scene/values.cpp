@@ -7,6 +7,8 @@
 namespace yasps {
 namespace {
 
+constexpr std::array kFlags{"false", "true", "no", "yes", "off", "on"};
+
 std::string description(const YamlNode& node) {
   if (node.is_scalar()) return "'" + node.scalar.substr(0, 60) + "'";
   return node.is_list() ? "a list" : (node.is_map() ? "a map" : "nothing");
@@ -36,7 +38,10 @@ std::vector<std::pair<int, int>> places_of(const YamlNode& node) {
 
 }  // namespace
 
-Fields::Fields(const YamlNode* node, const std::vector<std::string>& known) : node_(node) {
+Fields::Fields(const YamlNode* node, const char* section, const std::vector<std::string>& more)
+    : node_(node), section_(section) {
+  std::vector<std::string> known = key_names(section);
+  known.insert(known.end(), more.begin(), more.end());
   for (const YamlNode::Entry& entry : entries_of(node)) {
     if (std::ranges::count(known, entry.key) > 0) continue;
     const bool unspaced = entry.key.find(':') != std::string::npos;
@@ -49,6 +54,10 @@ const YamlNode& Fields::required(const std::string& key) const {
   if ((*this)[key] == nullptr)
     throw InputError(node_ == nullptr ? SourceLocation{} : node_->where(), "`", key, "` is missing here");
   return *(*this)[key];
+}
+
+int Fields::choice(const std::string& key) const {
+  return read_choice(required(key), choices_of(section_, key));
 }
 
 void Fields::forbid_both(const std::string& a, const std::string& b) const {
@@ -89,9 +98,9 @@ int read_choice(const YamlNode& node, const std::vector<std::string>& choices) {
   return static_cast<int>(found - choices.begin());
 }
 
-bool read_flag(const YamlNode& node) {
-  return read_choice(node, {"false", "true", "no", "yes", "off", "on"}) % 2 == 1;
-}
+bool is_flag(const YamlNode& node) { return std::ranges::count(kFlags, lower_case(node.scalar)) > 0; }
+
+bool read_flag(const YamlNode& node) { return read_choice(node, {kFlags.begin(), kFlags.end()}) % 2 == 1; }
 
 Formula read_formula(const YamlNode& node) {
   if (node.is_list()) {
@@ -130,7 +139,7 @@ Bindings read_bindings(const YamlNode* node) {
 namespace {
 
 // A region that is not listed gets NaN, which is reported with its element.
-Formula by_region(const YamlNode& map) {
+Formula by_region(const YamlNode& map, const RegionNames& names) {
   constexpr std::size_t kMostRegions = 500;
   if (entries_of(&map).size() > kMostRegions)
     throw InputError(map.where(), "at most ", kMostRegions,
@@ -139,7 +148,9 @@ Formula by_region(const YamlNode& map) {
   Formula result = fallback != nullptr ? read_formula(*fallback) : Formula::of(std::nan(""), map.where());
   for (const YamlNode::Entry& entry : entries_of(&map)) {
     if (entry.key == "default") continue;
-    const Formula number = parse_formula(entry.key, [&](std::size_t) { return entry.where; });
+    const Formula number = names.contains(entry.key)
+                               ? Formula::of(names.at(entry.key), entry.where)
+                               : parse_formula(entry.key, [&](std::size_t) { return entry.where; });
     const Formula test{
         Formula::Kind::call, 0, "==", {Formula::named("region", entry.where), number}, entry.where};
     Formula choice{Formula::Kind::call, 0, "select", {test, read_formula(*entry.value)}, map.where()};
@@ -151,11 +162,11 @@ Formula by_region(const YamlNode& map) {
 
 }  // namespace
 
-Argument read_argument(const YamlNode::Entry& entry) {
+Argument read_argument(const YamlNode::Entry& entry, const RegionNames& regions) {
   if (!entry.value->is_map()) return {entry.key, entry.where, read_formula(*entry.value)};
-  const Fields fields(entry.value.get(), {"values", "regions"});
+  const Fields fields(entry.value.get(), "listed_argument");
   fields.forbid_both("values", "regions");
-  if (const auto* node = fields["regions"]) return {entry.key, entry.where, by_region(*node)};
+  if (const auto* node = fields["regions"]) return {entry.key, entry.where, by_region(*node, regions)};
   const YamlNode& values = fields.required("values");
   items_of(values);
   return {entry.key, entry.where, read_formula(values), true};
@@ -164,9 +175,9 @@ Argument read_argument(const YamlNode::Entry& entry) {
 EnergyOptions read_options(const YamlNode& map) {
   EnergyOptions options;
   if (const auto* node = map.find("projection"))
-    options.projection = Projection{read_choice(*node, {"auto", "abs", "clamp", "none"})};
+    options.projection = Projection{read_choice(*node, choices_of("energy_use", "projection"))};
   if (const auto* node = map.find("assembly"))
-    options.assembly = Assembly{read_choice(*node, {"auto", "fused", "separate"})};
+    options.assembly = Assembly{read_choice(*node, choices_of("energy_use", "assembly"))};
   return options;
 }
 

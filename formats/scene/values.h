@@ -8,24 +8,29 @@
 
 #include "engine/spec/host_scope.h"
 #include "formats/scene/document.h"
+#include "formats/scene/scene_keys.h"
 
 namespace yasps {
 
-// A map whose keys must all be among the known ones. A null node, or none, is an empty map.
+// A map whose keys must all be among those of a section of `scene_keys`, or `more`. A null node, or none, is
+// an empty map.
 class Fields {
  public:
-  Fields(const YamlNode* node, const std::vector<std::string>& known);
+  Fields(const YamlNode* node, const char* section, const std::vector<std::string>& more = {});
 
   // Null if the key is absent.
   const YamlNode* operator[](const std::string& key) const {
     return node_ == nullptr ? nullptr : node_->find(key);
   }
   const YamlNode& required(const std::string& key) const;
+  // The place of a required key's value among its choices.
+  int choice(const std::string& key) const;
   // Throws if both keys are given.
   void forbid_both(const std::string& a, const std::string& b) const;
 
  private:
   const YamlNode* node_;
+  const char* section_;
 };
 
 const std::vector<YamlNode::Entry>& entries_of(const YamlNode* node);
@@ -36,14 +41,16 @@ std::vector<const YamlNode*> one_or_many(const YamlNode& node);
 const std::string& read_word(const YamlNode& node);
 // The place of the word among `choices`, in any letter case.
 int read_choice(const YamlNode& node, const std::vector<std::string>& choices);
+bool is_flag(const YamlNode& node);
 bool read_flag(const YamlNode& node);
 // A scalar's text, or a list as a vector, or a list of lists as a matrix.
 Formula read_formula(const YamlNode& node);
 // A name that formulas can use.
 const std::string& identifier_of(const YamlNode::Entry& entry);
 Bindings read_bindings(const YamlNode* node);
-// A formula, {values: [...]}, or {regions: {NUMBER: formula, default: formula}}.
-Argument read_argument(const YamlNode::Entry& entry);
+// A formula, {values: [...]}, or {regions: {NUMBER or NAME: formula, default: formula}}.
+using RegionNames = std::map<std::string, double>;
+Argument read_argument(const YamlNode::Entry& entry, const RegionNames& regions = {});
 EnergyOptions read_options(const YamlNode& map);
 
 // The entry of a table that a scene names.

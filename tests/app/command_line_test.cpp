@@ -1,49 +1,8 @@
-#include <nlohmann/json.hpp>
-
-#include "engine/base/files.h"
-#include "engine/base/process.h"
+#include "formats/export/output_folder.h"
 #include "formats/mesh/mesh_file.h"
-#include "tests/support/fixtures.h"
-#include "tests/support/scenes.h"
+#include "tests/support/program.h"
 
 namespace yasps {
-
-class Program : public testing::TestWithParam<Backend> {
- protected:
-  // Returns the exit status.
-  int run(const std::string& yaml, const std::vector<std::string>& flags) {
-    write_file_atomically(folder.path() / "scene.yaml", yaml);
-    std::vector<std::string> command{"sh",
-                                     "-c",
-                                     "\"$@\"; echo $?",
-                                     "sh",
-                                     binary_folder() / "yasps-sim",
-                                     folder.path() / "scene.yaml",
-                                     "--out",
-                                     out,
-                                     "--backend",
-                                     GetParam() == Backend::cpu ? "cpu" : "cuda"};
-    command.insert(command.end(), flags.begin(), flags.end());
-    output = run_process(command).output;
-    return std::stoi(output.substr(output.rfind('\n', output.size() - 2) + 1));
-  }
-
-  std::vector<nlohmann::json> stats() const {
-    std::vector<nlohmann::json> lines;
-    std::istringstream stream(read_file(out / "stats.jsonl").value());
-    for (std::string line; std::getline(stream, line);) lines.push_back(nlohmann::json::parse(line));
-    return lines;
-  }
-  nlohmann::json summary() const { return nlohmann::json::parse(read_file(out / "summary.json").value()); }
-
-  TemporaryFolder folder;
-  std::filesystem::path out = folder.path() / "out";
-  std::string output;
-  std::string drop =
-      text("time: {frames: 30}\nbodies:\n", kFloor,
-           cube("jelly", 0.2,
-                kind("soft") + ", instances: [{translate: [0, 0.11, 0]}, {translate: [1, 1 / 3, 0]}]"));
-};
 
 YASPS_ON_EVERY_BACKEND(CommandLine, Program);
 
@@ -83,6 +42,81 @@ TEST_P(CommandLine, WritesVtuFilesWithAnIndex) {
                        {R"(NumberOfPoints="54" NumberOfCells="96")", "von_mises", "displacement", "lean"}));
 }
 
+TEST_P(CommandLine, ExportsUvsAndTransformsAtAnInterval) {
+  write_file_atomically(
+      folder.path() / "sheet é.obj",
+      "v 0 0 0\nv 1 0 0\nv 1 0 1\nv 0 0 1\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 0.5\nf 1/1 2/2 3/3\nf 1/1 4/4 3/3\n");
+  const std::string scene =
+      "gravity: [0, 0, 0]\noutput: {every: 2}\nbodies:\n"
+      "  'a \"b\"': {mesh: {file: sheet é.obj}, parameterization: soft, elements: triangles, thickness: "
+      "0.01}\n" +
+      cube("box", 1, "parameterization: affine, translate: [0, 4, 0], velocity: [25, 0, 0]");
+  ASSERT_EQ(run(scene, {"--frames", "5", "--format", "obj,usd"}), 0) << output;
+  EXPECT_TRUE(mentions(output, {"1 triangles faced against their neighbours"}));
+  EXPECT_EQ(stats().size(), 6U);
+  EXPECT_FALSE(std::filesystem::exists(out / "frame_00003.obj"));
+  const SimplexMesh last = read_mesh_file(out / "frame_00004.obj");
+  EXPECT_EQ(last.triangles[1], (Triangle{0, 2, 3}));
+  EXPECT_EQ(last.uvs[last.texture[1].uv_of(3)].y, 0.5);
+  const std::string usd = read_file(out / "frames.usda").value();
+  EXPECT_TRUE(mentions(usd, {"def Mesh \"a__b_\"", R"("a \"b\"")", "endTimeCode = 4",
+                             "primvars:st:indices = [0, 1, 2, 0, 2, 3]"}));
+  const std::size_t sample = usd.find("\n4: ((");
+  std::string numbers = usd.substr(sample + 3, usd.find('\n', sample + 1) - sample - 3);
+  std::replace_if(
+      numbers.begin(), numbers.end(), [](char c) { return c == '(' || c == ')' || c == ','; }, ' ');
+  std::istringstream stream(numbers);
+  EXPECT_TRUE(near(std::vector<double>(std::istream_iterator<double>(stream), {}),
+                   std::vector<double>{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1, 4, 0, 1}, 1e-9));
+}
+
+TEST_P(CommandLine, NeverReplacesTheUsersFiles) {
+  ASSERT_EQ(run(drop, {"--frames", "2"}), 0) << output;
+  const std::string from_frame = "bodies: {a: {mesh: {file: out/frame_00002.obj}, parameterization: affine}}";
+  EXPECT_EQ(run(from_frame, {}), 2);
+  EXPECT_TRUE(mentions(output, {"the scene reads", "frame_00002.obj"}));
+  for (const char* name : {"frame_00001.obj", "summary.json", "stats.jsonl", "checkpoint.yasps"}) {
+    write_file_atomically(out / name, "mine");
+    EXPECT_EQ(run(drop, {"--frames", "1"}), 2);
+    EXPECT_TRUE(mentions(output, {name, "not written by yasps-sim"}));
+    EXPECT_EQ(read_file(out / name), "mine");
+    std::filesystem::remove(out / name);
+  }
+  EXPECT_TRUE(std::filesystem::exists(out / "frame_00002.obj"));
+
+  const OutputFolder held(out);
+  EXPECT_EQ(run(drop, {}), 1);
+  EXPECT_TRUE(mentions(output, {"another run is writing"}));
+}
+
+TEST_P(CommandLine, SaysWhatTheMachineLacks) {
+  ASSERT_EQ(run(drop, {"--check"}), 0) << output;
+  if (GetParam() == Backend::cuda) return;  // its driver needs more than these limits leave
+  EXPECT_EQ(run(drop, {"--frames", "400", "--format", "none"}, "ulimit -f 256; \"$@\""), 1);
+  EXPECT_TRUE(mentions(output, {"cannot write", "stats.jsonl", "make room"}));
+  EXPECT_GT(stats().size(), 10U);  // and every line is whole
+  EXPECT_EQ(run(drop, {"--threads", "1", "--set", "bodies.jelly.mesh.box.cells=[200, 200, 200]"},
+                "ulimit -v 900000; \"$@\""),
+            1);
+  EXPECT_TRUE(mentions(output, {"out of memory"}));
+  EXPECT_EQ(run(drop, {}, "YASPS_CXX=no-such-compiler \"$@\""), 1);
+  EXPECT_TRUE(mentions(output, {"no-such-compiler", "install g++"}));
+}
+
+TEST_P(CommandLine, ProcessesShareAColdCache) {
+  const std::string together =
+      text("export YASPS_CACHE='", (folder.path() / "cache").string(),
+           "'; s=$2; b=$6; o=$4; for k in 1 2 3; do \"$1\" \"$s\" --backend $b --out \"$o$k\" & done; wait");
+  ASSERT_EQ(run("time: {frames: 2}\ncontact: {enabled: false}\nbodies:\n  a: {mesh: {sphere: {radius: 1, "
+                "subdivisions: 1}}, parameterization: soft}",
+                {}, together),
+            0);
+  for (const char* other : {"out2", "out3"})
+    EXPECT_EQ(read_file(folder.path() / other / "frame_00002.obj"),
+              read_file(folder.path() / "out1/frame_00002.obj").value())
+        << output;
+}
+
 TEST_P(CommandLine, ChecksWithoutSimulating) {
   EXPECT_EQ(run(drop, {"--check", "--dump-kernels", folder.path() / "kernels"}), 0);
   EXPECT_FALSE(std::filesystem::exists(out));
@@ -92,6 +126,9 @@ TEST_P(CommandLine, ChecksWithoutSimulating) {
   EXPECT_EQ(run(drop, {"--list"}), 0);
   EXPECT_EQ(output, read_file(source_folder() / "docs/library.md").value() + "0\n")
       << "run: build/yasps-sim --list > docs/library.md";
+  EXPECT_EQ(run(drop, {"--schema"}), 0);
+  EXPECT_TRUE(output == read_file(source_folder() / "assets/scene.schema.json").value() + "0\n")
+      << "run: build/yasps-sim --schema > assets/scene.schema.json";
 }
 
 TEST_P(CommandLine, ExitStatusSaysWhoseFaultItIs) {

@@ -2,6 +2,7 @@
 
 #include "engine/base/files.h"
 #include "formats/mesh/mesh_file.h"
+#include "formats/scene/values.h"
 #include "tests/support/fixtures.h"
 
 namespace yasps {
@@ -102,34 +103,27 @@ TEST(SceneReader, IncludesDefinitionsOnceEach) {
   EXPECT_TRUE(spec.definitions.energies.contains("mine"));
 }
 
-TEST(MeshFiles, ObjKeepsVerticesExactlyAndInOrder) {
-  const SimplexMesh mesh = parse_obj(
-      "# square\r\nv 0 0 0\r\nv 0.1 0 0 1\r\nv\t0.1 0.30000000000000004 0\r\n\r\nv 0 +3e-1 0\r\nvt 0 0\r\ng "
-      "top\r\nf 1/1 2/1 -2/1 -1/1\r\nl 1 2 3\r\n",
-      "a.obj");
-  ASSERT_EQ(mesh.vertices.size(), 4U);
-  EXPECT_EQ(mesh.vertices[2].y, 0.1 + 0.2);
-  EXPECT_EQ(mesh.triangles.size(), 2U);
-  EXPECT_EQ(mesh.edges, (std::vector<Edge>{{0, 1}, {1, 2}}));
-  EXPECT_EQ(mesh.groups.at("top"), (std::vector{0, 1, 2, 3}));
+TEST(SceneReader, RefusesWhatIsPastItsLimits) {
+  const TemporaryFolder folder;
+  OutputFile(folder.path() / "huge.obj").truncate(kMostMeshBytes + 1);
+  OutputFile(folder.path() / "huge.yaml").truncate(YamlNode::kMaxBytes + 1);
+  const auto refuses = [&](const std::string& yaml, const char* cause) {
+    return fails_with<InputError>([&] { parse_scene(kOneBody + yaml, {}, folder.path()); }, {cause});
+  };
+  EXPECT_TRUE(refuses("meshes: {m: {file: huge.obj}}", "larger than 2048 MiB"));
+  EXPECT_TRUE(refuses("include: huge.yaml", "larger than 16 MiB"));
+  EXPECT_TRUE(refuses("include: /dev/zero", "larger than 16 MiB"));
   EXPECT_TRUE(
-      fails_with<InputError>([] { parse_obj("v 0 0 0\nv 1,5 0 0\n", "a.obj"); }, {"a.obj:2:", "'1,5'"}));
-  EXPECT_TRUE(fails_with<InputError>([] { parse_obj("v 0 0 0\nv 1 0 0\nf 1 2 9\n", "a.obj"); },
-                                     {"a.obj:", "2 in the file"}));
+      refuses("    instances: {grid: {count: [100, 100, 100], spacing: [2, 2, 2]}}\n    collision: {sphere: "
+              "{radius: 1}}",
+              "use fewer"));
+  std::string aliases = "parameters: {a: &a '" + std::string(90'000, '1') + "', b: [1";
+  for (int k = 0; k < 1000; ++k) aliases += ", *a";
+  EXPECT_TRUE(refuses(aliases + "]}", "aliases"));
 }
 
-TEST(MeshFiles, TetGenCountsFromZeroOrOne) {
-  const auto parse = [](const std::string& nodes, const std::string& tets) {
-    return parse_tetgen(nodes, "m.node", tets, "m.ele");
-  };
-  const std::string from_one = "4 3 0 1\n1 0 0 0 7\n# note\n2 1 0 0 7\n3 0 1 0 7\n4 0 0 1 7\n";
-  EXPECT_EQ(parse(from_one, "1 4 1\n1 1 2 3 4 5\n").tets, (std::vector<Tet>{{0, 1, 2, 3}}));
-  EXPECT_EQ(parse("4 3 0 0\n0 0 0 0\n1 1 0 0\n2 0 1 0\n3 0 0 1", "1 4 0\n0 0 1 2 3").tets,
-            (std::vector<Tet>{{0, 1, 2, 3}}));
-  EXPECT_TRUE(
-      fails_with<InputError>([&] { parse(from_one, "1 4 0\n1 0 1 2 3\n"); }, {"m.ele:2:", "no point 0"}));
-  EXPECT_TRUE(fails_with<InputError>([&] { parse(from_one, "2000000000 4 0\n1 1 2 3 4\n"); },
-                                     {"promises 2000000000 tets", "has 1"}));
+TEST(SceneReader, HasTheChoicesOfItsEnumerations) {
+  EXPECT_EQ(choices_of("energy_definition", "over"), over_names());
 }
 
 }  // namespace yasps

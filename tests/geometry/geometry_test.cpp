@@ -2,6 +2,7 @@
 #include "engine/geometry/generators.h"
 #include "engine/geometry/mass_properties.h"
 #include "engine/geometry/near_pairs.h"
+#include "engine/geometry/shells.h"
 #include "engine/geometry/tetrahedralize.h"
 #include "engine/geometry/topology.h"
 #include "tests/support/fixtures.h"
@@ -70,7 +71,7 @@ TEST(Tetrahedralize, SurvivesASurfaceThatCrossesItself) {
   const TemporaryFolder folder;
   const SimplexMesh crossing = together(box_surface({1, 1, 1}), box_surface({1, 1, 1}, {0.3, 0.4, 0.45}));
   EXPECT_TRUE(fails_with<ModelError>([&] { tetrahedralize(crossing, {}, DiskCache(folder.path())); },
-                                     {"crosses itself"}));
+                                     {"could not fill"}));
 }
 
 TEST(NearPairs, MatchBruteForce) {

@@ -279,6 +279,24 @@ std::vector<int> BodyGroup::owners(const Attribute& target) const {
                          : (&target.domain() == vertices_ ? vertex_sites_ : node_sites_));
 }
 
+std::vector<std::uint8_t> BodyGroup::fixed_rows(const Attribute& target) const {
+  std::vector<std::uint8_t> fixed;
+  for (const int member : owners(target)) fixed.push_back(members_[member].instance->is_free() ? 0 : 1);
+  if (&target.domain() != vertices_) return fixed;
+  auto row = fixed.begin();
+  for (const auto& [instance, part] : members_) {
+    for (const int point : part->points)
+      *row++ |= std::ranges::binary_search(instance->shape->unused, point) ? 1 : 0;
+  }
+  return fixed;
+}
+
+void BodyGroup::transfer(StateArchive archive) {
+  for (const auto* named : {&on_instances_, &on_vertices_, &on_nodes_}) {
+    for (const auto& [name, attribute] : *named) attribute->transfer(archive, name);
+  }
+}
+
 const Attribute* BodyGroup::rest_positions(const Attribute& target) const {
   return &target.domain() == instances_ ? nullptr : &target.domain().attribute("rest position");
 }

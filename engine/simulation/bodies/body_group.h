@@ -41,6 +41,8 @@ class BodyGroup {
   // For each instance of a target, the index of its member.
   std::vector<int> owners(const Attribute& target) const;
 
+  // For each instance of a target, whether it never moves: its body is fixed, or no element has its vertex.
+  std::vector<std::uint8_t> fixed_rows(const Attribute& target) const;
   // Of a target on vertices or nodes; otherwise null.
   const Attribute* rest_positions(const Attribute& target) const;
 
@@ -54,6 +56,7 @@ class BodyGroup {
   int first_slot() const { return first_slot_; }
 
   void rebase();
+  void transfer(StateArchive archive);
 
  private:
   Attribute& add_initial(Primitive& primitive, const std::string& name, const SiteRuns& runs, bool is_dof);

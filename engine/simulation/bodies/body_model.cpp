@@ -94,6 +94,17 @@ const double* BodyModel::sway(const Minimizer& minimizer, double share) {
   return context_->evaluator().values(*sway_);
 }
 
+void BodyModel::transfer(StateArchive archive) {
+  std::vector<int> slots;
+  for (const Instance& instance : instances_) std::ranges::copy(instance.slots, std::back_inserter(slots));
+  std::vector<int> saved_slots = slots;
+  archive.transfer("slots", saved_slots);
+  if (saved_slots != slots) throw ModelError("its vertices are in another order");
+  for (int g = 0; g < count_of(groups_); ++g) groups_[g].transfer(archive.within(text("group ", g)));
+  previous_->transfer(archive, "previous");
+  velocity_->transfer(archive, "velocity");
+}
+
 void BodyModel::rebase() {
   for (BodyGroup& group : groups_) group.rebase();
 }

@@ -49,6 +49,7 @@ class BodyModel {
   const double* sway(const Minimizer& minimizer, double share);
   // After each step; positions stay as they are.
   void rebase();
+  void transfer(StateArchive archive);
 
  private:
   ModelContext* context_;

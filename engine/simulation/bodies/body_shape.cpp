@@ -3,27 +3,53 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/collision/self_intersection.h"
 #include "engine/geometry/mass_properties.h"
 #include "engine/geometry/planar.h"
+#include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
 
 namespace yasps {
 namespace {
 
 template <std::size_t N>
+bool is_flat(const SimplexMesh& mesh, const std::array<int, N>& cell) {
+  double longest = 0;
+  for (const int v : cell) longest = std::max(longest, norm(mesh.vertices[v] - mesh.vertices[cell[0]]));
+  return !(simplex_measure(mesh.vertices, cell) > 1e-14 * std::pow(longest, N - 1));
+}
+
+std::string describe_cell(const char* kind, std::size_t index, std::span<const int> cell) {
+  std::vector<std::string> corners;
+  for (const int v : cell) corners.push_back(std::to_string(v));
+  return text(kind, " ", index, " (vertices ", joined(corners), ")");
+}
+
+template <std::size_t N>
 void require_not_flat(const SimplexMesh& mesh, const std::vector<std::array<int, N>>& cells,
                       const char* kind) {
   for (std::size_t c = 0; c < cells.size(); ++c) {
-    double longest = 0;
-    for (const int v : cells[c])
-      longest = std::max(longest, norm(mesh.vertices[v] - mesh.vertices[cells[c][0]]));
-    if (simplex_measure(mesh.vertices, cells[c]) > 1e-14 * std::pow(longest, N - 1)) continue;
-    std::vector<std::string> corners;
-    for (const int v : cells[c]) corners.push_back(std::to_string(v));
-    throw ModelError(kind, " ", c, " (vertices ", joined(corners),
-                     ") is flat; remove it or move its vertices apart");
+    if (is_flat(mesh, cells[c]))
+      throw ModelError(
+          describe_cell(kind, c, cells[c]),
+          " is flat; remove it, move its vertices apart, or join those that coincide with `weld: true`");
   }
 }
+
+// Empty if it does not.
+std::string how_it_crosses_itself(const SimplexMesh& mesh) {
+  constexpr int kMostCounted = 100;
+  const std::vector<Edge> pairs = find_self_intersections(mesh.vertices, mesh.triangles, kMostCounted);
+  if (pairs.empty()) return "";
+  const auto [a, b] = pairs[0];
+  return text("its surface intersects itself: ", describe_cell("triangle", a, mesh.triangles[a]),
+              " crosses or touches ", describe_cell("triangle", b, mesh.triangles[b]), " near ",
+              text_of(mesh.vertices[mesh.triangles[a][0]]), " (", pairs.size(),
+              pairs.size() == kMostCounted ? " pairs or more)" : " pairs in all)");
+}
+
+// Tells the user of something mended, unless the count is zero.
+using Note = std::function<void(int count, const std::string& what)>;
 
 // Returns how many were turned.
 int finish_tets(SimplexMesh& mesh) {
@@ -51,32 +77,38 @@ Elements choose_elements(const BodySpec& body, const MeshSpec& source, ShapeNeed
   return may_be_open ? Elements::triangles : Elements::tets;
 }
 
-void make_solid(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need,
+void make_solid(ModelContext& context, const MeshSpec& source, ShapeNeed need, const Note& note,
                 SimplexMesh& mesh) {
-  const auto note = [&](int turned, const char* what) {
-    if (turned > 0) context.warn(text(source.where.prefix(), "body '", body.name, "': ", turned, what));
-  };
   mesh.edges.clear();
   if (!mesh.tets.empty()) return note(finish_tets(mesh), " tets had negative volume and were reordered");
   if (const std::string reason = why_not_closed(mesh.triangles); !reason.empty()) {
-    throw ModelError(
-        "a solid needs a closed surface, but ", reason,
-        "; close the mesh, or give `elements: triangles`, `edges` or `points` with a `thickness`");
+    throw ModelError("a solid needs a closed surface, but ", reason,
+                     "; close the mesh (`weld: true` joins vertices that coincide), or give `elements: "
+                     "triangles`, `edges` or `points` with a `thickness`");
   }
-  require_not_flat(mesh, mesh.triangles, "triangle");
+  // A sliver with no area adds nothing to the moments, and closes the surface.
+  require_not_flat(mesh, edges_of(mesh.triangles), "edge");
+  if (need == ShapeNeed::elements) require_not_flat(mesh, mesh.triangles, "triangle");
   note(orient_outward(mesh.vertices, mesh.triangles), " triangles faced inward and were turned");
   const double size = max_abs(bounds_of(mesh.vertices).size());
   if (!(solid_moments(mesh.vertices, mesh.triangles).measure > 1e-14 * size * size * size))
     throw ModelError("its surface encloses no volume");
   mesh.regions.clear();
+  if (need == ShapeNeed::mass && !source.is_solid) {
+    if (const std::string fault = how_it_crosses_itself(mesh); !fault.empty())
+      context.warn(source.where.prefix() + fault + "; where its parts overlap, their mass counts twice");
+  }
   if (need != ShapeNeed::elements) return;
 
-  SimplexMesh solid = tetrahedralize(mesh, source.tet_options, context.evaluator().jit().cache());
+  SimplexMesh solid = tetrahedralize(mesh, source.tet_options, context.evaluator().jit().cache(), [&] {
+    if (const std::string fault = how_it_crosses_itself(mesh); !fault.empty())
+      throw ModelError(fault, "; repair the mesh, or pick one part of the file with `object`");
+  });
   finish_tets(solid);
   if (source.tet_options.keep_surface) {
     if (edges_of(solid.triangles) != edges_of(mesh.triangles)) {
       throw ModelError(
-          "TetGen could not keep its surface, which probably crosses itself; repair the mesh, or set "
+          "TetGen could not keep its surface; remesh it, or set "
           "`tetrahedralize: {keep_surface: false}` on it");
     }
     solid.triangles = mesh.triangles;
@@ -86,14 +118,20 @@ void make_solid(ModelContext& context, const BodySpec& body, const MeshSpec& sou
   mesh = std::move(solid);
 }
 
-void make_thin(ShapeNeed need, BodyShape& shape) {
+void make_thin(ShapeNeed need, const Note& note, BodyShape& shape) {
   SimplexMesh& mesh = shape.mesh;
   if (!mesh.tets.empty() && shape.elements == Elements::triangles) finish_tets(mesh);
   if (shape.elements == Elements::edges && mesh.edges.empty())
     mesh.edges = mesh.tets.empty() ? edges_of(mesh.triangles) : edges_of(mesh.tets);
   if (!mesh.tets.empty() || shape.elements < Elements::triangles) mesh.regions.clear();
   mesh.tets.clear();
-  if (shape.elements < Elements::triangles) mesh.triangles.clear();
+  if (shape.elements < Elements::triangles) {
+    mesh.triangles.clear();
+    mesh.texture.clear();
+  }
+
+  if (need != ShapeNeed::surface && shape.dimension == 3)
+    note(orient_sheets(mesh.triangles), " triangles faced against their neighbours and were turned");
   if (shape.elements < Elements::edges ||
       (shape.elements == Elements::triangles && need != ShapeNeed::surface))
     mesh.edges.clear();
@@ -103,11 +141,12 @@ void make_thin(ShapeNeed need, BodyShape& shape) {
   }
   if (mass_elements(shape).first.empty())
     throw ModelError("its mesh has no ", shape.elements == Elements::edges ? "edges" : "triangles");
-  require_not_flat(mesh, mesh.triangles, "triangle");
+  // Contact takes a flat triangle for its edges, but no material can.
+  if (need != ShapeNeed::surface || shape.dimension == 2) require_not_flat(mesh, mesh.triangles, "triangle");
   require_not_flat(mesh, mesh.edges, "edge");
 }
 
-void make_planar(const BodySpec& body, ShapeNeed need, BodyShape& shape) {
+void make_planar(const BodySpec& body, ShapeNeed need, const Note& note, BodyShape& shape) {
   SimplexMesh& mesh = shape.mesh;
   const bool thin = body.thickness > 0 || need == ShapeNeed::surface;
   if (!body.elements && mesh.triangles.empty() && !thin) {
@@ -123,7 +162,7 @@ void make_planar(const BodySpec& body, ShapeNeed need, BodyShape& shape) {
   // As edges, a static shape is a hollow container.
   if (shape.elements == Elements::edges && mesh.edges.empty() && need == ShapeNeed::surface)
     mesh.edges = orient_planar(mesh.vertices, mesh.triangles);
-  make_thin(need, shape);
+  make_thin(need, note, shape);
   shape.outline = orient_planar(mesh.vertices, mesh.triangles);
 }
 
@@ -138,17 +177,31 @@ std::vector<Edge> BodyShape::lone_edges() const {
 BodyShape prepare_shape(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need) {
   BodyShape shape{
       source.mesh, choose_elements(body, source, need), {}, !source.mesh.tets.empty(), context.dimension()};
+  const Note note = [&](int count, const std::string& what) {
+    if (count > 0) context.warn(text(source.where.prefix(), "body '", body.name, "': ", count, what));
+  };
   try {
     if (shape.dimension == 2) {
-      make_planar(body, need, shape);
+      make_planar(body, need, note, shape);
     } else if (shape.elements == Elements::tets) {
-      make_solid(context, body, source, need, shape.mesh);
+      make_solid(context, source, need, note, shape.mesh);
     } else {
-      make_thin(need, shape);
+      make_thin(need, note, shape);
     }
   } catch (const ModelError& error) {
     throw InputError(source.where, "body '", body.name, "': ", error.what());
   }
+  std::vector<bool> used(shape.mesh.vertices.size());
+  for (const std::span<const int> cells : {mass_elements(shape).first, flat(shape.mesh.edges)}) {
+    for (const int v : cells) used[v] = true;
+  }
+  for (int v = 0; v < count_of(used); ++v) {
+    if (!used[v]) shape.unused.push_back(v);
+  }
+  // A volume's inner vertices are unused too if only its surface is wanted.
+  if (shape.is_solid() || !shape.from_tets)
+    note(count_of(shape.unused),
+         " vertices are unused; they keep their indices, but have no mass and touch nothing");
   return shape;
 }
 

@@ -14,6 +14,8 @@ struct BodyShape {
   int dimension = 3;
   std::vector<Edge> outline = {};  // of a planar solid, which is on its left
 
+  std::vector<int> unused = {};  // vertices in no element, ascending
+
   // It fills space, so it has an inside.
   bool is_solid() const { return static_cast<int>(elements) == dimension; }
   // What contact sees.

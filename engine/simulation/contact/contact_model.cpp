@@ -62,6 +62,17 @@ void ContactModel::reset() {
   update();
 }
 
+void ContactModel::transfer(StateArchive archive) {
+  archive.transfer("steps", steps_);
+  archive.transfer("stiffness", stiffness_);
+  archive.transfer("loads", loads_);
+  broad_.transfer(archive.within("search"));
+  narrow_.transfer(archive);
+  if (!archive.restores()) return;
+  fill_stencils();
+  all_filled_ = false;
+}
+
 void ContactModel::begin_step() {
   if (++steps_ % kStepsPerRebuild == 0) broad_.outdate_trees();
   lag_friction();

@@ -22,6 +22,7 @@ class ContactModel {
 
   // Finds the contacts from nothing: at the start, and after the bodies were put back.
   void reset();
+  void transfer(StateArchive archive);
   // The contacts must be those of the present positions.
   void begin_step();
   // Takes the normal forces and tangents that friction uses from the present contacts.

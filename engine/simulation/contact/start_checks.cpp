@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/geometry/planar.h"
+#include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
 
 namespace yasps {

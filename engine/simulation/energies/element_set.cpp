@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
 
 namespace yasps {

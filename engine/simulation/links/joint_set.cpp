@@ -230,6 +230,12 @@ void JointSet::end_step(Clock clock) {
   last_coordinate_->set(coordinates);
 }
 
+void JointSet::transfer(StateArchive archive) {
+  LinkSet::transfer(archive);
+  archive.transfer("motions", motions_);
+  last_coordinate_->transfer(archive, "coordinates");
+}
+
 std::string JointSet::describe(int instance, int tie) const {
   const std::string name = "joint '" + joints_[instance].spec->name + "'";
   if (tie == held_ + kMotor)

@@ -23,6 +23,7 @@ class JointSet final : public LinkSet {
 
   void aim(Clock clock) override;
   void end_step(Clock clock) override;
+  void transfer(StateArchive archive) override;
   std::string describe(int instance, int tie) const override;
   void report(Frame& frame) const override;
 

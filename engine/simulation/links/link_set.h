@@ -17,6 +17,7 @@ class LinkSet {
   // Sets the ties for the end of a step.
   virtual void aim(Clock clock) = 0;
   virtual void end_step(Clock /*clock*/) { ties_->end_step(); }
+  virtual void transfer(StateArchive archive) { ties_->transfer(archive); }
   // What a tie fails to do, for messages.
   virtual std::string describe(int instance, int tie) const = 0;
   // The ties must have been measured.

@@ -62,6 +62,11 @@ void Links::end_step(Clock clock) {
   if (rounds_ <= 2) hardness_ = std::max(1.0, hardness_ / 2);
 }
 
+void Links::transfer(StateArchive archive) {
+  archive.transfer("hardness", hardness_);
+  for (int k = 0; k < count_of(sets_); ++k) sets_[k]->transfer(archive.within(text("set ", k)));
+}
+
 void Links::report(Frame& frame) {
   for (const auto& set : sets_) {
     set->ties().measure();

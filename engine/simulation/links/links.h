@@ -17,6 +17,7 @@ class Links {
   std::optional<std::string> tighten();
   void end_step(Clock clock);
   void report(Frame& frame);
+  void transfer(StateArchive archive);
 
  private:
   std::vector<std::unique_ptr<LinkSet>> sets_;

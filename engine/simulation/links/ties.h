@@ -27,6 +27,7 @@ class Ties {
   // After the rows have been set. Multipliers are those that the last finished step left.
   void begin_step();
   void end_step() { settled_ = multipliers_; }
+  void transfer(StateArchive& archive) { archive.transfer("multipliers", settled_); }
 
   // Reads the values, for the three methods below it.
   void measure() { measured_ = context_->evaluator().read(*values_); }

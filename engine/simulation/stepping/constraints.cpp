@@ -24,10 +24,7 @@ Constraints::Constraints(ModelContext& context, const BodyModel& bodies)
     : context_(&context), bodies_(&bodies) {
   for (const BodyGroup& group : bodies.groups()) {
     for (const Attribute* target : group.targets()) {
-      Hold hold{{}, {}, {}, Buffer<double>(context.device())};
-      for (const int member : group.owners(*target))
-        hold.fixed.push_back(group.members()[member].instance->is_free() ? 0 : 1);
-      holds_.emplace(target, std::move(hold));
+      holds_.emplace(target, Hold{group.fixed_rows(*target), {}, {}, Buffer<double>(context.device())});
     }
   }
   for (const BodySpec& body : context.spec().bodies) {
@@ -188,6 +185,12 @@ void Constraints::report(const Minimizer& minimizer, Frame& frame) const {
         state.force[axis] += gradients[&target][width * (pin.slots[k] - group.first_slot()) + axis];
     }
   }
+}
+
+void Constraints::transfer(StateArchive archive) {
+  archive.transfer("hardness", hardness_);
+  archive.transfer_member("shifts", springs_, &Spring::shift);
+  archive.transfer_member("stiffnesses", springs_, &Spring::stiffness);
 }
 
 std::string Constraints::describe() const {

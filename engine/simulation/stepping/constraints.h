@@ -24,6 +24,7 @@ class Constraints {
   std::string describe() const;
   // Adds each pin to its body in the frame, which must have its positions.
   void report(const Minimizer& minimizer, Frame& frame) const;
+  void transfer(StateArchive archive);
 
  private:
   struct Pin {

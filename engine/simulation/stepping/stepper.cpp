@@ -65,7 +65,9 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
   } catch (const NotFiniteError& error) {
     throw InputError({}, explain(error), " in the initial state");
   }
-  minimizer_.assemble();  // plans the lasting pattern
+  // This plans the lasting patterns, from the initial state even if another is restored later.
+  minimizer_.assemble();
+  if (!damping_) guess_.assemble();
 }
 
 const EnergyTerm* Stepper::term_of(const NotFiniteError& error) const {
@@ -120,6 +122,16 @@ void Stepper::step_or_halve(Clock clock, int halvings) {
   ++statistics_.retried_steps;
   step_or_halve({clock.time - clock.step / 2, clock.step / 2}, halvings + 1);
   step_or_halve({clock.time, clock.step / 2}, halvings + 1);
+}
+
+void Stepper::transfer(StateArchive archive) {
+  bodies_->transfer(archive.within("bodies"));
+  const std::vector<Attribute*> own = primitives_->targets();
+  for (int k = 0; k < count_of(own); ++k) own[k]->transfer(archive, text("primitives/", k));
+  integrator_.transfer(archive.within("integrator"));
+  constraints_.transfer(archive.within("pins"));
+  links_.transfer(archive.within("links"));
+  if (contact_) contact_->transfer(archive.within("contact"));
 }
 
 std::optional<std::string> Stepper::tighten() {

@@ -18,6 +18,8 @@ class Stepper {
   // Throws SolverError, naming the cause.
   StepStatistics step(Clock clock);
 
+  // All that one step leaves to the next.
+  void transfer(StateArchive archive);
   const Minimizer& minimizer() const { return minimizer_; }
   // Adds the pins, joints and attachments to a frame that has its bodies.
   void report_constraints(Frame& frame);

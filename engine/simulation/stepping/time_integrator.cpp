@@ -153,6 +153,13 @@ void TimeIntegrator::begin_step(double dt, const double* supported, int stride) 
                  points_of(*guess_));
 }
 
+void TimeIntegrator::transfer(StateArchive archive) {
+  archive.transfer("older positions", older_positions_);
+  archive.transfer("older velocities", older_velocities_);
+  archive.transfer("falling", falling_);
+  archive.transfer("previous dt", previous_dt_);
+}
+
 void TimeIntegrator::anchor(double weight) {
   weight_->set(weight);
   context_->device().copy(predicted_->overwrite(), bodies_->positions(), predicted_->size() * sizeof(double));

@@ -16,6 +16,7 @@ class TimeIntegrator {
   // `supported` says, for each instance, whether others press on it (see BodyLoad), or is null.
   void begin_step(double dt, const double* supported, int stride);
   void end_step();
+  void transfer(StateArchive archive);
   // For statics, where gravity is an energy of its own: makes inertia weight |x - present x|²_M / 2.
   void anchor(double weight);
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/device/state_archive.h"
+
+namespace yasps {
+
+// A file is this line, a line with the format's version, a line with the XXH128 hash of the rest, and then a
+// CBOR map.
+constexpr std::string_view kCheckpointSignature = "yasps-sim checkpoint\n";
+constexpr int kCheckpointVersion = 1;
+
+struct Checkpoint {
+  std::map<std::string, std::string> fingerprint;  // of the scene
+  SavedState state;
+};
+
+std::string checkpoint_bytes(const Checkpoint& checkpoint);
+// Throws ModelError if it is damaged, or of another version.
+Checkpoint parse_checkpoint(std::string_view bytes);
+
+}  // namespace yasps

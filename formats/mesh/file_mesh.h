@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/base/error.h"
+#include "engine/geometry/simplex_mesh.h"
+
+namespace yasps {
+
+// What a mesh file holds, before any of it is picked or welded.
+struct FileMesh {
+  // A point, an edge, a triangle or a tet.
+  struct Cell {
+    Tet corners{-1, -1, -1, -1};
+    int size = 0;
+    int label = 0;  // indexes `labels`
+    Triangle uvs{-1, -1, -1};
+  };
+  // What a run of cells belongs to: objects, groups, solids or physical groups, and a region.
+  struct Label {
+    std::vector<std::string> parts;
+    double region = 0;
+  };
+
+  std::vector<Vec3> vertices;
+  std::vector<Vec3> uvs;
+  std::vector<Cell> cells;
+  std::vector<Label> labels{{}};
+  std::map<std::string, double> region_names;
+  bool has_regions = false;
+  bool marks_with_cells = false;  // cells of less than the highest dimension only say where groups are
+  bool is_second_order = false;   // it has nodes that are no cell's corner
+  bool needs_welding = false;
+
+  void add_cell(std::span<const int> corners, int label);
+  // As triangles. `uv_corners` may be empty. Throws InputError for too few or too many corners.
+  void add_polygon(std::span<const int> corners, std::span<const int> uv_corners, int label,
+                   const std::function<SourceLocation()>& where);
+  // The label of cells that are known by a number alone, which is their region and the name of their group.
+  int numbered_label(double number);
+
+ private:
+  std::map<double, int> numbered_;
+};
+
+// "surface 3", for formats whose points, curves, surfaces and volumes number their groups apart.
+inline std::string part_name(int dimension, const std::string& number) {
+  return std::array{"point ", "curve ", "surface ", "volume "}.at(dimension) + number;
+}
+
+struct MeshFileOptions {
+  std::vector<std::string> objects;  // the parts to keep; with none, all
+  std::optional<bool> welds;         // by default, as the format needs
+  std::optional<double> weld_distance;
+};
+
+// Picks, welds and groups. What it mends goes to `note`. Throws ModelError.
+SimplexMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Warn& note);
+
+}  // namespace yasps

@@ -1,0 +1,104 @@
+#include "formats/scene/fingerprint.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "engine/base/disk_cache.h"
+
+namespace yasps {
+namespace {
+
+using Fingerprint = std::map<std::string, std::string>;
+
+bool holds_map(const YamlNode& node) {
+  return node.is_map() ||
+         std::ranges::any_of(node.items, [](const YamlNode::Pointer& item) { return holds_map(*item); });
+}
+
+std::string canonical(const YamlNode& node) {
+  std::vector<std::string> items;
+  for (const YamlNode::Pointer& item : node.items) items.push_back(canonical(*item));
+  if (node.is_list()) return "[" + joined(items) + "]";
+  double number = 0;
+  const char* end = node.scalar.data() + node.scalar.size();
+  const auto parsed = std::from_chars(node.scalar.data(), end, number);
+  if (parsed.ptr == end && parsed.ec == std::errc()) return exact_decimal(number);
+  std::string formula = node.scalar;
+  std::erase_if(formula, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  return formula;
+}
+
+std::string shortened(const std::string& value) {
+  constexpr std::size_t kShown = 100;
+  return value.size() <= kShown
+             ? value
+             : text(value.substr(0, kShown / 2), "... (hash ", content_hash(value).substr(0, 16), ")");
+}
+
+void flatten(const YamlNode& node, const std::string& path, Fingerprint& into) {
+  if (!holds_map(node)) {
+    into[path] = shortened(canonical(node));
+    return;
+  }
+  for (std::size_t k = 0; k < node.items.size(); ++k) flatten(*node.items[k], text(path, ".", k), into);
+  std::vector<std::string> keys;
+  for (const YamlNode::Entry& entry : node.entries) {
+    keys.push_back(entry.key);
+    const std::string child = path.empty() ? entry.key : path + "." + entry.key;
+    const bool is_place = !entry.value->is_map() && (entry.key == "file" || entry.key == "include") &&
+                          !path.ends_with("parameters");
+    if (!is_place && child != "output" && child != "time.frames") flatten(*entry.value, child, into);
+  }
+  // State is numbered in the order of these, and an entry may be an empty map.
+  for (const char* ordered : {"bodies", "primitives", "joints", "attachments", "pins", "dofs"}) {
+    if (path.ends_with(ordered)) into["the order of " + path] = shortened(joined(keys));
+  }
+  std::ranges::sort(keys);
+  if (path.ends_with("energies")) into["the list of " + path] = shortened(joined(keys));
+}
+
+void describe_mesh(const std::shared_ptr<const MeshSpec>& spec, const std::string& path, Fingerprint& into) {
+  if (!spec || spec->file.empty()) return;
+  const SimplexMesh& mesh = spec->mesh;
+  std::string hashes = hash_of(flat(mesh.vertices)) + hash_of(flat(mesh.tets)) +
+                       hash_of(flat(mesh.triangles)) + hash_of(flat(mesh.edges)) +
+                       hash_of<double>(mesh.regions) + hash_of(flat(mesh.uvs)) +
+                       hash_of<TextureFace>(mesh.texture);
+  for (const auto& [name, vertices] : mesh.groups) hashes += name + hash_of<int>(vertices);
+  into[path + ".file"] =
+      text("a mesh of ", mesh.vertices.size(), " vertices (hash ", content_hash(hashes).substr(0, 16), ")");
+}
+
+}  // namespace
+
+Fingerprint fingerprint_of(const YamlNode& root, std::span<const YamlNode::Pointer> included,
+                           const SceneSpec& spec) {
+  Fingerprint fingerprint;
+  flatten(root, "", fingerprint);
+  for (std::size_t k = 0; k < included.size(); ++k) flatten(*included[k], text("include.", k), fingerprint);
+  for (const BodySpec& body : spec.bodies) {
+    describe_mesh(body.mesh, "bodies." + body.name + ".mesh", fingerprint);
+    describe_mesh(body.collision_mesh, "bodies." + body.name + ".collision", fingerprint);
+    describe_mesh(body.parameterization.cage, "bodies." + body.name + ".parameterization.cage", fingerprint);
+  }
+  return fingerprint;
+}
+
+std::string differences(const Fingerprint& before, const Fingerprint& now) {
+  constexpr int kListed = 4;
+  Fingerprint all = before;
+  all.insert(now.begin(), now.end());
+  std::vector<std::string> found;
+  int count = 0;
+  for (const auto& entry : all) {
+    const auto value_in = [&](const Fingerprint& scene) {
+      return scene.contains(entry.first) ? scene.at(entry.first) : "not given";
+    };
+    if (value_in(before) != value_in(now) && ++count <= kListed)
+      found.push_back(text(entry.first, " was ", value_in(before), " and is now ", value_in(now)));
+  }
+  if (count > kListed) found.push_back(text("and ", count - kListed, " more"));
+  return joined(found, "; ");
+}
+
+}  // namespace yasps

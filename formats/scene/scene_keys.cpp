@@ -1,0 +1,268 @@
+#include "formats/scene/scene_keys.h"
+
+#include <algorithm>
+
+#include "engine/base/text.h"
+
+namespace yasps {
+namespace {
+
+using Keys = std::vector<SceneKey>;
+
+Keys operator+(Keys first, const Keys& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// Choices are in the order of the enumerations that they are read into.
+std::map<std::string, Keys> make_keys() {
+  const Keys included = {{"version", "number", "1"},
+                         {"include", "word or list of word", "Files to read `define` and `parameters` from"},
+                         {"define", "define", "Your own energies, parameterizations and more"},
+                         {"parameters", "map of formula", "Named values, seen by every formula"}};
+  const Keys policies = {
+      {"projection", "auto|abs|clamp|none", "What becomes of negative eigenvalues of each element's Hessian"},
+      {"assembly", "auto|fused|separate", "One kernel, or two stages"}};
+  const Keys placement = {{"scale", "formula", "One factor or three; applies first"},
+                          {"rotate", "rotation or number", "About the mesh's origin"},
+                          {"translate", "formula", "Applies last"},
+                          {"velocity", "formula", "m/s"},
+                          {"angular_velocity", "formula", "Degrees/s about the centre of mass"},
+                          {"fixed", "flag", "Holds every DOF"},
+                          {"density", "argument", "kg/m³; 1000"},
+                          {"mass", "number", "The total, in kg"},
+                          {"center_of_mass", "formula", "In the mesh's frame"},
+                          {"inertia", "formula", "Three principal moments, or a 3x3 matrix"},
+                          {"mass_matrix", "formula", "12x12, for the translation and then the rows of A"},
+                          {"material", "word", "One of contact.materials"},
+                          {"parameterization", "parameterization", "What moves the vertices"},
+                          {"energies", "energies", "Materials and loads, by name"}};
+  const Keys link = {{"between", "word or list of word", "Two bodies or instances"},
+                     {"stiffness", "number", "N/m; with none it holds exactly"},
+                     {"collide", "flag", "Whether the two bodies meet in contact"},
+                     {"until", "number", "The time at which it lets go"},
+                     {"*", "argument", ""}};
+  const Keys named = {{"doc", "word", "Shown by --list"},
+                      {"let", "map of formula", "Named parts, in any order"}};
+  const Keys definition =
+      Keys{{"parameters", "map of formula or map of parameter", "Each with its default"}} + named;
+  const Keys holding = Keys{{"hold", "formula", "Metres, kept at zero"},
+                            {"stiffness", "number", "N/m; with none it holds exactly"}} +
+                       definition;
+
+  std::map<std::string, Keys> keys;
+  keys["scene"] = Keys{{"dimension", "number", "3, or 2 for a planar scene"},
+                       {"time", "time", "Steps and frames"},
+                       {"gravity", "formula", "m/s²; [0, -9.81, 0]"},
+                       {"meshes", "map of mesh", "Meshes that bodies name"},
+                       {"bodies", "map of body", "What is simulated"},
+                       {"primitives", "map of primitive", "Populations of your own"},
+                       {"joints", "map of joint", "Between bodies that move as a whole"},
+                       {"attachments", "map of attachment", "Between the vertices of any bodies"},
+                       {"contact", "contact", "Distance, friction and pairs"},
+                       {"solver", "solver", "Tolerances"},
+                       {"output", "output", "Fields, intervals and checkpoints"}} +
+                  included;
+  keys["included"] = included;
+  keys["time"] = {
+      {"dt", "number", "Seconds in a step; 0.01"},
+      {"frames", "number", "100"},
+      {"substeps", "number", "Steps in a frame; 1"},
+      {"integrator", "implicit_euler|bdf2|static", "`static` finds an equilibrium for each frame"}};
+  keys["solver"] = {{"newton", "newton", "Newton's method"}, {"linear", "linear", "Conjugate gradients"}};
+  keys["newton"] = {{"tolerance", "number", "The largest step over dt, in m/s; 0.01"},
+                    {"max_iterations", "number", "1000"}};
+  keys["linear"] = {
+      {"tolerance", "number", "A ratio of residuals; 0.01"},
+      {"max_iterations", "number", "10000"},
+      {"preconditioner", "auto|block_jacobi|multilevel", "`auto` chooses for each part of each body"}};
+  keys["contact"] =
+      Keys{{"enabled", "flag", "true"},
+           {"distance", "number", "The gap at which contact starts to push; 0.001 m"},
+           {"friction", "number", "Coulomb's coefficient; 0.3"},
+           {"slip_velocity", "number", "Below this, friction is viscous; 0.001 m/s"},
+           {"friction_iterations", "number", "The most times that friction is lagged in a step"},
+           {"stiffness", "number", "Pa, or auto"},
+           {"barrier", "word", "log, log_squared, or one from `define`"},
+           {"materials", "map of material", "Names for bodies to share"},
+           {"pairs", "list of pair", "Exceptions for two bodies, instances or materials"},
+           {"report", "pairs|vertices or list of pairs|vertices", "More forces in stats.jsonl"}} +
+      policies;
+  keys["material"] = {{"friction", "number", "Coulomb's coefficient"}};
+  keys["pair"] = {{"between", "list of word", "Two bodies, instances or materials"},
+                  {"friction", "number", "Coulomb's coefficient"},
+                  {"stiffness", "number", "Pa, or auto"},
+                  {"enabled", "flag", "Whether they meet at all"}};
+  keys["output"] = {{"fields", "map of formula or map of field", "For VTU files"},
+                    {"trace", "flag", "Records every Newton iteration"},
+                    {"every", "number", "Exports the frames that are multiples of this; 1"},
+                    {"checkpoint", "flag or checkpoint", "When to save the state for --resume"}};
+  keys["checkpoint"] = {{"seconds", "number", "Of the wall clock between checkpoints; 60"},
+                        {"frames", "number", "Also at each multiple of this"}};
+  keys["field"] = {{"value", "formula", "By default the field's own name"},
+                   {"over", "elements|vertices", "Of every body with DOFs"},
+                   {"energy", "word", "Over the elements of this energy instead"},
+                   {"primitive", "word", "Over this primitive instead"}};
+  keys["mesh"] = {{"file", "word", "OBJ, STL, PLY, Gmsh, MEDIT or TetGen"},
+                  {"object", "word or list of word", "The objects or groups of the file to keep"},
+                  {"weld", "flag or number", "Joins vertices that coincide, or lie within this distance"},
+                  {"vertices", "formula", "A list of points"},
+                  {"tets", "formula", "Four indices each"},
+                  {"triangles", "formula", "Three indices each"},
+                  {"edges", "formula", "Two indices each"},
+                  {"box", "grid", "Six tets a cell"},
+                  {"sphere", "sphere", "A subdivided icosahedron"},
+                  {"grid", "grid", "A sheet in the xz plane"},
+                  {"line", "line", "Along x"},
+                  {"plane", "plane", "A half-space, for static bodies"},
+                  {"groups", "map of formula", "Named lists of vertices"},
+                  {"regions", "formula", "A number for each element, or a formula in X"},
+                  {"center", "flag", "Moves the centre of its bounds to the origin"},
+                  {"scale", "formula", "One factor or three"},
+                  {"tetrahedralize", "tetrahedralize", "TetGen's options"}};
+  keys["grid"] = {{"size", "formula", "Metres along each axis"}, {"cells", "formula", "Along each axis; 1"}};
+  keys["sphere"] = {{"radius", "number", "Metres"}, {"subdivisions", "number", "2"}};
+  keys["line"] = {{"length", "number", "Metres"}, {"cells", "formula", "1"}};
+  keys["plane"] = {{"point", "formula", "The origin"}, {"normal", "formula", "[0, 1, 0]"}};
+  keys["tetrahedralize"] = {{"quality", "number", "The radius-edge ratio aimed at; 2, or 0 for none"},
+                            {"max_volume", "number", "Of a tet, after the mesh's own scale"},
+                            {"keep_surface", "flag", "false lets TetGen split triangles"}};
+  keys["body"] =
+      Keys{{"mesh", "word or mesh", "A name from `meshes`, or a mesh"},
+           {"elements", "points|edges|triangles|tets", "What carries the mass"},
+           {"thickness", "number", "Of a sheet, or the diameter of a rod or point"},
+           {"instances", "list of instance or instances", "Copies of the body"},
+           {"self_contact", "flag", "Whether it meets itself"},
+           {"collision", "flag or word or mesh", "false, or another mesh for contact"},
+           {"pins", "map of pin or list of pin or pin", "Vertices that are held"},
+           {"motion", "formula or motion", "Of a static body: a formula in X and t, or keyframes"}} +
+      placement;
+  keys["instance"] = placement;
+  keys["instances"] = {{"grid", "instance_grid", "Copies on a lattice"}};
+  keys["instance_grid"] = {{"count", "formula", "Along each axis"},
+                           {"spacing", "formula", "Metres along each axis"}};
+  keys["rotation"] = {{"axis", "formula", "A direction"}, {"degrees", "number", "Right-handed"}};
+  keys["parameterization_use"] = {{"type", "word", "From the library or `define`"},
+                                  {"select", "formula or group_selection", "The vertices of the first part"},
+                                  {"cage", "word or mesh", "A mesh around the body"},
+                                  {"cells", "number", "Of a generated cage, along its longest side; 4"},
+                                  {"handles", "formula", "Points, in the mesh's frame"},
+                                  {"weights", "argument", "Of the handles"},
+                                  {"*", "argument", ""}};
+  keys["energy_use"] =
+      Keys{{"type", "word", "By default the key"},
+           {"select", "formula or group_selection", "Limits it to the elements within these vertices"},
+           {"*", "argument", ""}} +
+      policies;
+  keys["listed_argument"] = {{"values", "formula", "A row for each element"},
+                             {"regions", "map of formula", "A value for each region, and a `default`"}};
+  keys["group_selection"] = {{"group", "word", "A group of the mesh"}};
+  keys["pin"] = {{"select", "formula or group_selection", "Indices, a condition on X, or a group"},
+                 {"motion", "formula or motion", "A formula in X and t, or keyframes"},
+                 {"stiffness", "number", "N/m for each vertex; with none it holds exactly"},
+                 {"from", "number", "The time at which it takes hold"},
+                 {"until", "number", "The time at which it lets go"}};
+  keys["motion"] = {{"keyframes", "list of keyframe", "Poses to interpolate"}};
+  keys["keyframe"] = {{"t", "number", "Seconds"},
+                      {"translate", "formula", "From the placed pose"},
+                      {"rotate", "rotation or number", "About the mesh's placed origin"}};
+  keys["joint"] = Keys{{"type", "word", "fixed, ball, hinge, slider, or one from `define`"},
+                       {"point", "formula", "In the world; the second body's centre of mass"},
+                       {"axis", "formula", "In the world"},
+                       {"limits", "formula", "[LOWEST, HIGHEST]; either may be null"},
+                       {"motor", "motor", "Drives the coordinate"},
+                       {"friction", "number", "The force that it takes to move it"},
+                       {"damping", "number", "The force for each unit of speed"}} +
+                  link;
+  keys["motor"] = {{"position", "formula", "Degrees or metres; may use t"},
+                   {"velocity", "formula", "The same for each second"},
+                   {"max_force", "number", "Past which it slips"},
+                   {"stiffness", "number", "Makes it a spring"}};
+  keys["attachment"] =
+      Keys{{"type", "word", "bond, stitch, spring, or one from `define`"},
+           {"vertices", "formula", "Pairs of indices, one of each body"},
+           {"select", "formula or group_selection", "Vertices of the first body"},
+           {"onto", "formula or group_selection", "The part of the second body that is searched"},
+           {"within", "number", "Only vertices this near to it"}} +
+      link;
+  keys["primitive"] = {{"count", "number", "Needed only if no list gives it"},
+                       {"connect", "map of connection", "Named connectivities"},
+                       {"attributes", "map of argument", "Formulas, or values for each instance"},
+                       {"dofs", "map of argument", "Unknowns, with their initial values"},
+                       {"energies", "map of formula or map of primitive_energy", "Joules in one instance"}};
+  keys["connection"] = {
+      {"to", "word or list of word", "A primitive, or the UNION of several"},
+      {"indices",
+       "list of formula or neighbors|vertices|edges|triangles|hinges|tets|bends|patches|neighbours",
+       "The rows"},
+      {"within", "number", "The pairs that are this near at the start of each step"},
+      {"local", "flag", "Slot k indexes the k-th of `to`"}};
+  keys["primitive_energy"] = Keys{{"energy", "formula", "Joules in one instance"},
+                                  {"let", "map of formula", "Named parts, in any order"},
+                                  {"positive", "formula", "What every step keeps above zero"}} +
+                             policies;
+  keys["define"] = {{"functions", "map of formula or map of function", "As in `green(F): ...`"},
+                    {"energies", "map of energy_definition", "Materials and loads"},
+                    {"parameterizations", "map of parameterization_definition", "Kinds of bodies"},
+                    {"barriers", "map of formula or map of barrier", "Formulas in s and s_hat"},
+                    {"joints", "map of joint_definition", "Kinds of joints"},
+                    {"attachments", "map of attachment_definition", "Kinds of attachments"}};
+  keys["parameter"] = {{"default", "formula", "With none it must be given"},
+                       {"valid", "formula", "A condition"},
+                       {"shape", "formula", "Rows, or [rows, columns]"},
+                       {"unit", "word", "Shown by --list"},
+                       {"doc", "word", "Shown by --list"}};
+  keys["function"] =
+      Keys{{"arguments", "word or list of word", "Their names"}, {"value", "formula", "The result"}} + named;
+  keys["barrier"] =
+      Keys{{"value", "formula", "In s and s_hat"}, {"energy", "formula", "The same as `value`"}} + named;
+  keys["energy_definition"] =
+      Keys{{"over", "vertices|edges|triangles|hinges|tets|body|elements|surface|bends|patches",
+            "Its elements"},
+           {"energy", "formula", "Joules in one element"},
+           {"positive", "formula", "What every step keeps above zero"},
+           {"dissipative", "flag", "Leaves it out of statics"}} +
+      definition + policies;
+  keys["parameterization_definition"] =
+      Keys{{"dofs", "map of formula or map of parameter", "For each instance, with initial values"},
+           {"vertex_dofs", "map of formula or map of parameter", "For each vertex"},
+           {"node_dofs", "map of formula or map of parameter", "For each node"},
+           {"state", "map of formula or map of parameter", "For each instance, and not solved for"},
+           {"nodes", "cage|handles", "What vertices are bound to"},
+           {"position", "formula", "Of the placed vertex X"},
+           {"rebase", "map of formula", "Resets DOFs and state after each step"},
+           {"parts", "list of word", "Two parameterizations: for the body's `select`, and for the rest"},
+           {"energies", "energies", "What a body has unless it says otherwise"},
+           {"self_contact", "flag", "Likewise"}} +
+      definition;
+  keys["joint_definition"] =
+      Keys{{"angle", "formula", "Its coordinate, in radians"}, {"distance", "formula", "Or in metres"}} +
+      holding;
+  keys["attachment_definition"] = holding;
+  return keys;
+}
+
+}  // namespace
+
+const std::map<std::string, Keys>& scene_keys() {
+  static const std::map<std::string, Keys> keys = make_keys();
+  return keys;
+}
+
+std::vector<std::string> key_names(const std::string& section) {
+  std::vector<std::string> names;
+  for (const SceneKey& key : scene_keys().at(section)) {
+    if (key.name != "*") names.push_back(key.name);
+  }
+  return names;
+}
+
+std::vector<std::string> choices_of(const std::string& section, const std::string& key) {
+  const std::vector<std::string> types =
+      split(std::ranges::find(scene_keys().at(section), key, &SceneKey::name)->type, " or ");
+  return split(*std::ranges::find_if(
+                   types, [](const std::string& type) { return type.find('|') != std::string::npos; }),
+               "|");
+}
+
+}  // namespace yasps

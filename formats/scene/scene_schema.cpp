@@ -1,0 +1,107 @@
+#include "formats/scene/scene_schema.h"
+
+#include <nlohmann/json.hpp>
+
+#include "formats/scene/scene_keys.h"
+
+namespace yasps {
+namespace {
+
+using Json = nlohmann::json;
+
+Json reference(const std::string& name) { return {{"$ref", "#/definitions/" + name}}; }
+
+Json any_of(const std::vector<Json>& schemas) {
+  return schemas.size() == 1 ? schemas[0] : Json{{"anyOf", schemas}};
+}
+
+// The loader takes a choice in any letter case; the list is for completion.
+Json one_of_words(const std::vector<std::string>& words) {
+  std::string pattern;
+  for (const unsigned char letter : joined(words, "|"))
+    pattern += std::isalpha(letter) != 0 ? text('[', letter, static_cast<char>(std::toupper(letter)), ']')
+                                         : text(letter);
+  return any_of({{{"enum", words}}, {{"type", "string"}, {"pattern", "^(" + pattern + ")$"}}});
+}
+
+Json map_of(const Json& values) {
+  return {{"type", {"object", "null"}}, {"properties", {{"<<", true}}}, {"additionalProperties", values}};
+}
+
+Json schema_of(const std::string& type) {
+  std::vector<Json> schemas;
+  std::vector<Json> values;
+  for (const std::string& one : split(type, " or ")) {
+    if (one.starts_with("map of ")) {
+      values.push_back(schema_of(one.substr(7)));
+    } else if (one.starts_with("list of ")) {
+      schemas.push_back({{"type", "array"}, {"items", schema_of(one.substr(8))}});
+    } else {
+      schemas.push_back(one.find('|') == std::string::npos ? reference(one) : one_of_words(split(one, "|")));
+    }
+  }
+  if (!values.empty()) schemas.push_back(map_of(any_of(values)));
+  return any_of(schemas);
+}
+
+// Draft 7 ignores whatever stands beside a reference.
+Json described(Json schema, const std::string& doc) {
+  if (schema.contains("$ref")) schema = {{"allOf", Json::array({schema})}};
+  schema["description"] = doc;
+  return schema;
+}
+
+Json section_of(const std::vector<SceneKey>& keys) {
+  Json schema = map_of(false);
+  for (const SceneKey& key : keys) {
+    if (key.name == "*") {
+      schema["additionalProperties"] = schema_of(key.type);
+    } else {
+      schema["properties"][key.name] = described(schema_of(key.type), key.doc);
+    }
+  }
+  return schema;
+}
+
+// Other parameters are allowed, since a scene may define the name anew.
+Json use_of(const EnergyDefinition& definition) {
+  Json parameters = Json::object();
+  for (const ParameterDefinition& parameter : definition.parameters) {
+    std::vector<std::string> parts{parameter.doc, parameter.unit, parameter.valid_text,
+                                   parameter.fallback ? "default " + parameter.fallback_text : ""};
+    std::erase(parts, "");
+    parameters[parameter.name] = {{"description", joined(parts, "; ")}};
+  }
+  const Json with_parameters{{"allOf", Json::array({reference("energy_use")})}, {"properties", parameters}};
+  return described(any_of({reference("flag"), with_parameters}), definition.doc);
+}
+
+}  // namespace
+
+std::string scene_schema(const Definitions& definitions) {
+  Json kinds{
+      {"word", {{"type", {"string", "number", "boolean"}}}},
+      {"number", {{"type", {"number", "string"}}}},
+      {"formula", {{"type", {"number", "string", "boolean", "array", "null"}}}},
+      {"flag", any_of({{{"type", "boolean"}}, one_of_words({"true", "false", "yes", "no", "on", "off"})})},
+      {"argument", schema_of("formula or listed_argument")},
+      {"energies", schema_of("map of flag or map of energy_use")},
+      {"parameterization", any_of({{{"enum", names_of(definitions.parameterizations)}},
+                                   schema_of("word or parameterization_use")})}};
+  for (const auto& [name, keys] : scene_keys()) kinds[name] = section_of(keys);
+  for (const auto& [name, definition] : definitions.energies)
+    kinds["energies"]["properties"][name] = use_of(definition);
+  kinds["joint"]["properties"]["type"]["examples"] = names_of(definitions.joints);
+  kinds["attachment"]["properties"]["type"]["examples"] = names_of(definitions.attachments);
+  kinds["contact"]["properties"]["barrier"]["examples"] = names_of(definitions.barriers);
+
+  // A line for each definition keeps the file short, and its changes readable.
+  std::vector<std::string> lines;
+  for (const auto& [name, schema] : kinds.get_ref<const Json::object_t&>())
+    lines.push_back(text("  \"", name, "\": ", schema.dump(-1, ' ', false, Json::error_handler_t::replace)));
+  return text(
+      R"({"$schema": "http://json-schema.org/draft-07/schema#", "title": "yasps-sim scene", "allOf": [)",
+      reference("scene").dump(), "], \"definitions\": {\n", joined(lines, ",\n"), "\n}}\n");
+}
+
+}  // namespace yasps

@@ -1,0 +1,151 @@
+#include "formats/export/checkpoint.h"
+#include "tests/support/program.h"
+
+namespace yasps {
+
+// Friction, BDF2, a motor, a stalling motor, a hard pin on a rigid body, a cage and a scripted body.
+constexpr const char* kBusyScene = R"(
+time: {frames: 40, integrator: bdf2}
+bodies:
+  belt: {mesh: {plane: {}}, parameterization: static, motion: "X + [0.2 * t, 0, 0]"}
+  paddle: {mesh: {box: {size: [0.5, 0.05, 0.05]}}, parameterization: rigid, translate: [0, 0.05, 0]}
+  jelly:
+    mesh: {box: {size: [0.1, 0.1, 0.1], cells: [2, 2, 2]}}
+    parameterization: soft
+    instances: [{translate: [0.2, 0.06, -0.1]}, {translate: [0.21, 0.18, -0.09]}]
+    energies: {stable_neo_hookean: {young: 1.0e5, poisson: 0.3}}
+  caged:
+    mesh: {box: {size: [0.1, 0.1, 0.1], cells: [2, 2, 2]}}
+    parameterization: {type: cage, cells: 2}
+    translate: [-0.2, 0.08, 0.12]
+    energies: {stable_neo_hookean: {young: 1.0e5, poisson: 0.3}}
+  bob: {mesh: {box: {size: [0.1, 0.1, 0.1]}}, parameterization: rigid, translate: [1, 1, 0], pins: {top: {select: [7]}}}
+joints:
+  shaft: {type: hinge, between: paddle, axis: [0, 1, 0], friction: 0.01, motor: {velocity: 720, max_force: 5}}
+)";
+
+YASPS_ON_EVERY_BACKEND(SavedStates, OnDevice);
+
+TEST_P(SavedStates, GoOnBitForBitFromEveryFrame) {
+  const std::string posed = text("time: {integrator: static, dt: 0.02}\nbodies:\n", kFloor,
+                                 cube("a", 0.2,
+                                      kind("soft") + ", translate: [0, 0.101, 0], pins: {top: {select: 'X[1] "
+                                                     "> 0.2', motion: 'X + [t, -0.05 * t, 0]'}}"));
+  for (const std::string& scene : {std::string(kBusyScene), posed}) {
+    const auto unbroken = build(scene);
+    auto resumed = build(scene);
+    for (int frame = 0; frame < 24; ++frame) {
+      if (frame % 3 == 1) {
+        const SavedState state = parse_checkpoint(checkpoint_bytes({{}, resumed->save()})).state;
+        resumed = build(scene);
+        resumed->restore(state);
+      }
+      unbroken->advance();
+      resumed->advance();
+      ASSERT_TRUE(near(flat(resumed->frame().positions), flat(unbroken->frame().positions), 0))
+          << "frame " << frame;
+    }
+    EXPECT_GT(unbroken->frame().contacts, 0);
+    EXPECT_EQ(resumed->totals().linear_iterations, unbroken->totals().linear_iterations);
+  }
+}
+
+TEST_P(SavedStates, ServeTheOtherBackEnd) {
+  const auto first = build(kBusyScene);
+  simulate(*first, 10);
+  const std::unique_ptr<Device> other =
+      open_device(GetParam() == Backend::cpu ? available_backends().back() : Backend::cpu);
+  Jit other_jit(*other);
+  Simulation second(first->spec(), other_jit);
+  second.restore(first->save());
+  EXPECT_TRUE(
+      near(flat(simulate(second, 2).back().positions), flat(simulate(*first, 2).back().positions), 3e-4));
+}
+
+class Interrupted : public Program {
+ protected:
+  // Every file that does not hold times.
+  std::map<std::string, std::string> results() const {
+    std::map<std::string, std::string> files;
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(out))
+      files[file.filename()] = read_file(file).value();
+    files.erase("summary.json");
+    files.erase("checkpoint.yasps");
+    files["stats.jsonl"].clear();
+    for (nlohmann::json line : stats()) {
+      line.erase("seconds");
+      files["stats.jsonl"] += line.dump();
+    }
+    return files;
+  }
+  // Sends a signal as soon as a frame is there.
+  std::string signal_at(const char* signal, const char* frame) const {
+    return text("\"$@\" & until [ -e '", (out / frame).string(),
+                "' ] || ! kill -0 $!; do sleep 0.002; done; kill -", signal, " $!; wait $!");
+  }
+};
+
+YASPS_ON_EVERY_BACKEND(Resume, Interrupted);
+
+TEST_P(Resume, EndsWithTheSameBytesAfterKillsSignalsAndAnExtension) {
+  const auto flags = [](const char* frames) {
+    return std::vector<std::string>{
+        "--resume", "--format", "obj,vtu,usd", "--set", "output.checkpoint.frames=7", "--frames", frames};
+  };
+  ASSERT_EQ(run(kBusyScene, flags("60")), 0) << output;
+  const auto unbroken = results();
+  const long iterations = summary()["newton_iterations"];
+  out = folder.path() / "broken";
+
+  // However far a run has got before the signal reaches it, it must not be at its end.
+  EXPECT_EQ(run(kBusyScene, flags("100000"), signal_at("KILL", "frame_00003.obj")), 137);
+  EXPECT_EQ(run(kBusyScene, flags("100000"), signal_at("KILL", "frame_00010.obj")), 137);
+  EXPECT_EQ(run(kBusyScene, flags("100000"), signal_at("TERM", "frame_00018.obj")), 143) << output;
+  const int stopped_at = summary()["frames"];
+  EXPECT_EQ(
+      run(kBusyScene, flags("100000"), signal_at("INT", text("frame_000", stopped_at + 1, ".obj").c_str())),
+      130)
+      << output;
+  EXPECT_EQ(summary()["resumed_from"], stopped_at);
+  if (summary()["frames"] > 50) GTEST_SKIP() << "the signals came too late";
+  ASSERT_EQ(run(kBusyScene, flags("50")), 0) << output;
+  OutputFile(out / "stats.jsonl").append("{\"frame\":51,\"ti");
+  ASSERT_EQ(run(kBusyScene, flags("60")), 0) << output;
+  ASSERT_EQ(run(kBusyScene, flags("60")), 0) << output;
+  EXPECT_EQ(names_of(results()), names_of(unbroken));
+  EXPECT_TRUE(results() == unbroken);
+  EXPECT_EQ(summary()["newton_iterations"], iterations);
+}
+
+TEST_P(Resume, RefusesAnotherSceneOrADamagedFileAndChangesNothing) {
+  const std::string tet = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\nv 0 0 ";
+  write_file_atomically(folder.path() / "a.obj", tet + "1");
+  const std::string scene = "bodies:\n  a: {mesh: {file: a.obj}, parameterization: affine, density: 1000}\n";
+  ASSERT_EQ(run(scene, {"--frames", "2"}), 0) << output;
+  const auto before = results();
+  EXPECT_EQ(run(scene, {"--resume", "--set", "bodies.a.density=500"}), 2);
+  EXPECT_TRUE(mentions(output, {"bodies.a.density was 1000 and is now 500"}));
+  write_file_atomically(folder.path() / "a.obj", tet + "2");
+  EXPECT_EQ(run(scene, {"--resume"}), 2);
+  EXPECT_TRUE(mentions(output, {"bodies.a.mesh.file was"}));
+
+  write_file_atomically(folder.path() / "a.obj", tet + "1.0\r\n");
+  const std::string whole = read_file(out / "checkpoint.yasps").value();
+  std::string flipped = whole;
+  flipped[flipped.size() / 2] ^= 1;
+  const std::string later = std::string(whole).replace(whole.find("version 1"), 9, "version 7");
+  for (const auto& [bytes, cause] :
+       {std::pair(flipped, "checksum"), {whole.substr(0, 200), "cut short"}, {later, "version 7"}}) {
+    write_file_atomically(out / "checkpoint.yasps", bytes);
+    EXPECT_EQ(run(scene, {"--resume"}), 2);
+    EXPECT_TRUE(mentions(output, {cause}));
+  }
+  EXPECT_TRUE(results() == before);
+
+  write_file_atomically(out / "checkpoint.yasps", whole);
+  EXPECT_EQ(run("# retyped\ntime: {frames: 3}\n" + scene, {"--resume", "--set", "bodies.a.density=1e3"}), 0)
+      << output;
+  EXPECT_EQ(summary()["resumed_from"], 2);
+}
+
+}  // namespace yasps
