@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(yasps VERSION 0.1.0 LANGUAGES CXX)
 
 option(YASPS_CUDA "Build the CUDA back end if the CUDA Toolkit is present" ON)
+option(YASPS_VIEWER "Build the viewer and PNG output" ${PROJECT_IS_TOP_LEVEL})
 option(YASPS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(YASPS_WERROR "Treat compiler warnings as errors" OFF)
 

@@ -44,11 +44,14 @@ void BatchRun::resume(Simulation& simulation) {
 void BatchRun::write_frame(Simulation& simulation) {
   const Stopwatch stopwatch;
   summary_.frames = simulation.frame_number();
-  Frame frame = simulation.frame(writer_->needs_fields(summary_.frames));
+  const bool exports = writer_->exports(summary_.frames);
+  Frame frame = simulation.frame(
+      exports && (options_->formats.vtu || (painter_ && !simulation.spec().view.field.empty())));
+  std::function<std::string()> png = exports && painter_ ? painter_(frame) : nullptr;
   if (options_->check_crossings)
     summary_.crossings = summary_.crossings.value_or(0) + simulation.count_crossings();
   console_->show_progress(frame, simulation.spec().time.frames);
-  writer_->write(std::move(frame));
+  writer_->write(std::move(frame), std::move(png));
   summary_.export_seconds += stopwatch.seconds();
 
   // The first one lets --resume tell another scene from this one, however early the run is killed.
@@ -80,6 +83,7 @@ void BatchRun::finish(const Simulation& simulation, const Device& device) {
 
 int BatchRun::run(Simulation& simulation, const Device& device, RunSummary summary, StopSignals& signals) {
   summary_ = std::move(summary);
+  if (options_->formats.png) painter_ = make_painter(simulation);
   if (checkpoint_) resume(simulation);
   signals.defer();
   writer_.emplace(folder_, simulation, options_->formats, summary_.resumed_from.has_value());

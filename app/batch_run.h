@@ -3,6 +3,7 @@
 #include "app/console.h"
 #include "app/options.h"
 #include "app/stop_signals.h"
+#include "app/viewer/viewer.h"
 #include "formats/export/run_writer.h"
 
 namespace yasps {
@@ -28,6 +29,7 @@ class BatchRun {
   Console* console_;
   OutputFolder folder_;
   std::optional<Checkpoint> checkpoint_;
+  Painter painter_;
   std::optional<RunWriter> writer_;
   RunSummary summary_;
   int checkpointed_ = -1;

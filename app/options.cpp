@@ -26,7 +26,7 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   app.add_option("--format", formats, "The frame files to write")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(CLI::IsMember({"obj", "vtu", "usd", "none"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"obj", "vtu", "usd", "png", "none"}, CLI::ignore_case));
   app.add_flag("--resume", options.resume, "Go on from the output folder's checkpoint, if it has one");
   app.add_flag("--check", options.check, "Load and validate the scene, without simulating");
   app.add_flag("--check-derivatives", options.check_derivatives,
@@ -37,6 +37,9 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   app.add_flag("--schema", options.schema, "Print the JSON Schema of scene files, likewise");
   app.add_option("--dump-kernels", options.dump_kernels, "Write the generated source files here")
       ->type_name("DIR");
+  CLI::Option* view =
+      app.add_flag("--view", options.view, "Show the scene in a window, to watch, drag and tune");
+  for (const char* other : {"--resume", "--format", "--check", "--check-derivatives"}) view->excludes(other);
   try {
     app.parse(count, arguments);
     if (options.scene.empty() && !options.list && !options.schema) throw CLI::RequiredError("A scene");
@@ -46,7 +49,7 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   options.backend =
       backend == "auto" ? Backend::automatic : (backend == "cpu" ? Backend::cpu : Backend::cuda);
   const auto wants = [&](const char* format) { return std::ranges::count(formats, format) > 0; };
-  options.formats = {wants("obj"), wants("vtu"), wants("usd")};
+  options.formats = {wants("obj"), wants("vtu"), wants("usd"), wants("png")};
   if (options.out.empty()) options.out = "output" / std::filesystem::path(options.scene).stem();
   return options;
 }

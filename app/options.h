@@ -21,6 +21,7 @@ struct Options {
   std::vector<std::string> overrides;
   FrameFormats formats;
   bool resume = false;
+  bool view = false;
   bool check = false;
   bool check_derivatives = false;
   bool check_crossings = false;

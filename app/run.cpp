@@ -62,6 +62,13 @@ int run(const Options& options, Console& console, StopSignals& signals) {
     std::cout << (options.list ? library_reference(definitions) : scene_schema(definitions));
     return kDone;
   }
+  if (options.view) {
+    const bool loaded =
+        view({options.scene, options.overrides, options.frames, options.backend, options.threads, options.out,
+              [&](const std::string& message) { console.info(message); },
+              [&](const std::string& message) { console.warn(message); }});
+    return loaded ? kDone : kBadInput;
+  }
   const Stopwatch setup;
   SceneSpec spec = read_scene(options.scene, options.overrides);
   spec.time.frames = options.frames.value_or(spec.time.frames);

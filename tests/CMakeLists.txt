@@ -23,3 +23,12 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   target_link_libraries(yasps-fuzz PRIVATE yasps_formats yasps_fuzz_entry)
   target_link_options(yasps-fuzz PRIVATE -fsanitize=fuzzer)
 endif()
+
+if(YASPS_VIEWER)
+  target_sources(yasps-tests PRIVATE app/viewer/viewer_test.cpp)
+  target_link_libraries(yasps-tests PRIVATE yasps_viewer)
+  add_test(NAME Window COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1280x800x24"
+                               python3 "${CMAKE_CURRENT_SOURCE_DIR}/app/window_test.py")
+  set_tests_properties(Window PROPERTIES TIMEOUT 300
+    ENVIRONMENT "YASPS_CACHE=${yasps_BINARY_DIR}/test-cache;YASPS_BINARY_DIR=${yasps_BINARY_DIR}")
+endif()

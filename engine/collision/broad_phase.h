@@ -32,6 +32,11 @@ class BroadPhase {
   void rebuild(const Vec3* positions);
   // Has the next search do that first.
   void outdate_trees() { built_ = false; }
+  // Has the next sweep search, in new trees.
+  void forget() {
+    margins_ = {};
+    outdate_trees();
+  }
   // A short motion is searched with a margin, and its candidates serve until a vertex leaves that margin.
   void sweep(const Motion& motion);
   // The candidates, which earlier motions left and on which later ones depend.

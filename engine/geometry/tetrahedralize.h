@@ -16,7 +16,7 @@ struct TetOptions {
 // time limit, because it can abort or hang. `check_surface` is called first, unless the result is in the
 // cache.
 SimplexMesh tetrahedralize(
-    const SimplexMesh& surface, const TetOptions& options, const DiskCache& cache,
+    const SimplexMesh& source, const TetOptions& options, const DiskCache& cache,
     const std::function<void()>& check_surface = [] {});
 
 }  // namespace yasps

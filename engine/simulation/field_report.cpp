@@ -139,7 +139,7 @@ void FieldReport::add_user_field(const FieldSpec& spec, UserPrimitives& primitiv
 }
 
 CellMesh FieldReport::mesh() const {
-  CellMesh mesh;
+  CellMesh mesh{.first_cells = first_cell_};
   for (const Instance& instance : bodies_->instances()) {
     const auto [cells, arity] = cells_of(instance);
     for (int k = 0; k < count_of(cells); ++k) {
@@ -205,8 +205,7 @@ std::vector<Field> FieldReport::cell_fields(const std::vector<Vec3>& positions) 
   std::vector<double> material(static_cast<std::size_t>(kMaterialWidth) * first_cell_.back());
   for (const Source& source : materials_) spread(source, true, material);
   std::vector<Field> fields;
-  for (const char* name : {"body", "region", "volume", "J", "energy_density", "von_mises"})
-    fields.push_back({name, Field::On::cells, 1, {}});
+  for (const std::string& name : standard_field_names()) fields.push_back({name, Field::On::cells, 1, {}});
   const int dimension = context_->dimension();
   for (const Instance& instance : bodies_->instances()) {
     const auto [cells, arity] = cells_of(instance);
@@ -268,9 +267,9 @@ std::vector<Field> FieldReport::fields() {
     }
   }
   std::vector<Field> fields = cell_fields(positions);
-  fields.push_back(
-      {"displacement", Field::On::vertices, 3, {flat(displacements).begin(), flat(displacements).end()}});
-  fields.push_back({"velocity", Field::On::vertices, 3, {flat(speeds).begin(), flat(speeds).end()}});
+  for (const auto& [field, vectors] :
+       {std::pair(fields.end() - 2, &displacements), {fields.end() - 1, &speeds}})
+    *field = {field->name, Field::On::vertices, 3, {flat(*vectors).begin(), flat(*vectors).end()}};
   for (const UserField& field : user_fields_) {
     // A scene's own field replaces a standard one of that name.
     std::erase_if(fields, [&](const Field& other) { return other.name == field.spec->name; });

@@ -23,6 +23,7 @@ struct Surface {
   std::vector<Triangle> texture = {};  // each triangle's corners in `uvs`, negative if it has none; or empty
   double thickness = 0;
   bool moves = true;
+  int instance = 0;  // its place in Frame::bodies
 
   // If it moves as a whole: the slots of points that span its space, with their places and its vertices' at
   // rest.
@@ -32,6 +33,12 @@ struct Surface {
     std::vector<Vec3> vertices;
   };
   std::optional<Carrier> carrier = {};
+};
+
+// A static half-space: three points on it, counterclockwise about its normal.
+struct Plane {
+  int instance;
+  Triangle slots;
 };
 
 // Newtons, and newton metres about the centre of mass of the body acted on.
@@ -68,8 +75,9 @@ struct JointState {
 // Every vertex of every body, in the source's order, and the elements that carry mass; it never changes.
 struct CellMesh {
   std::vector<int> slots;
-  std::vector<int> corners;  // index `slots`
-  std::vector<int> ends;     // of each cell's corners
+  std::vector<int> corners;           // index `slots`
+  std::vector<int> ends;              // of each cell's corners
+  std::vector<int> first_cells = {};  // of each instance, and then their count
 };
 
 struct Field {
@@ -81,6 +89,11 @@ struct Field {
   std::vector<double> values;
 };
 
+// Those on cells, and then the two on vertices.
+inline std::vector<std::string> standard_field_names() {
+  return {"body", "region", "volume", "J", "energy_density", "von_mises", "displacement", "velocity"};
+}
+
 struct BodyState {
   std::string name;
   double mass = 0;
@@ -91,6 +104,29 @@ struct BodyState {
   std::map<int, ContactWrench> from_bodies;
   std::map<int, VertexForce> on_vertices;
   std::map<std::string, PinState> pins;
+};
+
+// A spring from a point of a body to a target in the world.
+struct Handle {
+  int id = 0;  // a handle keeps its grip for as long as its id stays
+  Triangle slots{};
+  Vec3 weights;  // of those slots
+  Vec3 target;
+
+  Vec3 point(std::span<const Vec3> positions) const {
+    return weights.x * positions[slots[0]] + weights.y * positions[slots[1]] +
+           weights.z * positions[slots[2]];
+  }
+};
+
+// Where things act on the bodies.
+struct Markers {
+  struct Arrow {
+    Vec3 from;
+    Vec3 vector;
+  };
+  std::vector<Arrow> contacts;  // with their normal forces, on the first of the two bodies
+  std::vector<Arrow> pins;      // from each held vertex to its goal
 };
 
 struct Frame {

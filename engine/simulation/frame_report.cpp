@@ -93,6 +93,7 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies) {
       surface.texture.push_back({face.uv_of(a), face.uv_of(b), face.uv_of(c)});
     }
     surface.thickness = shape.is_solid() ? 0 : instance.body->thickness;
+    surface.instance = bodies.index_of(instance);
     surface.moves = instance.is_free() || instance.body->motion.has_value();
     if (!instance.uniform_strain) continue;
     const Tet& frame = instance.proxy_tets[0];

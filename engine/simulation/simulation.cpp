@@ -1,5 +1,7 @@
 #include "engine/simulation/simulation.h"
 
+#include <algorithm>
+
 #include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/energy_check.h"
 #include "engine/simulation/energies/user_primitives.h"
@@ -73,7 +75,64 @@ SavedState Simulation::save() {
   return state;
 }
 
-void Simulation::restore(const SavedState& state) { parts_->transfer(StateArchive::restoring(state)); }
+void Simulation::restore(const SavedState& state) {
+  parts_->transfer(StateArchive::restoring(state));
+  parts_->context.set_clock({parts_->spec.time.at_frame(parts_->frame), parts_->spec.time.dt});
+}
+
+bool Simulation::take_over(Simulation& earlier) {
+  const SavedState start = save();
+  const std::vector<Vec3> before = earlier.positions();
+  try {
+    restore(earlier.save());
+    const double round_off = 1e-12 * max_abs(bounds_of(before).size());
+    const auto agree = [&](Vec3 a, Vec3 b) { return max_abs(a - b) <= round_off; };
+    if (std::ranges::equal(parts_->bodies.rest_points(), earlier.parts_->bodies.rest_points(), agree) &&
+        std::ranges::equal(positions(), before, agree) && parts_->stepper.can_start())
+      return true;
+  } catch (const ModelError&) {  // its state has another shape
+  }
+  restore(start);
+  return false;
+}
+
+void Simulation::set_handles(const std::vector<Handle>& handles) {
+  if (parts_->stepper.handles() == nullptr) throw ModelError("this scene takes no handles");
+  parts_->stepper.handles()->set(handles);
+}
+
+void Simulation::settle() {
+  const TimeSpec& time = parts_->spec.time;
+  if (!time.is_static()) throw ModelError("only a static scene can settle");
+  parts_->last_frame = parts_->stepper.step({time.at_frame(parts_->frame), time.dt});
+}
+
+void Simulation::observe(NewtonObserver observer) { parts_->stepper.observe(std::move(observer)); }
+
+std::vector<Vec3> Simulation::positions() const { return parts_->bodies.read_positions(); }
+
+Markers Simulation::markers() {
+  const std::vector<Vec3> x = positions();
+  Markers markers{{}, parts_->stepper.constraints().markers(x)};
+  ContactModel* contact = parts_->stepper.contact();
+  for (const PointForce& force : contact == nullptr ? std::vector<PointForce>() : contact->forces()) {
+    Vec3 point;
+    for (int k = 0; k < 4; ++k)
+      point += force.weights[k] > 0 && k < 2 ? force.weights[k] * x[force.slots[k]] : Vec3{};
+    if (!force.is_friction) markers.contacts.push_back({point, force.force});
+  }
+  return markers;
+}
+
+std::vector<Plane> Simulation::planes() const {
+  std::vector<Plane> planes;
+  for (const Instance& instance : parts_->bodies.instances()) {
+    if (instance.is_plane())
+      planes.push_back(
+          {parts_->bodies.index_of(instance), {instance.slots[0], instance.slots[1], instance.slots[2]}});
+  }
+  return planes;
+}
 
 Frame Simulation::frame(bool with_fields) {
   Frame frame;

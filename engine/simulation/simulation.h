@@ -40,6 +40,20 @@ class Simulation {
   // Its forces are known only once it has been simulated, not after `restore`.
   Frame frame(bool with_fields = false);
 
+  // Takes over the motion of an earlier version of the scene, such as one with another material. False if the
+  // bodies would jump or their new state is impossible; this one is then back at its own start.
+  bool take_over(Simulation& earlier);
+
+  // For a scene that `takes_handles`; they act from the next step on.
+  void set_handles(const std::vector<Handle>& handles);
+  // For a static scene: finds the equilibrium again, at the present time.
+  void settle();
+  // For a scene that `traces`. The observer may call `positions`. If it throws, only `restore` may follow.
+  void observe(NewtonObserver observer);
+  std::vector<Vec3> positions() const;
+  Markers markers();
+  std::vector<Plane> planes() const;
+
   // Between frames. From a state of the same scene, on the same back end, the run goes on bit for bit.
   SavedState save();
   // Throws ModelError if the state does not fit.

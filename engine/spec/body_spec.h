@@ -9,6 +9,7 @@
 
 #include "engine/geometry/tetrahedralize.h"
 #include "engine/spec/definitions.h"
+#include "engine/spec/view_spec.h"
 
 namespace yasps {
 
@@ -76,6 +77,7 @@ struct InstanceSpec {
   bool fixed = false;
   MassSpec mass;
   std::string material;
+  std::optional<Color> color;
   // These replace single arguments of the body's.
   std::vector<Argument> parameterization_arguments;
   std::map<std::string, std::vector<Argument>> energy_arguments;

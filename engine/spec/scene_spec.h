@@ -113,6 +113,8 @@ struct SceneSpec {
   std::vector<JointSpec> joints;
   std::vector<AttachmentSpec> attachments;
   OutputSpec output;
+  ViewSpec view;
+  bool takes_handles = false;  // see Simulation::set_handles
 
   std::vector<std::string> notes;            // of what was mended while it was read
   std::vector<std::filesystem::path> files;  // that it was read from

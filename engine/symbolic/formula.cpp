@@ -176,7 +176,11 @@ Formula Formula::list(std::vector<Formula> entries, SourceLocation where) {
 }
 
 Formula parse_formula(const std::string& source, const Locator& locate) {
-  return Parser(source, locate).parse();
+  // A formula that was pasted may have no-break spaces.
+  std::string plain = source;
+  for (std::size_t at = 0; (at = plain.find("\xC2\xA0", at)) != std::string::npos;)
+    plain.replace(at, 2, "  ");
+  return Parser(plain, locate).parse();
 }
 
 bool is_identifier(const std::string& word) {

@@ -8,8 +8,6 @@
 namespace yasps {
 namespace {
 
-using Json = nlohmann::json;
-
 static_assert(std::endian::native == std::endian::little, "arrays are stored as they lie in memory");
 
 std::string_view take_line(std::string_view& bytes) {
@@ -21,11 +19,11 @@ std::string_view take_line(std::string_view& bytes) {
 }  // namespace
 
 std::string checkpoint_bytes(const Checkpoint& checkpoint) {
-  Json json{{"scene", checkpoint.fingerprint}, {"state", Json::object()}};
+  nlohmann::json json{{"scene", checkpoint.fingerprint}, {"state", nlohmann::json::object()}};
   for (const auto& [name, bytes] : checkpoint.state)
-    json["state"][name] = Json::binary({bytes.begin(), bytes.end()});
+    json["state"][name] = nlohmann::json::binary({bytes.begin(), bytes.end()});
   std::string body;
-  Json::to_cbor(json, body);
+  nlohmann::json::to_cbor(json, body);
   return text(kCheckpointSignature, "version ", kCheckpointVersion, "\n", content_hash(body), "\n") + body;
 }
 
@@ -40,12 +38,12 @@ Checkpoint parse_checkpoint(std::string_view bytes) {
     throw ModelError("it is of ", version.substr(0, 20), ", and this program reads version ",
                      kCheckpointVersion);
   try {
-    const Json json = Json::from_cbor(bytes);
+    const nlohmann::json json = nlohmann::json::from_cbor(bytes);
     Checkpoint checkpoint{json.at("scene"), {}};
-    for (const auto& [name, array] : json.at("state").get_ref<const Json::object_t&>())
+    for (const auto& [name, array] : json.at("state").get_ref<const nlohmann::json::object_t&>())
       checkpoint.state[name].assign(array.get_binary().begin(), array.get_binary().end());
     return checkpoint;
-  } catch (const Json::exception& error) {
+  } catch (const nlohmann::json::exception& error) {
     throw ModelError("it is damaged: ", error.what());
   }
 }

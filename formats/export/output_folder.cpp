@@ -7,6 +7,7 @@
 
 #include "formats/export/checkpoint.h"
 #include "formats/export/obj_writer.h"
+#include "formats/export/png_signature.h"
 #include "formats/export/usd_writer.h"
 #include "formats/export/vtu_writer.h"
 
@@ -27,6 +28,7 @@ int frame_of(const fs::path& file) {
 std::optional<std::string_view> signature_of(const fs::path& file) {
   const std::map<std::string, std::string_view> signatures{{"frame_*.obj", kObjSignature},
                                                            {"frame_*.vtu", kVtkSignature},
+                                                           {"frame_*.png", kPngSignature},
                                                            {OutputFolder::kStats, "{\"frame\":"},
                                                            {OutputFolder::kSummary, "{\n  \"backend\""},
                                                            {OutputFolder::kVtuIndex, kVtkSignature},
@@ -43,9 +45,11 @@ std::optional<std::string_view> signature_of(const fs::path& file) {
 bool is_own(const fs::path& file) {
   const std::optional<std::string_view> signature = signature_of(file);
   if (!signature || !fs::is_regular_file(fs::symlink_status(file))) return false;
-  const std::optional<std::string> start = read_file(file, signature->size());
+  const std::size_t offset = signature == kPngSignature ? kPngHeaderBytes : 0;
+  const std::optional<std::string> start = read_file(file, offset + signature->size());
   // A run that was killed may have left its statistics empty.
-  return start == signature || (start && start->empty() && file.filename() == OutputFolder::kStats);
+  return start &&
+         (start->ends_with(*signature) || (start->empty() && file.filename() == OutputFolder::kStats));
 }
 
 fs::path made(fs::path folder) {

@@ -42,8 +42,9 @@ RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, F
 
 bool RunWriter::writes(const std::filesystem::path& name, int frame) const {
   if (frame >= 0) {
-    return frame <= spec_->time.frames && frame % spec_->output.every == 0 &&
-           (name.extension() == ".obj" ? formats_.obj : formats_.vtu);
+    const std::filesystem::path kind = name.extension();
+    return frame <= spec_->time.frames && exports(frame) &&
+           (kind == ".obj" ? formats_.obj : (kind == ".vtu" ? formats_.vtu : formats_.png));
   }
   if (name == OutputFolder::kVtuIndex) return formats_.vtu;
   if (name == OutputFolder::kUsd) return formats_.usd;
@@ -55,9 +56,11 @@ void RunWriter::in_turn(std::function<void()> job) {
   pending_ = std::async(std::launch::async, std::move(job));
 }
 
-void RunWriter::write(Frame frame) {
-  in_turn([this, frame = std::move(frame)] {
-    if (frame.number % spec_->output.every == 0) export_frame(frame);
+void RunWriter::write(Frame frame, std::function<std::string()> encode_png) {
+  in_turn([this, frame = std::move(frame), encode_png = std::move(encode_png)] {
+    if (exports(frame.number)) export_frame(frame);
+    if (encode_png)
+      write_file_atomically(folder_->file(OutputFolder::frame_name(frame.number, ".png")), encode_png());
     stats_->append(frame_json(frame));
   });
 }

@@ -15,6 +15,7 @@ struct FrameFormats {
   bool obj = false;
   bool vtu = false;
   bool usd = false;
+  bool png = false;
 };
 
 // Fills a run's output folder. A frame is written on another thread while the next is simulated.
@@ -24,9 +25,9 @@ class RunWriter {
   // and the simulation must outlive it.
   RunWriter(const OutputFolder& folder, const Simulation& simulation, FrameFormats formats, bool resumes);
 
-  bool needs_fields(int frame) const { return formats_.vtu && frame % spec_->output.every == 0; }
+  bool exports(int frame) const { return frame % spec_->output.every == 0; }
   // Both throw if an earlier write failed. A checkpoint follows every frame before it.
-  void write(Frame frame);
+  void write(Frame frame, std::function<std::string()> encode_png = nullptr);
   void write(Checkpoint checkpoint);
   // Waits for the last of those, and writes the files that cover all frames.
   void finish();

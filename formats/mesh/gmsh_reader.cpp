@@ -49,9 +49,7 @@ class GmshReader {
   bool read_section(const std::string& section) {
     if (section == "$MeshFormat") {
       read_format();
-    } else if (section == "$Comments") {
-      return false;
-    } else if (version_ == 0) {
+    } else if (version_ == 0 && section != "$Comments") {
       input_.fail("the file does not start with $MeshFormat; save it from Gmsh as version 4.1 or 2.2");
     } else if (section == "$PhysicalNames") {
       read_names();
@@ -134,8 +132,10 @@ class GmshReader {
     if (!tags_.empty()) input_.fail("the file has a second $Nodes section");
     std::vector<std::pair<long, Vec3>> nodes;
     if (version_ == 2) {
-      for (long left = written_count("nodes"); left > 0; --left)
-        nodes.push_back({integer(), input_.point<double>()});
+      for (long left = written_count("nodes"); left > 0; --left) {
+        const long tag = integer();
+        nodes.emplace_back(tag, input_.point<double>());
+      }
     } else {
       read_blocks("nodes", [&] {
         const int of = dimension(integer());

@@ -4,6 +4,7 @@
 
 #include "formats/scene/definitions_reader.h"
 #include "formats/scene/motion_reader.h"
+#include "formats/scene/view_reader.h"
 
 namespace yasps {
 namespace {
@@ -219,6 +220,7 @@ class BodyReader {
     if (const auto* node = fields["material"])
       defined(scene_.contact.materials, instance.material = read_word(*node), "contact material",
               node->where());
+    if (const auto* node = fields["color"]) instance.color = read_color(*node, numbers_);
     read_mass(fields, instance.mass);
   }
 

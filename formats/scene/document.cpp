@@ -141,6 +141,20 @@ class TreeBuilder final : public YAML::EventHandler {
   YamlNode::Pointer root_;
 };
 
+// yaml-cpp scans a whole line of brackets before it reports the first. This count takes those in text too, so
+// it allows far more than the real limit.
+void refuse_deep_brackets(const SourceText& source) {
+  int depth = 0;
+  int line = 1;
+  for (const char letter : source.content) {
+    line += letter == '\n' ? 1 : 0;
+    if (letter == ']' || letter == '}') depth = std::max(depth - 1, 0);
+    if ((letter == '[' || letter == '{') && ++depth > 1000 * YamlNode::kMaxDepth)
+      throw InputError({source.name, line}, "lists and maps are nested more than ", YamlNode::kMaxDepth,
+                       " deep");
+  }
+}
+
 YamlNode::Pointer replaced(const YamlNode::Pointer& node, std::span<const std::string> path,
                            const YamlNode::Pointer& value) {
   if (path.empty()) return value;
@@ -178,6 +192,7 @@ YamlNode::Pointer parse_yaml(SourceText source) {
        ++k) {  // a lone CR ends a line in YAML, but not in yaml-cpp
     if (source.content[k] == '\r' && source.content[k + 1] != '\n') source.content[k] = '\n';
   }
+  refuse_deep_brackets(source);
   const auto shared = std::make_shared<const SourceText>(std::move(source));
   std::istringstream stream(shared->content);
   TreeBuilder builder(shared);

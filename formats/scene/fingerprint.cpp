@@ -35,6 +35,20 @@ std::string shortened(const std::string& value) {
              : text(value.substr(0, kShown / 2), "... (hash ", content_hash(value).substr(0, 16), ")");
 }
 
+bool decides_motion(const std::string& path, const YamlNode::Entry& entry) {
+  const std::string& key = entry.key;
+  if (path.empty()) return key != "output" && key != "camera" && key != "view" && key != "include";
+  if (path == "time") return key != "frames";
+  // Elsewhere these words may name a parameter.
+  const std::vector<std::string> steps = split(path, ".");
+  const bool in_body =
+      steps[0] == "bodies" && (steps.size() == 2 || (steps.size() == 4 && steps[2] == "instances"));
+  const bool in_mesh =
+      steps[0] == "meshes" || steps.back() == "mesh" || steps.back() == "collision" || steps.back() == "cage";
+  return !(in_body && key == "color") && !(in_mesh && key == "file") &&
+         !(steps[0] == "include" && key == "include");
+}
+
 void flatten(const YamlNode& node, const std::string& path, Fingerprint& into) {
   if (!holds_map(node)) {
     into[path] = shortened(canonical(node));
@@ -45,9 +59,7 @@ void flatten(const YamlNode& node, const std::string& path, Fingerprint& into) {
   for (const YamlNode::Entry& entry : node.entries) {
     keys.push_back(entry.key);
     const std::string child = path.empty() ? entry.key : path + "." + entry.key;
-    const bool is_place = !entry.value->is_map() && (entry.key == "file" || entry.key == "include") &&
-                          !path.ends_with("parameters");
-    if (!is_place && child != "output" && child != "time.frames") flatten(*entry.value, child, into);
+    if (decides_motion(path, entry)) flatten(*entry.value, child, into);
   }
   // State is numbered in the order of these, and an entry may be an empty map.
   for (const char* ordered : {"bodies", "primitives", "joints", "attachments", "pins", "dofs"}) {

@@ -23,20 +23,22 @@ std::map<std::string, Keys> make_keys() {
   const Keys policies = {
       {"projection", "auto|abs|clamp|none", "What becomes of negative eigenvalues of each element's Hessian"},
       {"assembly", "auto|fused|separate", "One kernel, or two stages"}};
-  const Keys placement = {{"scale", "formula", "One factor or three; applies first"},
-                          {"rotate", "rotation or number", "About the mesh's origin"},
-                          {"translate", "formula", "Applies last"},
-                          {"velocity", "formula", "m/s"},
-                          {"angular_velocity", "formula", "Degrees/s about the centre of mass"},
-                          {"fixed", "flag", "Holds every DOF"},
-                          {"density", "argument", "kg/m³; 1000"},
-                          {"mass", "number", "The total, in kg"},
-                          {"center_of_mass", "formula", "In the mesh's frame"},
-                          {"inertia", "formula", "Three principal moments, or a 3x3 matrix"},
-                          {"mass_matrix", "formula", "12x12, for the translation and then the rows of A"},
-                          {"material", "word", "One of contact.materials"},
-                          {"parameterization", "parameterization", "What moves the vertices"},
-                          {"energies", "energies", "Materials and loads, by name"}};
+  const Keys placement = {
+      {"scale", "formula", "One factor or three; applies first"},
+      {"rotate", "rotation or number", "About the mesh's origin"},
+      {"translate", "formula", "Applies last"},
+      {"velocity", "formula", "m/s"},
+      {"angular_velocity", "formula", "Degrees/s about the centre of mass"},
+      {"fixed", "flag", "Holds every DOF"},
+      {"density", "argument", "kg/m³; 1000"},
+      {"mass", "number", "The total, in kg"},
+      {"center_of_mass", "formula", "In the mesh's frame"},
+      {"inertia", "formula", "Three principal moments, or a 3x3 matrix"},
+      {"mass_matrix", "formula", "12x12, for the translation and then the rows of A"},
+      {"material", "word", "One of contact.materials"},
+      {"color", "formula", "[r, g, b] or [r, g, b, opacity] from 0 to 1, or #rrggbb in quotes"},
+      {"parameterization", "parameterization", "What moves the vertices"},
+      {"energies", "energies", "Materials and loads, by name"}};
   const Keys link = {{"between", "word or list of word", "Two bodies or instances"},
                      {"stiffness", "number", "N/m; with none it holds exactly"},
                      {"collide", "flag", "Whether the two bodies meet in contact"},
@@ -61,7 +63,9 @@ std::map<std::string, Keys> make_keys() {
                        {"attachments", "map of attachment", "Between the vertices of any bodies"},
                        {"contact", "contact", "Distance, friction and pairs"},
                        {"solver", "solver", "Tolerances"},
-                       {"output", "output", "Fields, intervals and checkpoints"}} +
+                       {"output", "output", "Fields, intervals and checkpoints"},
+                       {"camera", "camera", "For the viewer and PNG frames"},
+                       {"view", "view", "What they show"}} +
                   included;
   keys["included"] = included;
   keys["time"] = {
@@ -97,6 +101,19 @@ std::map<std::string, Keys> make_keys() {
                     {"trace", "flag", "Records every Newton iteration"},
                     {"every", "number", "Exports the frames that are multiples of this; 1"},
                     {"checkpoint", "flag or checkpoint", "When to save the state for --resume"}};
+  keys["camera"] = {{"position", "formula", "By default, far enough to see everything"},
+                    {"target", "formula", "The point that it looks at"},
+                    {"fov", "number", "Degrees from bottom to top; 30"}};
+  keys["view"] = {{"size", "formula", "Of PNG frames; [1280, 720]"},
+                  {"field", "word", "Colours bodies by this field"},
+                  {"range", "formula", "Of the field; by default each frame's own"},
+                  {"wireframe", "flag", "Draws the edges"},
+                  {"contacts", "flag", "Draws contacts and their forces"},
+                  {"pins", "flag", "Draws pins and their goals"},
+                  {"ground", "flag", "Draws the ground; true"},
+                  {"cut", "x|y|z", "Cuts bodies open across this axis"},
+                  {"cut_at", "number", "A share of their extent; 0.5"},
+                  {"memory", "number", "MiB for the timeline; 1024"}};
   keys["checkpoint"] = {{"seconds", "number", "Of the wall clock between checkpoints; 60"},
                         {"frames", "number", "Also at each multiple of this"}};
   keys["field"] = {{"value", "formula", "By default the field's own name"},

@@ -8,6 +8,7 @@
 #include "formats/scene/link_reader.h"
 #include "formats/scene/output_reader.h"
 #include "formats/scene/primitive_reader.h"
+#include "formats/scene/view_reader.h"
 
 namespace yasps {
 namespace {
@@ -146,7 +147,9 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   for (const YamlNode::Entry& attachment : entries_of(fields["attachments"]))
     spec.attachments.push_back(read_attachment(attachment, spec.definitions, numbers));
   read_output(fields["output"], numbers, spec);
+  spec.view = read_view(fields["camera"], fields["view"], numbers);
   check_names(spec);
+  for (const YamlNode::Pointer& file : included) spec.files.emplace_back(file->source->name);
   spec.fingerprint = fingerprint_of(*root, included, spec);
   return spec;
 }

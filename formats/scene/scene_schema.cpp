@@ -7,16 +7,16 @@
 namespace yasps {
 namespace {
 
-using Json = nlohmann::json;
+using Schema = nlohmann::json;
 
-Json reference(const std::string& name) { return {{"$ref", "#/definitions/" + name}}; }
+Schema reference(const std::string& name) { return {{"$ref", "#/definitions/" + name}}; }
 
-Json any_of(const std::vector<Json>& schemas) {
-  return schemas.size() == 1 ? schemas[0] : Json{{"anyOf", schemas}};
+Schema any_of(const std::vector<Schema>& schemas) {
+  return schemas.size() == 1 ? schemas[0] : Schema{{"anyOf", schemas}};
 }
 
 // The loader takes a choice in any letter case; the list is for completion.
-Json one_of_words(const std::vector<std::string>& words) {
+Schema one_of_words(const std::vector<std::string>& words) {
   std::string pattern;
   for (const unsigned char letter : joined(words, "|"))
     pattern += std::isalpha(letter) != 0 ? text('[', letter, static_cast<char>(std::toupper(letter)), ']')
@@ -24,13 +24,13 @@ Json one_of_words(const std::vector<std::string>& words) {
   return any_of({{{"enum", words}}, {{"type", "string"}, {"pattern", "^(" + pattern + ")$"}}});
 }
 
-Json map_of(const Json& values) {
+Schema map_of(const Schema& values) {
   return {{"type", {"object", "null"}}, {"properties", {{"<<", true}}}, {"additionalProperties", values}};
 }
 
-Json schema_of(const std::string& type) {
-  std::vector<Json> schemas;
-  std::vector<Json> values;
+Schema schema_of(const std::string& type) {
+  std::vector<Schema> schemas;
+  std::vector<Schema> values;
   for (const std::string& one : split(type, " or ")) {
     if (one.starts_with("map of ")) {
       values.push_back(schema_of(one.substr(7)));
@@ -45,14 +45,14 @@ Json schema_of(const std::string& type) {
 }
 
 // Draft 7 ignores whatever stands beside a reference.
-Json described(Json schema, const std::string& doc) {
-  if (schema.contains("$ref")) schema = {{"allOf", Json::array({schema})}};
+Schema described(Schema schema, const std::string& doc) {
+  if (schema.contains("$ref")) schema = {{"allOf", Schema::array({schema})}};
   schema["description"] = doc;
   return schema;
 }
 
-Json section_of(const std::vector<SceneKey>& keys) {
-  Json schema = map_of(false);
+Schema section_of(const std::vector<SceneKey>& keys) {
+  Schema schema = map_of(false);
   for (const SceneKey& key : keys) {
     if (key.name == "*") {
       schema["additionalProperties"] = schema_of(key.type);
@@ -64,22 +64,23 @@ Json section_of(const std::vector<SceneKey>& keys) {
 }
 
 // Other parameters are allowed, since a scene may define the name anew.
-Json use_of(const EnergyDefinition& definition) {
-  Json parameters = Json::object();
+Schema use_of(const EnergyDefinition& definition) {
+  Schema parameters = Schema::object();
   for (const ParameterDefinition& parameter : definition.parameters) {
     std::vector<std::string> parts{parameter.doc, parameter.unit, parameter.valid_text,
                                    parameter.fallback ? "default " + parameter.fallback_text : ""};
     std::erase(parts, "");
     parameters[parameter.name] = {{"description", joined(parts, "; ")}};
   }
-  const Json with_parameters{{"allOf", Json::array({reference("energy_use")})}, {"properties", parameters}};
+  const Schema with_parameters{{"allOf", Schema::array({reference("energy_use")})},
+                               {"properties", parameters}};
   return described(any_of({reference("flag"), with_parameters}), definition.doc);
 }
 
 }  // namespace
 
 std::string scene_schema(const Definitions& definitions) {
-  Json kinds{
+  Schema kinds{
       {"word", {{"type", {"string", "number", "boolean"}}}},
       {"number", {{"type", {"number", "string"}}}},
       {"formula", {{"type", {"number", "string", "boolean", "array", "null"}}}},
@@ -97,8 +98,9 @@ std::string scene_schema(const Definitions& definitions) {
 
   // A line for each definition keeps the file short, and its changes readable.
   std::vector<std::string> lines;
-  for (const auto& [name, schema] : kinds.get_ref<const Json::object_t&>())
-    lines.push_back(text("  \"", name, "\": ", schema.dump(-1, ' ', false, Json::error_handler_t::replace)));
+  for (const auto& [name, schema] : kinds.get_ref<const Schema::object_t&>())
+    lines.push_back(
+        text("  \"", name, "\": ", schema.dump(-1, ' ', false, Schema::error_handler_t::replace)));
   return text(
       R"({"$schema": "http://json-schema.org/draft-07/schema#", "title": "yasps-sim scene", "allOf": [)",
       reference("scene").dump(), "], \"definitions\": {\n", joined(lines, ",\n"), "\n}}\n");

@@ -106,7 +106,7 @@ TEST_P(CommandLine, SaysWhatTheMachineLacks) {
 TEST_P(CommandLine, ProcessesShareAColdCache) {
   const std::string together =
       text("export YASPS_CACHE='", (folder.path() / "cache").string(),
-           "'; s=$2; b=$6; o=$4; for k in 1 2 3; do \"$1\" \"$s\" --backend $b --out \"$o$k\" & done; wait");
+           R"('; for k in 1 2 3; do "$1" "$2" --backend $6 --out "$4$k" & done; wait)");
   ASSERT_EQ(run("time: {frames: 2}\ncontact: {enabled: false}\nbodies:\n  a: {mesh: {sphere: {radius: 1, "
                 "subdivisions: 1}}, parameterization: soft}",
                 {}, together),

@@ -109,7 +109,7 @@ TEST_P(Resume, EndsWithTheSameBytesAfterKillsSignalsAndAnExtension) {
   EXPECT_EQ(summary()["resumed_from"], stopped_at);
   if (summary()["frames"] > 50) GTEST_SKIP() << "the signals came too late";
   ASSERT_EQ(run(kBusyScene, flags("50")), 0) << output;
-  OutputFile(out / "stats.jsonl").append("{\"frame\":51,\"ti");
+  OutputFile(out / "stats.jsonl").append(R"({"frame":51,"ti)");
   ASSERT_EQ(run(kBusyScene, flags("60")), 0) << output;
   ASSERT_EQ(run(kBusyScene, flags("60")), 0) << output;
   EXPECT_EQ(names_of(results()), names_of(unbroken));

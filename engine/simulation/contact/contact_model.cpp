@@ -57,7 +57,7 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
 
 void ContactModel::reset() {
   const Vec3* positions = bodies_->positions();
-  broad_.outdate_trees();
+  broad_.forget();
   broad_.sweep({positions, positions});
   update();
 }
@@ -69,6 +69,8 @@ void ContactModel::transfer(StateArchive archive) {
   broad_.transfer(archive.within("search"));
   narrow_.transfer(archive);
   if (!archive.restores()) return;
+  rubbing_.resize(0);
+  if (energies_->friction) energies_->friction->resize(0);
   fill_stencils();
   all_filled_ = false;
 }

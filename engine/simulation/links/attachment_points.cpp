@@ -7,8 +7,6 @@
 namespace yasps {
 namespace {
 
-using Corners = NearestCell::Corners;
-
 // Ascending.
 std::vector<int> selected_slots(const HostScope& host, std::span<const Instance> instances,
                                 const std::optional<Selection>& selection) {
@@ -32,8 +30,8 @@ int slot_of(int vertex, std::span<const Instance> instances, const NameAt& name)
   return instances[vertex / each].slots[vertex % each];
 }
 
-std::vector<Corners> cells_of(std::span<const Instance> instances) {
-  std::vector<Corners> cells;
+std::vector<NearestCell::Corners> cells_of(std::span<const Instance> instances) {
+  std::vector<NearestCell::Corners> cells;
   for (const Instance& instance : instances) {
     const auto add = [&](std::span<const int> corners, std::size_t arity) {
       for (std::size_t k = 0; k < corners.size(); ++k) {
@@ -51,10 +49,11 @@ std::vector<Corners> cells_of(std::span<const Instance> instances) {
 }
 
 // What is left of the cells with only these corners.
-std::vector<Corners> restricted(const std::vector<Corners>& cells, const std::vector<int>& slots) {
-  std::vector<Corners> result;
-  for (const Corners& cell : cells) {
-    Corners kept{-1, -1, -1, -1};
+std::vector<NearestCell::Corners> restricted(const std::vector<NearestCell::Corners>& cells,
+                                             const std::vector<int>& slots) {
+  std::vector<NearestCell::Corners> result;
+  for (const NearestCell::Corners& cell : cells) {
+    NearestCell::Corners kept{-1, -1, -1, -1};
     std::ranges::copy_if(cell, kept.begin(),
                          [&](int slot) { return std::ranges::binary_search(slots, slot); });
     if (kept[0] >= 0) result.push_back(kept);
@@ -75,7 +74,8 @@ Vec3 place_of(const Blend& blend, std::span<const Vec3> rest) {
 }
 
 // Has a cell, or the frame of its whole instance, carry the vertex.
-void carry(const Instance& owner, Corners cell, std::span<const Vec3> rest, AttachedVertex& vertex) {
+void carry(const Instance& owner, NearestCell::Corners cell, std::span<const Vec3> rest,
+           AttachedVertex& vertex) {
   if (owner.uniform_strain) {
     for (int k = 0; k < 4; ++k)
       cell[k] = k > owner.shape->dimension ? -1 : owner.slots[owner.proxy_tets[0][k]];
@@ -113,7 +113,7 @@ std::vector<AttachedVertex> find_attached_vertices(const ModelContext& context, 
   const std::span<const Vec3> rest = bodies.rest_points();
   if (first[0].is_plane() || first[0].vertex_count() == 0)
     throw InputError(spec.first.where, "'", spec.first.name, "' has no vertices to attach; name it second");
-  const std::vector<Corners> cells = cells_of(second);
+  const std::vector<NearestCell::Corners> cells = cells_of(second);
   if (cells.empty() && (second.size() > 1 || second[0].points.empty() || spec.onto || !spec.pairs.empty()))
     throw InputError(spec.second.where, "'", spec.second.name,
                      "' has no mesh, so it must be one plane or proxy, and takes no `onto` or `vertices`");
@@ -123,7 +123,7 @@ std::vector<AttachedVertex> find_attached_vertices(const ModelContext& context, 
   const NearestCell all(rest, cells);
   const NearestCell onto(rest, spec.onto
                                    ? restricted(cells, selected_slots(context.host(), second, spec.onto))
-                                   : std::vector<Corners>());
+                                   : std::vector<NearestCell::Corners>());
 
   std::vector<AttachedVertex> vertices;
   double least_distance = kInfinity;

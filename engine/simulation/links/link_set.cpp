@@ -7,9 +7,9 @@ namespace {
 
 // A hard tie's spring, in units of mass / dt². A stiffer one would need fewer updates of its multiplier, but
 // more of both Newton's and the linear iterations.
-constexpr double kHardness = 1e3;
+constexpr double kTieHardness = 1e3;
 // Of the size.
-constexpr double kHeldWithin = 1e-6;
+constexpr double kTiedWithin = 1e-6;
 
 }  // namespace
 
@@ -48,7 +48,7 @@ void LinkSet::tie(const Matrix& values, const char* name) {
 }
 
 Tie LinkSet::hard(Clock clock, double inertia, double size) {
-  return {0, kHardness * inertia / (clock.step * clock.step), -kInfinity, kInfinity, kHeldWithin * size};
+  return {0, kTieHardness * inertia / (clock.step * clock.step), -kInfinity, kInfinity, kTiedWithin * size};
 }
 
 Tie LinkSet::holding(const LinkSpec& link, Clock clock, double mass, double size) {

@@ -8,7 +8,7 @@
 namespace yasps {
 namespace {
 
-constexpr double kMostHardening = 1e8;
+constexpr double kMostTieHardening = 1e8;
 
 }  // namespace
 
@@ -51,7 +51,8 @@ std::optional<std::string> Links::tighten() {
   }
   // A first solve may have done little but close the stiff springs, so there is always a second.
   if (++rounds_ > 1 && worst.excess <= 1) return std::nullopt;
-  if (worst.excess > std::max(1.0, 0.1 * last_excess_)) hardness_ = std::min(10 * hardness_, kMostHardening);
+  if (worst.excess > std::max(1.0, 0.1 * last_excess_))
+    hardness_ = std::min(10 * hardness_, kMostTieHardening);
   last_excess_ = worst.excess;
   for (const auto& set : sets_) set->ties().upload(hardness_);
   return owner->describe(worst.instance, worst.tie) + " does not hold";

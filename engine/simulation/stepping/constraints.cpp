@@ -187,6 +187,18 @@ void Constraints::report(const Minimizer& minimizer, Frame& frame) const {
   }
 }
 
+std::vector<Markers::Arrow> Constraints::markers(std::span<const Vec3> positions) const {
+  std::vector<Markers::Arrow> arrows;
+  for (const Pin& pin : pins_) {
+    if (pin.spec == nullptr || !pin.is_active(context_->clock())) continue;
+    for (std::size_t k = 0; k < pin.slots.size(); ++k) {
+      const Vec3 point = positions[pin.slots[k]];
+      arrows.push_back({point, pin.goals.empty() ? Vec3{} : pin.goals[k] - point});
+    }
+  }
+  return arrows;
+}
+
 void Constraints::transfer(StateArchive archive) {
   archive.transfer("hardness", hardness_);
   archive.transfer_member("shifts", springs_, &Spring::shift);

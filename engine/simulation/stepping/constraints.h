@@ -24,6 +24,8 @@ class Constraints {
   std::string describe() const;
   // Adds each pin to its body in the frame, which must have its positions.
   void report(const Minimizer& minimizer, Frame& frame) const;
+  // From each pinned vertex to its goal; before the first step, to itself.
+  std::vector<Markers::Arrow> markers(std::span<const Vec3> positions) const;
   void transfer(StateArchive archive);
 
  private:

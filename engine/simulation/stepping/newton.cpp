@@ -207,6 +207,7 @@ std::optional<int> Newton::minimize(double dt) {
                {energy, allowance, small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
     step_remains = share < 0.5;
     if (solver.traces) statistics_->trace.back().share = share;
+    if (solver.traces && observer_) observer_(statistics_->trace.back());
 
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.

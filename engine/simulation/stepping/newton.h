@@ -23,6 +23,8 @@ class Newton {
 
   void limit_linear_tolerance(double most) { linear_.tolerance = std::min(linear_.tolerance, most); }
 
+  // It is called after each iteration's move, if the scene traces.
+  void observe(NewtonObserver observer) { observer_ = std::move(observer); }
   // Moves toward the least of `guess`, a minimizer over the bodies' targets, if that lowers the energy.
   void start_from(Minimizer& guess);
   // Returns the number of iterations, or nothing if the limit was reached first. Throws StepFailure.
@@ -59,6 +61,7 @@ class Newton {
   const Constraints* constraints_;
   StaticDamping* damping_;
   StepStatistics* statistics_;
+  NewtonObserver observer_;
   LinearOptions linear_;
   Buffer<Vec3> start_;
   Buffer<Vec3> end_;

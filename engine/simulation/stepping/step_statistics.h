@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 namespace yasps {
@@ -12,6 +13,8 @@ struct NewtonRecord {
   double share;  // that was taken
   int linear_iterations;
 };
+
+using NewtonObserver = std::function<void(const NewtonRecord&)>;
 
 // Work done, summed over steps.
 struct StepStatistics {

@@ -30,6 +30,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
       links_(context, bodies),
       minimizer_(context.evaluator(), all_targets(bodies, primitives)),
       guess_(context.evaluator(), bodies.targets()) {
+  if (context.spec().takes_handles) handles_.emplace(context, bodies);
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
   for (const EnergyTerm& term : context.energies())
     located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
@@ -134,6 +135,17 @@ void Stepper::transfer(StateArchive archive) {
   if (contact_) contact_->transfer(archive.within("contact"));
 }
 
+bool Stepper::can_start() {
+  if (contact_) {
+    contact_->reset();
+    if (!contact_->broad_phase().find_crossings(bodies_->positions()).empty()) return false;
+    if (std::ranges::any_of(contact_->narrow_phase().contacts().download(),
+                            [](const Contact& c) { return !(c.gap > 0); }))
+      return false;
+  }
+  return is_finite(minimizer_.total_energy().value);
+}
+
 std::optional<std::string> Stepper::tighten() {
   const std::optional<std::string> link = links_.tighten();
   const std::optional<std::string> pin = constraints_.tighten();
@@ -149,6 +161,7 @@ void Stepper::attempt(Clock clock) {
   context_->set_clock(clock);
   constraints_.begin_step(clock, std::array{&minimizer_, &guess_});
   links_.begin_step(clock);
+  if (handles_) handles_->begin_step(clock, contact());
   primitives_->find_near_pairs();
   const BodyLoad* loads = contact_ ? contact_->loads().data() : nullptr;
   integrator_.begin_step(clock.step, contact_ ? &loads->magnitude : nullptr,

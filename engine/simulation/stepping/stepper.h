@@ -2,6 +2,7 @@
 
 #include "engine/simulation/energies/user_primitives.h"
 #include "engine/simulation/links/links.h"
+#include "engine/simulation/stepping/handles.h"
 #include "engine/simulation/stepping/newton.h"
 #include "engine/simulation/stepping/time_integrator.h"
 
@@ -23,6 +24,11 @@ class Stepper {
   const Minimizer& minimizer() const { return minimizer_; }
   // Adds the pins, joints and attachments to a frame that has its bodies.
   void report_constraints(Frame& frame);
+  Handles* handles() { return handles_ ? &*handles_ : nullptr; }
+  const Constraints& constraints() const { return constraints_; }
+  void observe(NewtonObserver observer) { newton_->observe(std::move(observer)); }
+  // Finds the contacts anew. False if no step could start from the present state.
+  bool can_start();
   ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
 
  private:
@@ -38,6 +44,7 @@ class Stepper {
   TimeIntegrator integrator_;
   Constraints constraints_;
   Links links_;
+  std::optional<Handles> handles_;
   std::optional<ContactEnergies> contact_energies_;
   Minimizer minimizer_;
   Minimizer guess_;

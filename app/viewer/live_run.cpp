@@ -1,0 +1,247 @@
+#include "app/viewer/live_run.h"
+
+#include "engine/simulation/contact/start_checks.h"
+#include "formats/export/obj_writer.h"
+#include "formats/export/output_folder.h"
+#include "formats/scene/scene_reader.h"
+
+namespace yasps {
+namespace {
+
+using Wall = std::chrono::steady_clock;
+
+// A step that takes longer shows its iterations.
+constexpr auto kPatience = std::chrono::milliseconds(400);
+
+bool interrupts(const LiveRun::Wishes& wishes) {
+  return wishes.quit || wishes.reload || wishes.retune || wishes.reset;
+}
+
+}  // namespace
+
+LiveRun::LiveRun(ViewRequest request, std::function<void()> wake)
+    : request_(std::move(request)), wake_(std::move(wake)) {
+  wishes_.reload = news_.loading = true;
+  thread_ = std::thread([this] { work(); });
+}
+
+LiveRun::~LiveRun() {
+  wish([](Wishes& wishes) { wishes.quit = true; });
+  thread_.join();
+}
+
+void LiveRun::wish(const std::function<void(Wishes&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  change(wishes_);
+  changed_.notify_one();
+}
+
+LiveRun::Wishes LiveRun::wishes() const {
+  const std::scoped_lock lock(mutex_);
+  return wishes_;
+}
+
+LiveRun::News LiveRun::take_news() {
+  const std::scoped_lock lock(mutex_);
+  News lasting{.take = news_.take,
+               .unfinished = news_.unfinished,
+               .loading = news_.loading,
+               .stepping = news_.stepping,
+               .runnable = news_.runnable};
+  return std::exchange(news_, std::move(lasting));
+}
+
+void LiveRun::tell(const std::function<void(News&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  change(news_);
+  wake_();
+}
+
+void LiveRun::fail(Failure failure) {
+  tell([&](News& news) { news.failure = std::move(failure); });
+}
+
+void LiveRun::work() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const auto is_urgent = [&] {
+      return interrupts(wishes_) || (runnable_ && (wishes_.refresh || wishes_.frames > 0 ||
+                                                   wishes_.iterations > 0 || wishes_.settlings > 0));
+    };
+    changed_.wait(lock, [&] { return is_urgent() || (runnable_ && wishes_.playing); });
+    // It plays no faster than real time.
+    changed_.wait_until(lock, next_frame_, is_urgent);
+    const Wishes wanted = wishes_;
+    if (wanted.quit) break;
+    wishes_.reload = wishes_.retune = wishes_.reset = wishes_.refresh = false;
+    lock.unlock();
+
+    try {
+      carry_out(wanted);
+    } catch (const StartError& error) {
+      fail({error.what(), error.where(), std::make_shared<SimplexMesh>(error.offending())});
+    } catch (const InputError& error) {
+      fail({error.what(), error.where()});
+    } catch (const std::bad_alloc&) {
+      fail({"out of memory; use coarser meshes or fewer instances"});
+    } catch (const std::exception& error) {
+      fail({error.what()});
+    }
+    tell([](News& news) { news.loading = news.stepping = false; });
+  }
+  simulation_.reset();
+}
+
+void LiveRun::carry_out(const Wishes& wanted) {
+  if (wanted.reload || wanted.retune) load(wanted);
+  if (!runnable_) return;
+  if (wanted.reset) {
+    simulation_->restore(start_);
+    tell([&](News& news) {
+      news.take = ++take_;
+      news.frames.clear();
+      news.failure = Failure();
+    });
+  }
+  if (wanted.reset || wanted.refresh) return send_frame();
+  const bool advances = wanted.playing || wanted.frames > 0 || wanted.iterations > 0;
+  if (!interrupts(wanted) && (advances || wanted.settlings > 0)) step(wanted, !advances);
+}
+
+std::unique_ptr<Simulation> LiveRun::build(const std::vector<std::string>& overrides) {
+  SceneSpec spec = read_scene(request_.scene, overrides);
+  spec.time.frames = request_.frames.value_or(spec.time.frames);
+  spec.takes_handles = spec.solver.traces = true;
+  tell([&](News& news) { news.files = spec.files; });
+  if (!device_) {
+    device_ = open_device(request_.backend, request_.threads);
+    jit_ = std::make_unique<Jit>(*device_);
+    tell([&](News& news) { news.notes.push_back("computing on " + device_->name()); });
+  }
+  return std::make_unique<Simulation>(std::move(spec), *jit_, [this](const std::string& warning) {
+    tell([&](News& news) { news.warnings.push_back(warning); });
+  });
+}
+
+// A changed number builds the scene anew. Its kernels are the same, and the JIT still has them.
+void LiveRun::load(const Wishes& wanted) {
+  tell([](News& news) { news.loading = true; });
+  std::vector<std::string> overrides = request_.overrides;
+  if (!wanted.reload) overrides.insert(overrides.end(), wanted.tunings.begin(), wanted.tunings.end());
+  try {
+    std::unique_ptr<Simulation> fresh = build(overrides);
+    const bool same_motion = runnable_ && fresh->spec().fingerprint == simulation_->spec().fingerprint;
+    adopt(std::move(fresh), runnable_ && (!wanted.reload || same_motion), wanted.reload);
+  } catch (const StartError&) {
+    // With no good scene to keep, the bodies are shown where they would start.
+    if (runnable_) throw;
+    overrides.emplace_back("contact.enabled=false");
+    adopt(build(overrides), false, wanted.reload);
+    runnable_ = false;
+    tell([](News& news) { news.runnable = false; });
+    throw;
+  }
+  fail({});
+}
+
+void LiveRun::adopt(std::unique_ptr<Simulation> fresh, bool may_continue, bool from_file) {
+  auto stage = std::make_shared<const Stage>(*fresh);
+  start_ = fresh->save();
+  const bool continues = may_continue && fresh->take_over(*simulation_);
+  simulation_ = std::move(fresh);
+  simulation_->observe([this](const NewtonRecord& record) { after_iteration(record); });
+  stage_ = std::move(stage);
+  runnable_ = true;
+  tell([&](News& news) {
+    news.stage = stage_;
+    news.runnable = true;
+    if (from_file) news.sliders = find_sliders(simulation_->spec());
+    news.notes.push_back(from_file ? "loaded " + request_.scene.string()
+                                   : (continues ? text("changed at frame ", simulation_->frame_number())
+                                                : "this change moves the bodies, so they start again"));
+    if (continues) return;
+    news.take = ++take_;
+    news.frames.clear();
+  });
+  if (stage_->time.is_static() && continues) wish([](Wishes& wishes) { wishes.settlings = 1; });
+  send_frame();
+}
+
+void LiveRun::step(const Wishes& wanted, bool settles) {
+  next_frame_ = Wall::now() +
+                std::chrono::microseconds(std::lround(1e6 * std::min(stage_->time.at_frame(1), 1.0 / 24)));
+  last_shown_ = Wall::now();
+  by_iteration_ = !wanted.playing && wanted.frames == 0 && wanted.iterations > 0;
+  trace_.clear();
+  tell([](News& news) { news.stepping = true; });
+  wish([&](Wishes& wishes) {
+    wishes.settlings = settles ? wishes.settlings - 1 : 0;
+    wishes.frames = std::max(wishes.frames - 1, 0);
+    wishes.iterations = by_iteration_ ? std::max(wishes.iterations - 1, 0) : 0;
+  });
+  const SavedState before = simulation_->save();
+  const auto undo = [&] {
+    simulation_->restore(before);
+    tell([](News& news) { news.unfinished = nullptr; });
+  };
+  try {
+    simulation_->set_handles(wanted.take == take_ ? wanted.handles : std::vector<Handle>());
+    settles ? simulation_->settle() : simulation_->advance();
+    if (simulation_->frame_number() == stage_->time.frames && wanted.handles.empty())
+      wish([](Wishes& wishes) { wishes.playing = false; });
+    send_frame();
+  } catch (const Interrupted&) {
+    undo();
+  } catch (const std::exception&) {
+    undo();
+    wish([](Wishes& wishes) {
+      wishes.playing = false;
+      wishes.frames = wishes.iterations = wishes.settlings = 0;
+    });
+    throw;
+  }
+}
+
+void LiveRun::after_iteration(const NewtonRecord& record) {
+  trace_.push_back(record);
+  if (by_iteration_ || Wall::now() - last_shown_ > kPatience) {
+    const auto snapshot = std::make_shared<Snapshot>(*stage_, simulation_->positions());
+    snapshot->frame = simulation_->frame_number() + 1;
+    snapshot->time = stage_->time.at_frame(snapshot->frame);
+    snapshot->trace = trace_;
+    tell([&](News& news) { news.unfinished = snapshot; });
+    last_shown_ = Wall::now();
+  }
+  std::unique_lock lock(mutex_);
+  if (by_iteration_) {
+    changed_.wait(lock, [&] {
+      return interrupts(wishes_) || wishes_.playing || wishes_.frames > 0 || wishes_.iterations > 0;
+    });
+    by_iteration_ = wishes_.iterations > 0;
+    int& asked = by_iteration_ ? wishes_.iterations : wishes_.frames;
+    asked = std::max(asked - 1, 0);
+  }
+  if (interrupts(wishes_)) throw Interrupted();
+}
+
+void LiveRun::send_frame() {
+  const Wishes wanted = wishes();
+  Frame frame = simulation_->frame(wanted.fields || (wanted.take != take_ && !stage_->view.field.empty()));
+  const auto snapshot = std::make_shared<const Snapshot>(*stage_, frame, simulation_->markers());
+  tell([&](News& news) {
+    news.frames.emplace_back(snapshot,
+                             FrameRecord{frame.number, frame.contacts, frame.statistics, frame.energies});
+    news.unfinished = nullptr;
+  });
+  if (wanted.recording.empty()) return;
+  try {
+    std::filesystem::create_directories(wanted.recording);
+    write_file_atomically(wanted.recording / OutputFolder::frame_name(frame.number, ".obj"),
+                          obj_text(simulation_->surfaces(), frame.positions));
+  } catch (const std::system_error& error) {
+    wish([](Wishes& wishes) { wishes.recording.clear(); });
+    fail({text("the recording has stopped: ", error.what())});
+  }
+}
+
+}  // namespace yasps

@@ -1,0 +1,21 @@
+#pragma once
+
+namespace yasps {
+
+// An OpenGL context with no window or display, through EGL, current on this thread.
+class OffscreenContext {
+ public:
+  // Throws, naming what to install.
+  OffscreenContext();
+  ~OffscreenContext();
+  OffscreenContext(const OffscreenContext&) = delete;
+  OffscreenContext& operator=(const OffscreenContext&) = delete;
+
+ private:
+  bool open(void* display);
+
+  void* display_ = nullptr;
+  void* context_ = nullptr;
+};
+
+}  // namespace yasps

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "engine/simulation/simulation.h"
+
+namespace yasps {
+
+constexpr Color kGroundColor{0.965F, 0.965F, 0.97F, 1};
+
+// All that is drawn of a scene and never changes. Indices are slots of Frame::positions.
+struct Stage {
+  // Throws InputError if the scene's `view` names no field of it.
+  explicit Stage(const Simulation& simulation);
+
+  struct Body {
+    std::string name;
+    Color color;
+    bool is_free = false;
+    std::vector<int> slots = {};  // of its surface
+  };
+  // Three make a triangle.
+  struct Corner {
+    int slot;
+    int normal;  // corners that share one are shaded smoothly; negative for a flat face
+    int body;
+    int cell;
+  };
+  // A rod's edge, a particle, or a line.
+  struct Capsule {
+    int from;
+    int to;
+    int body;
+    int cell;
+    Color color;  // with no opacity, the body's
+    float radius;
+  };
+
+  std::vector<Body> bodies;
+  std::vector<Corner> corners;
+  int normal_count = 0;
+  std::vector<Capsule> capsules;
+  std::vector<Plane> planes;
+  CellMesh cells;
+
+  std::vector<std::string> field_names;  // that can colour it
+  TimeSpec time;
+  ViewSpec view;
+  bool planar;
+  Vec3 up;
+  Bounds bounds;       // at the start
+  Bounds free_bounds;  // of the free bodies alone
+  Vec3 origin;         // single-precision positions are measured from here
+  double size;
+  int ground = -1;       // the plane that is the ground, if one is
+  double ground_height;  // of the grid that is drawn otherwise, along `up`
+
+ private:
+  void add_surface(const Surface& surface, std::span<const Vec3> positions);
+  void find_cells();
+  void choose_colors(const SceneSpec& spec, std::span<const Vec3> positions);
+  void add_outline(const Surface& surface, std::span<const Vec3> positions);
+  void find_ground(std::span<const Vec3> positions);
+};
+
+}  // namespace yasps

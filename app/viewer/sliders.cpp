@@ -1,0 +1,94 @@
+#include "app/viewer/sliders.h"
+
+#include <algorithm>
+#include <iomanip>
+
+namespace yasps {
+namespace {
+
+constexpr double kLargestCount = 200;
+
+std::optional<double> literal(const Formula& formula) {
+  const bool negated =
+      formula.kind == Formula::Kind::call && formula.arguments.size() == 1 && !is_identifier(formula.name);
+  if ((negated ? formula.arguments[0] : formula).kind != Formula::Kind::number) return std::nullopt;
+  return Scope().evaluate(formula)[0].value();
+}
+
+Slider around(const std::string& group, const std::string& label, const std::string& path, double value) {
+  Slider slider{group,       label,       path,
+                "",          value,       value,
+                value / 100, value * 100, value > kLargestCount || (value > 0 && value < 0.05)};
+  if (slider.logarithmic) return slider;
+  slider.low = std::min(3 * value, 0.0);
+  slider.high = value <= 0 ? std::max(1.0, -3 * value) : std::max(1.0, 3 * value);
+  return slider;
+}
+
+// Brings the ends within the parameter's `valid`, if that depends on nothing else.
+void keep_valid(const ParameterDefinition& parameter, Slider& slider) {
+  const auto is_valid = [&](double value) {
+    Scope scope;
+    scope.define(parameter.name, value);
+    return !scope.evaluate(*parameter.valid)[0].is(0);
+  };
+  try {
+    for (double* end : {&slider.low, &slider.high}) {
+      const double step = (slider.value - *end) / 200;
+      for (int k = 0; k < 200 && !(is_valid(*end) && (k == 0 || is_valid(*end - step / 2))); ++k)
+        *end += step;
+    }
+  } catch (const InputError&) {  // it does, and a bad value is then refused when it is tried
+  }
+}
+
+void add_energy_sliders(const BodySpec& body, const EnergyUse& use, const EnergyDefinition& definition,
+                        std::vector<Slider>& sliders) {
+  for (const ParameterDefinition& parameter : definition.parameters) {
+    const auto given = std::ranges::find(use.arguments, parameter.name, &Argument::name);
+    const Formula* formula = given != use.arguments.end()
+                                 ? &given->formula
+                                 : (parameter.fallback ? &*parameter.fallback : nullptr);
+    const std::optional<double> value = formula == nullptr ? std::nullopt : literal(*formula);
+    if (!value) continue;
+    Slider& slider = sliders.emplace_back(
+        around(body.name + ": " + use.name, parameter.name,
+               text("bodies.", body.name, ".energies.", use.name, ".", parameter.name), *value));
+    slider.doc = parameter.doc + (parameter.unit.empty() ? "" : " (" + parameter.unit + ")");
+    if (parameter.valid) keep_valid(parameter, slider);
+  }
+}
+
+}  // namespace
+
+void Slider::set(double wanted) {
+  const bool counts = original >= 2 && original <= kLargestCount && original == std::round(original);
+  value = counts && wanted >= 1 ? std::round(wanted) : std::stod(text(std::setprecision(3), wanted));
+}
+
+std::vector<Slider> find_sliders(const SceneSpec& spec) {
+  std::vector<Slider> sliders;
+  for (const auto& [name, formula] : spec.parameters) {
+    if (const std::optional<double> value = literal(formula))
+      sliders.push_back(around("parameters", name, "parameters." + name, *value));
+  }
+  for (const BodySpec& body : spec.bodies) {
+    // A path cannot hold these.
+    if (body.name.find_first_of(".=[]") != std::string::npos) continue;
+    for (const EnergyUse& use : body.energies)
+      add_energy_sliders(body, use, spec.definitions.energies.at(use.type), sliders);
+    const MassSpec& mass = body.instances[0].mass;
+    if (!spec.definitions.parameterizations.at(body.parameterization.type).has_dofs() || mass.densities ||
+        !mass.matrix.empty())
+      continue;
+    const std::string key = mass.mass ? "mass" : "density";
+    const double value = mass.mass.value_or(mass.density);
+    sliders.push_back({body.name, key, "bodies." + body.name + "." + key, mass.mass ? "kg" : "kg/m³", value,
+                       value, value / 30, value * 30, true});
+  }
+  if (spec.contact.enabled)
+    sliders.push_back(around("contact", "friction", "contact.friction", spec.contact.friction));
+  return sliders;
+}
+
+}  // namespace yasps

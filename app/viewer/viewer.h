@@ -1,0 +1,31 @@
+#pragma once
+
+// What the program asks of the viewer. A build without one has these too, and they say so.
+
+#include <functional>
+
+#include "engine/simulation/simulation.h"
+
+namespace yasps {
+
+struct ViewRequest {
+  std::filesystem::path scene;
+  std::vector<std::string> overrides;
+  std::optional<int> frames;
+  Backend backend = Backend::automatic;
+  int threads = 0;
+  std::filesystem::path out;  // for screenshots and recordings
+  Warn inform;
+  Warn warn;
+};
+
+// Returns when the window is closed: whether the scene ever loaded. Throws if there can be no window.
+bool view(const ViewRequest& request);
+
+// Draws a frame, with no display. What it returns makes the PNG file's bytes, and may run on any thread.
+using Painter = std::function<std::function<std::string()>(const Frame&)>;
+// The camera is aimed at the simulation's present state. Frames need their fields if the scene's `view` has
+// one.
+Painter make_painter(Simulation& simulation);
+
+}  // namespace yasps

@@ -1,0 +1,104 @@
+#include "app/viewer/picking.h"
+#include "app/viewer/render/offscreen_context.h"
+#include "app/viewer/render/renderer.h"
+#include "app/viewer/sliders.h"
+#include "app/viewer/timeline.h"
+#include "formats/scene/scene_reader.h"
+#include "tests/support/program.h"
+
+namespace yasps {
+
+class Staged : public OnDevice {
+ protected:
+  std::unique_ptr<Simulation> simulation =
+      build(text("camera: {position: [0, 0, 5], target: [0, 0, 0]}\nbodies:\n",
+                 cube("front", 1, kind("soft") + ", color: '#ff0000'"),
+                 cube("back", 1, "parameterization: affine, translate: [0, 0, -2], color: [0, 0, 1]")));
+  std::shared_ptr<const Stage> stage = std::make_shared<Stage>(*simulation);
+  std::shared_ptr<Snapshot> snapshot = std::make_shared<Snapshot>(*stage, simulation->frame(true), Markers());
+  Camera camera{*stage, 1};
+  Look look{*stage};
+};
+
+YASPS_ON_EVERY_BACKEND(Viewer, Staged);
+
+TEST_P(Viewer, DrawsWhatIsInFrontAndUploadsTopologyOnce) {
+  const OffscreenContext context;
+  Renderer renderer;
+  const auto middle = [&] {
+    renderer.draw(stage, snapshot, camera, look, {400, 400});
+    const Image image = renderer.read();
+    const std::uint8_t* pixel = &image.pixels[3UL * (400 * 180 + 210)];
+    return Vec3{1.0 * pixel[0], 1.0 * pixel[1], 1.0 * pixel[2]} / 255;
+  };
+  EXPECT_TRUE(near(middle(), {0.9, 0, 0}, 0.25));
+  const int uploads = renderer.static_uploads();
+  look.shown[0] = false;
+  EXPECT_TRUE(near(middle(), {0, 0, 0.9}, 0.25));
+  look.view.field = "body";
+  const Vec3 yellow = middle();
+  EXPECT_GT(std::min(yellow.x, yellow.y), 2 * yellow.z);
+  simulation->advance();
+  snapshot = std::make_shared<Snapshot>(*stage, simulation->positions());
+  look.view.cut_axis = 0;
+  middle();
+  EXPECT_EQ(renderer.static_uploads(), uploads);
+  EXPECT_EQ(glGetError(), GL_NO_ERROR);
+}
+
+TEST_P(Viewer, PicksThePointUnderTheMouse) {
+  const glm::dvec2 at(0.1, -0.2);
+  const Pick front = pick(*stage, *snapshot, look, camera.ray(at, 1), 0).value();
+  const double half = 4.5 * std::tan(15 * kPi / 180);
+  EXPECT_TRUE(near(front.handle.point(simulation->positions()), {0.1 * half, -0.2 * half, 0.5}, 1e-6));
+  const glm::vec4 seen = camera.projection({}, 1, 1) * glm::vec4(to_glm(front.handle.target), 1);
+  EXPECT_NEAR(seen.y / seen.w, at.y, 1e-6);
+  look.shown[0] = false;
+  EXPECT_EQ(pick(*stage, *snapshot, look, camera.ray(at, 1), 0).value().body, 1);
+  EXPECT_FALSE(pick(*stage, *snapshot, look, camera.ray({0.9, 0.9}, 1), 0));
+}
+
+TEST_P(Viewer, TheTimelineKeepsItsBudgetAndItsEnds) {
+  Timeline timeline(10 * snapshot->bytes());
+  for (int frame = 0; frame <= 101; ++frame) {
+    snapshot->frame = frame;
+    timeline.add(std::make_shared<Snapshot>(*snapshot), {frame});
+    ASSERT_LE(timeline.bytes(), 10 * snapshot->bytes());
+  }
+  EXPECT_EQ(
+      std::tuple(timeline.at(0)->frame, timeline.at(50)->frame, timeline.after(50), timeline.at(999)->frame),
+      std::tuple(0, 48, 64, 101));
+  EXPECT_EQ(timeline.records().size(), 102U);
+}
+
+TEST(Sliders, BothEndsOfEachAreValid) {
+  const std::string yaml = "parameters: {lift: -2, half: lift / 2}\nbodies:\n" + cube("a", 1, kind("soft"));
+  std::vector<std::string> labels;
+  for (Slider slider : find_sliders(parse_scene(yaml))) {
+    labels.push_back(slider.label);
+    slider.set(slider.high);
+    EXPECT_TRUE(slider.label != "poisson" || (slider.value > 0.49 && slider.value < 0.5)) << slider.value;
+    EXPECT_NO_THROW(parse_scene(yaml, {slider.assignment()}));
+  }
+  EXPECT_TRUE(mentions(joined(labels), {"lift, young, poisson", "density, friction"}));
+}
+
+YASPS_ON_EVERY_BACKEND(Pictures, Program);
+
+TEST_P(Pictures, NeedNoDisplayButAWindowDoes) {
+  const char* headless = "env -u DISPLAY -u WAYLAND_DISPLAY \"$@\"";
+  ASSERT_EQ(run(drop + "view: {size: [96, 64], field: von_mises, contacts: true}",
+                {"--frames", "2", "--format", "png"}, headless),
+            0)
+      << output;
+  const std::string png = read_file(out / "frame_00002.png").value();
+  EXPECT_EQ(png.substr(1, 3) + png.substr(16, 8), std::string("PNG\0\0\0\x60\0\0\0\x40", 11));
+  ASSERT_EQ(run(drop, {"--frames", "0"}), 0) << output;
+  EXPECT_FALSE(std::filesystem::exists(out / "frame_00002.png"));
+  EXPECT_EQ(run(drop + "view: {field: von_mieses}", {"--format", "png"}), 2);
+  EXPECT_TRUE(mentions(output, {"did you mean 'von_mises'"}));
+  EXPECT_EQ(run(drop, {"--view"}, headless), 1);
+  EXPECT_TRUE(mentions(output, {"no display", "--format png"}));
+}
+
+}  // namespace yasps
