@@ -22,6 +22,8 @@ void main() {
   vec3 face = normalize(cross(dFdx(place), dFdy(place)));
   vec3 n = normal == vec3(0.0) ? face : normalize(gl_FrontFacing ? normal : -normal);
   vec3 base = uses_field > 0.0 ? mapped((value - range.x) / (range.y - range.x)) : color.rgb;
+  // The back of a sheet is paler.
+  if (!gl_FrontFacing && normal != vec3(0.0) && uses_field == 0.0 && !planar && !unlit) base = mix(base, vec3(1.0), 0.5);
   vec3 pixels = corner / max(fwidth(corner), 1e-6);
   // Triangles of a few pixels would be all wire.
   float size = 1.0 / max(length(fwidth(corner)), 1e-6);

@@ -209,6 +209,7 @@ void LiveRun::after_iteration(const NewtonRecord& record) {
     snapshot->frame = simulation_->frame_number() + 1;
     snapshot->time = stage_->time.at_frame(snapshot->frame);
     snapshot->trace = trace_;
+    snapshot->fields = last_sent_->fields;
     tell([&](News& news) { news.unfinished = snapshot; });
     last_shown_ = Wall::now();
   }
@@ -227,9 +228,9 @@ void LiveRun::after_iteration(const NewtonRecord& record) {
 void LiveRun::send_frame() {
   const Wishes wanted = wishes();
   Frame frame = simulation_->frame(wanted.fields || (wanted.take != take_ && !stage_->view.field.empty()));
-  const auto snapshot = std::make_shared<const Snapshot>(*stage_, frame, simulation_->markers());
+  last_sent_ = std::make_shared<const Snapshot>(*stage_, frame, simulation_->markers());
   tell([&](News& news) {
-    news.frames.emplace_back(snapshot,
+    news.frames.emplace_back(last_sent_,
                              FrameRecord{frame.number, frame.contacts, frame.statistics, frame.energies});
     news.unfinished = nullptr;
   });

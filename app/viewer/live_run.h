@@ -89,6 +89,7 @@ class LiveRun {
   std::unique_ptr<Jit> jit_;
   std::unique_ptr<Simulation> simulation_;
   std::shared_ptr<const Stage> stage_;
+  std::shared_ptr<const Snapshot> last_sent_;
   SavedState start_;
   int take_ = 0;
   bool runnable_ = false;

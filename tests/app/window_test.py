@@ -46,7 +46,7 @@ class Window(unittest.TestCase):
         self.point(*MIDDLE)
 
     def until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 60
         while not condition():
             self.assertIsNone(self.process.poll(), self.log.read_text())
             self.assertLess(time.monotonic(), deadline, self.log.read_text())

@@ -23,6 +23,8 @@ Camera::Camera(const Stage& stage, double aspect)
   const Vec3 margin = norm(stage.free_bounds.size()) * Vec3{1, 1, 1};
   const Vec3 low = upper(stage.bounds.low, stage.free_bounds.low - margin - 1e3 * norm(margin) * up_);
   frame({low, lower(stage.bounds.high, stage.free_bounds.high + margin)}, aspect);
+  // What nothing surrounds needs room to swing.
+  if (stage.free_bounds.contains(stage.bounds)) distance_ *= 1.4;
   const CameraSpec& given = stage.view.camera;
   target_ = given.target.value_or(target_);
   if (!given.position || norm(*given.position - target_) == 0) return;

@@ -16,8 +16,8 @@ enum Unit { kPositions = 1, kNormals, kBodyColors, kBodyFields, kField, kShadows
 glm::vec4 to_glm(const Color& color) { return {color[0], color[1], color[2], color[3]}; }
 
 const void* at_offset(std::size_t bytes) {
-  return reinterpret_cast<const void*>(bytes);
-}  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<const void*>(bytes);  // NOLINT(performance-no-int-to-ptr)
+}
 
 // Triangles of a unit sphere along z, whose halves have a w of 0 and 1.
 std::vector<glm::vec4> capsule_triangles(int segments) {

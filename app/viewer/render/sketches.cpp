@@ -5,7 +5,7 @@
 namespace yasps {
 namespace {
 
-constexpr Color kContact{0.90F, 0.16F, 0.30F, 1};
+constexpr Color kContact{0.62F, 0.0F, 0.42F, 1};
 constexpr Color kPin{0.13F, 0.17F, 0.26F, 1};
 constexpr Color kGoal{0.10F, 0.62F, 0.42F, 1};
 constexpr Color kHandle{0.08F, 0.42F, 0.95F, 1};
@@ -38,7 +38,7 @@ void draw_contacts(const std::vector<Markers::Arrow>& contacts, Vec3 up, const P
   double strongest = 0;
   for (const auto& [point, force] : contacts) strongest = std::max(strongest, norm(force));
   for (const auto& [point, force] : contacts) {
-    pen.dot(point, 2, kContact);
+    pen.dot(point, 2.5, kContact);
     if (norm(force) < 1e-3 * strongest || strongest == 0) continue;
     const double length = 60 * pen.pixel * std::sqrt(norm(force) / strongest);
     pen.line(point, point + (dot(force, up) < 0 ? -length : length) * normalized(force), 0.7, kContact);

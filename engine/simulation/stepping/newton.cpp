@@ -177,6 +177,12 @@ void Newton::adapt_contact(int iteration, double moved) {
   if (iteration >= 2 * kStiffeningInterval && iteration % kStiffeningInterval == 0) contact_->stiffen();
 }
 
+void Newton::report_move(double share) {
+  if (!context_->spec().solver.traces) return;
+  statistics_->trace.back().share = share;
+  if (observer_) observer_(statistics_->trace.back());
+}
+
 std::optional<int> Newton::minimize(double dt) {
   const SolverSpec& solver = context_->spec().solver;
   double checked_distance = kInfinity;
@@ -193,7 +199,10 @@ std::optional<int> Newton::minimize(double dt) {
                                             solver.newton_tolerance * dt;
     if (solver.traces)
       statistics_->trace.push_back({energy, minimizer_->gradient_norm(), size, 0, linear.iterations});
-    if (distance == 0 && size < kRoundOff * scene_size_ && free_targets_.empty()) return iteration;
+    if (distance == 0 && size < kRoundOff * scene_size_ && free_targets_.empty()) {
+      report_move(0);
+      return iteration;
+    }
     if (small && contact_ != nullptr) contact_->measure_loads();
 
     double allowance = 0;
@@ -206,8 +215,7 @@ std::optional<int> Newton::minimize(double dt) {
         search(*minimizer_, bound.share,
                {energy, allowance, small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
     step_remains = share < 0.5;
-    if (solver.traces) statistics_->trace.back().share = share;
-    if (solver.traces && observer_) observer_(statistics_->trace.back());
+    report_move(share);
 
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.

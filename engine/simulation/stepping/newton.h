@@ -51,6 +51,7 @@ class Newton {
   double search(Minimizer& mover, double share, const Search& rules);
   LinearReport find_direction(bool reuse_step);
   void adapt_contact(int iteration, double moved);
+  void report_move(double share);
   bool has_contacts() const;
   [[noreturn]] void fail(const std::string& cause, const Bound& bound) const;
 
