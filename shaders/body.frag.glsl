@@ -34,7 +34,8 @@ void main() {
     return;
   }
 
-  float key = max(dot(n, light), 0.0) * lit(place, face);
+  // Where the light grazes, shadows would show the flat faces.
+  float key = max(dot(n, light), 0.0) * smoothstep(0.0, 0.2, dot(n, light)) * lit(place, n);
   vec3 sky = mix(vec3(0.26, 0.24, 0.23), vec3(0.42, 0.45, 0.50), 0.5 + 0.5 * dot(n, up));
   float grazing = pow(1.0 - clamp(dot(n, to_eye), 0.0, 1.0), 4.0);
   float gloss = 0.22 * pow(max(dot(n, normalize(light + to_eye)), 0.0), 48.0) * key;

@@ -149,7 +149,13 @@ void draw_side_panel(Session& session) {
     return ImGui::CollapsingHeader(name, ImGuiTreeNodeFlags_DefaultOpen);
   };
   if (!session.shown()) return;
-  if (section("Parameters")) draw_sliders(session);
+  if (section("Parameters")) {
+    // A long list scrolls by itself, and leaves room for the rest.
+    const bool scrolls = session.sliders.size() > 9;
+    if (scrolls) ImGui::BeginChild("sliders", {0, 0.42F * ImGui::GetWindowHeight()});
+    draw_sliders(session);
+    if (scrolls) ImGui::EndChild();
+  }
   if (section("Display")) session.needs_drawing |= draw_display(session);
   if (!session.warnings.empty() && section("Warnings")) {
     for (const std::string& warning : session.warnings) ImGui::TextWrapped("%s", warning.c_str());

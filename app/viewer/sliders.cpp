@@ -42,6 +42,18 @@ void keep_valid(const ParameterDefinition& parameter, Slider& slider) {
   }
 }
 
+// As Poisson's ratio is when both of Lamé's parameters are given.
+bool is_overruled(const ParameterDefinition& parameter, const EnergyDefinition& definition,
+                  const EnergyUse& use) {
+  bool overruled = false;
+  for (const ParameterDefinition& other : definition.parameters) {
+    if (!other.fallback || !other.fallback->mentions(parameter.name)) continue;
+    if (std::ranges::count(use.arguments, other.name, &Argument::name) == 0) return false;
+    overruled = true;
+  }
+  return overruled && std::ranges::count(use.arguments, parameter.name, &Argument::name) == 0;
+}
+
 void add_energy_sliders(const BodySpec& body, const EnergyUse& use, const EnergyDefinition& definition,
                         std::vector<Slider>& sliders) {
   for (const ParameterDefinition& parameter : definition.parameters) {
@@ -50,7 +62,7 @@ void add_energy_sliders(const BodySpec& body, const EnergyUse& use, const Energy
                                  ? &given->formula
                                  : (parameter.fallback ? &*parameter.fallback : nullptr);
     const std::optional<double> value = formula == nullptr ? std::nullopt : literal(*formula);
-    if (!value) continue;
+    if (!value || is_overruled(parameter, definition, use)) continue;
     Slider& slider = sliders.emplace_back(
         around(body.name + ": " + use.name, parameter.name,
                text("bodies.", body.name, ".energies.", use.name, ".", parameter.name), *value));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/geometry/topology.h"
+
 #include "engine/base/error.h"
 #include "engine/device/parallel.h"
 
@@ -73,7 +75,22 @@ struct MayMeet {
   }
 };
 
-// Proposes the pairs whose boxes overlap: for each vertex, and for each edge. Then come earlier ones.
+// In the second corner of a vertex that is in no edge.
+constexpr int kLonePoint = -2;
+// Neighbours that search together on the CPU.
+constexpr int kPacketSize = 16;
+
+template <class Visit>
+YASPS_HD void for_each_bit(unsigned bits, const Visit& visit) {
+  while (bits != 0) {
+    const int highest = 63 - leading_zeros(bits);
+    bits ^= 1U << highest;
+    visit(highest);
+  }
+}
+
+// Proposes the pairs whose boxes overlap: for each N vertices, and for each N edges. Then come earlier ones.
+template <int N>
 struct Sweep {
   CollisionShapes shapes;
   const SweptBox* boxes;
@@ -85,62 +102,96 @@ struct Sweep {
   Wanted wanted;
   const Key* earlier;
 
+  YASPS_HD static int packets(int count) { return (count + N - 1) / N; }
+
   YASPS_HD void operator()(int i, const KeySink& sink) const {
-    if (i < vertices) {
-      from_vertex(i, sink);
-    } else if (i < vertices + edges) {
-      from_edge(edge_tree.first_leaf + i - vertices, sink);
-    } else if (!wanted(shapes.pair(earlier[i - vertices - edges]))) {
-      sink.push(earlier[i - vertices - edges]);
+    const int after_vertices = i - packets(vertices);
+    const int after_edges = after_vertices - packets(edges);
+    if (after_vertices < 0) {
+      for_each_body(
+          N * i, lesser(N * i + N, vertices), [&](int v) { return shapes.vertices[v].body; },
+          [&](int first, int count) { from_vertices(first, count, sink); });
+    } else if (after_edges < 0) {
+      const int leaf = edge_tree.first_leaf + N * after_vertices;
+      for_each_body(
+          leaf, lesser(leaf + N, edge_tree.first_leaf + edges), [&](int at) { return edge_tree.body_of[at]; },
+          [&](int first, int count) { from_edges(first, count, sink); });
+    } else if (!wanted(shapes.pair(earlier[after_edges]))) {
+      sink.push(earlier[after_edges]);
     }
   }
 
-  YASPS_HD void from_vertex(int v, const KeySink& sink) const {
-    const Cell vertex = shapes.vertices[v];
-    const SweptBox box = boxes[vertex.corners[0]];
-    const auto visit = [&](int c) {
+  template <class BodyOf, class Visit>
+  YASPS_HD static void for_each_body(int begin, int end, const BodyOf& body_of, const Visit& visit) {
+    if constexpr (N == 1) {
+      visit(begin, 1);
+    } else {
+      for (int last = begin; last < end; ++last) {
+        if (last + 1 < end && body_of(last + 1) == body_of(begin)) continue;
+        visit(begin, last + 1 - begin);
+        begin = last + 1;
+      }
+    }
+  }
+
+  YASPS_HD void from_vertices(int first, int count, const KeySink& sink) const {
+    Cell own[N]{};
+    for (int lane = 0; lane < N; ++lane) own[lane] = shapes.vertices[first + lesser(lane, count - 1)];
+    const int body = own[0].body;
+    const auto visit = [&](int c, int /*leaf*/, unsigned hits) {
       const Cell cell = shapes.cells[c];
-      // A lone point meets everything as a vertex; as a cell it is there for other lone points.
-      const bool repeats =
-          cell.size() == 1 && (vertex.corners[1] != kLonePoint || cell.corners[0] < vertex.corners[0]);
-      if (!cell.has(vertex.corners[0]) && !repeats) sink.push(shapes.key(PairKind::vertex_cell, v, c));
+      for_each_bit(N == 1 ? 1 : hits, [&](int lane) {
+        const Cell& vertex = own[N == 1 ? 0 : lane];
+        // A lone point meets everything as a vertex; as a cell it is there for other lone points.
+        const bool repeats =
+            cell.size() == 1 && (vertex.corners[1] != kLonePoint || cell.corners[0] < vertex.corners[0]);
+        if (!cell.has(vertex.corners[0]) && !repeats)
+          sink.push(shapes.key(PairKind::vertex_cell, first + lane, c));
+      });
     };
-    if (wanted.within && shapes.table.collides(vertex.body, vertex.body)) {
-      const int root = cell_tree.body_root[vertex.body];
-      Bvh::View::walk(cell_tree.relative, root, cell_tree.relative[root].next, box.relative, visit);
+    if (wanted.within && shapes.table.collides(body, body)) {
+      const int root = cell_tree.body_root[body];
+      const BoxPacket<N> packet(count, [&](int lane) { return boxes[own[lane].corners[0]].relative; });
+      Bvh::View::walk(cell_tree.relative, root, cell_tree.relative[root].next, packet, visit);
     }
     if (!wanted.between) return;
+    const BoxPacket<N> packet(count, [&](int lane) { return boxes[own[lane].corners[0]].world; });
     cell_tree.walk_bodies(
-        cell_tree.root, box.world,
-        [&](int body) { return body != vertex.body && shapes.table.collides(vertex.body, body); }, visit);
-
+        cell_tree.root, packet,
+        [&](int other) { return other != body && shapes.table.collides(body, other); }, visit);
     for (int p = 0; p < planes; ++p) {
-      if (shapes.table.collides(vertex.body, shapes.planes[p].body))
-        sink.push(shapes.key(PairKind::vertex_plane, v, p));
+      if (!shapes.table.collides(body, shapes.planes[p].body)) continue;
+      for (int v = first; v < first + count; ++v) sink.push(shapes.key(PairKind::vertex_plane, v, p));
     }
   }
 
   // Each edge looks only at the leaves to its right, so every pair is found once.
-  YASPS_HD void from_edge(int leaf, const KeySink& sink) const {
-    const Bvh::Node node = edge_tree.world[leaf];
-    const int e = ~node.child;
-    const Cell edge = shapes.edges[e];
-    const auto visit = [&](int f) {
+  YASPS_HD void from_edges(int first, int count, const KeySink& sink) const {
+    int numbers[N]{};
+    Cell own[N]{};
+    for (int lane = 0; lane < N; ++lane) {
+      numbers[lane] = ~edge_tree.world[first + lesser(lane, count - 1)].child;
+      own[lane] = shapes.edges[numbers[lane]];
+    }
+    const int body = own[0].body;
+    const auto visit = [&](int f, int leaf, unsigned hits) {
       const Cell other = shapes.edges[f];
-      if (other.has(edge.corners[0]) || other.has(edge.corners[1])) return;
-      sink.push(shapes.key(PairKind::edge_edge, lesser(e, f), greater(e, f)));
+      for_each_bit(N == 1 ? 1 : hits & ((1U << lesser(leaf - first, N)) - 1), [&](int bit) {
+        const int lane = N == 1 ? 0 : bit;
+        if (other.has(own[lane].corners[0]) || other.has(own[lane].corners[1])) return;
+        sink.push(shapes.key(PairKind::edge_edge, lesser(numbers[lane], f), greater(numbers[lane], f)));
+      });
     };
-    const int after_body = edge_tree.world[edge_tree.body_root[edge.body]].next;
-    if (wanted.within && shapes.table.collides(edge.body, edge.body)) {
-      Bvh::View::walk(edge_tree.relative, node.next, after_body, edge_tree.relative[leaf].box, visit);
+    const int after_body = edge_tree.world[edge_tree.body_root[body]].next;
+    if (wanted.within && shapes.table.collides(body, body)) {
+      const BoxPacket<N> packet(count, [&](int lane) { return edge_tree.relative[first + lane].box; });
+      Bvh::View::walk(edge_tree.relative, edge_tree.world[first].next, after_body, packet, visit);
     }
     if (!wanted.between) return;
+    const BoxPacket<N> packet(count, [&](int lane) { return edge_tree.world[first + lane].box; });
     edge_tree.walk_bodies(
-        after_body, node.box, [&](int body) { return shapes.table.collides(edge.body, body); }, visit);
+        after_body, packet, [&](int other) { return shapes.table.collides(body, other); }, visit);
   }
-
-  // In the second corner of a vertex that is in no edge.
-  static constexpr int kLonePoint = -2;
 };
 
 }  // namespace
@@ -168,7 +219,11 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
       anchor_between_(device, setup.rest) {
   std::vector<Cell> vertices;
   for (const int full : mesh.to_full()) vertices.push_back({{full, -1, -1}, setup.body_of[full]});
-  for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = Sweep::kLonePoint;
+  for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = kLonePoint;
+  std::vector<Vec3> places;
+  for (const int full : mesh.to_full()) places.push_back(setup.rest[full]);
+  const std::vector<Cell> unordered = vertices;
+  std::ranges::transform(spatial_order(places), vertices.begin(), [&](int k) { return unordered[k]; });
   std::stable_sort(vertices.begin(), vertices.end(),
                    [](const Cell& a, const Cell& b) { return a.body < b.body; });
   std::vector<int> starts(table.bodies().size() + 1);
@@ -180,12 +235,26 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
   body_starts_.upload(starts);
   planes_.upload(planes);
   if (shapes().key_bits() > 61) throw ModelError("the collision mesh has more than 2^29 primitives");
+  if (std::ranges::any_of(table.bodies(), [](const ContactBody& body) { return body.offset > 0; }))
+    find_crowding();
+}
+
+void BroadPhase::find_crowding() {
+  sweep({rest_.data(), rest_.data()});
+  const CollisionShapes shapes = this->shapes();
+  const Key* candidates = candidates_.data();
+  crowded_at_rest_ = 1 == reduce(device(), candidates_.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
+                       const PrimitivePair pair = shapes.pair(candidates[i]);
+                       return shapes.offset_at_rest(pair) < pair.offset ? 1 : 0;
+                     });
+  forget();
 }
 
 CollisionShapes BroadPhase::shapes() const {
   const int most = std::max({vertices_.count(), cells_.size(), edges_.size(), planes_.count()});
-  return {vertices_.data(),    cells_.cells(),    edges_.cells(),      planes_.data(), rest_.data(),
-          vertex_area_.data(), edge_area_.data(), table_->on_device(), distance_,      bits_for(most)};
+  return {vertices_.data(), cells_.cells(),      edges_.cells(),    planes_.data(),
+          rest_.data(),     vertex_area_.data(), edge_area_.data(), table_->on_device(),
+          distance_,        bits_for(most),      crowded_at_rest_};
 }
 
 void BroadPhase::rebuild(const Vec3* positions) {
@@ -285,12 +354,21 @@ void BroadPhase::sweep(const Motion& motion) {
   refit(motion);
   earlier_candidates_.swap(candidates_);
   if (wanted.within && wanted.between) earlier_candidates_.resize(0);
-  const int edges = planar_ ? 0 : edges_.size();
-  const int queries = vertices_.count() + edges;
-  collect_if(device(), queries + earlier_candidates_.count(), std::size_t{24} * queries, candidates_,
-             Sweep{shapes(), boxes_.data(), cells_.view(), edges_.view(), vertices_.count(), edges,
-                   planes_.count(), wanted, earlier_candidates_.data()},
-             MayMeet{shapes(), motion, margins_, wanted});
+  const auto search = [&](auto sweep) {
+    sweep = {shapes(),
+             boxes_.data(),
+             cells_.view(),
+             edges_.view(),
+             vertices_.count(),
+             planar_ ? 0 : edges_.size(),
+             planes_.count(),
+             wanted,
+             earlier_candidates_.data()};
+    const int queries = sweep.packets(sweep.vertices) + sweep.packets(sweep.edges);
+    collect_if(device(), queries + earlier_candidates_.count(), std::size_t{24} * queries, candidates_, sweep,
+               MayMeet{shapes(), motion, margins_, wanted}, kHeavyGrain / 4);
+  };
+  device().is_cuda() ? search(Sweep<1>{}) : search(Sweep<kPacketSize>{});
 }
 
 void BroadPhase::transfer(StateArchive archive) {
@@ -317,9 +395,9 @@ std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
     const int p = edge.corners[0];
     const int q = edge.corners[1];
     tree.walk_bodies(
-        tree.root, boxes[p].world + boxes[q].world,
+        tree.root, BoxPacket<1>(1, [&](int /*lane*/) { return boxes[p].world + boxes[q].world; }),
         [&](int body) { return shapes.table.collides(edge.body, body); },
-        [&](int c) {
+        [&](int c, int /*leaf*/, unsigned /*hits*/) {
           const Cell cell = shapes.cells[c];
           if (cell.size() < (planar ? 2 : 3) || cell.has(p) || cell.has(q)) return;
           const Vec3 a = positions[cell.corners[0]];

@@ -77,12 +77,14 @@ class BroadPhase {
   Reach measure(const Motion& motion);
   // After `measure`.
   void refit(const Motion& motion);
+  void find_crowding();
 
  private:
   const PairTable* table_;
   double distance_;
   double useful_margin_;
   bool planar_;
+  bool crowded_at_rest_ = false;
   Buffer<Cell> vertices_;
   Buffer<int> body_starts_;  // in `vertices_`
   Buffer<Cell> planes_;

@@ -39,25 +39,26 @@ class Bvh {
     int root;
     int first_leaf;  // leaves are the last nodes, from left to right
 
-    // Visits the cells whose boxes overlap `box`, from node `begin` up to but not including `end`.
-    template <class Visit>
-    YASPS_HD static void walk(const Node* nodes, int begin, int end, const Box& box, const Visit& visit) {
+    // Walks from node `begin` up to but not including `end`. `probe` gives a bit for each of its boxes that
+    // overlaps a node's; where a leaf has any, it calls visit(cell, leaf, bits).
+    template <class Probe, class Visit>
+    YASPS_HD static void walk(const Node* nodes, int begin, int end, const Probe& probe, const Visit& visit) {
       for (int at = begin; at != end;) {
         const Node node = nodes[at];
-        const bool hit = node.box.overlaps(box);
-        if (hit && node.child < 0) visit(~node.child);
-        at = hit && node.child >= 0 ? node.child : node.next;
+        const unsigned hits = probe.overlaps(node.box);
+        if (hits != 0 && node.child < 0) visit(~node.child, at, hits);
+        at = hits != 0 && node.child >= 0 ? node.child : node.next;
       }
     }
 
     // The same from `begin` to the end of the tree, in those bodies for which `wanted` holds.
-    template <class Wanted, class Visit>
-    YASPS_HD void walk_bodies(int begin, const Box& box, const Wanted& wanted, const Visit& visit) const {
+    template <class Probe, class Wanted, class Visit>
+    YASPS_HD void walk_bodies(int begin, const Probe& probe, const Wanted& wanted, const Visit& visit) const {
       for (int at = begin; at != kEnd;) {
         const Node node = world[at];
-        const bool hit = node.box.overlaps(box);
+        const bool hit = probe.overlaps(node.box) != 0;
         const bool mixed = body_of[at] == kManyBodies;
-        if (hit && !mixed && wanted(body_of[at])) walk(world, at, node.next, box, visit);
+        if (hit && !mixed && wanted(body_of[at])) walk(world, at, node.next, probe, visit);
         at = hit && mixed ? node.child : node.next;
       }
     }

@@ -39,6 +39,7 @@ struct CollisionShapes {
   PairTable::View table;
   double distance;  // at which contact starts
   int index_bits;
+  bool crowded_at_rest;  // whether `offset_at_rest` ever differs
 
   YASPS_HD Key key(PairKind kind, int a, int b) const {
     return (static_cast<Key>(kind) << index_bits | static_cast<Key>(a)) << index_bits | static_cast<Key>(b);
@@ -47,6 +48,15 @@ struct CollisionShapes {
   YASPS_HD PairKind kind_of(Key key) const { return static_cast<PairKind>(key >> (2 * index_bits) & 3); }
   YASPS_HD int first_of(Key key) const { return second_of(key >> index_bits); }
   YASPS_HD int second_of(Key key) const { return static_cast<int>(key & ((Key{1} << index_bits) - 1)); }
+
+  // Neighbours within a thick sheet or rod may lie closer than its thickness at rest, and may then stay so.
+  YASPS_HD double offset_at_rest(const PrimitivePair& pair) const {
+    if (pair.bodies[0] != pair.bodies[1] || pair.offset == 0 || pair.shape.corners() == 2) return pair.offset;
+    const Vec3 x[4] = {rest[pair.vertices[0]], rest[pair.vertices[1]], rest[pair.vertices[2]],
+                       rest[pair.vertices[3]]};
+    const double apart = norm(closest(pair.shape, x).separation);
+    return apart < pair.offset + distance ? greater(0.0, apart / 2 - distance) : pair.offset;
+  }
 
   YASPS_HD PrimitivePair pair(PairKind kind, const Cell& a, const Cell& b) const {
     const bool edge = kind == PairKind::edge_edge;
@@ -57,13 +67,7 @@ struct CollisionShapes {
                          {a.body, b.body},
                          table.bodies[a.body].offset + table.bodies[b.body].offset};
     for (int& vertex : result.vertices) vertex = vertex < 0 ? a.corners[0] : vertex;
-    // Neighbours within a thick sheet or rod lie closer than its thickness at rest, and may stay so.
-    if (a.body == b.body && result.offset > 0 && result.shape.corners() > 2) {
-      const Vec3 x[4] = {rest[result.vertices[0]], rest[result.vertices[1]], rest[result.vertices[2]],
-                         rest[result.vertices[3]]};
-      const double apart = norm(closest(result.shape, x).separation);
-      if (apart < result.offset + distance) result.offset = greater(0.0, apart / 2 - distance);
-    }
+    if (crowded_at_rest) result.offset = offset_at_rest(result);
     return result;
   }
 

@@ -77,6 +77,8 @@ DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const s
     result.steady_hessian = builder.finish(jit, label + ".hessian", {hessian});
   } else {
     result.kernel = builder.finish(jit, label, {gradient, hessian});
+    if (with_gradient && !domain.is_dynamic())
+      result.gradient_alone = builder.finish(jit, label + ".gradient", {gradient});
   }
   return result;
 }

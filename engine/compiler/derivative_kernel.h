@@ -44,6 +44,8 @@ struct DerivativeKernel {
   GeneratedKernel kernel;
   // A Hessian that does not depend on the targets has its own kernel, with the same arguments.
   GeneratedKernel steady_hessian;
+  // For a fixed primitive whose Hessian is in `kernel`: the same without it.
+  GeneratedKernel gradient_alone;
   std::vector<Port> ports;
   // The ports of each Hessian block that is not zero. A block B stands for B at (i, j) plus B' at (j, i),
   // so those on the diagonal are halved.

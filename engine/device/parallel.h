@@ -68,12 +68,12 @@ void sum_segments(Device& device, int count, const Range& range, const Sum& sum,
 // `expected` is about the most proposals that are usual.
 template <class Body, class Keep>
 void collect_if(Device& device, int count, [[maybe_unused]] std::size_t expected, Buffer<Key>& keys,
-                const Body& body, const Keep& keep) {
+                const Body& body, const Keep& keep, int grain = kHeavyGrain) {
 #ifdef __CUDACC__
   if (device.is_cuda()) return cuda::collect_if(device, count, expected, keys, body, keep);
 #endif
-  std::vector<std::vector<Key>> found(count / kHeavyGrain + 1);
-  device.for_each_chunk(count, kHeavyGrain, [&](int chunk, int begin, int end) {
+  std::vector<std::vector<Key>> found(count / grain + 1);
+  device.for_each_chunk(count, grain, [&](int chunk, int begin, int end) {
     std::vector<Key> proposals;
     for (int i = begin; i < end; ++i) {
       body(i, KeySink{&proposals});

@@ -42,6 +42,7 @@ void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   evaluator_->prepare(energy);
   evaluator_->prepare(derivatives.kernel);
   evaluator_->prepare(derivatives.steady_hessian);
+  evaluator_->prepare(derivatives.gradient_alone);
   energies_.push_back({&energy, options, std::move(derivatives)});
   terms_sorted_ = false;
   totalled_ = -1;
@@ -147,23 +148,35 @@ void Minimizer::mark_all_nodes() {
   marks_changed_ = false;
 }
 
-void Minimizer::assemble(bool project) {
+void Minimizer::assemble(bool project) { assemble(project, false); }
+
+bool Minimizer::gains_by_reassembling() const {
+  // An old Hessian may cost an iteration now and then, and a GPU computes a small one in no time.
+  const std::size_t fewest = evaluator_->device().is_cuda() ? 1'000'000 : 20'000;
+  return lasting_.block_count() > std::max(fewest, changing_.block_count());
+}
+
+void Minimizer::reassemble() { assemble(true, true); }
+
+void Minimizer::assemble(bool project, bool keeps_hessian) {
   const bool renumbered = update_structure();
   const bool new_jacobian = space_.update_jacobian();
   moved_ = 0;
   Vec3* gradient = gradient_.zero(space_.size());
   // A GPU works on the lasting terms while the host starts to plan the others.
-  lasting_.launch(*evaluator_, space_, 0, gradient, project);
+  keeps_hessian ? lasting_.launch_gradients(*evaluator_)
+                : lasting_.launch(*evaluator_, space_, 0, gradient, project);
   lasting_.add_gradient(gradient);
   changing_.plan(space_, renumbered);
   changing_.launch(*evaluator_, space_, 0, gradient, project);
   changing_.add_gradient(gradient);
   for (int level = space_.levels() - 1; level > 0; --level) {
-    for (TermSet* terms : {&lasting_, &changing_})
-      terms->launch(*evaluator_, space_, level, gradient, project);
+    if (!keeps_hessian) lasting_.launch(*evaluator_, space_, level, gradient, project);
+    changing_.launch(*evaluator_, space_, level, gradient, project);
     space_.pull_back(level, gradient);
   }
-  for (TermSet* terms : {&lasting_, &changing_}) terms->gather_hessian(space_, new_jacobian);
+  if (!keeps_hessian) lasting_.gather_hessian(space_, new_jacobian);
+  changing_.gather_hessian(space_, new_jacobian);
 }
 
 void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals) {

@@ -52,6 +52,11 @@ class Minimizer {
   void require_finite_energy();
 
   void assemble(bool project = true);
+  // After the targets have moved a little, and nothing else has changed but dynamic primitives: the same,
+  // except that fixed primitives keep the Hessian that they have.
+  void reassemble();
+  // Whether those made most of the last assembly's work, and it was more than a moment's.
+  bool gains_by_reassembling() const;
   // Also remembers the present values for `move`. Throws NotFiniteError. With `reuse_step` the last step is
   // the first direction tried.
   LinearReport solve(const LinearOptions& options = {}, bool reuse_step = false);
@@ -105,6 +110,7 @@ class Minimizer {
     const double* goals;
   };
 
+  void assemble(bool project, bool keeps_hessian);
   // All but the changing terms. Says whether the nodes were renumbered.
   bool update_structure();
   void set_pattern();

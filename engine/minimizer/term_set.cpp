@@ -184,6 +184,24 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
   evaluator.jit().launch_together(std::move(launches));
 }
 
+std::size_t TermSet::block_count() const {
+  std::size_t count = 0;
+  for (const Term& term : terms_) count += term.count() * term.derivatives->pairs.size();
+  return count;
+}
+
+void TermSet::launch_gradients(Evaluator& evaluator) {
+  std::vector<Jit::Launch> launches;
+  for (const Term& term : terms_) {
+    if (term.piece != nullptr) continue;
+    std::vector<Word> arguments(kKernelArguments);
+    arguments[kGradient] = as_word(port_gradients_.data() + term.first_port);
+    const GeneratedKernel& alone = term.derivatives->gradient_alone;
+    launches.push_back(evaluator.bind(alone.code != nullptr ? alone : term.derivatives->kernel, arguments));
+  }
+  evaluator.jit().launch_together(std::move(launches));
+}
+
 void TermSet::gather_hessian(const NodeSpace& space, bool new_jacobian) {
   if (std::exchange(new_blocks_, false) || new_jacobian) hessian_.gather(space);
 }

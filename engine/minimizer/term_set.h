@@ -39,6 +39,10 @@ class TermSet {
 
   // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`.
   void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project);
+  // Instead of `launch`, for fixed primitives: their blocks stay as they are.
+  void launch_gradients(Evaluator& evaluator);
+  // That its kernels compute.
+  std::size_t block_count() const;
   void add_gradient(Vec3* gradient) const;
   // Does nothing if neither the blocks nor the Jacobian have changed.
   void gather_hessian(const NodeSpace& space, bool new_jacobian);

@@ -139,16 +139,10 @@ void ParameterSet::append(const std::string& name, const Sites& sites, Clock clo
 }
 
 void ParameterSet::require_all_used() const {
-  const auto mentions = [](const auto& self, const Formula& formula, const std::string& name) -> bool {
-    return (formula.kind == Formula::Kind::name && formula.name == name) ||
-           std::ranges::any_of(formula.arguments,
-                               [&](const Formula& part) { return self(self, part, name); });
-  };
   for (const auto& [name, argument] : arguments_) {
     if (values_.was_used(name)) continue;
     for (const ParameterDefinition& other : parameters_) {
-      if (!other.fallback || !arguments_.contains(other.name) || !mentions(mentions, *other.fallback, name))
-        continue;
+      if (!other.fallback || !arguments_.contains(other.name) || !other.fallback->mentions(name)) continue;
       throw InputError(argument.where, "`", name, "` has no effect when `", other.name,
                        "` is given too; remove one of them");
     }

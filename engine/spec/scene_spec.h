@@ -48,6 +48,7 @@ struct ContactSpec {
 struct SolverSpec {
   double newton_tolerance = 0.01;
   int newton_iterations = 1000;
+  double hessian_reuse = 10;  // materials keep their Hessian for this many times the tolerated step
   LinearOptions linear;
   bool traces = false;  // records every Newton iteration
 };

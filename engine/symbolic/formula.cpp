@@ -175,6 +175,11 @@ Formula Formula::list(std::vector<Formula> entries, SourceLocation where) {
   return {Kind::list, 0, {}, std::move(entries), std::move(where)};
 }
 
+bool Formula::mentions(const std::string& value) const {
+  return (kind == Kind::name && name == value) ||
+         std::ranges::any_of(arguments, [&](const Formula& part) { return part.mentions(value); });
+}
+
 Formula parse_formula(const std::string& source, const Locator& locate) {
   // A formula that was pasted may have no-break spaces.
   std::string plain = source;

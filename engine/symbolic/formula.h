@@ -22,6 +22,8 @@ struct Formula {
   std::vector<Formula> arguments;
   SourceLocation where;
 
+  bool mentions(const std::string& value) const;
+
   static Formula of(double number, SourceLocation where = {});
   static Formula named(std::string name, SourceLocation where = {});
   static Formula list(std::vector<Formula> entries, SourceLocation where = {});

@@ -74,8 +74,10 @@ std::map<std::string, Keys> make_keys() {
       {"substeps", "number", "Steps in a frame; 1"},
       {"integrator", "implicit_euler|bdf2|static", "`static` finds an equilibrium for each frame"}};
   keys["solver"] = {{"newton", "newton", "Newton's method"}, {"linear", "linear", "Conjugate gradients"}};
-  keys["newton"] = {{"tolerance", "number", "The largest step over dt, in m/s; 0.01"},
-                    {"max_iterations", "number", "1000"}};
+  keys["newton"] = {
+      {"tolerance", "number", "The largest step over dt, in m/s; 0.01"},
+      {"max_iterations", "number", "1000"},
+      {"reuse", "number", "Materials keep their Hessian for this many times the tolerated step; 10"}};
   keys["linear"] = {
       {"tolerance", "number", "A ratio of residuals; 0.01"},
       {"max_iterations", "number", "10000"},

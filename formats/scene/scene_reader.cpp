@@ -30,6 +30,7 @@ SolverSpec read_solver(const YamlNode* map, const TimeSpec& time, const Numbers&
   if (time.is_static()) solver.linear.tolerance = 1e-6;
   if (const auto* node = newton["tolerance"]) solver.newton_tolerance = numbers.positive(*node);
   if (const auto* node = newton["max_iterations"]) solver.newton_iterations = numbers.integer(*node, 1);
+  if (const auto* node = newton["reuse"]) solver.hessian_reuse = numbers.non_negative(*node);
   if (const auto* node = linear["tolerance"]) solver.linear.tolerance = numbers.positive(*node);
   if (solver.linear.tolerance >= 1)
     throw InputError(linear["tolerance"]->where(),

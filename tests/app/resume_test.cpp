@@ -117,6 +117,21 @@ TEST_P(Resume, EndsWithTheSameBytesAfterKillsSignalsAndAnExtension) {
   EXPECT_EQ(summary()["newton_iterations"], iterations);
 }
 
+TEST_P(Resume, OpensACheckpointOfVersion1) {
+  ASSERT_EQ(run(kBusyScene, {"--frames", "12"}), 0) << output;
+  const nlohmann::json unbroken = stats().back();
+  std::filesystem::copy_file(source_folder() / "tests/data/version_1.yasps", out / "checkpoint.yasps",
+                             std::filesystem::copy_options::overwrite_existing);
+  ASSERT_EQ(run(kBusyScene, {"--frames", "12", "--resume"}), 0) << output;
+  EXPECT_EQ(summary()["resumed_from"], 10);
+  EXPECT_NEAR(stats().back()["joints"]["shaft"]["coordinate"], unbroken["joints"]["shaft"]["coordinate"],
+              0.5);
+  for (const char* name : {"jelly.1", "caged", "bob"})
+    EXPECT_NEAR(stats().back()["bodies"][name]["center_of_mass"][1],
+                unbroken["bodies"][name]["center_of_mass"][1], 1e-3)
+        << name;
+}
+
 TEST_P(Resume, RefusesAnotherSceneOrADamagedFileAndChangesNothing) {
   const std::string tet = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\nv 0 0 ";
   write_file_atomically(folder.path() / "a.obj", tet + "1");

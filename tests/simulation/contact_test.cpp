@@ -252,4 +252,19 @@ TEST_P(Contacts, HardStepsEndInBoundedTime) {
   EXPECT_GT(body(batted.back(), "a").center_of_mass.x, 0.5);
 }
 
+TEST_P(Contacts, KeepingTheHessianCostsNoAccuracy) {
+  crossings_allowed = true;  // brute force is too slow here
+  // Large enough for each back end to keep it.
+  const std::string scene =
+      text("bodies:\n", kFloor,
+           cube("a", 0.2, kind("soft", 1e5) + ", translate: [0, 0.102, 0], velocity: [0.5, -0.5, 0]",
+                device->is_cuda() ? 26 : 8));
+  const Frame exact = simulate(scene, 6, {"solver.newton={reuse: 0, tolerance: 1e-5}"}).back();
+  const Frame fresh = simulate(scene, 6, {"solver.newton.reuse=0"}).back();
+  const Frame kept = simulate(scene, 6).back();
+  EXPECT_FALSE(near(flat(kept.positions), flat(fresh.positions), 0));
+  for (const Frame* frame : {&fresh, &kept})
+    EXPECT_TRUE(near(flat(frame->positions), flat(exact.positions), 1e-4));
+}
+
 }  // namespace yasps

@@ -66,7 +66,7 @@ TEST_P(Language, ACopyOfABuiltInIsTheSameKernelAndParametersCompileNothing) {
             "bodies.a.instances={grid: {count: [3, 1, 1], spacing: [1, 0, 0]}}"});
   EXPECT_EQ(kernels(), before);
   simulate(copy + bodies, 0, {"bodies.a.energies.mine={young: 1e5}", "define.energies.mine.let.J=det(F)^3"});
-  EXPECT_EQ(kernels(), before + 2);  // its value and its derivatives
+  EXPECT_EQ(kernels(), before + 3);  // its value, its gradient, and that with its Hessian
 }
 
 TEST_P(Language, EachKindOfElementSeesItsNames) {

@@ -154,12 +154,12 @@ void Newton::fail(const std::string& cause, const Bound& bound) const {
       cause + (has_contacts() ? "; the tightest contact is between " + contact_->describe_tightest() : ""));
 }
 
-LinearReport Newton::find_direction(bool reuse_step) {
+LinearReport Newton::find_direction(bool reuse_step, bool reuse_hessian) {
   ++statistics_->newton_iterations;
   if (damping_ != nullptr) damping_->anchor();
   {
     const Stage stage(context_->device(), statistics_->assemble);
-    minimizer_->assemble();
+    reuse_hessian ? minimizer_->reassemble() : minimizer_->assemble();
   }
   const Stage stage(context_->device(), statistics_->solve);
   const LinearReport linear = minimizer_->solve(linear_, reuse_step);
@@ -188,8 +188,13 @@ std::optional<int> Newton::minimize(double dt) {
   double checked_distance = kInfinity;
   int checked_at = 0;
   bool step_remains = false;
+  double since_hessian = kInfinity;  // how far the bodies have moved
   for (int iteration = 1;; ++iteration) {
-    const LinearReport linear = find_direction(step_remains);
+    const bool reuse_hessian = damping_ == nullptr && free_targets_.empty() &&
+                               minimizer_->gains_by_reassembling() &&
+                               since_hessian < solver.hessian_reuse * solver.newton_tolerance * dt;
+    if (!reuse_hessian) since_hessian = 0;
+    const LinearReport linear = find_direction(step_remains, reuse_hessian);
     minimizer_->require_finite_energy();
     const double energy = minimizer_->total_energy().value;
     const Evaluator::Freeze freeze(context_->evaluator());
@@ -215,8 +220,11 @@ std::optional<int> Newton::minimize(double dt) {
         search(*minimizer_, bound.share,
                {energy, allowance, small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
     step_remains = share < 0.5;
+    // A line search that had to backtrack shows that the Hessian no longer fits.
+    since_hessian += share < bound.share ? kInfinity : share * size;
     report_move(share);
 
+    if (share == 0 && reuse_hessian && !small && bound.share > 0) continue;
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.
     if (small &&

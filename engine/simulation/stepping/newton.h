@@ -49,7 +49,7 @@ class Newton {
   Bound bound_step(Minimizer& mover, double size);
   Minimizer::Total energy_at(Minimizer& mover, double share);
   double search(Minimizer& mover, double share, const Search& rules);
-  LinearReport find_direction(bool reuse_step);
+  LinearReport find_direction(bool reuse_step, bool reuse_hessian);
   void adapt_contact(int iteration, double moved);
   void report_move(double share);
   bool has_contacts() const;
