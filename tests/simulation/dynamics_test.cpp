@@ -201,4 +201,23 @@ TEST_P(Dynamics, RunsRepeatExactlyAndAgreeWithOneCpuThread) {
       near(flat(simulate(simulation, 4).back().positions), flat(first), device->is_cuda() ? 1e-6 : 0));
 }
 
+TEST_P(Dynamics, ACubeSwingsFromOneCornerAsAPendulum) {
+  // About the corner, across the diagonal r: I = m (s² / 6 + r²), and the angle obeys a'' = -m g r sin(a) /
+  // I.
+  const double r = 0.05 * std::sqrt(3.0);
+  double angle = std::acos(0.05 / r);
+  double rate = 0;
+  for (int k = 0; k < 12'000; ++k)
+    angle += 1e-5 * (rate -= 1e-5 * kG * r * std::sin(angle) / (0.01 / 6 + r * r));
+  for (const char* name : {"rigid", "affine"}) {
+    for (const char* pin : {"{select: [7]}", "{select: [7], stiffness: 1e8}"}) {
+      const Frame last = simulate("time: {integrator: bdf2}\nbodies:\n" +
+                                      cube("a", 0.1, kind(name) + ", pins: {top: " + pin + "}", 1),
+                                  12)
+                             .back();
+      EXPECT_NEAR(last.bodies[0].center_of_mass.y, 0.05 - r * std::cos(angle), 5e-4) << name << pin;
+    }
+  }
+}
+
 }  // namespace yasps

@@ -7,8 +7,9 @@ namespace yasps {
 namespace {
 
 // A hard pin's spring, in units of mass / dt². Each shift of its anchor divides its error by about this.
-constexpr double kHardness = 1e5;
-constexpr double kMostHardening = 1e6;
+// A stiffer one would cramp every step that turns a rigid body about it.
+constexpr double kHardness = 1e3;
+constexpr double kMostHardening = 1e8;
 // Of the body's size.
 constexpr double kHeldWithin = 1e-8;
 
@@ -86,6 +87,7 @@ void Constraints::begin_step(Clock clock, std::span<Minimizer* const> minimizers
     if (hold.held.empty() || !hold.goals.empty()) held[target] = hold.fixed;
   }
   last_error_ = kInfinity;
+  if (std::exchange(rounds_, 0) <= 2) hardness_ = std::max(1.0, hardness_ / 2);
   for (Pin& pin : pins_) {
     const bool active = pin.is_active(clock);
     pin.goals = active ? pin.script.at(clock) : std::vector<Vec3>();
@@ -153,8 +155,9 @@ std::optional<std::string> Constraints::tighten() {
   if (worst == nullptr) return std::nullopt;
   // What resists the pin is stiffer than its spring, as it can be where no inertia sets the scale.
   const double growth =
-      worst_error > 0.1 * std::exchange(last_error_, worst_error) && hardness_ < kMostHardening ? 100 : 1;
+      worst_error > 0.1 * std::exchange(last_error_, worst_error) && hardness_ < kMostHardening ? 30 : 1;
   hardness_ *= growth;
+  ++rounds_;
   for (Spring& spring : springs_) {
     if (!is_hard(spring)) continue;
     spring.shift = (spring.shift + spring.goal - positions[spring.slot]) / growth;
@@ -201,6 +204,7 @@ std::vector<Markers::Arrow> Constraints::markers(std::span<const Vec3> positions
 
 void Constraints::transfer(StateArchive archive) {
   archive.transfer("hardness", hardness_);
+  archive.transfer("rounds", rounds_);
   archive.transfer_member("shifts", springs_, &Spring::shift);
   archive.transfer_member("stiffnesses", springs_, &Spring::stiffness);
 }

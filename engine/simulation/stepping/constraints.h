@@ -20,6 +20,7 @@ class Constraints {
   // After Newton has converged: shifts the anchors of hard pins, and returns the one that is furthest from
   // holding, or nothing if all hold.
   std::optional<std::string> tighten();
+  bool has_springs() const { return !springs_.empty(); }
   // The scripted bodies and hard pins, for messages.
   std::string describe() const;
   // Adds each pin to its body in the frame, which must have its positions.
@@ -67,6 +68,7 @@ class Constraints {
   std::vector<Spring> springs_;
   double hardness_ = 1;  // grows if hard pins are slow to hold
   double last_error_ = 0;
+  int rounds_ = 0;  // of tightening, in this step
   Attribute* anchors_ = nullptr;
   Attribute* stiffnesses_ = nullptr;
 };

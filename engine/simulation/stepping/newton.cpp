@@ -188,6 +188,10 @@ std::optional<int> Newton::minimize(double dt) {
   double checked_distance = kInfinity;
   int checked_at = 0;
   bool step_remains = false;
+  // A step along a curved path stretches a stiff pin, whose tension then makes the next step short. Only a
+  // short step after a whole short one shows that the body has arrived.
+  const bool may_stall = bodies_->has_curved_paths() && constraints_->has_springs();
+  bool was_small = false;
   double since_hessian = kInfinity;  // how far the bodies have moved
   for (int iteration = 1;; ++iteration) {
     const bool reuse_hessian = damping_ == nullptr && free_targets_.empty() &&
@@ -225,10 +229,13 @@ std::optional<int> Newton::minimize(double dt) {
     report_move(share);
 
     if (share == 0 && reuse_hessian && !small && bound.share > 0) continue;
+    const bool is_whole = small && share == bound.share;
+    const bool confirmed = (std::exchange(was_small, is_whole) && is_whole) || !may_stall;
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.
     if (small &&
-        (share == 0 ? bound.share > 0 : !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
+        (share == 0 ? bound.share > 0
+                    : confirmed && !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
       return iteration;
     adapt_contact(iteration, share * size);
     if (damping_ != nullptr && distance == 0) damping_->adapt(size, bound.share, share);
