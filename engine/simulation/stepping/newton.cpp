@@ -247,10 +247,13 @@ std::optional<int> Newton::minimize(double dt) {
     if (travelling && (share == 0 || iteration - checked_at >= kPatience)) {
       fail(text(constraints_->describe(), " stays ", distance, " m short of its goal"), bound);
     }
-    if (share == 0 && !(damping_ != nullptr && bound.share > 0 && damping_->stiffen()))
-      fail(bound.share == 0 ? "no step is free of collision"
-                            : "no step along Newton's direction lowers the energy",
+    if (share == 0 && !(damping_ != nullptr && bound.share > 0 && damping_->stiffen())) {
+      const std::string held = constraints_->describe();
+      fail(text(bound.share == 0 ? "no step is free of collision"
+                                 : "no step along Newton's direction lowers the energy",
+                held.empty() ? "" : ", under " + held),
            bound);
+    }
     if (!travelling && iteration >= solver.newton_iterations) return std::nullopt;
   }
 }
