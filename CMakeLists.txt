@@ -23,6 +23,8 @@ add_subdirectory(engine)
 add_subdirectory(formats)
 add_subdirectory(app)
 add_subdirectory(tools)
+# Their many small files spend most of their time on the same headers.
+set_target_properties(yasps_formats yasps_simulation PROPERTIES UNITY_BUILD ON)
 if(YASPS_TESTS)
   enable_testing()
   add_subdirectory(tests)

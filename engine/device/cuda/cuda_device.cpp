@@ -31,7 +31,7 @@ CudaDevice::CudaDevice(int threads) : Device(threads) {
 }
 
 CudaDevice::~CudaDevice() {
-  for (const auto& [stream, done] : side_streams_) {
+  for (auto& [stream, done] : side_streams_) {
     cudaStreamDestroy(stream);
     cudaEventDestroy(done);
   }
