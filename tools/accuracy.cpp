@@ -62,6 +62,7 @@ void compare_settings(const std::string& scene, const std::vector<std::string>& 
   tight.solver.newton_tolerance /= 100;
   tight.solver.linear.tolerance /= 10;
   tight.solver.hessian_reuse = 0;
+  tight.solver.accelerates = false;
   Simulation reference(tight, jit,
                        [](const std::string& warning) { std::cerr << "the reference: " << warning << '\n'; });
   std::vector<Trial> trials;

@@ -59,6 +59,13 @@ YASPS_HD int lower_bound_index(const T* sorted, int begin, int end, T value) {
   return begin;
 }
 
+// The index of `value`, or -1.
+template <class T>
+YASPS_HD int find_sorted(const T* sorted, int count, T value) {
+  const int index = lower_bound_index(sorted, 0, count, value);
+  return index < count && sorted[index] == value ? index : -1;
+}
+
 // The number of bits that hold every value from 0 to `largest`.
 inline int bits_for(std::int64_t largest) {
   int bits = 1;

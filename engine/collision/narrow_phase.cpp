@@ -47,17 +47,15 @@ YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitiveP
   return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
 }
 
-// Sets only the contact's gap, and returns false, if the pair is not within the contact distance.
-YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, Contact& contact,
-                       Stencil& stencil) {
-  const PrimitivePair pair = shapes.pair(key);
+// Sets only the contact's gap, and returns false, if the pair is not within `reach`.
+YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const PrimitivePair& pair, const Vec3* x,
+                       double reach, Contact& contact, Stencil& stencil) {
   const int* v = pair.vertices;
-  const Vec3 x[4] = {positions[v[0]], positions[v[1]], positions[v[2]], positions[v[3]]};
   const bool plane = pair.kind == PairKind::vertex_plane;
   const Closest found = plane ? closest_point_plane(x) : closest(pair.shape, x);
   const double distance = plane ? plane_distance(x) : norm(found.separation);
   contact.gap = distance - pair.offset;
-  if (!(distance < pair.offset + shapes.distance)) return false;
+  if (!(distance < pair.offset + reach)) return false;
   const double* w = found.weights;
   contact = {{v[0], v[1], v[2], v[3]},
              {pair.bodies[0], pair.bodies[1]},
@@ -77,6 +75,37 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* posit
   }
   for (int k = 2; k < 4; ++k)
     contact.vertices[k] = k < arity_of(stencil) ? contact.vertices[k] : contact.vertices[0];
+  return true;
+}
+
+YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, Contact& contact,
+                       Stencil& stencil) {
+  const PrimitivePair pair = shapes.pair(key);
+  const int* v = pair.vertices;
+  const Vec3 x[4] = {positions[v[0]], positions[v[1]], positions[v[2]], positions[v[3]]};
+  return classify(shapes, key, pair, x, shapes.distance, contact, stencil);
+}
+
+YASPS_HD double safe_time(const CollisionShapes& shapes, PairKind kind, MovingPair path) {
+  path.ample = 0.3 * shapes.distance;  // so that one step brings a far pair into contact
+  return kind == PairKind::vertex_plane ? time_of_plane_impact(path) : time_of_impact(path);
+}
+
+// See find_obstacles.
+YASPS_HD bool classify_at_impact(const CollisionShapes& shapes, Key key, const Motion& motion, double reach,
+                                 Contact& contact) {
+  const PrimitivePair pair = shapes.pair(key);
+  const MovingPair path = moving(pair, motion);
+  const double time = safe_time(shapes, pair.kind, path);
+  Vec3 x[4];
+  for (int k = 0; k < 4; ++k) x[k] = path.x[k] + time * path.move[k];
+  Stencil stencil{};
+  if (!classify(shapes, key, pair, x, reach, contact, stencil)) return false;
+  const double skew = squared_norm(cross(x[1] - x[0], x[3] - x[2]));
+  if (skew < contact.threshold) contact.area *= (2 - skew / contact.threshold) * skew / contact.threshold;
+  contact.gap = (pair.kind == PairKind::vertex_plane ? plane_distance(path.x)
+                                                     : norm(closest(pair.shape, path.x).separation)) -
+                pair.offset;
   return true;
 }
 
@@ -104,11 +133,32 @@ NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion) const {
       [=] YASPS_HD(int i) {
         if (known.least(i) > 0.5 * shapes.distance) return Impact{};
         const PrimitivePair pair = shapes.pair(candidates[i]);
-        MovingPair path = moving(pair, motion);
-        path.ample = 0.3 * shapes.distance;  // so that one step brings a far pair into contact
-        return Impact{pair.kind == PairKind::vertex_plane ? time_of_plane_impact(path) : time_of_impact(path),
-                      candidates[i]};
+        return Impact{safe_time(shapes, pair.kind, moving(pair, motion)), candidates[i]};
       },
+      kHeavyGrain);
+}
+
+void NarrowPhase::find_obstacles(const Motion& motion, const Buffer<Key>& kept, Buffer<Key>& pairs,
+                                 Buffer<Contact>& obstacles) const {
+  Device& device = broad_->device();
+  const CollisionShapes shapes = broad_->shapes();
+  const Key* candidates = broad_->candidates().data();
+  const Key* old = kept.data();
+  const int old_count = kept.count();
+  collect(device, old_count + broad_->candidates().count(), pairs, [=] YASPS_HD(int i, const KeySink& sink) {
+    if (i < old_count) return sink.push(old[i]);
+    const Key key = candidates[i - old_count];
+    Contact contact;
+    if (find_sorted(old, old_count, key) < 0 &&
+        classify_at_impact(shapes, key, motion, shapes.distance, contact))
+      sink.push(key);
+  });
+  device.sort(pairs.data(), nullptr, pairs.count(), shapes.key_bits());
+  const Key* keys = pairs.data();
+  Contact* contacts = obstacles.resize(pairs.size());
+  for_each(
+      device, pairs.count(),
+      [=] YASPS_HD(int i) { classify_at_impact(shapes, keys[i], motion, kInfinity, contacts[i]); },
       kHeavyGrain);
 }
 

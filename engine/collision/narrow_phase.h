@@ -54,6 +54,11 @@ class NarrowPhase {
   // The share of the motion, which must be the one swept, that is safe for every pair.
   Impact earliest_impact(const Motion& motion) const;
   PrimitivePair describe(Key pair) const;
+  // Each pair goes by itself along the swept motion as far as it safely can. Gives those that are then in
+  // contact and those in `kept`, ascending, as they are there; but `gap` is that at the start, and `area` is
+  // mollified.
+  void find_obstacles(const Motion& motion, const Buffer<Key>& kept, Buffer<Key>& pairs,
+                      Buffer<Contact>& obstacles) const;
 
   // `positions` must lie on the motion that was swept. The order depends on nothing but the contacts.
   void find_contacts(const Vec3* positions);

@@ -63,8 +63,8 @@ class PairTable {
         const int first = bodies[a].labels[k / 3];
         const int second = bodies[b].labels[k % 3];
         if (first == kNoLabel || second == kNoLabel) continue;
-        const int found = lower_bound_index(keys, 0, size, key(first, second));
-        if (found == size || keys[found] != key(first, second)) continue;
+        const int found = find_sorted(keys, size, key(first, second));
+        if (found < 0) continue;
         for (int field = 0; field < 3; ++field) {
           if (entries[found].rules[field] <= best.rules[field]) continue;
           best.rules[field] = entries[found].rules[field];

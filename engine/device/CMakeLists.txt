@@ -1,7 +1,7 @@
 yasps_library(device
   SOURCES cpu/cpu_device.cpp cpu/host_compiler.cpp device.cpp jit.cpp
   KERNELS key_groups.cpp
-  CUDA cuda/cub_algorithms.cu cuda/cuda_compiler.cpp cuda/cuda_device.cpp
+  CUDA cuda/cub_algorithms.cu cuda/cuda_compiler.cpp cuda/cuda_device.cpp cuda/small_sort.cu
   USES base
   PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
 if(YASPS_WITH_CUDA)

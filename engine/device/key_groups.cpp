@@ -1,6 +1,9 @@
 #include "engine/device/key_groups.h"
 
 #include "engine/device/parallel.h"
+#ifdef __CUDACC__
+#include "engine/device/cuda/small_sort.h"
+#endif
 
 namespace yasps {
 
@@ -21,6 +24,17 @@ void KeyGroups::group(int bits) {
     group_keys_.resize(0);
     return;
   }
+#ifdef __CUDACC__
+  if (device.is_cuda() && count <= cuda::kSmallSort) {
+    auto& gpu = static_cast<CudaDevice&>(device);
+    int& groups = *static_cast<int*>(gpu.mailbox()) = 0;
+    cuda::small_sort(gpu, keys, members, count, bits,
+                     {group_keys_.resize(count), offsets_.resize(count + 1), &groups});
+    gpu.synchronize();
+    group_keys_.resize(groups);
+    return;
+  }
+#endif
   device.sort(keys, members, count, bits);
   int* ranks = ranks_.resize(count + 1);
   for_each(device, count, [=] YASPS_HD(int i) {

@@ -5,7 +5,7 @@ yasps_library(simulation
           energies/body_energies.cpp energies/element_set.cpp energies/energy_check.cpp energies/user_primitives.cpp
           links/attachment_points.cpp links/attachment_set.cpp links/joint_set.cpp links/link_set.cpp links/links.cpp
           links/ties.cpp
-          stepping/constraints.cpp stepping/handles.cpp stepping/newton.cpp stepping/static_damping.cpp stepping/stepper.cpp
+          stepping/constraints.cpp stepping/handles.cpp stepping/look_ahead.cpp stepping/newton.cpp stepping/static_damping.cpp stepping/stepper.cpp
           stepping/time_integrator.cpp field_report.cpp
           frame_report.cpp model_context.cpp parameter_set.cpp simulation.cpp
   KERNELS contact/contact_kernels.cpp stepping/step_kernels.cpp

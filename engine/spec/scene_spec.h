@@ -30,6 +30,8 @@ struct PairSpec {
   std::optional<bool> enabled;
 };
 
+enum class ContactMethod { barrier, augmented_lagrangian };
+
 struct ContactSpec {
   bool enabled = true;
   double distance = 0.001;
@@ -38,6 +40,7 @@ struct ContactSpec {
   int friction_iterations = 1;  // the most times that friction is lagged in a step
   double stiffness = 0;         // 0 means automatic
   std::string barrier = "log";
+  ContactMethod method = ContactMethod::barrier;
   EnergyOptions options;
   std::map<std::string, std::optional<double>> materials;  // with their own friction
   std::vector<PairSpec> pairs;
@@ -49,6 +52,7 @@ struct SolverSpec {
   double newton_tolerance = 0.01;
   int newton_iterations = 1000;
   double hessian_reuse = 10;  // materials keep their Hessian for this many times the tolerated step
+  bool accelerates = true;    // with longer steps and rougher solves, until the last iteration
   LinearOptions linear;
   bool traces = false;  // records every Newton iteration
 };

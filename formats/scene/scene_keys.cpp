@@ -77,6 +77,7 @@ std::map<std::string, Keys> make_keys() {
   keys["newton"] = {
       {"tolerance", "number", "The largest step over dt, in m/s; 0.01"},
       {"max_iterations", "number", "1000"},
+      {"accelerate", "flag", "Longer steps and rougher linear solves, until the last iteration; true"},
       {"reuse", "number", "Materials keep their Hessian for this many times the tolerated step; 10"}};
   keys["linear"] = {
       {"tolerance", "number", "A ratio of residuals; 0.01"},
@@ -90,6 +91,7 @@ std::map<std::string, Keys> make_keys() {
            {"friction_iterations", "number", "The most times that friction is lagged in a step"},
            {"stiffness", "number", "Pa, or auto"},
            {"barrier", "word", "log, log_squared, or one from `define`"},
+           {"method", "barrier|augmented_lagrangian", "The second suits violent impacts and long steps"},
            {"materials", "map of material", "Names for bodies to share"},
            {"pairs", "list of pair", "Exceptions for two bodies, instances or materials"},
            {"report", "pairs|vertices or list of pairs|vertices", "More forces in stats.jsonl"}} +

@@ -30,6 +30,7 @@ SolverSpec read_solver(const YamlNode* map, const TimeSpec& time, const Numbers&
   if (time.is_static()) solver.linear.tolerance = 1e-6;
   if (const auto* node = newton["tolerance"]) solver.newton_tolerance = numbers.positive(*node);
   if (const auto* node = newton["max_iterations"]) solver.newton_iterations = numbers.integer(*node, 1);
+  if (const auto* node = newton["accelerate"]) solver.accelerates = read_flag(*node);
   if (const auto* node = newton["reuse"]) solver.hessian_reuse = numbers.non_negative(*node);
   if (const auto* node = linear["tolerance"]) solver.linear.tolerance = numbers.positive(*node);
   if (solver.linear.tolerance >= 1)
@@ -71,6 +72,7 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
   if (const auto* node = fields["friction_iterations"])
     contact.friction_iterations = numbers.integer(*node, 1, 1000);
   if (const auto* node = fields["stiffness"]) contact.stiffness = read_stiffness(*node, numbers);
+  if (fields["method"] != nullptr) contact.method = static_cast<ContactMethod>(fields.choice("method"));
   if (const auto* node = fields["barrier"];
       node != nullptr && !definitions.barriers.contains(contact.barrier = read_word(*node))) {
     throw InputError(node->where(), "unknown barrier '", contact.barrier, "'; ",

@@ -10,7 +10,7 @@ namespace yasps {
 YASPS_ON_EVERY_BACKEND(Devices, OnDevice);
 
 TEST_P(Devices, SortIsStableAndUsesOnlyTheBitsAsked) {
-  for (const int count : {0, 1, 77, 100'000}) {
+  for (const int count : {0, 1, 77, 1025, 100'000, 1'100'000}) {
     std::vector<Key> keys(count);
     for (Key& key : keys) key = Key{random()} << 20 | random() % 5000;
     std::vector<int> expected(count);
@@ -35,6 +35,32 @@ TEST_P(Devices, GroupsSkipAndKeepOrder) {
   EXPECT_EQ(download(*device, groups.keys(), 3), (std::vector<Key>{2, 5, 6}));
   EXPECT_EQ(download(*device, groups.offsets(), 4), (std::vector{0, 2, 4, 5}));
   EXPECT_EQ(download(*device, groups.members(), 5), (std::vector{2, 4, 0, 3, 5}));
+}
+
+TEST_P(Devices, GroupsAreThoseOfAMapAtAnySize) {
+  for (const auto& [count, bits] : {std::pair{1, 1}, {33, 8}, {5000, 19}, {200'000, 11}, {1'100'000, 9}}) {
+    std::vector<Key> keys(count);
+    std::vector<int> members(count);
+    std::map<Key, std::vector<int>> expected;
+    for (int i = 0; i < count; ++i) {
+      keys[i] = random() % 5 == 0 ? KeyGroups::kSkip : random() % ((1 << bits) - 1);
+      members[i] = i;
+      if (keys[i] != KeyGroups::kSkip) expected[keys[i]].push_back(i);
+    }
+    KeyGroups groups(*device);
+    const KeyGroups::Entries entries = groups.entries(count);
+    device->copy(entries.keys, keys.data(), count * sizeof(Key));
+    device->copy(entries.members, members.data(), count * sizeof(int));
+    groups.group(bits);
+    ASSERT_EQ(groups.count(), count_of(expected));
+    if (expected.empty()) continue;
+    keys = download(*device, groups.keys(), groups.count());
+    members = download(*device, groups.members(), count);
+    const std::vector<int> offsets = download(*device, groups.offsets(), groups.count() + 1);
+    for (int g = 0; g < groups.count(); ++g)
+      ASSERT_EQ(std::vector(members.begin() + offsets[g], members.begin() + offsets[g + 1]),
+                expected[keys[g]]);
+  }
 }
 
 TEST_P(Devices, BuffersKeepTheirContentsAsTheyExtend) {

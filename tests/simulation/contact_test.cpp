@@ -252,6 +252,37 @@ TEST_P(Contacts, HardStepsEndInBoundedTime) {
   EXPECT_GT(body(batted.back(), "a").center_of_mass.x, 0.5);
 }
 
+TEST_P(Contacts, EveryMethodFindsTheSameSolution) {
+  for (const char* second : {"soft", "affine"}) {
+    const std::string scene =
+        text("contact: {friction: 0, stiffness: 1e5}\nsolver: {newton: {tolerance: 1e-5}}\nbodies:\n", kFloor,
+             cube("a", 0.2, kind("soft") + ", translate: [0, 0.13, 0], velocity: [0, -8, 0], rotate: {axis: [1, 0, 1], degrees: 5}", 3),
+             cube("b", 0.1,
+                  kind(second) + ", translate: [0.01, 0.31, 0.02], velocity: [0, -12, 0], rotate: {axis: [1, "
+                                 "0, 2], degrees: 10}"));
+    const Frame plain = simulate(scene, 2, {"solver.newton.accelerate=false"}).back();
+    const Frame usual = simulate(scene, 2).back();
+    const Frame augmented = simulate(scene, 2, {"contact.method=augmented_lagrangian"}).back();
+    EXPECT_FALSE(near(flat(usual.positions), flat(plain.positions), 0));
+    EXPECT_FALSE(near(flat(usual.positions), flat(augmented.positions), 0)) << second;
+    for (const Frame* frame : {&usual, &augmented})
+      EXPECT_TRUE(near(flat(frame->positions), flat(plain.positions), 1e-5));
+  }
+}
+
+TEST_P(Contacts, ATrialStateThatPenetratesIsNeverAFrame) {
+  for (const char* body_kind : {"soft", "affine", "cage"}) {
+    const auto frames = simulate(
+        "contact: {method: augmented_lagrangian}\nbodies:\n  wall: {mesh: {grid: {size: [4, 4], cells: [3, "
+        "3]}}, parameterization: static}\n" +
+            cube("a", 0.1,
+                 kind(body_kind) + ", translate: [0, 0.3, 0], velocity: [3, -50, 0], rotate: {axis: [1, 2, "
+                                   "3], degrees: 20}"),
+        4);
+    for (const Frame& frame : frames) EXPECT_GT(body(frame, "a").center_of_mass.y, 0) << body_kind;
+  }
+}
+
 TEST_P(Contacts, KeepingTheHessianCostsNoAccuracy) {
   crossings_allowed = true;  // brute force is too slow here
   // Large enough for each back end to keep it.

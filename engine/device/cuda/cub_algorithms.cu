@@ -1,12 +1,13 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include "engine/device/cuda/cuda_device.h"
+#include "engine/device/cuda/small_sort.h"
 
 namespace yasps {
 
 void CudaDevice::sort(Key* keys, int* values, int count, int bits) {
   if (count <= 1) return;
+  if (count <= cuda::kSmallSort) return cuda::small_sort(*this, keys, values, count, bits);
   cub::DoubleBuffer<Key> key_pair(keys, nullptr);
   cub::DoubleBuffer<int> value_pair(values, nullptr);
   std::size_t work_bytes = 0;

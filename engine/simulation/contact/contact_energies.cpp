@@ -40,6 +40,31 @@ Expr barrier_energy(const ModelContext& context, const ContactRows& rows, Expr s
   return select(less(s, s_hat), scale * scope.evaluate_as(barrier.value, kScalar)[0], 0);
 }
 
+// With c the linearised gap and s its least value: the barrier, continued below s by its Taylor parabola,
+// plus μ/2 min(0, c - s - λ/μ)². It is finite however deep the trial state penetrates.
+Expr obstacle_energy(const ModelContext& context, const BodyModel& bodies, const ContactRows& rows,
+                     Expr reach) {
+  const auto square = [](Expr x) { return x * x; };
+  const Expr offset = field(rows, offsetof(BarrierTerms, offset));
+  const auto barrier = [&](Expr gap) { return barrier_energy(context, rows, square(gap + offset), reach); };
+  const Matrix separation = transpose(join(*rows.corners, bodies.position())) *
+                            fields(rows, offsetof(ObstacleTerms, weights), {4, 1});
+  const Expr gap =
+      dot(context.spatial(fields(rows, offsetof(ObstacleTerms, normal), kVector3)), separation) - offset;
+  const Expr least = field(rows, offsetof(ObstacleTerms, least_gap));
+  const Expr value = barrier(least);
+  const Expr slope = jacobian({&value, 1}, {&least, 1})[0];
+  const Expr curvature = jacobian({&slope, 1}, {&least, 1})[0];
+  const Expr shortfall = select(less(gap, least), gap - least, 0);
+  const Expr penalty = field(rows, offsetof(ObstacleTerms, penalty));
+  const Expr slack = gap - least - field(rows, offsetof(ObstacleTerms, multiplier)) / penalty;
+  const Expr drift = gap - field(rows, offsetof(ObstacleTerms, present_gap));
+  return barrier(select(less(gap, least), least, gap)) + (slope + curvature / 2 * shortfall) * shortfall +
+         penalty / 2 *
+             (select(less(slack, 0), square(slack), 0) +
+              field(rows, offsetof(ObstacleTerms, memory)) * square(drift));
+}
+
 std::function<std::string(int)> describer(const ModelContext& context, const BodyModel& bodies,
                                           const ContactRows& rows) {
   return [&context, &bodies, corners = rows.corners](int instance) {
@@ -94,6 +119,14 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
     if (stencil == Stencil::edge_edge) energy = mollifier(rows) * energy;
     context.add_energy({"contact", where, &rows.primitive->add_computed("barrier", energy), contact.options,
                         describer(context, bodies, rows)});
+  }
+
+  if (contact.method == ContactMethod::augmented_lagrangian) {
+    const ContactRows& rows = obstacles.emplace(mesh, "obstacles", bodies, 4, sizeof(ObstacleTerms));
+    context.add_energy(
+        {"obstacles", where,
+         &rows.primitive->add_computed("lagrangian", obstacle_energy(context, bodies, rows, reach)),
+         contact.options, describer(context, bodies, rows), false});
   }
 
   all.emplace(mesh, "all", bodies, 4, sizeof(BarrierTerms));

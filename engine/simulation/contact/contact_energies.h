@@ -27,8 +27,9 @@ struct ContactRows {
 struct ContactEnergies {
   ContactEnergies(ModelContext& context, const BodyModel& bodies);
 
-  std::vector<ContactRows> stencils;  // in the order of Stencil
-  std::optional<ContactRows> all;     // every contact, filled only to find forces
+  std::vector<ContactRows> stencils;     // in the order of Stencil
+  std::optional<ContactRows> obstacles;  // in place of those while LookAhead runs
+  std::optional<ContactRows> all;        // every contact, filled only to find forces
   const Attribute* normal_force = nullptr;
   std::optional<ContactRows> friction;  // unless no pair has any
   const Attribute* friction_force = nullptr;

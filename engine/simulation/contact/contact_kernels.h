@@ -16,6 +16,19 @@ struct BarrierTerms {
   double distance;
 };
 
+// A pair's gap, linearised as normal · Σ weights[i] x[i] - offset, and its augmented Lagrangian.
+struct ObstacleTerms {
+  BarrierTerms barrier;
+  double weights[4];
+  Vec3 normal;
+  double least_gap;
+  double multiplier;
+  double penalty;
+  // A pair that has just let go is held at its present gap with this share of the penalty, which fades.
+  double memory;
+  double present_gap;
+};
+
 struct FrictionTerms {
   double weights[4];
   Vec3 tangents[2];
@@ -55,6 +68,24 @@ struct BodyLoad {
 
 void write_barrier_rows(Device& device, std::span<const Contact> contacts, PairTable::View table,
                         const BodyStiffness* stiffness, int arity, int* corners, BarrierTerms* terms);
+
+// The rows of one iteration, by ascending pair.
+struct ObstacleRows {
+  int count;
+  const Key* pairs;
+  int* corners;
+  ObstacleTerms* terms;
+};
+struct ObstacleScales {
+  PairTable::View table;
+  const BodyStiffness* stiffness;
+  const double* masses;  // of the bodies; infinite if one is not free
+  double step;
+  double distance;
+};
+// Pairs that are in `earlier` have their multipliers and penalties updated for the trial positions.
+void write_obstacle_rows(const Buffer<Contact>& obstacles, ObstacleScales scales, const Vec3* trial,
+                         ObstacleRows earlier, ObstacleRows rows);
 
 // Numbers the contacts that have friction, and returns how many do.
 int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,

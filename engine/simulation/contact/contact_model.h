@@ -40,6 +40,9 @@ class ContactModel {
   NarrowPhase::Impact impact(const Motion& motion) const { return narrow_.earliest_impact(motion); }
   // After the bodies have moved along the path that was swept.
   void update();
+  // Until the next `update`, replaces the barrier by an augmented Lagrangian of the pairs that obstruct this
+  // motion, which must be the one swept. Each further call is one update of the multipliers.
+  void face_obstacles(const Motion& motion);
   // After a Newton step from `start` toward `end`; see brake_reversals.
   void brake_friction(const Vec3* start, const Vec3* end);
 
@@ -85,6 +88,12 @@ class ContactModel {
   Buffer<double> slack_;
   Buffer<BodyLoad> loads_;
   Buffer<BodyLoad> earlier_loads_;
+  Buffer<double> masses_;
+  Buffer<Key> obstacle_pairs_;
+  Buffer<Contact> obstacles_;
+  Buffer<Key> earlier_pairs_;
+  Buffer<int> earlier_corners_;
+  Buffer<ObstacleTerms> earlier_terms_;
   long steps_ = 0;
   bool all_filled_ = false;
   Stamp measured_ = -1;

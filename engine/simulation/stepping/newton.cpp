@@ -1,7 +1,7 @@
 #include "engine/simulation/stepping/newton.h"
 
-#include "engine/base/stopwatch.h"
 #include "engine/simulation/stepping/step_kernels.h"
+#include "engine/simulation/stepping/timed_stage.h"
 
 namespace yasps {
 namespace {
@@ -14,23 +14,10 @@ constexpr int kPatience = 25;
 constexpr double kRoundOff = 1e-14;
 // Of the size of the scene: the energy of a shorter step may be lost in round-off.
 constexpr double kNoisyStep = 1e-6;
-
-// Adds the time that the device takes for a scope to a total.
-class Stage {
- public:
-  Stage(Device& device, double& total) : device_(device), total_(total) {}
-  ~Stage() noexcept(false) {
-    if (std::uncaught_exceptions() == 0) device_.synchronize();
-    total_ += stopwatch_.seconds();
-  }
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
-
- private:
-  Device& device_;
-  double& total_;
-  Stopwatch stopwatch_;
-};
+// After a step that was cut short, or this many times the tolerated one, the linear tolerance is loosened by
+// kForcing.
+constexpr double kFarSteps = 10;
+constexpr double kForcing = 10;
 
 }  // namespace
 
@@ -47,7 +34,12 @@ Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, C
       start_(context.device()),
       end_(context.device()),
       scene_size_(max_abs(bounds_of(bodies.read_positions()).size())),
-      free_targets_(minimizer.targets().begin() + count_of(bodies.targets()), minimizer.targets().end()) {}
+      free_targets_(minimizer.targets().begin() + count_of(bodies.targets()), minimizer.targets().end()),
+      accelerates_(context.spec().solver.accelerates && damping == nullptr) {
+  if (contact != nullptr && damping == nullptr && !bodies.has_curved_paths() &&
+      context.spec().contact.method == ContactMethod::augmented_lagrangian)
+    look_ahead_.emplace(context, bodies, minimizer, *contact, statistics);
+}
 
 // The largest move of a coordinate that the whole step would make. The bodies end where they were.
 double Newton::measure_step(Minimizer& mover) {
@@ -59,10 +51,11 @@ double Newton::measure_step(Minimizer& mover) {
   return largest_move(context_->device(), count, start_.data(), end_.data());
 }
 
-Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
-  const double limit = damping_ == nullptr || !is_finite(size) ? 1 : std::min(1.0, damping_->radius() / size);
+Newton::Bound Newton::bound_step(Minimizer& mover, double size, double stretch) {
+  const double limit =
+      damping_ == nullptr || !is_finite(size) ? stretch : std::min(1.0, damping_->radius() / size);
   if (contact_ == nullptr || size == 0) return {limit};
-  const Stage stage(context_->device(), statistics_->collide);
+  const TimedStage stage(context_->device(), statistics_->collide);
   const int count = bodies_->points().count();
   double reach = 1;
   const auto shorten = [&](double share) {
@@ -72,7 +65,7 @@ Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
     mover.move(0);
     size = largest_move(context_->device(), count, start_.data(), end_.data());
   };
-  if (limit < 1) shorten(limit);
+  if (limit != 1) shorten(limit);
   // A path that bends further than it goes would make every pair a candidate.
   const double* sway = bodies_->sway(mover, reach);
   for (int halving = 0;
@@ -100,10 +93,10 @@ Newton::Bound Newton::bound_step(Minimizer& mover, double size) {
 Minimizer::Total Newton::energy_at(Minimizer& mover, double share) {
   mover.move(share);
   if (contact_ != nullptr) {
-    const Stage stage(context_->device(), statistics_->collide);
+    const TimedStage stage(context_->device(), statistics_->collide);
     contact_->update();
   }
-  const Stage stage(context_->device(), statistics_->line_search);
+  const TimedStage stage(context_->device(), statistics_->line_search);
   return minimizer_->total_energy();
 }
 
@@ -133,13 +126,13 @@ void Newton::start_from(Minimizer& guess) {
   const double energy = minimizer_->total_energy().value;
   const Evaluator::Freeze freeze(context_->evaluator());
   {
-    const Stage stage(context_->device(), statistics_->solve);
+    const TimedStage stage(context_->device(), statistics_->solve);
     guess.assemble();
     guess.solve({1e-10, 100});
   }
   const double size = measure_step(guess);
   if (size > 0)
-    search(guess, bound_step(guess, size).share,
+    search(guess, bound_step(guess, size, 1).share,
            {energy, guess.distance_to_goals() > 0 ? kInfinity : 0, 2, false});
 }
 
@@ -154,17 +147,28 @@ void Newton::fail(const std::string& cause, const Bound& bound) const {
       cause + (has_contacts() ? "; the tightest contact is between " + contact_->describe_tightest() : ""));
 }
 
-LinearReport Newton::find_direction(bool reuse_step, bool reuse_hessian) {
+LinearReport Newton::find_direction(const LinearOptions& options, bool reuse_step, bool reuse_hessian) {
   ++statistics_->newton_iterations;
   if (damping_ != nullptr) damping_->anchor();
   {
-    const Stage stage(context_->device(), statistics_->assemble);
+    const TimedStage stage(context_->device(), statistics_->assemble);
     reuse_hessian ? minimizer_->reassemble() : minimizer_->assemble();
   }
-  const Stage stage(context_->device(), statistics_->solve);
-  const LinearReport linear = minimizer_->solve(linear_, reuse_step);
+  const TimedStage stage(context_->device(), statistics_->solve);
+  const LinearReport linear = minimizer_->solve(options, reuse_step);
   statistics_->linear_iterations += linear.iterations;
   return linear;
+}
+
+// Projection makes the Hessian too stiff where the energy is not convex, and steps then fall short one after
+// another. Each is lengthened by what would have been best for the one before (Barzilai and Borwein 1988).
+double Newton::best_stretch(double share, double start_energy) {
+  constexpr double kLongest = 1.8;  // at 2, modes that the Hessian has right would no longer shrink
+  const double slope = minimizer_->slope().first;
+  const double curvature =
+      2 * (minimizer_->total_energy().value - start_energy + slope * share) / (share * share);
+  if (slope >= kLongest * curvature) return kLongest;
+  return slope > 1.1 * curvature ? slope / curvature : 1;
 }
 
 // Between iterations; `moved` is how far the last one went.
@@ -192,20 +196,26 @@ std::optional<int> Newton::minimize(double dt) {
   // short step after a whole short one shows that the body has arrived.
   const bool may_stall = bodies_->has_curved_paths() && constraints_->has_springs();
   bool was_small = false;
+  bool is_far = false;  // from the solution, so that a rough direction will do
+  double stretch = 1;
+  bool may_look_ahead = look_ahead_.has_value();
   double since_hessian = kInfinity;  // how far the bodies have moved
   for (int iteration = 1;; ++iteration) {
     const bool reuse_hessian = damping_ == nullptr && free_targets_.empty() &&
                                minimizer_->gains_by_reassembling() &&
                                since_hessian < solver.hessian_reuse * solver.newton_tolerance * dt;
     if (!reuse_hessian) since_hessian = 0;
-    const LinearReport linear = find_direction(step_remains, reuse_hessian);
+    LinearOptions options = linear_;
+    if (is_far) options.tolerance = std::max(linear_.tolerance, std::min(kForcing * linear_.tolerance, 0.1));
+    const LinearReport linear = find_direction(options, step_remains, reuse_hessian);
     minimizer_->require_finite_energy();
     const double energy = minimizer_->total_energy().value;
-    const Evaluator::Freeze freeze(context_->evaluator());
+    std::optional<Evaluator::Freeze> freeze(context_->evaluator());
     const double distance = minimizer_->distance_to_goals();
     const double size = measure_step(*minimizer_);
-    const bool small = distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <=
-                                            solver.newton_tolerance * dt;
+    const bool small =
+        !is_far && distance == 0 &&
+        std::max(size, minimizer_->largest_step(free_targets_)) <= solver.newton_tolerance * dt;
     if (solver.traces)
       statistics_->trace.push_back({energy, minimizer_->gradient_norm(), size, 0, linear.iterations});
     if (distance == 0 && size < kRoundOff * scene_size_ && free_targets_.empty()) {
@@ -219,16 +229,28 @@ std::optional<int> Newton::minimize(double dt) {
       const Minimizer::Slope slope = minimizer_->slope();
       allowance = std::max(0.0, slope.second - slope.first);
     }
-    const Bound bound = bound_step(*minimizer_, size);
+    const Bound bound = bound_step(*minimizer_, size, small || distance > 0 ? 1 : stretch);
+    if (may_look_ahead && bound.pair && bound.share < 0.5 && distance == 0 &&
+        size > context_->spec().contact.distance) {
+      freeze.reset();
+      look_ahead_->run(bound.share, [&] { find_direction(linear_, false, false); });
+      may_look_ahead = step_remains = false;
+      since_hessian = kInfinity;
+      continue;
+    }
     const double share =
         search(*minimizer_, bound.share,
                {energy, allowance, small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
     step_remains = share < 0.5;
+    const bool was_rough =
+        std::exchange(is_far, accelerates_ && share > 0 &&
+                                  size > (share < 0.7 ? 1 : kFarSteps) * solver.newton_tolerance * dt);
+    stretch = accelerates_ && share >= 1 && !small && distance == 0 ? best_stretch(share, energy) : 1;
     // A line search that had to backtrack shows that the Hessian no longer fits.
     since_hessian += share < bound.share ? kInfinity : share * size;
     report_move(share);
 
-    if (share == 0 && reuse_hessian && !small && bound.share > 0) continue;
+    if (share == 0 && (reuse_hessian || was_rough) && !small && bound.share > 0) continue;
     const bool is_whole = small && share == bound.share;
     const bool confirmed = (std::exchange(was_small, is_whole) && is_whole) || !may_stall;
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.

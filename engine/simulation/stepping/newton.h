@@ -2,6 +2,7 @@
 
 #include "engine/simulation/contact/contact_model.h"
 #include "engine/simulation/stepping/constraints.h"
+#include "engine/simulation/stepping/look_ahead.h"
 #include "engine/simulation/stepping/static_damping.h"
 #include "engine/simulation/stepping/step_statistics.h"
 
@@ -46,10 +47,11 @@ class Newton {
   };
 
   double measure_step(Minimizer& mover);
-  Bound bound_step(Minimizer& mover, double size);
+  Bound bound_step(Minimizer& mover, double size, double stretch);
   Minimizer::Total energy_at(Minimizer& mover, double share);
   double search(Minimizer& mover, double share, const Search& rules);
-  LinearReport find_direction(bool reuse_step, bool reuse_hessian);
+  LinearReport find_direction(const LinearOptions& options, bool reuse_step, bool reuse_hessian);
+  double best_stretch(double share, double start_energy);
   void adapt_contact(int iteration, double moved);
   void report_move(double share);
   bool has_contacts() const;
@@ -62,12 +64,14 @@ class Newton {
   const Constraints* constraints_;
   StaticDamping* damping_;
   StepStatistics* statistics_;
+  std::optional<LookAhead> look_ahead_;
   NewtonObserver observer_;
   LinearOptions linear_;
   Buffer<Vec3> start_;
   Buffer<Vec3> end_;
   double scene_size_;
   std::vector<Attribute*> free_targets_;  // of no body, so not seen in any position
+  bool accelerates_;
 };
 
 }  // namespace yasps

@@ -61,6 +61,12 @@ void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* pred
       });
 }
 
+void blend(Buffer<double>& values, const double* toward, double share) {
+  double* value = values.data();
+  for_each(values.device(), values.count(),
+           [=] YASPS_HD(int i) { value[i] += share * (toward[i] - value[i]); });
+}
+
 double largest_move(Device& device, int count, const Vec3* from, const Vec3* to) {
   return reduce(device, count, 0.0, Greatest{},
                 [=] YASPS_HD(int i) { return is_finite(to[i]) ? max_abs(to[i] - from[i]) : kInfinity; });

@@ -45,6 +45,9 @@ void advance_points(Device& device, int count, const Vec3* positions, double mem
 void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* predicted, double tolerance,
                   Buffer<std::uint8_t>& falling);
 
+// values += share (toward - values)
+void blend(Buffer<double>& values, const double* toward, double share);
+
 // The largest difference of one coordinate, and the largest value; both infinite if any is NaN.
 double largest_move(Device& device, int count, const Vec3* from, const Vec3* to);
 double largest_value(Device& device, int count, const double* values);

@@ -29,13 +29,13 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
       constraints_(context, bodies),
       links_(context, bodies),
       minimizer_(context.evaluator(), all_targets(bodies, primitives)),
-      guess_(context.evaluator(), bodies.targets()) {
+      guess_(context.evaluator(), bodies.targets()),
+      step_start_(context.device(), minimizer_.targets()) {
   if (context.spec().takes_handles) handles_.emplace(context, bodies);
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
   for (const EnergyTerm& term : context.energies())
     located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
   if (!context.spec().time.is_static()) guess_.add_energy(integrator_.guess_energy(), {Projection::clamp});
-  for (std::size_t k = 0; k < minimizer_.targets().size(); ++k) saved_targets_.emplace_back(context.device());
 
   for (const BodyGroup& group : bodies.groups()) {
     for (const Attribute* target : group.targets()) {
@@ -98,10 +98,7 @@ StepStatistics Stepper::step(Clock clock) {
 }
 
 void Stepper::step_or_halve(Clock clock, int halvings) {
-  const std::vector<Attribute*>& targets = minimizer_.targets();
-  for (std::size_t k = 0; k < targets.size(); ++k) {
-    saved_targets_[k].assign(targets[k]->values(), targets[k]->size());
-  }
+  step_start_.save();
   std::string cause;
   try {
     return attempt(clock);
@@ -112,10 +109,7 @@ void Stepper::step_or_halve(Clock clock, int halvings) {
   } catch (const SolverError& error) {
     cause = error.what();
   }
-  for (std::size_t k = 0; k < targets.size(); ++k) {
-    context_->device().copy(targets[k]->overwrite(), saved_targets_[k].data(),
-                            saved_targets_[k].size() * sizeof(double));
-  }
+  step_start_.restore();
   if (contact_) contact_->reset();
   if (halvings == kMostHalvings)
     throw SolverError(text("at t = ", clock.time, " s, even with a step of ", clock.step, " s: ", cause));

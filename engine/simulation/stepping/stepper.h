@@ -48,10 +48,10 @@ class Stepper {
   std::optional<ContactEnergies> contact_energies_;
   Minimizer minimizer_;
   Minimizer guess_;
+  TargetValues step_start_;
   std::optional<ContactModel> contact_;
   std::optional<StaticDamping> damping_;
   std::optional<Newton> newton_;
-  std::vector<Buffer<double>> saved_targets_;
   StepStatistics statistics_;
 };
 
