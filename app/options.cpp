@@ -1,5 +1,7 @@
 #include "app/options.h"
 
+#include "app/version.h"
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
@@ -12,6 +14,7 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   std::vector<std::string> formats{"obj"};
   CLI::App app("Simulates contact between soft, stiff and static bodies, with no intersections.",
                "yasps-sim");
+  app.set_version_flag("--version", describe_build, "Show the build and its back ends");
   app.add_option("scene", options.scene, "The scene, a YAML file");
   app.add_option("--out", options.out, "The output folder (default: output/<scene name>)")->type_name("DIR");
   app.add_option("--frames", options.frames, "Replaces time.frames")

@@ -8,14 +8,13 @@ if(YASPS_CUDA AND CUDAToolkit_FOUND AND TARGET CUDA::nvrtc AND CMAKE_VERSION VER
     set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}")
   endif()
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # The card that is present. With none: Hopper, and PTX that the driver finishes for Turing and later.
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                    OUTPUT_VARIABLE capability ERROR_QUIET)
-    if(capability MATCHES "^([0-9]+)\\.([0-9])")
-      set(CMAKE_CUDA_ARCHITECTURES "${CMAKE_MATCH_1}${CMAKE_MATCH_2}" CACHE STRING "")
-    else()
-      set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "")
+    # A cubin also runs on later cards of its major version, so these cover Turing, Ampere, Ada and Hopper. The
+    # driver finishes the last one's PTX for cards that are newer still.
+    set(architectures 75-real 80-real 90)
+    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+      set(architectures 75-real 80-real 90-real 100-real 120)
     endif()
+    set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "")
   endif()
   enable_language(CUDA)
   # CMake before 3.25.2 does not know nvcc's C++20 flag.

@@ -1,5 +1,6 @@
 function(yasps_configure target)
-  target_include_directories(${target} PUBLIC "${yasps_SOURCE_DIR}")
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${yasps_SOURCE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/yasps>")
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;$<$<BOOL:${YASPS_WERROR}>:-Werror>>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;$<$<BOOL:${YASPS_WERROR}>:-Werror=all-warnings>>")
@@ -11,6 +12,7 @@ function(yasps_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;KERNELS;CUDA;USES;PRIVATE" ${ARGN})
   add_library(yasps_${name} STATIC ${ARG_SOURCES} ${ARG_KERNELS})
   add_library(yasps::${name} ALIAS yasps_${name})
+  set_target_properties(yasps_${name} PROPERTIES EXPORT_NAME ${name})
   if(YASPS_WITH_CUDA)
     target_sources(yasps_${name} PRIVATE ${ARG_CUDA})
     if(ARG_KERNELS)

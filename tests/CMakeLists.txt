@@ -15,6 +15,13 @@ include(GoogleTest)
 gtest_discover_tests(yasps-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   PROPERTIES ENVIRONMENT "YASPS_CACHE=${yasps_BINARY_DIR}/test-cache" TIMEOUT 300)
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  add_test(NAME Install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/app/install_test.sh" "${yasps_BINARY_DIR}")
+endif()
+# The Install test builds the example; this target has it linted.
+add_library(yasps_example OBJECT EXCLUDE_FROM_ALL ../examples/mixed_bodies/main.cpp)
+yasps_configure(yasps_example)
+
 # The fuzzer's entry is always compiled, so that it cannot rot; linking it takes Clang.
 add_library(yasps_fuzz_entry OBJECT fuzz/libfuzzer/main.cpp)
 yasps_configure(yasps_fuzz_entry)

@@ -1,12 +1,13 @@
 yasps_library(device
   SOURCES cpu/cpu_device.cpp cpu/host_compiler.cpp device.cpp jit.cpp
   KERNELS key_groups.cpp
-  CUDA cuda/cub_algorithms.cu cuda/cuda_compiler.cpp cuda/cuda_device.cpp cuda/small_sort.cu
+  CUDA cuda/cub_algorithms.cu cuda/cuda_device.cpp cuda/cuda_module.cpp cuda/nvrtc.cpp cuda/small_sort.cu
   USES base
   PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
 if(YASPS_WITH_CUDA)
   target_compile_definitions(yasps_device PRIVATE YASPS_WITH_CUDA)
   # The static runtime opens the driver itself, so the program starts where there is none.
   target_link_libraries(yasps_device PRIVATE CUDA::cudart_static)
-  target_link_libraries(yasps_device PRIVATE ${CUDA_nvrtc_LIBRARY})
+  set_source_files_properties(cuda/nvrtc.cpp PROPERTIES
+    COMPILE_DEFINITIONS YASPS_NVRTC_LIBRARY="${CUDA_nvrtc_LIBRARY}.${CUDAToolkit_VERSION_MAJOR}")
 endif()

@@ -2,4 +2,10 @@ yasps_library(geometry
   SOURCES box_pairs.cpp generators.cpp mass_properties.cpp near_pairs.cpp planar.cpp point_locator.cpp polygon.cpp
           shells.cpp tetrahedralize.cpp topology.cpp
   USES base
-  PRIVATE Eigen3::Eigen ${TETGEN_LIBRARY})
+  PRIVATE Eigen3::Eigen)
+if(YASPS_TETGEN)
+  target_sources(yasps_geometry PRIVATE tetgen_process.cpp)
+  target_link_libraries(yasps_geometry PRIVATE ${TETGEN_LIBRARY})
+else()
+  target_sources(yasps_geometry PRIVATE no_tetgen.cpp)
+endif()

@@ -33,10 +33,9 @@ int opposite_vertex(const Triangle& t, Edge edge) { return t[0] + t[1] + t[2] - 
 }  // namespace
 
 std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets) {
-  constexpr std::array<Triangle, 4> kFaces{{{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {0, 3, 2}}};
   const auto face = [&](int i) {
     const Tet& tet = tets[i / 4];
-    return Triangle{tet[kFaces[i % 4][0]], tet[kFaces[i % 4][1]], tet[kFaces[i % 4][2]]};
+    return Triangle{tet[kTetFaces[i % 4][0]], tet[kTetFaces[i % 4][1]], tet[kTetFaces[i % 4][2]]};
   };
   std::vector<std::pair<Triangle, int>> faces(4 * tets.size());
   for (int i = 0; i < count_of(faces); ++i) {

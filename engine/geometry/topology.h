@@ -4,6 +4,9 @@
 
 namespace yasps {
 
+// Outward, if the tet has positive volume.
+constexpr std::array<Triangle, 4> kTetFaces{{{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {0, 3, 2}}};
+
 // The faces that belong to one tet only, facing outward. The tets must have positive volume; throws
 // ModelError if two then overlap at a face.
 std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets);

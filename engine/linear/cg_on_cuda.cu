@@ -366,7 +366,7 @@ class CudaRunner final : public CgRunner {
       }
     }
     first_slices_.upload(firsts);
-    resident_ = gpu_.shared_memory_per_multiprocessor() > kResidentBytes + 4096;
+    resident_ = gpu_.most_shared_memory() >= kResidentBytes + 3072;
     cuda::check(
         cudaFuncSetAttribute(solve_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes()));
     cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks_, solve_kernel, kChunkRows,

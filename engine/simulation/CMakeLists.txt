@@ -7,6 +7,6 @@ yasps_library(simulation
           links/ties.cpp
           stepping/constraints.cpp stepping/handles.cpp stepping/look_ahead.cpp stepping/newton.cpp stepping/static_damping.cpp stepping/stepper.cpp
           stepping/time_integrator.cpp field_report.cpp
-          frame_report.cpp model_context.cpp parameter_set.cpp simulation.cpp
+          frame_report.cpp context/model_context.cpp context/parameter_set.cpp simulation.cpp
   KERNELS contact/contact_kernels.cpp stepping/step_kernels.cpp
   USES collision minimizer spec)

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/geometry/simplex_mesh.h"
-#include "engine/simulation/stepping/step_statistics.h"
+#include "engine/simulation/context/step_statistics.h"
 
 namespace yasps {
 

@@ -5,22 +5,11 @@
 
 #include "engine/device/jit.h"
 #include "engine/device/state_archive.h"
+#include "engine/simulation/energies/derivative_report.h"
 #include "engine/simulation/frame.h"
 #include "engine/spec/scene_spec.h"
 
 namespace yasps {
-
-// How one energy's derivatives compare with finite differences.
-struct DerivativeReport {
-  std::string energy;
-  std::string over;
-  int instances = 0;
-  double gradient_error = 0;
-  double hessian_error = 0;
-
-  static constexpr double kTolerance = 1e-4;
-  bool passes() const { return gradient_error < kTolerance && hessian_error < kTolerance; }
-};
 
 // A scene, built, compiled and checked, that advances frame by frame.
 class Simulation {

@@ -125,6 +125,9 @@ struct SceneSpec {
   std::vector<std::filesystem::path> files;  // that it was read from
   // Each value that decides the motion, by its path in the file. Equal scenes have equal ones.
   std::map<std::string, std::string> fingerprint;
+
+  // Otherwise y is.
+  bool z_is_up() const { return dimension == 3 && std::fabs(gravity.z) > std::fabs(gravity.y); }
 };
 
 }  // namespace yasps

@@ -201,7 +201,7 @@ UsdWriter::UsdWriter(std::filesystem::path spool, int last_kept, std::span<const
       surfaces_(surfaces),
       dimension_(spec.dimension),
       frames_per_second_(1 / spec.time.at_frame(1)),
-      z_is_up_(std::fabs(spec.gravity.z) > std::fabs(spec.gravity.y)),
+      z_is_up_(spec.z_is_up()),
       offsets_{sizeof(int)} {
   for (const Surface& surface : surfaces)
     offsets_.push_back(offsets_.back() +

@@ -130,6 +130,20 @@ TEST_P(ShippedScenes, TheHammockCatchesEverything) {
   EXPECT_LT(last.attachments.at("corners").residual, 1e-5);
 }
 
+TEST_P(ShippedScenes, TheTwistedBarStoresEnergyAsTheSquareOfItsAngle) {
+  const auto frames = play("twisted_bar", 4);
+  const auto stored = [&](int frame) { return frames[frame].energies.at("neo_hookean"); };
+  EXPECT_NEAR(stored(4) / stored(2), 4, 0.2);
+}
+
+TEST_P(ShippedScenes, RandomScenesEndWell) {
+  const ProcessResult result =
+      run_process({source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim",
+                   "--backend", GetParam() == Backend::cpu ? "cpu" : "cuda", "--count", "6", "--jobs", "1"});
+  EXPECT_TRUE(result.succeeded) << result.output;
+  EXPECT_TRUE(mentions(result.output, {"6 scenes, 0 failed"}));
+}
+
 TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
   const ProcessResult result = run_process(
       {source_folder() / "tools" / "bench", "--program", binary_folder() / "yasps-sim", "--backend",

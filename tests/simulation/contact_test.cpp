@@ -254,11 +254,14 @@ TEST_P(Contacts, HardStepsEndInBoundedTime) {
 
 TEST_P(Contacts, EveryMethodFindsTheSameSolution) {
   for (const char* second : {"soft", "affine"}) {
-    const std::string scene =
-        text("contact: {friction: 0, stiffness: 1e5}\nsolver: {newton: {tolerance: 1e-5}}\nbodies:\n", kFloor,
-             cube("a", 0.2, kind("soft") + ", translate: [0, 0.13, 0], velocity: [0, -8, 0], rotate: {axis: [1, 0, 1], degrees: 5}", 3),
-             cube("b", 0.1,
-                  kind(second) + ", translate: [0.01, 0.31, 0.02], velocity: [0, -12, 0], rotate: {axis: [1, "
+    const std::string scene = text(
+        "contact: {friction: 0, stiffness: 1e5}\nsolver: {newton: {tolerance: 1e-5}}\nbodies:\n", kFloor,
+        cube("a", 0.2,
+             kind("soft", 1e7) +
+                 ", translate: [0, 0.115, 0], velocity: [0, -4, 0], rotate: {axis: [1, 0, 1], degrees: 5}",
+             3),
+        cube("b", 0.1,
+             kind(second, 1e7) + ", translate: [0.01, 0.29, 0.02], velocity: [0, -8, 0], rotate: {axis: [1, "
                                  "0, 2], degrees: 10}"));
     const Frame plain = simulate(scene, 2, {"solver.newton.accelerate=false"}).back();
     const Frame usual = simulate(scene, 2).back();

@@ -1,5 +1,7 @@
 #include "app/viewer/render/sketches.h"
 
+#include "engine/geometry/topology.h"
+
 #include <algorithm>
 
 namespace yasps {
@@ -78,7 +80,6 @@ Overlay make_overlay(const Stage& stage, const Snapshot& snapshot, const Look& l
 }
 
 std::vector<Stage::Corner> cut_tets(const Stage& stage, const Snapshot& snapshot, const Look& look) {
-  constexpr std::array<int, 12> kFaces{0, 2, 1, 0, 1, 3, 1, 2, 3, 0, 3, 2};
   std::vector<Stage::Corner> corners;
   if (look.view.cut_axis < 0) return corners;
   const auto [normal, offset] = look.cut_plane(stage);
@@ -92,7 +93,9 @@ std::vector<Stage::Corner> cut_tets(const Stage& stage, const Snapshot& snapshot
       int kept = 0;
       for (int k = 0; k < 4; ++k) kept += dot(normal, snapshot.position(slot(k))) + offset > 0 ? 1 : 0;
       if (kept == 0 || kept == 4) continue;
-      for (const int k : kFaces) corners.push_back({slot(k), -1, body, c});
+      for (const Triangle& face : kTetFaces) {
+        for (const int k : face) corners.push_back({slot(k), -1, body, c});
+      }
     }
   }
   return corners;

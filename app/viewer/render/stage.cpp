@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "app/viewer/render/snapshot.h"
+#include "engine/base/disjoint_sets.h"
 #include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
 
@@ -43,13 +44,6 @@ Bounds bounds_at(const std::vector<int>& slots, std::span<const Vec3> positions)
   return bounds;
 }
 
-// Against gravity, along an axis.
-Vec3 up_of(const SceneSpec& spec) {
-  const Vec3 g = spec.gravity;
-  const bool along_z = spec.dimension == 3 && std::fabs(g.z) > std::fabs(g.y);
-  return along_z ? Vec3{0, 0, 1} : Vec3{0, 1, 0};
-}
-
 }  // namespace
 
 Stage::Stage(const Simulation& simulation)
@@ -59,7 +53,7 @@ Stage::Stage(const Simulation& simulation)
       time(simulation.spec().time),
       view(simulation.spec().view),
       planar(simulation.spec().dimension == 2),
-      up(up_of(simulation.spec())) {
+      up(simulation.spec().z_is_up() ? Vec3{0, 0, 1} : Vec3{0, 1, 0}) {
   const SceneSpec& spec = simulation.spec();
   const std::vector<Vec3> positions = simulation.positions();
   const std::vector<Surface> surfaces = simulation.surfaces();
@@ -108,26 +102,19 @@ Stage::Stage(const Simulation& simulation)
 
 // Corners that meet across smooth edges share a normal.
 void Stage::add_surface(const Surface& surface, std::span<const Vec3> positions) {
-  std::vector<int> parents(3 * surface.triangles.size());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root = [&](int corner) {
-    while (parents[corner] != corner) corner = parents[corner] = parents[parents[corner]];
-    return corner;
-  };
+  DisjointSets fans(3 * surface.triangles.size());
   const auto corner_of = [&](int t, int vertex) {
     return 3 * t +
            static_cast<int>(std::ranges::find(surface.triangles[t], vertex) - surface.triangles[t].begin());
   };
   for (const EdgeStar& star : edge_stars(surface.triangles)) {
     if (!is_smooth(surface, positions, star)) continue;
-    for (const int v : star.edge) {
-      const int first = root(corner_of(star.triangles[0], v));
-      parents[first] = root(corner_of(star.triangles[1], v));
-    }
+    for (const int v : star.edge)
+      fans.unite(corner_of(star.triangles[0], v), corner_of(star.triangles[1], v));
   }
-  std::vector<int> normals(parents.size(), -1);
-  for (int k = 0; k < count_of(parents); ++k) {
-    int& normal = normals[root(k)];
+  std::vector<int> normals(3 * surface.triangles.size(), -1);
+  for (int k = 0; k < count_of(normals); ++k) {
+    int& normal = normals[fans.find(k)];
     if (normal < 0) normal = normal_count++;
     corners.push_back({surface.slots[surface.triangles[k / 3][k % 3]], normal, surface.instance, -1});
   }

@@ -68,7 +68,9 @@ class CpuDevice final : public Device {
     return compile_for_host(source, scratch);
   }
   LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override {
-    return [this, kernel = HostKernel(binary, scratch)](int count, std::span<const Word> words) {
+    const SharedLibrary library = load_for_host(binary, scratch);
+    return [this, library, kernel = library.find<HostKernel>("generated")](int count,
+                                                                           std::span<const Word> words) {
       for_each_chunk(count, kInstancesPerTask,
                      [&](int /*chunk*/, int begin, int end) { kernel(begin, end, words.data()); });
     };

@@ -1,7 +1,5 @@
 #include "engine/device/cpu/host_compiler.h"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <stdexcept>
 #include <system_error>
@@ -58,15 +56,11 @@ std::string compile_for_host(const std::string& source, const std::filesystem::p
   return read_file(output).value();
 }
 
-HostKernel::HostKernel(const std::string& shared_object, const std::filesystem::path& scratch) {
+SharedLibrary load_for_host(const std::string& shared_object, const std::filesystem::path& scratch) {
   const TemporaryFolder folder(std::filesystem::absolute(scratch));
   const auto path = folder.path() / "generated.so";
   write_file_atomically(path, shared_object);
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw std::runtime_error(text("cannot load a generated kernel: ", dlerror()));
-  library_.reset(library, dlclose);
-  entry_ = reinterpret_cast<decltype(entry_)>(dlsym(library, "generated"));
-  if (entry_ == nullptr) throw std::runtime_error("a generated kernel has no entry point");
+  return SharedLibrary(path);
 }
 
 }  // namespace yasps

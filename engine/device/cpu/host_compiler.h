@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <string>
 
+#include "engine/base/shared_library.h"
 #include "engine/device/device.h"
 
 namespace yasps {
@@ -13,14 +13,8 @@ std::string host_compiler_identity();
 // Returns the bytes of a shared object.
 std::string compile_for_host(const std::string& source, const std::filesystem::path& scratch);
 
-class HostKernel {
- public:
-  HostKernel(const std::string& shared_object, const std::filesystem::path& scratch);
-  void operator()(int begin, int end, const Word* words) const { entry_(begin, end, words); }
-
- private:
-  std::shared_ptr<void> library_;
-  void (*entry_)(int, int, const Word*) = nullptr;
-};
+// Its function `generated` is a HostKernel.
+SharedLibrary load_for_host(const std::string& shared_object, const std::filesystem::path& scratch);
+using HostKernel = void(int begin, int end, const Word* words);
 
 }  // namespace yasps

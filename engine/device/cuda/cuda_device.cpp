@@ -7,6 +7,18 @@
 
 namespace yasps {
 
+namespace {
+
+cudaDeviceProp first_card() {
+  cudaDeviceProp card{};
+  cuda::check(cudaGetDeviceProperties(&card, 0));
+  return card;
+}
+
+int capability_of(const cudaDeviceProp& card) { return 10 * card.major + card.minor; }
+
+}  // namespace
+
 void cuda::check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(text("CUDA failed: ", cudaGetErrorString(status)));
 }
@@ -17,11 +29,22 @@ std::string cuda_unavailable_reason() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status != cudaSuccess) return cudaGetErrorString(status);
-  return count == 0 ? "no GPU was found" : "";
+  if (count == 0) return "no GPU was found";
+  try {
+    const cudaDeviceProp card = first_card();
+    if (!cuda::has_kernels())
+      return text("this build has no kernels for the ", card.name,
+                  "; build with -DCMAKE_CUDA_ARCHITECTURES=", capability_of(card));
+    if (card.cooperativeLaunch == 0) return text("the ", card.name, " cannot launch cooperative kernels");
+    const Nvrtc compiler(capability_of(card));
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return "";
 }
 
-CudaDevice::CudaDevice(int threads) : Device(threads) {
-  cuda::check(cudaGetDeviceProperties(&properties_, 0));
+CudaDevice::CudaDevice(int threads)
+    : Device(threads), properties_(first_card()), nvrtc_(capability_of(properties_)) {
   cuda::check(cudaHostAlloc(&mailbox_, kMailboxBytes, cudaHostAllocMapped));
   cuda::check(cudaEventCreateWithFlags(&forked_, cudaEventDisableTiming));
   for (auto& [stream, done] : side_streams_) {

@@ -6,12 +6,15 @@
 #include <memory>
 
 #include "engine/device/buffer.h"
+#include "engine/device/cuda/nvrtc.h"
 
 namespace yasps {
 
 namespace cuda {
 // Throws unless `status` is success.
 void check(cudaError_t status);
+// Whether the fixed kernels were built for the card.
+bool has_kernels();
 }  // namespace cuda
 
 // The first visible GPU, on the default stream.
@@ -25,7 +28,7 @@ class CudaDevice final : public Device {
   Backend backend() const override { return Backend::cuda; }
   std::string name() const override { return properties_.name; }
   int multiprocessors() const { return properties_.multiProcessorCount; }
-  std::size_t shared_memory_per_multiprocessor() const { return properties_.sharedMemPerMultiprocessor; }
+  std::size_t most_shared_memory() const { return properties_.sharedMemPerBlockOptin; }
 
   void copy(void* to, const void* from, std::size_t bytes) override;
   void fill(void* memory, int byte, std::size_t bytes) override;
@@ -34,8 +37,10 @@ class CudaDevice final : public Device {
   void exclusive_scan(int* values, int count) override;
   void overlap(int count, const std::function<void(int)>& launch) override;
 
-  std::string compiler_identity() override;
-  std::string compile(const std::string& source, const std::filesystem::path& scratch) override;
+  std::string compiler_identity() override { return nvrtc_.identity(); }
+  std::string compile(const std::string& source, const std::filesystem::path& /*scratch*/) override {
+    return nvrtc_.compile(source);
+  }
   LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override;
 
   // Host memory that kernels write small results to, which saves a copy.
@@ -50,7 +55,9 @@ class CudaDevice final : public Device {
   void* allocate_memory(std::size_t bytes) override;
   void release_memory(void* memory) noexcept override;
 
-  cudaDeviceProp properties_{};
+  cudaDeviceProp properties_;
+  Nvrtc nvrtc_;
+
   struct SideStream {
     cudaStream_t stream;
     cudaEvent_t done;

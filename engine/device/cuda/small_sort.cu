@@ -138,6 +138,15 @@ __global__ void __launch_bounds__(kSortThreads, 1) small_sort_kernel(const __gri
 
 }  // namespace
 
+bool has_kernels() {
+  cudaFuncAttributes attributes;
+  cudaFuncGetAttributes(&attributes, small_sort_kernel);
+  const cudaError_t status = cudaGetLastError();
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) return false;
+  check(status);
+  return true;
+}
+
 void small_sort(CudaDevice& gpu, Key* keys, int* values, int count, int bits, KeyRuns runs) {
   const int blocks = lesser((count - 1) / kSortThreads + 1, gpu.multiprocessors());
   auto* spare_keys =

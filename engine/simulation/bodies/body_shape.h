@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/simulation/model_context.h"
+#include "engine/simulation/context/model_context.h"
 
 namespace yasps {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "engine/simulation/bodies/body_shape.h"
-#include "engine/simulation/parameter_set.h"
+#include "engine/simulation/context/parameter_set.h"
 
 namespace yasps {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/simulation/contact/contact_model.h"
-#include "engine/simulation/simulation.h"
+#include "engine/simulation/energies/derivative_report.h"
 
 namespace yasps {
 

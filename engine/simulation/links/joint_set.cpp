@@ -1,7 +1,8 @@
 #include "engine/simulation/links/joint_set.h"
 
 #include <algorithm>
-#include <numeric>
+
+#include "engine/base/disjoint_sets.h"
 
 #include "engine/symbolic/derivatives.h"
 #include "engine/symbolic/traversal.h"
@@ -55,13 +56,8 @@ Tet frame_points(const Instance& instance, const SourceLocation& where) {
 
 std::vector<Joint> find_joints(const SceneSpec& spec, const BodyModel& bodies) {
   const auto is_free = [](const Instance* side) { return side != nullptr && side->is_free(); };
-  std::vector<int> parents(bodies.instances().size());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root = [&](const Instance* side) {
-    int at = bodies.index_of(*side);
-    while (parents[at] != at) at = parents[at] = parents[parents[at]];
-    return at;
-  };
+  DisjointSets mechanisms(bodies.instances().size());
+  const auto root = [&](const Instance* side) { return mechanisms.find(bodies.index_of(*side)); };
   std::vector<Joint> joints;
   for (const JointSpec& joint : spec.joints) {
     std::array sides{side_named(joint.first, bodies), side_named(joint.second, bodies)};
@@ -69,10 +65,10 @@ std::vector<Joint> find_joints(const SceneSpec& spec, const BodyModel& bodies) {
     if (sides[0] == sides[1] || std::ranges::none_of(sides, is_free))
       throw InputError(joint.where, "joint '", joint.name,
                        "' needs two different sides, at least one of them free to move");
-    if (std::ranges::all_of(sides, is_free)) parents[root(sides[0])] = root(sides[1]);
+    if (std::ranges::all_of(sides, is_free)) mechanisms.unite(root(sides[0]), root(sides[1]));
     joints.push_back({&joint, sides});
   }
-  std::vector<double> masses(parents.size());
+  std::vector<double> masses(bodies.instances().size());
   for (const Instance& instance : bodies.instances()) masses[root(&instance)] += instance.mass;
   for (Joint& joint : joints) joint.mass = masses[root(joint.sides[is_free(joint.sides[1]) ? 1 : 0])];
   return joints;

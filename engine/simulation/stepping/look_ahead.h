@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "engine/simulation/contact/contact_model.h"
-#include "engine/simulation/stepping/step_statistics.h"
+#include "engine/simulation/context/step_statistics.h"
 #include "engine/simulation/stepping/target_values.h"
 
 namespace yasps {

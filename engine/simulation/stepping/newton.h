@@ -1,10 +1,10 @@
 #pragma once
 
 #include "engine/simulation/contact/contact_model.h"
+#include "engine/simulation/context/step_statistics.h"
 #include "engine/simulation/stepping/constraints.h"
 #include "engine/simulation/stepping/look_ahead.h"
 #include "engine/simulation/stepping/static_damping.h"
-#include "engine/simulation/stepping/step_statistics.h"
 
 namespace yasps {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "engine/simulation/model_context.h"
+#include "engine/simulation/context/model_context.h"
 
 namespace yasps {
 

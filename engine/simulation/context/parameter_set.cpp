@@ -1,4 +1,4 @@
-#include "engine/simulation/parameter_set.h"
+#include "engine/simulation/context/parameter_set.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "engine/simulation/model_context.h"
+#include "engine/simulation/context/model_context.h"
 
 #include <algorithm>
 
