@@ -35,7 +35,8 @@ Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, C
       end_(context.device()),
       scene_size_(max_abs(bounds_of(bodies.read_positions()).size())),
       free_targets_(minimizer.targets().begin() + count_of(bodies.targets()), minimizer.targets().end()),
-      accelerates_(context.spec().solver.accelerates && damping == nullptr) {
+      accelerates_(context.spec().solver.accelerates && damping == nullptr),
+ has_springs_(constraints.has_springs() || !context.spec().attachments.empty() || !context.spec().primitives.empty()) {
   if (contact != nullptr && damping == nullptr && !bodies.has_curved_paths() &&
       context.spec().contact.method == ContactMethod::augmented_lagrangian)
     look_ahead_.emplace(context, bodies, minimizer, *contact, statistics);
@@ -147,7 +148,7 @@ void Newton::fail(const std::string& cause, const Bound& bound) const {
       cause + (has_contacts() ? "; the tightest contact is between " + contact_->describe_tightest() : ""));
 }
 
-LinearReport Newton::find_direction(const LinearOptions& options, bool reuse_step, bool reuse_hessian) {
+LinearReport Newton::find_direction(const Plan& plan, bool reuse_hessian) {
   ++statistics_->newton_iterations;
   if (damping_ != nullptr) damping_->anchor();
   {
@@ -155,7 +156,9 @@ LinearReport Newton::find_direction(const LinearOptions& options, bool reuse_ste
     reuse_hessian ? minimizer_->reassemble() : minimizer_->assemble();
   }
   const TimedStage stage(context_->device(), statistics_->solve);
-  const LinearReport linear = minimizer_->solve(options, reuse_step);
+  LinearOptions options = linear_;
+  if (plan.is_rough) options.tolerance = std::max(linear_.tolerance, std::min(kForcing * linear_.tolerance, 0.1));
+  const LinearReport linear = minimizer_->solve(options, plan.step_remains);
   statistics_->linear_iterations += linear.iterations;
   return linear;
 }
@@ -187,35 +190,41 @@ void Newton::report_move(double share) {
   if (observer_) observer_(statistics_->trace.back());
 }
 
+// Held DOFs must keep nearing their goals, and free ones must move at all.
+void Newton::require_progress(Progress& progress, double distance, double moved, const Bound& bound, double share) const {
+  ++progress.waited;
+  if (distance > 0 ? distance < 0.95 * progress.distance : !bound.pair || moved > kNoisyStep * context_->spec().contact.distance)
+    progress = {distance > 0 ? distance : kInfinity, 0};
+  if (distance > 0 && share < 1 && (share == 0 || progress.waited >= kPatience))
+    fail(text(constraints_->describe(), " stays ", distance, " m short of its goal"), bound);
+  if (distance == 0 && progress.waited >= kPatience) fail("no step is free of collision", bound);
+  if (share > 0 || (damping_ != nullptr && bound.share > 0 && damping_->stiffen())) return;
+  const std::string held = constraints_->describe();
+  fail(text(bound.share == 0 ? "no step is free of collision" : "no step along Newton's direction lowers the energy",
+            held.empty() ? "" : ", under " + held), bound);
+}
+
 std::optional<int> Newton::minimize(double dt) {
   const SolverSpec& solver = context_->spec().solver;
-  double checked_distance = kInfinity;
-  int checked_at = 0;
-  bool step_remains = false;
-  // A step along a curved path stretches a stiff pin, whose tension then makes the next step short. Only a
+  const double tolerated = solver.newton_tolerance * dt;
+  const bool may_reuse = damping_ == nullptr && free_targets_.empty();
+  // A step along a curved path stretches a stiff spring, whose tension then makes the next step short. Only a
   // short step after a whole short one shows that the body has arrived.
-  const bool may_stall = bodies_->has_curved_paths() && constraints_->has_springs();
-  bool was_small = false;
-  bool is_far = false;  // from the solution, so that a rough direction will do
-  double stretch = 1;
+  const bool may_stall = bodies_->has_curved_paths() && has_springs_;
   bool may_look_ahead = look_ahead_.has_value();
-  double since_hessian = kInfinity;  // how far the bodies have moved
+  bool was_small = false;
+  Plan plan;
+  Progress progress;
   for (int iteration = 1;; ++iteration) {
-    const bool reuse_hessian = damping_ == nullptr && free_targets_.empty() &&
-                               minimizer_->gains_by_reassembling() &&
-                               since_hessian < solver.hessian_reuse * solver.newton_tolerance * dt;
-    if (!reuse_hessian) since_hessian = 0;
-    LinearOptions options = linear_;
-    if (is_far) options.tolerance = std::max(linear_.tolerance, std::min(kForcing * linear_.tolerance, 0.1));
-    const LinearReport linear = find_direction(options, step_remains, reuse_hessian);
+    const Plan used = plan;
+    const bool reuse_hessian = may_reuse && minimizer_->gains_by_reassembling() && used.since_hessian < solver.hessian_reuse * tolerated;
+    const LinearReport linear = find_direction(used, reuse_hessian);
     minimizer_->require_finite_energy();
     const double energy = minimizer_->total_energy().value;
     std::optional<Evaluator::Freeze> freeze(context_->evaluator());
     const double distance = minimizer_->distance_to_goals();
     const double size = measure_step(*minimizer_);
-    const bool small =
-        !is_far && distance == 0 &&
-        std::max(size, minimizer_->largest_step(free_targets_)) <= solver.newton_tolerance * dt;
+    const bool small = !used.is_rough && distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <= tolerated;
     if (solver.traces)
       statistics_->trace.push_back({energy, minimizer_->gradient_norm(), size, 0, linear.iterations});
     if (distance == 0 && size < kRoundOff * scene_size_ && free_targets_.empty()) {
@@ -224,58 +233,35 @@ std::optional<int> Newton::minimize(double dt) {
     }
     if (small && contact_ != nullptr) contact_->measure_loads();
 
-    double allowance = 0;
-    if (distance > 0) {
-      const Minimizer::Slope slope = minimizer_->slope();
-      allowance = std::max(0.0, slope.second - slope.first);
-    }
-    const Bound bound = bound_step(*minimizer_, size, small || distance > 0 ? 1 : stretch);
-    if (may_look_ahead && bound.pair && bound.share < 0.5 && distance == 0 &&
-        size > context_->spec().contact.distance) {
+    const Minimizer::Slope slope = distance > 0 ? minimizer_->slope() : Minimizer::Slope{};
+    const Bound bound = bound_step(*minimizer_, size, small || distance > 0 ? 1 : used.stretch);
+    if (may_look_ahead && bound.pair && bound.share < 0.5 && distance == 0 && size > context_->spec().contact.distance) {
       freeze.reset();
-      look_ahead_->run(bound.share, [&] { find_direction(linear_, false, false); });
-      may_look_ahead = step_remains = false;
-      since_hessian = kInfinity;
+      plan = {};
+      look_ahead_->run(bound.share, [&] { find_direction(plan, false); });
+      may_look_ahead = false;
       continue;
     }
-    const double share =
-        search(*minimizer_, bound.share,
-               {energy, allowance, small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
-    step_remains = share < 0.5;
-    const bool was_rough =
-        std::exchange(is_far, accelerates_ && share > 0 &&
-                                  size > (share < 0.7 ? 1 : kFarSteps) * solver.newton_tolerance * dt);
-    stretch = accelerates_ && share >= 1 && !small && distance == 0 ? best_stretch(share, energy) : 1;
+    const double share = search(*minimizer_, bound.share,
+               {energy, std::max(0.0, slope.second - slope.first), small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
+    plan.step_remains = share < 0.5;
+    plan.is_rough = accelerates_ && share > 0 && size > (share < 0.7 ? 1 : kFarSteps) * tolerated;
+    plan.stretch = accelerates_ && share >= 1 && !small && distance == 0 ? best_stretch(share, energy) : 1;
     // A line search that had to backtrack shows that the Hessian no longer fits.
-    since_hessian += share < bound.share ? kInfinity : share * size;
+    plan.since_hessian = share < bound.share ? kInfinity : (reuse_hessian ? used.since_hessian : 0) + share * size;
     report_move(share);
 
-    if (share == 0 && (reuse_hessian || was_rough) && !small && bound.share > 0) continue;
+    if (share == 0 && (reuse_hessian || used.is_rough) && !small && bound.share > 0) continue;
     const bool is_whole = small && share == bound.share;
     const bool confirmed = (std::exchange(was_small, is_whole) && is_whole) || !may_stall;
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.
-    if (small &&
-        (share == 0 ? bound.share > 0
-                    : confirmed && !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
+    if (small && (share == 0 ? bound.share > 0 : confirmed && !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
       return iteration;
     adapt_contact(iteration, share * size);
     if (damping_ != nullptr && distance == 0) damping_->adapt(size, bound.share, share);
-    if (distance > 0 && distance < 0.95 * checked_distance) {
-      checked_distance = distance;
-      checked_at = iteration;
-    }
+    require_progress(progress, distance, share * size, bound, share);
     const bool travelling = distance > 0 && share < 1;
-    if (travelling && (share == 0 || iteration - checked_at >= kPatience)) {
-      fail(text(constraints_->describe(), " stays ", distance, " m short of its goal"), bound);
-    }
-    if (share == 0 && !(damping_ != nullptr && bound.share > 0 && damping_->stiffen())) {
-      const std::string held = constraints_->describe();
-      fail(text(bound.share == 0 ? "no step is free of collision"
-                                 : "no step along Newton's direction lowers the energy",
-                held.empty() ? "" : ", under " + held),
-           bound);
-    }
     if (!travelling && iteration >= solver.newton_iterations) return std::nullopt;
   }
 }

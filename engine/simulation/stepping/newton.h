@@ -46,14 +46,28 @@ class Newton {
     bool may_be_noise;
   };
 
+  // What one iteration tells the next.
+  struct Plan {
+    bool step_remains = false;  // most of the last one was not taken
+    bool is_rough = false;      // the solution is far, so a rough direction will do
+    double stretch = 1;
+    double since_hessian = kInfinity;  // how far the bodies have moved
+  };
+
+  struct Progress {
+    double distance = kInfinity;  // of held DOFs from their goals, when it last fell
+    int waited = 0;
+  };
+
   double measure_step(Minimizer& mover);
   Bound bound_step(Minimizer& mover, double size, double stretch);
   Minimizer::Total energy_at(Minimizer& mover, double share);
   double search(Minimizer& mover, double share, const Search& rules);
-  LinearReport find_direction(const LinearOptions& options, bool reuse_step, bool reuse_hessian);
+  LinearReport find_direction(const Plan& plan, bool reuse_hessian);
   double best_stretch(double share, double start_energy);
   void adapt_contact(int iteration, double moved);
   void report_move(double share);
+  void require_progress(Progress& progress, double distance, double moved, const Bound& bound, double share) const;
   bool has_contacts() const;
   [[noreturn]] void fail(const std::string& cause, const Bound& bound) const;
 
@@ -72,6 +86,7 @@ class Newton {
   double scene_size_;
   std::vector<Attribute*> free_targets_;  // of no body, so not seen in any position
   bool accelerates_;
+  bool has_springs_;
 };
 
 }  // namespace yasps

@@ -151,6 +151,11 @@ void Stepper::report_constraints(Frame& frame) {
   links_.report(frame);
 }
 
+std::string Stepper::tightest_contact() const {
+  const std::string tightest = contact_ ? contact_->describe_tightest() : "";
+  return tightest.empty() ? "" : ". The tightest contact is between " + tightest;
+}
+
 void Stepper::attempt(Clock clock) {
   context_->set_clock(clock);
   constraints_.begin_step(clock, std::array{&minimizer_, &guess_});
@@ -175,9 +180,7 @@ void Stepper::attempt(Clock clock) {
   }
   for (int round = 0; const std::optional<std::string> loose = tighten(); ++round) {
     if (round == kMostTightenings) {
-      const std::string tightest = contact_ ? contact_->describe_tightest() : "";
-      throw StepFailure(*loose + "; the body cannot take that shape, or is blocked" +
-                        (tightest.empty() ? "" : " between " + tightest));
+      throw StepFailure(*loose + "; the body cannot take that shape, or is blocked" + tightest_contact());
     }
     iterations = newton_->minimize(clock.step);
   }
@@ -185,7 +188,7 @@ void Stepper::attempt(Clock clock) {
     ++statistics_.unconverged_steps;
     context_->warn(text("the step to t = ", clock.time, " s did not converge in ",
                         context_->spec().solver.newton_iterations,
-                        " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`"));
+                        " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`", tightest_contact()));
   }
   if (contact_) contact_->measure_loads();
   links_.end_step(clock);

@@ -35,6 +35,7 @@ class Stepper {
   void step_or_halve(Clock clock, int halvings);
   void attempt(Clock clock);
   std::optional<std::string> tighten();
+  std::string tightest_contact() const;
   const EnergyTerm* term_of(const NotFiniteError& error) const;
   std::string explain(const NotFiniteError& error) const;
 
