@@ -4,6 +4,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <future>
 #include <stdexcept>
 
 #include "engine/device/cpu/cpu_device.h"
@@ -46,7 +47,17 @@ void Device::for_each_chunk(int count, int grain, const std::function<void(int, 
   if (chunks <= 1 || threads() == 1) {
     for (int chunk = 0; chunk < chunks; ++chunk) run(chunk);
   } else {
+#ifdef __SANITIZE_THREAD__
+    // The sanitizer cannot see how Debian's oneTBB synchronises, so it gets plain threads.
+    const auto every_second = [&](int first) {
+      for (int chunk = first; chunk < chunks; chunk += 2) run(chunk);
+    };
+    std::future<void> other = std::async(std::launch::async, every_second, 1);
+    every_second(0);
+    other.get();
+#else
     arena_->execute([&] { tbb::parallel_for(0, chunks, run); });
+#endif
   }
 }
 

@@ -6,6 +6,13 @@ namespace yasps {
 
 YASPS_ON_EVERY_BACKEND(CommandLine, Program);
 
+TEST_P(CommandLine, VersionNamesTheBuildAndItsBackEnds) {
+  ASSERT_EQ(run(drop, {"--version"}), 0) << output;
+  EXPECT_TRUE(mentions(output, {"yasps-sim 0.", "back ends: cpu",
+                                "TetGen: ", GetParam() == Backend::cuda ? "CUDA can be used" : "CUDA can"}));
+  EXPECT_FALSE(std::filesystem::exists(out));
+}
+
 TEST_P(CommandLine, WritesFramesStatsAndASummary) {
   ASSERT_EQ(run(drop, {"--set", "contact.report=pairs"}), 0) << output;
   const SimplexMesh first = read_mesh_file(out / "frame_00000.obj");

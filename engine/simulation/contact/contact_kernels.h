@@ -1,9 +1,10 @@
 #pragma once
 
-// The loops behind ContactModel.
+// The loops that turn contacts into the rows of energies, and their forces into loads.
 
 #include "engine/collision/narrow_phase.h"
 #include "engine/device/key_groups.h"
+#include "engine/simulation/contact/stiffness_kernels.h"
 
 namespace yasps {
 
@@ -42,18 +43,6 @@ struct FrictionTerms {
 struct BodyPair {
   int first;
   int second;
-};
-
-// The automatic stiffness of a body: against others, and against itself.
-struct BodyStiffness {
-  struct Adaptive {
-    double pascals;
-    double tight_for = 0;  // in the units of `elapsed`, below
-  };
-
-  double initial;
-  Adaptive outer;
-  Adaptive inner;
 };
 
 // What other bodies exert on one.
@@ -112,16 +101,6 @@ void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, con
                const Vec3* friction_forces, KeyGroups& groups, Buffer<BodyLoad>& loads);
 // Whether no body's force differs by more than `share` of its load plus its slack.
 bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double share, const double* slack);
-
-// Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.
-// Stiffening a barrier adds to the energy that it holds, so it waits until an impact would be over: `elapsed`
-// is the step in units of the time to fall through the contact distance. Returns whether any changed.
-bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double elapsed, Buffer<double>& gaps,
-                     Buffer<BodyStiffness>& stiffness);
-
-// Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move.
-bool reopen_gaps(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps,
-                 Buffer<BodyStiffness>& stiffness);
 
 // Infinite with no contacts.
 double least_distance(const Buffer<Contact>& contacts);

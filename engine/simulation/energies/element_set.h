@@ -1,14 +1,9 @@
 #pragma once
 
 #include "engine/simulation/bodies/body_model.h"
+#include "engine/simulation/energies/element_kinds.h"
 
 namespace yasps {
-
-// Turns `elements` into the instance's own kind. In a planar scene `triangles` are what `tets` means too.
-Over resolve(Over over, const Instance& instance);
-// The corners, in the user's order, of an instance's elements of one kind (not Over::body).
-std::vector<int> element_corners(const Instance& instance, Over over);
-int corner_count(Over over, int dimension);
 
 // The vertices, edges, triangles, hinges, tets or bodies of some instances as one primitive, with the names
 // that formulas over them see. Rest quantities are computed only if a formula uses them.

@@ -36,7 +36,8 @@ Newton::Newton(ModelContext& context, BodyModel& bodies, Minimizer& minimizer, C
       scene_size_(max_abs(bounds_of(bodies.read_positions()).size())),
       free_targets_(minimizer.targets().begin() + count_of(bodies.targets()), minimizer.targets().end()),
       accelerates_(context.spec().solver.accelerates && damping == nullptr),
- has_springs_(constraints.has_springs() || !context.spec().attachments.empty() || !context.spec().primitives.empty()) {
+      has_springs_(constraints.has_springs() || !context.spec().attachments.empty() ||
+                   !context.spec().primitives.empty()) {
   if (contact != nullptr && damping == nullptr && !bodies.has_curved_paths() &&
       context.spec().contact.method == ContactMethod::augmented_lagrangian)
     look_ahead_.emplace(context, bodies, minimizer, *contact, statistics);
@@ -157,7 +158,8 @@ LinearReport Newton::find_direction(const Plan& plan, bool reuse_hessian) {
   }
   const TimedStage stage(context_->device(), statistics_->solve);
   LinearOptions options = linear_;
-  if (plan.is_rough) options.tolerance = std::max(linear_.tolerance, std::min(kForcing * linear_.tolerance, 0.1));
+  if (plan.is_rough)
+    options.tolerance = std::max(linear_.tolerance, std::min(kForcing * linear_.tolerance, 0.1));
   const LinearReport linear = minimizer_->solve(options, plan.step_remains);
   statistics_->linear_iterations += linear.iterations;
   return linear;
@@ -191,17 +193,21 @@ void Newton::report_move(double share) {
 }
 
 // Held DOFs must keep nearing their goals, and free ones must move at all.
-void Newton::require_progress(Progress& progress, double distance, double moved, const Bound& bound, double share) const {
+void Newton::require_progress(Progress& progress, double distance, double moved, const Bound& bound,
+                              double share) const {
   ++progress.waited;
-  if (distance > 0 ? distance < 0.95 * progress.distance : !bound.pair || moved > kNoisyStep * context_->spec().contact.distance)
+  if (distance > 0 ? distance < 0.95 * progress.distance
+                   : !bound.pair || moved > kNoisyStep * context_->spec().contact.distance)
     progress = {distance > 0 ? distance : kInfinity, 0};
   if (distance > 0 && share < 1 && (share == 0 || progress.waited >= kPatience))
     fail(text(constraints_->describe(), " stays ", distance, " m short of its goal"), bound);
   if (distance == 0 && progress.waited >= kPatience) fail("no step is free of collision", bound);
   if (share > 0 || (damping_ != nullptr && bound.share > 0 && damping_->stiffen())) return;
   const std::string held = constraints_->describe();
-  fail(text(bound.share == 0 ? "no step is free of collision" : "no step along Newton's direction lowers the energy",
-            held.empty() ? "" : ", under " + held), bound);
+  fail(text(bound.share == 0 ? "no step is free of collision"
+                             : "no step along Newton's direction lowers the energy",
+            held.empty() ? "" : ", under " + held),
+       bound);
 }
 
 std::optional<int> Newton::minimize(double dt) {
@@ -217,14 +223,16 @@ std::optional<int> Newton::minimize(double dt) {
   Progress progress;
   for (int iteration = 1;; ++iteration) {
     const Plan used = plan;
-    const bool reuse_hessian = may_reuse && minimizer_->gains_by_reassembling() && used.since_hessian < solver.hessian_reuse * tolerated;
+    const bool reuse_hessian = may_reuse && minimizer_->gains_by_reassembling() &&
+                               used.since_hessian < solver.hessian_reuse * tolerated;
     const LinearReport linear = find_direction(used, reuse_hessian);
     minimizer_->require_finite_energy();
     const double energy = minimizer_->total_energy().value;
     std::optional<Evaluator::Freeze> freeze(context_->evaluator());
     const double distance = minimizer_->distance_to_goals();
     const double size = measure_step(*minimizer_);
-    const bool small = !used.is_rough && distance == 0 && std::max(size, minimizer_->largest_step(free_targets_)) <= tolerated;
+    const bool small = !used.is_rough && distance == 0 &&
+                       std::max(size, minimizer_->largest_step(free_targets_)) <= tolerated;
     if (solver.traces)
       statistics_->trace.push_back({energy, minimizer_->gradient_norm(), size, 0, linear.iterations});
     if (distance == 0 && size < kRoundOff * scene_size_ && free_targets_.empty()) {
@@ -235,7 +243,8 @@ std::optional<int> Newton::minimize(double dt) {
 
     const Minimizer::Slope slope = distance > 0 ? minimizer_->slope() : Minimizer::Slope{};
     const Bound bound = bound_step(*minimizer_, size, small || distance > 0 ? 1 : used.stretch);
-    if (may_look_ahead && bound.pair && bound.share < 0.5 && distance == 0 && size > context_->spec().contact.distance) {
+    if (may_look_ahead && bound.pair && bound.share < 0.5 && distance == 0 &&
+        size > context_->spec().contact.distance) {
       freeze.reset();
       plan = {};
       look_ahead_->run(bound.share, [&] { find_direction(plan, false); });
@@ -243,12 +252,14 @@ std::optional<int> Newton::minimize(double dt) {
       continue;
     }
     const double share = search(*minimizer_, bound.share,
-               {energy, std::max(0.0, slope.second - slope.first), small ? 8 : kMostHalvings, size < kNoisyStep * scene_size_});
+                                {energy, std::max(0.0, slope.second - slope.first), small ? 8 : kMostHalvings,
+                                 size < kNoisyStep * scene_size_});
     plan.step_remains = share < 0.5;
     plan.is_rough = accelerates_ && share > 0 && size > (share < 0.7 ? 1 : kFarSteps) * tolerated;
     plan.stretch = accelerates_ && share >= 1 && !small && distance == 0 ? best_stretch(share, energy) : 1;
     // A line search that had to backtrack shows that the Hessian no longer fits.
-    plan.since_hessian = share < bound.share ? kInfinity : (reuse_hessian ? used.since_hessian : 0) + share * size;
+    plan.since_hessian =
+        share < bound.share ? kInfinity : (reuse_hessian ? used.since_hessian : 0) + share * size;
     report_move(share);
 
     if (share == 0 && (reuse_hessian || used.is_rough) && !small && bound.share > 0) continue;
@@ -256,7 +267,9 @@ std::optional<int> Newton::minimize(double dt) {
     const bool confirmed = (std::exchange(was_small, is_whole) && is_whole) || !may_stall;
     // A small step is not enough: stiff friction or a stiff barrier makes steps small far from equilibrium.
     // One that no energy difference can confirm is round-off.
-    if (small && (share == 0 ? bound.share > 0 : confirmed && !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
+    if (small &&
+        (share == 0 ? bound.share > 0
+                    : confirmed && !bound.pair && (contact_ == nullptr || contact_->loads_settled())))
       return iteration;
     adapt_contact(iteration, share * size);
     if (damping_ != nullptr && distance == 0) damping_->adapt(size, bound.share, share);

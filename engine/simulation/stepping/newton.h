@@ -67,7 +67,8 @@ class Newton {
   double best_stretch(double share, double start_energy);
   void adapt_contact(int iteration, double moved);
   void report_move(double share);
-  void require_progress(Progress& progress, double distance, double moved, const Bound& bound, double share) const;
+  void require_progress(Progress& progress, double distance, double moved, const Bound& bound,
+                        double share) const;
   bool has_contacts() const;
   [[noreturn]] void fail(const std::string& cause, const Bound& bound) const;
 

@@ -186,9 +186,9 @@ void Stepper::attempt(Clock clock) {
   }
   if (!iterations) {
     ++statistics_.unconverged_steps;
-    context_->warn(text("the step to t = ", clock.time, " s did not converge in ",
-                        context_->spec().solver.newton_iterations,
-                        " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`", tightest_contact()));
+    context_->warn(text(
+        "the step to t = ", clock.time, " s did not converge in ", context_->spec().solver.newton_iterations,
+        " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`", tightest_contact()));
   }
   if (contact_) contact_->measure_loads();
   links_.end_step(clock);

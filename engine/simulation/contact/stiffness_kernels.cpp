@@ -1,0 +1,66 @@
+#include "engine/simulation/contact/stiffness_kernels.h"
+
+#include "engine/device/parallel.h"
+
+namespace yasps {
+namespace {
+
+constexpr double kLargestGrowth = 1e7;
+
+// For each body, its least gap to others and then to itself, as shares of the contact distance.
+const double* least_gaps(const Buffer<Contact>& contacts, double distance, int bodies, Buffer<double>& gaps) {
+  const Contact* contact = contacts.data();
+  double* gap = gaps.resize(2 * bodies);
+  for_each(gaps.device(), gaps.count(), [=] YASPS_HD(int i) { gap[i] = 1; });
+  for_each(gaps.device(), contacts.count(), [=] YASPS_HD(int i) {
+    const int inner = contact[i].bodies[0] == contact[i].bodies[1] ? 1 : 0;
+    for (const int body : contact[i].bodies)
+      atomic_lower(&gap[2 * body + inner], greater(contact[i].gap / distance, 0.0));
+  });
+  return gap;
+}
+
+// A barrier's force is nearly inverse to a small gap, so scaling by `tight / gap` reopens it to `tight`.
+// Any more would pump energy into the body. Gaps are shares of the contact distance.
+YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
+                    double elapsed) {
+  constexpr double kOpen = 0.8;
+  const double old = stiffness.pascals;
+  stiffness.tight_for = gap < tight ? stiffness.tight_for + elapsed : 0;
+  if (stiffness.tight_for > 0.5) {
+    stiffness.pascals =
+        lesser(old * lesser(std::pow(16.0, lesser(elapsed, 1.0)), tight / gap), kLargestGrowth * initial);
+  }
+  if (gap > kOpen) stiffness.pascals = greater(initial, old / 2);
+  return stiffness.pascals != old;
+}
+
+}  // namespace
+
+bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double elapsed, Buffer<double>& gaps,
+                     Buffer<BodyStiffness>& stiffness) {
+  // A fine mesh has pairs of its own that rest well within the contact distance; they need no reopening.
+  constexpr double kTightOuter = 0.1;
+  constexpr double kTightInner = 0.002;
+  const double* gap = least_gaps(contacts, distance, stiffness.count(), gaps);
+  BodyStiffness* body = stiffness.data();
+  return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
+           const bool outer = adapt(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed);
+           const bool inner = adapt(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed);
+           return outer || inner ? 1 : 0;
+         });
+}
+
+bool reopen_gaps(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps,
+                 Buffer<BodyStiffness>& stiffness) {
+  constexpr double kCramped = 0.01;
+  const double* gap = least_gaps(contacts, distance, stiffness.count(), gaps);
+  BodyStiffness* body = stiffness.data();
+  return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
+           if (gap[2 * i] >= kCramped) return 0;
+           body[i].outer.pascals = lesser(4 * body[i].outer.pascals, kLargestGrowth * body[i].initial);
+           return 1;
+         });
+}
+
+}  // namespace yasps
