@@ -1,5 +1,6 @@
 # A chain swings from its first link. Only contact holds it together.
 time: {dt: 0.01, frames: 200}
+camera: {position: [0.4, -0.1, 2.1], target: [0, -0.36, 0]}
 contact: {distance: 0.001, friction: 0.1}
 parameters: {pitch: 0.062}
 

@@ -1,5 +1,6 @@
 # Two scripted pads close on a soft ball and lift it by friction. stats.jsonl reports the force from each.
 time: {dt: 0.01, frames: 120}
+camera: {position: [0.35, 0.35, 0.65], target: [0, 0.12, 0]}
 contact:
   materials: {rubber: {friction: 1.0}}
   report: pairs

@@ -1,5 +1,6 @@
 # Four soft bunnies and a stiff one drop into an open box. Units are metres, kilograms and seconds.
 time: {dt: 0.01, frames: 200}
+camera: {position: [2.6, 2.6, 4.9], target: [0, 0.75, 0]}
 gravity: [0, -9.8, 0]
 
 parameters:

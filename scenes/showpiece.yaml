@@ -1,6 +1,7 @@
 # Every kind of body in one solve: a hammock hangs from four ropes and catches a soft ball, a stone, a caged bunny
 # and some beads.
 time: {dt: 0.01, frames: 200}
+camera: {position: [1.2, 2.1, 2.7], target: [0, 0.42, 0]}
 contact: {distance: 0.001, friction: 0.3, slip_velocity: 0.01}
 parameters: {cells: 30}
 

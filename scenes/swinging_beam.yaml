@@ -2,6 +2,7 @@
 # After the elastostatics tutorial of SimKit.
 dimension: 2
 time: {dt: 1, frames: 48, integrator: static}
+camera: {position: [0, 0, 5], target: [0, 0, 0]}
 gravity: [0, 0]
 contact: {enabled: false}
 solver: {newton: {tolerance: 1.0e-6}}

@@ -59,8 +59,7 @@ CollisionMesh::CollisionMesh(int full_count, std::vector<Triangle> faces, const 
   const auto ordered = [](int a, int b) { return Edge{std::min(a, b), std::max(a, b)}; };
   edges_ = edges_of(faces_);
   for (const auto& [a, b] : edges) edges_.push_back(ordered(from_full_[a], from_full_[b]));
-  if (!edges.empty()) std::sort(edges_.begin(), edges_.end());
-  edges_.erase(std::unique(edges_.begin(), edges_.end()), edges_.end());
+  if (!edges.empty()) sort_unique(edges_);
   for (const Triangle& face : faces_) {
     Triangle& sides = faces_to_edges_.emplace_back();
     for (int k = 0; k < 3; ++k)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/geometry/topology.h"
 
 namespace yasps {
 
@@ -32,8 +33,7 @@ std::vector<Edge> near_pairs(std::span<const Vec3> points, double distance, int 
       throw ModelError("more than ", kMaxNearPairs, " pairs lie within ", distance,
                        " m; shorten the distance");
   }
-  std::sort(pairs.begin(), pairs.end());
-  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+  sort_unique(pairs);
   return pairs;
 }
 

@@ -92,7 +92,8 @@ std::string run_tetgen(const SimplexMesh& surface, const std::string& switches,
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   if (auto bytes = read_file(folder.path() / "tets")) return *bytes;
-  if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
+  // A status of 1 comes from a handler of crashes, such as a sanitizer's.
+  if (WIFEXITED(status) && WEXITSTATUS(status) > 1)
     throw std::system_error(WEXITSTATUS(status), std::generic_category(),
                             "TetGen cannot work in " + scratch.string());
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {

@@ -20,7 +20,8 @@ SimplexMesh tetrahedralize(const SimplexMesh& source, const TetOptions& options,
 
   // p: a surface; A: number the regions; M: merge nothing; J: keep every vertex; Y: do not split the surface.
   std::string switches = options.keep_surface ? "pAMJQY" : "pAMJQ";
-  if (options.quality > 0) switches += "q" + exact_decimal(options.quality);
+  // TetGen reads an exponent after `a`, but not after `q`.
+  if (options.quality > 0) switches += "q" + exact_decimal(std::min(options.quality, 9999.0));
   if (options.max_volume > 0) switches += "a" + exact_decimal(options.max_volume);
   const std::string recipe = text(switches, " ", surface.vertices.size(), " ") +
                              bytes_of(flat(surface.vertices)) + bytes_of(flat(surface.triangles));

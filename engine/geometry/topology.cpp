@@ -9,12 +9,6 @@
 namespace yasps {
 namespace {
 
-template <class T>
-void sort_unique(std::vector<T>& values) {
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
 template <std::size_t N>
 std::vector<Edge> all_edges(const std::vector<std::array<int, N>>& cells) {
   std::vector<Edge> edges;

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <algorithm>
+
 #include "engine/geometry/simplex_mesh.h"
 
 namespace yasps {
+
+template <class T>
+void sort_unique(std::vector<T>& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
 
 // Outward, if the tet has positive volume.
 constexpr std::array<Triangle, 4> kTetFaces{{{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {0, 3, 2}}};

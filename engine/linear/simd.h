@@ -5,7 +5,8 @@
 #include <cstring>
 
 // Compiles a function, and all that it calls, for AVX2 too, and picks by the processor at run time.
-#if defined(__x86_64__) && !defined(__clang__)
+// That choice is made before the thread sanitizer has started, and crashes it.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define YASPS_FOR_EACH_PROCESSOR __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
 #else
 #define YASPS_FOR_EACH_PROCESSOR

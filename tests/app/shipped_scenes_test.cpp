@@ -153,6 +153,16 @@ TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
       mentions(result.output, {"stack", "bunnies", "cubes", "0 crossings", "0 unconverged", "mm off"}));
 }
 
+TEST(Gallery, HasEveryScene) {
+  const std::string page = read_file(source_folder() / "docs" / "gallery.md").value();
+  for (const auto& entry : std::filesystem::directory_iterator(source_folder() / "scenes")) {
+    if (entry.is_directory()) continue;
+    const std::string picture = "gallery/" + entry.path().stem().string() + ".png";
+    EXPECT_TRUE(mentions(page, {picture}));
+    EXPECT_TRUE(std::filesystem::exists(source_folder() / "docs" / picture)) << picture;
+  }
+}
+
 // An example that has `bodies` is a whole scene; any other is loaded beside one body.
 TEST_P(ShippedScenes, EveryExampleInTheDocsLoads) {
   std::vector<std::filesystem::path> pages{source_folder() / "README.md"};

@@ -67,6 +67,16 @@ TEST(Tetrahedralize, KeepsTheSurfaceAndLeavesCavitiesEmpty) {
   }
 }
 
+TEST(Tetrahedralize, ALooseQualityAddsNoPoints) {
+  const TemporaryFolder folder;
+  const SimplexMesh sphere = make_sphere(1, 1);
+  const auto points = [&](double quality) {
+    return tetrahedralize(sphere, {quality}, DiskCache(folder.path())).vertices.size();
+  };
+  EXPECT_EQ(points(1e5), points(1000));
+  EXPECT_GT(points(1.1), points(1000));
+}
+
 TEST(Tetrahedralize, SurvivesASurfaceThatCrossesItself) {
   const TemporaryFolder folder;
   const SimplexMesh crossing = together(box_surface({1, 1, 1}), box_surface({1, 1, 1}, {0.3, 0.4, 0.45}));

@@ -210,8 +210,7 @@ class StartChecker {
     SimplexMesh mesh;
     for (const auto& [pair, fault] : faults_) {
       for (auto cells : fault.cells) {
-        std::ranges::sort(cells);
-        cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+        sort_unique(cells);
         for (const std::vector<int>& cell : cells) {
           const int first = count_of(mesh.vertices);
           for (const int slot : cell) mesh.vertices.push_back(x_[slot]);
