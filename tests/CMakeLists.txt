@@ -11,9 +11,13 @@ set_target_properties(yasps-tests PROPERTIES UNITY_BUILD ON RUNTIME_OUTPUT_DIREC
 add_dependencies(yasps-tests yasps-sim)
 yasps_configure(yasps-tests)
 
+set(timeout 300)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize")
+  set(timeout 1500)
+endif()
 include(GoogleTest)
 gtest_discover_tests(yasps-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-  PROPERTIES ENVIRONMENT "YASPS_CACHE=${yasps_BINARY_DIR}/test-cache" TIMEOUT 300)
+  PROPERTIES ENVIRONMENT "YASPS_CACHE=${yasps_BINARY_DIR}/test-cache" TIMEOUT ${timeout})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   add_test(NAME Install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/app/install_test.sh" "${yasps_BINARY_DIR}")
@@ -34,8 +38,8 @@ endif()
 if(YASPS_VIEWER)
   target_sources(yasps-tests PRIVATE app/viewer/viewer_test.cpp)
   target_link_libraries(yasps-tests PRIVATE yasps_viewer)
-  add_test(NAME Window COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1280x800x24"
+  add_test(NAME Window COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1280x800x24 -noreset"
                                python3 "${CMAKE_CURRENT_SOURCE_DIR}/app/window_test.py")
-  set_tests_properties(Window PROPERTIES TIMEOUT 300
+  set_tests_properties(Window PROPERTIES TIMEOUT ${timeout}
     ENVIRONMENT "YASPS_CACHE=${yasps_BINARY_DIR}/test-cache;YASPS_BINARY_DIR=${yasps_BINARY_DIR}")
 endif()
