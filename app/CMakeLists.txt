@@ -18,6 +18,6 @@ if(YASPS_WITH_CUDA)
   set(back_ends "cpu, cuda ${CUDAToolkit_VERSION} (${cards})")
 endif()
 set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS
-  "YASPS_BUILD=\"${yasps_VERSION} (${commit}$<CONFIG>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION})\""
+  "YASPS_BUILD=\"${yasps_VERSION} (${commit}$<IF:$<BOOL:$<CONFIG>>,$<CONFIG>,no build type>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION})\""
   "YASPS_BACK_ENDS=\"${back_ends}\""
   "YASPS_PARTS=\"viewer: $<IF:$<BOOL:${YASPS_VIEWER}>,yes,no>\\nTetGen: $<IF:$<BOOL:${YASPS_TETGEN}>,yes,no>\"")

@@ -1,6 +1,8 @@
 # Against an installed yasps:  cmake -S . -B build [-DCMAKE_PREFIX_PATH=PREFIX]
 # Or against its sources:      cmake -S . -B build -DYASPS_GIT=URL
 cmake_minimum_required(VERSION 3.22)
+# The engine takes its build type from the project that includes it.
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 project(mixed_bodies LANGUAGES CXX)
 
 if(YASPS_GIT)
