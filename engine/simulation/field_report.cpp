@@ -16,6 +16,15 @@ std::pair<std::span<const int>, int> cells_of(const Instance& instance) {
   return instance.is_plane() ? std::pair(std::span<const int>(), 1) : mass_elements(*instance.shape);
 }
 
+// Those cells, and then the lines that a body without DOFs may have beside its triangles.
+template <class Visit>
+void for_each_cell(const Instance& instance, const Visit& visit) {
+  const auto [cells, arity] = cells_of(instance);
+  for (std::size_t k = 0; k < cells.size(); k += arity) visit(cells.subspan(k, arity));
+  if (arity != 3) return;
+  for (const Edge& edge : instance.shape->mesh.edges) visit(edge);
+}
+
 int vertices_of(const Instance& instance) { return instance.is_plane() ? 0 : instance.vertex_count(); }
 
 // With a sign for a cell that fills space.
@@ -98,9 +107,9 @@ FieldReport::FieldReport(ModelContext& context, const BodyModel& bodies, const B
                          UserPrimitives& primitives)
     : context_(&context), bodies_(&bodies), energies_(&energies) {
   for (const Instance& instance : bodies.instances()) {
-    const auto [cells, arity] = cells_of(instance);
     first_vertex_.push_back(first_vertex_.back() + vertices_of(instance));
-    first_cell_.push_back(first_cell_.back() + count_of(cells) / arity);
+    first_cell_.push_back(first_cell_.back());
+    for_each_cell(instance, [&](std::span<const int> /*cell*/) { ++first_cell_.back(); });
   }
   for (const FieldSpec& spec : context.spec().fields)
     located(spec.where, [&] { add_user_field(spec, primitives); });
@@ -141,11 +150,10 @@ void FieldReport::add_user_field(const FieldSpec& spec, UserPrimitives& primitiv
 CellMesh FieldReport::mesh() const {
   CellMesh mesh{.first_cells = first_cell_};
   for (const Instance& instance : bodies_->instances()) {
-    const auto [cells, arity] = cells_of(instance);
-    for (int k = 0; k < count_of(cells); ++k) {
-      mesh.corners.push_back(count_of(mesh.slots) + cells[k]);
-      if (k % arity == arity - 1) mesh.ends.push_back(count_of(mesh.corners));
-    }
+    for_each_cell(instance, [&](std::span<const int> cell) {
+      for (const int corner : cell) mesh.corners.push_back(count_of(mesh.slots) + corner);
+      mesh.ends.push_back(count_of(mesh.corners));
+    });
     std::copy_n(instance.slots.begin(), vertices_of(instance), std::back_inserter(mesh.slots));
   }
   return mesh;
@@ -209,29 +217,29 @@ std::vector<Field> FieldReport::cell_fields(const std::vector<Vec3>& positions) 
   for (const std::string& name : standard_field_names()) fields.push_back({name, Field::On::cells, 1, {}});
   const int dimension = context_->dimension();
   for (const Instance& instance : bodies_->instances()) {
-    const auto [cells, arity] = cells_of(instance);
     std::vector<Vec3> now;
     for (const int slot : instance.slots) now.push_back(positions[slot]);
-    for (int c = 0; c < count_of(cells) / arity; ++c) {
-      const std::span<const int> cell =
-          instance.uniform_strain && instance.shape->is_solid()
-              ? std::span<const int>(instance.proxy_tets[0]).first(dimension + 1)
-              : cells.subspan(c * arity, arity);
-      const double ratio = measure_of(now, cell, dimension) / measure_of(instance.points, cell, dimension);
-      const std::size_t index = first_cell_[bodies_->index_of(instance)] + c;
+    for_each_cell(instance, [&](std::span<const int> cell) {
+      if (instance.uniform_strain && instance.shape->is_solid())
+        cell = std::span(instance.proxy_tets[0]).first(dimension + 1);
+      const double at_rest = measure_of(instance.points, cell, dimension);
+      // Scenery may have triangles with no area.
+      const double ratio = at_rest == 0 ? 1 : measure_of(now, cell, dimension) / at_rest;
+      const std::size_t index = fields[0].values.size();
+      const std::size_t c = index - first_cell_[bodies_->index_of(instance)];
       const double rest = rest_volumes_[index];
       const double* m = &material[kMaterialWidth * index];
       const Mat3 virial{{m[1], m[2], m[3]}, {m[4], m[5], m[6]}, {m[7], m[8], m[9]}};
       const std::vector<double>& regions = instance.shape->mesh.regions;
       const std::array<double, 6> values{
           1.0 * bodies_->index_of(instance),
-          regions.empty() ? 0 : regions[c],
+          c < regions.size() ? regions[c] : 0,
           ratio * rest,
           ratio,
           rest > 0 ? m[0] / rest : 0,
           rest > 0 ? von_mises(virial) / (std::max(std::fabs(ratio), 1e-9) * rest) : 0};
       for (std::size_t k = 0; k < values.size(); ++k) fields[k].values.push_back(values[k]);
-    }
+    });
   }
   return fields;
 }
@@ -239,12 +247,13 @@ std::vector<Field> FieldReport::cell_fields(const std::vector<Vec3>& positions) 
 std::vector<Field> FieldReport::fields() {
   if (!std::exchange(prepared_, true)) {
     for (const Instance& instance : bodies_->instances()) {
-      const auto [cells, arity] = cells_of(instance);
       const auto first = static_cast<std::ptrdiff_t>(rest_volumes_.size());
-      for (std::size_t k = 0; k < cells.size(); k += arity)
-        rest_volumes_.push_back(simplex_measure(instance.points, cells.subspan(k, arity)));
-      const double scale =
-          instance.volume / std::accumulate(rest_volumes_.begin() + first, rest_volumes_.end(), 0.0);
+      for_each_cell(instance, [&](std::span<const int> cell) {
+        rest_volumes_.push_back(
+            count_of(cell) == cells_of(instance).second ? simplex_measure(instance.points, cell) : 0);
+      });
+      const double total = std::accumulate(rest_volumes_.begin() + first, rest_volumes_.end(), 0.0);
+      const double scale = total > 0 ? instance.volume / total : 0;
       std::for_each(rest_volumes_.begin() + first, rest_volumes_.end(),
                     [&](double& volume) { volume *= scale; });
     }

@@ -52,10 +52,10 @@ std::string list_of(std::span<const Point> points) {
   return list_of(points, [](const Point& p) { return tuple_of({p[0], p[1], p[2]}); });
 }
 
-std::string extent_of(std::span<const Point> points, double thickness) {
+std::string extent_of(std::span<const Point> points, double width) {
   Bounds box;
   for (const auto& [x, y, z] : points) box = box + Bounds{{x, y, z}, {x, y, z}};
-  const Vec3 radius = thickness / 2 * Vec3{1, 1, 1};
+  const Vec3 radius = width / 2 * Vec3{1, 1, 1};
   return list_of(std::array{point_of(box.low - radius), point_of(box.high + radius)});
 }
 
@@ -75,6 +75,7 @@ struct Drawable {
   std::string type;
   std::string attributes;
   std::vector<int> vertices;
+  double width = 0;
 };
 
 Drawable mesh_of(const Surface& surface) {
@@ -118,8 +119,9 @@ std::vector<Drawable> shapes_of(const Surface& surface) {
     shapes.push_back({"BasisCurves",
                       text("uniform token type = \"linear\"\nint[] curveVertexCounts = ", list_of(lengths),
                            "\n", widths(chained.size())),
-                      chained});
-  if (!surface.points.empty()) shapes.push_back({"Points", widths(surface.points.size()), surface.points});
+                      chained, surface.thickness});
+  if (!surface.points.empty())
+    shapes.push_back({"Points", widths(surface.points.size()), surface.points, surface.thickness});
   return shapes;
 }
 
@@ -175,7 +177,7 @@ struct PrimWriter {
     file.append(shape.attributes);
     attribute("point3f[] points", deforms, [&](std::size_t sample) { return list_of(points_at(sample)); });
     attribute("float3[] extent", deforms,
-              [&](std::size_t sample) { return extent_of(points_at(sample), surface.thickness); });
+              [&](std::size_t sample) { return extent_of(points_at(sample), shape.width); });
   }
 
   void write(const std::string& name) const {

@@ -119,10 +119,16 @@ std::map<std::string, std::vector<int>> groups_of(FileMesh& file) {
   return groups;
 }
 
-// Gmsh 2.2 writes a cell once for each of its physical groups.
+// Gmsh 2.2 writes a cell once for each of its physical groups, reversed if that group has it so. The first
+// stays.
 void drop_repeated_cells(std::vector<FileCell>& cells) {
-  const auto same = [](const FileCell& a, const FileCell& b) { return a.corners == b.corners; };
-  cells.erase(std::unique(cells.begin(), cells.end(), same), cells.end());
+  std::vector<std::pair<Tet, int>> keys;
+  for (const FileCell& cell : cells) std::ranges::sort(keys.emplace_back(cell.corners, count_of(keys)).first);
+  std::ranges::sort(keys);
+  for (std::size_t k = 1; k < keys.size(); ++k) {
+    if (keys[k].first == keys[k - 1].first) cells[keys[k].second].size = 0;
+  }
+  std::erase_if(cells, [](const FileCell& cell) { return cell.size == 0; });
 }
 
 }  // namespace

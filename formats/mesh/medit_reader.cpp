@@ -8,6 +8,10 @@ bool at_keyword(const MeshInput& input) {
   return std::isalpha(static_cast<unsigned char>(input.peek_word()[0])) != 0;
 }
 
+void skip_section(MeshInput& input) {
+  while (input.seek_word() && !at_keyword(input)) input.word();
+}
+
 // Each row is its corners, and a reference number.
 void read_cells(MeshInput& input, const std::string& keyword, int size, FileMesh& file) {
   std::vector<int> corners(size);
@@ -15,8 +19,8 @@ void read_cells(MeshInput& input, const std::string& keyword, int size, FileMesh
     for (int& corner : corners) {
       const long index = input.value<int>();
       if (index < 1 || index > count_of(file.vertices))
-        input.fail("there is no vertex ", index, "; they count from 1, and ", file.vertices.size(),
-                   " come before it");
+        input.fail("there is no vertex ", index, "; they count from 1, and the file has ",
+                   file.vertices.size());
       corner = static_cast<int>(index - 1);
     }
     const auto reference = static_cast<double>(input.value<int>());
@@ -57,6 +61,8 @@ FileMesh parse_medit(std::string_view content, const std::string& name) {
   FileMesh file;
   file.marks_with_cells = file.has_regions = true;
   long dimension = 3;
+  // Sections may come in any order, but cells need their vertices.
+  std::vector<std::pair<std::string, MeshInput>> early_cells;
   while (input.seek_word()) {
     if (!at_keyword(input)) input.fail("expected a keyword, not ", quoted_word(input.word()));
     input.forget_promise();
@@ -76,6 +82,9 @@ FileMesh parse_medit(std::string_view content, const std::string& name) {
         if (!input.next_line()) input.fail("the file ends too soon");
         input.rest_of_line();
       }
+    } else if (sizes.contains(keyword) && file.vertices.empty()) {
+      early_cells.emplace_back(keyword, input);
+      skip_section(input);
     } else if (sizes.contains(keyword)) {
       read_cells(input, keyword, sizes.at(keyword), file);
     } else {
@@ -86,8 +95,13 @@ FileMesh parse_medit(std::string_view content, const std::string& name) {
       if (has_cells && input.value<int>() != 0)
         input.fail("the mesh has ", keyword,
                    ", which are not read; mesh it with first-order tetrahedra or triangles");
-      while (input.seek_word() && !at_keyword(input)) input.word();
+      skip_section(input);
     }
+  }
+  for (auto& [keyword, section] : early_cells) {
+    read_cells(section, keyword, sizes.at(keyword), file);
+    if (section.seek_word() && !at_keyword(section))
+      section.fail("expected a keyword, not ", quoted_word(section.word()));
   }
   separate_references(file);
   return file;

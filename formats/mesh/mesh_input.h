@@ -52,6 +52,8 @@ class MeshInput {
     return result;
   }
   std::string_view take(std::size_t bytes);
+  // Makes the last byte of the present line's end unread again.
+  void put_back() { rest_ = {rest_.data() - 1, rest_.size() + 1}; }
   // What follows the present line.
   std::string_view unread() const { return rest_; }
   // Goes on to the next line that starts with this. False if there is none.

@@ -9,6 +9,9 @@
 namespace yasps {
 namespace {
 
+// The last four are those of version 2.11.
+constexpr std::array<std::string_view, 6> kFreeFormElements{"curv", "surf", "bsp", "bzp", "cdc", "cdp"};
+
 // A line of corners: a face, a polyline or points.
 struct CornerLine {
   char kind;
@@ -70,8 +73,10 @@ class ObjReader {
       read_element(keyword[0]);
     } else if (keyword == "o" || keyword == "g") {
       read_names(keyword[0]);
-    } else if (keyword == "curv" || keyword == "surf") {
+    } else if (std::ranges::count(kFreeFormElements, keyword) > 0) {
       input_.fail("free-form curves and surfaces are not read; export them as polygons or polylines");
+    } else if (keyword == "call") {
+      input_.fail("`call` is not followed; put that file's contents here, or make it a mesh of its own");
     } else if (keyword.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") <
                std::min<std::size_t>(keyword.size(), 2)) {
       input_.fail(quoted_word(keyword), " starts no statement of an OBJ file");

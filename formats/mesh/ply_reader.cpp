@@ -115,39 +115,63 @@ class Rows {
 
 class PlyReader {
  public:
-  PlyReader(std::string_view content, const std::string& name) : input_(content, name) {}
+  PlyReader(std::string_view content, const std::string& name) : content_(content), input_(content, name) {}
 
   FileMesh read() {
-    for (const PlyElement& element : read_header(input_)) {
-      Rows rows(input_, element);
-      input_.forget_promise();
-      if (element.name == "vertex") {
-        read_vertices(rows);
-      } else if (element.name == "face" && element.count > 0) {
-        read_faces(rows);
-      } else if (element.name == "edge" && element.count > 0 &&
-                 (file_.cells.empty() || rows.find({"vertex1"}, false) != nullptr)) {
-        const auto& from = rows.require({"vertex1"}, false);
-        const auto& to = rows.require({"vertex2"}, false);
-        rows.for_each([&] { file_.add_cell(std::array{vertex(from[0]), vertex(to[0])}, 0); });
-      } else if (element.name == "tristrips") {
-        input_.fail("triangle strips are not read; save the mesh with faces");
-      } else {
-        rows.for_each([] {});
-      }
-    }
+    const std::vector<PlyElement> elements = read_header(input_);
+    // Where lines end in a lone CR, as the specification has them, an LF after the last one is data.
+    const std::string_view header = content_.substr(0, content_.size() - input_.unread().size());
+    if (input_.is_binary && header.ends_with("\r\n") && std::ranges::count(header, '\n') == 1)
+      input_.put_back();
+
+    // Elements may come in any order, but cells need their vertices.
+    const auto vertices = std::ranges::find(elements, "vertex", &PlyElement::name);
+    if (vertices == elements.end()) input_.fail("the header has no element 'vertex'");
+    const std::span earlier(elements.begin(), vertices);
+    const MeshInput start = input_;
+    for (const PlyElement& element : earlier) skip(element);
+    read_element(*vertices);
+    const MeshInput after_vertices = std::exchange(input_, start);
+    for (const PlyElement& element : earlier) read_element(element);
+    input_ = after_vertices;
+    for (const PlyElement& element : std::span(vertices + 1, elements.end())) read_element(element);
     if (input_.unread().find_first_not_of(" \t\r\n") != std::string_view::npos) {
       if (input_.is_binary || input_.next_line()) input_.fail("the file goes on after its last element");
     }
+    if (skipped_edges_ && file_.cells.empty())
+      throw InputError({input_.where().file}, "the element 'edge' has no property 'vertex1'");
     file_.needs_welding = !file_.cells.empty();
     return std::move(file_);
   }
 
  private:
+  void skip(const PlyElement& element) {
+    Rows(input_, element).for_each([] {});
+  }
+
+  void read_element(const PlyElement& element) {
+    Rows rows(input_, element);
+    input_.forget_promise();
+    if (element.name == "vertex") {
+      read_vertices(rows);
+    } else if (element.name == "face" && element.count > 0) {
+      read_faces(rows);
+    } else if (element.name == "edge" && element.count > 0 && rows.find({"vertex1"}, false) != nullptr) {
+      const auto& from = rows.require({"vertex1"}, false);
+      const auto& to = rows.require({"vertex2"}, false);
+      rows.for_each([&] { file_.add_cell(std::array{vertex(from[0]), vertex(to[0])}, 0); });
+    } else if (element.name == "tristrips") {
+      input_.fail("triangle strips are not read; save the mesh with faces");
+    } else {
+      skipped_edges_ = skipped_edges_ || (element.name == "edge" && element.count > 0);
+      skip(element);
+    }
+  }
+
   int vertex(double index) const {
     if (!(index >= 0 && index < count_of(file_.vertices)) || index != std::floor(index))
-      input_.fail("there is no vertex ", index, "; they count from 0, and ", file_.vertices.size(),
-                  " come before it");
+      input_.fail("there is no vertex ", index, "; they count from 0, and the file has ",
+                  file_.vertices.size());
     return static_cast<int>(index);
   }
   Vec3 finite(Vec3 point) const {
@@ -187,9 +211,11 @@ class PlyReader {
     });
   }
 
+  std::string_view content_;
   MeshInput input_;
   FileMesh file_;
   bool has_vertex_uvs_ = false;
+  bool skipped_edges_ = false;
 };
 
 }  // namespace

@@ -127,6 +127,55 @@ TEST_F(MeshFiles, RarerSpellingsGiveTheSameMesh) {
   EXPECT_EQ(gmsh.groups.at("top"), (std::vector{0, 1, 2}));
 }
 
+TEST_F(MeshFiles, CellsMayComeBeforeTheirVertices) {
+  const std::string ply =
+      "ply\nformat ascii 1.0\nelement edge 1\nproperty int a\nelement face 1\nproperty list uchar int "
+      "vertex_index\n"
+      "element vertex 4\nproperty float x\nproperty float y\nend_header\n7\n4 0 1 2 3\n0 0\n1 0\n1 1\n0 1\n";
+  const std::string medit =
+      "Dimension 2\nQuadrilaterals 1\n1 2 3 4 0\nVertices 4\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n";
+  for (const SimplexMesh& square : {read("a.ply", ply), read("a.mesh", medit)}) {
+    EXPECT_EQ(square.triangles.size(), 2U);
+    EXPECT_EQ(total_area(square), 1);
+  }
+  const auto with = [](const std::string& file, const char* from, const char* to) {
+    return std::regex_replace(file, std::regex(from), to);
+  };
+  EXPECT_TRUE(refuses("a.ply", with(ply, "2 3", "2 4"), {"a.ply:12:", "no vertex 4"}));
+  EXPECT_TRUE(refuses("a.ply", with(ply, "element face", "element other"), {"no property 'vertex1'"}));
+  EXPECT_TRUE(refuses("a.mesh", with(medit, "3 4", "3 5"), {"a.mesh:3:", "no vertex 5"}));
+  EXPECT_TRUE(refuses("a.mesh", with(medit, "4 0\n", "4 0\n1 2 3 4 0\n"), {"a.mesh:4:", "promises 1"}));
+}
+
+TEST_F(MeshFiles, BinaryPlyMayStartWithALineFeed) {
+  const std::string header =
+      "ply\nformat binary_little_endian 1.0\nelement vertex 1\nproperty uchar x\nproperty uchar "
+      "y\nend_header\n";
+  for (const char* end : {"\n", "\r", "\r\n"}) {
+    const SimplexMesh mesh = read("a.ply", std::regex_replace(header, std::regex("\n"), end) + "\n\r");
+    EXPECT_TRUE(near(flat(mesh.vertices), std::vector<double>{10, 13, 0}, 0));
+  }
+}
+
+TEST_F(MeshFiles, ACellInTwoPhysicalGroupsCountsOnce) {
+  const SimplexMesh mesh =
+      read("a.msh",
+           "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n4\n1 0 0 0\n2 1 0 0\n3 1 1 0\n4 0 1 0\n$EndNodes\n"
+           "$Elements\n4\n1 2 1 5 1 3 4\n2 2 1 5 1 2 3\n3 2 1 6 1 3 2\n4 2 1 7 1 3 4\n$EndElements\n");
+  EXPECT_EQ(mesh.triangles, (std::vector<Triangle>{{0, 2, 3}, {0, 1, 2}}));
+  EXPECT_EQ(mesh.regions, (std::vector<double>{5, 5}));
+  EXPECT_EQ(mesh.groups.at("7"), (std::vector{0, 2, 3}));
+}
+
+TEST_F(MeshFiles, ObjGeometryThatIsNotReadIsRefused) {
+  for (const char* statement :
+       {"call other.obj", "curv 0 1 1 2", "bzp 1 2 3", "bsp 1 2 3", "cdc 1 2 3", "cdp 1 2 3"})
+    EXPECT_TRUE(refuses("a.obj", changed("text.obj", "vt 0 0", statement), {"a.obj:5:", " not "}))
+        << statement;
+  EXPECT_EQ(read("a.obj", changed("text.obj", "vt 0 0", "csh false\nc_interp on\nlod 3")).triangles.size(),
+            4U);
+}
+
 TEST_F(MeshFiles, AHeaderThatContradictsTheDataIsReported) {
   const std::vector<std::vector<std::string>> cases{
       {"text.obj", "v 1 0 0 1", "v 1,5 0 0", "text.obj:3:", "'1,5'"},
@@ -274,6 +323,24 @@ TEST_P(MeshesAsBodies, SliversInSceneryCollideAsTheirEdges) {
                30)
           .back();
   EXPECT_NEAR(body(last, "b").center_of_mass.y, 0.1005, 0.001);
+}
+
+TEST_P(MeshesAsBodies, SceneryKeepsItsLinesAndHasFiniteFields) {
+  const std::string fence = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 2 0 0\nv 0 3 0\nf 1 2 3\nf 1 4 2\nl 3 5\n";
+  const auto simulation = build(body_from("a.obj", fence, "parameterization: static") +
+                                cube("b", 0.2, kind("affine") + ", translate: [0, 0, 1]"));
+  const CellMesh cells = simulation->cells();
+  ASSERT_EQ(cells.first_cells[1], 3);
+  EXPECT_EQ(std::vector(cells.corners.begin(), cells.corners.begin() + cells.ends[2]),
+            (std::vector{0, 1, 2, 0, 3, 1, 2, 4}));
+  for (const Field& field : simulation->frame(true).fields) {
+    if (field.on != Field::On::cells) continue;
+    EXPECT_EQ(field.values.size(), cells.ends.size()) << field.name;
+    EXPECT_TRUE(std::ranges::all_of(field.values, [](double value) { return is_finite(value); }))
+        << field.name;
+    if (field.name != "J") continue;
+    EXPECT_TRUE(near(field.values, std::vector<double>(cells.ends.size(), 1), 1e-12));
+  }
 }
 
 TEST_P(MeshesAsBodies, PhysicalNamesAreRegions) {
