@@ -82,7 +82,7 @@ void RunWriter::export_frame(const Frame& frame) {
   if (formats_.obj) write_file_atomically(file(".obj"), obj_text(surfaces_, frame.positions));
   if (formats_.usd) usd_->add(frame);
   if (!formats_.vtu) return;
-  write_file_atomically(file(".vtu"), vtu_bytes(cells_, frame));
+  write_file_atomically(file(".vtu"), vtu_text(cells_, frame));
   vtu_frames_.push_back(frame.number);
   // Rewriting it for every frame would take quadratic time.
   if (vtu_frames_.size() > indexed_ + indexed_ / 50) write_index();

@@ -1,5 +1,7 @@
 #include "formats/export/vtu_writer.h"
 
+#include <yaml-cpp/binary.h>
+
 #include <bit>
 
 #include "engine/base/text.h"
@@ -9,37 +11,31 @@ namespace {
 
 constexpr const char* kByteOrder = std::endian::native == std::endian::little ? "LittleEndian" : "BigEndian";
 
-// Names are identifiers, so they need no escaping.
-class Arrays {
- public:
-  template <class T>
-  std::string add(const char* type, const std::string& name, int width, std::span<const T> values) {
-    const std::size_t offset = bytes_.size();
-    const std::uint64_t size = values.size_bytes();
-    bytes_.append(reinterpret_cast<const char*>(&size), sizeof(size));
-    bytes_.append(reinterpret_cast<const char*>(values.data()), size);
-    return text("<DataArray type=\"", type, "\" Name=\"", name,
-                width > 1 ? text("\" NumberOfComponents=\"", width) : "", "\" NumberOfTuples=\"",
-                values.size() / width, R"(" format="appended" offset=")", offset, "\"/>\n");
+// Inline base64, of the count of bytes and then the values. Appended data would be smaller, but VTK built
+// with Expat 2.6 or later may fail to read it. Names are identifiers, so they need no escaping.
+template <class T>
+std::string data_array(const char* type, const std::string& name, int width, std::span<const T> values) {
+  const std::uint64_t size = values.size_bytes();
+  std::string bytes(reinterpret_cast<const char*>(&size), sizeof(size));
+  bytes.append(reinterpret_cast<const char*>(values.data()), size);
+  return text("<DataArray type=\"", type, "\" Name=\"", name,
+              width > 1 ? text("\" NumberOfComponents=\"", width) : "", "\" NumberOfTuples=\"",
+              values.size() / width, R"(" format="binary">)") +
+         YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()) +
+         "</DataArray>\n";
+}
+
+std::string data_arrays(const std::vector<Field>& fields, Field::On place) {
+  std::string xml;
+  for (const Field& field : fields) {
+    if (field.on == place) xml += data_array<double>("Float64", field.name, field.width, field.values);
   }
-
-  std::string add(const std::vector<Field>& fields, Field::On place) {
-    std::string tags;
-    for (const Field& field : fields) {
-      if (field.on == place) tags += add<double>("Float64", field.name, field.width, field.values);
-    }
-    return tags;
-  }
-
-  const std::string& bytes() const { return bytes_; }
-
- private:
-  std::string bytes_;
-};
+  return xml;
+}
 
 }  // namespace
 
-std::string vtu_bytes(const CellMesh& mesh, const Frame& frame) {
+std::string vtu_text(const CellMesh& mesh, const Frame& frame) {
   // VTK's numbers for a vertex, a line, a triangle and a tet.
   constexpr std::array<std::uint8_t, 4> kTypes{1, 3, 5, 10};
   std::vector<std::uint8_t> types;
@@ -48,22 +44,21 @@ std::string vtu_bytes(const CellMesh& mesh, const Frame& frame) {
   std::vector<Vec3> points;
   for (const int slot : mesh.slots) points.push_back(frame.positions[slot]);
 
-  Arrays arrays;
   std::string xml = text(
       kVtkSignature, R"(<VTKFile type="UnstructuredGrid" version="1.0" header_type="UInt64" byte_order=")",
       kByteOrder, "\">\n<UnstructuredGrid>\n<FieldData>\n");
-  xml += arrays.add<double>("Float64", "TimeValue", 1, {&frame.time, 1});
-  xml += arrays.add(frame.fields, Field::On::primitive);
+  xml += data_array<double>("Float64", "TimeValue", 1, {&frame.time, 1});
+  xml += data_arrays(frame.fields, Field::On::primitive);
   xml += text("</FieldData>\n<Piece NumberOfPoints=\"", points.size(), "\" NumberOfCells=\"", types.size(),
               "\">\n");
-  xml += "<Points>\n" + arrays.add("Float64", "Points", 3, flat(points)) + "</Points>\n<Cells>\n";
-  xml += arrays.add<int>("Int32", "connectivity", 1, mesh.corners);
-  xml += arrays.add<int>("Int32", "offsets", 1, mesh.ends);
-  xml += arrays.add<std::uint8_t>("UInt8", "types", 1, types) + "</Cells>\n";
-  xml += "<PointData>\n" + arrays.add(frame.fields, Field::On::vertices) + "</PointData>\n";
-  xml += "<CellData>\n" + arrays.add(frame.fields, Field::On::cells) + "</CellData>\n";
-  return xml + "</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_" + arrays.bytes() +
-         "\n</AppendedData>\n</VTKFile>\n";
+  xml += "<Points>\n" + data_array("Float64", "Points", 3, flat(points)) + "</Points>\n<Cells>\n";
+  xml += data_array<int>("Int32", "connectivity", 1, mesh.corners);
+  xml += data_array<int>("Int32", "offsets", 1, mesh.ends);
+  xml += data_array<std::uint8_t>("UInt8", "types", 1, types) + "</Cells>\n";
+  xml += "<PointData>\n" + data_arrays(frame.fields, Field::On::vertices) + "</PointData>\n";
+  xml += "<CellData>\n" + data_arrays(frame.fields, Field::On::cells) + "</CellData>\n";
+  xml += "</Piece>\n</UnstructuredGrid>\n</VTKFile>\n";
+  return xml;
 }
 
 std::string pvd_text(std::span<const std::pair<double, std::string>> frames) {

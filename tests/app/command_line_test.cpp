@@ -1,5 +1,8 @@
+#include <yaml-cpp/binary.h>
+
 #include "formats/export/output_folder.h"
 #include "formats/mesh/mesh_file.h"
+#include "tests/support/file_samples.h"
 #include "tests/support/program.h"
 
 namespace yasps {
@@ -45,8 +48,20 @@ TEST_P(CommandLine, WritesVtuFilesWithAnIndex) {
       << output;
   EXPECT_FALSE(std::filesystem::exists(out / "frame_00002.obj"));
   EXPECT_TRUE(mentions(read_file(out / "frames.pvd").value(), {R"(timestep="0.02" file="frame_00002.vtu")"}));
-  EXPECT_TRUE(mentions(read_file(out / "frame_00002.vtu").value(),
-                       {R"(NumberOfPoints="54" NumberOfCells="96")", "von_mises", "displacement", "lean"}));
+  const std::string vtu = read_file(out / "frame_00002.vtu").value();
+  EXPECT_TRUE(
+      mentions(vtu, {R"(NumberOfPoints="54" NumberOfCells="96")", "von_mises", "displacement", "lean"}));
+  // Raw bytes would make it invalid XML, which not every ParaView reads.
+  EXPECT_TRUE(std::ranges::all_of(vtu, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
+  const auto bytes_of = [&](const std::string& name) {
+    const std::size_t start = vtu.find('>', vtu.find("Name=\"" + name + "\"")) + 1;
+    const std::vector<unsigned char> bytes =
+        YAML::DecodeBase64(vtu.substr(start, vtu.find('<', start) - start));
+    return std::string(bytes.begin(), bytes.end());
+  };
+  EXPECT_EQ(bytes_of("TimeValue"),
+            packed<long>({8}, std::endian::native) + packed({0.02}, std::endian::native));
+  EXPECT_EQ(bytes_of("types"), packed<long>({96}, std::endian::native) + std::string(96, 10));
 }
 
 TEST_P(CommandLine, ExportsUvsAndTransformsAtAnInterval) {
