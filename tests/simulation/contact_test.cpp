@@ -1,9 +1,27 @@
+#include "engine/simulation/contact/stiffness_kernels.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scenes.h"
 
 namespace yasps {
 
 YASPS_ON_EVERY_BACKEND(Contacts, OnDevice);
+
+TEST_P(Contacts, ACrampedGapStiffensItsOwnSideOnly) {
+  // Body 0 is cramped against itself, and 1 against 2; 3 has a pair of its own as close as fine meshes do.
+  std::vector<Contact> contacts;
+  for (const auto& [a, b, gap] : {std::tuple(0, 0, 1e-5), {1, 2, 5e-3}, {3, 3, 5e-3}, {0, 3, 0.5}})
+    contacts.push_back({.bodies = {a, b}, .gap = 0.01 * gap});
+  Buffer<Contact> on_device(*device);
+  on_device.upload(contacts);
+  Buffer<BodyStiffness> stiffness(*device);
+  stiffness.upload(std::vector<BodyStiffness>(4, {1, {1}, {1}}));
+  Buffer<double> gaps(*device);
+  EXPECT_TRUE(reopen_gaps(on_device, 0.01, gaps, stiffness));
+  std::vector<double> pascals;
+  for (const BodyStiffness& each : stiffness.download())
+    pascals.insert(pascals.end(), {each.outer.pascals, each.inner.pascals});
+  EXPECT_EQ(pascals, (std::vector<double>{1, 4, 4, 1, 4, 1, 1, 1}));
+}
 
 TEST_P(Contacts, ARestingCubeReportsItsWeight) {
   for (const std::string& name : moving_kinds()) {

@@ -6,6 +6,10 @@ namespace yasps {
 namespace {
 
 constexpr double kLargestGrowth = 1e7;
+// Shares of the contact distance. A fine mesh has pairs of its own that rest well within it; they need no
+// reopening.
+constexpr double kTightOuter = 0.1;
+constexpr double kTightInner = 0.002;
 
 // For each body, its least gap to others and then to itself, as shares of the contact distance.
 const double* least_gaps(const Buffer<Contact>& contacts, double distance, int bodies, Buffer<double>& gaps) {
@@ -35,13 +39,16 @@ YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double g
   return stiffness.pascals != old;
 }
 
+YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight) {
+  if (gap >= tight / 10) return false;
+  stiffness.pascals = lesser(4 * stiffness.pascals, kLargestGrowth * initial);
+  return true;
+}
+
 }  // namespace
 
 bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double elapsed, Buffer<double>& gaps,
                      Buffer<BodyStiffness>& stiffness) {
-  // A fine mesh has pairs of its own that rest well within the contact distance; they need no reopening.
-  constexpr double kTightOuter = 0.1;
-  constexpr double kTightInner = 0.002;
   const double* gap = least_gaps(contacts, distance, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
@@ -53,13 +60,12 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double el
 
 bool reopen_gaps(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps,
                  Buffer<BodyStiffness>& stiffness) {
-  constexpr double kCramped = 0.01;
   const double* gap = least_gaps(contacts, distance, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-           if (gap[2 * i] >= kCramped) return 0;
-           body[i].outer.pascals = lesser(4 * body[i].outer.pascals, kLargestGrowth * body[i].initial);
-           return 1;
+           const bool outer = reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter);
+           const bool inner = reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner);
+           return outer || inner ? 1 : 0;
          });
 }
 
