@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(yasps-tests ${sources})
-target_link_libraries(yasps-tests PRIVATE yasps_formats Eigen3::Eigen GTest::gtest_main nlohmann_json::nlohmann_json)
+target_link_libraries(yasps-tests PRIVATE yasps_formats Eigen3::Eigen GTest::gtest_main nlohmann_json::nlohmann_json
+  yaml-cpp)
 target_compile_definitions(yasps-tests PRIVATE
   YASPS_SOURCE_DIR="${yasps_SOURCE_DIR}" YASPS_BINARY_DIR="${yasps_BINARY_DIR}")
 # The work is in the libraries and kernels; this halves the time to build the tests.
