@@ -1,6 +1,7 @@
 #include "engine/minimizer/minimizer.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/minimizer/target_vectors.h"
 
@@ -163,7 +164,7 @@ void Minimizer::reassemble() { assemble(true, true); }
 void Minimizer::assemble(bool project, bool keeps_hessian) {
   const bool renumbered = update_structure();
   const bool new_jacobian = space_.update_jacobian();
-  moved_ = 0;
+  moved_ = assembled_at_ = 0;
   Vec3* gradient = gradient_.zero(space_.size());
   const auto gather_lasting = [&] {
     if (!keeps_hessian) lasting_.gather_hessian(space_, new_jacobian);
@@ -251,6 +252,23 @@ Minimizer::Slope Minimizer::slope() {
           distance_to_goals_ > 0 ? quadratic_form(evaluator_->device(), matrix(), step_.data()) : slope_};
 }
 
+double Minimizer::present_slope() {
+  const double alpha = moved_;
+  assemble();
+  moved_ = assembled_at_ = alpha;
+  return free_dot(evaluator_->device(), space_.target_nodes(), gradient_.data(), step_.data(), held_.data());
+}
+
+// The energy's terms are as large as H_ii x_i², and the gradient's as H_ii x_i, however small their sums.
+bool Minimizer::slope_outweighs(double rise) const {
+  const auto round_off = [&](const Buffer<Vec3>& along) {
+    return std::numeric_limits<double>::epsilon() * diagonal_form(evaluator_->device(), space_.target_nodes(),
+                                                                  lasting_.hessian(), origin_.data(),
+                                                                  along.data());
+  };
+  return rise <= round_off(origin_) && slope_ > round_off(step_);
+}
+
 double Minimizer::largest_step(const std::vector<Attribute*>& targets) const {
   double largest = 0;
   for (const Attribute* target : targets)
@@ -275,12 +293,13 @@ std::vector<double> Minimizer::moved_gradient(const Attribute& target) const {
   std::vector<double> result = values.download();
   copy_from_nodes({space_, target}, change.data(), values.data());
   std::ranges::transform(result, values.download(), result.begin(),
-                         [&](double g, double h) { return g - moved_ * h; });
+                         [&](double g, double h) { return g - (moved_ - assembled_at_) * h; });
   return result;
 }
 
 double Minimizer::gradient_norm() const {
-  return free_norm(evaluator_->device(), space_.target_nodes(), gradient_.data(), held_.data());
+  return std::sqrt(free_dot(evaluator_->device(), space_.target_nodes(), gradient_.data(), gradient_.data(),
+                            held_.data()));
 }
 
 std::vector<double> Minimizer::to_host(const Vec3* nodes) const {

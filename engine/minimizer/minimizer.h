@@ -79,6 +79,10 @@ class Minimizer {
     double second = 0;
   };
   Slope slope();
+  // Assembles where `move` has led, and gives g·dx with the gradient there.
+  double present_slope();
+  // Whether round-off could explain this rise of the energy, but not the slope.
+  bool slope_outweighs(double rise) const;
 
   // The largest entry of the step among these targets.
   double largest_step(const std::vector<Attribute*>& targets) const;
@@ -130,6 +134,7 @@ class Minimizer {
   double distance_to_goals_ = 0;
   double slope_ = 0;
   double moved_ = 0;
+  double assembled_at_ = 0;  // the move at which the gradient was taken
   Buffer<std::uint8_t> held_;
   Buffer<float> node_weights_;
   Buffer<Vec3> gradient_;  // over all nodes

@@ -114,10 +114,9 @@ double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3*
   });
 }
 
-double free_norm(Device& device, int nodes, const Vec3* vector, const std::uint8_t* held) {
-  return std::sqrt(reduce(device, nodes, 0.0, Plus{}, [=] YASPS_HD(int node) {
-    return held[node] != 0 ? 0 : squared_norm(vector[node]);
-  }));
+double free_dot(Device& device, int nodes, const Vec3* a, const Vec3* b, const std::uint8_t* held) {
+  return reduce(device, nodes, 0.0, Plus{},
+                [=] YASPS_HD(int node) { return held[node] != 0 ? 0 : dot(a[node], b[node]); });
 }
 
 void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result) {
@@ -127,6 +126,15 @@ void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* r
 double quadratic_form(Device& device, const SystemMatrix& matrix, const Vec3* x) {
   return reduce(device, matrix.size, 0.0, Plus{},
                 [=] YASPS_HD(int row) { return dot(x[row], matrix.times(row, x)); });
+}
+
+double diagonal_form(Device& device, int nodes, const BlockRows& matrix, const Vec3* x, const Vec3* y) {
+  return reduce(device, nodes, 0.0, Plus{}, [=] YASPS_HD(int row) {
+    const Mat3 block = matrix.at(row, row);
+    double sum = 0;
+    for (int k = 0; k < 3; ++k) sum += std::fabs(block[k][k] * x[row][k] * y[row][k]);
+    return sum;
+  });
 }
 
 Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays) {

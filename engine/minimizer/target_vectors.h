@@ -53,10 +53,13 @@ void move_targets(const NodeSpace& space, const TargetMove& move);
 double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
                       const std::uint8_t* held, Vec3* step);
 
-double free_norm(Device& device, int nodes, const Vec3* vector, const std::uint8_t* held);
+// Over the nodes that are not held.
+double free_dot(Device& device, int nodes, const Vec3* a, const Vec3* b, const std::uint8_t* held);
 void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result);
 // x'Ax
 double quadratic_form(Device& device, const SystemMatrix& matrix, const Vec3* x);
+// The sum of |A_ii x_i y_i|
+double diagonal_form(Device& device, int nodes, const BlockRows& matrix, const Vec3* x, const Vec3* y);
 
 Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays);
 

@@ -201,6 +201,35 @@ TEST_P(Dynamics, RunsRepeatExactlyAndAgreeWithOneCpuThread) {
       near(flat(simulate(simulation, 4).back().positions), flat(first), device->is_cuda() ? 1e-6 : 0));
 }
 
+TEST_P(Dynamics, ASteelBlocksRoundOffDoesNotStallAThread) {
+  const std::string thread = R"(
+time: {dt: 0.02}
+contact: {enabled: false}
+solver: {newton: {tolerance: 1.0e-3}}
+bodies:
+  thread:
+    {mesh: {line: {length: 0.1, cells: 8}}, parameterization: soft, elements: edges, thickness: 0.001, density: 100,
+     translate: [2, 0, 0], energies: {stretch: {young: 1.0e5}}, pins: {end: {select: [0]}}}
+)";
+  const auto with_steel = [&](const std::string& keys) {
+    return thread + cube("block", 1,
+                         "parameterization: soft, density: 8000, energies: {neo_hookean: {young: 2.0e11, "
+                         "poisson: 0.3}}, " +
+                             keys,
+                         1);
+  };
+  const auto end_of = [&](const std::string& scene, int frames, const std::vector<std::string>& overrides) {
+    return simulate(*build(scene, overrides), frames).back().bodies[0].center_of_mass;
+  };
+  EXPECT_TRUE(
+      near(end_of(with_steel("angular_velocity: [0.1, 0.2, 0.3]"), 30, {}), end_of(thread, 30, {}), 2e-4));
+  // It hangs from its end, and its weight lowers its centre by density g L² / (3 E) more.
+  EXPECT_TRUE(
+      near(end_of(with_steel("rotate: {axis: [1, 0, 0], degrees: 5}, pins: {base: {select: 'X[1] < 0'}}"), 1,
+                  {"time.integrator=static"}),
+           {1.95, -0.05 - 100 * kG * 0.01 / 3e5, 0}, 2e-5));
+}
+
 TEST_P(Dynamics, ACubeSwingsFromOneCornerAsAPendulum) {
   // About the corner, across the diagonal r: I = m (s² / 6 + r²), and the angle obeys a'' = -m g r sin(a) /
   // I.

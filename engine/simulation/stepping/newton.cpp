@@ -123,6 +123,11 @@ double Newton::search(Minimizer& mover, double share, const Search& rules) {
     const double rise =
         total.value - rules.start_energy - share * rules.allowance - kRoundOff * total.magnitude;
     if (rise <= noise) return share;
+    // A stiff body's round-off can hide a light one's change. The trapezoid rule on the slopes at both ends
+    // has no large terms to cancel (Hager and Zhang 2005).
+    if (rules.may_use_slopes && minimizer_->slope_outweighs(rise) &&
+        minimizer_->present_slope() > -0.5 * minimizer_->slope().first)
+      return share;
     if (trial > 0 || !rules.may_be_noise) continue;
     // A stiff material's energy is a small difference of large terms, so its round-off is measured: over a
     // tiny part of the step, nothing else changes it.
@@ -284,7 +289,7 @@ std::optional<int> Newton::minimize(double dt) {
     }
     const double share = search(*minimizer_, bound.share,
                                 {energy, std::max(0.0, slope.second - slope.first), small ? 8 : kMostHalvings,
-                                 size < kNoisyStep * scene_size_});
+                                 size < kNoisyStep * scene_size_, !small && distance == 0});
     plan.step_remains = share < 0.5;
     plan.is_rough = solves_roughly_ && share > 0 && size > (share < 0.7 ? 1 : kFarSteps) * tolerated;
     plan.stretch = accelerates_ && share >= 1 && !small && distance == 0 ? best_stretch(share, energy) : 1;

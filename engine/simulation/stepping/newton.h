@@ -44,6 +44,7 @@ class Newton {
                        // goals
     int trials;
     bool may_be_noise;
+    bool may_use_slopes = false;
   };
 
   // What one iteration tells the next.
