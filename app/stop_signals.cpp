@@ -5,15 +5,31 @@
 #include "engine/base/stopwatch.h"
 
 namespace yasps {
+namespace {
+
+sigset_t stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  return signals;
+}
+
+void block_stop_signals() {
+  const sigset_t signals = stop_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+// This runs before the constructors of libraries, so that threads which they start inherit the mask too. A
+// handler cannot stand in for it, since METIS replaces that of SIGTERM.
+[[gnu::section(".preinit_array"), gnu::used]] constexpr auto kBlockFirst = &block_stop_signals;
+
+}  // namespace
 
 StopSignals::StopSignals() {
   // A write past a limit on file size, or to a closed pipe, then fails as any other does.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
-  sigemptyset(&signals_);
-  sigaddset(&signals_, SIGINT);
-  sigaddset(&signals_, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   watcher_ = std::thread([this] { watch(); });
 }
 
@@ -24,8 +40,9 @@ StopSignals::~StopSignals() {
 }
 
 void StopSignals::watch() {
+  const sigset_t signals = stop_signals();
   Stopwatch since_first;
-  for (int signal = 0; sigwait(&signals_, &signal) == 0 && !closing_;) {
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && !closing_;) {
     if (deferred_ && received_ == 0) {
       received_ = signal;
       since_first = {};
@@ -33,7 +50,7 @@ void StopSignals::watch() {
     // `timeout` and batch systems may send one signal twice: to the process, and to its group.
     if (received_ != 0 && since_first.seconds() < 1) continue;
     std::signal(signal, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
     std::raise(signal);
   }
 }

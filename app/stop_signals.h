@@ -6,7 +6,7 @@
 
 namespace yasps {
 
-// Takes SIGINT and SIGTERM on a thread of its own, so it must be made before any other thread. They end the
+// Takes SIGINT and SIGTERM, which are blocked from the program's start, on a thread of its own. They end the
 // process as usual, unless it has asked to stop by itself.
 class StopSignals {
  public:
@@ -23,7 +23,6 @@ class StopSignals {
  private:
   void watch();
 
-  sigset_t signals_{};
   std::atomic<bool> deferred_ = false;
   std::atomic<bool> closing_ = false;
   std::atomic<int> received_ = 0;

@@ -118,6 +118,29 @@ TEST_P(Resume, EndsWithTheSameBytesAfterKillsSignalsAndAnExtension) {
   EXPECT_EQ(summary()["newton_iterations"], iterations);
 }
 
+// Profilers and preloaded libraries start threads before `main`.
+TEST_P(Resume, SavesOnASignalThoughAThreadStartedBeforeMain) {
+  const std::string source = folder.path() / "early.cpp";
+  const std::string library = folder.path() / "early.so";
+  write_file_atomically(source, R"(
+#include <pthread.h>
+#include <unistd.h>
+static pthread_t thread;
+static int started = pthread_create(&thread, nullptr, [](void*) -> void* { for (;;) pause(); }, nullptr);
+)");
+  const ProcessResult compiled = run_process({"c++", "-shared", "-fPIC", source, "-o", library});
+  ASSERT_TRUE(compiled.succeeded) << compiled.output;
+  const std::string preload = text("ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='", library, "' ");
+  for (const auto& [signal, status] : {std::pair("TERM", 143), {"INT", 130}}) {
+    out = folder.path() / signal;
+    ASSERT_EQ(run(drop, {"--frames", "100000"}, preload + signal_at(signal, "frame_00003.obj")), status);
+    ASSERT_TRUE(mentions(output, {text("stopped by SIG", signal)}));
+    const int stopped_at = summary()["frames"];
+    ASSERT_EQ(run(drop, {"--resume", "--frames", text(stopped_at + 1)}), 0) << output;
+    EXPECT_EQ(summary()["resumed_from"], stopped_at);
+  }
+}
+
 TEST_P(Resume, OpensACheckpointOfVersion1) {
   ASSERT_EQ(run(kBusyScene, {"--frames", "12"}), 0) << output;
   const nlohmann::json unbroken = stats().back();
