@@ -13,11 +13,13 @@ struct SourceLocation {
   std::string file;
   int line = 0;
   int column = 0;
+  std::string key = {};  // its path in a scene, as in bodies.b.density; may be empty
 
   std::string prefix() const {
-    if (file.empty()) return "";
-    if (line == 0) return file + ": ";
-    return column == 0 ? text(file, ":", line, ": ") : text(file, ":", line, ":", column, ": ");
+    std::string place = file;
+    if (line != 0) place += ":" + std::to_string(line);
+    if (line != 0 && column != 0) place += ":" + std::to_string(column);
+    return (file.empty() ? "" : place + ": ") + (key.empty() ? "" : key + ": ");
   }
 };
 
