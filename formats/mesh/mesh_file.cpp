@@ -45,6 +45,10 @@ SimplexMesh read_mesh_file(const std::filesystem::path& path, const MeshFileOpti
                          [&](const std::string& message) { note(path.string() + ": " + message); });
   } catch (const ModelError& error) {
     throw InputError(wanted_at, path.string(), ": ", error.what());
+  } catch (const InputError& error) {
+    SourceLocation where = error.where();
+    where.key = wanted_at.key;
+    throw InputError(where, error.cause());
   }
 }
 

@@ -93,7 +93,7 @@ class BodyReader {
       throw InputError(body_.where, "body '", body_.name, "' needs a `parameterization`: ",
                        joined(names_of(scene_.definitions.parameterizations)));
     const YamlNode* type = node->is_map() ? node->find("type") : node;
-    if (type == nullptr) throw InputError(node->where(), "`type` is missing here");
+    if (type == nullptr) throw InputError(where_missing(node, "type"), "`type` is missing here");
     ParameterizationUse& use = body_.parameterization = {read_word(*type), node->where()};
     const auto& definition =
         defined(scene_.definitions.parameterizations, use.type, "parameterization", type->where());

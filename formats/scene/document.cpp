@@ -20,9 +20,23 @@ namespace {
 constexpr const char* kQuoteAdvice =
     "inside {...} or [...], a formula with commas or brackets needs quotes, as in \"max(a, X[0])\"";
 
+// A copy of an anchor's node, as it stands at another path.
+YamlNode::Pointer moved_to(const YamlNode& node, const std::string& path) {
+  const auto copy = std::make_shared<YamlNode>(node);
+  copy->path = path;
+  for (std::size_t k = 0; k < copy->items.size(); ++k)
+    copy->items[k] = moved_to(*copy->items[k], path_below(path, std::to_string(k)));
+  for (YamlNode::Entry& entry : copy->entries) {
+    entry.where.key = path_below(path, entry.key);
+    entry.value = moved_to(*entry.value, entry.where.key);
+  }
+  return copy;
+}
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::shared_ptr<const SourceText> source) : source_(std::move(source)) {}
+  TreeBuilder(std::shared_ptr<const SourceText> source, std::string root_path)
+      : source_(std::move(source)), root_path_(std::move(root_path)) {}
 
   YamlNode::Pointer root() { return root_ ? root_ : start(YamlNode::Kind::null, {}); }
 
@@ -37,7 +51,12 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (!anchors_.contains(anchor))
       throw InputError(start({}, mark)->where(), "an alias may not stand inside its own anchor");
-    finish(anchors_.at(anchor), YAML::NullAnchor);
+    // Past this many values, aliases share their anchor's nodes, and messages name the anchor's keys.
+    constexpr long kMostCopied = 200'000;
+    const YamlNode::Pointer& node = anchors_.at(anchor);
+    const bool copies = copied_ + node->expanded_size <= kMostCopied;
+    copied_ += copies ? node->expanded_size : 0;
+    finish(copies ? moved_to(*node, next_path(node->scalar)) : node, YAML::NullAnchor);
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
@@ -47,6 +66,7 @@ class TreeBuilder final : public YAML::EventHandler {
       throw InputError(node->where(), "'", value, "' is cut short; ", kQuoteAdvice);
     }
     node->scalar = value;
+    node->path = next_path(value);
     node->expanded_size += static_cast<long>(value.size() / 4);
     finish(node, anchor);
   }
@@ -66,16 +86,42 @@ class TreeBuilder final : public YAML::EventHandler {
     std::shared_ptr<YamlNode> node;
     YAML::anchor_t anchor;
     bool flow;
+    bool is_merged;  // it is the value of <<
   };
 
+  bool follows_merge_key() const {
+    if (open_.empty()) return false;
+    const YamlNode& parent = *open_.back().node;
+    return parent.is_map() && parent.items.size() % 2 == 1 && parent.items.back()->scalar == "<<";
+  }
+
+  // Of the node that comes next, whose text is `word`. A key has the path of its value, and what is merged
+  // has that of the map which takes it.
+  std::string next_path(const std::string& word = {}) const {
+    if (open_.empty()) return root_path_;
+    const YamlNode& parent = *open_.back().node;
+    if (parent.is_list())
+      return open_.back().is_merged ? parent.path
+                                    : path_below(parent.path, std::to_string(parent.items.size()));
+    const std::string& key = parent.items.size() % 2 == 0 ? word : parent.items.back()->scalar;
+    return key.empty() || key == "<<" ? parent.path : path_below(parent.path, key);
+  }
+
   std::shared_ptr<YamlNode> start(YamlNode::Kind kind, const YAML::Mark& mark) const {
-    return std::make_shared<YamlNode>(YamlNode{
-        kind, {}, {}, {}, source_, static_cast<std::size_t>(mark.pos), mark.line + 1, mark.column + 1});
+    return std::make_shared<YamlNode>(YamlNode{kind,
+                                               {},
+                                               {},
+                                               {},
+                                               source_,
+                                               static_cast<std::size_t>(mark.pos),
+                                               mark.line + 1,
+                                               mark.column + 1,
+                                               next_path()});
   }
 
   void open(YamlNode::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor,
             YAML::EmitterStyle::value style) {
-    open_.push_back({start(kind, mark), anchor, style == YAML::EmitterStyle::Flow});
+    open_.push_back({start(kind, mark), anchor, style == YAML::EmitterStyle::Flow, follows_merge_key()});
     require_depth(*open_.back().node, count_of(open_));
   }
 
@@ -99,8 +145,8 @@ class TreeBuilder final : public YAML::EventHandler {
       const YamlNode& key = *map.items[k];
       YamlNode::Pointer value = map.items[k + 1];
       if (value->kind == YamlNode::Kind::null) {  // the parser places it at whatever comes next
-        value = std::make_shared<YamlNode>(
-            YamlNode{YamlNode::Kind::null, {}, {}, {}, key.source, key.offset, key.line, key.column});
+        value = std::make_shared<YamlNode>(YamlNode{
+            YamlNode::Kind::null, {}, {}, {}, key.source, key.offset, key.line, key.column, key.path});
       }
       if (!key.is_scalar()) throw InputError(key.where(), "expected a key here; ", kQuoteAdvice);
       if (key.scalar == "<<") {
@@ -136,6 +182,8 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   std::shared_ptr<const SourceText> source_;
+  std::string root_path_;
+  long copied_ = 0;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, YamlNode::Pointer> anchors_;
   YamlNode::Pointer root_;
@@ -155,13 +203,15 @@ void refuse_deep_brackets(const SourceText& source) {
   }
 }
 
-YamlNode::Pointer replaced(const YamlNode::Pointer& node, std::span<const std::string> path,
-                           const YamlNode::Pointer& value) {
+// `node` stands at `above`, and may be absent.
+YamlNode::Pointer replaced(const YamlNode::Pointer& node, const std::string& above,
+                           std::span<const std::string> path, const YamlNode::Pointer& value) {
   if (path.empty()) return value;
-  const SourceLocation where{value->source->name};
+  const SourceLocation where{value->source->name, 0, 0, path_below(above, path[0])};
   const auto copy = std::make_shared<YamlNode>(
       node && node->kind != YamlNode::Kind::null ? *node
                                                  : YamlNode{YamlNode::Kind::map, {}, {}, {}, value->source});
+  copy->path = above;
   const std::string& step = path[0];
   if (copy->is_list()) {
     std::size_t index = copy->items.size();
@@ -169,25 +219,33 @@ YamlNode::Pointer replaced(const YamlNode::Pointer& node, std::span<const std::s
         index >= copy->items.size()) {
       throw InputError(where, "'", step, "' is no index of a list with ", copy->items.size(), " entries");
     }
-    copy->items[index] = replaced(copy->items[index], path.subspan(1), value);
+    copy->items[index] = replaced(copy->items[index], where.key, path.subspan(1), value);
     return copy;
   }
   if (!copy->is_map())
     throw InputError(where, "'", copy->scalar, "' has no key '", step, "'; set the whole value instead");
   auto entry = std::ranges::find(copy->entries, step, &YamlNode::Entry::key);
   if (entry == copy->entries.end()) entry = copy->entries.insert(entry, {step, where, nullptr});
-  entry->value = replaced(entry->value, path.subspan(1), value);
+  entry->value = replaced(entry->value, where.key, path.subspan(1), value);
   return copy;
 }
 
 }  // namespace
+
+std::string path_below(const std::string& parent, const std::string& step) {
+  constexpr std::size_t kLongest = 200;
+  const auto end_of = [](const std::string& words) {
+    return words.size() <= kLongest ? words : "..." + words.substr(words.size() - kLongest);
+  };
+  return end_of(parent.empty() ? end_of(step) : parent + "." + end_of(step));
+}
 
 const YamlNode* YamlNode::find(const std::string& key) const {
   const auto entry = std::ranges::find(entries, key, &Entry::key);
   return entry == entries.end() ? nullptr : entry->value.get();
 }
 
-YamlNode::Pointer parse_yaml(SourceText source) {
+YamlNode::Pointer parse_yaml(SourceText source, const std::string& root_path) {
   for (std::size_t k = 0; k < source.content.size();
        ++k) {  // a lone CR ends a line in YAML, but not in yaml-cpp
     if (source.content[k] == '\r' && source.content[k + 1] != '\n') source.content[k] = '\n';
@@ -195,15 +253,15 @@ YamlNode::Pointer parse_yaml(SourceText source) {
   refuse_deep_brackets(source);
   const auto shared = std::make_shared<const SourceText>(std::move(source));
   std::istringstream stream(shared->content);
-  TreeBuilder builder(shared);
+  TreeBuilder builder(shared, root_path);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
     const bool in_flow = error.msg.find("flow") != std::string::npos;
-    throw InputError({shared->name, error.mark.line + 1, error.mark.column + 1}, "this is not valid YAML (",
-                     error.msg, "); ",
+    throw InputError({shared->name, error.mark.line + 1, error.mark.column + 1, root_path},
+                     "this is not valid YAML (", error.msg, "); ",
                      in_flow ? kQuoteAdvice
                              : "use plain spaces, not tabs or no-break spaces, and put quotes around a "
                                "formula that starts with a bracket");
@@ -231,7 +289,8 @@ YamlNode::Pointer with_override(const YamlNode::Pointer& root, const std::string
       count_of(path) > YamlNode::kMaxDepth) {
     throw InputError({name}, "expected PATH=VALUE, as in bodies.jelly.density=500");
   }
-  return replaced(root, path, parse_yaml({name, assignment.substr(equals + 1), root->source->folder}));
+  return replaced(root, "", path,
+                  parse_yaml({name, assignment.substr(equals + 1), root->source->folder}, joined(path, ".")));
 }
 
 }  // namespace yasps

@@ -40,6 +40,7 @@ struct YamlNode {
   std::size_t offset = 0;
   int line = 0;
   int column = 0;
+  std::string path;  // of keys and indices from the top of the file, as --set takes it
   long expanded_size = 1;
   int depth = 1;
 
@@ -47,11 +48,14 @@ struct YamlNode {
   bool is_list() const { return kind == Kind::list; }
   bool is_map() const { return kind == Kind::map; }
   const YamlNode* find(const std::string& key) const;
-  SourceLocation where() const { return {source->name, line, column}; }
+  SourceLocation where() const { return {source->name, line, column, path}; }
 };
 
+// The path of a key or an index below `parent`. One that is too long to read loses its start.
+std::string path_below(const std::string& parent, const std::string& step);
+
 // All throw InputError.
-YamlNode::Pointer parse_yaml(SourceText source);
+YamlNode::Pointer parse_yaml(SourceText source, const std::string& root_path = {});
 YamlNode::Pointer read_yaml(const std::filesystem::path& path, const SourceLocation& wanted_at = {});
 // A copy with PATH=VALUE applied. The path's steps are keys, or indices of lists; missing keys are made.
 YamlNode::Pointer with_override(const YamlNode::Pointer& root, const std::string& assignment);

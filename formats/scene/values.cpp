@@ -51,9 +51,8 @@ Fields::Fields(const YamlNode* node, const char* section, const std::vector<std:
 }
 
 const YamlNode& Fields::required(const std::string& key) const {
-  if ((*this)[key] == nullptr)
-    throw InputError(node_ == nullptr ? SourceLocation{} : node_->where(), "`", key, "` is missing here");
-  return *(*this)[key];
+  if (const YamlNode* value = (*this)[key]) return *value;
+  throw InputError(where_missing(node_, key), "`", key, "` is missing here");
 }
 
 int Fields::choice(const std::string& key) const {
@@ -63,6 +62,12 @@ int Fields::choice(const std::string& key) const {
 void Fields::forbid_both(const std::string& a, const std::string& b) const {
   if ((*this)[a] != nullptr && (*this)[b] != nullptr)
     throw InputError((*this)[b]->where(), "give `", a, "` or `", b, "`, not both");
+}
+
+SourceLocation where_missing(const YamlNode* map, const std::string& key) {
+  SourceLocation where = map == nullptr ? SourceLocation{} : map->where();
+  where.key = path_below(where.key, key);
+  return where;
 }
 
 const std::vector<YamlNode::Entry>& entries_of(const YamlNode* node) {
@@ -118,7 +123,7 @@ Formula read_formula(const YamlNode& node) {
   }
   const std::vector<std::pair<int, int>> places = places_of(node);
   return parse_formula(node.scalar, [&](std::size_t offset) {
-    return SourceLocation{node.source->name, places[offset].first, places[offset].second};
+    return SourceLocation{node.source->name, places[offset].first, places[offset].second, node.path};
   });
 }
 
@@ -190,23 +195,25 @@ std::vector<double> Numbers::array(const YamlNode& node, Shape shape) const {
     std::vector<Expr> unknown = host_.variables();
     unknown.erase(unknown.begin() + 1);  // dt is known
     if (reads_any(value, unknown))
-      throw InputError(node.where(), "this value is fixed for the whole run, so it cannot depend on t or X");
+      throw InputError(node.where(), "cannot depend on t or X, since it is fixed for the whole run");
     numbers = host_.evaluate(value, {0, spec_->time.dt});
   }
   if (!std::ranges::all_of(numbers, [](double number) { return is_finite(number); }))
-    throw InputError(node.where(), "this value is not finite");
+    throw InputError(
+        node.where(),
+        "is not finite; look for a division by zero, or the root or logarithm of a negative number");
   return numbers;
 }
 
 double Numbers::positive(const YamlNode& node) const {
   const double value = number(node);
-  if (value <= 0) throw InputError(node.where(), "this value must be positive, not ", value);
+  if (value <= 0) throw InputError(node.where(), "must be positive, not ", value);
   return value;
 }
 
 double Numbers::non_negative(const YamlNode& node) const {
   const double value = number(node);
-  if (value < 0) throw InputError(node.where(), "this value must be zero or more, not ", value);
+  if (value < 0) throw InputError(node.where(), "must be zero or more, not ", value);
   return value;
 }
 
@@ -214,8 +221,7 @@ int Numbers::integer(const YamlNode& node, int least, int most) const {
   const double value = number(node);
   const double whole = std::round(value);
   if (std::fabs(value - whole) > 1e-9 || whole < least || whole > most) {
-    throw InputError(node.where(), "this value must be a whole number from ", least, " to ", most, ", not ",
-                     value);
+    throw InputError(node.where(), "must be a whole number from ", least, " to ", most, ", not ", value);
   }
   return static_cast<int>(whole);
 }

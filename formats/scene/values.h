@@ -32,6 +32,9 @@ class Fields {
   const char* section_;
 };
 
+// The place of the map, with the path that the key would have.
+SourceLocation where_missing(const YamlNode* map, const std::string& key);
+
 const std::vector<YamlNode::Entry>& entries_of(const YamlNode* node);
 const std::vector<YamlNode::Pointer>& items_of(const YamlNode& node);
 // A list's items, or the one value that stands for a list.

@@ -79,6 +79,57 @@ TEST(SceneReader, RefusesWithFileLineAndCause) {
   EXPECT_TRUE(fails_with<InputError>([&] { parse_scene(laughs); }, {"aliases"}));
 }
 
+TEST(SceneReader, NamesTheKeysPath) {
+  const TemporaryFolder folder;
+  write_file_atomically(folder.path() / "lib.yaml", "parameters:\n  k: 2 * oops\n");
+  write_file_atomically(folder.path() / "bad.obj", "v 0 0 0\nf 1 2 3\n");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"    density: -5", "scene.yaml:5:14: bodies.a.density: must be positive, not -5"},
+      {"    density: 2 * oops", "scene.yaml:5:18: bodies.a.density: unknown name"},
+      {"    density:", ": bodies.a.density: expected a number"},
+      {"    densty: 5", ": bodies.a.densty: unknown key"},
+      {"    mesh: other", ": bodies.a.mesh: the key"},
+      {"    rotate: {axis: [0, 0, 1]}", ": bodies.a.rotate.degrees: `degrees` is missing"},
+      {"    instances: [{}, {translate: [0, oops, 0]}]", ": bodies.a.instances.1.translate.1: "},
+      {"    pins: [{select: [0], stiffness: 0}]", ": bodies.a.pins.0.stiffness: "},
+      {"    translate: [0, &low -1, 0]\n    mass: *low", "scene.yaml:5:20: bodies.a.mass: "},
+      {"    instances: [&i {velocity: [1, 0, 0]}]\n  b: {<<: *i, mesh: {line: {length: 1}}, "
+       "parameterization: static}",
+       ": bodies.b.velocity: a static body"},
+      {"    <<: [{scale: 1}, {mass: 0}]", ": bodies.a.mass: "},
+      {"include: lib.yaml", "lib.yaml:2:10: parameters.k: "},
+      {"meshes: {m: {file: none.obj}}", ": meshes.m.file: cannot read"},
+      {"meshes: {m: {file: bad.obj}}", "bad.obj:2: meshes.m.file: there is no vertex 2"}};
+  for (const auto& [yaml, message] : cases) {
+    EXPECT_TRUE(fails_with<InputError>([&, more = yaml] { parse_scene(kOneBody + more, {}, folder.path()); },
+                                       {message}));
+  }
+  const std::vector<std::pair<std::string, std::string>> overrides{
+      {"bodies.a.density=-5", ": bodies.a.density: must be positive"},
+      {"solver={newton: {tolerance: 0}}", ": solver.newton.tolerance: "},
+      {"bodies.a.mesh.box.size[1]=oops", ": bodies.a.mesh.box.size.1: "},
+      {"bodies.a.rotate.degrees=5", ": bodies.a.rotate.axis: "},
+      {"time.dt=[", ": time.dt: "}};
+  for (const auto& [assignment, message] : overrides) {
+    EXPECT_TRUE(fails_with<InputError>([given = assignment] { parse_scene(kOneBody, {given}); },
+                                       {"--set " + assignment, message}));
+  }
+}
+
+class SceneErrors : public OnDevice {};
+
+YASPS_ON_EVERY_BACKEND(LateErrors, SceneErrors);
+
+TEST_P(LateErrors, NameTheKeysPathToo) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"    energies: {stable_neo_hookean: {young: 1.0e5, poisson: 0.7}}",
+       ": bodies.a.energies.stable_neo_hookean.poisson: "},
+      {"    pins: {top: {select: [99]}}", ": bodies.a.pins.top.select: there is no vertex 99"},
+      {"joints: {j: {type: ball, between: [a, c]}}", ": joints.j.between.1: there is no body"}};
+  for (const auto& [yaml, message] : cases)
+    EXPECT_TRUE(fails_with<InputError>([&, more = yaml] { build(kOneBody + more); }, {message}));
+}
+
 TEST(SceneReader, TakesFilesAsWindowsSavesThem) {
   const std::string yaml =
       "\xEF\xBB\xBF"
