@@ -75,8 +75,8 @@ Vec3 times_compact(const CompactBlock* blocks, int count, const Float4* x) {
     Eight entries;
     std::memcpy(&entries, block.entries, sizeof(entries));
     const Floats v = load_floats(x + block.column);
-    const Eight twice = __builtin_shufflevector(v, v, 0, 1, 2, 3, 0, 1, 2, 3);
-    sums += entries * __builtin_shufflevector(twice, twice, 0, 1, 2, 0, 4, 5, 6, 5);
+    const Eight twice = YASPS_SHUFFLE(Eight, v, 0, 1, 2, 3, 0, 1, 2, 3);
+    sums += entries * YASPS_SHUFFLE(Eight, twice, 0, 1, 2, 0, 4, 5, 6, 5);
     last += block.entries[8] * x[block.column][2];
   };
   // Two sums, so that neither waits for its last addition.
