@@ -12,6 +12,7 @@
 #include <set>
 #include <system_error>
 
+#include "engine/base/bytes.h"
 #include "engine/base/error.h"
 #include "engine/base/files.h"
 #include "engine/geometry/shells.h"

@@ -1,17 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 
 #include "engine/geometry/simplex_mesh.h"
 
 namespace yasps {
-
-template <class T>
-std::string bytes_of(std::span<const T> values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
-}
 
 // Returns the count of vertices, the vertices and the tets, as bytes. TetGen may crash or never end, so it
 // runs in a child process. Throws ModelError if it fails, or if the program was built without it.

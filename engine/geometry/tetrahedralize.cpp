@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "engine/base/bytes.h"
 #include "engine/base/error.h"
 #include "engine/geometry/tetgen_process.h"
 #include "engine/geometry/topology.h"

@@ -1,7 +1,5 @@
 #include "engine/linear/chunk_layout.h"
 
-#include <metis.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "engine/base/disk_cache.h"
+#include "engine/linear/graph_partitioner.h"
 
 namespace yasps {
 namespace {
@@ -52,8 +51,8 @@ class RowGraph {
   std::vector<Rows> split(const Rows& rows, int parts) {
     if (parts <= 1) return {rows};
     for (int k = 0; k < count_of(rows); ++k) local_[rows[k]] = k;
-    std::vector<idx_t> starts{0};
-    std::vector<idx_t> edges;
+    std::vector<int> starts{0};
+    std::vector<int> edges;
     for (const int row : rows) {
       for (const int other : neighbours(row)) {
         if (other != row && local_[other] >= 0) edges.push_back(local_[other]);
@@ -62,34 +61,21 @@ class RowGraph {
     }
     for (const int row : rows) local_[row] = -1;
     // Instances of one mesh give the same graph.
-    std::vector<idx_t>& part_of =
-        known_[hash_of<idx_t>(starts) + hash_of<idx_t>(edges) + std::to_string(parts)];
-    if (part_of.empty()) part_of = partition(starts, edges, parts);
+    std::vector<int>& part_of = known_[hash_of<int>(starts) + hash_of<int>(edges) + std::to_string(parts)];
+    if (part_of.empty()) part_of = partitioner_.partition(starts, edges, parts);
     std::vector<Rows> result(parts);
     for (std::size_t k = 0; k < rows.size(); ++k) result[part_of[k]].push_back(rows[k]);
     return result;
   }
 
  private:
-  static std::vector<idx_t> partition(std::vector<idx_t>& starts, std::vector<idx_t>& edges, idx_t count) {
-    idx_t size = count_of(starts) - 1;
-    idx_t constraints = 1;
-
-    idx_t cut = 0;
-    std::vector<idx_t> part_of(size);
-    const auto method = count <= kAggregates ? METIS_PartGraphRecursive : METIS_PartGraphKway;
-    if (method(&size, &constraints, starts.data(), edges.data(), nullptr, nullptr, nullptr, &count, nullptr,
-               nullptr, nullptr, &cut, part_of.data()) != METIS_OK)
-      throw std::runtime_error("METIS could not partition the matrix");
-    return part_of;
-  }
-
   std::span<const int> neighbours(int row) const { return columns_.subspan(offsets_[row], width(row)); }
 
   std::span<const int> offsets_;
   std::span<const int> columns_;
   std::vector<int> local_;  // negative between calls
-  std::map<std::string, std::vector<idx_t>> known_;
+  std::map<std::string, std::vector<int>> known_;
+  GraphPartitioner partitioner_;
 };
 
 // Gram-Schmidt on 1, x, y and z. An axis along which the points have no extent of their own gives no mode.
