@@ -12,7 +12,11 @@ function(yasps_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;KERNELS;CUDA;USES;PRIVATE" ${ARGN})
   add_library(yasps_${name} STATIC ${ARG_SOURCES} ${ARG_KERNELS})
   add_library(yasps::${name} ALIAS yasps_${name})
-  set_target_properties(yasps_${name} PROPERTIES EXPORT_NAME ${name})
+  # They may go into a shared module, such as Python's. Nothing replaces their functions there, and a compiler
+  # that knows so inlines them as it would for a program.
+  set_target_properties(yasps_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(yasps_${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-semantic-interposition")
   if(YASPS_WITH_CUDA)
     target_sources(yasps_${name} PRIVATE ${ARG_CUDA})
     if(ARG_KERNELS)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <numeric>
 
@@ -44,7 +43,9 @@ std::vector<std::string> split(const std::string& words, const std::string& sepa
 }
 
 std::string lower_case(std::string word) {
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : word) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
   return word;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <vector>
 
 #include "engine/base/files.h"
@@ -19,7 +18,7 @@ const Jit::Kernel& Jit::request(const std::string& label, const std::string& sou
   if (is_new && !dump_folder_.empty()) {
     std::string name = label.substr(0, 100);
     std::replace_if(
-        name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+        name.begin(), name.end(), [](char c) { return !is_ascii_letter(c) && !is_ascii_digit(c); }, '_');
     name += "-" + content_hash(source).substr(0, 8) + (device_->is_cuda() ? ".cu" : ".cpp");
     std::filesystem::create_directories(dump_folder_);
     write_file_atomically(dump_folder_ / name, source);
