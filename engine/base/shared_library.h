@@ -1,6 +1,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <memory>
 #include <stdexcept>
@@ -23,6 +24,13 @@ class SharedLibrary {
     void* address = dlsym(handle_.get(), name);
     if (address == nullptr) throw std::runtime_error(dlerror());
     return reinterpret_cast<Function*>(address);
+  }
+
+  // The file that the loader took.
+  std::string path() const {
+    link_map* entry = nullptr;
+    if (dlinfo(handle_.get(), RTLD_DI_LINKMAP, &entry) != 0) throw std::runtime_error(dlerror());
+    return entry->l_name;
   }
 
  private:

@@ -7,12 +7,31 @@
 #include <future>
 #include <stdexcept>
 
+#include "engine/base/error.h"
+#include "engine/base/portable.h"
 #include "engine/device/cpu/cpu_device.h"
-#ifdef YASPS_WITH_CUDA
-#include "engine/device/cuda/cuda_device.h"
-#endif
+#include "engine/device/cuda/open_cuda.h"
 
 namespace yasps {
+namespace {
+
+void check_index(Backend backend, int index) {
+  const auto refusal = [&](const std::string& cause) {
+    return InputError({}, "there is no device ", index, ": ", cause);
+  };
+  if (backend == Backend::cpu) throw refusal("only GPUs have numbers, and the back end is the CPU");
+  std::vector<std::string> cards;
+  try {
+    cards = cuda_card_names();
+  } catch (const std::runtime_error& error) {
+    throw refusal(error.what());
+  }
+  if (index >= 0 && index < count_of(cards)) return;
+  for (int k = 0; k < count_of(cards); ++k) cards[k] = text(k, " (", cards[k], ")");
+  throw refusal("CUDA sees only " + joined(cards));
+}
+
+}  // namespace
 
 struct Device::Arena : tbb::task_arena {
   using tbb::task_arena::task_arena;
@@ -65,19 +84,23 @@ void Device::overlap(int count, const std::function<void(int)>& launch) {
   for (int k = 0; k < count; ++k) launch(k);
 }
 
-#ifndef YASPS_WITH_CUDA
-std::string cuda_unavailable_reason() { return "this program was built without the CUDA Toolkit"; }
-#endif
-
-std::unique_ptr<Device> open_device(Backend backend, int threads) {
-#ifdef YASPS_WITH_CUDA
+std::string cuda_unavailable_reason(int device_index) {
   try {
-    if (backend != Backend::cpu) return std::make_unique<CudaDevice>(threads);
-  } catch (const std::runtime_error&) {
-    if (cuda_unavailable_reason().empty()) throw;
+    open_cuda_device(1, device_index);
+  } catch (const std::runtime_error& error) {
+    return error.what();
   }
-#endif
-  if (backend == Backend::cuda) throw std::runtime_error("CUDA cannot be used: " + cuda_unavailable_reason());
+  return "";
+}
+
+std::unique_ptr<Device> open_device(Backend backend, int threads, int device_index) {
+  if (device_index != 0) check_index(backend, device_index);
+  try {
+    if (backend != Backend::cpu) return open_cuda_device(threads, device_index);
+  } catch (const std::runtime_error& error) {
+    if (backend == Backend::cuda || device_index != 0)
+      throw std::runtime_error(text("CUDA cannot be used: ", error.what()));
+  }
   return open_cpu_device(threads);
 }
 

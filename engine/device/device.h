@@ -79,10 +79,12 @@ class Device {
   std::size_t peak_bytes_ = 0;
 };
 
-// Why CUDA cannot be used, or empty if it can.
-std::string cuda_unavailable_reason();
+// Why CUDA cannot be used on that card, or empty if a kernel has just been compiled and run there.
+std::string cuda_unavailable_reason(int device_index = 0);
 
-// `automatic` is CUDA where it can be used. `threads` of 0 means one for each core.
-std::unique_ptr<Device> open_device(Backend backend = Backend::automatic, int threads = 0);
+// `automatic` is CUDA where it can be used. `threads` of 0 means one for each core. `device_index` is CUDA's
+// number of the card. Any but 0 asks for a GPU, and throws InputError if there is no such card.
+std::unique_ptr<Device> open_device(Backend backend = Backend::automatic, int threads = 0,
+                                    int device_index = 0);
 
 }  // namespace yasps

@@ -61,6 +61,7 @@ class CudaRunner final : public CgRunner {
     }
     first_slices_.upload(firsts);
     resident_ = gpu_.most_shared_memory() >= kResidentBytes + 3072;
+    const auto visit = gpu_.card().visit();
     cuda::check(
         cudaFuncSetAttribute(solve_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes()));
     cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks_, solve_kernel, kChunkRows,

@@ -1,6 +1,7 @@
 // A small copy is a kernel, which starts and ends sooner than one by the copy engines.
 
 #include <cstring>
+#include <stdexcept>
 
 #include "engine/device/cuda/loops.cuh"
 
@@ -33,17 +34,21 @@ bool is_on_card(const void* memory) {
 }  // namespace
 
 // All kernels are built for the same cards, so any one tells.
-bool cuda::has_kernels() {
+bool cuda::has_kernels(const Card& card) {
+  const auto visit = card.visit();
   cudaFuncAttributes attributes;
   cudaFuncGetAttributes(&attributes, for_each_kernel<CopyWords>);
   const cudaError_t status = cudaGetLastError();
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) return false;
+  if (status == cudaErrorUnsupportedPtxVersion)
+    throw std::runtime_error("the NVIDIA driver is too old for this Toolkit's PTX; update it");
   check(status);
   return true;
 }
 
 void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
+  const auto visit = card_->visit();
   const bool from_card = is_on_card(from);
   const bool to_card = is_on_card(to);
   if (from_card && bytes <= (to_card ? kSmallCopy : kSmallRead) &&

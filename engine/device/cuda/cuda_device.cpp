@@ -23,35 +23,10 @@ class Scoped {
   T old_;
 };
 
-int capability_of(const cudaDeviceProp& card) { return 10 * card.major + card.minor; }
-
-cudaDeviceProp usable_card() {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
-    throw std::runtime_error("no NVIDIA driver is loaded");
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-  cudaDeviceProp card{};
-  cuda::check(cudaGetDeviceProperties(&card, 0));
-  if (!cuda::has_kernels()) {
-    throw std::runtime_error(text("this build has no kernels for the ", card.name,
-                                  "; build with -DCMAKE_CUDA_ARCHITECTURES=", capability_of(card)));
-  }
-  int cooperates = 0;
-  cuda::check(cudaDeviceGetAttribute(&cooperates, cudaDevAttrCooperativeLaunch, 0));
-  if (cooperates == 0)
-    throw std::runtime_error(text("the ", card.name, " cannot launch cooperative kernels"));
-  return card;
-}
-
 }  // namespace
 
-void cuda::check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(text("CUDA failed: ", cudaGetErrorString(status)));
-}
-
-cuda::Stream::Stream(unsigned flags, bool urgent) {
+cuda::Stream::Stream(const Card& card, unsigned flags, bool urgent) : card_(card) {
+  const auto visit = card_.visit();
   int least = 0;
   int greatest = 0;
   check(cudaDeviceGetStreamPriorityRange(&least, &greatest));
@@ -60,28 +35,22 @@ cuda::Stream::Stream(unsigned flags, bool urgent) {
 }
 
 cuda::Stream::~Stream() {
+  const auto visit = card_.visit();
   cudaEventDestroy(mark_);
   cudaStreamDestroy(stream_);
 }
 
-void cuda::Stream::mark() { check(cudaEventRecord(mark_, stream_)); }
+void cuda::Stream::mark() { check(cudaEventRecord(mark_, CurrentStream(card_, stream_))); }
 
-void cuda::Stream::await(const Stream& other) { check(cudaStreamWaitEvent(stream_, other.mark_)); }
-
-std::string cuda_unavailable_reason() {
-  try {
-    const Nvrtc compiler(capability_of(usable_card()));
-  } catch (const std::runtime_error& error) {
-    return error.what();
-  }
-  return "";
+void cuda::Stream::await(const Stream& other) {
+  check(cudaStreamWaitEvent(CurrentStream(card_, stream_), other.mark_));
 }
 
-CudaDevice::CudaDevice(int threads)
-    : Device(threads), properties_(usable_card()), nvrtc_(capability_of(properties_)) {}
+CudaDevice::CudaDevice(int threads, std::shared_ptr<const cuda::Card> card, const cudaDeviceProp& properties,
+                       Nvrtc nvrtc)
+    : Device(threads), card_(std::move(card)), properties_(properties), nvrtc_(std::move(nvrtc)) {}
 
 LoadedKernel CudaDevice::load(const std::string& binary, const std::filesystem::path& /*scratch*/) {
-  cuda::check(cudaSetDevice(0));  // makes the runtime's context current on this thread
   return generated_->load(binary);
 }
 
@@ -112,12 +81,13 @@ int* CudaDevice::fresh_counters() {
 }
 
 void CudaDevice::fill(void* memory, int byte, std::size_t bytes) {
-  if (bytes > 0) cuda::check(cudaMemsetAsync(memory, byte, bytes, stream_));
+  if (bytes > 0) cuda::check(cudaMemsetAsync(memory, byte, bytes, stream()));
 }
 
-void CudaDevice::synchronize() { cuda::check(cudaStreamSynchronize(stream_)); }
+void CudaDevice::synchronize() { cuda::check(cudaStreamSynchronize(stream())); }
 
 void* CudaDevice::allocate_memory(std::size_t bytes) {
+  const auto visit = card_->visit();
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
@@ -131,6 +101,7 @@ void* CudaDevice::allocate_memory(std::size_t bytes) {
 
 // Kernels may still be using it, and CUDA does not promise to wait for them.
 void CudaDevice::release_memory(void* memory) noexcept {
+  const auto visit = card_->visit();
   cudaDeviceSynchronize();
   cudaFree(memory);
 }

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "engine/device/buffer.h"
+#include "engine/device/cuda/card.h"
 #include "engine/device/cuda/generated_kernels.h"
 #include "engine/device/cuda/mailbox.h"
 #include "engine/device/cuda/nvrtc.h"
@@ -12,14 +13,12 @@
 namespace yasps {
 
 namespace cuda {
-// Throws unless `status` is success.
-void check(cudaError_t status);
 // Whether the fixed kernels were built for the card.
-bool has_kernels();
+bool has_kernels(const Card& card);
 
 class Stream {
  public:
-  Stream(unsigned flags, bool urgent);
+  Stream(const Card& card, unsigned flags, bool urgent);
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -31,16 +30,17 @@ class Stream {
   void await(const Stream& other);
 
  private:
+  const Card& card_;
   cudaStream_t stream_ = nullptr;
   cudaEvent_t mark_ = nullptr;
 };
 }  // namespace cuda
 
-// The first visible GPU. Its work is in order with that of CUDA's default stream.
+// One GPU. Its work is in order with that of CUDA's default stream.
 class CudaDevice final : public Device {
  public:
-  // Throws std::runtime_error if there is none that can be used.
-  explicit CudaDevice(int threads);
+  CudaDevice(int threads, std::shared_ptr<const cuda::Card> card, const cudaDeviceProp& properties,
+             Nvrtc nvrtc);
 
   Backend backend() const override { return Backend::cuda; }
   std::string name() const override { return properties_.name; }
@@ -62,8 +62,10 @@ class CudaDevice final : public Device {
   }
   LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override;
 
-  // For the kernels that are launched next.
-  cudaStream_t stream() const { return stream_; }
+  // For the kernels that are launched next. Call it among a launch's arguments, and keep no cudaStream_t.
+  cuda::CurrentStream stream() const { return {*card_, stream_}; }
+  // Any other call to CUDA needs a visit to this.
+  const cuda::Card& card() const { return *card_; }
   template <class T>
   cuda::Mail<T> open_mail() {
     return mailbox_.open<T>();
@@ -82,13 +84,14 @@ class CudaDevice final : public Device {
   void* allocate_memory(std::size_t bytes) override;
   void release_memory(void* memory) noexcept override;
 
+  std::shared_ptr<const cuda::Card> card_;
   cudaDeviceProp properties_;
   Nvrtc nvrtc_;
 
   // Work that is done in order, and the memory that it may reuse for that reason.
   struct Lane {
-    Lane(Device& device, unsigned flags, bool urgent)
-        : stream(flags, urgent), counters(device), scratch(device) {}
+    Lane(CudaDevice& device, unsigned flags, bool urgent)
+        : stream(device.card(), flags, urgent), counters(device), scratch(device) {}
 
     cuda::Stream stream;
     Buffer<int> counters;
@@ -102,8 +105,9 @@ class CudaDevice final : public Device {
 
   Lane* lane_ = &main_;
   cudaStream_t stream_ = main_.stream.handle();
-  cuda::Mailbox mailbox_;
-  std::shared_ptr<cuda::GeneratedKernels> generated_ = std::make_shared<cuda::GeneratedKernels>(stream_);
+  cuda::Mailbox mailbox_{*card_};
+  std::shared_ptr<cuda::GeneratedKernels> generated_ =
+      std::make_shared<cuda::GeneratedKernels>(card_, stream_);
 };
 
 }  // namespace yasps

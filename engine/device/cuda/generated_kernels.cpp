@@ -2,28 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 #include <utility>
-
-#include "engine/base/text.h"
 
 // `symbol` is in the driver that `driver_` holds.
 #define YASPS_FROM_DRIVER(symbol) driver_.find<decltype(symbol)>(#symbol)
 
 namespace yasps::cuda {
-namespace {
-
-void check_driver(CUresult status) {
-  if (status != CUDA_SUCCESS) throw std::runtime_error(text("the CUDA driver failed with code ", status));
-}
-
-}  // namespace
 
 LoadedKernel GeneratedKernels::load(const std::string& image) {
+  const auto visit = card_->visit();
   CUmodule loaded = nullptr;
   check_driver(YASPS_FROM_DRIVER(cuModuleLoadData)(&loaded, image.data()));
   const std::shared_ptr<CUmod_st> module(
       loaded, [self = shared_from_this(), unload = YASPS_FROM_DRIVER(cuModuleUnload)](CUmodule old) {
+        const auto last_visit = self->card_->visit();
         self->graphs_.clear();
         unload(old);
       });
@@ -47,6 +39,7 @@ void GeneratedKernels::describe(Call call, const Visit& visit) {
 }
 
 void GeneratedKernels::launch(const Call& call) const {
+  const auto visit = card_->visit();
   describe(call, [&](const CUDA_KERNEL_NODE_PARAMS& node) {
     return launch_kernel_(node.func, node.gridDimX, 1, 1, node.blockDimX, 1, 1, 0, *stream_,
                           node.kernelParams, nullptr);
@@ -73,6 +66,7 @@ void GeneratedKernels::launch_together(const std::function<void()>& launch) {
   batch_.emplace();
   launch();
   const std::vector<Call> calls = *std::exchange(batch_, std::nullopt);
+  const auto visit = card_->visit();
   std::vector<CUfunction> functions(calls.size());
   std::ranges::transform(calls, functions.begin(), &Call::function);
   if (!graphs_.contains(functions)) graphs_.emplace(functions, make_graph(calls));

@@ -1,23 +1,21 @@
 #pragma once
 
-#include <cuda.h>
-
 #include <functional>
 #include <map>
 #include <optional>
 #include <vector>
 
-#include "engine/base/shared_library.h"
+#include "engine/device/cuda/card.h"
 #include "engine/device/device.h"
 
 namespace yasps::cuda {
 
-// Loads and launches generated kernels. The driver is opened at run time, so that the program starts on
-// machines that have none.
+// Loads and launches generated kernels.
 class GeneratedKernels : public std::enable_shared_from_this<GeneratedKernels> {
  public:
   // Kernels go to whichever stream `stream` is at their launch.
-  explicit GeneratedKernels(const CUstream& stream) : stream_(&stream) {}
+  GeneratedKernels(std::shared_ptr<const Card> card, const CUstream& stream)
+      : card_(std::move(card)), stream_(&stream) {}
 
   LoadedKernel load(const std::string& image);
   // The kernels that `launch` starts become the branches of one graph, which the host launches sooner than it
@@ -46,7 +44,8 @@ class GeneratedKernels : public std::enable_shared_from_this<GeneratedKernels> {
   void launch(const Call& call) const;
   Graph make_graph(const std::vector<Call>& calls) const;
 
-  SharedLibrary driver_{"libcuda.so.1"};
+  std::shared_ptr<const Card> card_;
+  const SharedLibrary& driver_ = card_->driver();
   decltype(cuLaunchKernel)* launch_kernel_ = driver_.find<decltype(cuLaunchKernel)>("cuLaunchKernel");
   decltype(cuGraphLaunch)* launch_graph_ = driver_.find<decltype(cuGraphLaunch)>("cuGraphLaunch");
   decltype(cuGraphExecKernelNodeSetParams)* set_node_ =

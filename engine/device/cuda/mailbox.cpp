@@ -4,15 +4,17 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "engine/device/cuda/cuda_device.h"
-
 namespace yasps::cuda {
 
-Mailbox::Mailbox() {
+Mailbox::Mailbox(const Card& card) : card_(card) {
+  const auto visit = card_.visit();
   check(cudaHostAlloc(reinterpret_cast<void**>(&memory_), sizeof(Memory), cudaHostAllocMapped));
 }
 
-Mailbox::~Mailbox() { cudaFreeHost(memory_); }
+Mailbox::~Mailbox() {
+  const auto visit = card_.visit();
+  cudaFreeHost(memory_);
+}
 
 // Stamps start afresh before they could repeat.
 unsigned Mailbox::next_stamp() {
@@ -30,7 +32,7 @@ void Mailbox::await_stamps(int slots, cudaStream_t stream) const {
     for (unsigned looks = 1; !has_come(); ++looks) {
       if (looks % kLooksPerQuery != 0) continue;
       // A kernel that has failed never posts.
-      const cudaError_t status = cudaStreamQuery(stream);
+      const cudaError_t status = cudaStreamQuery(CurrentStream(card_, stream));
       if (status == cudaErrorNotReady) continue;
       check(status);
       if (!has_come()) throw std::logic_error("a kernel ended without its result");

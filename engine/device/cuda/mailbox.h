@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <cstddef>
+
+#include "engine/device/cuda/card.h"
 
 namespace yasps::cuda {
 
@@ -28,7 +28,7 @@ class Mailbox {
   static constexpr int kSlots = 1024;
   static constexpr std::size_t kLargestValue = 128;
 
-  Mailbox();
+  explicit Mailbox(const Card& card);
   ~Mailbox();
   Mailbox(const Mailbox&) = delete;
   Mailbox& operator=(const Mailbox&) = delete;
@@ -55,6 +55,7 @@ class Mailbox {
   unsigned next_stamp();
   void await_stamps(int slots, cudaStream_t stream) const;
 
+  const Card& card_;
   Memory* memory_ = nullptr;
   unsigned stamp_ = 0;
 };

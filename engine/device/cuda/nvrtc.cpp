@@ -14,29 +14,47 @@ namespace yasps {
 namespace {
 
 // The Toolkit that the program was built with, if it is here; otherwise wherever the loader looks.
-std::string library_name() {
+SharedLibrary open_nvrtc() {
   const std::filesystem::path built_with = YASPS_NVRTC_LIBRARY;
-  return std::filesystem::exists(built_with) ? built_with : built_with.filename();
+  std::error_code unknown;
+  try {
+    return SharedLibrary(std::filesystem::exists(built_with, unknown) ? built_with : built_with.filename());
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(
+        text(error.what(), "; install the CUDA Toolkit's NVRTC, or add its folder to LD_LIBRARY_PATH"));
+  }
 }
 
 }  // namespace
 
-Nvrtc::Nvrtc(int capability) : library_(library_name()) {
+Nvrtc::Nvrtc(int capability) : library_(open_nvrtc()) {
+  // NVRTC asks the loader for its builtins by name alone. That finds them in a folder that the loader does
+  // not search only if they are open already.
+  const std::filesystem::path builtins =
+      std::filesystem::canonical(library_.path()).replace_filename("libnvrtc-builtins.so." + version());
+  if (std::filesystem::exists(builtins)) builtins_.emplace(builtins);
+
   int count = 0;
   YASPS_NVRTC(nvrtcGetNumSupportedArchs)(&count);
   std::vector<int> ascending(count);
   YASPS_NVRTC(nvrtcGetSupportedArchs)(ascending.data());
   for (const int supported : ascending) target_ = supported <= capability ? supported : target_;
-  if (target_ == 0)
-    throw std::runtime_error(text("the card (sm_", capability, ") is too old for this NVRTC"));
+  if (target_ == 0) {
+    throw std::runtime_error(text("CUDA ", version(), " cannot compile for the card (sm_", capability,
+                                  "); build with an older Toolkit"));
+  }
   knows_card_ = target_ == capability;
 }
 
-std::string Nvrtc::identity() const {
+std::string Nvrtc::version() const {
   int major = 0;
   int minor = 0;
   YASPS_NVRTC(nvrtcVersion)(&major, &minor);
-  return text("nvrtc ", major, ".", minor, " c++17 ", knows_card_ ? "sm_" : "compute_", target_);
+  return text(major, ".", minor);
+}
+
+std::string Nvrtc::identity() const {
+  return text("nvrtc ", version(), " c++17 ", knows_card_ ? "sm_" : "compute_", target_);
 }
 
 std::string Nvrtc::compile(const std::string& source) const {

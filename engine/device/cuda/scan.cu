@@ -28,6 +28,7 @@ __global__ void __launch_bounds__(kScanThreads) small_scan_kernel(int* values, i
 
 void CudaDevice::exclusive_scan(int* values, int count) {
   if (count == 0) return;
+  const auto visit = card_->visit();
   if (count <= kScanThreads * kPerThread) {
     small_scan_kernel<<<1, kScanThreads, 0, stream_>>>(values, count);
     return cuda::check(cudaGetLastError());

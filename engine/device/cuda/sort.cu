@@ -7,6 +7,7 @@ namespace yasps {
 void CudaDevice::sort(Key* keys, int* values, int count, int bits) {
   if (count <= 1) return;
   if (count <= cuda::kSmallSort) return cuda::small_sort(*this, keys, values, count, bits);
+  const auto visit = card_->visit();
   cub::DoubleBuffer<Key> key_pair(keys, nullptr);
   cub::DoubleBuffer<int> value_pair(values, nullptr);
   std::size_t work_bytes = 0;
