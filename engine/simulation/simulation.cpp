@@ -45,6 +45,7 @@ class Simulation::Parts {
   FieldReport fields;
   Stepper stepper;
   int frame = 0;
+  bool is_monitored = false;
   StepStatistics last_frame;
   StepStatistics totals;
 };
@@ -54,7 +55,23 @@ Simulation::Simulation(SceneSpec spec, Jit& jit, Warn warn)
 
 Simulation::~Simulation() = default;
 
+void Simulation::monitor(StepMonitor monitor) {
+  parts_->is_monitored = true;
+  parts_->stepper.monitor(std::move(monitor));
+}
+
 void Simulation::advance() {
+  if (!parts_->is_monitored) return take_steps();
+  const SavedState start = save();
+  try {
+    take_steps();
+  } catch (...) {
+    restore(start);
+    throw;
+  }
+}
+
+void Simulation::take_steps() {
   const TimeSpec& time = parts_->spec.time;
   for (int substep = 1; substep <= time.substeps; ++substep) {
     const double end = (static_cast<double>(parts_->frame) * time.substeps + substep) * time.dt;

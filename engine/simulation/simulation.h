@@ -24,6 +24,9 @@ class Simulation {
 
   // A step that fails is retried in halves. Throws SolverError if that fails too.
   void advance();
+  // `monitor` is called many times within each step. If it throws, `advance` passes that on, and the
+  // simulation is back at its last frame.
+  void monitor(StepMonitor monitor);
   // The last frame reached.
   int frame_number() const;
   // Its forces are known only once it has been simulated, not after `restore`.
@@ -61,6 +64,8 @@ class Simulation {
   std::vector<DerivativeReport> check_derivatives();
 
  private:
+  void take_steps();
+
   class Parts;
   std::unique_ptr<Parts> parts_;
 };

@@ -16,6 +16,15 @@ struct NewtonRecord {
 
 using NewtonObserver = std::function<void(const NewtonRecord&)>;
 
+// How far the present step has come.
+struct StepProgress {
+  double time;             // at its end, in seconds
+  double step;             // its length, which is less than dt if it is being retried
+  long newton_iterations;  // so far
+};
+
+using StepMonitor = std::function<void(const StepProgress&)>;
+
 // Work done, summed over steps.
 struct StepStatistics {
   long newton_iterations = 0;

@@ -167,6 +167,7 @@ void Newton::fail(const std::string& cause, const Bound& bound) const {
 }
 
 LinearReport Newton::find_direction(const Plan& plan, bool reuse_hessian) {
+  if (monitor_) monitor_({context_->clock().time, context_->clock().step, statistics_->newton_iterations});
   ++statistics_->newton_iterations;
   if (damping_ != nullptr) damping_->anchor();
   {

@@ -26,6 +26,7 @@ class Newton {
 
   // It is called after each iteration's move, if the scene traces.
   void observe(NewtonObserver observer) { observer_ = std::move(observer); }
+  void monitor(StepMonitor monitor) { monitor_ = std::move(monitor); }
   // Moves toward the least of `guess`, a minimizer over the bodies' targets, if that lowers the energy.
   void start_from(Minimizer& guess);
   // Returns the number of iterations, or nothing if the limit was reached first. Throws StepFailure.
@@ -85,6 +86,7 @@ class Newton {
   StepStatistics* statistics_;
   std::optional<LookAhead> look_ahead_;
   NewtonObserver observer_;
+  StepMonitor monitor_;
   LinearOptions linear_;
   Buffer<Vec3> start_;
   Buffer<Vec3> end_;

@@ -27,6 +27,7 @@ class Stepper {
   Handles* handles() { return handles_ ? &*handles_ : nullptr; }
   const Constraints& constraints() const { return constraints_; }
   void observe(NewtonObserver observer) { newton_->observe(std::move(observer)); }
+  void monitor(StepMonitor monitor) { newton_->monitor(std::move(monitor)); }
   // Finds the contacts anew. False if no step could start from the present state.
   bool can_start();
   ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
