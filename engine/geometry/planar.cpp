@@ -3,8 +3,33 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/geometry/topology.h"
 
 namespace yasps {
+namespace {
+
+// Of a mesh's width: what five significant digits, or a turn in single precision, leave in z.
+constexpr double kRoundingShare = 1e-4;
+
+bool has_only_decimals(const std::vector<Vec3>& vertices, double unit) {
+  return std::ranges::all_of(flat(vertices), [&](double value) {
+    return std::fabs(value / unit - std::round(value / unit)) < 1e-6;
+  });
+}
+
+// The greatest depth in z that an exporter's rounding explains. That is more than the usual share in a small
+// mesh that lies far from the origin in single precision, or that is written with four to nine decimals.
+double rounding_of(const std::vector<Vec3>& vertices, const Bounds& bounds) {
+  const double width = std::max(bounds.size().x, bounds.size().y);
+  double last_digits = 1e-6 * std::max(max_abs(bounds.low), max_abs(bounds.high));
+  for (int decimals = 4; decimals <= 9; ++decimals) {
+    const double unit = std::pow(10.0, -decimals);
+    if (2.5 * unit > last_digits && has_only_decimals(vertices, unit)) last_digits = 2.5 * unit;
+  }
+  return std::clamp(last_digits, kRoundingShare * width, 0.01 * width);
+}
+
+}  // namespace
 
 std::vector<Edge> orient_planar(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
   std::vector<std::pair<Edge, int>> sides;
@@ -37,6 +62,23 @@ double winding_number(std::span<const Vec3> vertices, std::span<const Edge> outl
     angle += std::atan2(cross(a, b).z, dot(a, b));
   }
   return angle / (2 * kPi);
+}
+
+void flatten_onto_plane(SimplexMesh& mesh) {
+  if (!mesh.tets.empty())
+    throw ModelError("a planar scene has no tets; give it a mesh of triangles in the xy plane");
+  const Bounds bounds = used_bounds(mesh);
+  const Vec3 size = bounds.size();
+  if (size.z > rounding_of(mesh.vertices, bounds)) {
+    const double rounding = kRoundingShare * max_abs(size);
+    const char* plane = size.y <= rounding ? "xz" : (size.x <= rounding ? "yz" : nullptr);
+    throw ModelError(
+        "in a planar scene a mesh must lie in the xy plane, but this one is ", size.z, " m deep in z",
+        plane == nullptr
+            ? text(", which is more than rounding in a mesh ", std::max(size.x, size.y), " m across")
+            : text("; it lies in the ", plane, " plane, so export it with another axis up"));
+  }
+  for (Vec3& vertex : mesh.vertices) vertex.z = 0;
 }
 
 SimplexMesh make_disc(double radius, int rings) {

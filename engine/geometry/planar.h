@@ -18,4 +18,7 @@ double winding_number(std::span<const Vec3> vertices, std::span<const Edge> outl
 // Rings of 6, 12, 18, ... vertices around one at the centre.
 SimplexMesh make_disc(double radius, int rings);
 
+// Sets every z to 0. Throws ModelError if they differ by more than an exporter's rounding.
+void flatten_onto_plane(SimplexMesh& mesh);
+
 }  // namespace yasps

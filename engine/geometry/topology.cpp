@@ -131,4 +131,12 @@ std::vector<int> used_vertices(std::span<const int> cells) {
   return used;
 }
 
+Bounds used_bounds(const SimplexMesh& mesh) {
+  Bounds bounds;
+  for (const std::span<const int> cells : {flat(mesh.tets), flat(mesh.triangles), flat(mesh.edges)}) {
+    for (const int v : cells) bounds = bounds + Bounds{mesh.vertices[v], mesh.vertices[v]};
+  }
+  return bounds.low.x <= bounds.high.x ? bounds : bounds_of(mesh.vertices);
+}
+
 }  // namespace yasps

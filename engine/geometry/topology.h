@@ -51,4 +51,7 @@ std::vector<int> spatial_order(std::span<const Vec3> points);
 // The vertices that some cell uses, ascending.
 std::vector<int> used_vertices(std::span<const int> cells);
 
+// Vertices in no cell do not count, unless there are only points.
+Bounds used_bounds(const SimplexMesh& mesh);
+
 }  // namespace yasps

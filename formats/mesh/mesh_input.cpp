@@ -53,6 +53,14 @@ std::string_view MeshInput::word() {
   return word;
 }
 
+long MeshInput::words_left() const {
+  long count = 0;
+  char before = ' ';
+  for (const char letter : line_.substr(0, line_.find('#')))
+    count += is_blank(std::exchange(before, letter)) && !is_blank(letter) ? 1 : 0;
+  return count;
+}
+
 std::string_view MeshInput::rest_of_line() {
   const std::string_view rest = std::exchange(line_, {});
   return rest.substr(0, rest.find_last_not_of(" \t") + 1);
@@ -79,6 +87,22 @@ Number MeshInput::parse(bool only_finite) {
 
 template double MeshInput::parse(bool);
 template long MeshInput::parse(bool);
+
+Vec3 MeshInput::point_on_line() {
+  if (is_binary) return point<double>();
+  Vec3 result{number(), number(), 0};
+  if (!line_is_done()) {
+    result.z = number();
+  } else if (line_without_z_ == 0) {
+    line_without_z_ = line_number_;
+  }
+  has_depth_ = has_depth_ || result.z != 0;
+  if (has_depth_ && line_without_z_ != 0) {
+    throw InputError({name_, line_without_z_},
+                     "this point has two coordinates, but others have a z; give it a third");
+  }
+  return result;
+}
 
 std::string_view MeshInput::take(std::size_t bytes) {
   if (bytes > rest_.size()) fail("the file ends too soon");

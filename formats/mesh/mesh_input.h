@@ -23,6 +23,7 @@ class MeshInput {
   // Empty at the end of the line.
   std::string_view word();
   std::string_view peek_word() const;
+  long words_left() const;
   // What is left of the line, with its comment and without blanks at its ends.
   std::string_view rest_of_line();
   double number() { return parse<double>(); }
@@ -51,6 +52,9 @@ class MeshInput {
     if (!is_finite(result)) fail("a coordinate is not finite");
     return result;
   }
+  // A point that starts with the next number. In text a planar mesh may leave z out, but a file in which some
+  // points lack it and others rise from the plane is damaged.
+  Vec3 point_on_line();
   std::string_view take(std::size_t bytes);
   // Makes the last byte of the present line's end unread again.
   void put_back() { rest_ = {rest_.data() - 1, rest_.size() + 1}; }
@@ -80,6 +84,8 @@ class MeshInput {
   std::string name_;
   int line_number_ = 0;
   std::string promise_;
+  int line_without_z_ = 0;  // the first, or 0
+  bool has_depth_ = false;
 };
 
 // A word of a file, fit to stand in a message.

@@ -4,6 +4,7 @@
 
 #include "engine/geometry/generators.h"
 #include "engine/geometry/planar.h"
+#include "engine/geometry/topology.h"
 #include "formats/mesh/mesh_file.h"
 
 namespace yasps {
@@ -70,15 +71,6 @@ MeshFileOptions read_file_options(const Fields& fields, const Numbers& numbers) 
     options.welds = !is_flag(*node) || read_flag(*node);
   }
   return options;
-}
-
-// Vertices in no cell do not count, unless there are only points.
-Bounds used_bounds(const SimplexMesh& mesh) {
-  Bounds bounds;
-  for (const std::span<const int> cells : {flat(mesh.tets), flat(mesh.triangles), flat(mesh.edges)}) {
-    for (const int v : cells) bounds = bounds + Bounds{mesh.vertices[v], mesh.vertices[v]};
-  }
-  return bounds.low.x <= bounds.high.x ? bounds : bounds_of(mesh.vertices);
 }
 
 SimplexMesh read_source(const std::string& kind, const Fields& mesh, const Numbers& numbers,
