@@ -6,7 +6,7 @@ yasps_library(formats
           scene/body_reader.cpp scene/definitions_reader.cpp scene/document.cpp scene/fingerprint.cpp
           scene/link_reader.cpp scene/mesh_reader.cpp scene/motion_reader.cpp scene/output_reader.cpp
           scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
-          scene/view_reader.cpp
+          scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
   USES simulation
   PRIVATE nlohmann_json::nlohmann_json yaml-cpp ${TINYOBJ_LIBRARY})
 file(GLOB library CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/assets/library/*.yaml")
