@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "engine/geometry/near_pairs.h"
 #include "engine/geometry/polygon.h"
@@ -79,14 +80,11 @@ void pick(FileMesh& file, const std::vector<std::string>& objects) {
 // The first of each cluster of near vertices stands for it. Returns how many cells collapsed.
 std::size_t weld(FileMesh& file, double distance) {
   const std::vector<Vec3>& x = file.vertices;
-  std::vector<int> order(x.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto key = [&](int v) { return std::tie(x[v].x, x[v].y, x[v].z); };
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return key(a) < key(b); });
+  std::vector<std::array<double, 3>> places;
+  places.reserve(x.size());
+  for (const Vec3& vertex : x) places.push_back({vertex.x, vertex.y, vertex.z});
   // Equal vertices go first, since a thousand at one place would make half a million pairs.
-  std::vector<int> kept(x.size());
-  for (std::size_t k = 0; k < order.size(); ++k)
-    kept[order[k]] = k > 0 && key(order[k]) == key(order[k - 1]) ? kept[order[k - 1]] : order[k];
+  std::vector<int> kept = first_places(places);
   renumber(file, kept);
 
   kept.resize(x.size());
@@ -99,13 +97,13 @@ std::size_t weld(FileMesh& file, double distance) {
                        [](FileCell cell) { return count_of(used_vertices(corners_of(cell))) < cell.size; });
 }
 
-std::map<std::string, std::vector<int>> groups_of(FileMesh& file) {
+VertexGroups groups_of(FileMesh& file) {
   std::vector<std::vector<int>> labelled(file.labels.size());
   for (FileCell& cell : file.cells) {
     if (!file.labels[cell.label].parts.empty())
       std::ranges::copy(corners_of(cell), std::back_inserter(labelled[cell.label]));
   }
-  std::map<std::string, std::vector<int>> groups;
+  VertexGroups groups;
   std::size_t entries = 0;
   for (std::size_t label = 0; label < labelled.size(); ++label) {
     const std::vector<int> vertices = used_vertices(labelled[label]);
@@ -119,16 +117,52 @@ std::map<std::string, std::vector<int>> groups_of(FileMesh& file) {
   return groups;
 }
 
+std::optional<VertexGroups> former_groups_of(FileMesh& file) {
+  bool differs = false;
+  for (FileMesh::Label& label : file.labels) {
+    if (label.former_parts) label.parts = *label.former_parts;
+    differs = differs || label.former_parts;
+  }
+  return differs ? std::optional(groups_of(file)) : std::nullopt;
+}
+
 // Gmsh 2.2 writes a cell once for each of its physical groups, reversed if that group has it so. The first
-// stays.
-void drop_repeated_cells(std::vector<FileCell>& cells) {
-  std::vector<std::pair<Tet, int>> keys;
-  for (const FileCell& cell : cells) std::ranges::sort(keys.emplace_back(cell.corners, count_of(keys)).first);
-  std::ranges::sort(keys);
-  for (std::size_t k = 1; k < keys.size(); ++k) {
-    if (keys[k].first == keys[k - 1].first) cells[keys[k].second].size = 0;
+// stays. Returns how many of those that went were in no other group.
+int merge_cells_of_groups(std::vector<FileCell>& cells) {
+  std::vector<Tet> keys;
+  for (const FileCell& cell : cells) std::ranges::sort(keys.emplace_back(cell.corners));
+  const std::vector<int> first = first_places(keys);
+  int repeats = 0;
+  for (int c = 0; c < count_of(cells); ++c) {
+    if (first[c] == c) continue;
+    cells[c].size = 0;
+    repeats += cells[c].label == cells[first[c]].label ? 1 : 0;
   }
   std::erase_if(cells, [](const FileCell& cell) { return cell.size == 0; });
+  return repeats;
+}
+
+// The places, among the triangles, of those whose polygon has the corners of an earlier one.
+std::vector<int> triangles_of_repeated_polygons(const std::vector<FileCell>& cells) {
+  std::vector<std::vector<int>> corners;
+  std::vector<std::pair<int, int>> polygon_of_triangle;
+  int triangle = 0;
+  int last = -1;
+  for (const FileCell& cell : cells) {
+    if (cell.polygon >= 0) {
+      if (std::exchange(last, cell.polygon) != cell.polygon) corners.emplace_back();
+      corners.back().insert(corners.back().end(), cell.corners.begin(), cell.corners.begin() + 3);
+      polygon_of_triangle.emplace_back(triangle, count_of(corners) - 1);
+    }
+    triangle += cell.size == 3 ? 1 : 0;
+  }
+  for (std::vector<int>& polygon : corners) sort_unique(polygon);
+  const std::vector<int> first = first_places(corners);
+  std::vector<int> repeated;
+  for (const auto& [place, polygon] : polygon_of_triangle) {
+    if (first[polygon] != polygon) repeated.push_back(place);
+  }
+  return repeated;
 }
 
 }  // namespace
@@ -143,8 +177,10 @@ void FileMesh::add_polygon(std::span<const int> corners, std::span<const int> uv
   if (corners.size() < 3 || corners.size() > kMostPolygonCorners)
     throw InputError(where(), "a face has ", corners.size(), " corners; it needs from 3 to ",
                      kMostPolygonCorners);
+  const int polygon = corners.size() > 3 ? count_of(cells) : -1;
   for (const auto& [a, b, c] : triangulate_polygon(vertices, corners)) {
     add_cell(std::array{corners[a], corners[b], corners[c]}, label);
+    cells.back().polygon = polygon;
     if (!uv_corners.empty()) cells.back().uvs = {uv_corners[a], uv_corners[b], uv_corners[c]};
   }
 }
@@ -155,8 +191,13 @@ int FileMesh::numbered_label(double number) {
   return entry->second;
 }
 
-SimplexMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Warn& note) {
+ListedMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Warn& note) {
   if (file.vertices.empty()) throw ModelError("it has no vertices");
+  std::ranges::for_each(file.notes, note);
+  if (file.unlisted_points > 0 && options.objects.empty())
+    note(text(file.unlisted_points,
+              " of its vertices are in no `p` line, but are points too; to leave them out, pick a group with "
+              "`object`"));
   if (!options.objects.empty()) pick(file, options.objects);
   if (!options.objects.empty() || file.is_second_order) drop_unused_vertices(file);
   if (file.is_second_order) note("its elements are of a higher order; only their corners are used");
@@ -170,11 +211,15 @@ SimplexMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const W
 
   SimplexMesh mesh{
       .groups = groups_of(file), .uvs = std::move(file.uvs), .region_names = std::move(file.region_names)};
+  std::optional<VertexGroups> former_groups = former_groups_of(file);
   mesh.vertices = std::move(file.vertices);
   const int size = largest_size(file.cells);
   if (file.marks_with_cells) {
     std::erase_if(file.cells, [&](const FileCell& cell) { return cell.size < size; });
-    drop_repeated_cells(file.cells);
+    if (const int repeats = merge_cells_of_groups(file.cells); repeats > 0)
+      note(text(repeats,
+                repeats == 1 ? " cell repeats an earlier one and was" : " cells repeat earlier ones and were",
+                " left out"));
   }
   const bool textured =
       std::ranges::any_of(file.cells, [](const FileCell& cell) { return cell.uvs[0] >= 0; });
@@ -188,7 +233,7 @@ SimplexMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const W
     if (cell.size == size && size > 2 && file.has_regions)
       mesh.regions.push_back(file.labels[cell.label].region);
   }
-  return mesh;
+  return {std::move(mesh), triangles_of_repeated_polygons(file.cells), std::move(former_groups)};
 }
 
 }  // namespace yasps

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/base/error.h"
-#include "engine/geometry/simplex_mesh.h"
+#include "formats/mesh/repeated_cells.h"
 
 namespace yasps {
 
@@ -19,11 +18,13 @@ struct FileMesh {
     int size = 0;
     int label = 0;  // indexes `labels`
     Triangle uvs{-1, -1, -1};
+    int polygon = -1;  // the same for all triangles of one face with more than three corners
   };
   // What a run of cells belongs to: objects, groups, solids or physical groups, and a region.
   struct Label {
     std::vector<std::string> parts;
     double region = 0;
+    std::optional<std::vector<std::string>> former_parts = {};  // see ListedMesh::former_groups
   };
 
   std::vector<Vec3> vertices;
@@ -35,6 +36,8 @@ struct FileMesh {
   bool marks_with_cells = false;  // cells of less than the highest dimension only say where groups are
   bool is_second_order = false;   // it has nodes that are no cell's corner
   bool needs_welding = false;
+  long unlisted_points = 0;        // vertices in no cell, where all cells are points
+  std::vector<std::string> notes;  // on what was read otherwise than the format has it
 
   void add_cell(std::span<const int> corners, int label);
   // As triangles. `uv_corners` may be empty. Throws InputError for too few or too many corners.
@@ -59,6 +62,6 @@ struct MeshFileOptions {
 };
 
 // Picks, welds and groups. What it mends goes to `note`. Throws ModelError.
-SimplexMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Warn& note);
+ListedMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Warn& note);
 
 }  // namespace yasps

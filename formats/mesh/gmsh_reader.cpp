@@ -1,4 +1,6 @@
-#include "formats/mesh/mesh_input.h"
+#include <set>
+
+#include "formats/mesh/gmsh_dialects.h"
 #include "formats/mesh/mesh_parsers.h"
 
 namespace yasps {
@@ -13,26 +15,42 @@ struct ElementType {
 // A dimension and a tag.
 using Tagged = std::pair<int, long>;
 
-// Versions 2.2 and 4.1 of the format, as the Gmsh reference manual gives them.
+// With no nodes if it is not read.
+ElementType find_type(long number) {
+  static const std::map<long, ElementType> types{
+      {15, {1, 1, 0}},  {1, {2, 2, 1}},  {8, {3, 2, 1}},   {26, {4, 2, 1}},  {27, {5, 2, 1}},
+      {28, {6, 2, 1}},  {2, {3, 3, 2}},  {9, {6, 3, 2}},   {21, {10, 3, 2}}, {23, {15, 3, 2}},
+      {25, {21, 3, 2}}, {20, {9, 3, 2}}, {22, {12, 3, 2}}, {24, {15, 3, 2}}, {3, {4, 4, 2}},
+      {16, {8, 4, 2}},  {10, {9, 4, 2}}, {4, {4, 4, 3}},   {11, {10, 4, 3}}, {29, {20, 4, 3}},
+      {30, {35, 4, 3}}, {31, {56, 4, 3}}};
+  const auto found = types.find(number);
+  return found == types.end() ? ElementType{} : found->second;
+}
+
+const char* version_name(GmshVersion version) {
+  return std::array{"2.2", "4.0", "4.1"}.at(static_cast<int>(version));
+}
+
+// Versions 2.2, 4.0 and 4.1 of the format, as the Gmsh reference manual gives them, and as gmsh_dialects.h
+// finds them.
 class GmshReader {
  public:
-  GmshReader(std::string_view content, const std::string& name) : input_(content, name) {}
+  GmshReader(std::string_view content, const std::string& name) : content_(content), input_(content, name) {}
 
   FileMesh read() {
-    while (input_.next_line()) {
+    for (bool more = input_.next_line(); more;) {
       const std::string section(input_.word());
       if (!section.starts_with('$'))
         input_.fail("expected a section such as $MeshFormat, not ", quoted_word(section));
+      if (section == "$NOD")
+        input_.fail("version 1 of Gmsh's format is not read; save the mesh as 4.1 or 2.2");
+      if (!version_ && section != "$MeshFormat" && section != "$Comments") infer_format();
       const std::string end = "$End" + section.substr(1);
-      if (!read_section(section)) {
-        if (!input_.skip_to(end)) input_.fail("the file ends before ", quoted_word(end));
-        continue;
-      }
-      input_.seek_word();
-      if (const std::string_view found = input_.word(); found != end)
-        input_.fail("expected ", end, ", not ", quoted_word(found));
-      input_.forget_promise();
+      more = read_section(section) ? leave_section(end) : skip_section(end);
     }
+    if (!unended_.empty())
+      file_.notes.push_back("it lacks " + joined({unended_.begin(), unended_.end()}, " and ") +
+                            ", but its nodes and elements are whole");
     if (file_.cells.empty()) throw InputError({input_.where().file}, "the file has no elements");
     name_labels();
     file_.marks_with_cells = file_.has_regions = true;
@@ -46,11 +64,50 @@ class GmshReader {
     auto operator<=>(const Owner&) const = default;
   };
 
+  // These go on to the next section's name, and return whether there is one.
+  bool leave_section(const std::string& end) {
+    const bool more = input_.seek_word();
+    const std::string_view found = input_.peek_word();
+    if (found != end && more && (!found.starts_with('$') || found.starts_with("$End")))
+      input_.fail("expected ", end, ", not ", quoted_word(found));
+    if (!more && end == "$EndElements") require_whole_last_number();
+    input_.forget_promise();
+    if (found == end) return input_.next_line();
+    unended_.insert(end);
+    return more;
+  }
+  bool skip_section(const std::string& end) {
+    if (input_.skip_to(end)) return input_.next_line();
+    if (file_.cells.empty()) input_.fail("the file ends before ", quoted_word(end));
+    unended_.insert(quoted_word(end));
+    return false;
+  }
+
+  // A file that stops at a digit may have lost the next one, if a node's number goes on from there.
+  void require_whole_last_number() const {
+    if (input_.is_binary || content_.back() < '0' || content_.back() > '9') return;
+    const std::string_view last = content_.substr(content_.find_last_not_of("0123456789") + 1);
+    if (std::ranges::any_of(tags_, [&](long tag) {
+          const std::string digits = std::to_string(tag);
+          return digits.size() > last.size() && digits.starts_with(last);
+        }))
+      input_.fail("the file stops at the number ", last,
+                  ", which may be cut short; if it is whole, add a line $EndElements");
+  }
+
+  void infer_format() {
+    version_ = version_of_nodes(MeshInput(content_, input_.where().file));
+    if (!version_)
+      input_.fail(
+          "the file does not start with $MeshFormat, and no $Nodes section shows its version; save it from "
+          "Gmsh as version 4.1 or 2.2");
+    file_.notes.push_back(text("it has no $MeshFormat, and was read as version ", version_name(*version_),
+                               ", which its nodes fit"));
+  }
+
   bool read_section(const std::string& section) {
     if (section == "$MeshFormat") {
       read_format();
-    } else if (version_ == 0 && section != "$Comments") {
-      input_.fail("the file does not start with $MeshFormat; save it from Gmsh as version 4.1 or 2.2");
     } else if (section == "$PhysicalNames") {
       read_names();
     } else if (section == "$Entities") {
@@ -64,7 +121,7 @@ class GmshReader {
     } else if (section == "$Nodes") {
       read_nodes();
     } else if (section == "$Elements") {
-      version_ == 2 ? read_listed_elements() : read_element_blocks();
+      version_ == GmshVersion::v2 ? read_listed_elements() : read_element_blocks();
     } else {
       return false;
     }
@@ -72,16 +129,27 @@ class GmshReader {
   }
 
   void read_format() {
+    if (version_) input_.fail("$MeshFormat must come once, at the start of the file");
     input_.seek_word();
     const double version = input_.number();
-    if (version != 4.1 && !(version >= 2 && version <= 2.2))
+    if (version != 4.1 && version != 4 && !(version >= 2 && version <= 2.2))
       input_.fail("version ", version, " of Gmsh's format is not read; save the mesh as 4.1 or 2.2");
-    version_ = static_cast<int>(version);
+    const GmshVersion stated =
+        version < 4 ? GmshVersion::v2 : (version == 4 ? GmshVersion::v4_0 : GmshVersion::v4_1);
+    version_ = stated;
     input_.is_binary = input_.integer() != 0;
     size_bytes_ = input_.integer();
-    if (size_bytes_ != 8 && (size_bytes_ != 4 || (version_ == 2 && input_.is_binary)))
+    if (size_bytes_ != 8 && (size_bytes_ != 4 || (stated == GmshVersion::v2 && input_.is_binary)))
       input_.fail("a data size of ", size_bytes_, " bytes is not read");
-    if (!input_.is_binary) return;
+    if (!input_.is_binary) {
+      const GmshVersion found =
+          stated == GmshVersion::v2 ? stated : version_of_nodes(input_).value_or(stated);
+      if (found != stated)
+        file_.notes.push_back(text("it says that it is of version ", version_name(stated),
+                                   ", but was read as ", version_name(found), ", which its nodes fit"));
+      version_ = found;
+      return;
+    }
     const long one = input_.value<std::int32_t>();
     if (one != 1 && one != 1 << 24) input_.fail("the header says that the file is binary, but it is not");
     input_.byte_order = one == 1 ? std::endian::little : std::endian::big;
@@ -89,6 +157,18 @@ class GmshReader {
 
   long integer() { return input_.value<std::int32_t>(); }
   long size() { return size_bytes_ == 8 ? input_.value<std::int64_t>() : input_.value<std::uint32_t>(); }
+  // Of a node or an element.
+  long row_tag() { return version_ == GmshVersion::v4_1 ? size() : integer(); }
+  Tagged entity() {
+    const long first = integer();
+    const long second = integer();
+    return version_ == GmshVersion::v4_0 ? Tagged{dimension(second), first}
+                                         : Tagged{dimension(first), second};
+  }
+  Vec3 point() {
+    if (!input_.is_binary) input_.seek_word();
+    return input_.point_on_line();
+  }
   // Some counts are text in a binary file too.
   long written_count(const char* rows) {
     input_.seek_word();
@@ -113,7 +193,7 @@ class GmshReader {
     for (int d = 0; d < 4; ++d) {
       for (long left = input_.promise(counts[d], "entities"); left > 0; --left) {
         std::vector<long>& physicals = physicals_[{d, integer()}];
-        for (int k = 0; k < (d == 0 ? 3 : 6); ++k) input_.value<double>();
+        for (int k = 0; k < (d == 0 && version_ == GmshVersion::v4_1 ? 3 : 6); ++k) input_.value<double>();
         // A minus sign only says that the group has the entity reversed.
         for (long k = size(); k > 0; --k) physicals.push_back(std::abs(integer()));
         for (long k = d == 0 ? 0 : size(); k > 0; --k) integer();  // its boundary
@@ -121,14 +201,29 @@ class GmshReader {
     }
   }
 
-  // A section of version 4.1: calls `read_block` for each, which returns the count of its rows.
-  void read_blocks(const char* rows, const std::function<long()>& read_block) {
+  // A section of version 4: calls `read_block` with the header of each, which is its entity, a number whose
+  // meaning depends on the section, and its count of rows. One block with no header is a volume, with
+  // `usual`.
+  void read_blocks(const char* rows, long usual, const std::function<void(Tagged, long, long)>& read_block) {
     long blocks = size();
     const long total = input_.promise(size(), rows);
-    size();  // the least and the greatest tag
-    size();
+    if (version_ == GmshVersion::v4_1) {
+      size();  // the least and the greatest tag
+      size();
+    } else if (blocks == 1 && !input_.is_binary && lacks_block_header(input_, total)) {
+      file_.notes.push_back(
+          text("its ", rows, " have no header of a block, and were read as those of one volume of tets"));
+      return read_block({3, 0}, usual, total);
+    }
     long found = 0;
-    for (; blocks > 0; --blocks) found += read_block();
+    for (; blocks > 0; --blocks) {
+      const Tagged owner = entity();
+      const long kind = integer();
+      const long count = size();
+      if (count < 0) input_.fail("a block cannot have ", count, " ", rows);
+      read_block(owner, kind, count);
+      found += count;
+    }
     if (found != total) input_.fail("the section has ", found, " ", rows);
   }
 
@@ -136,44 +231,36 @@ class GmshReader {
   void read_nodes() {
     if (!tags_.empty()) input_.fail("the file has a second $Nodes section");
     std::vector<std::pair<long, Vec3>> nodes;
-    if (version_ == 2) {
-      for (long left = written_count("nodes"); left > 0; --left) {
-        const long tag = integer();
-        nodes.emplace_back(tag, input_.point<double>());
+    const auto read_rows = [&](long count, int parameters) {
+      const bool tags_first = version_ == GmshVersion::v4_1;
+      const std::size_t first = nodes.size();
+      for (long k = 0; tags_first && k < count; ++k) nodes.emplace_back(row_tag(), Vec3{});
+      for (long k = 0; k < count; ++k) {
+        if (!tags_first) nodes.emplace_back(row_tag(), Vec3{});
+        nodes[first + k].second = point();
+        for (int p = 0; p < parameters; ++p) input_.value<double>();
       }
+    };
+    if (version_ == GmshVersion::v2) {
+      read_rows(written_count("nodes"), 0);
     } else {
-      read_blocks("nodes", [&] {
-        const int of = dimension(integer());
-        integer();
-        const int parameters = integer() != 0 ? of : 0;
-        const std::size_t first = nodes.size();
-        for (long left = size(); left > 0; --left) nodes.emplace_back(size(), Vec3{});
-        for (auto& node : std::span(nodes).subspan(first)) {
-          node.second = input_.point<double>();
-          for (int k = 0; k < parameters; ++k) input_.value<double>();
-        }
-        return static_cast<long>(nodes.size() - first);
+      read_blocks("nodes", 0, [&](Tagged owner, long parametric, long count) {
+        read_rows(count, parametric != 0 ? owner.first : 0);
       });
     }
     std::ranges::sort(nodes, {}, [](const auto& node) { return node.first; });
-    for (const auto& [tag, point] : nodes) {
-      if (!tags_.empty() && tags_.back() == tag) input_.fail("two nodes have the number ", tag);
-      tags_.push_back(tag);
-      file_.vertices.push_back(point);
+    for (const auto& [number, place] : nodes) {
+      if (!tags_.empty() && tags_.back() == number) input_.fail("two nodes have the number ", number);
+      tags_.push_back(number);
+      file_.vertices.push_back(place);
     }
   }
 
   ElementType type_of(long number) const {
-    static const std::map<long, ElementType> types{
-        {15, {1, 1, 0}},  {1, {2, 2, 1}},  {8, {3, 2, 1}},   {26, {4, 2, 1}},  {27, {5, 2, 1}},
-        {28, {6, 2, 1}},  {2, {3, 3, 2}},  {9, {6, 3, 2}},   {21, {10, 3, 2}}, {23, {15, 3, 2}},
-        {25, {21, 3, 2}}, {20, {9, 3, 2}}, {22, {12, 3, 2}}, {24, {15, 3, 2}}, {3, {4, 4, 2}},
-        {16, {8, 4, 2}},  {10, {9, 4, 2}}, {4, {4, 4, 3}},   {11, {10, 4, 3}}, {29, {20, 4, 3}},
-        {30, {35, 4, 3}}, {31, {56, 4, 3}}};
     static const std::map<long, const char*> refused{{5, "hexahedra"}, {12, "hexahedra"}, {17, "hexahedra"},
                                                      {6, "prisms"},    {13, "prisms"},    {18, "prisms"},
                                                      {7, "pyramids"},  {14, "pyramids"},  {19, "pyramids"}};
-    if (types.contains(number)) return types.at(number);
+    if (const ElementType type = find_type(number); type.nodes > 0) return type;
     if (!refused.contains(number)) input_.fail("elements of type ", number, " are not read");
     throw InputError(input_.where(), "the mesh has ", refused.at(number),
                      ", which are not read; mesh it with tetrahedra");
@@ -181,14 +268,15 @@ class GmshReader {
 
   int label_of(const Owner& owner) { return labels_.try_emplace(owner, count_of(labels_) + 1).first->second; }
 
-  void read_corners(const ElementType& type, int label) {
+  void read_corners(const ElementType& type, int label, long numbers_after = 0) {
     Tet corners{};
     for (int k = 0; k < type.nodes; ++k) {
-      const long tag = version_ == 2 ? integer() : size();
+      const long tag = row_tag();
       const auto found = std::ranges::lower_bound(tags_, tag);
       if (found == tags_.end() || *found != tag) input_.fail("there is no node ", tag);
       if (k < type.corners) corners[k] = static_cast<int>(found - tags_.begin());
     }
+    for (long k = 0; k < numbers_after; ++k) integer();
     if (!input_.line_is_done()) input_.fail("this element has more nodes than its type");
     file_.is_second_order = file_.is_second_order || type.nodes > type.corners;
     if (type.corners > type.dimension + 1)
@@ -196,13 +284,33 @@ class GmshReader {
     file_.add_cell(std::span(corners).first(type.corners), label);
   }
 
+  std::map<long, ElementLine> misfit_lines(long count) {
+    if (input_.is_binary) return {};
+    std::map<long, ElementLine> layouts = fit_element_lines(
+        input_, count, [](long type) { return find_type(type).nodes; },
+        [&](long tag) { return std::ranges::binary_search(tags_, tag); });
+    for (const auto& [type, layout] : layouts) {
+      file_.notes.push_back(
+          text("its elements of type ", type, " do not have the count of tags that they promise; ",
+               layout.after == 0 ? "the last numbers of each line" : "the numbers after the promised tags",
+               " were read as the nodes, since nothing else fits"));
+    }
+    return layouts;
+  }
+
   // In text each element has its type and its count of tags; in binary a run of elements shares them.
   void read_listed_elements() {
-    for (long left = written_count("elements"); left > 0;) {
+    long left = written_count("elements");
+    const std::map<long, ElementLine> misfits = misfit_lines(left);
+    while (left > 0) {
       if (!input_.is_binary) integer();
-      const ElementType type = type_of(integer());
+      const long number = integer();
+      const ElementType type = type_of(number);
       const long run = input_.is_binary ? integer() : 1;
-      const long tags = integer();
+      const auto misfit = misfits.find(number);
+      const bool fits = misfit == misfits.end();
+      const long promised = fits || misfit->second.before > 0 ? integer() : 0;
+      const long tags = fits ? promised : misfit->second.before - 1;
       if (run < 1 || run > left) input_.fail("a run of ", run, " elements does not fit");
       for (const long after = left - run; left > after; --left) {
         if (input_.is_binary) integer();
@@ -212,22 +320,20 @@ class GmshReader {
           if (k == 0 && tag != 0) owner.physicals = {tag};
           if (k == 1) owner.entity.second = tag;
         }
-        read_corners(type, label_of(owner));
+        read_corners(type, label_of(owner), fits ? 0 : misfit->second.after);
       }
     }
   }
 
   void read_element_blocks() {
-    read_blocks("elements", [&] {
-      const Tagged entity{dimension(integer()), integer()};
-      const ElementType type = type_of(integer());
-      const int label = label_of({{type.dimension, entity.second}, physicals_[entity]});
-      long found = 0;
-      for (const long count = size(); found < count; ++found) {
-        size();
+    constexpr long kTet = 4;
+    read_blocks("elements", kTet, [&](Tagged owner, long number, long count) {
+      const ElementType type = type_of(number);
+      const int label = label_of({{type.dimension, owner.second}, physicals_[owner]});
+      for (long k = 0; k < count; ++k) {
+        row_tag();
         read_corners(type, label);
       }
-      return found;
     });
   }
 
@@ -261,9 +367,11 @@ class GmshReader {
     }
   }
 
+  std::string_view content_;
   MeshInput input_;
   FileMesh file_;
-  int version_ = 0;
+  std::optional<GmshVersion> version_;
+  std::set<std::string> unended_;  // the lines that sections lack
   long size_bytes_ = 8;
   std::vector<long> tags_;  // of the vertices
   std::map<Tagged, std::string> names_;

@@ -40,6 +40,13 @@ FileMesh parse_file(const std::filesystem::path& path, const SourceLocation& wan
 
 SimplexMesh read_mesh_file(const std::filesystem::path& path, const MeshFileOptions& options,
                            const SourceLocation& wanted_at, const Warn& note) {
+  ListedMesh listed = read_listed_mesh(path, options, wanted_at, note);
+  drop_repeated_cells(listed, [&](const std::string& message) { note(path.string() + ": " + message); });
+  return std::move(listed.mesh);
+}
+
+ListedMesh read_listed_mesh(const std::filesystem::path& path, const MeshFileOptions& options,
+                            const SourceLocation& wanted_at, const Warn& note) {
   try {
     return assemble_mesh(parse_file(path, wanted_at), options,
                          [&](const std::string& message) { note(path.string() + ": " + message); });

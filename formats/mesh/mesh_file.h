@@ -14,4 +14,8 @@ SimplexMesh read_mesh_file(
     const std::filesystem::path& path, const MeshFileOptions& options = {},
     const SourceLocation& wanted_at = {}, const Warn& note = [](const std::string&) {});
 
+// The same, before its repeated cells are dropped.
+ListedMesh read_listed_mesh(const std::filesystem::path& path, const MeshFileOptions& options,
+                            const SourceLocation& wanted_at, const Warn& note);
+
 }  // namespace yasps

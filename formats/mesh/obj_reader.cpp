@@ -47,6 +47,13 @@ std::string join_continued_lines(std::string_view content) {
   return joined;
 }
 
+// A # within a word, as in Wheel#2, is part of a name.
+std::string without_comment(const std::string& names) {
+  if (names.starts_with("# ") || names == "#") return "";
+  const std::string words = names.substr(0, std::min(names.find(" #"), names.find("\t#")));
+  return words.substr(0, words.find_last_not_of(" \t") + 1);
+}
+
 // TinyOBJLoader takes the corners apart. Coordinates are read here, since it takes a word that is no number
 // for 0 and rounds the others slightly wrong; so are names, since it loses polylines between groups.
 class ObjReader {
@@ -60,13 +67,14 @@ class ObjReader {
       static_cast<ObjReader*>(reader)->add({corners, static_cast<std::size_t>(count)});
     };
     tinyobj::LoadObjWithCallback(corner_lines_, callbacks, this);
+    count_unlisted_points();
     return std::move(file_);
   }
 
  private:
   void read_line(const std::string& keyword) {
     if (keyword == "v") {
-      file_.vertices.push_back({input_.number(), input_.number(), input_.number()});
+      file_.vertices.push_back(input_.point_on_line());
     } else if (keyword == "vt") {
       file_.uvs.push_back({input_.number(), input_.line_is_done() ? 0 : input_.number(), 0});
     } else if (keyword == "f" || keyword == "fo" || keyword == "l" || keyword == "p") {
@@ -104,18 +112,36 @@ class ObjReader {
     corner_lines_ << '\n';
   }
 
-  // A `g` line lists groups, but many programs write one name with spaces.
+  // A `g` line lists groups, but many programs write one name with spaces. Some write names such as "Part
+  // #2", so an object also goes by its whole line.
   void read_names(char kind) {
     const std::string whole(input_.rest_of_line());
-    if (kind == 'o') object_ = whole;
-    std::vector<std::string> names{object_};
-    if (kind == 'g') {
-      std::istringstream words(whole.substr(0, whole.find(" #")));
+    const std::string bare = without_comment(whole);
+    if (kind == 'o') {
+      object_ = {bare, whole};
+      if (bare == whole) object_.pop_back();
+    }
+    const auto names_in = [&](std::vector<std::string> names, const std::string& line) {
+      std::istringstream words(kind == 'g' ? line : "");
       names.push_back(words.str());
       for (std::string word; words >> word;) names.push_back(word);
-    }
-    std::erase(names, "");
-    file_.labels.push_back({names});
+      std::erase(names, "");
+      return names;
+    };
+    FileMesh::Label label{names_in(object_, bare)};
+    const auto former = names_in({object_.back()}, whole.substr(0, whole.find(" #")));
+    if (former != label.parts) label.former_parts = former;
+    file_.labels.push_back(std::move(label));
+  }
+
+  // In a file with no faces or lines every vertex is a point, so that `p` lines can mark groups of them.
+  void count_unlisted_points() {
+    if (file_.cells.empty() ||
+        std::ranges::any_of(elements_, [](const CornerLine& line) { return line.kind != 'p'; }))
+      return;
+    std::vector<bool> listed(file_.vertices.size());
+    for (const FileMesh::Cell& cell : file_.cells) listed[cell.corners[0]] = true;
+    file_.unlisted_points = std::count(listed.begin(), listed.end(), false);
   }
 
   void add(std::span<const tinyobj::index_t> corners) {
@@ -147,7 +173,7 @@ class ObjReader {
   MeshInput input_;
   std::string name_;
   FileMesh file_;
-  std::string object_;
+  std::vector<std::string> object_{""};  // its names
   std::stringstream corner_lines_;
   std::vector<CornerLine> elements_;
   std::size_t added_ = 0;

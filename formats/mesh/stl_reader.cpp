@@ -36,7 +36,7 @@ void read_text(MeshInput& input, FileMesh& file) {
       for (int k = 0; k < 3; ++k) input.word();  // which may be NaN
     } else if (keyword == "vertex") {
       corners.push_back(count_of(file.vertices));
-      file.vertices.push_back({input.number(), input.number(), input.number()});
+      file.vertices.push_back(input.point_on_line());
     } else if (keyword == "endloop") {
       file.add_polygon(std::exchange(corners, {}), {}, count_of(file.labels) - 1,
                        [&] { return input.where(); });

@@ -16,8 +16,7 @@ constexpr double kMostElements = 250e6;
 
 class BodyReader {
  public:
-  BodyReader(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes,
-             const Numbers& numbers)
+  BodyReader(const YamlNode::Entry& entry, const SceneSpec& scene, MeshTable& meshes, const Numbers& numbers)
       : scene_(scene),
         meshes_(meshes),
         numbers_(numbers),
@@ -282,7 +281,7 @@ class BodyReader {
   }
 
   const SceneSpec& scene_;
-  const MeshTable& meshes_;
+  MeshTable& meshes_;
   const Numbers& numbers_;
   Fields fields_;
   BodySpec body_;
@@ -290,7 +289,7 @@ class BodyReader {
 
 }  // namespace
 
-BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes,
+BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, MeshTable& meshes,
                    const Numbers& numbers) {
   return BodyReader(entry, scene, meshes, numbers).read();
 }

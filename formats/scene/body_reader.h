@@ -7,7 +7,7 @@ namespace yasps {
 constexpr int kMaxInstances = 1'000'000;
 
 // `scene` must hold the definitions and the contact materials.
-BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshTable& meshes,
+BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, MeshTable& meshes,
                    const Numbers& numbers);
 
 }  // namespace yasps

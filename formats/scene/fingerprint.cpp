@@ -10,6 +10,11 @@ namespace {
 
 using Fingerprint = std::map<std::string, std::string>;
 
+// Starts of keys, which no path in a scene has. After the first comes a value as earlier versions gave it,
+// and the entry is what stands for that now.
+constexpr std::string_view kFormerly = "formerly ";
+constexpr std::string_view kRepeats = "the count of repeated cells in ";
+
 bool holds_map(const YamlNode& node) {
   return node.is_map() ||
          std::ranges::any_of(node.items, [](const YamlNode::Pointer& item) { return holds_map(*item); });
@@ -69,16 +74,18 @@ void flatten(const YamlNode& node, const std::string& path, Fingerprint& into) {
   if (path.ends_with("energies")) into["the list of " + path] = shortened(joined(keys));
 }
 
-void describe_mesh(const std::shared_ptr<const MeshSpec>& spec, const std::string& path, Fingerprint& into) {
-  if (!spec || spec->file.empty()) return;
-  const SimplexMesh& mesh = spec->mesh;
+std::string description_of(const SimplexMesh& mesh, const std::map<std::string, std::vector<int>>& groups) {
   std::string hashes = hash_of(flat(mesh.vertices)) + hash_of(flat(mesh.tets)) +
                        hash_of(flat(mesh.triangles)) + hash_of(flat(mesh.edges)) +
                        hash_of<double>(mesh.regions) + hash_of(flat(mesh.uvs)) +
                        hash_of<TextureFace>(mesh.texture);
-  for (const auto& [name, vertices] : mesh.groups) hashes += name + hash_of<int>(vertices);
-  into[path + ".file"] =
-      text("a mesh of ", mesh.vertices.size(), " vertices (hash ", content_hash(hashes).substr(0, 16), ")");
+  for (const auto& [name, vertices] : groups) hashes += name + hash_of<int>(vertices);
+  return text("a mesh of ", mesh.vertices.size(), " vertices (hash ", content_hash(hashes).substr(0, 16),
+              ")");
+}
+
+void describe_mesh(const std::shared_ptr<const MeshSpec>& spec, const std::string& path, Fingerprint& into) {
+  if (spec && !spec->file.empty()) into[path + ".file"] = description_of(spec->mesh, spec->mesh.groups);
 }
 
 }  // namespace
@@ -96,18 +103,39 @@ Fingerprint fingerprint_of(const YamlNode& root, std::span<const YamlNode::Point
   return fingerprint;
 }
 
+void accept_former_groups(const SimplexMesh& mesh,
+                          const std::map<std::string, std::vector<int>>& former_groups,
+                          Fingerprint& fingerprint) {
+  fingerprint[text(kFormerly, description_of(mesh, former_groups))] = description_of(mesh, mesh.groups);
+}
+
+void record_repeats(const std::string& path, std::size_t count, Fingerprint& fingerprint) {
+  fingerprint[text(kRepeats, path)] = std::to_string(count);
+}
+
 std::string differences(const Fingerprint& before, const Fingerprint& now) {
   constexpr int kListed = 4;
+  const auto value_in = [](const Fingerprint& scene, const std::string& key) {
+    return scene.contains(key) ? scene.at(key) : "not given";
+  };
   Fingerprint all = before;
   all.insert(now.begin(), now.end());
   std::vector<std::string> found;
   int count = 0;
   for (const auto& entry : all) {
-    const auto value_in = [&](const Fingerprint& scene) {
-      return scene.contains(entry.first) ? scene.at(entry.first) : "not given";
-    };
-    if (value_in(before) != value_in(now) && ++count <= kListed)
-      found.push_back(text(entry.first, " was ", value_in(before), " and is now ", value_in(now)));
+    const std::string& key = entry.first;
+    const std::string was = value_in(before, key);
+    const std::string is = value_in(now, key);
+    const auto migrated = now.find(std::string(kFormerly) + was);
+    if (was == is || key.starts_with(kFormerly) || (migrated != now.end() && migrated->second == is))
+      continue;
+    if (key.starts_with(kRepeats) && !before.contains(key)) {
+      return text(
+          key.substr(kRepeats.size()),
+          " has repeated cells, which now count once; earlier versions counted them twice, so a run that one "
+          "of those began can be finished only with it");
+    }
+    if (++count <= kListed) found.push_back(text(key, " was ", was, " and is now ", is));
   }
   if (count > kListed) found.push_back(text("and ", count - kListed, " more"));
   return joined(found, "; ");

@@ -6,6 +6,7 @@
 #include "engine/geometry/planar.h"
 #include "engine/geometry/topology.h"
 #include "formats/mesh/mesh_file.h"
+#include "formats/scene/fingerprint.h"
 
 namespace yasps {
 namespace {
@@ -51,8 +52,11 @@ std::vector<std::array<int, N>> read_corners(const YamlNode* node, const Numbers
 
 SimplexMesh read_in_place(const Fields& fields, const Numbers& numbers) {
   SimplexMesh mesh;
-  for (const YamlNode::Pointer& vertex : items_of(*fields["vertices"]))
-    mesh.vertices.push_back(numbers.vector(*vertex));
+  for (const YamlNode::Pointer& vertex : items_of(*fields["vertices"])) {
+    const bool has_z = vertex->items.size() == 3;  // in a planar scene it may be rounding
+    const std::vector<double> v = numbers.array(*vertex, {has_z ? 3 : numbers.dimension(), 1});
+    mesh.vertices.push_back({v[0], v[1], v.size() == 3 ? v[2] : 0});
+  }
   if (mesh.vertices.empty())
     throw InputError(fields["vertices"]->where(), "a mesh needs at least one vertex");
   mesh.tets = read_corners<4>(fields["tets"], numbers, count_of(mesh.vertices));
@@ -73,14 +77,15 @@ MeshFileOptions read_file_options(const Fields& fields, const Numbers& numbers) 
   return options;
 }
 
-SimplexMesh read_source(const std::string& kind, const Fields& mesh, const Numbers& numbers,
-                        SceneSpec& scene) {
+ListedMesh read_file_source(const Fields& mesh, const Numbers& numbers, SceneSpec& scene) {
+  const YamlNode& node = mesh.required("file");
+  return read_listed_mesh(
+      scene.files.emplace_back(node.source->folder / read_word(node)), read_file_options(mesh, numbers),
+      node.where(), [&](const std::string& note) { scene.notes.push_back(node.where().prefix() + note); });
+}
+
+SimplexMesh read_other_source(const std::string& kind, const Fields& mesh, const Numbers& numbers) {
   const YamlNode* node = mesh[kind];
-  if (kind == "file") {
-    return read_mesh_file(scene.files.emplace_back(node->source->folder / read_word(*node)),
-                          read_file_options(mesh, numbers), node->where(),
-                          [&](const std::string& note) { scene.notes.push_back(note); });
-  }
   if (kind == "vertices") return read_in_place(mesh, numbers);
   const bool planar = numbers.dimension() == 2;
   if (kind == "box" && !planar) {
@@ -125,14 +130,6 @@ TetOptions read_tet_options(const YamlNode* node, const Numbers& numbers) {
   return options;
 }
 
-void flatten(MeshSpec& spec) {
-  const Vec3 size = bounds_of(spec.mesh.vertices).size();
-  if (!spec.mesh.tets.empty() || size.z > 1e-9 * max_abs(size))
-    throw InputError(spec.where, "in a planar scene a mesh must lie in the xy plane, but this one is ",
-                     size.z, " m deep in z");
-  for (Vec3& vertex : spec.mesh.vertices) vertex.z = 0;
-}
-
 // A number for each tet, or with none for each triangle; or a formula in X, the element's centre in the mesh.
 void read_regions(const YamlNode& node, const Numbers& numbers, SimplexMesh& mesh) {
   const std::span<const int> corners = mesh.tets.empty() ? flat(mesh.triangles) : flat(mesh.tets);
@@ -146,9 +143,9 @@ void read_regions(const YamlNode& node, const Numbers& numbers, SimplexMesh& mes
                            numbers.host().scope().evaluate_as(read_formula(node), kScalar), {}, centers);
 }
 
-std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& numbers, SceneSpec& scene) {
+// The one key that says where the mesh comes from.
+std::string source_of(const YamlNode& node, const Fields& fields) {
   const std::vector<std::string> sources{"file", "vertices", "box", "sphere", "grid", "line", "plane"};
-  const Fields fields(&node, "mesh");
   const auto source =
       std::ranges::find_if(sources, [&](const std::string& key) { return fields[key] != nullptr; });
   if (source == sources.end()) throw InputError(node.where(), "a mesh needs one of: ", joined(sources));
@@ -159,34 +156,32 @@ std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node, const Numbers& n
   for (const char* key : {"object", "weld"}) {
     if (*source != "file") fields.forbid_both(*source, key);
   }
+  return *source;
+}
 
-  auto spec = std::make_shared<MeshSpec>(MeshSpec{node.where(), read_source(*source, fields, numbers, scene),
-                                                  read_tet_options(fields["tetrahedralize"], numbers),
-                                                  *source == "plane", *source == "sphere"});
-  if (*source == "file") spec->file = scene.files.back();
-  std::vector<Vec3>& vertices = spec->mesh.vertices;
-  const Vec3 center = fields["center"] != nullptr && read_flag(*fields["center"]) && !spec->is_plane
-                          ? used_bounds(spec->mesh).center()
+void place_vertices(const YamlNode& node, const Fields& fields, const Numbers& numbers, SimplexMesh& mesh) {
+  const bool is_plane = fields["plane"] != nullptr;
+  // Rounding is judged in the source's own units.
+  if (numbers.dimension() == 2 && !is_plane) located(node.where(), [&] { flatten_onto_plane(mesh); });
+  const Vec3 center = fields["center"] != nullptr && read_flag(*fields["center"]) && !is_plane
+                          ? used_bounds(mesh).center()
                           : Vec3{};
   const Vec3 scale = fields["scale"] != nullptr ? read_scale(*fields["scale"], numbers) : Vec3{1, 1, 1};
-  for (Vec3& v : vertices)
+  for (Vec3& v : mesh.vertices)
     v = {scale.x * (v.x - center.x), scale.y * (v.y - center.y), scale.z * (v.z - center.z)};
-  if (std::ranges::any_of(vertices, [](Vec3 v) { return !(max_abs(v) < kLargestCoordinate); }))
+  if (std::ranges::any_of(mesh.vertices, [](Vec3 v) { return !(max_abs(v) < kLargestCoordinate); }))
     throw InputError(node.where(), "a coordinate of this mesh is beyond ", kLargestCoordinate,
                      " m; check its `scale`");
-  if (numbers.dimension() == 2 && !spec->is_plane) flatten(*spec);
-  if (const auto* list = fields["regions"]) read_regions(*list, numbers, spec->mesh);
-  for (const YamlNode::Entry& group : entries_of(fields["groups"])) {
-    for (const YamlNode::Pointer& index : items_of(*group.value))
-      spec->mesh.groups[group.key].push_back(numbers.integer(*index, 0, count_of(vertices) - 1));
+}
+
+void read_groups(const YamlNode* map, const Numbers& numbers, ListedMesh& listed) {
+  for (const YamlNode::Entry& group : entries_of(map)) {
+    for (const YamlNode::Pointer& index : items_of(*group.value)) {
+      const int vertex = numbers.integer(*index, 0, count_of(listed.mesh.vertices) - 1);
+      listed.mesh.groups[group.key].push_back(vertex);
+      if (listed.former_groups) (*listed.former_groups)[group.key].push_back(vertex);
+    }
   }
-  const Vec3 size = used_bounds(spec->mesh).size();
-  if (spec->tet_options.max_volume > 0 &&
-      size.x * size.y * size.z / spec->tet_options.max_volume > kMaxGeneratedElements) {
-    throw InputError(fields["tetrahedralize"]->where(), "this would make more than ", kMaxGeneratedElements,
-                     " tets; raise `max_volume`");
-  }
-  return spec;
 }
 
 }  // namespace
@@ -203,13 +198,45 @@ Vec3 read_scale(const YamlNode& node, const Numbers& numbers) {
 
 MeshTable::MeshTable(const YamlNode* named, const Numbers& numbers, SceneSpec& scene)
     : numbers_(&numbers), scene_(&scene) {
-  for (const YamlNode::Entry& entry : entries_of(named))
-    named_[entry.key] = read_mesh(*entry.value, numbers, scene);
+  for (const YamlNode::Entry& entry : entries_of(named)) named_[entry.key] = read_mesh(*entry.value);
 }
 
-std::shared_ptr<const MeshSpec> MeshTable::read(const YamlNode& node) const {
-  if (!node.is_scalar()) return read_mesh(node, *numbers_, *scene_);
-  if (named_.contains(node.scalar)) return named_.at(node.scalar);
+MeshTable::Entry MeshTable::read_mesh(const YamlNode& node) {
+  const Numbers& numbers = *numbers_;
+  const Fields fields(&node, "mesh");
+  const std::string source = source_of(node, fields);
+  const bool is_file = source == "file";
+  ListedMesh listed = is_file ? read_file_source(fields, numbers, *scene_)
+                              : ListedMesh{read_other_source(source, fields, numbers)};
+  const TetOptions tet_options = read_tet_options(fields["tetrahedralize"], numbers);
+  place_vertices(node, fields, numbers, listed.mesh);
+  if (const auto* list = fields["regions"]) read_regions(*list, numbers, listed.mesh);
+  read_groups(fields["groups"], numbers, listed);
+  const Vec3 size = used_bounds(listed.mesh).size();
+  if (tet_options.max_volume > 0 &&
+      size.x * size.y * size.z / tet_options.max_volume > kMaxGeneratedElements) {
+    throw InputError(fields["tetrahedralize"]->where(), "this would make more than ", kMaxGeneratedElements,
+                     " tets; raise `max_volume`");
+  }
+
+  const std::filesystem::path file = is_file ? scene_->files.back() : std::filesystem::path();
+  const Warn note = [&](const std::string& message) {
+    scene_->notes.push_back(node.where().prefix() + SourceLocation{file.string()}.prefix() + message);
+  };
+  const std::size_t repeats = is_file || source == "vertices" ? drop_repeated_cells(listed, note) : 0;
+  if (listed.former_groups) accept_former_groups(listed.mesh, *listed.former_groups, scene_->fingerprint);
+  const auto spec = std::make_shared<const MeshSpec>(MeshSpec{
+      node.where(), std::move(listed.mesh), tet_options, source == "plane", source == "sphere", file});
+  if (is_file && fields["scale"] == nullptr) unscaled_files_.push_back(spec.get());
+  return {spec, repeats};
+}
+
+std::shared_ptr<const MeshSpec> MeshTable::read(const YamlNode& node) {
+  if (!node.is_scalar() || named_.contains(node.scalar)) {
+    const Entry entry = node.is_scalar() ? named_.at(node.scalar) : read_mesh(node);
+    if (entry.repeats > 0) record_repeats(entry.spec->where.key, entry.repeats, scene_->fingerprint);
+    return entry.spec;
+  }
   const bool is_path = node.scalar.find('.') != std::string::npos;
   throw InputError(
       node.where(), "there is no mesh '", node.scalar, "' in `meshes`; ",

@@ -14,16 +14,27 @@ constexpr double kLargestCoordinate = 1e15;
 // The scene's `meshes`, and meshes written in place.
 class MeshTable {
  public:
-  // The files that are read, and notes on them, are added to `scene`.
+  // The files that are read, notes on them, and how they were read are added to `scene`.
   MeshTable(const YamlNode* named, const Numbers& numbers, SceneSpec& scene);
 
   // A name from the table, or a mesh.
-  std::shared_ptr<const MeshSpec> read(const YamlNode& node) const;
+  std::shared_ptr<const MeshSpec> read(const YamlNode& node);
+
+  // Those read so far that come from files and have no `scale`.
+  const std::vector<const MeshSpec*>& unscaled_files() const { return unscaled_files_; }
 
  private:
+  struct Entry {
+    std::shared_ptr<const MeshSpec> spec;
+    std::size_t repeats = 0;  // cells that were left out
+  };
+
+  Entry read_mesh(const YamlNode& node);
+
   const Numbers* numbers_;
   SceneSpec* scene_;
-  std::map<std::string, std::shared_ptr<const MeshSpec>> named_;
+  std::map<std::string, Entry> named_;
+  std::vector<const MeshSpec*> unscaled_files_;
 };
 
 // One factor or three, all positive.

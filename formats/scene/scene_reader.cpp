@@ -8,6 +8,7 @@
 #include "formats/scene/link_reader.h"
 #include "formats/scene/output_reader.h"
 #include "formats/scene/primitive_reader.h"
+#include "formats/scene/unit_check.h"
 #include "formats/scene/view_reader.h"
 
 namespace yasps {
@@ -139,7 +140,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   for (const auto& [name, formula] : spec.parameters) numbers.host().scope().value_of(name, formula.where);
   spec.solver = read_solver(fields["solver"], spec.time, numbers);
   spec.contact = read_contact(fields["contact"], spec, numbers);
-  const MeshTable meshes(fields["meshes"], numbers, spec);
+  MeshTable meshes(fields["meshes"], numbers, spec);
   for (const YamlNode::Entry& body : entries_of(fields["bodies"]))
     spec.bodies.push_back(read_body(body, spec, meshes, numbers));
   if (spec.bodies.empty()) throw InputError(root->where(), "the scene has no `bodies`");
@@ -153,7 +154,8 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   spec.view = read_view(fields["camera"], fields["view"], numbers);
   check_names(spec);
   for (const YamlNode::Pointer& file : included) spec.files.emplace_back(file->source->name);
-  spec.fingerprint = fingerprint_of(*root, included, spec);
+  std::ranges::copy(notes_on_units(spec, meshes.unscaled_files()), std::back_inserter(spec.notes));
+  spec.fingerprint.merge(fingerprint_of(*root, included, spec));
   return spec;
 }
 

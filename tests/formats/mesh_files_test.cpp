@@ -195,7 +195,7 @@ TEST_F(MeshFiles, AHeaderThatContradictsTheDataIsReported) {
       {"text2.msh", "$Nodes\n4", "$Nodes\n5", "promises 5 nodes"},
       {"text2.msh", "$Elements\n3", "$Elements\n2", "expected $EndElements"},
       {"text2.msh", "2.2 0", "2.2 1", "binary, but it is not"},
-      {"text4.msh", "4.1", "4", "save the mesh as 4.1"},
+      {"text4.msh", "4.1", "3", "save the mesh as 4.1"},
       {"text4.msh", "1 4 1 4", "1 9 1 4", "has 4 nodes", "promises 9"},
       {"big4.msh", packed<long>({4, 1, 2}, std::endian::big),
        packed<long>({1L << 60, 1, 2}, std::endian::big), "ends too soon"}};
@@ -252,7 +252,7 @@ TEST_F(MeshFiles, PublicFilesHaveTheirPublishedCounts) {
     // The table counts these before welding, or with their middle nodes; its text has the counts after.
     const std::map<std::string, int> mended{
         {"stl_angle_block.STL", 352}, {"ply_blender_uv.ply", 8}, {"msh41_binary_tet10.msh", 18}};
-    const SimplexMesh mesh = read_mesh_file(path);
+    const SimplexMesh mesh = read_listed_mesh(path, {}, {}, [](const std::string&) {}).mesh;
     EXPECT_EQ(count_of(mesh.vertices), mended.contains(row[0]) ? mended.at(row[0]) : std::stoi(row[5]));
     EXPECT_EQ(count_of(mesh.tets), std::stoi(row[6]));
     EXPECT_EQ(count_of(surface(mesh)), std::stoi(row[8]));

@@ -22,7 +22,9 @@ FileMesh parse_any_mesh(std::string_view kind, std::string_view bytes) {
   return parsers.at(kind)(bytes, "a");
 }
 
-void require_sound(const SimplexMesh& mesh) {
+void require_sound(ListedMesh listed) {
+  drop_repeated_cells(listed, [](const std::string&) {});
+  const SimplexMesh& mesh = listed.mesh;
   const auto within = [](std::span<const int> indices, int least, std::size_t count) {
     return std::ranges::all_of(indices,
                                [&](int index) { return index >= least && index < static_cast<int>(count); });

@@ -49,6 +49,12 @@ inline std::map<std::string, std::string> mesh_samples() {
        "$MeshFormat\n4.1 0 8\n$EndMeshFormat\n$Entities\n0 0 0 1\n1 0 0 0 1 1 1 1 5 "
        "0\n$EndEntities\n$Nodes\n1 4 1 4\n3 1 0 4\n1\n2\n3\n4\n" +
            points + "$EndNodes\n$Elements\n1 1 1 1\n3 1 4 1\n1 1 2 3 4\n$EndElements\n"},
+      {"text40.msh",
+       "$MeshFormat\n4 0 8\n$EndMeshFormat\n$Entities\n1 0 0 1\n1 0 0 0 0 0 0 0\n2 0 0 0 1 1 1 1 5 "
+       "0\n$EndEntities\n"
+       "$Nodes\n2 4\n1 2 1 1\n4 0 0 1 0.5 0.5\n2 3 0 3\n1 0 0 0\n2 1 0 0\n3 0 1 0\n$EndNodes\n"
+       "$Elements\n1 1\n2 3 4 1\n1 1 2 3 4\n$EndElements\n"},
+      {"text_bare.msh", "$Nodes\n4\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 0 0 1\n$Elements\n1\n1 4 2 5 1 2 3 4\n"},
       {"text.stl", "solid tet\n"},
       {"binary.stl", std::string("solid, though binary").append(60, ' ') + packed({4})}};
   for (const Triangle& face : faces) {
@@ -71,15 +77,21 @@ inline std::map<std::string, std::string> mesh_samples() {
     std::string& four = files[name + "4.msh"] =
         "$MeshFormat\n4.1 1 8\n" + packed({1}, order) + "\n$EndMeshFormat\n$Nodes\n" +
         packed<long>({1, 4, 1, 4}, order) + packed({3, 5, 0}, order) + packed<long>({4, 1, 2, 3, 4}, order);
+    std::string& forty = files[name + "40.msh"] = "$MeshFormat\n4 1 8\n" + packed({1}, order) +
+                                                  "\n$EndMeshFormat\n$Nodes\n" + packed<long>({1, 4}, order) +
+                                                  packed({5, 3, 0}, order) + packed<long>({4}, order);
     for (int v = 0; v < 4; ++v) {
       const std::string point = packed({x[v].x, x[v].y, x[v].z}, order);
       ply += point;
       two += packed({v + 1}, order) + point;
+      forty += packed({v + 1}, order) + point;
       four += point;
     }
     for (const auto& [a, b, c] : faces) ply += "\3" + packed({a, b, c}, order);
     ply += packed<short>({7}, order);
     two += "\n$EndNodes\n$Elements\n1\n" + packed({4, 1, 2, 1, 5, 1, 1, 2, 3, 4}, order) + "\n$EndElements\n";
+    forty += "\n$EndNodes\n$Elements\n" + packed<long>({1, 1}, order) + packed({5, 3, 4}, order) +
+             packed<long>({1}, order) + packed({1, 1, 2, 3, 4}, order) + "\n$EndElements\n";
     four += "\n$EndNodes\n$Elements\n" + packed<long>({1, 1, 1, 1}, order) + packed({3, 5, 4}, order) +
             packed<long>({1, 1, 1, 2, 3, 4}, order) + "\n$EndElements\n";
   }
