@@ -8,6 +8,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <clocale>
@@ -121,7 +122,7 @@ void die_unless_rand_is_free() {
 ChildProcess::ChildProcess(const std::string& name, const Serve& serve) {
   for (int attempt = 0; attempt < kMostStarts; ++attempt) {
     start(name, serve);
-    if (await_answer(std::nullopt).outcome == Outcome::answered) return;
+    if (await_answer().outcome == Outcome::answered) return;
   }
   throw std::system_error(EAGAIN, std::generic_category(), "cannot start " + name);
 }
@@ -148,12 +149,8 @@ void ChildProcess::start(const std::string& name, const Serve& serve) {
   child_ = child;
 }
 
-ChildProcess::Answer ChildProcess::ask(std::string_view request,
-                                       std::optional<std::chrono::milliseconds> limit) {
-  // If the child has gone, what it left in the socket says why.
-  send_message(socket_.number(), request);
-  return await_answer(limit);
-}
+// If the child has gone, await_answer says so.
+void ChildProcess::request(std::string_view bytes) { send_message(socket_.number(), bytes); }
 
 ChildProcess::Answer ChildProcess::await_answer(std::optional<std::chrono::milliseconds> limit) {
   constexpr int kMillisecondsPerLook = 100;

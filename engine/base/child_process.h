@@ -32,13 +32,14 @@ class ChildProcess {
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
 
-  // What `serve` returns in the child. Throws std::bad_alloc if `serve` does. After any outcome but
+  // The child works on it while the caller goes on. Take the answer before the next request.
+  void request(std::string_view bytes);
+  // What `serve` returned in the child. Throws std::bad_alloc if `serve` did. After any outcome but
   // `answered`, the child is gone.
-  Answer ask(std::string_view request, std::optional<std::chrono::milliseconds> limit = std::nullopt);
+  Answer await_answer(std::optional<std::chrono::milliseconds> limit = std::nullopt);
 
  private:
   void start(const std::string& name, const Serve& serve);
-  Answer await_answer(std::optional<std::chrono::milliseconds> limit);
   bool is_running();
   void end();
 

@@ -10,7 +10,7 @@ struct ProcessResult {
   std::string output;  // standard output and error together
 };
 
-// Runs a program found on PATH, with no shell. Throws std::system_error if it cannot start.
-ProcessResult run_process(std::vector<std::string> arguments);
+// Runs a program found on PATH, with exactly these arguments. Throws std::system_error if it cannot start.
+ProcessResult run_process(const std::vector<std::string>& arguments);
 
 }  // namespace yasps

@@ -1,26 +1,22 @@
 #include "engine/geometry/tetgen_process.h"
 
 #define TETLIBRARY
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <tetgen.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <map>
+#include <new>
 #include <set>
-#include <system_error>
 
 #include "engine/base/bytes.h"
+#include "engine/base/child_process.h"
 #include "engine/base/error.h"
-#include "engine/base/files.h"
 #include "engine/geometry/shells.h"
 
 namespace yasps {
 namespace {
 
-constexpr unsigned kTimeLimitSeconds = 600;
+constexpr std::chrono::seconds kTimeLimit{600};
 
 // TetGen fills cavities too, and gives each enclosed region a number.
 std::vector<Tet> solid_tets(const tetgenio& out, const SimplexMesh& surface) {
@@ -60,7 +56,12 @@ std::string fill(const SimplexMesh& surface, std::string switches) {
     const auto [a, b, c] = surface.triangles[f];
     in.facetlist[f] = {new tetgenio::polygon[1]{{new int[3]{a, b, c}, 3}}, 1, nullptr, 0};
   }
-  ::tetrahedralize(switches.data(), &in, &out);
+  try {
+    ::tetrahedralize(switches.data(), &in, &out);
+  } catch (const int code) {  // TetGen's own: 1 means that it ran out of memory
+    if (code == 1) throw std::bad_alloc();
+    throw;
+  }
   return bytes_of<int>({&out.numberofpoints, 1}) +
          bytes_of<double>({out.pointlist, 3UL * out.numberofpoints}) +
          bytes_of(flat(solid_tets(out, surface)));
@@ -68,39 +69,14 @@ std::string fill(const SimplexMesh& surface, std::string switches) {
 
 }  // namespace
 
-std::string run_tetgen(const SimplexMesh& surface, const std::string& switches,
-                       const std::filesystem::path& scratch) {
-  const TemporaryFolder folder(scratch);
-  const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start TetGen");
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    alarm(kTimeLimitSeconds);
-    close(STDOUT_FILENO);
-    close(STDERR_FILENO);
-    try {
-      write_file_atomically(folder.path() / "tets", fill(surface, switches));
-    } catch (const std::system_error& error) {
-      _exit(error.code().value());
-    } catch (const std::bad_alloc&) {
-      _exit(ENOMEM);
-    } catch (const int code) {  // TetGen's own: 1 means that it ran out of memory
-      if (code == 1) _exit(ENOMEM);
-    } catch (...) {  // the missing file tells the parent
-    }
-    _exit(0);  // this is the child, which must not run the parent's exit handlers
-  }
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  if (auto bytes = read_file(folder.path() / "tets")) return *bytes;
-  // A status of 1 comes from a handler of crashes, such as a sanitizer's.
-  if (WIFEXITED(status) && WEXITSTATUS(status) > 1)
-    throw std::system_error(WEXITSTATUS(status), std::generic_category(),
-                            "TetGen cannot work in " + scratch.string());
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
-    throw ModelError("TetGen did not finish in ", kTimeLimitSeconds,
+std::string run_tetgen(const SimplexMesh& surface, const std::string& switches) {
+  ChildProcess child("TetGen", [&](std::string_view request) { return fill(surface, std::string(request)); });
+  child.request(switches);
+  ChildProcess::Answer answer = child.await_answer(kTimeLimit);
+  if (answer.outcome == ChildProcess::Outcome::answered) return std::move(answer.bytes);
+  if (answer.outcome == ChildProcess::Outcome::timed_out)
+    throw ModelError("TetGen did not finish in ", kTimeLimit.count(),
                      " s; relax the `tetrahedralize` options");
-  }
   throw ModelError(
       "TetGen could not fill the surface; it may have slivers, or parts that nearly touch, so remesh it or "
       "try `tetrahedralize: {keep_surface: false}`");

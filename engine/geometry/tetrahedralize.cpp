@@ -24,11 +24,12 @@ SimplexMesh tetrahedralize(const SimplexMesh& source, const TetOptions& options,
   // TetGen reads an exponent after `a`, but not after `q`.
   if (options.quality > 0) switches += "q" + exact_decimal(std::min(options.quality, 9999.0));
   if (options.max_volume > 0) switches += "a" + exact_decimal(options.max_volume);
-  const std::string recipe = text(switches, " ", surface.vertices.size(), " ") +
+  // Entries whose recipe does not name the locale may have been made with 1.5 read as 1.
+  const std::string recipe = text("C locale ", switches, " ", surface.vertices.size(), " ") +
                              bytes_of(flat(surface.vertices)) + bytes_of(flat(surface.triangles));
   const std::string bytes = cache.fetch("tets", recipe, [&] {
     check_surface();
-    return run_tetgen(surface, switches, cache.writable_folder());
+    return run_tetgen(surface, switches);
   });
 
   int count = 0;

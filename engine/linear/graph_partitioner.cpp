@@ -43,7 +43,8 @@ std::vector<int> GraphPartitioner::partition(std::span<const int> starts, std::s
   const std::array<int, 2> counts{count_of(starts) - 1, parts};
   if (parts <= 1) return std::vector<int>(counts[0]);
   if (!child_) child_ = std::make_unique<ChildProcess>("METIS", run_metis);
-  const ChildProcess::Answer answer = child_->ask(bytes_of<int>(counts) + bytes_of(starts) + bytes_of(edges));
+  child_->request(bytes_of<int>(counts) + bytes_of(starts) + bytes_of(edges));
+  const ChildProcess::Answer answer = child_->await_answer();
   if (answer.outcome != ChildProcess::Outcome::answered) {
     child_.reset();
     throw std::runtime_error(

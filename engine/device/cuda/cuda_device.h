@@ -58,7 +58,7 @@ class CudaDevice final : public Device {
 
   std::string compiler_identity() override { return nvrtc_.identity(); }
   std::string compile(const std::string& source, const std::filesystem::path& /*scratch*/) override {
-    return nvrtc_.compile(source);
+    return Nvrtc::Compilation(nvrtc_, source).await_binary();
   }
   LoadedKernel load(const std::string& binary, const std::filesystem::path& scratch) override;
 

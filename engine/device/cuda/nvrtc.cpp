@@ -13,6 +13,10 @@
 namespace yasps {
 namespace {
 
+// The last byte of the child's answer says what comes before it.
+constexpr char kBinary = 'b';
+constexpr char kComplaint = 'c';
+
 // The Toolkit that the program was built with, if it is here; otherwise wherever the loader looks.
 SharedLibrary open_nvrtc() {
   const std::filesystem::path built_with = YASPS_NVRTC_LIBRARY;
@@ -26,6 +30,27 @@ SharedLibrary open_nvrtc() {
 }
 
 }  // namespace
+
+Nvrtc::Compilation::Compilation(const Nvrtc& nvrtc, const std::string& source)
+    : child_("NVRTC", [&](std::string_view request) {
+        try {
+          return nvrtc.compile(std::string(request)) + kBinary;
+        } catch (const std::runtime_error& error) {
+          return std::string(error.what()) + kComplaint;
+        }
+      }) {
+  child_.request(source);
+}
+
+std::string Nvrtc::Compilation::await_binary() {
+  ChildProcess::Answer answer = child_.await_answer();
+  if (answer.outcome != ChildProcess::Outcome::answered)
+    throw std::runtime_error("NVRTC crashed, or the system killed it for want of memory; try fewer threads");
+  const bool compiled = answer.bytes.ends_with(kBinary);
+  answer.bytes.pop_back();
+  if (!compiled) throw std::runtime_error(answer.bytes);
+  return std::move(answer.bytes);
+}
 
 Nvrtc::Nvrtc(int capability) : library_(open_nvrtc()) {
   // NVRTC asks the loader for its builtins by name alone. That finds them in a folder that the loader does

@@ -1,7 +1,6 @@
 #include "engine/device/cuda/open_cuda.h"
 
 #include <array>
-#include <future>
 #include <stdexcept>
 
 #include "engine/base/text.h"
@@ -66,15 +65,14 @@ std::unique_ptr<Device> open_cuda_device(int threads, int index) {
     throw std::runtime_error(text("the ", properties.name, " cannot launch cooperative kernels"));
   const Nvrtc nvrtc(capability);
   // It compiles while the card starts, which takes longer.
-  std::future<std::string> trial =
-      std::async(std::launch::async, [&] { return nvrtc.compile(kTrialKernel); });
+  Nvrtc::Compilation trial(nvrtc, kTrialKernel);
   const auto card = std::make_shared<const cuda::Card>(index);
   if (!cuda::has_kernels(*card)) {
     throw std::runtime_error(text("this build has no kernels for the ", properties.name,
                                   "; build with -DCMAKE_CUDA_ARCHITECTURES=", nvrtc.target()));
   }
   auto device = std::make_unique<CudaDevice>(threads, card, properties, nvrtc);
-  run_trial(*device, trial.get());
+  run_trial(*device, trial.await_binary());
   return device;
 }
 
