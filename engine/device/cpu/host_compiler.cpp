@@ -1,5 +1,7 @@
 #include "engine/device/cpu/host_compiler.h"
 
+#include <gnu/libc-version.h>
+
 #include <cstdlib>
 #include <stdexcept>
 #include <system_error>
@@ -41,8 +43,10 @@ std::string run_compiler(std::vector<std::string> arguments) {
 
 }  // namespace
 
+// A kernel calls the vector functions that its glibc has, and would not load with an older one.
 std::string host_compiler_identity() {
-  return run_compiler({"--version"}) + run_compiler({"-dumpmachine"}) + joined(compile_flags(), " ");
+  return text(run_compiler({"--version"}), run_compiler({"-dumpmachine"}), "glibc ", gnu_get_libc_version(),
+              "\n", joined(compile_flags(), " "));
 }
 
 std::string compile_for_host(const std::string& source, const std::filesystem::path& scratch) {

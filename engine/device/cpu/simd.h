@@ -29,7 +29,7 @@ namespace yasps {
 
 using Floats = float __attribute__((vector_size(16)));
 
-#if !__has_builtin(__builtin_shufflevector)
+#ifndef __clang__
 // GCC 11 shuffles only within one width. A function could not return a wide vector without a warning about
 // its ABI.
 template <class Result, int... kPlaces>
