@@ -7,22 +7,28 @@
 #include "formats/scene/fingerprint.h"
 
 namespace yasps {
+namespace {
 
-BatchRun::BatchRun(const Options& options, const SceneSpec& spec, Console& console)
-    : options_(&options), console_(&console), folder_(options.out) {
-  const std::filesystem::path path = folder_.file(OutputFolder::kCheckpoint);
+struct StopWithinFrame {};
+
+}  // namespace
+
+BatchRun::BatchRun(const Options& options, Simulation& simulation, Console& console)
+    : options_(&options),
+      simulation_(&simulation),
+      console_(&console),
+      setup_{.formats = options.formats,
+             .first_positions = simulation.positions(),
+             .overwrites = options.overwrite,
+             .inform = [&console](const std::string& message) { console.info(message); }},
+      painter_(options.formats.png ? make_painter(simulation) : nullptr),
+      folder_(options.out) {
   if (!options.resume) return;
-  if (!std::filesystem::exists(path)) {
+  if (folder_.has_checkpoint()) {
+    resume();
+  } else {
     console.info("there is no checkpoint in " + options.out + ", so the run starts at frame 0");
-    return;
   }
-  try {
-    checkpoint_ = parse_checkpoint(read_input_file(path, SIZE_MAX - 1, {}));
-  } catch (const ModelError& error) {
-    refuse(error.what());
-  }
-  const std::string changes = differences(checkpoint_->fingerprint, spec.fingerprint);
-  if (!changes.empty()) refuse("it is of a different scene: " + changes);
 }
 
 void BatchRun::refuse(const std::string& cause) const {
@@ -31,45 +37,49 @@ void BatchRun::refuse(const std::string& cause) const {
                    ". Nothing was changed; to start again, leave out --resume or choose another --out");
 }
 
-void BatchRun::resume(Simulation& simulation) {
+void BatchRun::resume() {
   try {
-    simulation.restore(std::exchange(checkpoint_, std::nullopt)->state);
+    const Checkpoint checkpoint =
+        parse_checkpoint(read_input_file(folder_.file(OutputFolder::kCheckpoint), SIZE_MAX - 1, {}));
+    const std::string changes = differences(checkpoint.fingerprint, simulation_->spec().fingerprint);
+    if (!changes.empty()) refuse("it is of a different scene: " + changes);
+    simulation_->restore(checkpoint.state);
   } catch (const ModelError& error) {
     refuse(error.what());
   }
-  summary_.resumed_from = summary_.frames = checkpointed_ = simulation.frame_number();
-  console_->info(text("resuming after frame ", checkpointed_));
+  setup_.resumes = true;
+  checkpointed_ = simulation_->frame_number();
 }
 
-void BatchRun::write_frame(Simulation& simulation) {
+void BatchRun::write_frame() {
   const Stopwatch stopwatch;
-  summary_.frames = simulation.frame_number();
+  summary_.frames = simulation_->frame_number();
   const bool exports = writer_->exports(summary_.frames);
-  Frame frame = simulation.frame(
-      exports && (options_->formats.vtu || (painter_ && !simulation.spec().view.field.empty())));
+  Frame frame = simulation_->frame(writer_->needs_fields(summary_.frames) ||
+                                   (exports && painter_ && !simulation_->spec().view.field.empty()));
   std::function<std::string()> png = exports && painter_ ? painter_(frame) : nullptr;
   if (options_->check_crossings)
-    summary_.crossings = summary_.crossings.value_or(0) + simulation.count_crossings();
-  console_->show_progress(frame, simulation.spec().time.frames);
+    summary_.crossings = summary_.crossings.value_or(0) + simulation_->count_crossings();
+  console_->show_progress(frame, simulation_->spec().time.frames);
   writer_->write(std::move(frame), std::move(png));
   summary_.export_seconds += stopwatch.seconds();
 
   // The first one lets --resume tell another scene from this one, however early the run is killed.
-  const OutputSpec& output = simulation.spec().output;
+  const OutputSpec& output = simulation_->spec().output;
   if (summary_.frames == 0 || since_checkpoint_.seconds() >= output.checkpoint_seconds ||
       (output.checkpoint_frames > 0 && summary_.frames % output.checkpoint_frames == 0))
-    write_checkpoint(simulation);
+    write_checkpoint();
 }
 
-void BatchRun::write_checkpoint(Simulation& simulation) {
-  if (!simulation.spec().output.checkpoints || checkpointed_ == simulation.frame_number()) return;
+void BatchRun::write_checkpoint() {
+  if (!simulation_->spec().output.checkpoints || checkpointed_ == simulation_->frame_number()) return;
   since_checkpoint_ = {};
-  writer_->write(Checkpoint{simulation.spec().fingerprint, simulation.save()});
-  checkpointed_ = simulation.frame_number();
+  writer_->write(Checkpoint{simulation_->spec().fingerprint, simulation_->save()});
+  checkpointed_ = simulation_->frame_number();
   summary_.export_seconds += since_checkpoint_.seconds();
 }
 
-void BatchRun::finish(const Simulation& simulation, const Device& device) {
+void BatchRun::finish(const Device& device) {
   const Stopwatch stopwatch;
   writer_->finish();
   summary_.export_seconds += stopwatch.seconds();
@@ -77,29 +87,49 @@ void BatchRun::finish(const Simulation& simulation, const Device& device) {
   getrusage(RUSAGE_SELF, &usage);
   summary_.peak_memory_bytes = usage.ru_maxrss * std::size_t{1024};
   summary_.peak_device_bytes = device.is_cuda() ? device.peak_bytes() : 0;
-  summary_.totals = simulation.totals();
+  summary_.totals = simulation_->totals();
   writer_->write_summary(summary_);
 }
 
-int BatchRun::run(Simulation& simulation, const Device& device, RunSummary summary, StopSignals& signals) {
-  summary_ = std::move(summary);
-  if (options_->formats.png) painter_ = make_painter(simulation);
-  if (checkpoint_) resume(simulation);
-  signals.defer();
-  writer_.emplace(folder_, simulation, options_->formats, summary_.resumed_from.has_value());
-  const int frames = simulation.spec().time.frames;
+void BatchRun::simulate(const StopSignals& signals) {
+  const int frames = simulation_->spec().time.frames;
   console_->start_progress(summary_.frames);
+  simulation_->monitor([&signals, console = console_, frames](const StepProgress& step) {
+    if (signals.received() != 0) throw StopWithinFrame();
+    console->show_step(step, frames);
+  });
+  if (!summary_.resumed_from) write_frame();
   try {
-    if (!summary_.resumed_from) write_frame(simulation);
     while (summary_.frames < frames && signals.received() == 0) {
-      simulation.advance();
-      write_frame(simulation);
+      simulation_->advance();
+      write_frame();
     }
-    write_checkpoint(simulation);
+  } catch (const StopWithinFrame&) {  // the simulation is back at its last frame
+  }
+  write_checkpoint();
+}
+
+int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals) {
+  const int frames = simulation_->spec().time.frames;
+  if (checkpointed_ > frames) {
+    console_->info(text("the checkpoint in ", options_->out, " is at frame ", checkpointed_,
+                        ", which is past frame ", frames,
+                        "; there is nothing to do, and nothing was changed"));
+    return kDone;
+  }
+  summary_ = std::move(summary);
+  if (setup_.resumes) {
+    summary_.resumed_from = summary_.frames = checkpointed_;
+    console_->info(text("resuming after frame ", checkpointed_));
+  }
+  signals.defer();
+  writer_.emplace(folder_, *simulation_, std::move(setup_));
+  try {
+    simulate(signals);
   } catch (const std::exception& error) {
     summary_.error = error.what();
     try {
-      finish(simulation, device);
+      finish(device);
     } catch (const std::exception& later) {
       console_->warn(later.what());
     }
@@ -108,12 +138,12 @@ int BatchRun::run(Simulation& simulation, const Device& device, RunSummary summa
     throw;
   }
   const bool stopped = summary_.frames < frames;
-  if (stopped) summary_.error = text("stopped by ", signals.received() == SIGINT ? "SIGINT" : "SIGTERM");
-  finish(simulation, device);
+  if (stopped) summary_.error = "stopped by " + signals.received_name();
+  finish(device);
 
   if (stopped) {
     console_->info(text(summary_.error, " after frame ", summary_.frames,
-                        simulation.spec().output.checkpoints ? "; --resume goes on from there" : ""));
+                        simulation_->spec().output.checkpoints ? "; --resume goes on from there" : ""));
   } else {
     console_->info(text(summary_.frames, " frames in ", std::setprecision(3), summary_.totals.simulate,
                         " s, with ", summary_.totals.newton_iterations,

@@ -11,25 +11,27 @@ namespace yasps {
 // Simulates to the last frame, with its files and checkpoints.
 class BatchRun {
  public:
-  // Takes the output folder and, with --resume, reads its checkpoint. Throws InputError if that is damaged or
-  // of another scene.
-  BatchRun(const Options& options, const SceneSpec& spec, Console& console);
+  // Takes the output folder and, with --resume, restores the simulation from its checkpoint. Throws
+  // InputError if that is damaged or of another scene. The arguments must outlive it.
+  BatchRun(const Options& options, Simulation& simulation, Console& console);
 
   // `summary` has what is known before the first step. Returns the exit status.
-  int run(Simulation& simulation, const Device& device, RunSummary summary, StopSignals& signals);
+  int run(const Device& device, RunSummary summary, StopSignals& signals);
 
  private:
-  void resume(Simulation& simulation);
-  void write_frame(Simulation& simulation);
-  void write_checkpoint(Simulation& simulation);
-  void finish(const Simulation& simulation, const Device& device);
+  void resume();
+  void simulate(const StopSignals& signals);
+  void write_frame();
+  void write_checkpoint();
+  void finish(const Device& device);
   [[noreturn]] void refuse(const std::string& cause) const;
 
   const Options* options_;
+  Simulation* simulation_;
   Console* console_;
+  RunSetup setup_;
+  Painter painter_;  // before the folder, which is not touched if the scene cannot be drawn
   OutputFolder folder_;
-  std::optional<Checkpoint> checkpoint_;
-  Painter painter_;
   std::optional<RunWriter> writer_;
   RunSummary summary_;
   int checkpointed_ = -1;

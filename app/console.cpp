@@ -7,6 +7,19 @@
 #include <iostream>
 
 namespace yasps {
+namespace {
+
+constexpr double kSecondsBetweenBars = 0.1;
+constexpr double kSecondsBeforeStepBar = 1;
+constexpr double kSecondsBeforeStepLine = 5;
+constexpr double kSecondsBetweenStepLines = 15;
+
+std::string minutes_and_seconds(double seconds) {
+  const long whole = std::lround(seconds);
+  return fmt::format("{}:{:02}", whole / 60, whole % 60);
+}
+
+}  // namespace
 
 Console::Console()
     : log_(std::make_shared<spdlog::logger>("yasps-sim",
@@ -34,27 +47,52 @@ void Console::error(const std::string& message) {
   log_->error(message);
 }
 
+void Console::reach_frame(int frame) {
+  last_frame_ = frame;
+  since_frame_ = {};
+  next_step_report_ = is_terminal_ ? kSecondsBeforeStepBar : kSecondsBeforeStepLine;
+}
+
 void Console::start_progress(int frame) {
   first_frame_ = frame;
   since_start_ = {};
+  reach_frame(frame);
+}
+
+void Console::draw_bar(int frames, const std::string& remark) {
+  constexpr int kWidth = 20;
+  const auto done = static_cast<std::size_t>(kWidth * static_cast<double>(last_frame_) / frames);
+  std::cerr << fmt::format("\r[{:<{}}] {}/{}  {}\033[K", std::string(done, '='), kWidth, last_frame_, frames,
+                           remark);
+  bar_shown_ = true;
+  since_bar_ = {};
 }
 
 void Console::show_progress(const Frame& frame, int frames) {
-  constexpr int kWidth = 28;
-  constexpr double kSecondsBetweenBars = 0.1;
+  reach_frame(frame.number);
   if (frame.number == 0) return;
   if (!is_terminal_) {
     info(fmt::format("frame {}/{}: {} Newton and {} linear iterations, {} contacts, {:.3f} s", frame.number,
                      frames, frame.statistics.newton_iterations, frame.statistics.linear_iterations,
                      frame.contacts, frame.statistics.simulate));
   } else if (!bar_shown_ || since_bar_.seconds() > kSecondsBetweenBars) {
-    const auto done = static_cast<std::size_t>(kWidth * static_cast<double>(frame.number) / frames);
-    const long left =
-        std::lround(since_start_.seconds() / (frame.number - first_frame_) * (frames - frame.number));
-    std::cerr << fmt::format("\r[{:<{}}] {}/{}  {}:{:02} left  {} contacts\033[K", std::string(done, '='),
-                             kWidth, frame.number, frames, left / 60, left % 60, frame.contacts);
-    bar_shown_ = true;
-    since_bar_ = {};
+    const double left = since_start_.seconds() / (frame.number - first_frame_) * (frames - frame.number);
+    draw_bar(frames, fmt::format("{} left  {} contacts", minutes_and_seconds(left), frame.contacts));
+  }
+}
+
+void Console::show_step(const StepProgress& step, int frames) {
+  const double seconds = since_frame_.seconds();
+  if (seconds < next_step_report_) return;
+  next_step_report_ = seconds + (is_terminal_ ? kSecondsBetweenBars : kSecondsBetweenStepLines);
+  if (is_terminal_) {
+    draw_bar(frames, fmt::format("next: {}, t = {:.5g}, iteration {}", minutes_and_seconds(seconds),
+                                 step.time, step.newton_iterations));
+  } else {
+    info(fmt::format(
+        "frame {}/{} is still running after {:.0f} s: Newton iteration {} of a step of {:.3g} s to "
+        "t = {:.6g}",
+        last_frame_ + 1, frames, seconds, step.newton_iterations, step.step, step.time));
   }
 }
 

@@ -24,15 +24,22 @@ class Console {
   // The time left is reckoned from now, and from this frame.
   void start_progress(int frame);
   void show_progress(const Frame& frame, int frames);
+  // Within the frame after the last one shown. It says nothing unless that frame takes long.
+  void show_step(const StepProgress& step, int frames);
 
  private:
   void clear_bar();
+  void reach_frame(int frame);
+  void draw_bar(int frames, const std::string& remark);
 
   std::shared_ptr<spdlog::logger> log_;
   bool is_terminal_;
   bool bar_shown_ = false;
   int first_frame_ = 0;
+  int last_frame_ = 0;
+  double next_step_report_ = 0;  // in seconds since that frame
   Stopwatch since_start_;
+  Stopwatch since_frame_;
   Stopwatch since_bar_;
 };
 

@@ -23,6 +23,9 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
       ->transform(CLI::IsMember({"auto", "cuda", "cpu"}, CLI::ignore_case));
   app.add_option("--threads", options.threads, "CPU threads (default: one for each core)")
       ->check(CLI::PositiveNumber.description(""));
+  app.add_option("--device", options.device, "The GPU, by CUDA's number for it (default: 0)")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber.description(""));
   app.add_option("--set", options.overrides, "Overrides any key of the scene")
       ->type_name("PATH=VALUE")
       ->allow_extra_args(false);
@@ -31,6 +34,8 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
       ->allow_extra_args(false)
       ->transform(CLI::IsMember({"obj", "vtu", "usd", "png", "none"}, CLI::ignore_case));
   app.add_flag("--resume", options.resume, "Go on from the output folder's checkpoint, if it has one");
+  app.add_flag("--overwrite", options.overwrite,
+               "Delete an earlier run in the output folder, instead of moving it to earlier/N there");
   app.add_flag("--check", options.check, "Load and validate the scene, without simulating");
   app.add_flag("--check-derivatives", options.check_derivatives,
                "Compare every energy with finite differences, after --frames frames if given");
@@ -42,7 +47,8 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
       ->type_name("DIR");
   CLI::Option* view =
       app.add_flag("--view", options.view, "Show the scene in a window, to watch, drag and tune");
-  for (const char* other : {"--resume", "--format", "--check", "--check-derivatives"}) view->excludes(other);
+  for (const char* other : {"--resume", "--overwrite", "--format", "--check", "--check-derivatives"})
+    view->excludes(other);
   try {
     app.parse(count, arguments);
     if (options.scene.empty() && !options.list && !options.schema) throw CLI::RequiredError("A scene");

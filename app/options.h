@@ -18,9 +18,11 @@ struct Options {
   std::optional<int> frames;
   Backend backend = Backend::automatic;
   int threads = 0;
+  int device = 0;
   std::vector<std::string> overrides;
   FrameFormats formats;
   bool resume = false;
+  bool overwrite = false;
   bool view = false;
   bool check = false;
   bool check_derivatives = false;

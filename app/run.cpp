@@ -16,21 +16,33 @@
 namespace yasps {
 namespace {
 
+// Returns a sentence that says where they are, or why they are not. Nothing else in the folder is touched.
+std::string save_refused_faces(const SimplexMesh& faces, const std::filesystem::path& folder,
+                               std::span<const std::filesystem::path> inputs) {
+  const std::filesystem::path path = folder / OutputFolder::kRefused;
+  const std::string not_saved = "The faces at fault were not saved: ";
+  try {
+    if (OutputFolder::is_foreign(path)) return not_saved + path.string() + " was not written by yasps-sim";
+    for (const std::filesystem::path& input : inputs) {
+      if (std::error_code absent; std::filesystem::equivalent(input, path, absent))
+        return not_saved + "the scene reads " + path.string();
+    }
+    std::filesystem::create_directories(folder);
+    write_file_atomically(path, obj_text("refused", faces));
+  } catch (const std::system_error& failure) {
+    return not_saved + failure.what();
+  }
+  return "The faces at fault are in " + path.string();
+}
+
 std::unique_ptr<Simulation> build(SceneSpec spec, Jit& jit, const Options& options, Console& console) {
+  const std::vector<std::filesystem::path> inputs = spec.files;
   try {
     return std::make_unique<Simulation>(std::move(spec), jit,
                                         [&console](const std::string& message) { console.warn(message); });
   } catch (const StartError& error) {
-    const std::filesystem::path path = std::filesystem::path(options.out) / OutputFolder::kRefused;
-    try {
-      if (OutputFolder::is_foreign(path))
-        throw std::system_error(EEXIST, std::generic_category(), path.string());
-      std::filesystem::create_directories(options.out);
-      write_file_atomically(path, obj_text("refused", error.offending()));
-    } catch (const std::system_error& failure) {
-      throw InputError(error.where(), error.cause(), ". The faces at fault were not saved: ", failure.what());
-    }
-    throw InputError(error.where(), error.cause(), ". The faces at fault are in ", path.string());
+    throw InputError(error.where(), error.cause(), ". ",
+                     save_refused_faces(error.offending(), options.out, inputs));
   }
 }
 
@@ -64,17 +76,15 @@ int run(const Options& options, Console& console, StopSignals& signals) {
   }
   if (options.view) {
     const bool loaded =
-        view({options.scene, options.overrides, options.frames, options.backend, options.threads, options.out,
-              [&](const std::string& message) { console.info(message); },
+        view({options.scene, options.overrides, options.frames, options.backend, options.threads,
+              options.device, options.out, [&](const std::string& message) { console.info(message); },
               [&](const std::string& message) { console.warn(message); }});
     return loaded ? kDone : kBadInput;
   }
   const Stopwatch setup;
   SceneSpec spec = read_scene(options.scene, options.overrides);
   spec.time.frames = options.frames.value_or(spec.time.frames);
-  std::optional<BatchRun> batch;
-  if (!options.check && !options.check_derivatives) batch.emplace(options, spec, console);
-  const std::unique_ptr<Device> device = open_device(options.backend, options.threads);
+  const std::unique_ptr<Device> device = open_device(options.backend, options.threads, options.device);
   RunSummary summary{device->is_cuda() ? "cuda" : "cpu", device->name()};
   const bool fell_back = options.backend == Backend::automatic && !device->is_cuda();
   console.info(text("back end: ", summary.backend, " (", summary.device, ")",
@@ -95,7 +105,7 @@ int run(const Options& options, Console& console, StopSignals& signals) {
     for (int frame = 0; frame < options.frames.value_or(0); ++frame) simulation->advance();
     return print_derivative_table(*simulation);
   }
-  if (batch) return batch->run(*simulation, *device, summary, signals);
+  if (!options.check) return BatchRun(options, *simulation, console).run(*device, summary, signals);
   console.info(options.scene + " is valid");
   return kDone;
 }

@@ -12,6 +12,7 @@ sigset_t stop_signals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGUSR1);
   return signals;
 }
 
@@ -20,8 +21,7 @@ void block_stop_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-// This runs before the constructors of libraries, so that threads which they start inherit the mask too. A
-// handler cannot stand in for it, since METIS replaces that of SIGTERM.
+// This runs before the constructors of libraries, so that threads which they start inherit the mask too.
 [[gnu::section(".preinit_array"), gnu::used]] constexpr auto kBlockFirst = &block_stop_signals;
 
 }  // namespace
@@ -39,6 +39,10 @@ StopSignals::~StopSignals() {
   watcher_.join();
 }
 
+std::string StopSignals::received_name() const {
+  return received_ == SIGINT ? "SIGINT" : (received_ == SIGTERM ? "SIGTERM" : "SIGUSR1");
+}
+
 void StopSignals::watch() {
   const sigset_t signals = stop_signals();
   Stopwatch since_first;
@@ -52,6 +56,9 @@ void StopSignals::watch() {
     std::signal(signal, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
     std::raise(signal);
+    // A container's first process does not die of that, so it stops as soon as it can.
+    block_stop_signals();
+    received_ = signal;
   }
 }
 

@@ -2,12 +2,13 @@
 
 #include <atomic>
 #include <csignal>
+#include <string>
 #include <thread>
 
 namespace yasps {
 
-// Takes SIGINT and SIGTERM, which are blocked from the program's start, on a thread of its own. They end the
-// process as usual, unless it has asked to stop by itself.
+// Takes SIGINT, SIGTERM and SIGUSR1, which are blocked from the program's start, on a thread of its own. They
+// end the process as usual, unless it has asked to stop by itself.
 class StopSignals {
  public:
   StopSignals();
@@ -19,6 +20,8 @@ class StopSignals {
   void defer() { deferred_ = true; }
   // The signal's number, or 0.
   int received() const { return received_; }
+  // "SIGINT" and so on.
+  std::string received_name() const;
 
  private:
   void watch();

@@ -1,6 +1,8 @@
 yasps_library(formats
-  SOURCES export/checkpoint.cpp export/json_reports.cpp export/library_reference.cpp export/obj_writer.cpp
-          export/output_folder.cpp export/run_writer.cpp export/usd_writer.cpp export/vtu_writer.cpp
+  SOURCES export/appearance.cpp export/checkpoint.cpp export/earlier_runs.cpp export/frame_spool.cpp
+          export/json_reports.cpp export/library_reference.cpp export/obj_writer.cpp export/output_folder.cpp
+          export/pose.cpp export/run_writer.cpp export/usd_prim.cpp export/usd_text.cpp export/usd_writer.cpp
+          export/vtu_writer.cpp
           mesh/file_mesh.cpp mesh/gmsh_reader.cpp mesh/medit_reader.cpp mesh/mesh_file.cpp mesh/mesh_input.cpp
           mesh/obj_reader.cpp mesh/ply_reader.cpp mesh/stl_reader.cpp mesh/tetgen_reader.cpp
           scene/body_reader.cpp scene/definitions_reader.cpp scene/document.cpp scene/fingerprint.cpp
@@ -8,6 +10,6 @@ yasps_library(formats
           scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
           scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
   USES simulation
-  PRIVATE nlohmann_json::nlohmann_json yaml-cpp ${TINYOBJ_LIBRARY})
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${TINYOBJ_LIBRARY})
 file(GLOB library CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/assets/library/*.yaml")
 yasps_embed(yasps_formats library_files ${library})

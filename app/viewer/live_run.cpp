@@ -114,7 +114,7 @@ std::unique_ptr<Simulation> LiveRun::build(const std::vector<std::string>& overr
   spec.takes_handles = spec.solver.traces = true;
   tell([&](News& news) { news.files = spec.files; });
   if (!device_) {
-    device_ = open_device(request_.backend, request_.threads);
+    device_ = open_device(request_.backend, request_.threads, request_.device);
     jit_ = std::make_unique<Jit>(*device_);
     tell([&](News& news) { news.notes.push_back("computing on " + device_->name()); });
   }
@@ -150,6 +150,10 @@ void LiveRun::adopt(std::unique_ptr<Simulation> fresh, bool may_continue, bool f
   const bool continues = may_continue && fresh->take_over(*simulation_);
   simulation_ = std::move(fresh);
   simulation_->observe([this](const NewtonRecord& record) { after_iteration(record); });
+  simulation_->monitor([this](const StepProgress&) {
+    const std::scoped_lock lock(mutex_);
+    if (interrupts(wishes_)) throw Interrupted();
+  });
   stage_ = std::move(stage);
   runnable_ = true;
   tell([&](News& news) {
@@ -234,7 +238,8 @@ void LiveRun::send_frame() {
                              FrameRecord{frame.number, frame.contacts, frame.statistics, frame.energies});
     news.unfinished = nullptr;
   });
-  if (wanted.recording.empty()) return;
+  // A run that has started over would write over the frames of the one that was being recorded.
+  if (wanted.recording.empty() || wanted.take != take_) return;
   try {
     std::filesystem::create_directories(wanted.recording);
     write_file_atomically(wanted.recording / OutputFolder::frame_name(frame.number, ".obj"),

@@ -90,6 +90,7 @@ void Session::update() {
     timeline = Timeline(static_cast<std::size_t>(stage->view.timeline_mib * (1 << 20)));
     look.handles.clear();
     cursor_.reset();
+    if (is_recording()) news.notes.emplace_back("the recording has ended, because the run has started over");
     run_.wish([&](Wishes& wishes) {
       wishes.take = news.take;
       wishes.handles.clear();

@@ -14,6 +14,7 @@ struct ViewRequest {
   std::optional<int> frames;
   Backend backend = Backend::automatic;
   int threads = 0;
+  int device = 0;
   std::filesystem::path out;  // for screenshots and recordings
   Warn inform;
   Warn warn;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <iomanip>
 #include <map>
+#include <set>
 
 #include "formats/export/checkpoint.h"
 #include "formats/export/obj_writer.h"
@@ -34,6 +35,7 @@ std::optional<std::string_view> signature_of(const fs::path& file) {
                                                            {OutputFolder::kVtuIndex, kVtkSignature},
                                                            {OutputFolder::kUsd, kUsdSignature},
                                                            {OutputFolder::kUsdSpool, ""},
+                                                           {OutputFolder::kUsdVelocitySpool, ""},
                                                            {OutputFolder::kCheckpoint, kCheckpointSignature},
                                                            {OutputFolder::kRefused, kObjSignature}};
   if (is_partial_file(file)) return "";
@@ -59,10 +61,39 @@ fs::path made(fs::path folder) {
   return folder;
 }
 
+// The names of the inputs that lie in this folder, by whatever path or link the scene reaches them.
+std::set<fs::path> inputs_in(const fs::path& folder, std::span<const fs::path> inputs) {
+  std::set<fs::path> names;
+  for (const fs::path& input : inputs) {
+    std::error_code absent;
+    const fs::path real = fs::canonical(input, absent);
+    if (fs::equivalent(real.parent_path(), folder, absent)) names.insert(real.filename());
+  }
+  return names;
+}
+
+[[noreturn]] void refuse_to_take(const fs::path& input) {
+  throw InputError({}, "the scene reads ", input.string(),
+                   ", which this run would take away; copy it elsewhere, or choose another --out");
+}
+
+void remove_files(std::span<const fs::path> files) {
+  for (const fs::path& file : files) fs::remove(file);
+}
+
 }  // namespace
 
+// The program's own files that cannot stay.
+struct OutputFolder::Contents {
+  std::vector<fs::path> results;
+  std::vector<fs::path> litter;  // holds nothing, or nothing that this run will not write again
+};
+
 OutputFolder::OutputFolder(fs::path path)
-    : path_(made(std::move(path))), lock_(path_ / ".yasps-lock", path_) {
+    : path_(made(std::move(path))),
+      lock_(path_ / ".yasps-lock", path_),
+      run_move_(path_, "yasps-moving-run"),
+      tail_move_(path_, "yasps-moving-frames") {
   if (!lock_.try_lock())
     throw std::runtime_error(
         text("another run is writing to ", path_.string(), "; give each run its own --out"));
@@ -86,28 +117,81 @@ bool OutputFolder::is_foreign(const fs::path& file) {
   return fs::exists(fs::symlink_status(file)) && !is_own(file);
 }
 
-void OutputFolder::clear(std::optional<int> last_kept, const Writes& writes,
-                         std::span<const fs::path> inputs) const {
-  std::vector<fs::path> stale;
+bool OutputFolder::has_checkpoint() const {
+  return !run_move_.is_under_way() && fs::exists(file(kCheckpoint));
+}
+
+OutputFolder::Contents OutputFolder::sort_contents(const Plan& plan) const {
+  for (const MoveToEarlier* move : {&run_move_, &tail_move_}) {
+    for (const fs::path& name : inputs_in(move->gathering_folder(), plan.inputs))
+      refuse_to_take(move->gathering_folder() / name);
+  }
+  const std::set<fs::path> inputs = inputs_in(path_, plan.inputs);
+  Contents contents;
   for (const fs::path& file : fs::directory_iterator(path_)) {
+    const fs::path name = file.filename();
     const int frame = frame_of(file);
+    if (plan.resumes_after && frame >= 0 && frame <= *plan.resumes_after) continue;
     if (!is_own(file)) {
-      if (!signature_of(file) || !writes(file.filename(), frame)) continue;
+      if (!signature_of(file) || !plan.writes(name, frame)) continue;
       throw InputError(
           {}, file.string(),
           " was not written by yasps-sim, and this run would replace it; move it, or choose another --out");
     }
-    if (last_kept && frame <= *last_kept && !is_partial_file(file) && file.filename() != kSummary) continue;
-    std::error_code ignored;
-    if (std::ranges::any_of(inputs,
-                            [&](const fs::path& input) { return fs::equivalent(input, file, ignored); }))
-      throw InputError({}, "the scene reads ", file.string(),
-                       ", which this run would remove; copy it elsewhere, or choose another --out");
-    stale.push_back(file);
+    if (name == kRefused && inputs.contains(name)) continue;
+    const bool is_scrap = is_partial_file(file) || name == kRefused;
+    if (plan.resumes_after && frame < 0 && !is_scrap && name != kSummary) continue;
+    if (inputs.contains(name)) refuse_to_take(file);
+    const bool is_litter =
+        is_scrap || (plan.resumes_after ? plan.writes(name, frame) : fs::file_size(file) == 0);
+    (is_litter ? contents.litter : contents.results).push_back(file);
   }
   // The checkpoint goes first, so that a kill cannot leave it without its frames.
-  if (!last_kept && is_own(file(kCheckpoint))) fs::remove(file(kCheckpoint));
-  for (const fs::path& file : stale) fs::remove(file);
+  std::ranges::partition(contents.results,
+                         [](const fs::path& file) { return file.filename() == kCheckpoint; });
+  return contents;
+}
+
+void OutputFolder::set_run_aside(const Contents& contents, const Plan& plan, const Warn& inform) const {
+  if (tail_move_.is_under_way())
+    inform("frames that were being moved are now in " + tail_move_.complete({}).string());
+  // Even with --overwrite: the command that began the move asked for that run to be kept.
+  if (run_move_.is_under_way()) {
+    inform("the earlier run, whose move was interrupted, is now in " +
+           run_move_.complete(contents.results).string());
+  } else if (contents.results.empty()) {
+    return;
+  } else if (plan.overwrites) {
+    remove_files(contents.results);
+    inform("deleted the earlier run in " + path_.string());
+  } else {
+    inform("moved the earlier run to " + run_move_.complete(contents.results).string() +
+           "; --overwrite would delete it instead");
+  }
+}
+
+void OutputFolder::set_tail_aside(const Contents& contents, const Plan& plan, const Warn& inform) const {
+  if (!tail_move_.is_under_way()) {
+    if (plan.overwrites) return remove_files(contents.results);
+    if (contents.results.empty() && !plan.shortens_statistics) return;
+  }
+  std::vector<fs::path> reports;
+  for (const char* name : {kStats, kSummary, kUsd}) {
+    if (is_own(file(name))) reports.push_back(file(name));
+  }
+  inform(text("the results after frame ", plan.resumes_after.value_or(0),
+              " that this run will not write again are now in ",
+              tail_move_.complete(contents.results, reports).string()));
+}
+
+void OutputFolder::make_room(const Plan& plan, const Warn& inform) const {
+  const Contents contents = sort_contents(plan);
+  if (plan.resumes_after) {
+    set_tail_aside(contents, plan, inform);
+  } else {
+    set_run_aside(contents, plan, inform);
+  }
+  remove_files(contents.litter);
 }
 
 }  // namespace yasps

@@ -8,36 +8,53 @@
 namespace yasps {
 namespace {
 
-// Of the whole lines of stats.jsonl up to this frame.
-std::size_t bytes_up_to(const std::filesystem::path& stats, int frame) {
-  std::ifstream file(stats, std::ios::binary);
-  std::size_t bytes = 0;
-  for (std::string line; std::getline(file, line) && !file.eof(); bytes += line.size() + 1) {
-    if (std::strtol(line.c_str() + line.find(':') + 1, nullptr, 10) > frame) break;
+struct StatisticsSoFar {
+  std::size_t kept_bytes = 0;  // of the whole lines up to the last frame that is kept
+  long last_frame = -1;
+};
+
+StatisticsSoFar scan_statistics(const std::filesystem::path& path, int last_kept) {
+  StatisticsSoFar found;
+  std::ifstream file(path, std::ios::binary);
+  for (std::string line; std::getline(file, line) && !file.eof();) {
+    found.last_frame =
+        std::max(found.last_frame, std::strtol(line.c_str() + (line.find(':') + 1), nullptr, 10));
+    if (found.last_frame <= last_kept) found.kept_bytes += line.size() + 1;
   }
-  return bytes;
+  return found;
 }
 
 }  // namespace
 
-RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, FrameFormats formats,
-                     bool resumes)
+RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, RunSetup setup)
     : folder_(&folder),
       spec_(&simulation.spec()),
-      formats_(formats),
+      formats_(setup.formats),
       surfaces_(simulation.surfaces()),
-      cells_(formats.vtu ? simulation.cells() : CellMesh()) {
-  const int last_kept = resumes ? simulation.frame_number() : -1;
-  folder.clear(
-      resumes ? std::optional(last_kept) : std::nullopt,
-      [this](const std::filesystem::path& name, int frame) { return writes(name, frame); }, spec_->files);
+      cells_(formats_.vtu || formats_.usd ? simulation.cells() : CellMesh()) {
+  const int last_kept = setup.resumes ? simulation.frame_number() : -1;
+  const StatisticsSoFar statistics =
+      setup.resumes ? scan_statistics(folder.file(OutputFolder::kStats), last_kept) : StatisticsSoFar();
+  folder.make_room(
+      {.writes = [this](const std::filesystem::path& name, int frame) { return writes(name, frame); },
+       .inputs = spec_->files,
+       .resumes_after = setup.resumes ? std::optional(last_kept) : std::nullopt,
+       .shortens_statistics = statistics.last_frame > spec_->time.frames,
+       .overwrites = setup.overwrites},
+      setup.inform);
   stats_.emplace(folder.file(OutputFolder::kStats));
-  stats_->truncate(bytes_up_to(folder.file(OutputFolder::kStats), last_kept));
+  stats_->truncate(statistics.kept_bytes);
   vtu_frames_ = folder.frames(".vtu");
   if (!vtu_frames_.empty() && !OutputFolder::is_foreign(folder.file(OutputFolder::kVtuIndex))) write_index();
-  // Even if this part of the run writes no USD, the spool must lose the frames that are simulated again.
-  if (formats.usd || std::filesystem::exists(folder.file(OutputFolder::kUsdSpool)))
-    usd_.emplace(folder.file(OutputFolder::kUsdSpool), last_kept, surfaces_, *spec_);
+  // Even if this part of the run writes no USD, the spools must lose the frames that are simulated again.
+  if (formats_.usd || std::filesystem::exists(folder.file(OutputFolder::kUsdSpool)))
+    usd_.emplace(UsdWriter::Spools{folder.file(OutputFolder::kUsdSpool),
+                                   folder.file(OutputFolder::kUsdVelocitySpool), last_kept},
+                 *spec_, surfaces_, cells_, std::move(setup.first_positions));
+}
+
+bool RunWriter::needs_fields(int frame) const {
+  return exports(frame) && (formats_.vtu || (formats_.usd && usd_->needs_fields()));
 }
 
 bool RunWriter::writes(const std::filesystem::path& name, int frame) const {
@@ -68,6 +85,7 @@ void RunWriter::write(Frame frame, std::function<std::string()> encode_png) {
 void RunWriter::write(Checkpoint checkpoint) {
   in_turn([this, checkpoint = std::move(checkpoint)] {
     stats_->sync();
+    if (usd_) usd_->sync();
     write_file_atomically(folder_->file(OutputFolder::kCheckpoint), [&](OutputFile& file) {
       file.append(checkpoint_bytes(checkpoint));
       file.sync();

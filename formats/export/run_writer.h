@@ -18,14 +18,23 @@ struct FrameFormats {
   bool png = false;
 };
 
+struct RunSetup {
+  FrameFormats formats;
+  std::vector<Vec3> first_positions;  // of frame 0, which decide the bodies' colours and sharp edges
+  bool resumes = false;               // after the simulation's present frame
+  bool overwrites = false;
+  Warn inform;
+};
+
 // Fills a run's output folder. A frame is written on another thread while the next is simulated.
 class RunWriter {
  public:
-  // Removes what an earlier run left or, if the simulation `resumes`, what came after its frame. The folder
-  // and the simulation must outlive it.
-  RunWriter(const OutputFolder& folder, const Simulation& simulation, FrameFormats formats, bool resumes);
+  // Makes room in the folder; see OutputFolder. The folder and the simulation must outlive it.
+  RunWriter(const OutputFolder& folder, const Simulation& simulation, RunSetup setup);
 
   bool exports(int frame) const { return frame % spec_->output.every == 0; }
+  // Whether its files need the frame's fields.
+  bool needs_fields(int frame) const;
   // Both throw if an earlier write failed. A checkpoint follows every frame before it.
   void write(Frame frame, std::function<std::string()> encode_png = nullptr);
   void write(Checkpoint checkpoint);

@@ -1,18 +1,19 @@
 #include "formats/export/usd_writer.h"
 
 #include <algorithm>
-#include <charconv>
-#include <fstream>
-#include <iomanip>
-#include <numeric>
-#include <set>
+
+#include "formats/export/usd_prim.h"
+#include "formats/export/usd_text.h"
 
 namespace yasps {
 namespace {
 
-// USD's points are floats, and its transforms doubles: the images of the axes, and then of the origin.
+// What is spooled. USD's points are floats, and its transforms doubles: here the images of the axes, and then
+// of the origin.
 using Point = std::array<float, 3>;
 using Transform = std::array<Vec3, 4>;
+
+constexpr std::string_view kVelocityField = "velocity";
 
 Point point_of(Vec3 v) { return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)}; }
 
@@ -26,233 +27,175 @@ Transform transform_of(const Surface::Carrier& carrier, std::span<const Vec3> po
   return {axes.x, axes.y, axes.z, now[0]};
 }
 
-template <class Number>
-std::string tuple_of(std::initializer_list<Number> numbers) {
-  std::string result;
-  for (const Number number : numbers) {
-    std::array<char, 32> digits{};
-    result.append(result.empty() ? "(" : ", ")
-        .append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+std::vector<std::size_t> place_offsets(std::span<const Surface> surfaces) {
+  std::vector<std::size_t> offsets{0};
+  for (const Surface& surface : surfaces)
+    offsets.push_back(offsets.back() +
+                      (surface.carrier ? sizeof(Transform) : surface.slots.size() * sizeof(Point)));
+  return offsets;
+}
+
+std::vector<int> field_rows(const CellMesh& cells, std::size_t slots) {
+  std::vector<int> rows(slots, -1);
+  for (int row = 0; row < count_of(cells.slots); ++row) rows[cells.slots[row]] = row;
+  return rows;
+}
+
+// Points that move have velocities, unless they are of a collision mesh alone, which has no fields.
+std::vector<std::size_t> velocity_offsets(std::span<const Surface> surfaces, std::span<const int> rows) {
+  std::vector<std::size_t> offsets{0};
+  for (const Surface& surface : surfaces) {
+    const bool has_them = surface.moves && !surface.carrier &&
+                          std::ranges::all_of(surface.slots, [&](int slot) { return rows[slot] >= 0; });
+    offsets.push_back(offsets.back() + (has_them ? surface.slots.size() * sizeof(Point) : 0));
   }
-  return result + ")";
+  return offsets;
 }
 
-template <class Range, class Format>
-std::string list_of(const Range& items, const Format& format) {
-  std::string result = "[";
-  for (const auto& item : items) result.append(result.size() == 1 ? "" : ", ").append(format(item));
-  return result + "]";
+template <class T>
+void append_bytes(std::string& record, const T& value) {
+  record.append(reinterpret_cast<const char*>(&value), sizeof(value));
 }
 
-std::string list_of(std::span<const int> numbers) {
-  return list_of(numbers, [](int number) { return std::to_string(number); });
+VertexSamples samples_in(FrameSpool& spool, std::size_t offset, std::size_t vertices) {
+  return {spool.frames(), [&spool, offset, vertices](std::size_t sample) {
+            std::vector<Vec3> vectors;
+            for (const auto& [x, y, z] : spool.read<Point>(sample, offset, vertices))
+              vectors.push_back({x, y, z});
+            return vectors;
+          }};
 }
 
-std::string list_of(std::span<const Point> points) {
-  return list_of(points, [](const Point& p) { return tuple_of({p[0], p[1], p[2]}); });
-}
-
-std::string extent_of(std::span<const Point> points, double width) {
-  Bounds box;
-  for (const auto& [x, y, z] : points) box = box + Bounds{{x, y, z}, {x, y, z}};
-  const Vec3 radius = width / 2 * Vec3{1, 1, 1};
-  return list_of(std::array{point_of(box.low - radius), point_of(box.high + radius)});
-}
-
-// Prims are named by identifiers; the body's own name goes beside that as a string.
-std::string prim_name(const std::string& name, std::set<std::string>& taken) {
-  std::string base = name;
-  std::replace_if(
-      base.begin(), base.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  if (std::isdigit(static_cast<unsigned char>(base[0])) != 0) base.insert(0, "_");
-  std::string unique = base;
-  for (std::size_t k = taken.size(); !taken.insert(unique).second; ++k) unique = text(base, "_", k);
-  return unique;
-}
-
-// A mesh, curves or points: the attributes that never change, and the surface's vertices that it shows.
-struct Drawable {
-  std::string type;
-  std::string attributes;
-  std::vector<int> vertices;
-  double width = 0;
-};
-
-Drawable mesh_of(const Surface& surface) {
-  Drawable mesh{"Mesh",
-                text("uniform token subdivisionScheme = \"none\"\nuniform bool doubleSided = true\nint[] "
-                     "faceVertexCounts = ",
-                     list_of(std::vector(surface.triangles.size(), 3)),
-                     "\nint[] faceVertexIndices = ", list_of(flat(surface.triangles)), "\n"),
-                std::vector<int>(surface.slots.size())};
-  std::iota(mesh.vertices.begin(), mesh.vertices.end(), 0);
-  if (surface.texture.empty()) return mesh;
-  mesh.attributes +=
-      text("texCoord2f[] primvars:st = ",
-           list_of(surface.uvs,
-                   [](Vec3 uv) {
-                     return tuple_of({point_of(uv)[0], point_of(uv)[1]});
-                   }),
-           " (interpolation = \"faceVarying\")\nint[] primvars:st:indices = ",
-           list_of(flat(surface.texture), [](int uv) { return std::to_string(std::max(uv, 0)); }), "\n");
-  return mesh;
-}
-
-std::vector<Drawable> shapes_of(const Surface& surface) {
-  const auto widths = [&](std::size_t count) {
-    return text("float[] widths = ", list_of(std::vector(count, surface.thickness), exact_decimal),
-                " (interpolation = \"vertex\")\n");
+// Gives the body fixed points and poses if it only turns and slides, as far as single precision can tell.
+bool fit_rigid_motion(const VertexSamples& points, UsdBody& body) {
+  const auto round_off = [](std::span<const Vec3> x) {
+    const Bounds box = bounds_of(x);
+    return 4 * std::numeric_limits<float>::epsilon() * std::max(max_abs(box.low), max_abs(box.high));
   };
-  std::vector<Drawable> shapes;
-  if (!surface.triangles.empty()) shapes.push_back(mesh_of(surface));
-  std::vector<int> lengths;
-  std::vector<int> chained;
-  for (const auto& [from, to] : surface.edges) {
-    if (chained.empty() || chained.back() != from) {
-      lengths.push_back(1);
-      chained.push_back(from);
-    }
-    ++lengths.back();
-    chained.push_back(to);
+  std::vector<Vec3> centered = points.at(0);
+  const double first_round_off = round_off(centered);
+  const Vec3 center = centroid_of(centered);
+  for (Vec3& point : centered) point -= center;
+  std::vector<AffineMap> maps;
+  for (std::size_t sample = 0; sample < points.frames.size(); ++sample) {
+    const std::vector<Vec3> now = points.at(sample);
+    const std::optional<AffineMap> map = rigid_map(centered, now, std::max(first_round_off, round_off(now)));
+    if (!map) return false;
+    maps.push_back(*map);
   }
-  if (!chained.empty())
-    shapes.push_back({"BasisCurves",
-                      text("uniform token type = \"linear\"\nint[] curveVertexCounts = ", list_of(lengths),
-                           "\n", widths(chained.size())),
-                      chained, surface.thickness});
-  if (!surface.points.empty())
-    shapes.push_back({"Points", widths(surface.points.size()), surface.points, surface.thickness});
-  return shapes;
+  body.fixed_points = std::move(centered);
+  body.poses = poses_of(maps);
+  return true;
 }
 
-// Writes one surface's prims from its part of each spooled frame.
-struct PrimWriter {
-  OutputFile& file;
-  std::istream& spool;
-  std::span<const int> frames;
-  std::size_t record_size;
-  std::size_t offset;
-  const Surface& surface;
-
-  template <class T>
-  std::vector<T> read(std::size_t sample, std::size_t count) const {
-    std::vector<T> values(count);
-    spool.seekg(static_cast<std::streamoff>(sample * record_size + offset));
-    spool.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(count * sizeof(T)));
-    return values;
-  }
-
-  void attribute(const std::string& declaration, bool varies,
-                 const std::function<std::string(std::size_t)>& value) const {
-    constexpr std::size_t kBufferBytes = 1 << 20;
-    if (!varies) return file.append(declaration + " = " + value(0) + "\n");
-    std::string buffer = declaration + ".timeSamples = {\n";
-    for (std::size_t sample = 0; sample < frames.size(); ++sample) {
-      buffer += std::to_string(frames[sample]) + ": " + value(sample) + ",\n";
-      if (buffer.size() > kBufferBytes) file.append(std::exchange(buffer, ""));
-    }
-    file.append(buffer + "}\n");
-  }
-
-  void transform() const {
-    attribute("matrix4d xformOp:transform", surface.moves, [&](std::size_t sample) {
-      std::vector<std::string> rows;
-      for (const Vec3& row : read<Vec3>(sample, 4))
-        rows.push_back(tuple_of({row.x, row.y, row.z, rows.size() == 3 ? 1.0 : 0.0}));
-      return "(" + joined(rows) + ")";
-    });
-    file.append("uniform token[] xformOpOrder = [\"xformOp:transform\"]\n");
-  }
-
-  void shape(const Drawable& shape) const {
-    const auto points_at = [&](std::size_t sample) {
-      const std::vector<Point> all = read<Point>(sample, surface.carrier ? 0 : surface.slots.size());
-      std::vector<Point> points;
-      for (const int v : shape.vertices)
-        points.push_back(
-            surface.carrier ? point_of(surface.carrier->vertices[v] - surface.carrier->corners[0]) : all[v]);
-      return points;
-    };
-    const bool deforms = surface.moves && !surface.carrier;
-    file.append(shape.attributes);
-    attribute("point3f[] points", deforms, [&](std::size_t sample) { return list_of(points_at(sample)); });
-    attribute("float3[] extent", deforms,
-              [&](std::size_t sample) { return extent_of(points_at(sample), shape.width); });
-  }
-
-  void write(const std::string& name) const {
-    const std::vector<Drawable> shapes = shapes_of(surface);
-    file.append(text("\ndef ", shapes.size() == 1 ? shapes[0].type : "Xform", " \"", name,
-                     "\"\n{\ncustom string userProperties:body = ", std::quoted(surface.name), "\n"));
-    if (surface.carrier) transform();
-    for (const Drawable& part : shapes) {
-      if (shapes.size() > 1) file.append(text("def ", part.type, " \"", lower_case(part.type), "\"\n{\n"));
-      shape(part);
-      if (shapes.size() > 1) file.append("}\n");
-    }
-    file.append("}\n");
-  }
-};
+std::string layer_header(const SceneSpec& spec, std::span<const int> frames) {
+  const std::string rate = exact_decimal(1 / spec.time.at_frame(1));
+  return text(kUsdSignature, "(\ndefaultPrim = \"scene\"\nmetersPerUnit = 1\nupAxis = \"",
+              spec.z_is_up() ? "Z" : "Y", "\"\nstartTimeCode = ", frames.front(),
+              "\nendTimeCode = ", frames.back(), "\ntimeCodesPerSecond = ", rate,
+              "\nframesPerSecond = ", rate, "\n)\n");
+}
 
 }  // namespace
 
-UsdWriter::UsdWriter(std::filesystem::path spool, int last_kept, std::span<const Surface> surfaces,
-                     const SceneSpec& spec)
-    : spool_path_(std::move(spool)),
-      spool_(spool_path_),
+UsdWriter::UsdWriter(const Spools& spools, const SceneSpec& spec, std::span<const Surface> surfaces,
+                     const CellMesh& cells, std::vector<Vec3> first_positions)
+    : spec_(&spec),
       surfaces_(surfaces),
-      dimension_(spec.dimension),
-      frames_per_second_(1 / spec.time.at_frame(1)),
-      z_is_up_(spec.z_is_up()),
-      offsets_{sizeof(int)} {
-  for (const Surface& surface : surfaces)
-    offsets_.push_back(offsets_.back() +
-                       (surface.carrier ? sizeof(Transform) : surface.slots.size() * sizeof(Point)));
-  spool_.truncate(offsets_.back() *
-                  std::ranges::count_if(spooled_frames(), [&](int frame) { return frame <= last_kept; }));
-}
-
-std::vector<int> UsdWriter::spooled_frames() const {
-  std::vector<int> frames(std::filesystem::file_size(spool_path_) / offsets_.back());
-  std::ifstream spool(spool_path_, std::ios::binary);
-  for (std::size_t k = 0; k < frames.size(); ++k)
-    spool.seekg(static_cast<std::streamoff>(k * offsets_.back()))
-        .read(reinterpret_cast<char*>(&frames[k]), sizeof(int));
-  return frames;
-}
+      first_positions_(std::move(first_positions)),
+      field_rows_(field_rows(cells, first_positions_.size())),
+      place_offsets_(place_offsets(surfaces)),
+      velocity_offsets_(velocity_offsets(surfaces, field_rows_)),
+      // A scene's own field of that name hides the vertices' velocities.
+      has_velocities_(velocity_offsets_.back() > 0 &&
+                      std::ranges::count(spec.fields, kVelocityField, &FieldSpec::name) == 0),
+      places_(spools.places, place_offsets_.back(), spools.last_kept),
+      velocities_(spools.velocities, velocity_offsets_.back(), spools.last_kept) {}
 
 void UsdWriter::add(const Frame& frame) {
   std::string record;
-  const auto append = [&](const auto& value) {
-    record.append(reinterpret_cast<const char*>(&value), sizeof(value));
-  };
-  append(frame.number);
   for (const Surface& surface : surfaces_) {
     if (surface.carrier) {
-      append(transform_of(*surface.carrier, frame.positions, dimension_));
+      append_bytes(record, transform_of(*surface.carrier, frame.positions, spec_->dimension));
     } else {
-      for (const int slot : surface.slots) append(point_of(frame.positions[slot]));
+      for (const int slot : surface.slots) append_bytes(record, point_of(frame.positions[slot]));
     }
   }
-  spool_.append(record);
+  places_.add(frame.number, record);
+
+  const auto field = std::ranges::find(frame.fields, kVelocityField, &Field::name);
+  if (!has_velocities_ || field == frame.fields.end()) return;
+  record.clear();
+  for (std::size_t s = 0; s < surfaces_.size(); ++s) {
+    if (velocity_offsets_[s] == velocity_offsets_[s + 1]) continue;
+    for (const int slot : surfaces_[s].slots) {
+      const double* velocity = &field->values[3 * static_cast<std::size_t>(field_rows_[slot])];
+      append_bytes(record, point_of({velocity[0], velocity[1], velocity[2]}));
+    }
+  }
+  velocities_.add(frame.number, record);
 }
 
-void UsdWriter::write(const std::filesystem::path& path) const {
-  const std::vector<int> frames = spooled_frames();
-  if (frames.empty()) return;
-  std::ifstream spool(spool_path_, std::ios::binary);
-  spool.exceptions(std::ios::failbit);
+void UsdWriter::sync() {
+  places_.sync();
+  velocities_.sync();
+}
+
+void UsdWriter::read_motion(std::size_t index, bool is_scripted, UsdBody& body) {
+  const Surface& surface = surfaces_[index];
+  body.frames = places_.frames();
+  if (surface.carrier) {
+    for (const Vec3& vertex : surface.carrier->vertices)
+      body.fixed_points.push_back(vertex - surface.carrier->corners[0]);
+    std::vector<AffineMap> maps;
+    for (std::size_t sample = 0; sample < body.frames.size(); ++sample) {
+      const auto [x, y, z, origin] = places_.read<Transform>(sample, place_offsets_[index], 1)[0];
+      maps.push_back({transpose({x, y, z}), origin});
+    }
+    body.poses = poses_of(maps);
+    return;
+  }
+  VertexSamples points = samples_in(places_, place_offsets_[index], surface.slots.size());
+  if (!surface.moves) {
+    body.fixed_points = points.at(0);
+    return;
+  }
+  // Points alone, or on a line, may not tell how a body has turned.
+  if (is_scripted && !surface.triangles.empty() && fit_rigid_motion(points, body)) return;
+  body.points = std::move(points);
+  // A frame without its own would take a neighbour's.
+  if (velocity_offsets_[index] < velocity_offsets_[index + 1] && velocities_.frames() == places_.frames())
+    body.velocities = samples_in(velocities_, velocity_offsets_[index], surface.slots.size());
+}
+
+void UsdWriter::write(const std::filesystem::path& path) {
+  if (places_.frames().empty()) return;
+  std::vector<bool> is_scripted;
+  for (const BodySpec& body : spec_->bodies)
+    is_scripted.resize(is_scripted.size() + body.instances.size(), body.motion.has_value());
+  const std::vector<Color> colors = instance_colors(*spec_, surfaces_, first_positions_);
+  std::set<std::string> taken;
+  std::vector<std::string> names;
+  for (const Surface& surface : surfaces_) names.push_back(usd::new_identifier(surface.name, taken));
+  const std::string scope = usd::new_identifier("materials", taken);
+  const std::string scope_path = "/scene/" + scope;
+
   write_file_atomically(path, [&](OutputFile& file) {
-    file.append(
-        text(kUsdSignature, "(\ndefaultPrim = \"scene\"\nmetersPerUnit = 1\nupAxis = \"",
-             z_is_up_ ? "Z" : "Y", "\"\nstartTimeCode = ", frames.front(), "\nendTimeCode = ", frames.back(),
-             "\ntimeCodesPerSecond = ", exact_decimal(frames_per_second_),
-             "\nframesPerSecond = ", exact_decimal(frames_per_second_), "\n)\n\ndef Xform \"scene\"\n{\n"));
-    std::set<std::string> taken;
-    for (std::size_t s = 0; s < surfaces_.size(); ++s)
-      PrimWriter{file, spool, frames, offsets_.back(), offsets_[s], surfaces_[s]}.write(
-          prim_name(surfaces_[s].name, taken));
-    file.append("}\n");
+    file.append(layer_header(*spec_, places_.frames()) + "\ndef Xform \"scene\"\n{\n");
+    // Bodies of one colour share a material, which is named after the first.
+    std::map<Color, std::string> materials;
+    for (std::size_t s = 0; s < surfaces_.size(); ++s) {
+      const Surface& surface = surfaces_[s];
+      const Color& color = colors[surface.instance];
+      UsdBody body{&surface, names[s], color,
+                   scope_path + "/" + materials.try_emplace(color, names[s]).first->second,
+                   shared_normals(surface, first_positions_)};
+      read_motion(s, is_scripted[surface.instance], body);
+      write_usd_body(file, body);
+    }
+    file.append("\ndef Scope \"" + scope + "\"\n{\n");
+    for (const auto& [color, name] : materials) file.append(usd_material(scope_path, name, color));
+    file.append("}\n}\n");
   });
 }
 

@@ -33,7 +33,7 @@ TEST_P(CommandLine, WritesFramesStatsAndASummary) {
   EXPECT_EQ(summary()["dofs"], 2 * 81);
   EXPECT_EQ(summary()["backend"], name_of(GetParam()));
 
-  // A second run compiles nothing, and leaves no frame of the first and every file of the user's.
+  // A second run compiles nothing, and leaves in place no frame of the first and every file of the user's.
   write_file_atomically(out / "frame_00099.obj", "mine");
   ASSERT_EQ(run(drop, {"--frames", "2", "--threads", "1", "--set", "bodies.jelly.density=500"}), 0) << output;
   EXPECT_EQ(summary()["kernels"]["compiled"], 0);
@@ -83,13 +83,12 @@ TEST_P(CommandLine, ExportsUvsAndTransformsAtAnInterval) {
   const std::string usd = read_file(out / "frames.usda").value();
   EXPECT_TRUE(mentions(usd, {"def Mesh \"a__b_\"", R"("a \"b\"")", "endTimeCode = 4",
                              "primvars:st:indices = [0, 1, 2, 0, 2, 3]"}));
-  const std::size_t sample = usd.find("\n4: ((");
-  std::string numbers = usd.substr(sample + 3, usd.find('\n', sample + 1) - sample - 3);
-  std::replace_if(
-      numbers.begin(), numbers.end(), [](char c) { return c == '(' || c == ')' || c == ','; }, ' ');
+  const std::size_t sample = usd.find("\n4: (", usd.find("xformOp:translate.timeSamples"));
+  std::string numbers = usd.substr(sample + 5, usd.find(')', sample) - sample - 5);
+  std::erase(numbers, ',');
   std::istringstream stream(numbers);
   EXPECT_TRUE(near(std::vector<double>(std::istream_iterator<double>(stream), {}),
-                   std::vector<double>{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1, 4, 0, 1}, 1e-9));
+                   std::vector<double>{1, 4, 0}, 1e-9));
 }
 
 TEST_P(CommandLine, NeverReplacesTheUsersFiles) {
@@ -123,6 +122,15 @@ TEST_P(CommandLine, SaysWhatTheMachineLacks) {
   EXPECT_TRUE(mentions(output, {"out of memory"}));
   EXPECT_EQ(run(drop, {}, "YASPS_CXX=no-such-compiler \"$@\""), 1);
   EXPECT_TRUE(mentions(output, {"no-such-compiler", "install g++"}));
+}
+
+TEST_P(CommandLine, RunsOnlyOnTheCardThatWasAskedFor) {
+  for (const char* missing : {"999", "-1"}) {
+    EXPECT_EQ(run(drop, {"--device", missing}), 2);
+    EXPECT_TRUE(mentions(output, {missing}));
+  }
+  EXPECT_FALSE(std::filesystem::exists(out));
+  EXPECT_EQ(run(drop, {"--device", "0", "--check"}), 0) << output;
 }
 
 TEST_P(CommandLine, ProcessesShareAColdCache) {

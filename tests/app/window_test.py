@@ -118,6 +118,16 @@ class Window(unittest.TestCase):
         xdotool("key", "n")
         self.until(lambda: "Newton iteration 1" in self.title())
 
+    def test_a_recording_ends_before_a_new_start_writes_over_it(self) -> None:
+        first = self.folder / "recording_001" / "frame_00000.obj"
+        xdotool("key", "o")
+        self.until(first.exists)
+        recorded = first.read_text()
+        self.scene.write_text(SCENE.replace("affine", "affine, translate: [0, 0.25, 0]"))
+        self.until(lambda: "the recording has ended" in self.log.read_text())
+        self.assertAlmostEqual(self.center(1), 0.25)
+        self.assertEqual(first.read_text(), recorded)
+
     def test_an_edit_is_loaded_and_a_broken_one_survived(self) -> None:
         self.scene.write_text(SCENE.replace("affine", "affine, translate: [0, 0.25, 0]"))
         self.until(lambda: self.log.read_text().count("loaded") == 2)

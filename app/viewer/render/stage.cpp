@@ -4,39 +4,13 @@
 #include <numeric>
 
 #include "app/viewer/render/snapshot.h"
-#include "engine/base/disjoint_sets.h"
-#include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
+#include "formats/export/appearance.h"
 
 namespace yasps {
 namespace {
 
-constexpr std::array<Color, 9> kPalette{{{0.95F, 0.49F, 0.33F, 1},
-                                         {0.27F, 0.60F, 0.86F, 1},
-                                         {0.98F, 0.76F, 0.28F, 1},
-                                         {0.33F, 0.74F, 0.58F, 1},
-                                         {0.66F, 0.52F, 0.85F, 1},
-                                         {0.93F, 0.47F, 0.62F, 1},
-                                         {0.36F, 0.77F, 0.82F, 1},
-                                         {0.66F, 0.78F, 0.34F, 1},
-                                         {0.80F, 0.60F, 0.44F, 1}}};
-constexpr Color kScenery{0.72F, 0.74F, 0.78F, 1};
-constexpr Color kGlass{0.70F, 0.80F, 0.90F, 0.10F};
 constexpr Color kWall{0.74F, 0.80F, 0.88F, 0.3F};
-constexpr Color kOutline{0.42F, 0.47F, 0.55F, 1};
-
-Vec3 face_normal(const Surface& surface, std::span<const Vec3> x, int triangle) {
-  const auto [a, b, c] = surface.triangles[triangle];
-  return normalized(
-      cross(x[surface.slots[b]] - x[surface.slots[a]], x[surface.slots[c]] - x[surface.slots[a]]));
-}
-
-// What deforms is more often a coarse mesh of something smooth.
-bool is_smooth(const Surface& surface, std::span<const Vec3> x, const EdgeStar& star) {
-  const double limit = (surface.carrier || !surface.moves ? 42 : 62) * kPi / 180;
-  return star.triangles.size() == 2 && dot(face_normal(surface, x, star.triangles[0]),
-                                           face_normal(surface, x, star.triangles[1])) > std::cos(limit);
-}
 
 Bounds bounds_at(const std::vector<int>& slots, std::span<const Vec3> positions) {
   Bounds bounds;
@@ -94,30 +68,19 @@ Stage::Stage(const Simulation& simulation)
   size = norm(bounds.size());
   find_cells();
   find_ground(positions);
-  choose_colors(spec, positions);
+  choose_colors(spec, surfaces, positions);
   for (const Surface& surface : surfaces) {
     if (planar || bodies[surface.instance].color[3] < 1) add_outline(surface, positions);
   }
 }
 
-// Corners that meet across smooth edges share a normal.
 void Stage::add_surface(const Surface& surface, std::span<const Vec3> positions) {
-  DisjointSets fans(3 * surface.triangles.size());
-  const auto corner_of = [&](int t, int vertex) {
-    return 3 * t +
-           static_cast<int>(std::ranges::find(surface.triangles[t], vertex) - surface.triangles[t].begin());
-  };
-  for (const EdgeStar& star : edge_stars(surface.triangles)) {
-    if (!is_smooth(surface, positions, star)) continue;
-    for (const int v : star.edge)
-      fans.unite(corner_of(star.triangles[0], v), corner_of(star.triangles[1], v));
+  const SharedNormals normals = shared_normals(surface, positions);
+  for (int k = 0; k < count_of(normals.of_corner); ++k) {
+    corners.push_back({surface.slots[surface.triangles[k / 3][k % 3]], normal_count + normals.of_corner[k],
+                       surface.instance, -1});
   }
-  std::vector<int> normals(3 * surface.triangles.size(), -1);
-  for (int k = 0; k < count_of(normals); ++k) {
-    int& normal = normals[fans.find(k)];
-    if (normal < 0) normal = normal_count++;
-    corners.push_back({surface.slots[surface.triangles[k / 3][k % 3]], normal, surface.instance, -1});
-  }
+  normal_count += normals.count;
   const auto radius = static_cast<float>(surface.thickness / 2);
   for (const auto& [a, b] : surface.edges)
     capsules.push_back({surface.slots[a], surface.slots[b], surface.instance, -1, {}, radius});
@@ -155,38 +118,23 @@ void Stage::find_cells() {
   for (std::size_t k = 0; k < corners.size(); ++k) corners[k].cell = corners[k - k % 3].cell;
 }
 
-// Scenery is grey, and of glass if it surrounds what moves.
-void Stage::choose_colors(const SceneSpec& spec, std::span<const Vec3> positions) {
-  std::vector<Vec3> centers;
-  for (const Body& body : bodies) {
-    if (body.is_free && centers.size() < 100) centers.push_back(bounds_at(body.slots, positions).center());
-  }
-  auto body = bodies.begin();
-  std::size_t next = 0;
+void Stage::choose_colors(const SceneSpec& spec, std::span<const Surface> surfaces,
+                          std::span<const Vec3> positions) {
+  const std::vector<Color> colors = instance_colors(spec, surfaces, positions);
+  int index = 0;
   for (const BodySpec& given : spec.bodies) {
     for (const InstanceSpec& instance : given.instances) {
-      Color color = kPalette[next % kPalette.size()];
-      next += body->is_free ? 1 : 0;
-      if (!body->is_free) {
-        const Bounds box = bounds_at(body->slots, positions);
-        // What falls into an open box starts above it.
-        const Bounds above{box.low,
-                           box.high + (dot(box.size(), up) > 0.3 * max_abs(box.size()) ? size : 0) * up};
-        const bool is_open = given.mesh && !given.mesh->is_solid && given.mesh->mesh.tets.empty() &&
-                             !why_not_closed(given.mesh->mesh.triangles).empty();
-        const auto holds = [&](Vec3 center) { return (is_open ? above : box).contains({center, center}); };
-        color = !planar && !body->slots.empty() && std::ranges::any_of(centers, holds) ? kGlass : kScenery;
-      }
-      if (planar && !body->is_free) color = kOutline;
-      const bool is_ground = ground >= 0 && planes[ground].instance == body - bodies.begin();
-      if (given.mesh && given.mesh->is_plane) color = is_ground ? kGroundColor : kWall;
-      (body++)->color = instance.color.value_or(color);
+      const bool is_ground = ground >= 0 && planes[ground].instance == index;
+      bodies[index].color = given.mesh && given.mesh->is_plane
+                                ? instance.color.value_or(is_ground ? kGroundColor : kWall)
+                                : colors[index];
+      ++index;
     }
   }
 }
 
 void Stage::add_outline(const Surface& surface, std::span<const Vec3> positions) {
-  Color color = kOutline;
+  Color color = kOutlineColor;
   for (int k = 0; planar && k < 3; ++k) color[k] = 0.55F * bodies[surface.instance].color[k];
   for (const EdgeStar& star : edge_stars(surface.triangles)) {
     if (!is_smooth(surface, positions, star))

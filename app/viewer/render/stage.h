@@ -56,7 +56,8 @@ struct Stage {
  private:
   void add_surface(const Surface& surface, std::span<const Vec3> positions);
   void find_cells();
-  void choose_colors(const SceneSpec& spec, std::span<const Vec3> positions);
+  void choose_colors(const SceneSpec& spec, std::span<const Surface> surfaces,
+                     std::span<const Vec3> positions);
   void add_outline(const Surface& surface, std::span<const Vec3> positions);
   void find_ground(std::span<const Vec3> positions);
 };
