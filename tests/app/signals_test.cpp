@@ -64,20 +64,21 @@ TEST_P(Signals, DuringSetUpLeaveTheFolderAlone) {
   if (GetParam() == Backend::cuda) GTEST_SKIP() << "its compiler is no program that can be stood in for";
   ASSERT_EQ(run(drop, {"--frames", "1"}), 0) << output;
   const std::string before = read_file(out / "stats.jsonl").value();
-  // A compiler that makes no library for as long as the program lives.
+  // A compiler that makes no library for as long as the test's folder is there.
   const std::filesystem::path compiler = folder.path() / "compiler";
-  const std::filesystem::path started = folder.path() / "started";
-  write_file_atomically(compiler,
-                        text("#!/bin/sh\ncase \"$*\" in *-shared*) ;; *) exec c++ \"$@\";; esac\ntouch '",
-                             started.string(), "'\nwhile kill -0 $PPID; do sleep 0.1; done\n"));
+  write_file_atomically(compiler, R"(#!/bin/sh
+case "$*" in *-shared*) ;; *) exec c++ "$@";; esac
+touch "$STARTED"
+while [ -e "$STARTED" ]; do sleep 0.1; done
+)");
   permissions(compiler, std::filesystem::perms::owner_all);
   for (const auto& [signal, status] : {std::pair("INT", 130), {"TERM", 143}, {"USR1", 138}}) {
-    remove(started);
-    EXPECT_EQ(
-        run(drop, {"--overwrite"},
-            text("YASPS_CACHE='", (folder.path() / "cache").string(), "' YASPS_CXX='", compiler.string(),
-                 "' \"$@\" & ", until(is_there(started)), "kill -", signal, " $!; wait $!")),
-        status)
+    const std::filesystem::path started = folder.path() / signal;
+    EXPECT_EQ(run(drop, {"--overwrite"},
+                  text("STARTED='", started.string(), "' YASPS_CACHE='", (folder.path() / "cache").string(),
+                       "' YASPS_CXX='", compiler.string(), "' \"$@\" & ", until(is_there(started)), "kill -",
+                       signal, " $!; wait $!")),
+              status)
         << output;
     EXPECT_EQ(read_file(out / "stats.jsonl"), before);
     EXPECT_TRUE(exists(out / "frame_00001.obj") && exists(out / "checkpoint.yasps"));
