@@ -147,8 +147,8 @@ OutputFolder::Contents OutputFolder::sort_contents(const Plan& plan) const {
     (is_litter ? contents.litter : contents.results).push_back(file);
   }
   // The checkpoint goes first, so that a kill cannot leave it without its frames.
-  std::ranges::partition(contents.results,
-                         [](const fs::path& file) { return file.filename() == kCheckpoint; });
+  std::partition(contents.results.begin(), contents.results.end(),
+                 [](const fs::path& file) { return file.filename() == kCheckpoint; });
   return contents;
 }
 
