@@ -1,6 +1,7 @@
 #include "engine/base/child_process.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -15,6 +16,8 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
+#include <ctime>
+#include <locale>
 #include <new>
 #include <system_error>
 
@@ -84,25 +87,37 @@ int drop_files(int socket) {
   return kSocket;
 }
 
-// If another thread was within rand() at the fork, its lock stays taken here for ever. The alarm then ends
-// this child, and the parent starts another.
-void die_unless_rand_is_free() {
-  itimerval timer{.it_value = {.tv_usec = 20'000}};
+// A lock that another thread held at the fork stays taken here for ever. The C library renews only those of
+// malloc, stdio and dlopen, so this takes each of the others that a library may want. If one is not free, the
+// alarm ends this child, and the parent starts another with a little more time.
+void die_unless_locks_are_free(int attempt) {
+  itimerval timer{.it_value = {.tv_usec = 10'000 + 1000 * attempt}};
   setitimer(ITIMER_REAL, &timer, nullptr);
   std::srand(1);
+  std::locale::global(std::locale::classic());
+  uselocale(LC_GLOBAL_LOCALE);
+  tzset();
+  std::atexit([] {});
+  dl_iterate_phdr([](dl_phdr_info* /*library*/, std::size_t /*size*/, void* /*data*/) { return 1; }, nullptr);
   timer = {};
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
+// In nanoseconds, or -1 if it is not known.
+std::int64_t processor_time_of(pid_t process) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return -1;
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
 // Ends with _exit, since the parent's exit handlers are not the child's to run.
-[[noreturn]] void be_child(pid_t parent, int socket, const ChildProcess::Serve& serve) {
+[[noreturn]] void be_child(pid_t parent, int socket, const ChildProcess::Serve& serve, int attempt) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(0);
   drop_handlers();
   socket = drop_files(socket);
-  die_unless_rand_is_free();
-  // Unlike setlocale, this takes no lock.
-  uselocale(newlocale(LC_ALL_MASK, "C", nullptr));
+  die_unless_locks_are_free(attempt);
   try {
     // An empty first message says that the child is ready.
     for (std::string answer; send_message(socket, answer);) {
@@ -121,7 +136,7 @@ void die_unless_rand_is_free() {
 
 ChildProcess::ChildProcess(const std::string& name, const Serve& serve) {
   for (int attempt = 0; attempt < kMostStarts; ++attempt) {
-    start(name, serve);
+    start(name, serve, attempt);
     if (await_answer().outcome == Outcome::answered) return;
   }
   throw std::system_error(EAGAIN, std::generic_category(), "cannot start " + name);
@@ -129,7 +144,7 @@ ChildProcess::ChildProcess(const std::string& name, const Serve& serve) {
 
 ChildProcess::~ChildProcess() { end(); }
 
-void ChildProcess::start(const std::string& name, const Serve& serve) {
+void ChildProcess::start(const std::string& name, const Serve& serve, int attempt) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot start " + name);
@@ -142,7 +157,7 @@ void ChildProcess::start(const std::string& name, const Serve& serve) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const pid_t child = fork();
-  if (child == 0) be_child(parent, far_end.number(), serve);
+  if (child == 0) be_child(parent, far_end.number(), serve, attempt);
   const int cause = errno;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (child < 0) throw std::system_error(cause, std::generic_category(), "cannot start " + name);
@@ -152,15 +167,25 @@ void ChildProcess::start(const std::string& name, const Serve& serve) {
 // If the child has gone, await_answer says so.
 void ChildProcess::request(std::string_view bytes) { send_message(socket_.number(), bytes); }
 
-ChildProcess::Answer ChildProcess::await_answer(std::optional<std::chrono::milliseconds> limit) {
-  constexpr int kMillisecondsPerLook = 100;
+ChildProcess::Answer ChildProcess::await_answer(std::optional<std::chrono::milliseconds> limit,
+                                                std::chrono::milliseconds patience) {
+  constexpr std::chrono::milliseconds kLook{100};
   const auto begun = std::chrono::steady_clock::now();
+  std::int64_t worked = -1;
+  // It goes by looks and not by the clock, which runs on while a batch system has both processes suspended.
+  std::chrono::milliseconds idle{0};
   pollfd wanted{.fd = socket_.number(), .events = POLLIN};
   // The child's end may stay open after its death, in a process that another thread has forked meanwhile.
-  for (bool running = true; poll(&wanted, 1, kMillisecondsPerLook) <= 0; running = is_running()) {
-    if (running && (!limit || std::chrono::steady_clock::now() - begun < *limit)) continue;
+  for (bool running = true; true; running = is_running()) {
+    const int ready = poll(&wanted, 1, kLook.count());
+    if (ready > 0) break;
+    const std::int64_t before = std::exchange(worked, processor_time_of(child_));
+    if (worked != before || worked < 0) idle = {};
+    if (ready == 0) idle += kLook;
+    const bool late = limit && std::chrono::steady_clock::now() - begun >= *limit;
+    if (running && !late && idle <= patience) continue;
     end();
-    return {running ? Outcome::timed_out : Outcome::failed};
+    return {late ? Outcome::timed_out : Outcome::failed};
   }
   if (std::optional<std::string> bytes = receive_message(socket_.number()))
     return {Outcome::answered, std::move(*bytes)};

@@ -19,7 +19,7 @@ class ChildProcess {
  public:
   using Serve = std::function<std::string(std::string_view request)>;
 
-  // `failed` means that `serve` threw, or that the child crashed or was killed.
+  // `failed` means that `serve` threw, or that the child crashed, was killed or was stuck.
   enum class Outcome { answered, failed, timed_out };
   struct Answer {
     Outcome outcome;
@@ -34,12 +34,13 @@ class ChildProcess {
 
   // The child works on it while the caller goes on. Take the answer before the next request.
   void request(std::string_view bytes);
-  // What `serve` returned in the child. Throws std::bad_alloc if `serve` did. After any outcome but
-  // `answered`, the child is gone.
-  Answer await_answer(std::optional<std::chrono::milliseconds> limit = std::nullopt);
+  // What `serve` returned in the child. Throws std::bad_alloc if `serve` did. A child that does no work at
+  // all for longer than `patience` is stuck. After any outcome but `answered`, the child is gone.
+  Answer await_answer(std::optional<std::chrono::milliseconds> limit = std::nullopt,
+                      std::chrono::milliseconds patience = std::chrono::minutes(2));
 
  private:
-  void start(const std::string& name, const Serve& serve);
+  void start(const std::string& name, const Serve& serve, int attempt);
   bool is_running();
   void end();
 

@@ -9,6 +9,7 @@
 #include <clocale>
 #include <csignal>
 #include <future>
+#include <thread>
 
 #include "engine/base/bytes.h"
 #include "engine/base/child_process.h"
@@ -267,6 +268,25 @@ TEST(ChildProcess, PassesOnLongMessagesAndWantOfMemory) {
   const std::string filler(3'000'000, 'x');
   EXPECT_TRUE(ask(child, "ab" + filler) == filler + "ba");
   EXPECT_THROW(ask(child, ""), std::bad_alloc);
+}
+
+// Outside the classic locale, making a stream takes a lock.
+TEST(ChildProcess, WorksThoughAnotherThreadHeldALockAtTheFork) {
+  const GermanLocale locale;
+  const std::jthread busy([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) const std::locale copy;
+  });
+  for (int round = 0; round < 30; ++round) {
+    ChildProcess child("a test", [](std::string_view) { return text(0.5, " ", std::to_string(0.5)); });
+    ASSERT_EQ(ask(child, ""), "0.5 0.500000");
+  }
+}
+
+TEST(ChildProcess, ThatDoesNoWorkIsGivenUp) {
+  ChildProcess child("a test", [](std::string_view) { return text(pause()); });
+  child.request("");
+  EXPECT_EQ(child.await_answer(std::nullopt, std::chrono::milliseconds(150)).outcome,
+            ChildProcess::Outcome::failed);
 }
 
 TEST(ChildProcess, ThatNeverAnswersIsEndedAtTheLimit) {

@@ -2,7 +2,6 @@
 
 #include <nvrtc.h>
 
-#include <array>
 #include <filesystem>
 #include <vector>
 
@@ -45,7 +44,8 @@ Nvrtc::Compilation::Compilation(const Nvrtc& nvrtc, const std::string& source)
 std::string Nvrtc::Compilation::await_binary() {
   ChildProcess::Answer answer = child_.await_answer();
   if (answer.outcome != ChildProcess::Outcome::answered)
-    throw std::runtime_error("NVRTC crashed, or the system killed it for want of memory; try fewer threads");
+    throw std::runtime_error(
+        "NVRTC crashed or stalled, or the system killed it for want of memory; try fewer threads");
   const bool compiled = answer.bytes.ends_with(kBinary);
   answer.bytes.pop_back();
   if (!compiled) throw std::runtime_error(answer.bytes);
@@ -56,7 +56,7 @@ Nvrtc::Nvrtc(int capability) : library_(open_nvrtc()) {
   // NVRTC asks the loader for its builtins by name alone. That finds them in a folder that the loader does
   // not search only if they are open already.
   const std::filesystem::path builtins =
-      std::filesystem::canonical(library_.path()).replace_filename("libnvrtc-builtins.so." + version());
+      std::filesystem::canonical(library_.path()).replace_filename("libnvrtc-builtins.so." + release());
   if (std::filesystem::exists(builtins)) builtins_.emplace(builtins);
 
   int count = 0;
@@ -65,21 +65,22 @@ Nvrtc::Nvrtc(int capability) : library_(open_nvrtc()) {
   YASPS_NVRTC(nvrtcGetSupportedArchs)(ascending.data());
   for (const int supported : ascending) target_ = supported <= capability ? supported : target_;
   if (target_ == 0) {
-    throw std::runtime_error(text("CUDA ", version(), " cannot compile for the card (sm_", capability,
+    throw std::runtime_error(text("CUDA ", release(), " cannot compile for the card (sm_", capability,
                                   "); build with an older Toolkit"));
   }
   knows_card_ = target_ == capability;
 }
 
-std::string Nvrtc::version() const {
-  int major = 0;
-  int minor = 0;
-  YASPS_NVRTC(nvrtcVersion)(&major, &minor);
-  return text(major, ".", minor);
+Nvrtc::Version Nvrtc::version() const {
+  Version version;
+  YASPS_NVRTC(nvrtcVersion)(&version.first, &version.second);
+  return version;
 }
 
+std::string Nvrtc::release() const { return text(version().first, ".", version().second); }
+
 std::string Nvrtc::identity() const {
-  return text("nvrtc ", version(), " c++17 ", knows_card_ ? "sm_" : "compute_", target_);
+  return text("nvrtc ", release(), " c++17 ", knows_card_ ? "sm_" : "compute_", target_);
 }
 
 std::string Nvrtc::compile(const std::string& source) const {
@@ -89,7 +90,9 @@ std::string Nvrtc::compile(const std::string& source) const {
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             YASPS_NVRTC(nvrtcDestroyProgram));
   const std::string architecture = text("--gpu-architecture=", knows_card_ ? "sm_" : "compute_", target_);
-  const std::array<const char*, 2> options{architecture.c_str(), "--std=c++17"};
+  std::vector<const char*> options{architecture.c_str(), "--std=c++17"};
+  // Since 12.9 it has a cache of its own, for which it calls the driver. A forked child must not.
+  if (version() >= Version{12, 9}) options.push_back("--no-cache");
   if (status == NVRTC_SUCCESS)
     status = YASPS_NVRTC(nvrtcCompileProgram)(program, options.size(), options.data());
   const auto read = [&](auto* get_size, auto* get) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "engine/base/child_process.h"
 #include "engine/base/shared_library.h"
@@ -32,7 +33,10 @@ class Nvrtc {
   std::string identity() const;
 
  private:
-  std::string version() const;
+  using Version = std::pair<int, int>;
+
+  Version version() const;
+  std::string release() const;
   std::string compile(const std::string& source) const;
 
   SharedLibrary library_;
