@@ -55,11 +55,16 @@ TEST(Nvrtc, GivesPtxForACardThatItDoesNotKnow) {
 }
 
 TEST(Nvrtc, FindsItsBuiltinsWhereTheLoaderDoesNotLook) {
-  // Its cache is how the loader usually knows the Toolkit's folder.
+  // The loader knows the Toolkit's folder from its cache or from this path, which the program may need too.
+  const char* path = std::getenv("LD_LIBRARY_PATH");
+  std::vector<std::string> folders = split(path == nullptr ? "" : path, ":");
+  std::erase_if(folders, [](const std::string& folder) {
+    return std::filesystem::exists(text(folder, "/libnvrtc.so.", CUDART_VERSION / 1000));
+  });
   Dl_info loader{};
   ASSERT_NE(dladdr(reinterpret_cast<void*>(_r_debug.r_brk), &loader), 0);
   const ProcessResult result =
-      run_process({"env", "-u", "LD_LIBRARY_PATH", loader.dli_fname, "--inhibit-cache",
+      run_process({"env", "LD_LIBRARY_PATH=" + joined(folders, ":"), loader.dli_fname, "--inhibit-cache",
                    binary_folder() / "yasps-tests", "--gtest_filter=Nvrtc.GivesPtx*"});
   EXPECT_TRUE(result.succeeded) << result.output;
   EXPECT_TRUE(mentions(result.output, {"1 test"}));
