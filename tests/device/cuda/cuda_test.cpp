@@ -61,8 +61,9 @@ TEST(Nvrtc, FindsItsBuiltinsWhereTheLoaderDoesNotLook) {
   std::erase_if(folders, [](const std::string& folder) {
     return std::filesystem::exists(text(folder, "/libnvrtc.so.", CUDART_VERSION / 1000));
   });
+  // This function is the loader's own.
   Dl_info loader{};
-  ASSERT_NE(dladdr(reinterpret_cast<void*>(_r_debug.r_brk), &loader), 0);
+  ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "__tls_get_addr"), &loader), 0);
   const ProcessResult result =
       run_process({"env", "LD_LIBRARY_PATH=" + joined(folders, ":"), loader.dli_fname, "--inhibit-cache",
                    binary_folder() / "yasps-tests", "--gtest_filter=Nvrtc.GivesPtx*"});
