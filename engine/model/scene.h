@@ -26,7 +26,8 @@ struct Reference {
   Route route;
   int component;
 
-  auto operator<=>(const Reference&) const = default;
+  // With `auto`, nvcc 12.2 refuses this under GCC 11.
+  std::strong_ordering operator<=>(const Reference&) const = default;
 };
 
 // A namespace for primitives, with attributes of its own that they all see.

@@ -30,7 +30,9 @@ std::filesystem::path source_folder() { return folder_from("YASPS_SOURCE_DIR", Y
 std::filesystem::path binary_folder() { return folder_from("YASPS_BINARY_DIR", YASPS_BINARY_DIR); }
 
 std::vector<Backend> available_backends() {
-  if (cuda_unavailable_reason().empty()) return {Backend::cpu, Backend::cuda};
+  // The answer takes a trial kernel, and every suite asks.
+  static const bool usable = cuda_unavailable_reason().empty();
+  if (usable) return {Backend::cpu, Backend::cuda};
   return {Backend::cpu};
 }
 

@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(kThreads) for_each_kernel(int count, const __g
   if (i < count) body(static_cast<int>(i));
 }
 
-inline cudaStream_t stream_of(Device& device) { return static_cast<CudaDevice&>(device).stream(); }
+inline CurrentStream stream_of(Device& device) { return static_cast<CudaDevice&>(device).stream(); }
 
 template <class Body>
 void for_each(Device& device, int count, const Body& body) {

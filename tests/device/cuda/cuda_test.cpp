@@ -3,7 +3,9 @@
 
 #include "engine/base/process.h"
 #include "engine/device/cuda/cuda_device.h"
+#include "formats/scene/scene_reader.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/scenes.h"
 
 namespace yasps {
 namespace {
@@ -108,6 +110,15 @@ TEST_F(OnGpu, AHostKeepsItsOwnContext) {
     const std::unique_ptr<Device> device = open_device(Backend::cuda);
     EXPECT_EQ(current_context(), own);
     EXPECT_EQ(triangular_number(*device, 10'001), 49'995'000);
+    EXPECT_EQ(current_context(), own);
+    // Every kind of fixed kernel has a part in a landing.
+    Jit jit(*device);
+    Simulation simulation(
+        parse_scene(
+            text("bodies:\n", kFloor, cube("jelly", 0.2, kind("soft") + ", translate: [0, 0.11, 0]", 6))),
+        jit);
+    for (int frame = 0; frame < 20; ++frame) simulation.advance();
+    EXPECT_NEAR(simulation.frame().positions[simulation.surfaces().back().slots[0]].y, 0, 0.005);
     EXPECT_EQ(current_context(), own);
   }
   EXPECT_EQ(current_context(), own);
