@@ -3,8 +3,9 @@
 set(layers
   engine/base/ engine/device/ engine/geometry/ engine/symbolic/ engine/model/ engine/compiler/ engine/linear/
   engine/minimizer/ engine/collision/ engine/spec/
-  engine/simulation/context/ engine/simulation/frame.h engine/simulation/bodies/ engine/simulation/contact/
-  engine/simulation/energies/ engine/simulation/links/ engine/simulation/stepping/ engine/simulation/
+  engine/simulation/state/ engine/simulation/context/ engine/simulation/frame.h engine/simulation/bodies/
+  engine/simulation/elements/ engine/simulation/contact/ engine/simulation/energies/ engine/simulation/constraints/
+  engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/
   formats/mesh/ formats/scene/ formats/export/
   app/viewer/render/ app/viewer/ app/)
 

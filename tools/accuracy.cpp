@@ -59,8 +59,10 @@ void compare_settings(const std::string& scene, const std::vector<std::string>& 
   Jit jit(*device);
   Simulation run(read_scene(scene), jit);
   SceneSpec tight = run.spec();
-  tight.solver.newton_tolerance /= 100;
-  tight.solver.linear.tolerance /= 10;
+  // In place of an automatic tolerance, a thousandth of the contact distance in a step.
+  const std::optional<double> stated = tight.solver.newton_tolerance;
+  tight.solver.newton_tolerance = stated ? *stated / 100 : 1e-3 * tight.contact.distance / tight.time.dt;
+  tight.solver.linear_tolerance = tight.linear_options().tolerance / 10;
   tight.solver.hessian_reuse = 0;
   tight.solver.accelerates = false;
   Simulation reference(tight, jit,

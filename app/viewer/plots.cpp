@@ -103,7 +103,7 @@ Plot convergence(const Snapshot& snapshot) {
   for (const NewtonRecord& record : snapshot.trace) {
     plot.series[0].values.push_back(record.step);
     plot.series[1].values.push_back(record.gradient_norm);
-    plot.series[2].values.push_back(record.share);
+    plot.series[2].values.push_back(record.step_length);
   }
   return plot;
 }

@@ -43,7 +43,8 @@ define:
   functions:
     # How much longer a vector is than a length, in the first entry; with no length, the vector itself.
     overshoot(vector, length): select(length > 0, (norm(vector) - length) * col(identity(dimension), 0), vector)
-    # The energy of a spring whose force stays between two bounds; `tie` is its goal, stiffness and those bounds.
+    # The energy of a spring whose force stays between two bounds; `tie` is its goal, stiffness and those bounds,
+    # and then the stiffness and the rest value of a brake, which the solver sets to help Newton's method along.
     bounded_spring(value, tie):
       let: {force: "clamp(tie[1] * (value - tie[0]), tie[2], tie[3])"}
-      value: force * (value - tie[0] - force / (2 * tie[1]))
+      value: force * (value - tie[0] - force / (2 * tie[1])) + tie[4] / 2 * (value - tie[5])^2

@@ -74,7 +74,7 @@ YASPS_HD inline Mat3 inverse(const Mat3& a) {
 YASPS_HD inline bool is_finite(const Mat3& a) { return is_finite(a.x) && is_finite(a.y) && is_finite(a.z); }
 
 // Rodrigues' formula; right-handed about the unit vector `axis`.
-inline Mat3 rotation_about(Vec3 axis, double radians) {
+YASPS_HD inline Mat3 rotation_about(Vec3 axis, double radians) {
   const Mat3 skew{{0, -axis.z, axis.y}, {axis.z, 0, -axis.x}, {-axis.y, axis.x, 0}};
   return Mat3::identity() + std::sin(radians) * skew + (1 - std::cos(radians)) * (skew * skew);
 }

@@ -49,6 +49,11 @@ std::vector<Cell> edge_cells(const CollisionMesh& mesh, const CollisionSetup& se
   return cells;
 }
 
+void append(const Buffer<Key>& keys, Buffer<Key>& list) {
+  const std::size_t size = list.size();
+  keys.device().copy(list.extend(size + keys.size()) + size, keys.data(), keys.size() * sizeof(Key));
+}
+
 // Whether a pair may come within the contact distance and two margins during the motion.
 struct MayMeet {
   CollisionShapes shapes;
@@ -63,6 +68,8 @@ struct MayMeet {
         shapes.distance +
         2 * (primitives.bodies[0] == primitives.bodies[1] ? margins.within : margins.between);
     MovingPair pair = moving(primitives, motion);
+    if (shapes.move_apart(primitives.bodies[0], primitives.bodies[1]))
+      return !stays_clear_at_any_times(pair, primitives.kind == PairKind::vertex_plane, reach);
     if (primitives.kind != PairKind::vertex_plane) return !stays_clear(pair, reach);
     pair.offset += reach;
     return plane_distance(pair.x) <= pair.offset || time_of_plane_impact(pair) < 1;
@@ -76,8 +83,11 @@ struct MayMeet {
     std::size_t kept = 0;
     for (std::size_t k = 0; k < pairs.size(); ++k) {
       const Key key = pairs[kept] = pairs[k];
-      const bool stays =
-          shapes.kind_of(key) == PairKind::vertex_plane ? (*this)(key) : !(bounds[k] > shapes.distance);
+      bool stays = !(bounds[k] > shapes.distance);
+      if (shapes.kind_of(key) == PairKind::vertex_plane ||
+          (!stays && shapes.island_of != nullptr &&
+           shapes.move_apart(shapes.first_cell(key).body, shapes.second_cell(key).body)))
+        stays = (*this)(key);
       kept += stays ? 1 : 0;
     }
     pairs.resize(kept);
@@ -105,8 +115,11 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
       boxes_(device, mesh.full_count()),
       candidates_(device),
       earlier_candidates_(device),
+      dormant_(device),
       anchor_within_(device, setup.rest),
-      anchor_between_(device, setup.rest) {
+      anchor_between_(device, setup.rest),
+      fitted_(device) {
+  fitted_.zero(table.bodies().size());
   std::vector<Cell> vertices;
   for (const int full : mesh.to_full()) vertices.push_back({{full, -1, -1}, setup.body_of[full]});
   for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = kLonePoint;
@@ -142,9 +155,40 @@ void BroadPhase::find_crowding() {
 
 CollisionShapes BroadPhase::shapes() const {
   const int most = std::max({vertices_.count(), cells_.size(), edges_.size(), planes_.count()});
+  PairTable::View table = table_->on_device();
+  table.awake = awake_;
   return {vertices_.data(), cells_.cells(),      edges_.cells(),    planes_.data(),
-          rest_.data(),     vertex_area_.data(), edge_area_.data(), table_->on_device(),
-          distance_,        bits_for(most),      crowded_at_rest_};
+          rest_.data(),     vertex_area_.data(), edge_area_.data(), table,
+          distance_,        bits_for(most),      crowded_at_rest_,  island_of_};
+}
+
+void BroadPhase::divide(const std::uint8_t* awake, const int* island_of) {
+  awake_ = awake;
+  island_of_ = island_of;
+}
+
+void BroadPhase::refocus(bool some_asleep, bool woke) {
+  some_asleep_ = some_asleep;
+  if (woke) {
+    append(dormant_, candidates_);
+    dormant_.resize(0);
+    if (std::exchange(missed_sleepers_, false)) margins_ = {};
+  }
+  if (some_asleep) set_sleepers_aside();
+}
+
+void BroadPhase::set_sleepers_aside() {
+  const CollisionShapes shapes = this->shapes();
+  earlier_candidates_.swap(candidates_);
+  const Key* all = earlier_candidates_.data();
+  for (const bool awake : {false, true}) {
+    collect(device(), earlier_candidates_.count(), candidates_, [=] YASPS_HD(int i, const KeySink& sink) {
+      if (awake == (shapes.table.is_awake(shapes.first_cell(all[i]).body) ||
+                    shapes.table.is_awake(shapes.second_cell(all[i]).body)))
+        sink.push(all[i]);
+    });
+    if (!awake) append(candidates_, dormant_);
+  }
 }
 
 void BroadPhase::rebuild(const Vec3* positions) {
@@ -165,6 +209,7 @@ void BroadPhase::rebuild(const Vec3* positions) {
   });
   cells_.rebuild(positions, bounds, centers);
   edges_.rebuild(positions, bounds, centers);
+  fitted_.zero(body_bounds_.size());
   built_ = true;
 }
 
@@ -174,6 +219,8 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
   const Vec3* within = anchor_within_.data();
   const Vec3* between = anchor_between_.data();
   BodyShift* shifts = shifts_.data();
+  std::uint8_t* fitted = fitted_.data();
+  const PairTable::View table = shapes().table;
   // A few vertices give a good enough mean; any frame would be correct.
   constexpr int kSamples = 16;
   sum_segments<BodyShift>(
@@ -192,12 +239,13 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
       },
       [=] YASPS_HD(int body, const BodyShift& sum) {
         shifts[body] = {sum.before / kSamples, sum.move / kSamples};
+        if (table.is_awake(body)) fitted[body] = 0;
       });
   const Cell* planes = planes_.data();
-  const PairTable::View table = table_->on_device();
   const int count = vertices_.count();
   return reduce(device(), count + 3 * planes_.count(), Reach{}, Plus{}, [=] YASPS_HD(int i) {
     const Cell cell = i < count ? vertices[i] : planes[(i - count) / 3];
+    if (!table.is_awake(cell.body)) return Reach{};
     const int v = cell.corners[i < count ? 0 : (i - count) % 3];
     const auto furthest = [sway = motion.sway_of(v) / 4](Vec3 start, Vec3 move) {
       return is_finite(start + move)
@@ -221,16 +269,24 @@ void BroadPhase::refit(const Motion& motion) {
   if (!built_) rebuild(motion.start);
   const CollisionShapes shapes = this->shapes();
   const BodyShift* shifts = shifts_.data();
-  const Margins margins = margins_;
+  const Margins moving = margins_;
+  // The boxes of a body at rest must serve later searches too, whatever their margins.
+  const Margins resting{useful_margin_, useful_margin_};
   SweptBox* boxes = boxes_.data();
+  std::uint8_t* fitted = fitted_.data();
   for_each(device(), vertices_.count(), [=] YASPS_HD(int i) {
     const int v = shapes.vertices[i].corners[0];
     const int body = shapes.vertices[i].body;
+    if (fitted[body] != 0) return;
+    const Margins margins = shapes.table.is_awake(body) ? moving : resting;
     const double radius = shapes.table.bodies[body].offset + shapes.distance / 2 + motion.sway_of(v) / 4;
     boxes[v] = {Box::around(motion.start[v], motion.end[v], radius + margins.between),
                 Box::around(motion.start[v], motion.end[v] - shifts[body].move, radius + margins.within)};
   });
-  Bvh::refit(cells_, edges_, boxes);
+  Bvh::refit(cells_, edges_, boxes, fitted);
+  if (awake_ == nullptr) return;
+  for_each(device(), fitted_.count(),
+           [=] YASPS_HD(int body) { fitted[body] = shapes.table.is_awake(body) ? 0 : 1; });
 }
 
 void BroadPhase::sweep(const Motion& motion) {
@@ -246,6 +302,7 @@ void BroadPhase::sweep(const Motion& motion) {
   const Wanted wanted{renew(&Margins::within), renew(&Margins::between)};
   if (!wanted.within && !wanted.between) return;
   ++searches_;
+  missed_sleepers_ = missed_sleepers_ || some_asleep_;
   refit(motion);
   if (wanted.within && margins_.within > 0) anchor_within_.assign(motion.end, anchor_within_.size());
   if (wanted.between && margins_.between > 0) anchor_between_.assign(motion.end, anchor_between_.size());
@@ -273,15 +330,6 @@ void BroadPhase::sweep(const Motion& motion) {
   collect_on_host(
       device(), packets.items(), candidates_, packets, [&](std::vector<Key>& pairs) { may_meet.sift(pairs); },
       kHeavyGrain / 4);
-}
-
-void BroadPhase::transfer(StateArchive archive) {
-  archive.transfer_sized("candidates", candidates_);
-  archive.transfer("anchor within", anchor_within_);
-  archive.transfer("anchor between", anchor_between_);
-  archive.transfer("margin within", margins_.within);
-  archive.transfer("margin between", margins_.between);
-  if (archive.restores()) outdate_trees();
 }
 
 std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {

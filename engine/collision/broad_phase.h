@@ -4,7 +4,6 @@
 
 #include "engine/collision/collision_mesh.h"
 #include "engine/collision/collision_shapes.h"
-#include "engine/device/state_archive.h"
 
 namespace yasps {
 
@@ -39,8 +38,13 @@ class BroadPhase {
   }
   // A short motion is searched with a margin, and its candidates serve until a vertex leaves that margin.
   void sweep(const Motion& motion);
-  // The candidates, which earlier motions left and on which later ones depend.
-  void transfer(StateArchive archive);
+  // From now on, pairs are searched for and listed only if one of their bodies is `awake`, and bodies on
+  // different islands may go along a motion at different paces. Both arrays are in device memory, with an
+  // entry for each body; null means all are awake, or on one island. A body that is not awake must not move.
+  void divide(const std::uint8_t* awake, const int* island_of);
+  // After the flags in `awake` have changed. `some_asleep` says that a body which collides is not awake, and
+  // may wake again; `woke` says that such a one has.
+  void refocus(bool some_asleep, bool woke);
   int vertex_count() const { return boxes_.count(); }
   int searches() const { return searches_; }
   // Keys of CollisionShapes, in no promised order.
@@ -60,6 +64,16 @@ class BroadPhase {
       return {greater(within, other.within), greater(between, other.between)};
     }
   };
+  // What earlier motions left, and later ones depend on. It is whole while no body is asleep. Whoever puts it
+  // back must call `outdate_trees`.
+  struct Memory {
+    Buffer<Key>& candidates;
+    Buffer<Vec3>& anchor_within;
+    Buffer<Vec3>& anchor_between;
+    Margins& margins;
+  };
+  Memory memory() { return {candidates_, anchor_within_, anchor_between_, margins_}; }
+
   // How far a motion's vertices stray from their starts, and from where the last search's motion ended.
   // Within a body that is measured in a frame that moves with it.
   struct Reach {
@@ -82,6 +96,7 @@ class BroadPhase {
   // After `measure`.
   void refit(const Motion& motion);
   void find_crowding();
+  void set_sleepers_aside();
 
  private:
   const PairTable* table_;
@@ -103,10 +118,16 @@ class BroadPhase {
   Buffer<SweptBox> boxes_;
   Buffer<Key> candidates_;
   Buffer<Key> earlier_candidates_;
+  Buffer<Key> dormant_;  // the candidates that have no body awake
   Buffer<Vec3> anchor_within_;
   Buffer<Vec3> anchor_between_;
   Margins margins_;
   int searches_ = 0;
+  const std::uint8_t* awake_ = nullptr;
+  const int* island_of_ = nullptr;
+  Buffer<std::uint8_t> fitted_;  // for each body: it has been at rest since its boxes were made
+  bool some_asleep_ = false;
+  bool missed_sleepers_ = false;  // the last search, so its margins do not hold for them
 };
 
 }  // namespace yasps

@@ -118,13 +118,25 @@ struct Bvh::Refit {
   Node* relative;
   const Kin* kin;
   int* arrivals;
+  const int* body_of;
+  const int* body_root;
+  const std::uint8_t* kept;
 
   YASPS_HD void operator()(int i) const {
     int node = count - 1 + i;
+    const int body = body_of[node];
+    SweptBox box;
+    if (kept[body] != 0) {
+      // Its first leaf climbs for all of it, from its root on.
+      if (i > 0 && body_of[node - 1] == body) return;
+      node = body_root[body];
+      box = {world[node].box, relative[node].box};
+    } else {
+      const Cell cell = cells[~world[node].child];
+      box = vertex_boxes[cell.corners[0]];
+      for (int k = 1; k < 3; ++k) box = k < cell.size() ? box + vertex_boxes[cell.corners[k]] : box;
+    }
     Kin near = kin[node];
-    const Cell cell = cells[~world[node].child];
-    SweptBox box = vertex_boxes[cell.corners[0]];
-    for (int k = 1; k < 3; ++k) box = k < cell.size() ? box + vertex_boxes[cell.corners[k]] : box;
     while (true) {
       world[node].box = box.world;
       relative[node].box = box.relative;
@@ -139,13 +151,14 @@ struct Bvh::Refit {
   }
 };
 
-Bvh::Refit Bvh::refitter(const SweptBox* vertex_boxes) {
-  return {size(),           cells_.data(), vertex_boxes,    world_.data(),
-          relative_.data(), kin_.data(),   arrivals_.data()};
+Bvh::Refit Bvh::refitter(const SweptBox* vertex_boxes, const std::uint8_t* kept) {
+  return {size(),      cells_.data(),    vertex_boxes,    world_.data(),     relative_.data(),
+          kin_.data(), arrivals_.data(), body_of_.data(), body_root_.data(), kept};
 }
 
-void Bvh::refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes) {
-  run_loops<Refit>(first.cells_.device(), {first.refitter(vertex_boxes), second.refitter(vertex_boxes)});
+void Bvh::refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes, const std::uint8_t* kept) {
+  run_loops<Refit>(first.cells_.device(),
+                   {first.refitter(vertex_boxes, kept), second.refitter(vertex_boxes, kept)});
 }
 
 }  // namespace yasps

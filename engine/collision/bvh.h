@@ -71,8 +71,9 @@ class Bvh {
 
   // Sorts the cells anew, given each body's bounds and the bounds of those bounds' centres. Refit next.
   void rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds& centers);
-  // From a box for each vertex. A GPU takes no longer for two trees than for one.
-  static void refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes);
+  // From a box for each vertex. A GPU takes no longer for two trees than for one. Bodies whose flag in
+  // `kept` is set keep their boxes.
+  static void refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes, const std::uint8_t* kept);
   View view() const {
     return {world_.data(),     relative_.data(),       body_of_.data(),
             body_root_.data(), size() == 0 ? kEnd : 0, size() - 1};
@@ -85,7 +86,7 @@ class Bvh {
   struct Refit;
 
  private:
-  Refit refitter(const SweptBox* vertex_boxes);
+  Refit refitter(const SweptBox* vertex_boxes, const std::uint8_t* kept);
 
   Buffer<Cell> cells_;
   Buffer<Key> keys_;

@@ -46,9 +46,8 @@ YASPS_HD inline double gap_to_keep(double gap, double ample, double scale) {
   return lesser(gap, greater(lesser(0.1 * gap, ample), kSmallestGap * scale));
 }
 
-// Whether a plane at right angles to the separation keeps the sides more than `reach` apart throughout.
-YASPS_HD inline bool stays_clear(const MovingPair& pair, double reach) {
-  const Vec3 direction = closest(pair.shape, pair.x).separation;
+// Whether a plane at right angles to `direction` keeps the sides more than `reach` apart throughout.
+YASPS_HD inline bool stays_clear(const MovingPair& pair, Vec3 direction, double reach) {
   const double needed = (pair.offset + reach + pair.sway / 4) * norm(direction);
   double first_start = kInfinity;
   double first_end = kInfinity;
@@ -66,6 +65,10 @@ YASPS_HD inline bool stays_clear(const MovingPair& pair, double reach) {
     }
   }
   return first_start - second_start > needed && first_end - second_end > needed;
+}
+
+YASPS_HD inline bool stays_clear(const MovingPair& pair, double reach) {
+  return stays_clear(pair, closest(pair.shape, pair.x).separation, reach);
 }
 
 // A time up to which the pair keeps a tenth of its gap; 1 if it always does, and 0 if it touches now.
@@ -148,6 +151,26 @@ YASPS_HD inline double time_of_plane_impact(const MovingPair& pair) {
   if (linear + quadratic <= room) return 1;
   const double root = std::sqrt(linear * linear + 4 * quadratic * room);
   return linear > 0 ? 2 * room / (linear + root) : (root - linear) / (2 * quadratic);
+}
+
+// Whether the sides stay more than `reach` apart wherever each is on its own path, at the same time or not.
+YASPS_HD inline bool stays_clear_at_any_times(MovingPair pair, bool is_plane, double reach) {
+  // The distance along a direction is affine in each side's time, so it is least where one side is at an end.
+  const MovingPair both = pair;
+  for (int end = 0; end < 2; ++end) {
+    for (int k = 0; k < 2; ++k) {
+      if (k >= pair.shape.first) continue;
+      pair.x[k] = both.x[k] + end * both.move[k];
+      pair.move[k] = {};
+    }
+    if (is_plane) {
+      pair.offset = both.offset + reach + both.sway / 4;
+      if (plane_distance(pair.x) <= pair.offset || time_of_plane_impact(pair) < 1) return false;
+    } else if (!stays_clear(pair, closest(both.shape, both.x).separation, reach)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace yasps

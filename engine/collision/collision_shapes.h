@@ -40,6 +40,13 @@ struct CollisionShapes {
   double distance;  // at which contact starts
   int index_bits;
   bool crowded_at_rest;  // whether `offset_at_rest` ever differs
+  // For each body, its island, or null if there is only one. Each island goes along a motion at its own pace.
+  const int* island_of;
+
+  // Whether two bodies may be at different times of a motion, while both move.
+  YASPS_HD bool move_apart(int a, int b) const {
+    return island_of != nullptr && island_of[a] != island_of[b] && table.is_awake(a) && table.is_awake(b);
+  }
 
   YASPS_HD Key key(PairKind kind, int a, int b) const {
     return (static_cast<Key>(kind) << index_bits | static_cast<Key>(a)) << index_bits | static_cast<Key>(b);

@@ -91,6 +91,14 @@ YASPS_HD double safe_time(const CollisionShapes& shapes, PairKind kind, MovingPa
   return kind == PairKind::vertex_plane ? time_of_plane_impact(path) : time_of_impact(path);
 }
 
+// Rounds a time down, so that its last bit holds the flag.
+YASPS_HD double flagged(double time, bool flag) {
+  std::uint64_t bits = NarrowPhase::bits_of(time);
+  if (bits > 0 && (bits & 1) != (flag ? 1 : 0)) --bits;
+  memcpy(&time, &bits, sizeof(bits));
+  return time;
+}
+
 // See find_obstacles.
 YASPS_HD bool classify_at_impact(const CollisionShapes& shapes, Key key, const Motion& motion, double reach,
                                  Contact& contact) {
@@ -122,7 +130,7 @@ const double* NarrowPhase::bound_candidates(const Motion& motion) const {
   return bounds;
 }
 
-NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion) const {
+NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion, int island) const {
   const CollisionShapes shapes = broad_->shapes();
   const Key* candidates = broad_->candidates().data();
   const double* bounds = bound_candidates(motion);
@@ -131,9 +139,39 @@ NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion) const {
       [=] YASPS_HD(int i) {
         if (bounds != nullptr && bounds[i] > 0.5 * shapes.distance) return Impact{};
         const PrimitivePair pair = shapes.pair(candidates[i]);
+        if (island >= 0 && shapes.island_of != nullptr && shapes.island_of[pair.bodies[0]] != island &&
+            shapes.island_of[pair.bodies[1]] != island)
+          return Impact{};
         return Impact{safe_time(shapes, pair.kind, moving(pair, motion)), candidates[i]};
       },
       kHeavyGrain);
+}
+
+bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner, double* times) const {
+  const CollisionShapes shapes = broad_->shapes();
+  const Key* candidates = broad_->candidates().data();
+  const double* bounds = bound_candidates(motion);
+  const auto bound_pair = [=] YASPS_HD(int i) {
+    const bool is_far = bounds != nullptr && bounds[i] > 0.5 * shapes.distance;
+    if (is_far && shapes.island_of == nullptr) return 0;
+    const int a = shapes.first_cell(candidates[i]).body;
+    const int b = shapes.second_cell(candidates[i]).body;
+    const bool meet = shapes.island_of != nullptr && shapes.island_of[a] != shapes.island_of[b] &&
+                      joiner.may_join(a) && joiner.may_join(b);
+    if (is_far && !meet) return 0;
+    const PrimitivePair pair = shapes.pair(candidates[i]);
+    const MovingPair path = moving(pair, motion);
+    const bool is_plane = pair.kind == PairKind::vertex_plane;
+    if (meet && stays_clear_at_any_times(path, is_plane, shapes.distance)) return 0;
+    if (const double time = safe_time(shapes, pair.kind, path); time < 1) {
+      const double distance =
+          is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation);
+      atomic_lower(times + (shapes.table.is_awake(a) ? a : b),
+                   flagged(time, time * path.sway > 0.3 * (distance - pair.offset)));
+    }
+    return meet && joiner.join(a, b) ? 1 : 0;
+  };
+  return reduce(broad_->device(), broad_->candidates().count(), 0, Greatest{}, bound_pair, kHeavyGrain) == 1;
 }
 
 void NarrowPhase::find_obstacles(const Motion& motion, const Buffer<Key>& kept, Buffer<Key>& pairs,
@@ -168,13 +206,6 @@ PrimitivePair NarrowPhase::describe(Key pair) const {
   return result.read(0);
 }
 
-void NarrowPhase::transfer(StateArchive archive) {
-  Buffer<Vec3> positions(broad_->device());
-  positions.assign(measured_at_.data(), measured_at_.size());
-  archive.transfer("positions", positions);
-  if (archive.restores()) find_contacts(positions.data());
-}
-
 void NarrowPhase::find_contacts(const Vec3* positions) {
   Device& device = broad_->device();
   const CollisionShapes shapes = broad_->shapes();
@@ -207,7 +238,7 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
         contacts[i] = contact;
       },
       kHeavyGrain);
-  measured_at_.assign(positions, broad_->vertex_count());
+  if (positions != measured_at_.data()) measured_at_.assign(positions, broad_->vertex_count());
 
   firsts_.fill(0);
   if (count > 0) device.copy(firsts_.data(), starts, sizeof(firsts_));

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/collision/broad_phase.h"
+#include "engine/device/islands.h"
 
 namespace yasps {
 
@@ -50,8 +51,20 @@ class NarrowPhase {
         bounds_(broad.device()),
         measured_at_(broad.device()) {}
 
-  // The share of the motion, which must be the one swept, that is safe for every pair.
-  Impact earliest_impact(const Motion& motion) const;
+  // The time up to which the motion, which must be the one swept, is safe for every pair; or only for those
+  // with a body on one island.
+  Impact earliest_impact(const Motion& motion, int island = -1) const;
+  // The same for each body: lowers its entry of `times` (device memory) to the time that is safe for its
+  // pairs. Each island may then go up to the least time of its bodies, because two whose pairs could come
+  // into contact at any times of their own are joined first. Returns whether any were.
+  bool bound_bodies(const Motion& motion, const IslandJoiner& joiner, double* times) const;
+  // Whether such a time is short mainly because a path is curved, so that a shorter motion would get further.
+  YASPS_HD static bool is_due_to_sway(double time) { return time < 1 && (bits_of(time) & 1) != 0; }
+  YASPS_HD static std::uint64_t bits_of(double value) {
+    std::uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof(bits));
+    return bits;
+  }
   PrimitivePair describe(Key pair) const;
   // Each pair goes by itself along the swept motion as far as it safely can. Gives those that are then in
   // contact and those in `kept`, ascending, as they are there; but `gap` is that at the start, and `area` is
@@ -61,9 +74,8 @@ class NarrowPhase {
 
   // `positions` must lie on the motion that was swept. The order depends on nothing but the contacts.
   void find_contacts(const Vec3* positions);
-  // Keeps the positions of the last `find_contacts`, from which the bodies may since differ by round-off. The
-  // broad phase must have been restored first.
-  void transfer(StateArchive archive);
+  // The positions of the last `find_contacts`, from which the bodies may since differ by round-off.
+  Buffer<Vec3>& measured_at() { return measured_at_; }
   const Buffer<Contact>& contacts() const { return contacts_; }
   int first(Stencil stencil) const { return firsts_[static_cast<int>(stencil)]; }
   int count(Stencil stencil) const { return firsts_[static_cast<int>(stencil) + 1] - first(stencil); }

@@ -51,6 +51,10 @@ class PairTable {
     const Entry* entries;
     int size;
     double stiffness;
+    const std::uint8_t* awake =
+        nullptr;  // for each body; two that are not awake do not collide. Null means all
+
+    YASPS_HD bool is_awake(int body) const { return awake == nullptr || awake[body] != 0; }
 
     YASPS_HD static Key key(int a, int b) {
       return static_cast<Key>(lesser(a, b)) << 32 | static_cast<Key>(greater(a, b));
@@ -76,7 +80,7 @@ class PairTable {
 
     YASPS_HD bool collides(int a, int b) const {
       return (bodies[a].movable || bodies[b].movable) && (a != b || bodies[a].self_contact) &&
-             (size == 0 || settings(a, b).enabled);
+             (is_awake(a) || is_awake(b)) && (size == 0 || settings(a, b).enabled);
     }
   };
 

@@ -88,15 +88,17 @@ class Emitter {
   }
 
   std::string source(Backend backend) const {
-    const int words = first_connectivity_word() + count_of(kernel_.connectivities);
+    const int words = first_connectivity_word() + count_of(kernel_.connectivities) + 1;
     if (words > kMaxArguments)
       throw ModelError("the formula reads ", words, " attributes; the limit is ", kMaxArguments);
     std::string result(runtime_file(backend == Backend::cuda ? "cuda_lanes.h" : "cpu_lanes.h"));
     if (routines_.contains("svd.h") || routines_.contains("project.h"))
       result += text("\n", runtime_file("rotations.h"));
     for (const std::string& routine : routines_) result += text("\n", runtime_file(routine));
-    return text(result, "\nINLINE void element(const word* w, const instance& i) {\n", body_, "}\n\nKERNEL(",
-                words, ")\n");
+    return text(result, "\nINLINE void element(const word* w, const instance& i) {\n",
+                "  const char* tiles = (const char*)w[", words - 1, "];\n",
+                "  if (tiles && !tiles[lane_of(i, 0) / ", tile_size(backend), "]) return;\n", body_,
+                "}\n\nKERNEL(", words, ")\n");
   }
 
  private:

@@ -133,16 +133,43 @@ void Evaluator::compute_together(std::span<const Attribute* const> attributes) {
   jit_->launch_together(std::move(launches));
 }
 
+std::vector<const double*> Evaluator::compute_together(std::span<const Attribute* const> attributes,
+                                                       std::span<const std::uint8_t* const> masks) {
+  std::vector<const Attribute*> whole;
+  std::vector<Jit::Launch> launches;
+  std::vector<const double*> places(attributes.size());
+  for (std::size_t k = 0; k < attributes.size(); ++k) {
+    const Attribute& attribute = *attributes[k];
+    prepare(attribute);
+    Result* result = attribute.kind() == Attribute::Kind::computed ? &results_.at(&attribute) : nullptr;
+    if (masks[k] == nullptr || result == nullptr || result->kernels[0].code == nullptr ||
+        result->computed >= stamp(attribute)) {
+      whole.push_back(&attribute);
+      continue;
+    }
+    places[k] = result->values.resize(attribute.size());
+    if (std::exchange(result->computed_in_part, stamp(attribute)) < stamp(attribute))
+      launches.push_back(bind(result->kernels[0], {as_word(places[k])}, masks[k]));
+  }
+  jit_->launch_together(std::move(launches));
+  compute_together(whole);
+  for (std::size_t k = 0; k < attributes.size(); ++k) {
+    if (places[k] == nullptr) places[k] = values(*attributes[k]);
+  }
+  return places;
+}
+
 std::vector<double> Evaluator::read(const Attribute& attribute) {
   return download(device(), values(attribute), attribute.size());
 }
 
-void Evaluator::launch(const GeneratedKernel& kernel, std::vector<Word> arguments) {
-  const Jit::Launch bound = bind(kernel, std::move(arguments));
+void Evaluator::launch(const GeneratedKernel& kernel, std::vector<Word> arguments, const std::uint8_t* mask) {
+  const Jit::Launch bound = bind(kernel, std::move(arguments), mask);
   jit_->launch(*bound.kernel, bound.count, bound.arguments);
 }
 
-Jit::Launch Evaluator::bind(const GeneratedKernel& kernel, std::vector<Word> arguments) {
+Jit::Launch Evaluator::bind(const GeneratedKernel& kernel, std::vector<Word> arguments,
+                            const std::uint8_t* mask) {
   if (kernel.domain->count() == 0) return {kernel.code, 0, {}};
   for (const auto& hoisted : kernel.hoisted) {
     if (const Stamp changed = stamp(hoisted->kernel); hoisted->computed < changed) {
@@ -159,6 +186,7 @@ Jit::Launch Evaluator::bind(const GeneratedKernel& kernel, std::vector<Word> arg
   }
   for (const Connectivity* connectivity : kernel.connectivities)
     arguments.push_back(as_word(connectivity->indices()));
+  arguments.push_back(as_word(mask));
   return {kernel.code, kernel.domain->count(), std::move(arguments)};
 }
 

@@ -50,10 +50,16 @@ class Evaluator {
   std::vector<double> read(const Attribute& attribute);
   // Computes these side by side, ahead of `values`.
   void compute_together(std::span<const Attribute* const> attributes);
+  // The same, but only in the tiles of each one's mask (see tile_size), unless that is null. Returns where
+  // the values are. Those in other tiles may be old, so the next call of `values` computes all. A mask may
+  // gain tiles only after something that the attribute reads has changed.
+  std::vector<const double*> compute_together(std::span<const Attribute* const> attributes,
+                                              std::span<const std::uint8_t* const> masks);
 
-  void launch(const GeneratedKernel& kernel, std::vector<Word> arguments);
+  void launch(const GeneratedKernel& kernel, std::vector<Word> arguments, const std::uint8_t* mask = nullptr);
   // Computes what the kernel reads, and completes its arguments. They are valid until the scene next changes.
-  Jit::Launch bind(const GeneratedKernel& kernel, std::vector<Word> arguments);
+  Jit::Launch bind(const GeneratedKernel& kernel, std::vector<Word> arguments,
+                   const std::uint8_t* mask = nullptr);
   // When anything that the kernel reads last changed.
   Stamp stamp(const GeneratedKernel& kernel);
 
@@ -62,6 +68,7 @@ class Evaluator {
     Buffer<double> values;
     std::vector<GeneratedKernel> kernels;  // for each piece; one with no code copies its attribute
     Stamp computed = -1;
+    Stamp computed_in_part = -1;
     Stamp changed = 0;
     Stamp checked = -1;
   };

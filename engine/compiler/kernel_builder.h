@@ -21,8 +21,12 @@ struct AttributeUse {
 
 struct HoistedValues;
 
+// A mask has a byte for each tile of this many consecutive instances. A kernel leaves out the tiles whose
+// byte is zero, and their results stay as they were.
+constexpr int tile_size(Backend backend) { return backend == Backend::cuda ? 64 : kInstancesPerTask; }
+
 // A kernel over the instances of a domain. Its arguments are the caller's, then the `hoisted` values, then
-// those of `attributes`, then the indices of `connectivities`.
+// those of `attributes`, then the indices of `connectivities`, and last its mask or null.
 struct GeneratedKernel {
   const Jit::Kernel* code = nullptr;
   const Domain* domain = nullptr;

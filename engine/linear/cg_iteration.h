@@ -1,8 +1,9 @@
 #pragma once
 
-// Preconditioned conjugate gradients, written once. A team runs each phase over all chunks, sums what the
-// rows return, and lets no one go on before all have finished: threads on the CPU, one whole grid on a GPU.
+// Preconditioned conjugate gradients, written once. A team runs each phase over one island's rows, sums what
+// they return, and lets no one go on before all have finished: threads on the CPU, one whole grid on a GPU.
 
+#include <functional>
 #include <memory>
 
 #include "engine/linear/chunk.h"
@@ -12,23 +13,27 @@ namespace yasps {
 struct Sums {
   double plain = 0;
   double weighted = 0;
+  double force = 0;  // or, while the guess is being tried, the residual times the guess
 
   YASPS_HD Sums operator+(const Sums& other) const {
-    return {plain + other.plain, weighted + other.weighted};
+    return {plain + other.plain, weighted + other.weighted, force + other.force};
   }
 };
 
-// The scalars of a solve. With a compact matrix, the end is judged by the exact one's residual, and iteration
-// goes on with the exact one if need be: single precision costs no accuracy.
+// The scalars of one island's solve. With a compact matrix, the end is judged by the exact one's residual,
+// and iteration goes on with the exact one if need be: single precision costs no accuracy.
 struct CgProgress {
-  enum class Next { turn, renew, end };
+  enum class Next { start, turn, renew, end };
 
+  // A residual this far below the right side is round-off, whatever force it stands for.
+  static constexpr double kRoundOff = 1e-12;
+
+  LinearTask task;
   bool compact = false;
   bool guessing = false;  // the guess is the first direction, so it gets its best multiple and can do no harm
-  bool first = true;
   bool restart = true;
   bool stuck = false;
-  Next next = Next::turn;
+  Next next = Next::end;
   double alpha = 0;
   double beta = 0;
   double rho = 0;
@@ -36,18 +41,23 @@ struct CgProgress {
   Sums initial;
   LinearReport report;
 
-  YASPS_HD void judge(Sums sums, const LinearOptions& options) {
-    const auto share = [](double part, double whole) { return whole > 0 ? std::fabs(part) / whole : 0; };
+  YASPS_HD void judge(Sums sums, int max_iterations) {
+    const auto ratio = [](double part, double whole) { return whole > 0 ? std::fabs(part) / whole : 0; };
+    const bool first = next == Next::start;
     beta = restart ? 0 : sums.plain / rho;
-    slope = rho = sums.plain;
+    rho = sums.plain;
+    slope = guessing ? sums.force : rho;
     if (first) initial = sums;
-    report.residual = std::sqrt(greater(share(rho, initial.plain), share(sums.weighted, initial.weighted)));
+    report.residual = std::sqrt(greater(ratio(rho, initial.plain), ratio(sums.weighted, initial.weighted)));
+    report.force = guessing || report.residual < kRoundOff ? 0 : std::sqrt(sums.force);
     report.finite = report.finite && is_finite(rho);
     // A little past the tolerance, so that the exact residual nearly always meets it too.
-    report.converged = report.finite && report.residual <= (compact ? 0.99 : 1) * options.tolerance;
-    next = report.converged || stuck ? (compact && !first ? Next::renew : Next::end) : Next::turn;
-    if (!report.finite || report.iterations == options.max_iterations) next = Next::end;
-    first = false;
+    const double margin = compact ? 0.99 : 1;
+    report.converged = report.finite && report.residual <= margin * task.tolerance &&
+                       (!task.bounds_force || report.force <= margin);
+    const bool stops = report.converged || stuck || (compact && report.residual < kTightestCompactTolerance);
+    next = stops ? (compact && !first ? Next::renew : Next::end) : Next::turn;
+    if (!report.finite || report.iterations == max_iterations) next = Next::end;
     if (next != Next::renew) return;
     alpha = 0;
     restart = true;
@@ -65,43 +75,44 @@ struct CgProgress {
   }
 };
 
-YASPS_HD inline CgProgress start_of(const CgSystem& system) {
+YASPS_HD inline CgProgress start_of(const CgSystem& system, int root) {
   CgProgress progress;
-  progress.compact = system.compact;
-  progress.guessing = system.guess != nullptr;
+  progress.task = system.tasks[root];
+  progress.compact = system.starts_compact(root);
+  progress.guessing = progress.task.tries_guess;
+  progress.next = CgProgress::Next::start;
   return progress;
 }
 
+// Goes on for at most `budget` iterations, so that a long solve can be watched and broken off.
+//
 // A team has these phases. It gives each sum to a function, which one thread calls while those that share its
 // `progress` wait.
-//   advance(α)         steps along p and sets z = M⁻¹r; sums r·z, and r·D⁻¹r with the rows' weights
-//   aim_at_guess()     sets z to the guess, and sums r·z
-//   turn(β, compact)   sets p = z + βp, and sums p'Ap
-//   renew_residual()   sets r = b - Ax, with the exact matrix
-//   write_solution()   sets x, and sums b·x
+//   advance(α, guessing)   steps along p and sets z = M⁻¹r, or to the guess; sums r·M⁻¹r, r·D⁻¹r with the
+//                          rows' weights, and the force
+//   turn(β, compact)       sets p = z + βp, and sums p'Ap
+//   renew_residual()       sets r = b - Ax, with the exact matrix
 #ifdef __CUDACC__
 #pragma nv_exec_check_disable
 #endif
 template <class Team>
-YASPS_HD void run_conjugate_gradient(Team& team, const LinearOptions& options, CgProgress& progress) {
-  while (true) {
-    team.advance(progress.alpha, [&](Sums sums) { progress.judge(sums, options); });
-    if (progress.next == CgProgress::Next::end) break;
+YASPS_HD void run_conjugate_gradient(Team& team, int max_iterations, int budget, CgProgress& progress) {
+  for (; budget > 0 && progress.next != CgProgress::Next::end; --budget) {
     if (progress.next == CgProgress::Next::renew) {
       team.renew_residual();
-      continue;
+    } else if (progress.next == CgProgress::Next::turn) {
+      team.turn(progress.beta, progress.compact, [&](double curvature) { progress.choose_step(curvature); });
     }
-    if (progress.guessing) team.aim_at_guess([&](double slope) { progress.slope = slope; });
-    team.turn(progress.beta, progress.compact, [&](double curvature) { progress.choose_step(curvature); });
+    team.advance(progress.alpha, progress.guessing, [&](Sums sums) { progress.judge(sums, max_iterations); });
   }
-  team.write_solution([&](double slope) { progress.report.slope = slope; });
 }
 
 // One back end's memory and kernels, for one layout.
 class CgRunner {
  public:
   virtual ~CgRunner() = default;
-  virtual LinearReport run(const CgSystem& system) = 0;
+  // Calls `pause` every fraction of a second.
+  virtual void run(const CgSystem& system, const std::function<void()>& pause) = 0;
 };
 
 std::unique_ptr<CgRunner> make_cpu_runner(Device& device, const RowLayout& layout);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 #include <vector>
 
@@ -26,7 +27,7 @@ struct Rows {
   }
 };
 
-// Also writes each slot's vote, and its compact copy from compact[starts[slot]] on.
+// Also writes each slot's vote and, unless `compact` is null, its copy from compact[starts[slot]] on.
 YASPS_FOR_EACH_PROCESSOR void start_rows(Rows rows, const std::size_t* starts, CompactBlock* compact,
                                          std::uint8_t* votes) {
   const CgSystem& system = *rows.system;
@@ -34,7 +35,7 @@ YASPS_FOR_EACH_PROCESSOR void start_rows(Rows rows, const std::size_t* starts, C
   rows.for_each([&](int row, Chunk& chunk, const ChunkLayout& layout, int s) {
     double diagonal = 0;
     double sum = 0;
-    CompactBlock* copy = system.compact ? compact + starts[system.slot_of[row]] : nullptr;
+    CompactBlock* copy = compact != nullptr ? compact + starts[system.slot_of[row]] : nullptr;
     for (int k = lasting.offsets[row]; k < lasting.offsets[row] + layout.slots[s].width; ++k) {
       sum += trace(lasting.blocks[k]);
       if (lasting.columns[k] == row) diagonal = trace(lasting.blocks[k]);
@@ -45,27 +46,36 @@ YASPS_FOR_EACH_PROCESSOR void start_rows(Rows rows, const std::size_t* starts, C
   });
 }
 
-YASPS_FOR_EACH_PROCESSOR Sums advance_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk,
-                                            const CoarseMatrix& coarse, double alpha) {
-  const int size = layout.size;
+// `coarse` is null if the piece has no coarse level.
+YASPS_FOR_EACH_PROCESSOR Sums advance_piece(const CgSystem& system, const Piece& piece, Chunk& chunk,
+                                            const CoarseMatrix* coarse, double alpha, bool guessing) {
+  const ChunkLayout& layout = system.layouts[piece.chunk];
+  const int begin = piece.slots.begin;
+  const int end = piece.slots.end;
   ChunkVector z;
 #pragma omp simd
-  for (int s = 0; s < size; ++s) chunk.step(s, alpha);
+  for (int s = begin; s < end; ++s) chunk.step(s, alpha);
   if (layout.first_grouped >= 0) {
-    for (int s = 0; s < size; ++s) z.set(s, chunk.relax_group(system, layout, s));
+    for (int s = begin; s < end; ++s) z.set(s, chunk.relax_group(system, layout, s));
   } else {
 #pragma omp simd
-    for (int s = 0; s < size; ++s) z.set(s, chunk.relax(s));
+    for (int s = begin; s < end; ++s) z.set(s, chunk.relax(s));
   }
   double weighted = 0;
 #pragma omp simd reduction(+ : weighted)
-  for (int s = 0; s < size; ++s) weighted += chunk.weights[s] * dot(chunk.r[s], z[s]);
-  if (chunk.has_coarse) add_coarse(layout, chunk, coarse, z);
+  for (int s = begin; s < end; ++s) weighted += chunk.weights[s] * dot(chunk.r[s], z[s]);
+  if (coarse != nullptr) add_coarse(layout, piece.aggregates, chunk, *coarse, z);
   double plain = 0;
 #pragma omp simd reduction(+ : plain)
-  for (int s = 0; s < size; ++s) plain += dot(chunk.r[s], z[s]);
-  for (int s = 0; s < size; ++s) system.set_z(layout.slots[s].row, z[s]);
-  return {plain, weighted};
+  for (int s = begin; s < end; ++s) plain += dot(chunk.r[s], z[s]);
+  double force = 0;
+  for (int s = begin; s < end; ++s) {
+    const int row = layout.slots[s].row;
+    const Vec3 direction = guessing ? system.guess_at(row) : z[s];
+    force += guessing ? dot(chunk.r[s], direction) : system.force_weight(row) * squared_norm(chunk.r[s]);
+    system.set_z(row, direction);
+  }
+  return {plain, weighted, force};
 }
 
 // The first eight entries of a block are one SIMD vector, to be multiplied by (x y z x, x y z y).
@@ -111,11 +121,14 @@ Vec3 times_exact(const BlockRows& matrix, int row, const Vec3* x) {
   return {first[0] + first[1] + first[2], first[3] + second[0] + second[1], second[2] + second[3] + last};
 }
 
-YASPS_FOR_EACH_PROCESSOR double turn_chunk(const CgSystem& system, const ChunkLayout& layout, Chunk& chunk,
+YASPS_FOR_EACH_PROCESSOR double turn_piece(const CgSystem& system, const Piece& piece, Chunk& chunk,
                                            const CompactBlock* compact, double beta) {
+  const ChunkLayout& layout = system.layouts[piece.chunk];
+  const int begin = piece.slots.begin;
+  const int end = piece.slots.end;
   ChunkVector z;
   ChunkVector products;
-  for (int s = 0; s < layout.size; ++s) {
+  for (int s = begin; s < end; ++s) {
     const Slot slot = layout.slots[s];
     const bool copied = compact != nullptr && slot.width > 0;
     products.set(s, times_exact(system.matrix.changing, slot.row, system.z) +
@@ -126,7 +139,7 @@ YASPS_FOR_EACH_PROCESSOR double turn_chunk(const CgSystem& system, const ChunkLa
   }
   double curvature = 0;
 #pragma omp simd reduction(+ : curvature)
-  for (int s = 0; s < layout.size; ++s) curvature += chunk.turn(s, z[s], products[s], beta);
+  for (int s = begin; s < end; ++s) curvature += chunk.turn(s, z[s], products[s], beta);
   return curvature;
 }
 
@@ -138,110 +151,231 @@ YASPS_FOR_EACH_PROCESSOR void renew_rows(Rows rows) {
   });
 }
 
-// Sums are taken chunk by chunk, so they do not depend on the number of threads.
-class CpuRunner final : public CgRunner {
- public:
-  CpuRunner(Device& device, const RowLayout& layout)
-      : device_(device),
-        chunks_(device, layout.chunks.size()),
-        coarse_(device, layout.chunks.size()),
-        compact_(device),
-        votes_(kChunkRows * layout.chunks.size()),
-        partial_(layout.chunks.size()) {
+// What lasts from solve to solve. Islands use disjoint entries of it.
+struct Workspace {
+  Workspace(Device& device, const RowLayout& layout)
+      : chunks(device, layout.chunks.size()),
+        coarse(device, layout.chunks.size()),
+        compact(device),
+        votes(kChunkRows * layout.chunks.size()),
+        has_coarse(layout.pieces.size()),
+        partial(layout.pieces.size()) {
     for (const ChunkLayout& chunk : layout.chunks) {
-      for (const Slot& slot : chunk.slots) compact_starts_.push_back(compact_starts_.back() + slot.width);
+      for (const Slot& slot : chunk.slots) compact_starts.push_back(compact_starts.back() + slot.width);
     }
   }
 
-  LinearReport run(const CgSystem& system) override {
-    system_ = &system;
-    invert_groups(device_, system);
-    if (system.compact) compact_.resize(compact_starts_.back());
-    for_rows([&](Rows rows) { start_rows(rows, compact_starts_.data(), compact_.data(), votes_.data()); });
-    for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) {
-      const auto votes = std::span(votes_).subspan(std::size_t{kChunkRows} * c, layout.size);
-      chunk.has_coarse =
-          wants_coarse(system.options.preconditioner, layout, std::reduce(votes.begin(), votes.end(), 0));
-      if (chunk.has_coarse)
-        build_coarse(system, c, chunk, system.compact ? compact_of(c) : nullptr, coarse_.data()[c]);
+  Buffer<Chunk> chunks;
+  Buffer<CoarseMatrix> coarse;
+  Buffer<CompactBlock> compact;
+  std::vector<std::size_t> compact_starts{0};  // of each slot
+  std::vector<std::uint8_t> votes;
+  std::vector<std::uint8_t> has_coarse;  // for each piece
+  std::vector<Sums> partial;             // likewise
+};
+
+// Solves one island. Sums are taken piece by piece, so they do not depend on the number of threads.
+class IslandTeam {
+ public:
+  // `runs` are the same rows as the pieces', in the matrix's order.
+  IslandTeam(const CgSystem& system, Workspace& memory, std::span<const int> pieces,
+             std::span<const Segment> runs)
+      : system_(system), memory_(memory), pieces_(pieces), runs_(runs) {
+    for (const Segment run : runs) rows_ += run.end - run.begin;
+  }
+
+  void start(bool compact) {
+    for_rows([&](Rows rows) {
+      start_rows(rows, memory_.compact_starts.data(), compact ? memory_.compact.data() : nullptr,
+                 memory_.votes.data());
     });
-    CgProgress progress = start_of(system);
-    run_conjugate_gradient(*this, system.options, progress);
-    return progress.report;
+    for_pieces([&](int k, const Piece& piece, Chunk& chunk) {
+      const std::uint8_t* votes = &memory_.votes[std::size_t{kChunkRows} * piece.chunk];
+      const int count = std::reduce(votes + piece.slots.begin, votes + piece.slots.end, 0);
+      memory_.has_coarse[k] = wants_coarse(system_.options.preconditioner, piece, count) ? 1 : 0;
+      if (memory_.has_coarse[k] == 0) return;
+      build_coarse(system_, piece, chunk, compact ? compact_of(piece) : nullptr,
+                   memory_.coarse.data()[piece.chunk]);
+    });
   }
 
   template <class Then>
-  void advance(double alpha, const Then& then) {
-    then(sum([&](int c, const ChunkLayout& layout, Chunk& chunk) {
-      return advance_chunk(*system_, layout, chunk, coarse_.data()[c], alpha);
+  void advance(double alpha, bool guessing, const Then& then) {
+    then(sum([&](int k, const Piece& piece, Chunk& chunk) {
+      const CoarseMatrix* coarse = memory_.has_coarse[k] != 0 ? memory_.coarse.data() + piece.chunk : nullptr;
+      return advance_piece(system_, piece, chunk, coarse, alpha, guessing);
     }));
   }
 
   template <class Then>
-  void aim_at_guess(const Then& then) {
-    then(sum_rows([&](const Chunk& chunk, int s, int row) { return chunk.aim(*system_, s, row); }));
-  }
-
-  template <class Then>
   void turn(double beta, bool compact, const Then& then) {
-    const Sums sums = sum([&](int c, const ChunkLayout& layout, Chunk& chunk) {
-      return Sums{turn_chunk(*system_, layout, chunk, compact ? compact_of(c) : nullptr, beta)};
+    const Sums sums = sum([&](int /*k*/, const Piece& piece, Chunk& chunk) {
+      return Sums{turn_piece(system_, piece, chunk, compact ? compact_of(piece) : nullptr, beta)};
     });
     then(sums.plain);
   }
 
-  template <class Then>
-  void write_solution(const Then& then) {
-    then(
-        sum_rows([&](const Chunk& chunk, int s, int row) { return chunk.write_solution(*system_, s, row); }));
+  void write_solution() {
+    for_pieces([&](int /*k*/, const Piece& piece, const Chunk& chunk) {
+      for (int s = piece.slots.begin; s < piece.slots.end; ++s)
+        chunk.write_solution(system_, s, system_.layouts[piece.chunk].slots[s].row);
+    });
   }
 
   void renew_residual() {
-    write_solution([](double /*slope*/) {});
+    write_solution();
     for_rows(renew_rows);
   }
 
  private:
-  CompactBlock* compact_of(int c) { return compact_.data() + compact_starts_[std::size_t{kChunkRows} * c]; }
+  CompactBlock* compact_of(const Piece& piece) {
+    return memory_.compact.data() +
+           memory_.compact_starts[std::size_t{kChunkRows} * piece.chunk + piece.slots.begin];
+  }
 
+  // A task gets about a chunk's worth of rows.
   template <class Body>
-  void for_rows(const Body& body) {
-    device_.for_each_chunk(system_->matrix.size, kChunkRows, [&](int /*task*/, int begin, int end) {
-      body(Rows{system_, chunks_.data(), begin, end});
+  void in_tasks(int count, const Body& body) {
+    const int grain = std::max(1, static_cast<int>(std::int64_t{kChunkRows} * count / std::max(rows_, 1)));
+    memory_.chunks.device().for_each_chunk(count, grain, [&](int /*task*/, int begin, int end) {
+      for (int i = begin; i < end; ++i) body(i);
     });
   }
 
   template <class Body>
-  void for_chunks(const Body& body) {
-    device_.for_each_chunk(chunks_.count(), 1, [&](int c, int /*begin*/, int /*end*/) {
-      body(c, system_->layouts[c], chunks_.data()[c]);
+  void for_rows(const Body& body) {
+    in_tasks(count_of(runs_), [&](int i) {
+      body(Rows{&system_, memory_.chunks.data(), runs_[i].begin, runs_[i].end});
+    });
+  }
+
+  template <class Body>
+  void for_pieces(const Body& body) {
+    in_tasks(count_of(pieces_), [&](int i) {
+      const Piece& piece = system_.pieces[pieces_[i]];
+      body(pieces_[i], piece, memory_.chunks.data()[piece.chunk]);
     });
   }
 
   template <class Term>
   Sums sum(const Term& term) {
-    for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) { partial_[c] = term(c, layout, chunk); });
-    return std::accumulate(partial_.begin(), partial_.end(), Sums{});
+    for_pieces([&](int k, const Piece& piece, Chunk& chunk) { memory_.partial[k] = term(k, piece, chunk); });
+    Sums total;
+    for (const int k : pieces_) total = total + memory_.partial[k];
+    return total;
   }
 
-  template <class Term>
-  double sum_rows(const Term& term) {
-    const Sums sums = sum([&](int /*c*/, const ChunkLayout& layout, const Chunk& chunk) {
-      Sums total;
-      for (int s = 0; s < layout.size; ++s) total.plain += term(chunk, s, layout.slots[s].row);
-      return total;
-    });
-    return sums.plain;
+  const CgSystem& system_;
+  Workspace& memory_;
+  std::span<const int> pieces_;
+  std::span<const Segment> runs_;
+  int rows_ = 0;
+};
+
+// Each island is solved to its end before the next, so that its matrix stays in the cache.
+class CpuRunner final : public CgRunner {
+ public:
+  CpuRunner(Device& device, const RowLayout& layout) : device_(device), memory_(device, layout) {
+    std::vector<int> part_of(layout.slot_of.size());
+    for (int k = 0; k < count_of(layout.pieces); ++k) {
+      const Piece& piece = layout.pieces[k];
+      parts_.resize(std::max(count_of(parts_), piece.part + 1));
+      parts_[piece.part].pieces.push_back(k);
+      for (int s = piece.slots.begin; s < piece.slots.end; ++s)
+        part_of[layout.chunks[piece.chunk].slots[s].row] = piece.part;
+    }
+    for (int row = 0; row < count_of(part_of); ++row) {
+      std::vector<Segment>& runs = parts_[part_of[row]].runs;
+      if (runs.empty() || runs.back().end != row || row - runs.back().begin == kChunkRows)
+        runs.push_back({row, row});
+      ++runs.back().end;
+    }
+  }
+
+  void run(const CgSystem& system, const std::function<void()>& pause) override {
+    invert_groups(device_, system);
+    if (system.compact) memory_.compact.resize(memory_.compact_starts.back());
+    list_islands(system);
+    while (true) {
+      const int grain = std::max(1, static_cast<int>(std::int64_t{kChunkRows} * count_of(jobs_) / rows_));
+      device_.for_each_chunk(count_of(jobs_), grain, [&](int /*task*/, int begin, int end) {
+        for (int k = begin; k < end; ++k) work_on(system, jobs_[k]);
+      });
+      std::erase_if(jobs_, [](const Job& job) { return job.progress.next == CgProgress::Next::end; });
+      if (jobs_.empty()) return;
+      pause();
+    }
+  }
+
+ private:
+  // Rows times iterations between pauses: about a third of a second.
+  static constexpr int kWorkBetweenPauses = 5'000'000;
+
+  struct Part {
+    std::vector<int> pieces;
+    std::vector<Segment> runs;
+  };
+
+  struct Job {
+    int root;
+    Segment pieces;  // in `listed_`
+    Segment runs;
+    CgProgress progress;
+  };
+
+  void list_islands(const CgSystem& system) {
+    const Islands& islands = system.islands;
+    parts_.resize(islands.parts);
+    jobs_.clear();
+    listed_.pieces.clear();
+    listed_.runs.clear();
+    rows_ = 1;
+    for (int k = 0; k < islands.count; ++k) {
+      const int root = islands.root(k);
+      Job job{root, {count_of(listed_.pieces)}, {count_of(listed_.runs)}, {}};
+      for (int m = islands.offsets[k]; m < islands.offsets[k + 1]; ++m) {
+        const Part& part = parts_[islands.members[m]];
+        islands.awake[root] != 0 ? enlist(part) : silence(system, part);
+      }
+      if (islands.awake[root] == 0) continue;
+      job.pieces.end = count_of(listed_.pieces);
+      job.runs.end = count_of(listed_.runs);
+      job.progress = start_of(system, root);
+      jobs_.push_back(job);
+    }
+  }
+
+  void enlist(const Part& part) {
+    listed_.pieces.insert(listed_.pieces.end(), part.pieces.begin(), part.pieces.end());
+    listed_.runs.insert(listed_.runs.end(), part.runs.begin(), part.runs.end());
+    for (const Segment run : part.runs) rows_ += run.end - run.begin;
+  }
+
+  static void silence(const CgSystem& system, const Part& part) {
+    for (const auto [begin, end] : part.runs) {
+      std::fill(system.z + begin, system.z + end, Vec3{});
+      std::fill(system.compact_z + begin, system.compact_z + end, Float4{});
+      std::fill(system.solution + begin, system.solution + end, Vec3{});
+    }
+  }
+
+  void work_on(const CgSystem& system, Job& job) {
+    IslandTeam team(system, memory_,
+                    std::span(listed_.pieces).subspan(job.pieces.begin, job.pieces.end - job.pieces.begin),
+                    std::span(listed_.runs).subspan(job.runs.begin, job.runs.end - job.runs.begin));
+    if (job.progress.next == CgProgress::Next::start) team.start(job.progress.compact);
+    run_conjugate_gradient(team, system.options.max_iterations, kWorkBetweenPauses / rows_ + 1, job.progress);
+    if (job.progress.next != CgProgress::Next::end) return;
+    team.write_solution();
+    system.reports[job.root] = job.progress.report;
   }
 
   Device& device_;
-  const CgSystem* system_ = nullptr;
-  Buffer<Chunk> chunks_;
-  Buffer<CoarseMatrix> coarse_;
-  Buffer<CompactBlock> compact_;
-  std::vector<std::size_t> compact_starts_{0};  // of each slot
-  std::vector<std::uint8_t> votes_;
-  std::vector<Sums> partial_;
+  Workspace memory_;
+  std::vector<Part> parts_;
+  Part listed_;  // of the islands that are awake, one after another
+  std::vector<Job> jobs_;
+  int rows_ = 1;
 };
 
 }  // namespace

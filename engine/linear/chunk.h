@@ -6,7 +6,7 @@
 // affine motions of its aggregates. This is additive Schwarz (Wu, Wang and Wang 2022), but with affine coarse
 // modes, which bend and swell an aggregate as well as move it, and so make dense fine blocks needless.
 
-#include "engine/device/kernel_types.h"
+#include "engine/device/islands.h"
 #include "engine/linear/block_matrix.h"
 #include "engine/linear/chunk_layout.h"
 #include "engine/linear/linear_options.h"
@@ -18,26 +18,43 @@ constexpr double kCoarseWeight = 1.5;
 // Of the diagonals of A and P'AP. It keeps the inverse positive definite in single precision.
 constexpr float kCoarseDamping = 1e-5F;
 
+// No block of the matrix may couple two islands, unless one of its rows is held.
 struct LinearProblem {
   SystemMatrix matrix;
   const Vec3* right_side;
-  const std::uint8_t* held;          // rows that are not solved for
-  const float* weights;              // the tolerance must hold with the rows of the residual so weighted too
+  Islands islands;
+  int awake_islands;         // at most
+  const int* part_of;        // for each row
+  const LinearTask* tasks;   // for each island
+  LinearOptions options;     // its tolerance is the loosest of the tasks'
+  const std::uint8_t* held;  // rows that are not solved for, among them all that are not awake
+  const float* weights;      // the tolerance must hold with the rows of the residual so weighted too
+  // The squared force of a residual is Σ force_weights r·r. They must be zero on held rows; null means zero.
+  const double* force_weights = nullptr;
   const Vec3* prescribed = nullptr;  // the solution on held rows, and zero elsewhere; null means zero
-  const Vec3* guess = nullptr;       // a direction to try first
+  const Vec3* guess = nullptr;       // a direction, for the tasks that try one
 };
 
 // One solve. Vectors here are in the order of the matrix's rows.
 struct CgSystem : LinearProblem {
-  LinearOptions options;
-  bool compact;  // the single-precision copy stands in for the lasting part
+  bool compact;  // there is a single-precision copy of the lasting part
   const ChunkLayout* layouts;
   const int* slot_of;
+  const Piece* pieces;
   Segment grouped_chunks;
   Mat3* group_inverses;  // kLargestGroup for each grouped row
   Vec3* z;
   Float4* compact_z;
   Vec3* solution;
+  LinearReport* reports;  // for each island
+
+  YASPS_HD bool starts_compact(int root) const {
+    return compact && tasks[root].tolerance >= kTightestCompactTolerance;
+  }
+  YASPS_HD bool is_awake(int row) const { return islands.awake[part_of[row]] != 0; }
+  YASPS_HD int root_of(int row) const { return islands.root_of[part_of[row]]; }
+  YASPS_HD Vec3 guess_at(int row) const { return held[row] == 0 ? guess[row] : Vec3{}; }
+  YASPS_HD double force_weight(int row) const { return force_weights == nullptr ? 0 : force_weights[row]; }
 
   YASPS_HD void set_z(int row, Vec3 value) const {
     z[row] = value;
@@ -93,13 +110,13 @@ YASPS_HD inline double coarse_reciprocal(double pivot, double diagonal) {
 }
 
 // The coarse level pays where a row's diagonal block is far larger than its sum, the part that resists a
-// rigid shift. A chunk has it if a quarter of its rows vote so.
+// rigid shift. A piece has it if a quarter of its rows vote so.
 YASPS_HD inline bool votes_for_coarse(double diagonal_trace, double sum_trace) {
   return diagonal_trace > 6 * sum_trace;
 }
 
-YASPS_HD inline bool wants_coarse(Preconditioner choice, const ChunkLayout& layout, int votes) {
-  const int rows = layout.aggregate_starts[kAggregates];
+YASPS_HD inline bool wants_coarse(Preconditioner choice, const Piece& piece, int votes) {
+  const int rows = piece.aggregates.end > piece.aggregates.begin ? piece.slots.end - piece.slots.begin : 0;
   return rows > 0 &&
          (choice == Preconditioner::automatic ? 4 * votes > rows : choice == Preconditioner::multilevel);
 }
@@ -112,7 +129,9 @@ struct Chunk {
   float root[6][kPaddedRows];  // the lower triangle W with D⁻¹ = W'W, which rounding cannot make indefinite
   float weights[kChunkRows];
   Float4 modes[kChunkRows];  // zero on held rows, as `root` is
+  // On a GPU, which works on whole chunks.
   bool has_coarse;
+  bool is_idle;
 
   YASPS_HD void start(const CgSystem& system, const ChunkLayout& layout, int s) {
     const int row = layout.slots[s].row;
@@ -171,18 +190,8 @@ struct Chunk {
            modes[s][3] * motion[9 + axis];
   }
 
-  // Sets z to the guess, and returns r·z.
-  YASPS_HD double aim(const CgSystem& system, int s, int row) const {
-    const Vec3 guess = system.held[row] == 0 ? system.guess[row] : Vec3{};
-    system.set_z(row, guess);
-    return dot(r[s], guess);
-  }
-
-  // Returns the row's share of the slope.
-  YASPS_HD double write_solution(const CgSystem& system, int s, int row) const {
-    const Vec3 solution = system.solution[row] =
-        system.prescribed == nullptr ? x[s] : x[s] + system.prescribed[row];
-    return dot(system.right_side[row], solution);
+  YASPS_HD void write_solution(const CgSystem& system, int s, int row) const {
+    system.solution[row] = system.prescribed == nullptr ? x[s] : x[s] + system.prescribed[row];
   }
 
   YASPS_HD void factor(int s, const Mat3& a, double scale) {

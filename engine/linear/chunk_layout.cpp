@@ -30,8 +30,8 @@ class RowGraph {
 
   int width(int row) const { return offsets_[row + 1] - offsets_[row]; }
 
-  // The connected parts of some rows, each ascending.
-  std::vector<Rows> components(const Rows& rows) {
+  // The connected sets of some rows, each ascending and within one part.
+  std::vector<Rows> components(const Rows& rows, std::span<const int> parts) {
     for (const int row : rows) local_[row] = 0;
     std::vector<Rows> result;
     for (const int seed : rows) {
@@ -39,7 +39,7 @@ class RowGraph {
       Rows& found = result.emplace_back(1, seed);
       for (std::size_t next = 0; next < found.size(); ++next) {
         for (const int other : neighbours(found[next])) {
-          if (std::exchange(local_[other], -1) == 0) found.push_back(other);
+          if (parts[other] == parts[seed] && std::exchange(local_[other], -1) == 0) found.push_back(other);
         }
       }
       std::ranges::sort(found);
@@ -104,8 +104,9 @@ void write_modes(const Rows& rows, std::span<const Vec3> points, Float4* result)
 
 class LayoutBuilder {
  public:
-  LayoutBuilder(RowGraph& graph, std::span<const Vec3> points) : graph_(graph), points_(points) {
-    layout_.slot_of.resize(points.size());
+  LayoutBuilder(RowGraph& graph, const RowDescription& rows)
+      : graph_(graph), points_(rows.points), parts_(rows.parts) {
+    layout_.slot_of.resize(points_.size());
   }
 
   // Small components share a chunk. They must all come before any other rows.
@@ -157,16 +158,35 @@ class LayoutBuilder {
     return graph_.width(row) <= kWidestCompactRow ? graph_.width(row) : 0;
   }
 
+  void extend_pieces(const Slot& slot) {
+    ChunkLayout& chunk = layout_.chunks.back();
+    std::vector<Piece>& pieces = layout_.pieces;
+    const bool aggregated = slot.aggregate < kAggregates;
+    if (chunk.size == 0) chunk.pieces.begin = count_of(pieces);
+    if (chunk.size == 0 || pieces.back().part != parts_[slot.row] ||
+        aggregated != (chunk.slots[chunk.size - 1].aggregate < kAggregates)) {
+      pieces.push_back({count_of(layout_.chunks) - 1,
+                        {chunk.size, chunk.size},
+                        {slot.aggregate, slot.aggregate},
+                        parts_[slot.row]});
+    }
+    ++pieces.back().slots.end;
+    if (aggregated) pieces.back().aggregates.end = slot.aggregate + 1;
+    chunk.pieces.end = count_of(pieces);
+  }
+
   void place(const Slot& slot) {
     ChunkLayout& chunk = layout_.chunks.back();
     chunk.lowest_row = chunk.size == 0 ? slot.row : std::min(chunk.lowest_row, slot.row);
     chunk.highest_row = std::max(chunk.highest_row, slot.row);
     layout_.slot_of[slot.row] = (count_of(layout_.chunks) - 1) * kChunkRows + chunk.size;
+    extend_pieces(slot);
     chunk.slots[chunk.size++] = slot;
   }
 
   RowGraph& graph_;
   std::span<const Vec3> points_;
+  std::span<const int> parts_;
   RowLayout layout_;
   int aggregates_ = 0;  // in the last chunk
 };
@@ -174,13 +194,13 @@ class LayoutBuilder {
 }  // namespace
 
 RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns,
-                       std::span<const RowGroups> groups, std::span<const Vec3> points) {
+                       const RowDescription& rows) {
   RowGraph graph(offsets, columns);
   Rows coupled;
   Rows loose;
   std::vector<std::pair<int, int>> grouped;
   int row = 0;
-  for (const auto& [count, size] : groups) {
+  for (const auto& [count, size] : rows.groups) {
     for (int group = 0; group < count; ++group, row += size) {
       if (size == 1)
         (graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled : loose).push_back(row);
@@ -188,14 +208,15 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
         grouped.emplace_back(row + done, std::min(size - done, kLargestGroup));
     }
   }
-  LayoutBuilder builder(graph, points);
-  for (const Rows& component : graph.components(coupled)) {
+  LayoutBuilder builder(graph, rows);
+  for (const Rows& component : graph.components(coupled, rows.parts)) {
     if (count_of(component) >= kSmallestAggregate) {
       builder.add_component(component);
     } else {
       loose.insert(loose.end(), component.begin(), component.end());
     }
   }
+  std::ranges::sort(loose);
   for (const int single : loose) builder.add_loose(single);
   for (const auto& [first, size] : grouped) builder.add_group(first, size);
   return builder.finish();

@@ -1,12 +1,14 @@
 #pragma once
 
 // The solver works on chunks of strongly coupled rows: a task each on the CPU, a thread block each on a GPU.
-// A chunk is divided into aggregates, whose affine motions are the preconditioner's coarse level.
+// A chunk is divided into aggregates, whose affine motions are the preconditioner's coarse level. Small parts
+// share a chunk, but never an aggregate.
 
 #include <span>
 #include <vector>
 
 #include "engine/base/vec3.h"
+#include "engine/device/kernel_types.h"
 
 namespace yasps {
 
@@ -45,8 +47,17 @@ struct alignas(8) Slot {
   std::uint8_t place = 0;  // in its group
 };
 
+// Consecutive slots of one chunk, which belong to one part. Either all are in aggregates, or none is.
+struct Piece {
+  int chunk;
+  Segment slots;
+  Segment aggregates;
+  int part;
+};
+
 struct ChunkLayout {
   int size = 0;
+  Segment pieces;
   int first_grouped = -1;  // counts the rows of earlier groups; negative in a chunk of single rows
   int lowest_row = 0;
   int highest_row = 0;
@@ -57,12 +68,20 @@ struct ChunkLayout {
 
 struct RowLayout {
   std::vector<ChunkLayout> chunks;
-  std::vector<int> slot_of;  // kChunkRows * chunk + slot, for each row
+  std::vector<int> slot_of;   // kChunkRows * chunk + slot, for each row
+  std::vector<Piece> pieces;  // chunk after chunk
   int grouped_rows = 0;
 };
 
-// From the symmetric pattern of the matrix's lasting part, and a point in space for each row.
+struct RowDescription {
+  std::span<const RowGroups> groups;
+  // Coarse modes are affine in these points, one for each row. Any values give the right solution.
+  std::span<const Vec3> points;
+  std::span<const int> parts;  // of each row
+};
+
+// From the symmetric pattern of the matrix's lasting part.
 RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns,
-                       std::span<const RowGroups> groups, std::span<const Vec3> points);
+                       const RowDescription& rows);
 
 }  // namespace yasps

@@ -8,10 +8,10 @@
 namespace yasps {
 namespace {
 
-// One row of A times the modes of each aggregate up to its own. Lanes are modes.
+// One row of A times the modes of each aggregate of its piece, up to its own. Lanes are modes.
 struct RowTimesModes {
   const CgSystem& system;
-  int index;
+  const Piece& piece;
   const Chunk& chunk;
   Floats sums[kAggregates][9] = {};
   unsigned touched = 0;
@@ -19,10 +19,10 @@ struct RowTimesModes {
   // entry(i, j) reads the block.
   template <class Entry>
   void add(Slot slot, int column, const Entry& entry) {
-    const ChunkLayout& layout = system.layouts[index];
-    const unsigned other = system.slot_of[column] - index * kChunkRows;
-    if (other >= static_cast<unsigned>(layout.aggregate_starts[slot.aggregate + 1])) return;
-    const unsigned aggregate = layout.slots[other].aggregate;
+    const ChunkLayout& layout = system.layouts[piece.chunk];
+    const int other = system.slot_of[column] - piece.chunk * kChunkRows;
+    if (other < piece.slots.begin || other >= layout.aggregate_starts[slot.aggregate + 1]) return;
+    const unsigned aggregate = layout.slots[other].aggregate - piece.aggregates.begin;
     touched |= 1U << aggregate;
     const Floats modes = load_floats(&chunk.modes[other]);
     const Floats damped = (column == slot.row ? 1 + kCoarseDamping : 1) * modes;
@@ -73,23 +73,19 @@ void sweep(double (*a)[kCoarseSize], int size, double* scales) {
   }
 }
 
-int coarse_size(const ChunkLayout& layout) {
-  int aggregates = kAggregates;
-  while (layout.aggregate_starts[aggregates - 1] == layout.aggregate_starts[kAggregates]) --aggregates;
-  return aggregates * kAggregateSize;
-}
-
 }  // namespace
 
-YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, int index, const Chunk& chunk,
+YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, const Piece& piece, const Chunk& chunk,
                                            const CompactBlock* compact, CoarseMatrix& result) {
-  const ChunkLayout& layout = system.layouts[index];
-  const int size = coarse_size(layout);
-  alignas(32) double matrix[kCoarseSize][kCoarseSize] = {};
-  RowTimesModes row{system, index, chunk};
+  const ChunkLayout& layout = system.layouts[piece.chunk];
+  const int* starts = layout.aggregate_starts + piece.aggregates.begin;
+  const int size = (piece.aggregates.end - piece.aggregates.begin) * kAggregateSize;
+  alignas(32) double matrix[kCoarseSize][kCoarseSize];
+  std::fill_n(matrix[0], size * kCoarseSize, 0);
+  RowTimesModes row{system, piece, chunk};
   for (int a = 0; a < size / kAggregateSize; ++a) {
     Floats blocks[kAggregates][kModes][9] = {};
-    for (int s = layout.aggregate_starts[a]; s < layout.aggregate_starts[a + 1]; ++s) {
+    for (int s = starts[a]; s < starts[a + 1]; ++s) {
       const Slot slot = layout.slots[s];
       if (compact == nullptr || slot.width == 0) row.add(slot, system.matrix.lasting);
       for (int k = 0; compact != nullptr && k < slot.width; ++k, ++compact)
@@ -113,17 +109,18 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, int index, co
   }
   double scales[kCoarseSize] = {};
   sweep(matrix, size, scales);
-  for (int i = 0; i < kCoarseSize; ++i) {
+  const int first = piece.aggregates.begin * kAggregateSize;
+  for (int i = 0; i < size; ++i) {
     for (int j = 0; j <= i; ++j)
-      result.entries[i][j] = result.entries[j][i] =
+      result.entries[first + i][first + j] = result.entries[first + j][first + i] =
           static_cast<float>(-kCoarseWeight * scales[i] * scales[j] * matrix[i][j]);
   }
 }
 
-YASPS_FOR_EACH_PROCESSOR void add_coarse(const ChunkLayout& layout, const Chunk& chunk,
+YASPS_FOR_EACH_PROCESSOR void add_coarse(const ChunkLayout& layout, Segment aggregates, const Chunk& chunk,
                                          const CoarseMatrix& coarse, ChunkVector& z) {
   alignas(32) float correction[kCoarseSize] = {};
-  for (int a = 0; a < kAggregates; ++a) {
+  for (int a = aggregates.begin; a < aggregates.end; ++a) {
     Floats restricted[3] = {};
     for (int s = layout.aggregate_starts[a]; s < layout.aggregate_starts[a + 1]; ++s) {
       const Floats modes = load_floats(&chunk.modes[s]);
@@ -132,7 +129,7 @@ YASPS_FOR_EACH_PROCESSOR void add_coarse(const ChunkLayout& layout, const Chunk&
       restricted[2] += static_cast<float>(chunk.r.z[s]) * modes;
     }
 #pragma omp simd
-    for (int j = 0; j < kCoarseSize; ++j) {
+    for (int j = aggregates.begin * kAggregateSize; j < aggregates.end * kAggregateSize; ++j) {
       float sum = 0;
       YASPS_UNROLL
       for (int i = 0; i < kAggregateSize; ++i)
@@ -140,7 +137,7 @@ YASPS_FOR_EACH_PROCESSOR void add_coarse(const ChunkLayout& layout, const Chunk&
       correction[j] += sum;
     }
   }
-  for (int a = 0; a < kAggregates; ++a) {
+  for (int a = aggregates.begin; a < aggregates.end; ++a) {
     const float* motion = correction + a * kAggregateSize;
 #pragma omp simd
     for (int s = layout.aggregate_starts[a]; s < layout.aggregate_starts[a + 1]; ++s) {

@@ -4,12 +4,13 @@
 
 namespace yasps {
 
-// Forms and inverts P'AP for one chunk, whose `modes` must be set. `compact` is its copy of the lasting part,
-// or null.
-void build_coarse(const CgSystem& system, int index, const Chunk& chunk, const CompactBlock* compact,
+// Forms and inverts P'AP for one piece, as a diagonal block of its chunk's `result`. The chunk's `modes` must
+// be set. `compact` is the piece's copy of the lasting part, or null.
+void build_coarse(const CgSystem& system, const Piece& piece, const Chunk& chunk, const CompactBlock* compact,
                   CoarseMatrix& result);
 
-// z += P C P'r, for the rows of the chunk's aggregates.
-void add_coarse(const ChunkLayout& layout, const Chunk& chunk, const CoarseMatrix& coarse, ChunkVector& z);
+// z += P C P'r, for the piece's rows.
+void add_coarse(const ChunkLayout& layout, Segment aggregates, const Chunk& chunk, const CoarseMatrix& coarse,
+                ChunkVector& z);
 
 }  // namespace yasps

@@ -65,6 +65,11 @@ void invert_groups(Device& device, const CgSystem& system) {
         const int s = index % kChunkRows;
         const Slot slot = chunk.slots[s];
         if (s >= chunk.size || slot.place != 0) return;
+        if (problem.islands.awake[problem.part_of[slot.row]] == 0) {
+          for (int b = 0; b < kLargestGroup * slot.group_size; ++b)
+            inverses[kLargestGroup * (chunk.first_grouped + s) + b] = {};
+          return;
+        }
         GroupBlock block;
         block.add(problem.matrix.lasting, problem.held, slot.row, slot.group_size);
         block.add(problem.matrix.changing, problem.held, slot.row, slot.group_size);

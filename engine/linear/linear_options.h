@@ -12,12 +12,23 @@ struct LinearOptions {
   Preconditioner preconditioner = Preconditioner::automatic;
 };
 
+// A tolerance below this is beyond a matrix in single precision.
+constexpr double kTightestCompactTolerance = 1e-4;
+
+// What one island asks of a solve.
+struct LinearTask {
+  double tolerance = 0;
+  bool tries_guess = false;   // the guess is the first direction
+  bool bounds_force = false;  // iteration also goes on until the report's `force` is at most 1
+};
+
 struct LinearReport {
   int iterations = 0;
-  double residual = 0;  // what `tolerance` bounds
+  double residual = 0;  // what the tolerance bounds
   bool converged = false;
   bool finite = true;
-  double slope = 0;  // the right side times the solution
+  double slope = 0;  // the right side times the solution; only Minimizer sets it
+  double force = 0;  // the residual in the norm of LinearProblem::force_weights
 };
 
 }  // namespace yasps

@@ -6,23 +6,30 @@
 
 namespace yasps {
 
-// Preconditioned conjugate gradients, with everything in the device's memory.
+// Preconditioned conjugate gradients for each island of a system, with everything in the device's memory.
 class LinearSolver {
  public:
   explicit LinearSolver(Device& device)
-      : layouts_(device), slot_of_(device), group_inverses_(device), z_(device), compact_z_(device) {}
+      : layouts_(device),
+        slot_of_(device),
+        pieces_(device),
+        group_inverses_(device),
+        z_(device),
+        compact_z_(device) {}
 
-  // Before the first solve, and whenever the lasting part's pattern may have changed. Coarse modes are affine
-  // in `points`, which has one for each row; any values give the right solution.
-  void set_pattern(const BlockRows& lasting, std::span<const RowGroups> groups, std::span<const Vec3> points);
-  // `solution` may be the guess.
-  LinearReport solve(const LinearProblem& problem, const LinearOptions& options, Vec3* solution);
+  // Before the first solve, and whenever the lasting part's pattern may have changed.
+  void set_pattern(const BlockRows& lasting, const RowDescription& rows);
+  // Rows of islands that are not awake get a zero solution, and no report. `solution` may be the guess. In a
+  // long solve `pause` is called every fraction of a second; it may throw.
+  void solve(const LinearProblem& problem, Vec3* solution, LinearReport* reports,
+             const std::function<void()>& pause = {});
 
  private:
   std::string pattern_hash_;
   Buffer<ChunkLayout> layouts_;
   int grouped_chunks_ = 0;  // the last ones
   Buffer<int> slot_of_;
+  Buffer<Piece> pieces_;
   Buffer<Mat3> group_inverses_;
   Buffer<Vec3> z_;
   Buffer<Float4> compact_z_;

@@ -200,12 +200,37 @@ __global__ void __launch_bounds__(kChunkRows)
   const ChunkLayout& layout = system.layouts[blockIdx.x];
   Chunk& chunk = chunks.chunks[blockIdx.x];
   const int s = threadIdx.x;
-  if (s < layout.size) {
-    chunk.start(system, layout, s);
-    chunks.shared_products[blockIdx.x].set(s, {});
+  const Slot slot = layout.slots[s];
+  const bool mine = s < layout.size;
+  const bool awake = mine && system.is_awake(slot.row);
+  __shared__ int votes[kAggregates + 1];
+  if (s <= kAggregates) votes[s] = 0;
+  const bool is_idle = __syncthreads_or(awake) == 0;
+  if (mine && !awake) {
+    system.set_z(slot.row, {});
+    system.solution[slot.row] = {};
   }
-  const int votes = __syncthreads_count(copy_row(system, chunks, layout.slots[s]));
-  if (s == 0) chunk.has_coarse = wants_coarse(system.options.preconditioner, layout, votes);
+  bool wants = false;
+  if (!is_idle) {
+    if (mine) {
+      chunk.start(system, layout, s);
+      chunks.shared_products[blockIdx.x].set(s, {});
+    }
+    if (copy_row(system, chunks, slot)) atomicAdd(votes + slot.aggregate, 1);
+    __syncthreads();
+    if (awake && slot.aggregate < kAggregates) {
+      const Piece* piece = system.pieces + layout.pieces.begin;
+      while (piece->slots.end <= s) ++piece;
+      int count = 0;
+      for (int a = piece->aggregates.begin; a < piece->aggregates.end; ++a) count += votes[a];
+      wants = wants_coarse(system.options.preconditioner, *piece, count);
+      if (!wants) chunk.modes[s] = {};
+    }
+  }
+  const bool has_coarse = __syncthreads_or(wants) != 0;
+  if (s > 0) return;
+  chunk.has_coarse = has_coarse;
+  chunk.is_idle = is_idle;
 }
 
 __global__ void __launch_bounds__(kChunkRows)

@@ -26,7 +26,7 @@ struct CudaChunks {
   const int* first_slices;  // for each warp of each chunk
 };
 
-// Starts every chunk, copies its rows to slices, and builds its coarse level.
+// Starts every chunk that has rows awake, copies its rows to slices, and builds its coarse level.
 void prepare_on_cuda(CudaDevice& gpu, const CgSystem& system, const CudaChunks& chunks);
 
 }  // namespace yasps

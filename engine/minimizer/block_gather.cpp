@@ -74,10 +74,25 @@ struct GroupSum {
   }
 };
 
-struct EntryRange {
+// The members of each group, unless both its nodes are left out.
+struct ChosenGroups {
+  const Key* keys;
   const int* offsets;
+  PairCode code;
+  NodeChoice choice;
 
-  YASPS_HD Segment operator()(int s) const { return {offsets[s / 9], offsets[s / 9 + 1]}; }
+  YASPS_HD bool has(int group) const {
+    if (choice.has_all()) return true;
+    const NodePair pair = code.unpack(keys[group]);
+    return choice.has(pair.row) || choice.has(pair.column);
+  }
+  YASPS_HD Segment operator()(int group) const { return has(group) ? Offsets{offsets}(group) : Segment{}; }
+};
+
+struct EntryRange {
+  ChosenGroups groups;
+
+  YASPS_HD Segment operator()(int s) const { return groups(s / 9); }
 };
 
 YASPS_HD int mirrored(int entry) { return entry % 3 * 3 + entry / 3; }
@@ -93,6 +108,7 @@ struct EntrySum {
   GroupSum groups;
   Place place;
   int count;
+  ChosenGroups chosen;
 
   YASPS_HD double operator()(int s, int begin, int end, int stride) const {
     const Places places = place(s / 9);
@@ -109,6 +125,7 @@ struct EntrySum {
   }
 
   YASPS_HD void operator()(int s, double sum) const {
+    if (!chosen.has(s / 9)) return;
     const Places places = place(s / 9);
     reinterpret_cast<double*>(places.plain)[s % 9] = sum;
     if (places.transposed != nullptr && places.transposed != places.plain)
@@ -116,6 +133,7 @@ struct EntrySum {
   }
 
   YASPS_HD void operator()(int s, const Mat3& sum) const {
+    if (!chosen.has(s)) return;
     constexpr int kAhead = 8;
     prefetch(place(lesser(s + kAhead, count - 1)).transposed);
     const Places places = place(s);
@@ -126,12 +144,15 @@ struct EntrySum {
 
 // On a GPU nine threads share a block, so that its loads are coalesced.
 template <class Place>
-void sum_groups(Device& device, const KeyGroups& groups, const Mat3* blocks, const Place& place) {
-  const EntrySum<Place> sum{{groups.members(), groups.member_count() - 1, blocks}, place, groups.count()};
+void sum_groups(Device& device, const KeyGroups& groups, PairCode code, NodeChoice choice, const Mat3* blocks,
+                const Place& place) {
+  const ChosenGroups chosen{groups.keys(), groups.offsets(), code, choice};
+  const EntrySum<Place> sum{
+      {groups.members(), groups.member_count() - 1, blocks}, place, groups.count(), chosen};
   if (device.is_cuda() && groups.count() < std::numeric_limits<int>::max() / 9) {
-    sum_segments<double>(device, 9 * groups.count(), EntryRange{groups.offsets()}, sum, sum);
+    sum_segments<double>(device, 9 * groups.count(), EntryRange{chosen}, sum, sum);
   } else {
-    sum_segments<Mat3>(device, groups.count(), Offsets{groups.offsets()}, sum.groups, sum);
+    sum_segments<Mat3>(device, groups.count(), chosen, sum.groups, sum);
   }
 }
 
@@ -183,23 +204,20 @@ void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffe
   });
 }
 
-void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, const NodePair* pairs,
-              Mat3* blocks) {
+void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, NodeChoice choice,
+              const NodePair* pairs, Mat3* blocks) {
   const PairCode code{bits_for(space.size())};
   const LevelJacobian jacobian{space.jacobian(), lift.first_node};
   const int groups = lift.groups.count();
   const Key* keys = lift.groups.keys();
-  const int* offsets = lift.groups.offsets();
+  const ChosenGroups chosen{keys, lift.groups.offsets(), code, choice};
   const int* members = lift.groups.members();
   const int* starts = lift.starts.data();
   Mat3* outputs = blocks + lift.first_output;
-  sum_groups(device, lift.merged, blocks, InOrder{blocks + lift.first_merged});
+  sum_groups(device, lift.merged, code, choice, blocks, InOrder{blocks + lift.first_merged});
   sum_segments<Mat3>(
       device, lift.outputs,
-      [=] YASPS_HD(int output) {
-        const int g = lower_bound_index(starts + 1, 0, groups, output + 1);
-        return Segment{offsets[g], offsets[g + 1]};
-      },
+      [=] YASPS_HD(int output) { return chosen(lower_bound_index(starts + 1, 0, groups, output + 1)); },
       [=] YASPS_HD(int output, int begin, int end, int stride) {
         const int g = lower_bound_index(starts + 1, 0, groups, output + 1);
         const int width = jacobian.width(code.unpack(keys[g]).column);
@@ -272,13 +290,12 @@ void BlockGather::plan_sums(const NodeSpace& space, bool lasting) {
   order_ = Buffer<int>(device);
 }
 
-void BlockGather::gather(const NodeSpace& space) {
+void BlockGather::gather(const NodeSpace& space, NodeChoice choice) {
   Device& device = pairs_.device();
   Mat3* blocks = blocks_.data();
   for (int level = space.levels() - 1; level > 0; --level)
-    run_lift(device, space, lifts_[level - 1], pairs_.data(), blocks);
-
-  sum_groups(device, sums_, blocks,
+    run_lift(device, space, lifts_[level - 1], choice, pairs_.data(), blocks);
+  sum_groups(device, sums_, {bits_for(space.target_nodes())}, choice, blocks,
              InMatrix{matrix_.blocks.data(), places_.data(), places_.data() + sums_.count()});
 }
 

@@ -11,6 +11,17 @@ struct NodePair {
   int column;
 };
 
+// The nodes of some parts, or all nodes.
+struct NodeChoice {
+  const int* node_parts = nullptr;
+  const std::uint8_t* chosen = nullptr;  // for each part
+
+  YASPS_HD bool has_all() const { return chosen == nullptr; }
+  YASPS_HD bool has(int node) const {
+    return has_all() || (node_parts[node] >= 0 && chosen[node_parts[node]] != 0);
+  }
+};
+
 // Sums 3x3 blocks between any two nodes into a matrix over the targets' nodes. A block B stands for B at
 // (row, column) plus B' at (column, row). Planning sorts the pairs once; after that each sum has its own
 // list of terms, so there are no atomics and the result is reproducible.
@@ -34,9 +45,10 @@ class BlockGather {
   // With `lasting`, memory that only planning needs is given back.
   void plan_sums(const NodeSpace& space, bool lasting);
 
-  // Write the blocks here, at any time after `plan_blocks`, then gather.
+  // Write the blocks here, at any time after `plan_blocks`, then gather. Sums between two nodes that are
+  // both left out stay as they were.
   Mat3* blocks() { return blocks_.data(); }
-  void gather(const NodeSpace& space);
+  void gather(const NodeSpace& space, NodeChoice choice);
   BlockRows matrix() const { return matrix_.rows(); }
 
   // A group holds the blocks between two runs, and has an output for each pair of their columns.

@@ -1,14 +1,13 @@
 #include "engine/minimizer/minimizer.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "engine/minimizer/target_vectors.h"
 
 namespace yasps {
 namespace {
 
-constexpr double kPrescribedTolerance = 1e-6;
+constexpr Role kOnePart[] = {Role::free};
 
 // As compiler/runtime/project.h takes it.
 double mode_of(Projection projection) {
@@ -24,13 +23,23 @@ Minimizer::Minimizer(Evaluator& evaluator, std::vector<Attribute*> targets)
       lasting_(evaluator.device(), true),
       changing_(evaluator.device(), false),
       solver_(evaluator.device()),
+      whole_(evaluator.device(), kOnePart),
+      owners_(evaluator.device()),
+      awake_tiles_(evaluator.device()),
+      fresh_tiles_(evaluator.device()),
+      stale_tiles_(evaluator.device()),
+      task_(evaluator.device()),
+      report_(evaluator.device(), 1),
       held_(evaluator.device()),
+      resting_(evaluator.device()),
       node_weights_(evaluator.device()),
       gradient_(evaluator.device()),
       step_(evaluator.device()),
+      bend_(evaluator.device()),
       origin_(evaluator.device()),
       prescribed_(evaluator.device()),
-      goals_(evaluator.device()) {}
+      goals_(evaluator.device()),
+      reactions_(evaluator.device()) {}
 
 void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   if (!energy.shape().is_scalar()) {
@@ -105,17 +114,38 @@ bool Minimizer::update_structure() {
   if (!terms_sorted_) sort_terms();
   const bool renumbered = space_.update_structure();
   const bool repatterned = lasting_.plan_blocks(space_, renumbered);
-  if (repatterned) lasting_.plan_sums(space_);
-
   if (renumbered) {
-    for (Buffer<Vec3>* vector : {&step_, &origin_}) vector->zero(space_.target_nodes());
+    for (Buffer<Vec3>* vector : {&step_, &origin_, &reactions_}) vector->zero(space_.target_nodes());
+    bend_.zero(turning_.empty() ? 0 : space_.target_nodes());
+    holds_changed_ = weights_changed_ = true;
   }
-  if (repatterned) set_pattern();
-  if (renumbered || marks_changed_) mark_all_nodes();
-  return renumbered;
+  if (repatterned) {
+    lasting_.plan_sums(space_);
+    assign_owners();
+    is_assembled_ = false;
+    marked_version_ = -1;
+  }
+  update_marks();
+  return repatterned;
 }
 
-void Minimizer::set_pattern() {
+void Minimizer::assign_owners() {
+  Buffer<int> by_node(evaluator_->device());
+  by_node.zero(space_.target_nodes());
+  for (const auto& [target, parts] : parts_) {
+    require_target(*target, parts.size());
+    mark_nodes({space_, *target}, Buffer<int>(by_node.device(), parts).data(), by_node.data());
+  }
+  const std::vector<int> part_of = by_node.download();
+  std::vector<Ownership::Energy> energies;
+  for (const Energy& energy : energies_) {
+    if (!energy.derivatives.ports.empty()) energies.push_back({energy.attribute, &energy.derivatives.ports});
+  }
+  owners_.assign(space_, *partition_, part_of, std::move(energies));
+  set_pattern(part_of);
+}
+
+void Minimizer::set_pattern(std::span<const int> part_of) {
   Buffer<Vec3> points(evaluator_->device());
   points.zero(space_.target_nodes());
   for (const Attribute* target : targets()) {
@@ -126,7 +156,7 @@ void Minimizer::set_pattern() {
       mark_nodes({space_, *target}, evaluator_->values_as<Vec3>(*place->second), points.data());
     }
   }
-  solver_.set_pattern(lasting_.hessian(), space_.row_groups(), points.download());
+  solver_.set_pattern(lasting_.hessian(), {space_.row_groups(), points.download(), part_of});
 }
 
 void Minimizer::require_target(const Attribute& target, std::size_t instances) const {
@@ -137,54 +167,77 @@ void Minimizer::require_target(const Attribute& target, std::size_t instances) c
   }
 }
 
-void Minimizer::mark_all_nodes() {
-  held_.zero(space_.target_nodes());
-  node_weights_.upload(std::vector<float>(space_.target_nodes(), 1));
-  for (const auto& [target, hold] : holds_) {
-    require_target(*target, hold.held.size());
-    mark_nodes({space_, *target}, hold.held.data(), held_.data());
+void Minimizer::update_marks() {
+  if (std::exchange(weights_changed_, false)) {
+    node_weights_.upload(std::vector<float>(space_.target_nodes(), 1));
+    for (const auto& [target, weights] : weights_) {
+      require_target(*target, weights.size());
+      mark_nodes({space_, *target}, weights.data(), node_weights_.data());
+    }
   }
-  for (const auto& [target, weights] : weights_) {
-    require_target(*target, weights.size());
-    mark_nodes({space_, *target}, weights.data(), node_weights_.data());
+  if (holds_changed_) {
+    held_.zero(space_.target_nodes());
+    for (const auto& [target, hold] : holds_) {
+      require_target(*target, hold.held.size());
+      mark_nodes({space_, *target}, hold.held.data(), held_.data());
+    }
   }
-  marks_changed_ = false;
+  if (!std::exchange(holds_changed_, false) && marked_version_ == partition_->version()) return;
+  marked_version_ = partition_->version();
+  mark_resting(held_.device(), held_.count(), held_.data(), awake_nodes(), resting_.resize(held_.size()));
+  partition_->some_asleep() ? owners_.mask(partition_->islands().awake, awake_tiles_)
+                            : awake_tiles_.allow_all();
 }
 
-void Minimizer::assemble(bool project) { assemble(project, false); }
+void Minimizer::assemble(bool project) { assemble(project, partition_->islands().awake, nullptr); }
 
-bool Minimizer::gains_by_reassembling() const {
-  // An old Hessian may cost an iteration now and then, and a GPU computes a small one in no time.
-  const std::size_t fewest = evaluator_->device().is_cuda() ? 1'000'000 : 20'000;
-  return lasting_.block_count() > std::max(fewest, changing_.block_count());
+void Minimizer::assemble_reusing(const std::uint8_t* fresh, const std::uint8_t* stale) {
+  assemble(true, fresh, stale);
 }
 
-void Minimizer::reassemble() { assemble(true, true); }
-
-void Minimizer::assemble(bool project, bool keeps_hessian) {
-  const bool renumbered = update_structure();
-  const bool new_jacobian = space_.update_jacobian();
-  moved_ = assembled_at_ = 0;
+void Minimizer::assemble(bool project, const std::uint8_t* fresh, const std::uint8_t* stale) {
+  update_structure();
+  // The first assembly leaves nothing out, so that every block has a value.
+  const bool is_first = !std::exchange(is_assembled_, true);
+  const bool leaves_out = partition_->some_asleep() && !is_first;
+  if (is_first) {
+    awake_tiles_.allow_all();
+    marked_version_ = -1;
+    stale = nullptr;
+  }
+  const bool is_mixed = fresh != nullptr && stale != nullptr;
+  const bool renews = fresh != nullptr || is_first;
+  if (is_mixed) {
+    owners_.mask(fresh, fresh_tiles_);
+    owners_.mask(stale, stale_tiles_);
+  }
+  const TileMasks& fresh_tiles = is_mixed ? fresh_tiles_ : awake_tiles_;
+  const NodeChoice awake = leaves_out ? awake_nodes() : NodeChoice{};
+  const bool new_jacobian = space_.update_jacobian(awake_tiles_);
   Vec3* gradient = gradient_.zero(space_.size());
   const auto gather_lasting = [&] {
-    if (!keeps_hessian) lasting_.gather_hessian(space_, new_jacobian);
+    if (renews)
+      lasting_.gather_hessian(space_, new_jacobian,
+                              is_mixed ? NodeChoice{owners_.node_parts(), fresh} : awake);
   };
   // Planning is many small steps, each of which the host waits for, so a GPU runs the kernels beside it.
   Device& device = evaluator_->device();
   device.aside([&] {
-    keeps_hessian ? lasting_.launch_gradients(*evaluator_)
-                  : lasting_.launch(*evaluator_, space_, 0, gradient, project);
-    lasting_.add_gradient(gradient);
+    if (stale != nullptr) lasting_.launch_gradients(*evaluator_, is_mixed ? stale_tiles_ : awake_tiles_);
+    if (renews) lasting_.launch(*evaluator_, space_, 0, gradient, project, fresh_tiles);
+    lasting_.add_gradient(gradient, awake);
     if (!lasting_.has_curvature()) gather_lasting();
   });
-  const bool replanned = changing_.plan_blocks(space_, renumbered);
-  device.aside([&] { changing_.launch(*evaluator_, space_, 0, gradient, project); });
+  const int version = leaves_out ? partition_->version() : -1;
+  const bool replanned =
+      changing_.plan_blocks(space_, std::exchange(planned_version_, version) != version || is_first, awake);
+  device.aside([&] { changing_.launch(*evaluator_, space_, 0, gradient, project, awake_tiles_); });
   if (replanned) changing_.plan_sums(space_);
   device.rejoin();
   changing_.add_gradient(gradient);
   for (int level = space_.levels() - 1; level > 0; --level) {
-    if (!keeps_hessian) lasting_.launch(*evaluator_, space_, level, gradient, project);
-    changing_.launch(*evaluator_, space_, level, gradient, project);
+    if (renews) lasting_.launch(*evaluator_, space_, level, gradient, project, fresh_tiles);
+    changing_.launch(*evaluator_, space_, level, gradient, project, awake_tiles_);
     space_.pull_back(level, gradient);
   }
   if (lasting_.has_curvature()) gather_lasting();
@@ -193,14 +246,18 @@ void Minimizer::assemble(bool project, bool keeps_hessian) {
 
 void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals) {
   require_target(target, held.size());
-  holds_.insert_or_assign(&target, Hold{Buffer<std::uint8_t>(evaluator_->device(), held), goals});
-  marks_changed_ = true;
+  Hold& hold =
+      holds_.try_emplace(&target, Hold{Buffer<std::uint8_t>(evaluator_->device()), goals}).first->second;
+  hold.held.upload(held);
+  hold.goals = goals;
+  holds_changed_ = true;
+  has_goals_ = std::ranges::any_of(holds_, [](const auto& each) { return each.second.goals != nullptr; });
 }
 
 void Minimizer::weigh_residual(const Attribute& target, std::span<const float> weights) {
   require_target(target, weights.size());
   weights_.insert_or_assign(&target, Buffer<float>(evaluator_->device(), weights));
-  marks_changed_ = true;
+  weights_changed_ = true;
 }
 
 void Minimizer::locate(const Attribute& target, const Attribute& places) {
@@ -211,27 +268,61 @@ void Minimizer::locate(const Attribute& target, const Attribute& places) {
 }
 
 LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
-  if (gradient_.count() != space_.size() || !terms_sorted_ || marks_changed_) assemble();
-  targets_to_nodes(space_, origin_.data());
-  distance_to_goals_ = 0;
-  if (std::ranges::any_of(holds_, [](const auto& hold) { return hold.second.goals != nullptr; })) {
-    goals_.assign(origin_.data(), origin_.size());
-    for (const auto& [target, hold] : holds_) {
-      if (hold.goals != nullptr) copy_to_nodes({space_, *target}, hold.goals, goals_.data());
-    }
-    distance_to_goals_ = prescribe_step(evaluator_->device(), origin_.count(), origin_.data(), goals_.data(),
-                                        held_.data(), prescribed_.resize(origin_.size()));
-  }
-  // A prescribed move puts most of the right side on the rows next to the held ones, above all across a stiff
-  // contact. The usual tolerance could be met by moving those alone, which would crush the body.
+  if (partition_ != &whole_) throw ModelError("a minimizer that is divided solves island by island");
+  if (!is_assembled_ || !terms_sorted_) assemble();
+  aim();
+  Device& device = evaluator_->device();
+  const int nodes = space_.target_nodes();
+  const bool travels = has_goals_ && dot_nodes(device, nodes, prescribed_.data(), prescribed_.data()) > 0;
   LinearOptions tightened = options;
-  if (distance_to_goals_ > 0) tightened.tolerance = std::min(options.tolerance, kPrescribedTolerance);
-  const LinearReport report = solver_.solve(
-      {matrix(), gradient_.data(), held_.data(), node_weights_.data(),
-       distance_to_goals_ > 0 ? prescribed_.data() : nullptr, reuse_step ? step_.data() : nullptr},
-      tightened, step_.data());
-  slope_ = report.slope;
-  if (report.finite) return report;
+  if (travels) tightened.tolerance = std::min(options.tolerance, kPrescribedTolerance);
+  task_.upload(std::vector<LinearTask>{{tightened.tolerance, reuse_step}});
+  report_.upload(std::vector<LinearReport>{{0, 0, true}});
+  solve_islands({tightened, task_.data(), report_.data(), travels});
+  LinearReport report = report_.read(0);
+  if (!report.finite) explain_overflow();
+  report.slope = dot_nodes(device, nodes, gradient_.data(), step_.data());
+  return report;
+}
+
+void Minimizer::divide(Partition& partition, std::map<const Attribute*, std::vector<int>> parts) {
+  partition_ = &partition;
+  parts_ = std::move(parts);
+  terms_sorted_ = false;
+}
+
+void Minimizer::join_neighbours() {
+  update_structure();
+  owners_.join_neighbours(space_, *partition_);
+}
+
+PartEnergies Minimizer::measure_energies() {
+  update_structure();
+  return owners_.measure(*evaluator_, space_, *partition_, awake_tiles_);
+}
+
+void Minimizer::aim() {
+  update_structure();
+  targets_to_nodes(space_, origin_.data());
+  if (!has_goals_) return;
+  goals_.assign(origin_.data(), origin_.size());
+  for (const auto& [target, hold] : holds_) {
+    if (hold.goals != nullptr) copy_to_nodes({space_, *target}, hold.goals, goals_.data());
+  }
+  prescribe_step(evaluator_->device(), origin_.count(), origin_.data(), goals_.data(), held_.data(),
+                 awake_nodes(), prescribed_.resize(origin_.size()));
+}
+
+void Minimizer::solve_islands(const IslandSolves& solves) {
+  is_bent_ = false;
+  solver_.solve(
+      {matrix(), gradient_.data(), partition_->islands(), partition_->awake_islands(), owners_.node_parts(),
+       solves.tasks, solves.options, resting_.data(), node_weights_.data(), solves.force_weights,
+       has_goals_ && solves.travels ? prescribed_.data() : nullptr, step_.data()},
+      step_.data(), solves.reports, solves.pause);
+}
+
+void Minimizer::explain_overflow() {
   require_finite_energy();
   for (TermSet* terms : {&lasting_, &changing_}) {
     if (const auto fault = terms->find_fault())
@@ -240,66 +331,63 @@ LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
   throw SolverError("the linear solve overflowed; look for a stiffness or a mass that is extreme");
 }
 
-void Minimizer::move(double alpha) {
-  moved_ = alpha;
-  move_targets(space_, {origin_.data(), step_.data(), alpha, held_.data(),
-                        distance_to_goals_ > 0 ? goals_.data() : nullptr});
+void Minimizer::move(StepLengths lengths) {
+  move_targets(space_, {origin_.data(), step_.data(), is_bent_ ? bend_.data() : nullptr, lengths,
+                        owners_.node_parts(), held_.data(), has_goals_ ? goals_.data() : nullptr});
 }
 
-// Without a prescribed part, CG's solution has dx'H dx = g·dx.
-Minimizer::Slope Minimizer::slope() {
-  return {slope_,
-          distance_to_goals_ > 0 ? quadratic_form(evaluator_->device(), matrix(), step_.data()) : slope_};
+void Minimizer::follow_turns(const Attribute& matrix, std::vector<const Attribute*> vectors) {
+  vectors.push_back(&matrix);
+  for (const Attribute* target : vectors) {
+    require_target(*target, matrix.domain().count());
+    if (matrix.shape().cols != target->shape().rows || matrix.shape().cols > 3)
+      throw ModelError("'", matrix.path(), "' cannot turn '", target->path(), "'");
+  }
+  turning_[&matrix] = std::move(vectors);
+  bend_.zero(step_.size());
 }
 
-double Minimizer::present_slope() {
-  const double alpha = moved_;
-  assemble();
-  moved_ = assembled_at_ = alpha;
-  return free_dot(evaluator_->device(), space_.target_nodes(), gradient_.data(), step_.data(), held_.data());
+void Minimizer::bend_step(Bend bend, const std::uint8_t* straight) {
+  is_bent_ = !turning_.empty();
+  if (bend == Bend::matrices) bend_.zero(bend_.size());
+  for (const auto& [matrix, targets] : turning_) {
+    std::vector<TargetLayout> layouts;
+    for (const Attribute* target : targets) {
+      if (bend == Bend::screws || target == matrix) layouts.emplace_back(space_, *target);
+    }
+    bend_steps({space_, *matrix}, layouts, matrix->shape().rows, origin_.data(), step_.data(), bend_.data());
+  }
+  if (is_bent_ && straight != nullptr) clear_parts(owners_.node_parts(), straight, bend_);
 }
 
-// The energy's terms are as large as H_ii x_i², and the gradient's as H_ii x_i, however small their sums.
-bool Minimizer::slope_outweighs(double rise) const {
-  const auto round_off = [&](const Buffer<Vec3>& along) {
-    return std::numeric_limits<double>::epsilon() * diagonal_form(evaluator_->device(), space_.target_nodes(),
-                                                                  lasting_.hessian(), origin_.data(),
-                                                                  along.data());
-  };
-  return rise <= round_off(origin_) && slope_ > round_off(step_);
+void Minimizer::copy_step(const Attribute& target, StepLengths lengths, double* result) const {
+  copy_scaled({space_, target}, step_.data(), lengths, owners_.node_parts(), 1, result);
 }
 
-double Minimizer::largest_step(const std::vector<Attribute*>& targets) const {
-  double largest = 0;
-  for (const Attribute* target : targets)
-    largest = std::max(largest, largest_entry({space_, *target}, step_.data()));
-  return largest;
+void Minimizer::copy_bend(const Attribute& target, StepLengths lengths, double* result) const {
+  copy_scaled({space_, target}, bend_.data(), is_bent_ ? lengths : StepLengths{}, owners_.node_parts(), 2,
+              result);
 }
 
-void Minimizer::copy_step(const Attribute& target, double* result) const {
-  copy_from_nodes({space_, target}, step_.data(), result);
+void Minimizer::record_reactions(StepLengths lengths) {
+  write_reactions(evaluator_->device(), nodes(), lengths, awake_nodes(), reactions_.data());
 }
 
-void Minimizer::copy_gradient(const Attribute& target, double* result) const {
-  copy_from_nodes({space_, target}, gradient_.data(), result);
+std::vector<double> Minimizer::reactions(const Attribute& target) const {
+  Buffer<double> values(evaluator_->device(), target.size());
+  copy_from_nodes({space_, target}, reactions_.data(), values.data());
+  return values.download();
 }
 
-std::vector<double> Minimizer::moved_gradient(const Attribute& target) const {
-  Device& device = evaluator_->device();
-  Buffer<Vec3> change(device, space_.target_nodes());
-  multiply(device, matrix(), step_.data(), change.data());
-  Buffer<double> values(device, target.size());
-  copy_gradient(target, values.data());
-  std::vector<double> result = values.download();
-  copy_from_nodes({space_, target}, change.data(), values.data());
-  std::ranges::transform(result, values.download(), result.begin(),
-                         [&](double g, double h) { return g - (moved_ - assembled_at_) * h; });
-  return result;
-}
-
-double Minimizer::gradient_norm() const {
-  return std::sqrt(free_dot(evaluator_->device(), space_.target_nodes(), gradient_.data(), gradient_.data(),
-                            held_.data()));
+NodeVectors Minimizer::nodes() const {
+  return {owners_.node_runs(),
+          owners_.node_parts(),
+          held_.data(),
+          matrix(),
+          gradient_.data(),
+          origin_.data(),
+          has_goals_ ? prescribed_.data() : nullptr,
+          step_.data()};
 }
 
 std::vector<double> Minimizer::to_host(const Vec3* nodes) const {

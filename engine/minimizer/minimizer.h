@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/linear/linear_solver.h"
+#include "engine/minimizer/ownership.h"
 #include "engine/minimizer/term_set.h"
 #include "engine/model/energy.h"
 
@@ -26,6 +27,44 @@ class NotFiniteError : public SolverError {
   bool in_derivatives;
 };
 
+// A prescribed move puts most of the right side on the rows next to the held ones, above all across a stiff
+// contact. The usual linear tolerance could be met by moving those alone, which would crush the body.
+constexpr double kPrescribedTolerance = 1e-6;
+
+// How much of the step each part takes: by_part[part], or else `all` if it is awake. The arrays are in device
+// memory.
+struct StepLengths {
+  double all = 0;
+  const double* by_part = nullptr;
+  const std::uint8_t* awake = nullptr;  // null means all
+
+  YASPS_HD double of(int part) const {
+    return by_part != nullptr ? by_part[part] : (awake == nullptr || awake[part] != 0 ? all : 0);
+  }
+};
+
+// What a minimizer keeps for each of its targets' nodes, in device memory.
+struct NodeVectors {
+  PartRuns::View runs;
+  const int* part_of;
+  const std::uint8_t* held;
+  SystemMatrix matrix;
+  const Vec3* gradient;
+  const Vec3* origin;      // the values that the step starts from
+  const Vec3* prescribed;  // the step of held nodes; null if none has a goal
+  const Vec3* step;
+};
+
+// The linear solves of all islands that are awake. Its arrays are in device memory, and by root.
+struct IslandSolves {
+  LinearOptions options;  // its tolerance is the loosest of the tasks'
+  const LinearTask* tasks;
+  LinearReport* reports;
+  bool travels = false;                   // some held values are not at their goals
+  const double* force_weights = nullptr;  // see LinearProblem
+  std::function<void()> pause = {};       // see LinearSolver
+};
+
 // Newton's method in pieces, for a sum of energies over an ordered list of targets: the energy, its gradient
 // g and projected Hessian H, the solution of H dx = g, and the move to x - alpha dx.
 // Host vectors list the targets in order, each instance after instance.
@@ -39,64 +78,76 @@ class Minimizer {
   const std::vector<Attribute*>& targets() const { return space_.targets(); }
   int dofs() const;
 
-  struct Total {
-    double value = 0;
-    double magnitude = 0;  // the sum of absolute values, which sets the round-off
-
-    YASPS_HD Total operator+(const Total& other) const {
-      return {value + other.value, magnitude + other.magnitude};
-    }
-  };
+  using Total = EnergyTotal;
   // May be NaN or infinite; `require_finite_energy` then says where.
   Total total_energy();
   void require_finite_energy();
 
   void assemble(bool project = true);
-  // After the targets have moved a little, and nothing else has changed but dynamic primitives: the same,
-  // except that fixed primitives keep the Hessian that they have.
-  void reassemble();
-  // Whether those made most of the last assembly's work, and it was more than a moment's.
-  bool gains_by_reassembling() const;
   // Also remembers the present values for `move`. Throws NotFiniteError. With `reuse_step` the last step is
   // the first direction tried.
   LinearReport solve(const LinearOptions& options = {}, bool reuse_step = false);
-  void move(double alpha);
+  void move(double alpha) { move({alpha, nullptr, partition_->islands().awake}); }
 
   // Held instances of a target are not solved for. They stay, or with `goals` (device memory, laid out as
-  // the target, read at each solve) a full step takes them there while the others respond.
+  // the target, read at each solve) a full step takes them there while the others respond. `held` may be host
+  // or device memory.
   void hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals = nullptr);
+  bool has_goals() const { return has_goals_; }
   // The linear tolerance must also hold with each instance's residual weighted thus, by default with 1. With
   // the inverse of its body's mass, a heavy body cannot hide a light one's error.
   void weigh_residual(const Attribute& target, std::span<const float> weights);
   // Says, before the first assembly, where a target's instances are in space, for the multilevel
   // preconditioner. By default the target's own first values are taken for that.
   void locate(const Attribute& target, const Attribute& places);
-  // The largest distance of a held value from its goal, as of the last solve.
-  double distance_to_goals() const { return distance_to_goals_; }
-  // g·dx of the last solve, and dx'H dx.
-  struct Slope {
-    double first = 0;
-    double second = 0;
-  };
-  Slope slope();
-  // Assembles where `move` has led, and gives g·dx with the gradient there.
-  double present_slope();
-  // Whether round-off could explain this rise of the energy, but not the slope.
-  bool slope_outweighs(double rise) const;
-
-  // The largest entry of the step among these targets.
-  double largest_step(const std::vector<Attribute*>& targets) const;
-  // To device memory, laid out as the target.
-  void copy_step(const Attribute& target, double* result) const;
-  void copy_gradient(const Attribute& target, double* result) const;
-  // The gradient after the last `move`, to first order. On held instances it is the force that holds them.
-  std::vector<double> moved_gradient(const Attribute& target) const;
-  // Of the last assembly, without the held instances.
-  double gradient_norm() const;
 
   std::vector<double> gradient() const { return to_host(gradient_.data()); }
   std::vector<double> step() const { return to_host(step_.data()); }
   std::vector<double> hessian_times(std::span<const double> vector);
+
+  // The rest is for a problem that falls into islands, each with its own solve and step length. Parts that
+  // are not awake cost next to nothing. Without `divide`, all is one part.
+
+  // Before the first assembly. `parts` has, for each target, the part of each instance. The partition must
+  // outlive the minimizer.
+  void divide(Partition& partition, std::map<const Attribute*, std::vector<int>> parts);
+  // Joins the parts that share an instance of an energy; see Partition::relabel.
+  void join_neighbours();
+  PartEnergies measure_energies();
+
+  // Parts that are awake, but not `fresh`, keep the Hessian that fixed primitives last gave them. Both arrays
+  // have a flag for each part, and either is null if it has none set.
+  void assemble_reusing(const std::uint8_t* fresh, const std::uint8_t* stale);
+  // Remembers the present values for `move`, and finds the step of held values. It precedes each such solve.
+  void aim();
+  void solve_islands(const IslandSolves& solves);
+  // After a solve whose report is not finite: throws NotFiniteError or SolverError.
+  [[noreturn]] void explain_overflow();
+  void move(StepLengths lengths);
+
+  // A straight step that turns a stiff body also stretches it, by the square of the angle. This names a
+  // target that is a square matrix A. After `bend_step`, its instances move on parabolas that follow the
+  // rotation in dA A⁻¹, and so do the `vectors`, targets on the same primitive whose columns are vectors in
+  // space.
+  void follow_turns(const Attribute& matrix, std::vector<const Attribute*> vectors = {});
+  // After a solve; the next solve's step is straight again. With `screws` a body turns about the axis that
+  // the step leaves in place, as one on a hinge or an edge does. With `matrices` the vectors go straight, as
+  // in free flight.
+  enum class Bend { screws, matrices };
+  // The parts that are marked as `straight` are left out.
+  void bend_step(Bend bend, const std::uint8_t* straight = nullptr);
+  void straighten_step() { is_bent_ = false; }
+  // To device memory, laid out as the target: α dx, and α² times the bend.
+  void copy_step(const Attribute& target, StepLengths lengths, double* result) const;
+  void copy_bend(const Attribute& target, StepLengths lengths, double* result) const;
+
+  // Keeps, for held values that are awake, the force that holds them after this move.
+  void record_reactions(StepLengths lengths);
+  std::vector<double> reactions(const Attribute& target) const;
+
+  // Valid after an assembly.
+  NodeVectors nodes() const;
+  NodeSpace::Placement placement(const Attribute& target) const { return space_.placement(target); }
 
  private:
   struct Energy {
@@ -110,13 +161,15 @@ class Minimizer {
     const double* goals;
   };
 
-  void assemble(bool project, bool keeps_hessian);
-  // All but the changing terms. Says whether the nodes were renumbered.
+  void assemble(bool project, const std::uint8_t* fresh, const std::uint8_t* stale);
+  // All but the changing terms. Says whether the nodes or the lasting terms are new.
   bool update_structure();
-  void set_pattern();
+  void assign_owners();
+  void set_pattern(std::span<const int> part_of);
   void sort_terms();
-  void mark_all_nodes();
+  void update_marks();
   void require_target(const Attribute& target, std::size_t instances) const;
+  NodeChoice awake_nodes() const { return {owners_.node_parts(), partition_->islands().awake}; }
   SystemMatrix matrix() const { return {space_.target_nodes(), lasting_.hessian(), changing_.hessian()}; }
   std::vector<double> to_host(const Vec3* nodes) const;
 
@@ -130,18 +183,35 @@ class Minimizer {
   std::map<const Attribute*, Hold> holds_;
   std::map<const Attribute*, Buffer<float>> weights_;
   std::map<const Attribute*, const Attribute*> places_;
-  bool marks_changed_ = true;
-  double distance_to_goals_ = 0;
-  double slope_ = 0;
-  double moved_ = 0;
-  double assembled_at_ = 0;  // the move at which the gradient was taken
+  std::map<const Attribute*, std::vector<const Attribute*>> turning_;
+  bool holds_changed_ = true;
+  bool weights_changed_ = true;
+  bool is_assembled_ = false;  // since the structure last changed
+
+  Partition whole_;
+  Partition* partition_ = &whole_;
+  std::map<const Attribute*, std::vector<int>> parts_;
+  Ownership owners_;
+  TileMasks awake_tiles_;
+  TileMasks fresh_tiles_;
+  TileMasks stale_tiles_;
+  int marked_version_ = -1;   // of the partition
+  int planned_version_ = -1;  // likewise; -1 while no part is left out of the changing terms
+  Buffer<LinearTask> task_;
+  Buffer<LinearReport> report_;
+
+  bool has_goals_ = false;
+  bool is_bent_ = false;
   Buffer<std::uint8_t> held_;
+  Buffer<std::uint8_t> resting_;
   Buffer<float> node_weights_;
   Buffer<Vec3> gradient_;  // over all nodes
   Buffer<Vec3> step_;
+  Buffer<Vec3> bend_;
   Buffer<Vec3> origin_;
   Buffer<Vec3> prescribed_;
   Buffer<Vec3> goals_;
+  Buffer<Vec3> reactions_;
   Total total_;
   Stamp totalled_ = -1;
 };

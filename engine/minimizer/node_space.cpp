@@ -213,13 +213,16 @@ bool NodeSpace::update_structure() {
   return true;
 }
 
-bool NodeSpace::update_jacobian() {
+bool NodeSpace::update_jacobian(const TileMasks& awake) {
   bool changed = false;
   for (Piece& piece : pieces_) {
     if (piece.jacobian.ports.empty()) continue;
     const Stamp stamp = evaluator_->stamp(piece.jacobian.kernel);
     if (stamp <= piece.computed) continue;
-    evaluator_->launch(piece.jacobian.kernel, {as_word(jacobian_.blocks.data() + piece.first_entry)});
+    // One that does not depend on the targets would not be computed again for a part that wakes.
+    const bool varies = piece.computed >= 0 && piece.curvature.kernel.code != nullptr;
+    evaluator_->launch(piece.jacobian.kernel, {as_word(jacobian_.blocks.data() + piece.first_entry)},
+                       varies ? awake.of(*piece.domain) : nullptr);
     piece.computed = stamp;
     changed = true;
   }

@@ -9,6 +9,7 @@
 #include "engine/device/key_groups.h"
 #include "engine/linear/block_matrix.h"
 #include "engine/linear/chunk_layout.h"
+#include "engine/minimizer/tile_masks.h"
 
 namespace yasps {
 
@@ -47,7 +48,7 @@ class NodeSpace {
   // Renumbers if counts or connectivities have changed, and says so.
   bool update_structure();
   // Says whether it has changed.
-  bool update_jacobian();
+  bool update_jacobian(const TileMasks& awake);
 
   Device& device() const { return evaluator_->device(); }
   const std::vector<Attribute*>& targets() const { return targets_; }

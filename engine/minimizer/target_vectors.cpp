@@ -14,13 +14,13 @@ struct ArrayTable {
   int terms;         // of the reduction, each of which sums part of every array
   bool interleaved;  // as a GPU's loads must be
 
-  YASPS_HD Minimizer::Total operator()(int term) const {
-    Minimizer::Total total;
+  YASPS_HD EnergyTotal operator()(int term) const {
+    EnergyTotal total;
     for (int k = 0; k < count; ++k) {
       const int run = sizes[k] / terms + 1;
       const int end = interleaved ? sizes[k] : lesser(sizes[k], (term + 1) * run);
       for (int i = interleaved ? term : term * run; i < end; i += interleaved ? terms : 1)
-        total = total + Minimizer::Total{values[k][i], std::fabs(values[k][i])};
+        total = total + EnergyTotal{values[k][i], std::fabs(values[k][i])};
     }
     return total;
   }
@@ -48,12 +48,55 @@ struct MoveTarget {
   YASPS_HD void operator()(int instance) const {
     std::size_t node = layout.first_node(instance);
     double* row = values + static_cast<std::size_t>(instance) * layout.width;
+    const double alpha = move.lengths.of(move.part_of[node]);
     for (int k = 0; k < layout.width; k += 3, ++node) {
-      const bool arrives = move.goals != nullptr && move.alpha == 1 && move.held[node] != 0;
-      const Vec3 value = arrives ? move.goals[node] : move.origin[node] - move.alpha * move.step[node];
+      Vec3 value = move.origin[node] - alpha * move.step[node];
+      if (move.bend != nullptr) value += alpha * alpha * move.bend[node];
+      if (alpha == 0) value = move.origin[node];  // even if the step is not finite
+      if (move.goals != nullptr && alpha == 1 && move.held[node] != 0) value = move.goals[node];
       row[k] = value.x;
       if (k + 1 < layout.width) row[k + 1] = value.y;
       if (k + 2 < layout.width) row[k + 2] = value.z;
+    }
+  }
+};
+
+struct BendTarget {
+  int count;
+  TargetLayout matrix;
+  TargetLayout target;
+  int dimension;
+  const double* origin;
+  const double* step;
+  double* bend;
+
+  // Padded with `rest` times the identity.
+  YASPS_HD Mat3 matrix_in(const double* nodes, int instance, double rest) const {
+    Mat3 result = rest * Mat3::identity();
+    const double* entries = nodes + 3 * matrix.first_node(instance);
+    for (int k = 0; k < 9; ++k) {
+      if (k / 3 < dimension && k % 3 < dimension) result[k / 3][k % 3] = entries[k / 3 * dimension + k % 3];
+    }
+    return result;
+  }
+
+  YASPS_HD void operator()(int instance) const {
+    const Mat3 gradient = matrix_in(step, instance, 0) * inverse(matrix_in(origin, instance, 1));
+    Mat3 spin = 0.5 * (gradient - transpose(gradient));
+    if (!is_finite(spin)) spin = {};
+    // I + W + c W² is a rotation if c = 1 / (1 + cos θ), where sin θ is the size of W. Of a longer turn only
+    // a part will be taken, for which the series' own 1/2 is better.
+    const double sine_squared = -trace(spin * spin) / 2;
+    const double factor = sine_squared < 0.25 ? 1 / (1 + std::sqrt(1 - sine_squared)) : 0.5;
+    const int columns = target.width / dimension;
+    const std::size_t first = 3 * target.first_node(instance);
+    for (int column = 0; column < columns; ++column) {
+      Vec3 move;
+      for (int k = 0; k < 3; ++k) move[k] = k < dimension ? step[first + k * columns + column] : 0;
+      const Vec3 turned = factor * (spin * move);
+      for (int k = 0; k < 3; ++k) {
+        if (k < dimension) bend[first + k * columns + column] = turned[k];
+      }
     }
   }
 };
@@ -81,12 +124,6 @@ void copy_from_nodes(const TargetLayout& layout, const Vec3* nodes, double* valu
            [=] YASPS_HD(int i) { values[i] = numbers[layout.number(i)]; });
 }
 
-double largest_entry(const TargetLayout& layout, const Vec3* nodes) {
-  const auto* numbers = reinterpret_cast<const double*>(nodes);
-  return reduce(*layout.device, layout.count * layout.width, 0.0, Greatest{},
-                [=] YASPS_HD(int i) { return std::fabs(numbers[layout.number(i)]); });
-}
-
 template <class T>
 void mark_nodes(const TargetLayout& layout, const T* by_instance, T* by_node) {
   for_each(*layout.device, layout.count, [=] YASPS_HD(int instance) {
@@ -96,6 +133,7 @@ void mark_nodes(const TargetLayout& layout, const T* by_instance, T* by_node) {
 }
 
 template void mark_nodes(const TargetLayout&, const std::uint8_t*, std::uint8_t*);
+template void mark_nodes(const TargetLayout&, const int*, int*);
 template void mark_nodes(const TargetLayout&, const float*, float*);
 template void mark_nodes(const TargetLayout&, const Vec3*, Vec3*);
 
@@ -106,39 +144,64 @@ void move_targets(const NodeSpace& space, const TargetMove& move) {
   run_loops(space.device(), loops);
 }
 
-double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
-                      const std::uint8_t* held, Vec3* step) {
-  return reduce(device, nodes, 0.0, Greatest{}, [=] YASPS_HD(int node) {
-    step[node] = held[node] != 0 ? origin[node] - goals[node] : Vec3{};
-    return max_abs(step[node]);
+void prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
+                    const std::uint8_t* held, NodeChoice awake, Vec3* step) {
+  for_each(device, nodes, [=] YASPS_HD(int node) {
+    step[node] = held[node] != 0 && awake.has(node) ? origin[node] - goals[node] : Vec3{};
   });
 }
 
-double free_dot(Device& device, int nodes, const Vec3* a, const Vec3* b, const std::uint8_t* held) {
-  return reduce(device, nodes, 0.0, Plus{},
-                [=] YASPS_HD(int node) { return held[node] != 0 ? 0 : dot(a[node], b[node]); });
+void mark_resting(Device& device, int nodes, const std::uint8_t* held, NodeChoice awake,
+                  std::uint8_t* resting) {
+  for_each(device, nodes,
+           [=] YASPS_HD(int node) { resting[node] = held[node] != 0 || !awake.has(node) ? 1 : 0; });
+}
+
+void bend_steps(const TargetLayout& matrix, const std::vector<TargetLayout>& targets, int dimension,
+                const Vec3* origin, const Vec3* step, Vec3* bend) {
+  std::vector<BendTarget> loops;
+  for (const TargetLayout& target : targets) {
+    loops.push_back({target.count, matrix, target, dimension, reinterpret_cast<const double*>(origin),
+                     reinterpret_cast<const double*>(step), reinterpret_cast<double*>(bend)});
+  }
+  run_loops(*matrix.device, loops);
+}
+
+void clear_parts(const int* part_of, const std::uint8_t* chosen, Buffer<Vec3>& nodes) {
+  Vec3* values = nodes.data();
+  for_each(nodes.device(), nodes.count(), [=] YASPS_HD(int node) {
+    if (chosen[part_of[node]] != 0) values[node] = {};
+  });
+}
+
+void copy_scaled(const TargetLayout& layout, const Vec3* nodes, StepLengths lengths, const int* part_of,
+                 int power, double* values) {
+  const auto* numbers = reinterpret_cast<const double*>(nodes);
+  for_each(*layout.device, layout.count * layout.width, [=] YASPS_HD(int i) {
+    const double alpha = lengths.of(part_of[layout.number(i) / 3]);
+    values[i] = alpha == 0 ? 0 : (power == 1 ? alpha : alpha * alpha) * numbers[layout.number(i)];
+  });
+}
+
+void write_reactions(Device& device, const NodeVectors& nodes, StepLengths lengths, NodeChoice awake,
+                     Vec3* reactions) {
+  for_each(device, nodes.matrix.size, [=] YASPS_HD(int node) {
+    if (nodes.held[node] == 0 || !awake.has(node)) return;
+    reactions[node] =
+        nodes.gradient[node] - lengths.of(nodes.part_of[node]) * nodes.matrix.times(node, nodes.step);
+  });
+}
+
+double dot_nodes(Device& device, int nodes, const Vec3* a, const Vec3* b) {
+  return reduce(device, nodes, 0.0, Plus{}, [=] YASPS_HD(int node) { return dot(a[node], b[node]); });
 }
 
 void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result) {
   for_each(device, matrix.size, [=] YASPS_HD(int row) { result[row] = matrix.times(row, x); });
 }
 
-double quadratic_form(Device& device, const SystemMatrix& matrix, const Vec3* x) {
-  return reduce(device, matrix.size, 0.0, Plus{},
-                [=] YASPS_HD(int row) { return dot(x[row], matrix.times(row, x)); });
-}
-
-double diagonal_form(Device& device, int nodes, const BlockRows& matrix, const Vec3* x, const Vec3* y) {
-  return reduce(device, nodes, 0.0, Plus{}, [=] YASPS_HD(int row) {
-    const Mat3 block = matrix.at(row, row);
-    double sum = 0;
-    for (int k = 0; k < 3; ++k) sum += std::fabs(block[k][k] * x[row][k] * y[row][k]);
-    return sum;
-  });
-}
-
-Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays) {
-  Minimizer::Total total;
+EnergyTotal sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays) {
+  EnergyTotal total;
   for (int first = 0; first < count_of(arrays); first += ArrayTable::kCapacity) {
     ArrayTable table{};
     table.count = lesser(count_of(arrays) - first, ArrayTable::kCapacity);
@@ -148,7 +211,7 @@ Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const do
       table.sizes[k] = count_of(arrays[first + k]);
       table.terms = greater(table.terms, table.sizes[k] / (table.interleaved ? 8 : 256) + 1);
     }
-    total = total + reduce(device, table.terms, Minimizer::Total{}, Plus{}, table, 32);
+    total = total + reduce(device, table.terms, EnergyTotal{}, Plus{}, table, 32);
   }
   return total;
 }

@@ -34,33 +34,44 @@ struct TargetLayout {
 void targets_to_nodes(const NodeSpace& space, Vec3* nodes);
 void copy_to_nodes(const TargetLayout& layout, const double* values, Vec3* nodes);
 void copy_from_nodes(const TargetLayout& layout, const Vec3* nodes, double* values);
-double largest_entry(const TargetLayout& layout, const Vec3* nodes);
 template <class T>
 void mark_nodes(const TargetLayout& layout, const T* by_instance, T* by_node);
 
-// Sets the targets to origin - alpha step. A full step puts held nodes exactly on their goals, if there are
-// any.
+// Sets the targets to origin - α step + α² bend, where α is the step length of the node's part. A whole step
+// puts held nodes exactly on their goals, if there are any.
 struct TargetMove {
   const Vec3* origin;
   const Vec3* step;
-  double alpha;
+  const Vec3* bend;  // may be null
+  StepLengths lengths;
+  const int* part_of;
   const std::uint8_t* held;
   const Vec3* goals;
 };
 void move_targets(const NodeSpace& space, const TargetMove& move);
 
-// Writes origin - goals on held nodes and zero elsewhere, and returns its largest entry.
-double prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
-                      const std::uint8_t* held, Vec3* step);
+// Writes origin - goals on the held nodes that are awake, and zero elsewhere.
+void prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
+                    const std::uint8_t* held, NodeChoice awake, Vec3* step);
+// A node rests if it is held, or is not awake.
+void mark_resting(Device& device, int nodes, const std::uint8_t* held, NodeChoice awake,
+                  std::uint8_t* resting);
 
-// Over the nodes that are not held.
-double free_dot(Device& device, int nodes, const Vec3* a, const Vec3* b, const std::uint8_t* held);
+// See Minimizer::follow_turns. `matrix` is one of the `targets`, which lie on one primitive.
+void bend_steps(const TargetLayout& matrix, const std::vector<TargetLayout>& targets, int dimension,
+                const Vec3* origin, const Vec3* step, Vec3* bend);
+// Zeroes the nodes of the parts that are `chosen`.
+void clear_parts(const int* part_of, const std::uint8_t* chosen, Buffer<Vec3>& nodes);
+// Copies a target's nodes, each times its step length to this power.
+void copy_scaled(const TargetLayout& layout, const Vec3* nodes, StepLengths lengths, const int* part_of,
+                 int power, double* values);
+// On held nodes that are awake: g - α H dx, the gradient after a move to first order.
+void write_reactions(Device& device, const NodeVectors& nodes, StepLengths lengths, NodeChoice awake,
+                     Vec3* reactions);
+
+double dot_nodes(Device& device, int nodes, const Vec3* a, const Vec3* b);
 void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result);
-// x'Ax
-double quadratic_form(Device& device, const SystemMatrix& matrix, const Vec3* x);
-// The sum of |A_ii x_i y_i|
-double diagonal_form(Device& device, int nodes, const BlockRows& matrix, const Vec3* x, const Vec3* y);
 
-Minimizer::Total sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays);
+EnergyTotal sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays);
 
 }  // namespace yasps

@@ -68,6 +68,13 @@ void expand_fused(const Buffer<NodePair>& fused, BlockRows jacobian, Buffer<int>
   });
 }
 
+void drop_ports(Buffer<int>& ports, NodeChoice kept) {
+  int* nodes = ports.data();
+  for_each(ports.device(), ports.count(), [=] YASPS_HD(int i) {
+    if (nodes[i] >= 0 && !kept.has(nodes[i])) nodes[i] = kNoNode;
+  });
+}
+
 template <class T>
 int first_not_finite(Device& device, const T* values, int count) {
   return reduce(device, count, count, Least{},
@@ -105,7 +112,7 @@ void TermSet::clear() {
   planned_ = -1;
 }
 
-void TermSet::write_pairs(const NodeSpace& space, int most_pairs) {
+void TermSet::write_pairs(const NodeSpace& space, int most_pairs, NodeChoice kept) {
   Device& device = port_nodes_.device();
   NodePair* all = hessian_.pairs().resize(most_pairs);
   std::vector<NodeSpace::PortNodes> ports;
@@ -113,6 +120,7 @@ void TermSet::write_pairs(const NodeSpace& space, int most_pairs) {
     ports.push_back(
         {&term.derivatives->ports, term.derivatives->kernel.domain, port_nodes_.data() + term.first_port});
   space.write_nodes(ports);
+  if (!kept.has_all()) drop_ports(port_nodes_, kept);
   std::vector<PairNodes> loops;
   int pairs = 0;
   for (Term& term : terms_) {
@@ -131,13 +139,13 @@ void TermSet::write_pairs(const NodeSpace& space, int most_pairs) {
   if (fused_pairs_.size() > 0) expand_fused(fused_pairs_, space.jacobian(), fused_starts_, hessian_.pairs());
 }
 
-bool TermSet::plan_blocks(const NodeSpace& space, bool renumbered) {
+bool TermSet::plan_blocks(const NodeSpace& space, bool outdated, NodeChoice kept) {
   Stamp stamp = 0;
   for (const Term& term : terms_) {
     stamp = std::max(stamp, term.derivatives->kernel.domain->stamp());
     for (const Port& port : term.derivatives->ports) stamp = std::max(stamp, route_stamp(port));
   }
-  if (stamp <= planned_ && !renumbered) return false;
+  if (stamp <= planned_ && !outdated) return false;
 
   int ports = 0;
   int energy_ports = 0;
@@ -156,7 +164,7 @@ bool TermSet::plan_blocks(const NodeSpace& space, bool renumbered) {
   port_gradients_.resize(energy_ports);
   fused_pairs_.resize(fused_pairs);
   merged_places_.resize(places);
-  write_pairs(space, pairs);
+  write_pairs(space, pairs, kept);
   hessian_.plan_blocks(space);
   planned_ = stamp;
   new_blocks_ = true;
@@ -174,7 +182,7 @@ void TermSet::plan_sums(const NodeSpace& space) {
 }
 
 void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
-                     bool project) {
+                     bool project, const TileMasks& masks) {
   std::vector<Jit::Launch> launches;
   for (Term& term : terms_) {
     if ((term.piece == nullptr ? 0 : term.piece->level) != level) continue;
@@ -194,7 +202,7 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
       arguments[kJacobianBlocks] = as_word(space.jacobian().blocks);
     }
     if (term.derivatives->merged) arguments[kPairStarts] = as_word(merged_places_.data() + term.first_place);
-    launches.push_back(evaluator.bind(term.derivatives->kernel, arguments));
+    launches.push_back(evaluator.bind(term.derivatives->kernel, arguments, masks.of(term.domain())));
     if (const GeneratedKernel& steady = term.derivatives->steady_hessian; steady.code != nullptr) {
       const Stamp stamp = evaluator.stamp(steady);
       if (stamp <= term.steady_since && project == term.steady_projected) continue;
@@ -207,35 +215,35 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
   evaluator.jit().launch_together(std::move(launches));
 }
 
-std::size_t TermSet::block_count() const {
-  std::size_t count = 0;
-  for (const Term& term : terms_) count += term.count() * term.derivatives->pairs.size();
-  return count;
-}
-
-void TermSet::launch_gradients(Evaluator& evaluator) {
+void TermSet::launch_gradients(Evaluator& evaluator, const TileMasks& masks) {
   std::vector<Jit::Launch> launches;
   for (const Term& term : terms_) {
     if (term.piece != nullptr) continue;
     std::vector<Word> arguments(kKernelArguments);
     arguments[kGradient] = as_word(port_gradients_.data() + term.first_port);
     const GeneratedKernel& alone = term.derivatives->gradient_alone;
-    launches.push_back(evaluator.bind(alone.code != nullptr ? alone : term.derivatives->kernel, arguments));
+    launches.push_back(evaluator.bind(alone.code != nullptr ? alone : term.derivatives->kernel, arguments,
+                                      masks.of(term.domain())));
   }
   evaluator.jit().launch_together(std::move(launches));
 }
 
-void TermSet::gather_hessian(const NodeSpace& space, bool new_jacobian) {
-  if (std::exchange(new_blocks_, false) || new_jacobian) hessian_.gather(space);
+void TermSet::gather_hessian(const NodeSpace& space, bool new_jacobian, NodeChoice choice) {
+  if (!new_blocks_ && !new_jacobian) return;
+  hessian_.gather(space, choice);
+  new_blocks_ = !choice.has_all();
 }
 
-void TermSet::add_gradient(Vec3* gradient) const {
+void TermSet::add_gradient(Vec3* gradient, NodeChoice choice) const {
   const Key* nodes = ports_by_node_.keys();
   const int* offsets = ports_by_node_.offsets();
   const int* members = ports_by_node_.members();
   const Vec3* parts = port_gradients_.data();
   sum_segments<Vec3>(
-      port_gradients_.device(), ports_by_node_.count(), Offsets{offsets},
+      port_gradients_.device(), ports_by_node_.count(),
+      [=] YASPS_HD(int s) {
+        return choice.has(static_cast<int>(nodes[s])) ? Offsets{offsets}(s) : Segment{};
+      },
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Vec3 sum;
         for (int k = begin; k < end; k += stride) sum += parts[members[k]];

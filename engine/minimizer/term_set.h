@@ -22,7 +22,8 @@ class TermSet {
     Stamp steady_since = -1;  // of a steady Hessian that is in place
     bool steady_projected = false;
 
-    int count() const { return derivatives->kernel.domain->count(); }
+    const Domain& domain() const { return *derivatives->kernel.domain; }
+    int count() const { return domain().count(); }
   };
 
   struct Fault {
@@ -35,27 +36,27 @@ class TermSet {
   void add(const Term& term);
   void clear();
   // Makes room for what the kernels write. Does nothing, and returns false, if nothing has changed. If it
-  // has, `plan_sums` must follow before the results are used; the kernels may run meanwhile.
-  bool plan_blocks(const NodeSpace& space, bool renumbered);
+  // has, `plan_sums` must follow before the results are used; the kernels may run meanwhile. Ports that
+  // are not `kept` count as constants; `outdated` says that they, or the nodes, are other ones than before.
+  bool plan_blocks(const NodeSpace& space, bool outdated, NodeChoice kept = {});
   void plan_sums(const NodeSpace& space);
   bool has_curvature() const { return !terms_.empty() && terms_.back().piece != nullptr; }
 
   // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`.
-  void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project);
+  void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project,
+              const TileMasks& masks);
   // Instead of `launch`, for fixed primitives: their blocks stay as they are.
-  void launch_gradients(Evaluator& evaluator);
-  // That its kernels compute.
-  std::size_t block_count() const;
-  void add_gradient(Vec3* gradient) const;
+  void launch_gradients(Evaluator& evaluator, const TileMasks& masks);
+  void add_gradient(Vec3* gradient, NodeChoice choice = {}) const;
   // Does nothing if neither the blocks nor the Jacobian have changed.
-  void gather_hessian(const NodeSpace& space, bool new_jacobian);
+  void gather_hessian(const NodeSpace& space, bool new_jacobian, NodeChoice choice = {});
   BlockRows hessian() const { return hessian_.matrix(); }
 
   // The first instance whose last derivatives were not finite.
   std::optional<Fault> find_fault();
 
  private:
-  void write_pairs(const NodeSpace& space, int most_pairs);
+  void write_pairs(const NodeSpace& space, int most_pairs, NodeChoice kept);
 
   bool lasting_;
   std::vector<Term> terms_;

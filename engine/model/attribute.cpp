@@ -39,11 +39,6 @@ void Attribute::set(std::span<const double> values) {
   values_.device().copy(overwrite(), values.data(), values.size_bytes());
 }
 
-void Attribute::transfer(StateArchive& archive, const std::string& name) {
-  if (archive.restores()) overwrite();
-  archive.transfer(name, values_);
-}
-
 double* Attribute::overwrite() {
   if (!holds_values()) throw ModelError("'", path(), "' is computed, so it cannot be set");
   stamp_ = domain_->scene().tick();

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/device/state_archive.h"
+#include "engine/base/error.h"
+#include "engine/device/buffer.h"
 #include "engine/symbolic/matrix.h"
 
 namespace yasps {
@@ -63,7 +64,6 @@ class Attribute {
   // Device memory, to be written before the next evaluation.
   double* overwrite();
   Stamp stamp() const { return stamp_; }
-  void transfer(StateArchive& archive, const std::string& name);
 
  private:
   Domain* domain_;

@@ -1,14 +1,19 @@
 yasps_library(simulation
   SOURCES bodies/binding.cpp bodies/body_group.cpp bodies/body_model.cpp bodies/body_shape.cpp
           bodies/instance.cpp bodies/instance_mass.cpp bodies/script.cpp
+          constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp
+          constraints/handles.cpp constraints/joint_set.cpp constraints/link_set.cpp constraints/pins.cpp
+          constraints/ties.cpp
           contact/contact_energies.cpp contact/contact_model.cpp contact/contact_setup.cpp contact/obstacle_set.cpp
           contact/start_checks.cpp
-          energies/body_energies.cpp energies/element_kinds.cpp energies/element_names.cpp
-          energies/element_set.cpp energies/energy_check.cpp energies/user_primitives.cpp
-          links/attachment_points.cpp links/attachment_set.cpp links/joint_set.cpp links/link_set.cpp links/links.cpp
-          links/ties.cpp
-          stepping/constraints.cpp stepping/handles.cpp stepping/look_ahead.cpp stepping/newton.cpp stepping/static_damping.cpp stepping/stepper.cpp
-          stepping/time_integrator.cpp field_report.cpp
-          frame_report.cpp context/model_context.cpp context/parameter_set.cpp simulation.cpp
-  KERNELS contact/contact_kernels.cpp contact/stiffness_kernels.cpp stepping/step_kernels.cpp
+          context/live_formula.cpp context/model_context.cpp context/parameter_set.cpp
+          elements/element_kinds.cpp elements/element_names.cpp elements/element_set.cpp
+          energies/body_energies.cpp energies/energy_check.cpp energies/user_primitives.cpp
+          report/field_report.cpp report/frame_report.cpp
+          solver/diagnosis.cpp solver/newton.cpp solver/node_scales.cpp solver/part_traits.cpp
+          state/state.cpp time/stepper.cpp time/time_integrator.cpp simulation.cpp
+  KERNELS constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
+          contact/stiffness_kernels.cpp context/finite_values.cpp solver/convergence.cpp solver/direction.cpp
+          solver/island_set.cpp solver/line_search.cpp solver/look_ahead.cpp solver/step_bound.cpp
+          time/guess_kernels.cpp
   USES collision minimizer spec)

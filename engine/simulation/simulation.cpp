@@ -5,9 +5,9 @@
 #include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/energy_check.h"
 #include "engine/simulation/energies/user_primitives.h"
-#include "engine/simulation/field_report.h"
-#include "engine/simulation/frame_report.h"
-#include "engine/simulation/stepping/stepper.h"
+#include "engine/simulation/report/field_report.h"
+#include "engine/simulation/report/frame_report.h"
+#include "engine/simulation/time/stepper.h"
 
 namespace yasps {
 
@@ -21,20 +21,30 @@ class Simulation::Parts {
         energies(context, bodies),
         primitives(context, bodies),
         fields(context, bodies, energies, primitives),
-        stepper(context, bodies, primitives) {}
+        stepper(context, bodies, primitives) {
+    State& state = context.state();
+    state.add("frame", frame);
+    state.add("totals/newton iterations", totals.newton_iterations);
+    state.add("totals/linear iterations", totals.linear_iterations);
+    state.add("totals/unconverged steps", totals.unconverged_steps);
+    state.add("totals/retried steps", totals.retried_steps);
+    state.add("totals/simulate", totals.simulate);
+    state.add("totals/assemble", totals.assemble);
+    state.add("totals/solve", totals.solve);
+    state.add("totals/collide", totals.collide);
+    state.add("totals/line search", totals.line_search);
+  }
 
-  void transfer(StateArchive archive) {
-    archive.transfer("frame", frame);
-    archive.transfer("totals/newton iterations", totals.newton_iterations);
-    archive.transfer("totals/linear iterations", totals.linear_iterations);
-    archive.transfer("totals/unconverged steps", totals.unconverged_steps);
-    archive.transfer("totals/retried steps", totals.retried_steps);
-    archive.transfer("totals/simulate", totals.simulate);
-    archive.transfer("totals/assemble", totals.assemble);
-    archive.transfer("totals/solve", totals.solve);
-    archive.transfer("totals/collide", totals.collide);
-    archive.transfer("totals/line search", totals.line_search);
-    stepper.transfer(archive);
+  // Runs `steps`, which start from the snapshot. If that throws, the state is as it was before.
+  void undo_on_failure(const std::function<void()>& steps) {
+    context.state().copy_to(frame_start);
+    try {
+      steps();
+    } catch (...) {
+      context.state().restore(frame_start);
+      context.set_clock({spec.time.at_frame(frame), spec.time.dt});
+      throw;
+    }
   }
 
   SceneSpec spec;
@@ -45,7 +55,8 @@ class Simulation::Parts {
   FieldReport fields;
   Stepper stepper;
   int frame = 0;
-  bool is_monitored = false;
+  State::Snapshot frame_start;
+  State::Snapshot step_start;
   StepStatistics last_frame;
   StepStatistics totals;
 };
@@ -55,45 +66,33 @@ Simulation::Simulation(SceneSpec spec, Jit& jit, Warn warn)
 
 Simulation::~Simulation() = default;
 
-void Simulation::monitor(StepMonitor monitor) {
-  parts_->is_monitored = true;
-  parts_->stepper.monitor(std::move(monitor));
-}
+void Simulation::monitor(StepMonitor monitor) { parts_->stepper.monitor(std::move(monitor)); }
 
 void Simulation::advance() {
-  if (!parts_->is_monitored) return take_steps();
-  const SavedState start = save();
-  try {
-    take_steps();
-  } catch (...) {
-    restore(start);
-    throw;
-  }
-}
-
-void Simulation::take_steps() {
-  const TimeSpec& time = parts_->spec.time;
-  for (int substep = 1; substep <= time.substeps; ++substep) {
-    const double end = (static_cast<double>(parts_->frame) * time.substeps + substep) * time.dt;
-    const StepStatistics statistics = parts_->stepper.step({end, time.dt});
-    if (substep == 1) parts_->last_frame = {};
-    parts_->last_frame += statistics;
-    std::ranges::copy(statistics.trace, std::back_inserter(parts_->last_frame.trace));
-    parts_->totals += statistics;
-  }
-  ++parts_->frame;
+  Parts& parts = *parts_;
+  const TimeSpec& time = parts.spec.time;
+  StepStatistics frame;
+  parts.undo_on_failure([&] {
+    for (int substep = 1; substep <= time.substeps; ++substep) {
+      const double end = (static_cast<double>(parts.frame) * time.substeps + substep) * time.dt;
+      if (substep > 1) parts.context.state().copy_to(parts.step_start);
+      const StepStatistics step =
+          parts.stepper.step({end, time.dt}, substep > 1 ? parts.step_start : parts.frame_start);
+      frame += step;
+      std::ranges::copy(step.trace, std::back_inserter(frame.trace));
+    }
+  });
+  parts.totals += frame;
+  parts.last_frame = std::move(frame);
+  ++parts.frame;
 }
 
 int Simulation::frame_number() const { return parts_->frame; }
 
-SavedState Simulation::save() {
-  SavedState state;
-  parts_->transfer(StateArchive::saving(state));
-  return state;
-}
+SavedState Simulation::save() { return parts_->context.state().save(); }
 
 void Simulation::restore(const SavedState& state) {
-  parts_->transfer(StateArchive::restoring(state));
+  parts_->context.state().restore(state);
   parts_->context.set_clock({parts_->spec.time.at_frame(parts_->frame), parts_->spec.time.dt});
 }
 
@@ -114,14 +113,16 @@ bool Simulation::take_over(Simulation& earlier) {
 }
 
 void Simulation::set_handles(const std::vector<Handle>& handles) {
-  if (parts_->stepper.handles() == nullptr) throw ModelError("this scene takes no handles");
-  parts_->stepper.handles()->set(handles);
+  if (parts_->stepper.constraints().handles() == nullptr) throw ModelError("this scene takes no handles");
+  parts_->stepper.constraints().handles()->set(handles);
 }
 
 void Simulation::settle() {
   const TimeSpec& time = parts_->spec.time;
   if (!time.is_static()) throw ModelError("only a static scene can settle");
-  parts_->last_frame = parts_->stepper.step({time.at_frame(parts_->frame), time.dt});
+  parts_->undo_on_failure([&] {
+    parts_->last_frame = parts_->stepper.step({time.at_frame(parts_->frame), time.dt}, parts_->frame_start);
+  });
 }
 
 void Simulation::observe(NewtonObserver observer) { parts_->stepper.observe(std::move(observer)); }
@@ -130,7 +131,7 @@ std::vector<Vec3> Simulation::positions() const { return parts_->bodies.read_pos
 
 Markers Simulation::markers() {
   const std::vector<Vec3> x = positions();
-  Markers markers{{}, parts_->stepper.constraints().markers(x)};
+  Markers markers{{}, parts_->stepper.constraints().pins().markers(x)};
   ContactModel* contact = parts_->stepper.contact();
   for (const PointForce& force : contact == nullptr ? std::vector<PointForce>() : contact->forces()) {
     Vec3 point;
@@ -157,7 +158,7 @@ Frame Simulation::frame(bool with_fields) {
   frame.time = parts_->spec.time.at_frame(parts_->frame);
   frame.statistics = parts_->last_frame;
   report_state(parts_->context, parts_->bodies, parts_->stepper.contact(), frame);
-  parts_->stepper.report_constraints(frame);
+  parts_->stepper.constraints().report(frame);
   if (with_fields) frame.fields = parts_->fields.fields();
   return frame;
 }

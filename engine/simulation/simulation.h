@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "engine/device/jit.h"
-#include "engine/device/state_archive.h"
 #include "engine/simulation/energies/derivative_report.h"
 #include "engine/simulation/frame.h"
+#include "engine/simulation/state/saved_state.h"
 #include "engine/spec/scene_spec.h"
 
 namespace yasps {
@@ -22,10 +22,10 @@ class Simulation {
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
-  // A step that fails is retried in halves. Throws SolverError if that fails too.
-  void advance();
-  // `monitor` is called many times within each step. If it throws, `advance` passes that on, and the
+  // A step that fails is retried in halves. Throws SolverError if that fails too. After any exception the
   // simulation is back at its last frame.
+  void advance();
+  // `monitor` is called many times within each step. It may throw, to break the step off.
   void monitor(StepMonitor monitor);
   // The last frame reached.
   int frame_number() const;
@@ -40,7 +40,7 @@ class Simulation {
   void set_handles(const std::vector<Handle>& handles);
   // For a static scene: finds the equilibrium again, at the present time.
   void settle();
-  // For a scene that `traces`. The observer may call `positions`. If it throws, only `restore` may follow.
+  // For a scene that `traces`. The observer may call `positions`. It may throw too.
   void observe(NewtonObserver observer);
   std::vector<Vec3> positions() const;
   Markers markers();
@@ -64,8 +64,6 @@ class Simulation {
   std::vector<DerivativeReport> check_derivatives();
 
  private:
-  void take_steps();
-
   class Parts;
   std::unique_ptr<Parts> parts_;
 };

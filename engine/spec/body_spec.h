@@ -9,6 +9,7 @@
 
 #include "engine/geometry/tetrahedralize.h"
 #include "engine/spec/definitions.h"
+#include "engine/spec/keyframe.h"
 #include "engine/spec/view_spec.h"
 
 namespace yasps {
@@ -20,13 +21,6 @@ struct MeshSpec {
   bool is_plane = false;  // then the mesh is three points on it, counterclockwise about its normal
   bool is_solid = false;  // a generated closed surface, which is never a hollow container
   std::filesystem::path file = {};
-};
-
-struct Keyframe {
-  double time = 0;
-  Vec3 translation;
-  Vec3 axis{0, 1, 0};
-  double radians = 0;
 };
 
 // Where points go: a formula in X and t, or poses to interpolate. With neither they stay.

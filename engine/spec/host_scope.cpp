@@ -25,7 +25,37 @@ HostScope::HostScope(const SceneSpec& spec) : variables_(9) {
   for (const auto& [name, function] : spec.definitions.library_functions)
     library_.define_function(name, function);
   for (const auto& [name, function] : spec.definitions.functions) scene_.define_function(name, function);
+  for (const auto& [name, function] : spec.definitions.functions) live_.define_function(name, function);
   scene_.define_formulas(spec.parameters);
+  for (const auto& parameter : spec.parameters) {
+    live_.define_lazily(parameter.first, [this, &spec, &parameter] {
+      const Matrix value = scene_.value_of(parameter.first);
+      const auto is_mentioned = [&](const auto& other) { return parameter.second.mentions(other.first); };
+      if (!value.is_constant() || std::ranges::any_of(spec.parameters, is_mentioned))
+        return parameter.second.mentions(parameter.first) ? value : evaluate_live(parameter.second);
+      Matrix variables(value.shape());
+      for (int k = 0; k < value.size(); ++k) {
+        variables[k] = graph_.new_input();
+        entries_[variables[k].index()] = {parameter.first, k};
+      }
+      return variables;
+    });
+  }
+}
+
+const HostScope::Entry* HostScope::entry_of(Expr variable) const {
+  const auto found = variable.op() == Op::input ? entries_.find(variable.index()) : entries_.end();
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+Matrix HostScope::evaluate_live(const Formula& formula) const {
+  const Matrix folded = scene_.evaluate(formula);
+  try {
+    const Matrix live = live_.evaluate(formula);
+    return live.shape() == folded.shape() ? live : folded;
+  } catch (const InputError&) {
+    return folded;
+  }
 }
 
 std::vector<double> HostScope::values(Clock clock, Vec3 point, Vec3 center, double region) {

@@ -21,6 +21,16 @@ class HostScope {
 
   // What the library's own definitions see, and what the scene's see.
   const Scope& scope(bool built_in = false) const { return built_in ? library_ : scene_; }
+  // The same names, but a parameter that is given as numbers is a variable here, and not those numbers.
+  const Scope& live_scope(bool built_in = false) const { return built_in ? library_ : live_; }
+  // One entry of such a parameter.
+  struct Entry {
+    std::string parameter;
+    int index;
+  };
+  const Entry* entry_of(Expr variable) const;
+  // A formula in the live scope or, if it needs the numbers, as an index or a size does, in the other.
+  Matrix evaluate_live(const Formula& formula) const;
   Graph& graph() const { return graph_; }
 
   // In the order of `values`.
@@ -40,6 +50,8 @@ class HostScope {
   std::vector<Expr> variables_;
   Scope library_;
   Scope scene_{&library_};
+  Scope live_{&library_};
+  mutable std::map<int, Entry> entries_;  // by symbol
 };
 
 // Whether `formula` reads any of `inputs`.

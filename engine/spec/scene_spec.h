@@ -33,12 +33,16 @@ struct PairSpec {
 enum class ContactMethod { barrier, augmented_lagrangian };
 
 struct ContactSpec {
+  static constexpr int kFrictionIterations = 1;
+  // An equilibrium must hold with its own normal forces, not those of the frame before.
+  static constexpr int kStaticFrictionIterations = 50;
+
   bool enabled = true;
   double distance = 0.001;
   double friction = 0.3;
   double slip_velocity = 0.001;
-  int friction_iterations = 1;  // the most times that friction is lagged in a step
-  double stiffness = 0;         // 0 means automatic
+  std::optional<int> friction_iterations;  // see SceneSpec::friction_iterations
+  double stiffness = 0;                    // 0 means automatic
   std::string barrier = "log";
   ContactMethod method = ContactMethod::barrier;
   EnergyOptions options;
@@ -49,11 +53,17 @@ struct ContactSpec {
 };
 
 struct SolverSpec {
-  double newton_tolerance = 0.01;
-  int newton_iterations = 1000;
+  static constexpr int kNewtonIterations = 1000;
+  // With no inertia to stiffen them, a body's softest modes hide in a loosely solved residual.
+  static constexpr double kStaticLinearTolerance = 1e-6;
+
+  std::optional<double> newton_tolerance;  // m/s; with none, each island's own motion and size set it
+  std::optional<int> newton_iterations;    // if it is stated, a step that passes it is kept
   double hessian_reuse = 10;  // materials keep their Hessian for this many times the tolerated step
   bool accelerates = true;    // with longer steps and rougher solves, until the last iteration
-  LinearOptions linear;
+  std::optional<double> linear_tolerance;  // see SceneSpec::linear_options
+  int linear_iterations = LinearOptions().max_iterations;
+  Preconditioner preconditioner = LinearOptions().preconditioner;
   bool traces = false;  // records every Newton iteration
 };
 
@@ -126,6 +136,15 @@ struct SceneSpec {
   // Each value that decides the motion, by its path in the file. Equal scenes have equal ones.
   std::map<std::string, std::string> fingerprint;
 
+  // The most times that friction is lagged in a step.
+  int friction_iterations() const {
+    return contact.friction_iterations.value_or(time.is_static() ? ContactSpec::kStaticFrictionIterations
+                                                                 : ContactSpec::kFrictionIterations);
+  }
+  LinearOptions linear_options() const {
+    const double usual = time.is_static() ? SolverSpec::kStaticLinearTolerance : LinearOptions().tolerance;
+    return {solver.linear_tolerance.value_or(usual), solver.linear_iterations, solver.preconditioner};
+  }
   // Otherwise y is.
   bool z_is_up() const { return dimension == 3 && std::fabs(gravity.z) > std::fabs(gravity.y); }
 };

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/device/state_archive.h"
+#include "engine/simulation/state/saved_state.h"
 
 namespace yasps {
 

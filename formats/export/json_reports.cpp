@@ -77,7 +77,7 @@ std::string frame_json(const Frame& frame) {
     line["trace"].push_back({{"energy", record.energy},
                              {"gradient_norm", record.gradient_norm},
                              {"step", record.step},
-                             {"share", record.share},
+                             {"share", record.step_length},
                              {"linear_iterations", record.linear_iterations}});
   }
   line["bodies"] = std::move(bodies);

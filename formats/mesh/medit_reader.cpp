@@ -4,9 +4,7 @@
 namespace yasps {
 namespace {
 
-bool at_keyword(const MeshInput& input) {
-  return std::isalpha(static_cast<unsigned char>(input.peek_word()[0])) != 0;
-}
+bool at_keyword(const MeshInput& input) { return is_ascii_letter(input.peek_word()[0]); }
 
 void skip_section(MeshInput& input) {
   while (input.seek_word() && !at_keyword(input)) input.word();

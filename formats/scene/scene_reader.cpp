@@ -22,29 +22,32 @@ void read_time(const YamlNode* map, const Numbers& numbers, TimeSpec& time) {
   if (fields["integrator"] != nullptr) time.integrator = Integrator{fields.choice("integrator")};
 }
 
-SolverSpec read_solver(const YamlNode* map, const TimeSpec& time, const Numbers& numbers) {
+// Nothing if it is `auto`.
+std::optional<double> read_automatic(const YamlNode& node, const Numbers& numbers) {
+  return lower_case(node.scalar) == "auto" ? std::nullopt : std::optional(numbers.positive(node));
+}
+
+SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
   const Fields fields(map, "solver");
   const Fields newton(fields["newton"], "newton");
   const Fields linear(fields["linear"], "linear");
   SolverSpec solver;
-  // With no inertia to stiffen them, a body's softest modes hide in a loosely solved residual.
-  if (time.is_static()) solver.linear.tolerance = 1e-6;
-  if (const auto* node = newton["tolerance"]) solver.newton_tolerance = numbers.positive(*node);
+  if (const auto* node = newton["tolerance"]) solver.newton_tolerance = read_automatic(*node, numbers);
   if (const auto* node = newton["max_iterations"]) solver.newton_iterations = numbers.integer(*node, 1);
   if (const auto* node = newton["accelerate"]) solver.accelerates = read_flag(*node);
   if (const auto* node = newton["reuse"]) solver.hessian_reuse = numbers.non_negative(*node);
-  if (const auto* node = linear["tolerance"]) solver.linear.tolerance = numbers.positive(*node);
-  if (solver.linear.tolerance >= 1)
+  if (const auto* node = linear["tolerance"]) solver.linear_tolerance = read_automatic(*node, numbers);
+  if (solver.linear_tolerance >= 1)
     throw InputError(linear["tolerance"]->where(),
                      "this tolerance is a ratio of residuals, so it must be below 1");
-  if (const auto* node = linear["max_iterations"]) solver.linear.max_iterations = numbers.integer(*node, 2);
+  if (const auto* node = linear["max_iterations"]) solver.linear_iterations = numbers.integer(*node, 2);
   if (linear["preconditioner"] != nullptr)
-    solver.linear.preconditioner = static_cast<Preconditioner>(linear.choice("preconditioner"));
+    solver.preconditioner = static_cast<Preconditioner>(linear.choice("preconditioner"));
   return solver;
 }
 
 double read_stiffness(const YamlNode& node, const Numbers& numbers) {
-  return lower_case(node.scalar) == "auto" ? 0 : numbers.positive(node);
+  return read_automatic(node, numbers).value_or(0);
 }
 
 PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
@@ -63,8 +66,6 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
   const Definitions& definitions = spec.definitions;
   const Fields fields(map, "contact");
   ContactSpec contact;
-  // An equilibrium must hold with its own normal forces, not those of the frame before.
-  if (spec.time.is_static()) contact.friction_iterations = 50;
   if (map != nullptr) contact.options = read_options(*map);
   if (const auto* node = fields["enabled"]) contact.enabled = read_flag(*node);
   if (const auto* node = fields["distance"]) contact.distance = numbers.positive(*node);
@@ -138,7 +139,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   read_time(fields["time"], numbers, spec.time);
   if (const auto* node = fields["gravity"]) spec.gravity = Numbers(spec).vector(*node);
   for (const auto& [name, formula] : spec.parameters) numbers.host().scope().value_of(name, formula.where);
-  spec.solver = read_solver(fields["solver"], spec.time, numbers);
+  spec.solver = read_solver(fields["solver"], numbers);
   spec.contact = read_contact(fields["contact"], spec, numbers);
   MeshTable meshes(fields["meshes"], numbers, spec);
   for (const YamlNode::Entry& body : entries_of(fields["bodies"]))

@@ -19,8 +19,8 @@ Schema any_of(const std::vector<Schema>& schemas) {
 Schema one_of_words(const std::vector<std::string>& words) {
   std::string pattern;
   for (const unsigned char letter : joined(words, "|"))
-    pattern += std::isalpha(letter) != 0 ? text('[', letter, static_cast<char>(std::toupper(letter)), ']')
-                                         : text(letter);
+    pattern += is_ascii_letter(letter) ? text('[', letter, static_cast<char>(letter - 'a' + 'A'), ']')
+                                       : text(letter);
   return any_of({{{"enum", words}}, {{"type", "string"}, {"pattern", "^(" + pattern + ")$"}}});
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "engine/minimizer/partition.h"
 #include "tests/support/fixtures.h"
 
 namespace yasps {
@@ -79,18 +80,39 @@ class Trusses : public OnDevice {
     const Buffer<std::uint8_t> holds(*device, held);
     const Buffer<float> weights(*device, std::vector<float>(n, 1));
     Buffer<Vec3> x(*device, n);
+    parts.resize(n);
+    const int count = std::ranges::max(parts) + 1;
+    Partition partition(*device, std::vector(count, Role::free));
+    const Buffer<int> part_of(*device, parts);
+    const Buffer<LinearTask> tasks(*device, std::vector<LinearTask>(count, {options.tolerance}));
+    Buffer<LinearReport> reports(*device, count);
     LinearSolver solver(*device);
-    solver.set_pattern(first.rows(), std::vector<RowGroups>{{n - grouped_rows, 1}, {grouped_rows / 6, 6}},
-                       points);
-    const LinearReport report = solver.solve(
-        {{n, first.rows(), second.rows()}, b.data(), holds.data(), weights.data()}, options, x.data());
-    EXPECT_TRUE(report.converged);
+    const std::vector<RowGroups> groups{{n - grouped_rows, 1}, {grouped_rows / 6, 6}};
+    solver.set_pattern(first.rows(), {groups, points, parts});
+    solver.solve({{n, first.rows(), second.rows()},
+                  b.data(),
+                  partition.islands(),
+                  count,
+                  part_of.data(),
+                  tasks.data(),
+                  options,
+                  holds.data(),
+                  weights.data()},
+                 x.data(), reports.data(), [this] { ++pauses; });
+    iterations.clear();
+    for (const LinearReport& report : reports.download()) {
+      EXPECT_TRUE(report.converged);
+      iterations.push_back(report.iterations);
+    }
     EXPECT_TRUE(near(flat(x.download()), flat(expected), allowed_error));
-    return report.iterations;
+    return std::ranges::max(iterations);
   }
 
   std::vector<Vec3> points;
   std::vector<std::uint8_t> held;
+  std::vector<int> parts;  // each is an island
+  std::vector<int> iterations;
+  int pauses = 0;
   Blocks lasting;
   Blocks changing;
 };
@@ -115,6 +137,38 @@ TEST_P(LinearSolves, ALongBarIsSolved) {
   add_lattice({5, 5, 1000}, 30);
   for (int k = 0; k < 300; ++k) tie(changing, 80 * k, 80 * k + 50, 500);
   solve({1e-4}, 0.1);
+}
+
+// Large and small, stiff and soft, in single and in double precision, and some in one chunk.
+TEST_P(LinearSolves, EachIslandTakesTheIterationsThatItWouldAlone) {
+  const std::vector<std::pair<std::array<int, 3>, double>> lattices{{{12, 7, 7}, 1000}, {{4, 4, 4}, 0.1},
+                                                                    {{5, 4, 4}, 300},   {{5, 5, 900}, 30},
+                                                                    {{2, 2, 1}, 5},     {{14, 11, 10}, 3}};
+  std::vector<int> starts;
+  for (const auto& [sides, stiffness] : lattices) {
+    starts.push_back(count_of(points));
+    add_lattice(sides, stiffness);
+    parts.resize(points.size(), count_of(starts) - 1);
+  }
+  for (const double tolerance : {1e-4, 1e-10}) {
+    solve({tolerance}, 2000 * tolerance);
+    const std::vector<int> together = iterations;
+    EXPECT_LT(together[1], together[0] / 4);
+    // With every other island's rows held, its right side is zero.
+    for (int island = 0; island < count_of(lattices); ++island) {
+      for (std::size_t row = 0; row < points.size(); ++row) held[row] = parts[row] == island ? 0 : 1;
+      EXPECT_NEAR(solve({tolerance}, 2000 * tolerance), together[island], 1 + together[island] / 50)
+          << island;
+    }
+    held.clear();
+  }
+}
+
+// The solve is cut into pieces that a display's watchdog allows, and goes on from each.
+TEST_P(LinearSolves, ALongSolvePauses) {
+  add_lattice({5, 5, 1000}, 1e4);
+  solve({1e-12, 100'000, Preconditioner::block_jacobi}, 1e-5);
+  EXPECT_GT(pauses, 0);
 }
 
 // A solid of several chunks, a sheet, a rod, crumbs, a hub, and groups that must be split; held here and

@@ -35,7 +35,7 @@ std::string BodyGroup::key_of(const Part& part) {
   return key;
 }
 
-BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const Attribute& reach)
+BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const std::string& name)
     : context_(&context), definition_(members[0].part->definition), members_(std::move(members)) {
   make_primitives();
   const ParameterizationDefinition& definition = *definition_;
@@ -47,6 +47,9 @@ BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const A
     on_vertices_[dof.name] = &add_initial(*vertices_, dof.name, vertex_sites_, true);
   for (const auto& dof : definition.node_dofs)
     on_nodes_[dof.name] = &add_initial(*nodes_, dof.name, node_sites_, true);
+  for (const auto* named : {&on_instances_, &on_vertices_, &on_nodes_}) {
+    for (const auto& [own, attribute] : *named) context.state().add(name + "/" + own, *attribute);
+  }
 
   Matrix position = position_at(0, false);
   if (nodes_ != nullptr) {
@@ -62,7 +65,7 @@ BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const A
   std::vector<Expr> world = position.entries();
   world.resize(3, definition.has_dofs() ? Expr() : vertices_->attribute("rest position").value()[2]);
   points_.push_back({vertices_, position.size() == 3 ? context.spatial(position) : position,
-                     Matrix::vector(world), sway_of(position, reach)});
+                     Matrix::vector(world), sway_of(position)});
   if (members_[0].part->first_node_point >= 0) {
     const Matrix node_position = position_at(0, true);
     points_.push_back({nodes_, node_position, node_position, 0.0});  // they collide with nothing
@@ -136,11 +139,16 @@ Attribute& BodyGroup::add_initial(Primitive& primitive, const std::string& name,
 }
 
 const Attribute& BodyGroup::parameter(const std::string& name) {
-  Attribute*& attribute = parameters_[name];
+  const Attribute*& attribute = parameters_[name];
   if (attribute == nullptr) {
     const bool varies = members_[0].part->parameters->varies_in_space(name);
-    attribute = &add_parameter(*context_, varies ? *vertices_ : *instances_, name,
-                               varies ? vertex_sites_ : instance_sites_);
+    Primitive& primitive = varies ? *vertices_ : *instances_;
+    const SiteRuns& sites = varies ? vertex_sites_ : instance_sites_;
+    // Only `rebase` may read one that changes.
+    const bool changes = std::ranges::any_of(
+        members_, [&](const Member& member) { return member.part->parameters->varies_in_time(name); });
+    attribute = changes ? &add_parameter(*context_, primitive, name, sites)
+                        : &add_initial_parameter(*context_, primitive, name, sites);
   }
   return *attribute;
 }
@@ -202,14 +210,27 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
   return reshape(position, shape);
 }
 
-// Along q - s·step for s in [0, reach], let v be the derivative of the position by s / reach. The path is
-// within τ(1 - τ) times the width of v's range from its chord, and interval arithmetic bounds that width.
-Matrix BodyGroup::sway_of(const Matrix& position, const Attribute& reach) {
+void BodyGroup::find_turning() {
+  const int n = context_->dimension();
+  for (const Attribute* target : targets_) {
+    if (&target->domain() == carriers() && target->shape().rows == n) turning_.push_back(target);
+  }
+  const auto is_square = [n](const Attribute* target) { return target->shape().cols == n; };
+  std::ranges::stable_partition(turning_, is_square);
+  if (std::ranges::count_if(turning_, is_square) != 1) turning_.clear();
+}
+
+// Along q - τ step for τ in [0, 1], let v be the derivative of the position by τ. The path is within τ(1 - τ)
+// times the width of v's range from its chord, and interval arithmetic bounds that width. A position that is
+// affine in the DOFs follows their parabola, q - τ step + τ² bend, which is τ(1 - τ) bend from its chord.
+Matrix BodyGroup::sway_of(const Matrix& position) {
   Scene& scene = context_->scene();
   std::vector<Expr> dofs = inputs_of(position.entries());
   std::erase_if(
       dofs, [&](Expr input) { return scene.reference(input).attribute->kind() != Attribute::Kind::data; });
-  if (is_affine_in(position.entries(), dofs)) return 0.0;
+  is_curved_ = !is_affine_in(position.entries(), dofs);
+  if (!is_curved_) find_turning();
+  if (!is_curved_ && turning_.empty()) return 0.0;
   for (Attribute* target : targets_)
     steps_.emplace_back(target, &target->domain().add_constant(target->name() + " step", target->shape()));
   std::vector<Expr> direction;
@@ -219,13 +240,13 @@ Matrix BodyGroup::sway_of(const Matrix& position, const Attribute& reach) {
     Reference reference = scene.reference(dof);
     reference.attribute =
         std::ranges::find(steps_, reference.attribute, [](const auto& step) { return step.first; })->second;
-    direction.push_back(reach.value()[0] * scene.symbol(reference));
+    direction.push_back(scene.symbol(reference));
     middle.push_back(dof - direction.back() / 2);
     radii.push_back(abs(direction.back()) / 2);
   }
-  const std::vector<Expr> radius =
-      enclosure_radius(directional_derivative(position.entries(), dofs, direction), dofs, radii);
-  return 2 * norm(Matrix::vector(substitute(radius, dofs, middle)));
+  const std::vector<Expr> velocity = directional_derivative(position.entries(), dofs, direction);
+  if (!is_curved_) return norm(Matrix::vector(velocity));
+  return 2 * norm(Matrix::vector(substitute(enclosure_radius(velocity, dofs, radii), dofs, middle)));
 }
 
 void BodyGroup::add_rebase() {
@@ -239,25 +260,10 @@ void BodyGroup::add_rebase() {
     const Matrix value = evaluate(formula, [&](Scope& scope) {
       scope.define_lazily("center", [&] { return context_->spatial(centers()); });
       for (const auto& given : definition_->parameters)
-        scope.define_lazily(given.name, [&] { return parameter(given.name).value(); });
+        scope.define_lazily(given.name, [&] { return parameter(given.name).stored(); });
       for (const auto& [other, attribute] : on_instances_) scope.define(other, *attribute);
     });
-    Attribute* target = on_instances_.at(name);
-    const Attribute& next = located(formula.where, [&]() -> Attribute& {
-      return instances_->add_computed("next " + name, reshape(value, target->shape()));
-    });
-    context_->evaluator().prepare(next);
-    rebase_.emplace_back(target, &next);
-  }
-}
-
-void BodyGroup::rebase() {
-  std::vector<const double*> values;
-  for (const auto& [target, next] : rebase_) values.push_back(context_->evaluator().values(*next));
-  for (std::size_t k = 0; k < rebase_.size(); ++k) {
-    Attribute& target = *rebase_[k].first;
-    context_->device().copy(target.overwrite(), values[k],
-                            sizeof(double) * members_.size() * target.shape().size());
+    located(formula.where, [&] { context_->add_update(*on_instances_.at(name), value); });
   }
 }
 
@@ -289,12 +295,6 @@ std::vector<std::uint8_t> BodyGroup::fixed_rows(const Attribute& target) const {
       *row++ |= std::ranges::binary_search(instance->shape->unused, point) ? 1 : 0;
   }
   return fixed;
-}
-
-void BodyGroup::transfer(StateArchive archive) {
-  for (const auto* named : {&on_instances_, &on_vertices_, &on_nodes_}) {
-    for (const auto& [name, attribute] : *named) attribute->transfer(archive, name);
-  }
 }
 
 const Attribute* BodyGroup::rest_positions(const Attribute& target) const {

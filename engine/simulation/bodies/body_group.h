@@ -18,15 +18,15 @@ class BodyGroup {
   // Parts with equal keys can share a group.
   static std::string key_of(const Part& part);
 
-  // `reach` is the share of the Newton step that `sway` is for.
-  BodyGroup(ModelContext& context, std::vector<Member> members, const Attribute& reach);
+  // `name` is for its entries of the state.
+  BodyGroup(ModelContext& context, std::vector<Member> members, const std::string& name);
 
   // A primitive of points for the UNION.
   struct Points {
     Primitive* primitive;
     Matrix position;  // with as many entries as the scene has dimensions
     Matrix world;     // with three
-    Matrix sway;      // see Motion; zero if the position is linear in the DOFs
+    Matrix sway;      // see Motion; zero if its paths are straight
   };
   const std::vector<Points>& points() const { return points_; }
   // Tells the instances their slots, given the index in the UNION of the first point.
@@ -34,8 +34,14 @@ class BodyGroup {
 
   const std::vector<Member>& members() const { return members_; }
   const std::vector<Attribute*>& targets() const { return targets_; }
-  // Each target whose path is curved, with the constant that must hold its Newton step.
-  const std::vector<std::pair<Attribute*, Attribute*>>& steps() const { return steps_; }
+  // Whether its position is not affine in its DOFs.
+  bool is_curved() const { return is_curved_; }
+  // If it is affine in them, and one is a square matrix, that one and then the others that turn with it; see
+  // Minimizer::follow_turns.
+  const std::vector<const Attribute*>& turning() const { return turning_; }
+  // Each target that `sway` depends on, with the constant that must hold its step if the group is curved, and
+  // otherwise its bend.
+  const std::vector<std::pair<const Attribute*, Attribute*>>& steps() const { return steps_; }
   // For each instance of a target, the index of its member.
   std::vector<int> owners(const Attribute& target) const;
 
@@ -53,16 +59,14 @@ class BodyGroup {
   Attribute* direct_target() const { return direct_target_; }
   int first_slot() const { return first_slot_; }
 
-  void rebase();
-  void transfer(StateArchive archive);
-
  private:
   Attribute& add_initial(Primitive& primitive, const std::string& name, const SiteRuns& runs, bool is_dof);
   const Attribute& parameter(const std::string& name);
   const Attribute& centers();
   Matrix evaluate(const Formula& formula, const std::function<void(Scope&)>& define_names) const;
   Matrix position_at(int slot, bool of_nodes);
-  Matrix sway_of(const Matrix& position, const Attribute& reach);
+  void find_turning();
+  Matrix sway_of(const Matrix& position);
   void make_primitives();
   void add_rebase();
 
@@ -82,13 +86,14 @@ class BodyGroup {
   std::map<std::string, Attribute*> on_instances_;
   std::map<std::string, Attribute*> on_vertices_;
   std::map<std::string, Attribute*> on_nodes_;
-  std::map<std::string, Attribute*> parameters_;
+  std::map<std::string, const Attribute*> parameters_;
   std::vector<Attribute*> targets_;
-  std::vector<std::pair<Attribute*, Attribute*>> steps_;
+  bool is_curved_ = false;
+  std::vector<const Attribute*> turning_;
+  std::vector<std::pair<const Attribute*, Attribute*>> steps_;
   std::vector<Points> points_;
   Attribute* direct_target_ = nullptr;
   int first_slot_ = 0;
-  std::vector<std::pair<Attribute*, const Attribute*>> rebase_;
 };
 
 }  // namespace yasps

@@ -4,10 +4,7 @@
 
 namespace yasps {
 
-BodyModel::BodyModel(ModelContext& context)
-    : context_(&context),
-      instances_(make_instances(context)),
-      reach_(&context.scene().add_constant("reach", kScalar)) {
+BodyModel::BodyModel(ModelContext& context) : context_(&context), instances_(make_instances(context)) {
   std::map<std::string, int> group_of;
   std::vector<std::vector<BodyGroup::Member>> members;
   for (Instance& instance : instances_) {
@@ -23,7 +20,7 @@ BodyModel::BodyModel(ModelContext& context)
   std::vector<Matrix> sways;
   int count = 0;
   for (auto& list : members) {
-    BodyGroup& group = groups_.emplace_back(context, std::move(list), *reach_);
+    BodyGroup& group = groups_.emplace_back(context, std::move(list), text("bodies/group ", groups_.size()));
     group.assign_slots(count);
     for (const BodyGroup::Points& points : group.points()) {
       primitives.push_back(points.primitive);
@@ -55,6 +52,13 @@ BodyModel::BodyModel(ModelContext& context)
   rest_ = &points_->add_constant("X", kVector3, flat(rest_points_));
   previous_ = &points_->add_constant("previous", kVector3);
   velocity_ = &points_->add_constant("velocity", kVector3);
+
+  std::vector<int> slots;
+  for (const Instance& instance : instances_) std::ranges::copy(instance.slots, std::back_inserter(slots));
+  context.state().require_same("bodies/slots", std::as_bytes(std::span(slots)),
+                               "its vertices are in another order");
+  context.state().add("bodies/previous", *previous_);
+  context.state().add("bodies/velocity", *velocity_);
 }
 
 std::span<const Instance> BodyModel::instances_of(const BodySpec& body) const {
@@ -85,28 +89,33 @@ std::string BodyModel::describe_point(int slot) const {
               "'");
 }
 
-const double* BodyModel::sway(const Minimizer& minimizer, double share) {
+std::map<const Attribute*, std::vector<int>> BodyModel::owners() const {
+  std::map<const Attribute*, std::vector<int>> owners;
+  for (const BodyGroup& group : groups_) {
+    for (const Attribute* target : group.targets()) {
+      for (int& owner : owners[target] = group.owners(*target))
+        owner = index_of(*group.members()[owner].instance);
+    }
+  }
+  return owners;
+}
+
+void BodyModel::follow_turns(Minimizer& minimizer) const {
+  for (const BodyGroup& group : groups_) {
+    const std::vector<const Attribute*>& turning = group.turning();
+    if (!turning.empty()) minimizer.follow_turns(*turning[0], {turning.begin() + 1, turning.end()});
+  }
+}
+
+const double* BodyModel::sway(const Minimizer& minimizer, StepLengths lengths) {
   if (sway_ == nullptr) return nullptr;
   for (const BodyGroup& group : groups_) {
-    for (const auto& [target, step] : group.steps()) minimizer.copy_step(*target, step->overwrite());
+    for (const auto& [target, step] : group.steps()) {
+      group.is_curved() ? minimizer.copy_step(*target, lengths, step->overwrite())
+                        : minimizer.copy_bend(*target, lengths, step->overwrite());
+    }
   }
-  reach_->set(share);
   return context_->evaluator().values(*sway_);
-}
-
-void BodyModel::transfer(StateArchive archive) {
-  std::vector<int> slots;
-  for (const Instance& instance : instances_) std::ranges::copy(instance.slots, std::back_inserter(slots));
-  std::vector<int> saved_slots = slots;
-  archive.transfer("slots", saved_slots);
-  if (saved_slots != slots) throw ModelError("its vertices are in another order");
-  for (int g = 0; g < count_of(groups_); ++g) groups_[g].transfer(archive.within(text("group ", g)));
-  previous_->transfer(archive, "previous");
-  velocity_->transfer(archive, "velocity");
-}
-
-void BodyModel::rebase() {
-  for (BodyGroup& group : groups_) group.rebase();
 }
 
 }  // namespace yasps

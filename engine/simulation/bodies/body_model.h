@@ -25,6 +25,7 @@ class BodyModel {
   PrimitiveUnion& points() const { return *points_; }
   // What energies read. It has two entries in a planar scene; all other values of points have three.
   const Attribute& position() const { return *position_; }
+  const Attribute& world() const { return *world_; }
   const Attribute& rest() const { return *rest_; }
   const std::vector<Vec3>& rest_points() const { return rest_points_; }
   // At the start of the step.
@@ -43,19 +44,19 @@ class BodyModel {
   const std::vector<int>& instance_of() const { return instance_of_; }
   std::string describe_point(int slot) const;
 
-  bool has_curved_paths() const { return sway_ != nullptr; }
+  // Of each target's instances: the index of the instance of a body that they belong to.
+  std::map<const Attribute*, std::vector<int>> owners() const;
+
+  // Has the minimizer's steps follow the rotations of bodies that are affine in a matrix.
+  void follow_turns(Minimizer& minimizer) const;
   // For each point, how far it may stray from a straight line (see Motion) as the targets go from their
-  // present values along this share of the minimizer's step.
-  const double* sway(const Minimizer& minimizer, double share);
-  // After each step; positions stay as they are.
-  void rebase();
-  void transfer(StateArchive archive);
+  // present values along these lengths of the minimizer's step. Null if all paths are straight.
+  const double* sway(const Minimizer& minimizer, StepLengths lengths);
 
  private:
   ModelContext* context_;
   std::vector<Instance> instances_;
   std::deque<BodyGroup> groups_;
-  Attribute* reach_;
   PrimitiveUnion* points_ = nullptr;
   const Attribute* position_ = nullptr;
   const Attribute* world_ = nullptr;

@@ -4,7 +4,8 @@
 
 namespace yasps {
 
-// Where a `motion` puts some points of an instance. Keyframes turn them about the placed mesh's origin.
+// Where a `motion` puts some points of an instance, worked out on the host: for the start, and for messages.
+// Keyframes turn them about the placed mesh's origin.
 class Script {
  public:
   Script(const HostScope& host, const MotionSpec& motion, const Instance& instance, std::vector<Vec3> points);

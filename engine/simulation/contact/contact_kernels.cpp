@@ -76,39 +76,56 @@ void write_obstacle_rows(const Buffer<Contact>& obstacles, ObstacleScales scales
   });
 }
 
-int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
-                 Buffer<int>& ranks) {
-  const Contact* contact = contacts.data();
-  int* rank = ranks.resize(contacts.size() + 1);
-  for_each(contacts.device(), contacts.count(), [=] YASPS_HD(int i) {
-    rank[i] =
-        table.settings(contact[i].bodies[0], contact[i].bodies[1]).friction * normal_forces[i] > 0 ? 1 : 0;
+int rank_rubbing(const FrictionSources& sources, Buffer<int>& ranks) {
+  const int earlier = sources.earlier.count;
+  int* rank = ranks.resize(earlier + sources.count + 1);
+  for_each(ranks.device(), earlier + sources.count, [=] YASPS_HD(int i) {
+    if (i < earlier) {
+      rank[i] = sources.is_chosen(sources.earlier.bodies[i].first, sources.earlier.bodies[i].second) ? 0 : 1;
+      return;
+    }
+    const int a = sources.contacts[i - earlier].bodies[0];
+    const int b = sources.contacts[i - earlier].bodies[1];
+    const double bound = sources.table.settings(a, b).friction * sources.normal_forces[i - earlier];
+    rank[i] = sources.is_chosen(a, b) && bound > 0 ? 1 : 0;
   });
   return counts_to_offsets(ranks);
 }
 
-void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
-                         const int* ranks, int* corners, FrictionTerms* terms, BodyPair* bodies) {
-  const Contact* all = contacts.data();
-  for_each(contacts.device(), contacts.count(), [=] YASPS_HD(int i) {
+void write_friction_rows(Device& device, const FrictionSources& sources, const int* ranks, FrictionRows rows,
+                         std::uint8_t* rubs) {
+  const FrictionRows earlier = sources.earlier;
+  for_each(device, earlier.count + sources.count, [=] YASPS_HD(int i) {
     const int row = ranks[i];
     if (ranks[i + 1] == row) return;
-    const Contact& contact = all[i];
-    terms[row] = {};
-    for (int k = 0; k < 4; ++k) {
-      corners[4 * row + k] = contact.vertices[k];
-      terms[row].weights[k] = contact.weights[k];
+    if (i < earlier.count) {
+      for (int k = 0; k < 4; ++k) rows.corners[4 * row + k] = earlier.corners[4 * i + k];
+      rows.terms[row] = earlier.terms[i];
+      rows.bodies[row] = earlier.bodies[i];
+    } else {
+      const Contact& contact = sources.contacts[i - earlier.count];
+      FrictionTerms terms{};
+      for (int k = 0; k < 4; ++k) {
+        rows.corners[4 * row + k] = contact.vertices[k];
+        terms.weights[k] = contact.weights[k];
+      }
+      terms.tangents[0] = perpendicular(contact.normal);
+      terms.tangents[1] = cross(contact.normal, terms.tangents[0]);
+      terms.bound = sources.table.settings(contact.bodies[0], contact.bodies[1]).friction *
+                    sources.normal_forces[i - earlier.count];
+      rows.terms[row] = terms;
+      rows.bodies[row] = {contact.bodies[0], contact.bodies[1]};
     }
-    terms[row].tangents[0] = perpendicular(contact.normal);
-    terms[row].tangents[1] = cross(contact.normal, terms[row].tangents[0]);
-    terms[row].bound = table.settings(contact.bodies[0], contact.bodies[1]).friction * normal_forces[i];
-    bodies[row] = {contact.bodies[0], contact.bodies[1]};
+    set_flag(rubs + rows.bodies[row].first);
+    set_flag(rubs + rows.bodies[row].second);
   });
 }
 
-void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep,
-                     FrictionTerms* terms) {
-  for_each(device, count, [=] YASPS_HD(int i) {
+void brake_reversals(const Buffer<BodyPair>& rubbing, PairTable::View table, const int* corners,
+                     NewtonPath path, double creep, FrictionTerms* terms) {
+  const BodyPair* bodies = rubbing.data();
+  for_each(rubbing.device(), rubbing.count(), [=] YASPS_HD(int i) {
+    if (!table.is_awake(bodies[i].first) && !table.is_awake(bodies[i].second)) return;
     FrictionTerms& row = terms[i];
     const auto slip_at = [&](const Vec3* x) {
       Vec3 move;
@@ -164,17 +181,6 @@ void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, con
         return sum;
       },
       [=] YASPS_HD(int s, const BodyLoad& sum) { load[bodies[s]] = sum; });
-}
-
-bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double share, const double* slack) {
-  const BodyLoad* first = a.data();
-  const BodyLoad* second = b.data();
-  return 0 == reduce(a.device(), a.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-           return norm(first[i].force - second[i].force) >
-                          share * greater(first[i].magnitude, second[i].magnitude) + slack[i]
-                      ? 1
-                      : 0;
-         });
 }
 
 double least_distance(const Buffer<Contact>& contacts) {

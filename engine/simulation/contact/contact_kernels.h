@@ -84,11 +84,33 @@ struct ObstacleScales {
 void write_obstacle_rows(const Buffer<Contact>& obstacles, ObstacleScales scales, const Vec3* trial,
                          ObstacleRows earlier, ObstacleRows rows);
 
-// Numbers the contacts that have friction, and returns how many do.
-int rank_rubbing(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
-                 Buffer<int>& ranks);
-void write_friction_rows(const Buffer<Contact>& contacts, PairTable::View table, const double* normal_forces,
-                         const int* ranks, int* corners, FrictionTerms* terms, BodyPair* bodies);
+struct FrictionRows {
+  int count;
+  int* corners;
+  FrictionTerms* terms;
+  BodyPair* bodies;
+};
+
+// Friction's next rows: those of `earlier` that have no chosen body, and then the contacts that have one, and
+// friction.
+struct FrictionSources {
+  int count;
+  const Contact* contacts;
+  const double* normal_forces;
+  PairTable::View table;
+  const std::uint8_t* chosen;  // null means all
+  FrictionRows earlier;
+
+  YASPS_HD bool is_chosen(int a, int b) const {
+    return chosen == nullptr || chosen[a] != 0 || chosen[b] != 0;
+  }
+};
+
+// Numbers those rows, and returns how many there are.
+int rank_rubbing(const FrictionSources& sources, Buffer<int>& ranks);
+// Also sets the flags of their bodies in `rubs`.
+void write_friction_rows(Device& device, const FrictionSources& sources, const int* ranks, FrictionRows rows,
+                         std::uint8_t* rubs);
 
 // Positions at the start of the time step, before a Newton step, after all of it, and after the part taken.
 struct NewtonPath {
@@ -102,13 +124,11 @@ struct NewtonPath {
 // and the line search stalls. A contact that the last step would have reversed gets a spring along its slip,
 // at rest where it now is, as stiff as friction's secant; it fades as the contact stops heading for rest.
 // This is the primal-dual Newton method of Chan, Golub and Mulet (1999), and it moves no minimum.
-void brake_reversals(Device& device, int count, const int* corners, NewtonPath path, double creep,
-                     FrictionTerms* terms);
+void brake_reversals(const Buffer<BodyPair>& rubbing, PairTable::View table, const int* corners,
+                     NewtonPath path, double creep, FrictionTerms* terms);
 
 void sum_loads(const Buffer<Contact>& contacts, const double* normal_forces, const Buffer<BodyPair>& rubbing,
                const Vec3* friction_forces, KeyGroups& groups, Buffer<BodyLoad>& loads);
-// Whether no body's force differs by more than `share` of its load plus its slack.
-bool loads_agree(const Buffer<BodyLoad>& a, const Buffer<BodyLoad>& b, double share, const double* slack);
 
 // Infinite with no contacts.
 double least_distance(const Buffer<Contact>& contacts);

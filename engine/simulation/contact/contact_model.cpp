@@ -7,8 +7,6 @@
 namespace yasps {
 namespace {
 
-// Newton's error after a step is about the square of the change that the step made.
-constexpr double kSettledShare = 0.03;
 // The trees only slow down as things move; no result depends on them.
 constexpr int kStepsPerRebuild = 4;
 
@@ -33,25 +31,21 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
       gaps_(context.device()),
       ranks_(context.device()),
       rubbing_(context.device()),
+      rubs_(context.device()),
+      kept_pairs_(context.device()),
+      kept_corners_(context.device()),
+      kept_terms_(context.device()),
       friction_forces_(context.device()),
       forces_by_body_(context.device()),
-      slack_(context.device()),
-      loads_(context.device(), bodies.instances().size()),
-      earlier_loads_(context.device(), bodies.instances().size()) {
+      loads_(context.device(), bodies.instances().size()) {
   if (energies.obstacles) obstacles_.emplace(context, bodies, *energies.obstacles);
   const SceneSpec& spec = context.spec();
   std::vector<BodyStiffness> stiffness;
   for (const double initial : initial_stiffness(spec, bodies, setup))
     stiffness.push_back({initial, {initial}, {initial}});
   stiffness_.upload(stiffness);
-  // A change of force does not count if it would move the body by a small part of the Newton tolerance, and
-  // of the contact distance, in one step.
-  const double acceleration =
-      std::min(spec.solver.newton_tolerance, spec.contact.distance / spec.time.dt) / spec.time.dt;
-  std::vector<double> slack;
-  for (const Instance& instance : bodies.instances())
-    slack.push_back(instance.is_free() ? kSettledShare * instance.mass * acceleration : kInfinity);
-  slack_.upload(slack);
+  rubs_.zero(stiffness.size());
+  add_to_state();
   reset();
   measure_loads();
 }
@@ -63,16 +57,42 @@ void ContactModel::reset() {
   update();
 }
 
-void ContactModel::transfer(StateArchive archive) {
-  archive.transfer("steps", steps_);
-  archive.transfer("stiffness", stiffness_);
-  archive.transfer("loads", loads_);
-  broad_.transfer(archive.within("search"));
-  narrow_.transfer(archive);
-  if (!archive.restores()) return;
-  rubbing_.resize(0);
-  if (energies_->friction) energies_->friction->resize(0);
-  fill_stencils();
+void ContactModel::add_to_state() {
+  State& state = context_->state();
+  state.add("contact/steps", steps_);
+  state.add("contact/stiffness", stiffness_);
+  state.add("contact/loads", loads_);
+  state.add("contact/positions", narrow_.measured_at());
+  const BroadPhase::Memory search = broad_.memory();
+  state.add("contact/search/candidates", search.candidates, true);
+  state.add("contact/search/anchor within", search.anchor_within);
+  state.add("contact/search/anchor between", search.anchor_between);
+  state.add("contact/search/margin within", search.margins.within);
+  state.add("contact/search/margin between", search.margins.between);
+  state.after_restore([this] {
+    broad_.outdate_trees();
+    const Vec3* positions = narrow_.measured_at().data();
+    // A negative margin says that the candidates were not kept.
+    if (broad_.memory().margins.between < 0) {
+      broad_.forget();
+      broad_.sweep({positions, positions});
+    }
+    if (obstacles_) obstacles_->clear();
+    narrow_.find_contacts(positions);
+    rubbing_.resize(0);
+    if (energies_->friction) energies_->friction->resize(0);
+    fill_stencils();
+  });
+}
+
+void ContactModel::divide(const Partition& partition) {
+  const Islands islands = partition.islands();
+  broad_.divide(islands.awake, partition.is_trivial() ? nullptr : islands.root_of);
+}
+
+void ContactModel::refocus(bool some_asleep, bool woke) {
+  broad_.refocus(some_asleep, woke);
+  if (woke || narrow_.contacts().size() > 0) update();
 }
 
 void ContactModel::begin_step() {
@@ -90,20 +110,27 @@ void ContactModel::stiffen() {
   if (reopen_gaps(narrow_.contacts(), context_->spec().contact.distance, gaps_, stiffness_)) fill_stencils();
 }
 
-void ContactModel::lag_friction() {
+void ContactModel::lag_friction(const std::uint8_t* chosen) {
   if (!energies_->friction) return;
   const ContactRows& rows = *energies_->friction;
-  const double* forces = normal_forces();
-  const int count = rank_rubbing(narrow_.contacts(), table_.on_device(), forces, ranks_);
+  const std::size_t kept = chosen == nullptr ? 0 : rubbing_.size();
+  kept_pairs_.assign(rubbing_.data(), kept);
+  kept_corners_.assign(rows.corners->indices(), 4 * kept);
+  kept_terms_.assign(reinterpret_cast<const FrictionTerms*>(rows.terms->values()), kept);
+  const FrictionSources sources{
+      narrow_.contacts().count(),
+      narrow_.contacts().data(),
+      normal_forces(),
+      table_.on_device(),
+      chosen,
+      {kept_pairs_.count(), kept_corners_.data(), kept_terms_.data(), kept_pairs_.data()}};
+  const int count = rank_rubbing(sources, ranks_);
   rubbing_.resize(count);
+  rubs_.zero(rubs_.size());
   if (!rows.resize(count)) return;
-  write_friction_rows(narrow_.contacts(), table_.on_device(), forces, ranks_.data(),
-                      rows.corners->overwrite(), rows.overwrite<FrictionTerms>(), rubbing_.data());
-}
-
-NarrowPhase::Impact ContactModel::sweep(const Motion& motion) {
-  broad_.sweep(motion);
-  return impact(motion);
+  write_friction_rows(context_->device(), sources, ranks_.data(),
+                      {count, rows.corners->overwrite(), rows.overwrite<FrictionTerms>(), rubbing_.data()},
+                      rubs_.data());
 }
 
 BarrierRows ContactModel::make_room(const ContactRows& rows, int first, int count) const {
@@ -123,6 +150,7 @@ void ContactModel::fill_stencils() {
 void ContactModel::update() {
   if (obstacles_) obstacles_->clear();
   narrow_.find_contacts(bodies_->positions());
+  measured_ = -1;
   fill_stencils();
 }
 
@@ -136,7 +164,7 @@ void ContactModel::brake_friction(const Vec3* start, const Vec3* end) {
   const ContactRows& rows = *energies_->friction;
   const NewtonPath path{reinterpret_cast<const Vec3*>(bodies_->previous().values()), start, end,
                         bodies_->positions()};
-  brake_reversals(context_->device(), rubbing_.count(), rows.corners->indices(), path,
+  brake_reversals(rubbing_, broad_.shapes().table, rows.corners->indices(), path,
                   context_->clock().step * context_->spec().contact.slip_velocity,
                   rows.overwrite<FrictionTerms>());
 }
@@ -156,12 +184,6 @@ void ContactModel::measure_loads() {
                             rubbing_.size());
   sum_loads(narrow_.contacts(), normal_forces(), rubbing_, friction_forces_.data(), forces_by_body_, loads_);
   measured_ = context_->scene().now();
-}
-
-bool ContactModel::loads_settled() {
-  earlier_loads_.assign(loads_.data(), loads_.size());
-  measure_loads();
-  return loads_agree(earlier_loads_, loads_, kSettledShare, slack_.data());
 }
 
 std::vector<PointForce> ContactModel::forces() {

@@ -20,24 +20,27 @@ class ContactModel {
   // `energies` must have been made for the same bodies.
   ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies);
 
+  // From now on, only pairs with a body that is awake count. The partition must outlive it.
+  void divide(const Partition& partition);
+  // After bodies have fallen asleep or, with `woke`, have woken too. The contacts are then those of the rest.
+  void refocus(bool some_asleep, bool woke);
+
   // Finds the contacts from nothing: at the start, and after the bodies were put back.
   void reset();
-  void transfer(StateArchive archive);
   // The contacts must be those of the present positions.
   void begin_step();
-  // Takes the normal forces and tangents that friction uses from the present contacts.
-  void lag_friction();
-
-  // Whether there are contacts, but there were none with friction when it was last lagged.
-  bool lacks_friction() const { return rubbing_.size() == 0 && narrow_.contacts().size() > 0; }
+  // Takes the normal forces and tangents that friction uses from the present contacts: for the pairs with a
+  // body whose flag is set in `chosen` (device memory), or for all.
+  void lag_friction(const std::uint8_t* chosen = nullptr);
+  bool has_friction() const { return energies_->friction.has_value(); }
+  // For each body, in device memory: whether it has a contact with friction, as that was last lagged.
+  const std::uint8_t* rubs() const { return rubs_.data(); }
 
   // See reopen_gaps.
   void stiffen();
 
-  // Prepares for a motion, and returns the share of it that is safe.
-  NarrowPhase::Impact sweep(const Motion& motion);
-  // The same for a first part of the path that was swept.
-  NarrowPhase::Impact impact(const Motion& motion) const { return narrow_.earliest_impact(motion); }
+  // Finds the pairs that may meet in a motion; the narrow phase can then bound it, or any first part of it.
+  void sweep(const Motion& motion) { broad_.sweep(motion); }
   // After the bodies have moved along the path that was swept.
   void update();
   // Until the next `update`, replaces the barrier by an augmented Lagrangian of the pairs that obstruct this
@@ -50,8 +53,6 @@ class ContactModel {
   // measurement must come before the step ends.
   void measure_loads();
   const Buffer<BodyLoad>& loads() const { return loads_; }
-  // Measures again, and says whether any free body's force has changed much since.
-  bool loads_settled();
   // As last measured.
   std::vector<PointForce> forces();
 
@@ -70,6 +71,7 @@ class ContactModel {
                const CollisionMesh& mesh, const CollisionSetup& setup);
 
   BarrierRows make_room(const ContactRows& rows, int first, int count) const;
+  void add_to_state();
   void fill_stencils();
   const double* normal_forces();
 
@@ -83,11 +85,13 @@ class ContactModel {
   Buffer<double> gaps_;
   Buffer<int> ranks_;
   Buffer<BodyPair> rubbing_;
+  Buffer<std::uint8_t> rubs_;
+  Buffer<BodyPair> kept_pairs_;
+  Buffer<int> kept_corners_;
+  Buffer<FrictionTerms> kept_terms_;
   Buffer<Vec3> friction_forces_;
   KeyGroups forces_by_body_;
-  Buffer<double> slack_;
   Buffer<BodyLoad> loads_;
-  Buffer<BodyLoad> earlier_loads_;
   std::optional<ObstacleSet> obstacles_;
   long steps_ = 0;
   bool all_filled_ = false;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/simulation/context/finite_values.h"
+#include "engine/simulation/context/live_formula.h"
+
 namespace yasps {
 
 Expr keep_positive(Expr energy, const Matrix& positive) {
@@ -15,17 +18,22 @@ ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
       host_(spec),
       scene_(jit.device()),
       evaluator_(scene_, jit),
-      clock_{0, spec.time.dt} {
+      state_(jit.device()),
+      clock_{0, spec.time.dt},
+      time_(&scene_.add_constant("t", kScalar)),
+      step_(&scene_.add_constant("dt", kScalar, {&spec.time.dt, 1})) {
   std::ranges::for_each(spec.notes, warn_);
-  for (const std::string name : {"t", "dt", "gravity"}) {
-    library_.define_lazily(
-        name, [this, name] { return scene_constant(name, host_.scope(true).value_of(name), {}); });
-  }
+  timed_ = {time_, step_};
+  library_.define("t", *time_);
+  library_.define("dt", *step_);
+  const std::array gravity{spec.gravity.x, spec.gravity.y, spec.gravity.z};
+  library_.define("gravity", scene_.add_constant("gravity", {spec.dimension, 1},
+                                                 std::span(gravity).first(spec.dimension)));
   library_.define("dimension", spec.dimension);
   library_.define("inertial", spec.time.is_static() ? 0 : 1);
   for (const auto& parameter : spec.parameters) {
     user_.define_lazily(parameter.first, [this, &parameter] {
-      return scene_constant(parameter.first, host_.scope().value_of(parameter.first), parameter.second.where);
+      return define_parameter(parameter.first, parameter.second.where);
     });
   }
   for (const auto& [name, function] : spec.definitions.library_functions)
@@ -33,22 +41,42 @@ ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
   for (const auto& [name, function] : spec.definitions.functions) user_.define_function(name, function);
 }
 
-Matrix ModelContext::scene_constant(const std::string& name, const Matrix& formula,
-                                    const SourceLocation& where) {
-  if (reads_any(formula, std::span(host_.variables()).subspan(2))) {
+Matrix ModelContext::define_parameter(const std::string& name, const SourceLocation& where) {
+  const Matrix folded = host_.scope().value_of(name);
+  if (reads_any(folded, std::span(host_.variables()).subspan(2))) {
     throw ModelError("'", name,
                      "' differs from place to place; pass it to the energy as one of its parameters");
   }
-  Attribute& constant = scene_.add_constant(text(name, "#", names_made_++), formula.shape());
-  if (host_.varies_in_time(formula)) timed_.insert(&constant);
-  follow_clock(follows_clock(constant), [this, &constant, formula, name, where](Clock clock) {
-    const std::vector<double> values = host_.evaluate(formula, clock);
-    if (!std::ranges::all_of(values, [](double value) { return is_finite(value); })) {
-      throw InputError(where, "'", name, "' is not finite at t = ", clock.time);
-    }
-    constant.set(values);
-  });
-  return constant;
+  const auto check = [this, folded, name, where] {
+    if (!std::ranges::all_of(host_.evaluate(folded, clock_), [](double value) { return is_finite(value); }))
+      throw InputError(where, "'", name, "' is not finite at t = ", clock_.time);
+  };
+  check();
+  const Matrix live = host_.live_scope().value_of(name);
+  if (const HostScope::Entry* entry = host_.entry_of(live[0]); entry != nullptr && entry->parameter == name)
+    return given_parameter(name);
+  const Attribute& attribute =
+      add_live(*this, scene_, text(name, "#", names_made_++), std::array{uniform_run(host_, live)});
+  if (host_.varies_in_time(folded)) {
+    timed_.insert(&attribute);
+    checks_.emplace_back(check);
+  }
+  return attribute.stored();
+}
+
+const Attribute& ModelContext::given_parameter(const std::string& name) {
+  const Attribute*& attribute = given_parameters_[name];
+  if (attribute == nullptr) {
+    const Matrix value = host_.scope().value_of(name);
+    attribute = &scene_.add_constant("parameter " + name, value.shape(), host_.evaluate(value, clock_));
+  }
+  return *attribute;
+}
+
+Expr ModelContext::variable(Expr on_host) {
+  if (const HostScope::Entry* entry = host_.entry_of(on_host))
+    return given_parameter(entry->parameter).value()[entry->index];
+  return (on_host == host_.variables()[0] ? time_ : step_)->value()[0];
 }
 
 Matrix ModelContext::call(const std::string& function, const std::vector<Matrix>& arguments) const {
@@ -72,14 +100,33 @@ Mesh& ModelContext::new_mesh(const std::string& name) {
   return scene_.add_mesh(text(name, "#", names_made_++));
 }
 
-void ModelContext::follow_clock(bool repeats, const std::function<void(Clock)>& update) {
-  update(clock_);
-  if (repeats) updates_.push_back(update);
+void ModelContext::set_clock(Clock clock) {
+  // What reads only the step is not computed again while that stays.
+  if (clock.step != clock_.step) step_->set(clock.step);
+  time_->set(clock.time);
+  clock_ = clock;
+  for (const auto& check : checks_) check();
 }
 
-void ModelContext::set_clock(Clock clock) {
-  clock_ = clock;
-  for (const auto& update : updates_) update(clock);
+void ModelContext::require_finite(const Attribute& attribute, std::function<void(Clock)> explain) {
+  checks_.emplace_back([this, &attribute, explain = std::move(explain)] {
+    if (!are_all_finite(device(), evaluator_.values(attribute), static_cast<int>(attribute.size())))
+      explain(clock_);
+  });
+}
+
+void ModelContext::add_update(Attribute& target, const Matrix& next) {
+  updates_.push_back(&target.domain().add_computed("next " + target.name(), reshape(next, target.shape())));
+  updated_.push_back(&target);
+  evaluator_.prepare(*updates_.back());
+}
+
+void ModelContext::apply_updates() {
+  evaluator_.compute_together(updates_);
+  std::vector<const double*> values;
+  for (const Attribute* next : updates_) values.push_back(evaluator_.values(*next));
+  for (std::size_t k = 0; k < values.size(); ++k)
+    device().copy(updated_[k]->overwrite(), values[k], updated_[k]->size() * sizeof(double));
 }
 
 }  // namespace yasps

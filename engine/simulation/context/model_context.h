@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/compiler/evaluator.h"
+#include "engine/simulation/state/state.h"
 #include "engine/spec/host_scope.h"
 
 namespace yasps {
@@ -36,11 +37,14 @@ class ModelContext {
   const HostScope& host() const { return host_; }
   Scene& scene() { return scene_; }
   Evaluator& evaluator() { return evaluator_; }
+  State& state() { return state_; }
   Device& device() const { return scene_.device(); }
   void warn(const std::string& message) const { warn_(message); }
 
   // What formulas in kernels see. Parameters are constants of the scene, so changing one compiles nothing.
   const Scope& scope(bool built_in = false) const { return built_in ? library_ : user_; }
+  // What a variable of the host's live scope is in the scene's graph.
+  Expr variable(Expr on_host);
   // Calls one of the library's functions.
   Matrix call(const std::string& function, const std::vector<Matrix>& arguments) const;
 
@@ -50,27 +54,40 @@ class ModelContext {
   const std::vector<EnergyTerm>& energies() const { return energies_; }
 
   Clock clock() const { return clock_; }
-  // Calls `update` now, and at every `set_clock` if `repeats`.
-  void follow_clock(bool repeats, const std::function<void(Clock)>& update);
+  // Throws InputError if a value that follows the clock is then not allowed.
   void set_clock(Clock clock);
-  // Whether this is one of the scene's constants that change with time.
+  // At each `set_clock`, calls `explain` if any of the attribute's values is not finite. It should throw.
+  void require_finite(const Attribute& attribute, std::function<void(Clock)> explain);
+  // Whether this is one of the scene's values that change with time.
   bool follows_clock(const Attribute& attribute) const { return timed_.contains(&attribute); }
 
+  // After each step, `target` takes the values of `next`, which is of the same domain. All such formulas read
+  // the values from before.
+  void add_update(Attribute& target, const Matrix& next);
+  void apply_updates();
+
  private:
-  Matrix scene_constant(const std::string& name, const Matrix& formula, const SourceLocation& where);
+  Matrix define_parameter(const std::string& name, const SourceLocation& where);
+  const Attribute& given_parameter(const std::string& name);
 
   const SceneSpec* spec_;
   Warn warn_;
   HostScope host_;
   Scene scene_;
   Evaluator evaluator_;
+  State state_;
   Scope library_;
   Scope user_{&library_};
   int names_made_ = 0;
   std::vector<EnergyTerm> energies_;
   Clock clock_;
   std::set<const Attribute*> timed_;
-  std::vector<std::function<void(Clock)>> updates_;
+  Attribute* time_ = nullptr;
+  Attribute* step_ = nullptr;
+  std::map<std::string, const Attribute*> given_parameters_;
+  std::vector<std::function<void()>> checks_;
+  std::vector<Attribute*> updated_;
+  std::vector<const Attribute*> updates_;
 };
 
 }  // namespace yasps

@@ -13,7 +13,8 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition,
       instances_(instances),
       where_(std::move(where)),
       shapes_(&host.scope(definition.built_in)),
-      values_(&host.scope(definition.built_in)) {
+      values_(&host.scope(definition.built_in)),
+      live_values_(&host.live_scope(definition.built_in)) {
   std::vector<std::string> names;
   for (const ParameterDefinition& parameter : parameters_) names.push_back(parameter.name);
   for (Argument& argument : arguments) {
@@ -23,7 +24,8 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition,
     }
     arguments_[argument.name] = std::move(argument);
   }
-  for (Scope* scope : {&shapes_, &values_}) scope->define("node", host.scope(true).value_of("X"));
+  for (Scope* scope : {&shapes_, &values_, &live_values_})
+    scope->define("node", host.scope(true).value_of("X"));
   for (const ParameterDefinition& parameter : parameters_) {
     if (parameter.fallback && !parameter.shape) {
       shapes_.define_formula(parameter.name, *parameter.fallback);
@@ -36,6 +38,7 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition,
       throw InputError(where_, "'", definition_->name, "' needs `", parameter.name, "`",
                        parameter.doc.empty() ? "" : ": " + parameter.doc);
     });
+    live_values_.define_lazily(parameter.name, [this, &parameter] { return live_value(parameter); });
   }
 }
 
@@ -53,6 +56,42 @@ Matrix ParameterSet::given_value(const Argument& argument) {
   Matrix inputs = Matrix(wanted).map([&](Expr) { return host_->graph().new_input(); });
   lists_.push_back({&argument, inputs, value});
   return inputs;
+}
+
+Matrix ParameterSet::live_value(const ParameterDefinition& parameter) const {
+  Matrix folded = values_.value_of(parameter.name);
+  if (arguments_.contains(parameter.name)) {
+    const Argument& argument = arguments_.at(parameter.name);
+    if (std::ranges::count(lists_, &argument, &List::argument) > 0) return folded;
+    return reshape(host_->evaluate_live(argument.formula), folded.shape());
+  }
+  try {
+    return reshape(live_values_.evaluate(parameter.fallback.value()), folded.shape());
+  } catch (const std::runtime_error&) {  // it needs the numbers, as an index or a size does
+    return folded;
+  }
+}
+
+FormulaRun ParameterSet::run_of(const Matrix& formula, const Sites& sites) const {
+  return {formula, count_of(sites.points),
+          [this, &sites](const Matrix& formulas, std::vector<double>& values) {
+            evaluate(formulas, sites, {}, values);
+          }};
+}
+
+FormulaRun ParameterSet::live(const std::string& name, const Sites& sites) const {
+  return run_of(live_values_.value_of(name), sites);
+}
+
+FormulaRun ParameterSet::live_check(const std::string& name, const Sites& sites) const {
+  Expr holds = 1;
+  const Matrix value = live_values_.value_of(name);
+  for (const Expr entry : value.entries()) holds = both(holds, less(abs(entry), kInfinity));
+  for (const ParameterDefinition& parameter : parameters_) {
+    if (parameter.valid && values_.was_used(parameter.name))
+      holds = both(holds, values_.evaluate_as(*parameter.valid, kScalar)[0]);
+  }
+  return run_of(select(holds, 0, kInfinity), sites);
 }
 
 bool ParameterSet::varies_in_space(const std::string& name) const {
@@ -149,17 +188,37 @@ void ParameterSet::require_all_used() const {
   }
 }
 
-Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name,
-                         const SiteRuns& runs) {
-  Attribute& constant = domain.add_constant("parameter " + name, runs[0].first->shape(name));
-  const bool repeats =
-      std::ranges::any_of(runs, [&](const auto& run) { return run.first->varies_in_time(name); });
-  context.follow_clock(repeats, [&constant, &runs, name](Clock clock) {
-    std::vector<double> values;
-    for (const auto& [parameters, sites] : runs) parameters->append(name, sites, clock, values);
-    constant.set(values);
-  });
-  return constant;
+namespace {
+
+std::vector<double> values_at(const SiteRuns& runs, const std::string& name, Clock clock) {
+  std::vector<double> values;
+  for (const auto& [parameters, sites] : runs) parameters->append(name, sites, clock, values);
+  return values;
+}
+
+}  // namespace
+
+const Attribute& add_initial_parameter(ModelContext& context, Domain& domain, const std::string& name,
+                                       const SiteRuns& runs) {
+  return domain.add_constant("parameter " + name, runs[0].first->shape(name),
+                             values_at(runs, name, context.clock()));
+}
+
+const Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name,
+                               const SiteRuns& runs) {
+  values_at(runs, name, context.clock());  // for its checks
+  std::vector<FormulaRun> values;
+  for (const auto& [parameters, sites] : runs) {
+    values.push_back(parameters->live(name, sites));
+    values.back().formula = reshape(values.back().formula, parameters->shape(name));
+  }
+  if (std::ranges::any_of(runs, [&](const auto& run) { return run.first->varies_in_time(name); })) {
+    std::vector<FormulaRun> checks;
+    for (const auto& [parameters, sites] : runs) checks.push_back(parameters->live_check(name, sites));
+    context.require_finite(add_live(context, domain, "check of " + name, checks),
+                           [&runs, name](Clock clock) { values_at(runs, name, clock); });
+  }
+  return add_live(context, domain, "parameter " + name, values);
 }
 
 }  // namespace yasps

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "engine/simulation/context/model_context.h"
+#include "engine/simulation/context/live_formula.h"
 
 namespace yasps {
 
@@ -34,6 +34,12 @@ class ParameterSet {
   // Appends the value at each site. Throws InputError for one that is not finite or not valid.
   void append(const std::string& name, const Sites& sites, Clock clock, std::vector<double>& result) const;
 
+  // The same as a formula for the graph. The set and the sites must outlive the result.
+  FormulaRun live(const std::string& name, const Sites& sites) const;
+  // Likewise: zero wherever this parameter is finite and all that are in use are valid, and otherwise not
+  // finite.
+  FormulaRun live_check(const std::string& name, const Sites& sites) const;
+
   // Throws for an argument that was given but, because of another, has no effect.
   void require_all_used() const;
 
@@ -45,6 +51,8 @@ class ParameterSet {
   };
 
   Matrix given_value(const Argument& argument);
+  Matrix live_value(const ParameterDefinition& parameter) const;
+  FormulaRun run_of(const Matrix& formula, const Sites& sites) const;
   int row_of(const List& list, const Sites& sites, int site) const;
   void evaluate(const Matrix& formula, const Sites& sites, Clock clock, std::vector<double>& result) const;
   void validate(const ParameterDefinition& parameter, const Sites& sites, Clock clock) const;
@@ -58,14 +66,19 @@ class ParameterSet {
   SourceLocation where_;
   Scope shapes_;
   Scope values_;
+  Scope live_values_;
   std::vector<List> lists_;
 };
 
 // A parameter's sites over several instances, in the order of a primitive's instances.
 using SiteRuns = std::vector<std::pair<std::shared_ptr<const ParameterSet>, Sites>>;
 
-// Adds a constant that holds the parameter and follows it through time. `runs` must outlive the model.
-Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name,
-                         const SiteRuns& runs);
+// Adds the parameter as an attribute that follows time and the scene's parameters; read it with `stored`.
+// `runs` must outlive the model.
+const Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name,
+                               const SiteRuns& runs);
+// Adds a constant with its first values, for what must not change while a scene runs.
+const Attribute& add_initial_parameter(ModelContext& context, Domain& domain, const std::string& name,
+                                       const SiteRuns& runs);
 
 }  // namespace yasps

@@ -9,8 +9,8 @@ namespace yasps {
 struct NewtonRecord {
   double energy;
   double gradient_norm;
-  double step;   // its largest coordinate, in metres
-  double share;  // that was taken
+  double step;         // its largest coordinate, in metres
+  double step_length;  // the fraction of it that was taken
   int linear_iterations;
 };
 

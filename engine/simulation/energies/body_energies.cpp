@@ -91,7 +91,7 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
     Scope parameters(&names);
     for (const ParameterDefinition& parameter : definition.parameters) {
       parameters.define_lazily(parameter.name, [&] {
-        return add_parameter(context, elements.primitive(), parameter.name, runs).value();
+        return add_parameter(context, elements.primitive(), parameter.name, runs).stored();
       });
     }
     Scope scope(&parameters);

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "engine/simulation/energies/element_set.h"
+#include "engine/simulation/elements/element_set.h"
 
 namespace yasps {
 

@@ -4,7 +4,7 @@
 
 #include "engine/geometry/mass_properties.h"
 #include "engine/minimizer/derivative_check.h"
-#include "engine/simulation/energies/element_set.h"
+#include "engine/simulation/elements/element_set.h"
 
 namespace yasps {
 namespace {

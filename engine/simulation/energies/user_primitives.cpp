@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/geometry/near_pairs.h"
+#include "engine/symbolic/traversal.h"
 
 namespace yasps {
 namespace {
@@ -36,6 +36,10 @@ std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const st
   return rows;
 }
 
+bool has_constants(const Matrix& formula) {
+  return std::ranges::count(post_order(formula.entries()), Op::frozen, &Expr::op) > 0;
+}
+
 std::vector<double> numbers_of(const Matrix& value, const Argument& argument) {
   if (!value.is_constant())
     throw InputError(argument.formula.where, "the values of '", argument.name, "' must be numbers");
@@ -47,7 +51,10 @@ std::vector<double> numbers_of(const Matrix& value, const Argument& argument) {
 }  // namespace
 
 UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
-    : context_(&context), bodies_(&bodies), mesh_(&context.new_mesh("primitives")) {
+    : context_(&context),
+      bodies_(&bodies),
+      mesh_(&context.new_mesh("primitives")),
+      near_pairs_(context.device()) {
   for (const PrimitiveSpec& spec : context.spec().primitives) place_named({spec.name, spec.where});
   for (Link& link : links_) {
     if (!link.spec->within) continue;
@@ -65,6 +72,7 @@ UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
       scope.define_formulas(energy.let);
       Expr formula = scope.evaluate_as(energy.energy, kScalar)[0];
       if (energy.positive) formula = keep_positive(formula, scope.evaluate(*energy.positive));
+      reads_constants_ = reads_constants_ || has_constants(formula);
       const Attribute& value = place.primitive->add_computed("energy " + energy.name, formula);
       context.add_energy(
           {energy.name, energy.energy.where, &value, energy.options,
@@ -213,7 +221,10 @@ void UserPrimitives::define_values(const PrimitiveSpec& spec, Place& place) {
     std::vector<double> all;
     for (int copy = 0; copy < (argument.listed ? 1 : primitive.count()); ++copy)
       all.insert(all.end(), once.begin(), once.end());
-    if (is_dof) targets_.push_back(&primitive.add_data(argument.name, shape, all));
+    if (is_dof) {
+      targets_.push_back(&primitive.add_data(argument.name, shape, all));
+      context_->state().add(text("primitives/", targets_.size() - 1), *targets_.back());
+    }
     place.scope.define(argument.name,
                        is_dof ? *targets_.back() : primitive.add_constant(argument.name, shape, all));
   };
@@ -233,6 +244,7 @@ const Attribute& UserPrimitives::attribute_at(Link& link, const Formula& formula
   if (!link.by_name.contains(name)) {
     std::vector<Matrix> values;
     for (const Place* member : link.members) values.push_back(member->scope.evaluate(formula));
+    reads_constants_ = reads_constants_ || std::ranges::any_of(values, has_constants);
     const std::string label = text(name, "#", names_made_++);
     link.by_name[name] = values.size() == 1
                              ? &link.target->add_computed(label, values[0])
@@ -272,19 +284,28 @@ const Attribute& UserPrimitives::attribute_of(const NameAt& primitive, const For
   return place.primitive->add_computed(text("formula ", names_made_++), place.scope.evaluate(formula));
 }
 
+std::vector<int> UserPrimitives::watched_parts(int parts) const {
+  std::vector<int> watched;
+  if (!reads_constants_) return watched;
+  for (const ElementSet& elements : elements_) {
+    for (const Instance* instance : elements.instances()) watched.push_back(bodies_->index_of(*instance));
+  }
+  // A free part comes last, to join the others to.
+  std::ranges::stable_partition(watched, [&](int part) { return !bodies_->instances()[part].is_free(); });
+  for (int part = count_of(bodies_->instances()); part < parts; ++part) watched.push_back(part);
+  return watched;
+}
+
 void UserPrimitives::find_near_pairs() {
   for (Link& link : links_) {
     if (!link.spec->within) continue;
-    const std::vector<double> values = context_->evaluator().read(*link.position);
-    std::vector<Vec3> points(link.target->count());
-    for (int k = 0; k < count_of(values); ++k)
-      points[k / context_->dimension()][k % context_->dimension()] = values[k];
-    const std::vector<Edge> pairs = located(link.spec->where, [&] {
-      return near_pairs(points, *link.spec->within,
-                        link.members.size() == 2 ? link.members[0]->primitive->count() : 0);
+    const int count = located(link.spec->where, [&] {
+      return near_pairs_.find(
+          {context_->evaluator().values(*link.position), context_->dimension(), link.target->count()},
+          *link.spec->within, link.members.size() == 2 ? link.members[0]->primitive->count() : 0);
     });
-    link.from->resize(count_of(pairs));
-    link.fixed->set(flat(pairs));
+    link.from->resize(count);
+    near_pairs_.write(link.fixed->overwrite());
   }
 }
 

@@ -3,7 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "engine/simulation/energies/element_set.h"
+#include "engine/collision/near_pairs.h"
+#include "engine/simulation/elements/element_set.h"
 
 namespace yasps {
 
@@ -15,6 +16,10 @@ class UserPrimitives {
   const std::vector<Attribute*>& targets() const { return targets_; }
   // A formula in the names of one primitive.
   const Attribute& attribute_of(const NameAt& primitive, const Formula& formula);
+  // A formula under constant() has no port where it reads, so the minimizer cannot see that two parts belong
+  // together. If any primitive has one, gives all instances that primitives point at, and all parts from the
+  // last instance up to `parts`, which are the primitives' own DOFs.
+  std::vector<int> watched_parts(int parts) const;
   // Refills the primitives that hold pairs within a distance.
   void find_near_pairs();
 
@@ -56,6 +61,8 @@ class UserPrimitives {
   std::map<std::string, Place> places_;
   std::deque<Link> links_;
   std::vector<Attribute*> targets_;
+  bool reads_constants_ = false;
+  NearPairs near_pairs_;
   int names_made_ = 0;
 };
 

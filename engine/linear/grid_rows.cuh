@@ -1,0 +1,243 @@
+#pragma once
+
+// What a grid of thread blocks does to rows, whether it solves one island or many. A thread multiplies its
+// own row of the single-precision copy. All other blocks, as of contacts and affine bodies, are in rows of
+// very different widths, which teams of threads share.
+
+#include <cooperative_groups.h>
+
+#include "engine/device/parallel.h"
+#include "engine/linear/cg_iteration.h"
+#include "engine/linear/prepare_on_cuda.h"
+
+namespace yasps {
+
+constexpr int kWarps = kChunkRows / 32;
+constexpr int kLanesPerRow = 8;
+
+constexpr int kRowsPerBlock = kChunkRows / kLanesPerRow;
+// Wider rows, as of an affine body that many vertices touch, get a thread block each.
+constexpr int kLongRow = 128;
+
+template <class T>
+__device__ T sum_lanes(T value, int lanes) {
+#pragma unroll
+  for (int offset = lanes / 2; offset > 0; offset /= 2) value += __shfl_xor_sync(~0U, value, offset);
+  return value;
+}
+
+__device__ inline Vec3 sum_lanes(Vec3 v, int lanes) {
+  return {sum_lanes(v.x, lanes), sum_lanes(v.y, lanes), sum_lanes(v.z, lanes)};
+}
+
+// Valid in thread 0.
+template <class T>
+__device__ T sum_block(T value) {
+  return cuda::combine_block<kChunkRows>(value, Plus{});
+}
+
+// The matrix is read once in each iteration, and must not push the vectors out of the first-level cache.
+__device__ inline Float4 stream(const Float4& from) {
+  Float4 v;
+  asm("ld.global.nc.L1::no_allocate.v4.f32 {%0, %1, %2, %3}, [%4];"
+      : "=f"(v.values[0]), "=f"(v.values[1]), "=f"(v.values[2]), "=f"(v.values[3])
+      : "l"(&from));
+  return v;
+}
+
+// All that a team needs to start on a row, in one load.
+struct alignas(32) SharedRow {
+  int row;
+  int slot;
+  Segment changing;
+  Segment lasting;  // empty if the compact copy has it
+};
+
+YASPS_HD inline SharedRow share_row(const CgSystem& system, int row, bool compact) {
+  const int slot = system.slot_of[row];
+  const bool copied = compact && system.layouts[slot / kChunkRows].slots[slot % kChunkRows].width > 0;
+  return {row, slot, Offsets{system.matrix.changing.offsets}(row),
+          copied ? Segment{} : Offsets{system.matrix.lasting.offsets}(row)};
+}
+
+// The rows that teams share at first, ascending: first the short ones, and then the long.
+struct SharedRows {
+  const SharedRow* rows;
+  const int* short_end;
+  const int* long_end;
+};
+
+struct GridState {
+  CgSystem system;
+  CudaChunks chunks;
+  SharedRows shared;
+};
+
+class GridRows {
+ protected:
+  struct Counts {
+    int short_rows;
+    int long_rows;
+    unsigned sums;
+    int root;  // of an island that is solved alone
+  };
+
+  // The block must wait for it before going on.
+  __device__ explicit GridRows(const GridState& state) : state_(state), system_(state.system) {
+    if (threadIdx.x == 0)
+      counts() = {*state.shared.short_end, *state.shared.long_end - *state.shared.short_end, 0, 0};
+  }
+
+  // Registers are scarce, and one that is spilled is fetched from far away after each barrier.
+  __device__ static Counts& counts() {
+    __shared__ Counts memory;
+    return memory;
+  }
+
+  // Sets z for this thread's slot, if it is `mine`, and returns its share of the sums. The whole block calls
+  // it.
+  __device__ Sums precondition(int c, const ChunkLayout& layout, const Chunk& chunk, bool mine,
+                               bool guessing) {
+    const int s = threadIdx.x;
+    const Slot slot = layout.slots[s];
+    const double force_weight = mine ? system_.force_weight(slot.row) : 0;
+    if (layout.first_grouped >= 0) __syncthreads();
+    Sums sums;
+    Vec3 z;
+    if (mine) {
+      z = layout.first_grouped >= 0 ? chunk.relax_group(system_, layout, s) : chunk.relax(s);
+      sums.weighted = chunk.weights[s] * dot(chunk.r[s], z);
+    }
+    if (chunk.has_coarse) z += coarse_correction(layout, chunk, state_.chunks.coarse[c], slot.aggregate);
+    if (!mine) return {};
+    sums.plain = dot(chunk.r[s], z);
+    if (guessing) z = system_.guess_at(slot.row);
+    sums.force = guessing ? dot(chunk.r[s], z) : force_weight * squared_norm(chunk.r[s]);
+    system_.set_z(slot.row, z);
+    return sums;
+  }
+
+  __device__ Vec3 times_compact(int c, int width) const {
+    const int lane = threadIdx.x % 32;
+    const CompactSlice* slices =
+        state_.chunks.slices + state_.chunks.first_slices[c * kWarps + threadIdx.x / 32];
+    float x = 0;
+    float y = 0;
+    float z = 0;
+#pragma unroll 4
+    for (int k = 0; k < width; ++k) {
+      const int2 tail = __ldg(reinterpret_cast<const int2*>(&slices[k].tail[lane]));
+      const Float4 a = stream(slices[k].first[lane]);
+      const Float4 b = stream(slices[k].second[lane]);
+      const Float4 v = system_.compact_z[tail.y];
+      x += a[0] * v[0] + a[1] * v[1] + a[2] * v[2];
+      y += b[0] * v[0] + b[1] * v[1] + b[2] * v[2];
+      z += a[3] * v[0] + b[3] * v[1] + __int_as_float(tail.x) * v[2];
+    }
+    return {x, y, z};
+  }
+
+  // Multiplies, in the rows that are `wanted`, what was `listed` at the start or else all of the matrix. The
+  // last blocks take the first rows, as they may have no chunk. Returns this thread's share of x'Ax.
+  template <class Wanted>
+  __device__ double multiply_shared(const Vec3* x, bool listed, const Wanted& wanted) {
+    const SystemMatrix& matrix = system_.matrix;
+    double curvature = 0;
+    const auto product_of = [&](const SharedRow& shared, int lane, int lanes) {
+      const Vec3 own = x[shared.row];
+      const Vec3 product =
+          matrix.changing.times(shared.changing.begin + lane, shared.changing.end, lanes, x) +
+          matrix.lasting.times(shared.lasting.begin + lane, shared.lasting.end, lanes, x);
+      curvature += dot(own, product);
+      return product;
+    };
+    const auto store = [&](const SharedRow& shared, Vec3 product) {
+      state_.chunks.shared_products[shared.slot / kChunkRows].set(shared.slot % kChunkRows, product);
+    };
+    const int block = gridDim.x - 1 - blockIdx.x;
+    for (int entry = block; entry < counts().long_rows; entry += gridDim.x) {
+      SharedRow shared = state_.shared.rows[counts().short_rows + entry];
+      if (!wanted(shared.row, listed)) continue;
+      if (!listed) shared = share_row(system_, shared.row, false);
+      const Vec3 product = sum_block(product_of(shared, threadIdx.x, kChunkRows));
+      if (threadIdx.x == 0) store(shared, product);
+    }
+    const int count = listed ? counts().short_rows : matrix.size;
+    const int lane = threadIdx.x % kLanesPerRow;
+    const int turn = (block + gridDim.x - counts().long_rows % gridDim.x) % gridDim.x;
+    for (int first = turn * kRowsPerBlock; first < count; first += gridDim.x * kRowsPerBlock) {
+      const int entry = first + threadIdx.x / kLanesPerRow;
+      bool mine = entry < count && (listed || matrix.width(entry) <= kLongRow);
+      SharedRow shared{};
+      if (mine) shared = listed ? state_.shared.rows[entry] : share_row(system_, entry, false);
+      if (mine && !wanted(shared.row, listed)) {
+        mine = false;
+        shared = {};
+      }
+      const Vec3 product = sum_lanes(product_of(shared, lane, kLanesPerRow), kLanesPerRow);
+      if (mine && lane == 0) store(shared, product);
+    }
+    return curvature;
+  }
+
+  // This thread's row of P C P'r.
+  __device__ static Vec3 coarse_correction(const ChunkLayout& layout, const Chunk& chunk,
+                                           const CoarseMatrix& coarse, int aggregate) {
+    constexpr int kParts = kCoarseSize / 16;
+    __shared__ Float4 restricted[kCoarseSize / 4];
+    __shared__ float motions[kCoarseSize];
+    // Four threads share each row of C, and sixteen each sum over an aggregate along one axis.
+    const bool works = threadIdx.x < 4 * kCoarseSize;
+    Float4 entries[kParts];
+#pragma unroll
+    for (int k = 0; k < kParts; ++k) {
+      if (works)
+        entries[k] =
+            stream(reinterpret_cast<const Float4*>(coarse.entries[threadIdx.x / 4])[4 * k + threadIdx.x % 4]);
+    }
+    const int a = works ? threadIdx.x / 48 : 0;
+    const int begin = layout.aggregate_starts[a];
+    const int end = layout.aggregate_starts[a + 1];
+    __syncthreads();
+    if (works) {
+      const int axis = threadIdx.x / 16 % 3;
+      const double* r = axis == 0 ? chunk.r.x : (axis == 1 ? chunk.r.y : chunk.r.z);
+      float sums[kModes] = {};
+
+#pragma unroll 2
+      for (int s = begin + threadIdx.x % 16; s < end; s += 16) {
+        const Float4 modes = chunk.modes[s];
+        const auto value = static_cast<float>(r[s]);
+#pragma unroll
+        for (int k = 0; k < kModes; ++k) sums[k] += modes[k] * value;
+      }
+#pragma unroll
+      for (int k = 0; k < kModes; ++k) {
+        sums[k] = sum_lanes(sums[k], 16);
+        if (threadIdx.x % 16 == k)
+          reinterpret_cast<float*>(restricted)[a * kAggregateSize + 3 * k + axis] = sums[k];
+      }
+    }
+    __syncthreads();
+    if (works) {
+      float sum = 0;
+#pragma unroll
+      for (int k = 0; k < kParts; ++k) {
+        const Float4 v = restricted[4 * k + threadIdx.x % 4];
+        sum += entries[k][0] * v[0] + entries[k][1] * v[1] + entries[k][2] * v[2] + entries[k][3] * v[3];
+      }
+      sum = sum_lanes(sum, 4);
+      if (threadIdx.x % 4 == 0) motions[threadIdx.x / 4] = sum;
+    }
+    __syncthreads();
+    if (aggregate == kAggregates) return {};
+    const float* motion = motions + aggregate * kAggregateSize;
+    return {chunk.coarse_move(threadIdx.x, motion, 0), chunk.coarse_move(threadIdx.x, motion, 1),
+            chunk.coarse_move(threadIdx.x, motion, 2)};
+  }
+
+  const GridState& state_;
+  const CgSystem& system_;
+};
+
+}  // namespace yasps

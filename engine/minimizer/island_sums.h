@@ -1,0 +1,70 @@
+#pragma once
+
+// Reductions by part and by island. T has a zero as its default, and `+` combines two; it need not add. As
+// with parallel.h, a file that includes this is listed under KERNELS.
+
+#include "engine/device/islands.h"
+#include "engine/device/parallel.h"
+#include "engine/minimizer/part_runs.h"
+
+namespace yasps {
+
+template <class T, class Term>
+struct RunSums {
+  PartRuns::View runs;
+  const std::uint8_t* awake;
+  T* sums;
+  Term term;
+
+  YASPS_HD Segment operator()(int k) const {
+    return awake[runs.runs[k].part] != 0 ? runs.runs[k].entries : Segment{};
+  }
+  YASPS_HD T operator()(int k, int begin, int end, int stride) const {
+    const PartRuns::Run run = runs.runs[k];
+    T sum{};
+    for (int i = begin; i < end; i += stride) sum = sum + term(run, i);
+    return sum;
+  }
+  YASPS_HD void operator()(int k, const T& sum) const { sums[k] = sum; }
+};
+
+// Sums term(run, entry) over each run of the parts that are awake, and gives the others zero.
+template <class T, class Term>
+const T* sum_runs(PartRuns::View runs, const std::uint8_t* awake, Buffer<T>& sums, const Term& term) {
+  const RunSums<T, Term> loop{runs, awake, sums.resize(runs.count), term};
+  if (sums.device().is_cuda()) {
+    sum_segments<T>(sums.device(), runs.count, loop, loop, loop);
+  } else {
+    constexpr int kRunsInATask = 8;
+    sums.device().for_each_chunk(runs.count, kRunsInATask, [&](int /*task*/, int begin, int end) {
+      for (int k = begin; k < end; ++k) loop(k, loop(k, loop(k).begin, loop(k).end, 1));
+    });
+  }
+  return sums.data();
+}
+
+template <class T, class OfPart, class Store>
+struct IslandSums {
+  Islands islands;
+  OfPart of_part;
+  Store store;
+
+  YASPS_HD Segment operator()(int k) const { return islands.awake_members(k); }
+  YASPS_HD T operator()(int /*k*/, int begin, int end, int stride) const {
+    T sum{};
+    for (int m = begin; m < end; m += stride) sum = sum + of_part(islands.members[m]);
+    return sum;
+  }
+  YASPS_HD void operator()(int k, const T& sum) const {
+    if (islands.awake[islands.root(k)] != 0) store(islands.root(k), sum);
+  }
+};
+
+// For each island that is awake, sums of_part(part) over its parts, and then calls store(root, sum).
+template <class T, class OfPart, class Store>
+void sum_islands(Device& device, const Islands& islands, const OfPart& of_part, const Store& store) {
+  const IslandSums<T, OfPart, Store> loop{islands, of_part, store};
+  sum_segments<T>(device, islands.count, loop, loop, loop);
+}
+
+}  // namespace yasps

@@ -1,0 +1,117 @@
+#include "engine/simulation/constraints/attachment_set.h"
+
+#include <algorithm>
+
+#include "engine/symbolic/derivatives.h"
+#include "engine/symbolic/traversal.h"
+
+namespace yasps {
+
+AttachmentSet::AttachmentSet(ModelContext& context, const BodyModel& bodies, const LinkDefinition& definition,
+                             const std::vector<const AttachmentSpec*>& specs, std::string state_name)
+    : LinkSet(context, definition, std::move(state_name)), bodies_(&bodies) {
+  for (const AttachmentSpec* spec : specs) add_rows(*spec);
+  primitive_ = &context.new_mesh("attachments").add_primitive(definition.name, count_of(rows_));
+  std::vector<int> slots;
+  for (const Row& row : rows_) slots.push_back(row.vertex.slot);
+  const Matrix x =
+      gather(primitive_->add_connectivity("vertex", bodies.points(), 1, slots), bodies.position());
+  const Matrix any_x = primitive_->add_constant("any x", x.shape());  // a variable to differentiate by
+
+  Scope names(&context.scope(definition.built_in));
+  names.define("x", any_x);
+  names.define_lazily("nearest", [this] { return add_blend("nearest", &AttachedVertex::nearest).second; });
+  names.define_lazily("carried", [this] {
+    const auto [corners, sum] = add_blend("carried", &AttachedVertex::carried);
+    if (std::ranges::all_of(rows_, [](const Row& row) { return row.vertex.height == 0; })) return sum;
+    const Expr height = add_number("height", [this](int r) { return rows_[r].vertex.height; });
+    const Matrix normal = context_->call("area_vector", {corners});
+    return sum + normal.map([&](Expr e) { return select(height, height * e / norm(normal), 0); });
+  });
+  names.define("slack", add_number("slack", [&](int r) { return rows_[r].vertex.slack; }));
+  names.define("rest_distance", add_number("rest distance", [&](int r) { return rows_[r].vertex.distance; }));
+  names.define("clearance", add_number("clearance", [&](int r) { return rows_[r].clearance; }));
+  const Matrix values = Matrix::vector(evaluate(definition.hold, names).entries());
+  const auto at_x = [&](const Matrix& formula) {
+    return Matrix::vector(substitute(formula.entries(), any_x.entries(), x.entries()));
+  };
+  const Expr mass = add_number("mass", [&](int r) { return rows_[r].mass; });
+  const Expr size = add_number("size", [&](int r) { return rows_[r].size; });
+  const Tie hold = holding([&](int r) -> const LinkSpec& { return *rows_[r].spec; }, mass, size).first;
+  std::vector<TiedParts> parts;
+  for (const Row& row : rows_) parts.push_back(parts_of(row));
+  tie(at_x(values), std::vector(values.size(), hold), parts, "attachments");
+  const Expr energy = ties_->energy(values);
+  force_ = &primitive_->add_computed("force", at_x(-jacobian({&energy, 1}, any_x.entries())));
+  context.evaluator().prepare(*force_);
+}
+
+void AttachmentSet::add_rows(const AttachmentSpec& spec) {
+  const std::vector<AttachedVertex> vertices = find_attached_vertices(*context_, *bodies_, spec);
+  const ContactSpec& contact = context_->spec().contact;
+  const std::array sides{bodies_->named(spec.first), bodies_->named(spec.second)};
+  double mass = kInfinity;
+  double size = contact.distance;
+  for (const std::span<const Instance> side : sides) {
+    double total = 0;
+    for (const Instance& instance : side) total += instance.is_free() ? instance.mass : 0;
+    if (total == 0) continue;
+    mass = std::min(mass, total);
+    size = std::max(size, max_abs(bounds_of(side[0].points).size()));
+  }
+  if (mass == kInfinity)
+    throw InputError(spec.where, "neither side of attachment '", spec.name, "' is free to move");
+  const double clearance =
+      spec.collide && contact.enabled
+          ? contact.distance + (sides[0][0].body->thickness + sides[1][0].body->thickness) / 2
+          : 0;
+  std::vector<Vec3> points;
+  for (const AttachedVertex& vertex : vertices) {
+    rows_.push_back({&spec, vertex, mass / count_of(vertices), size, clearance});
+    points.push_back(vertex.rest);
+  }
+  add_sites(spec, std::move(points));
+}
+
+TiedParts AttachmentSet::parts_of(const Row& row) const {
+  const int own = bodies_->instance_of()[row.vertex.slot];
+  const int other = bodies_->instance_of()[row.vertex.nearest.slots[0]];
+  return bodies_->instances()[own].is_free() ? TiedParts{own, other} : TiedParts{other, own};
+}
+
+std::pair<Matrix, Matrix> AttachmentSet::add_blend(const std::string& name, Blend AttachedVertex::*member) {
+  std::vector<int> slots;
+  std::vector<double> weights;
+  for (const Row& row : rows_) {
+    std::ranges::copy((row.vertex.*member).slots, std::back_inserter(slots));
+    std::ranges::copy((row.vertex.*member).weights, std::back_inserter(weights));
+  }
+  const Matrix corners =
+      join(primitive_->add_connectivity(name, bodies_->points(), 4, slots), bodies_->position());
+  return {corners, transpose(corners) * primitive_->add_constant(name + " weights", {4, 1}, weights)};
+}
+
+std::string AttachmentSet::describe(int instance, int /*tie*/) const {
+  return text("attachment '", rows_[instance].spec->name, "' at ",
+              bodies_->describe_point(rows_[instance].vertex.slot));
+}
+
+void AttachmentSet::report(Frame& frame) const {
+  const std::vector<double> forces = context_->evaluator().read(*force_);
+  const std::vector<Ties::Reading> readings = ties_->read();
+  const int dimension = context_->dimension();
+  double& energy = frame.energies["attachments"];
+  for (int r = 0; r < count_of(rows_); ++r) {
+    PinState& state = frame.attachments[rows_[r].spec->name];
+    double squared_error = 0;
+    for (int k = 0; k < ties_->width(); ++k) {
+      const Ties::Reading& reading = readings[r * ties_->width() + k];
+      squared_error += reading.value * reading.value;
+      energy += reading.elastic_energy;
+    }
+    state.residual = std::max(state.residual, std::sqrt(squared_error));
+    for (int axis = 0; axis < dimension; ++axis) state.force[axis] += forces[r * dimension + axis];
+  }
+}
+
+}  // namespace yasps

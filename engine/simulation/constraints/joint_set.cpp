@@ -1,0 +1,311 @@
+#include "engine/simulation/constraints/joint_set.h"
+
+#include <algorithm>
+
+#include "engine/base/disjoint_sets.h"
+#include "engine/simulation/context/tuning.h"
+#include "engine/symbolic/derivatives.h"
+#include "engine/symbolic/traversal.h"
+
+namespace yasps {
+namespace {
+
+// An angle is told from its whole turns by being within half a turn of the last step's.
+constexpr double kLargestTurn = kPi / 2;
+
+const Instance* side_named(const NameAt& name, const BodyModel& bodies) {
+  if (name.name.empty() || (name.name == "world" && bodies.find(name.name).empty())) return nullptr;
+  const std::span<const Instance> found = bodies.named(name);
+  if (found.size() > 1)
+    throw InputError(name.where, "'", name.name, "' has ", found.size(), " instances; name one, as in '",
+                     found[0].spec->name, "'");
+  if (found[0].is_dynamic() && !found[0].uniform_strain)
+    throw InputError(name.where,
+                     "a joint needs a body that moves as a whole, such as an affine or rigid one, and '",
+                     name.name, "' deforms; bond it to one with `attachments`");
+  return found.data();
+}
+
+Vec3 point_of(const Joint& joint) { return joint.spec->point.value_or(joint.sides[1]->center); }
+
+// The radius of gyration.
+double size_of(const Instance* instance) {
+  if (instance == nullptr || !instance->is_free()) return 0;
+  return norm(instance->points[instance->proxy_tets[0][1]] - instance->points[instance->proxy_tets[0][0]]);
+}
+
+double size_of(const Joint& joint) { return std::max(size_of(joint.sides[0]), size_of(joint.sides[1])); }
+
+// Points whose motion gives the whole instance's. Of a scripted body, those that span the most.
+Tet frame_points(const Instance& instance, const SourceLocation& where) {
+  if (instance.uniform_strain) return instance.proxy_tets[0];
+  const std::vector<Vec3>& x = instance.points;
+  Tet points{};
+  Mat3 across = Mat3::identity();
+  for (int k = 1; k <= instance.shape->dimension; ++k) {
+    const auto furthest = std::ranges::max_element(x, {}, [&](Vec3 p) { return norm(across * (p - x[0])); });
+    const Vec3 direction = across * (*furthest - x[0]);
+    if (norm(direction) <= 1e-9 * norm(x[points[1]] - x[0]))
+      throw InputError(where, "'", instance.spec->name,
+                       "' is flat, so its motion cannot carry a joint; give it a solid mesh");
+    across = across - outer(normalized(direction), normalized(direction));
+    std::fill(points.begin() + k, points.end(), furthest - x.begin());
+  }
+  return points;
+}
+
+}  // namespace
+
+std::vector<Joint> find_joints(const SceneSpec& spec, const BodyModel& bodies) {
+  const auto is_free = [](const Instance* side) { return side != nullptr && side->is_free(); };
+  DisjointSets mechanisms(bodies.instances().size());
+  const auto root = [&](const Instance* side) { return mechanisms.find(bodies.index_of(*side)); };
+  std::vector<Joint> joints;
+  for (const JointSpec& joint : spec.joints) {
+    std::array sides{side_named(joint.first, bodies), side_named(joint.second, bodies)};
+    if (sides[1] == nullptr) std::swap(sides[0], sides[1]);
+    if (sides[0] == sides[1] || std::ranges::none_of(sides, is_free))
+      throw InputError(joint.where, "joint '", joint.name,
+                       "' needs two different sides, at least one of them free to move");
+    if (std::ranges::all_of(sides, is_free)) mechanisms.unite(root(sides[0]), root(sides[1]));
+    joints.push_back({&joint, sides});
+  }
+  std::vector<double> masses(bodies.instances().size());
+  for (const Instance& instance : bodies.instances()) masses[root(&instance)] += instance.mass;
+  for (Joint& joint : joints) joint.mass = masses[root(joint.sides[is_free(joint.sides[1]) ? 1 : 0])];
+  return joints;
+}
+
+JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDefinition& definition,
+                   std::vector<Joint> joints, std::string state_name)
+    : LinkSet(context, definition, std::move(state_name)), joints_(std::move(joints)) {
+  std::vector<TiedParts> parts;
+  for (const Joint& joint : joints_) {
+    add_sites(*joint.spec, {point_of(joint)});
+    const int free = joint.sides[1]->is_free() ? 1 : 0;
+    const Instance* other = joint.sides[1 - free] != nullptr ? joint.sides[1 - free] : joint.sides[free];
+    parts.push_back({bodies.index_of(*joint.sides[free]), bodies.index_of(*other)});
+  }
+  primitive_ = &context.new_mesh("joints").add_primitive(definition.name, count_of(joints_));
+  size_ = add_number("size", [&](int j) { return size_of(joints_[j]); });
+  motions_ = &primitive_->add_constant("motions", {kMotions, 1});
+  context.state().add(state_name_ + "/motions", *motions_);
+  const Matrix first = add_frames(bodies, 0);
+  const Matrix second = add_frames(bodies, 1);
+  const Matrix values = values_of(first, second);
+  held_ = values.size() - (definition.coordinate ? kDrives : 0);
+
+  const Expr mass = add_number("mass", [&](int j) { return joints_[j].mass; });
+  const auto [hold, holds] = holding([&](int j) -> const LinkSpec& { return *joints_[j].spec; }, mass, size_);
+  std::vector<Tie> ties(held_, hold);
+  if (definition.coordinate) {
+    for (const Tie& drive : drives(mass)) ties.push_back(select(holds, drive, {}));
+    const Expr now = values[held_];
+    const Expr velocity = (now - motions_->value()[kCoordinate]) / context.scope(true).value_of("dt")[0];
+    context.add_update(*motions_, Matrix::vector({now, velocity, ties[held_ + kMotor].goal}));
+  }
+  tie(values, ties, parts, "joints");
+
+  // The second frame's point takes the force, and its axes the torque.
+  const Matrix any_frame = primitive_->add_constant("frame", second.shape());
+  const Expr energy = ties_->energy(values_of(first, any_frame));
+  const Matrix forces =
+      -Matrix(second.shape(), substitute(jacobian({&energy, 1}, any_frame.entries()).entries(),
+                                         any_frame.entries(), second.entries()));
+  std::vector<Expr> wrench = row(forces, 0).entries();
+  wrench.resize(6);
+  for (int k = 1; k < second.rows(); ++k) {
+    const Matrix torque = cross(row(second, k), row(forces, k));
+    for (int axis = 0; axis < torque.size(); ++axis) wrench[6 - torque.size() + axis] += torque[axis];
+  }
+  reaction_ = &primitive_->add_computed("reaction", Matrix::vector(wrench));
+  context.evaluator().prepare(*reaction_);
+}
+
+// The rows are the joint's point and its axes, as one side carries them.
+Matrix JointSet::add_frames(const BodyModel& bodies, int side) {
+  const int rows = context_->dimension() + 1;
+  std::vector<int> slots;
+  std::vector<double> weights;
+  std::vector<Vec3> fixed;
+  for (const Joint& joint : joints_) {
+    const Vec3 axis = joint.spec->axis;
+    const Vec3 across = rows == 3 ? Vec3{-axis.y, axis.x, 0} : perpendicular(axis);
+    const std::array frame{point_of(joint), axis, across, cross(axis, across)};
+    const auto moves = [](const Instance* instance) {
+      return instance != nullptr && (instance->is_free() || instance->body->motion);
+    };
+    // The world borrows the other side's points, with no weight.
+    const bool carried = moves(joint.sides[side]);
+    const Instance& carrier = *joint.sides[carried ? side : 1 - side];
+    const Tet points = frame_points(carrier, joint.spec->where);
+    const std::array<Vec3, 4> corners = carrier.rest_tet(points);
+    for (int r = 0; r < rows; ++r) {
+      slots.push_back(carrier.slots[points[r]]);
+      fixed.push_back(carried ? Vec3{} : frame[r]);
+      std::array<double, 4> row = barycentric(corners, r == 0 ? frame[0] : corners[0] + frame[r]);
+      row[0] -= r == 0 ? 0 : 1;
+      for (int k = 0; k < rows; ++k) weights.push_back(carried ? row[k] : 0);
+    }
+  }
+  const Connectivity& corners =
+      primitive_->add_connectivity(text("corners ", side), bodies.points(), rows, slots);
+  return primitive_->add_constant(text("weights ", side), {rows, rows}, weights).value() *
+             join(corners, bodies.position()) +
+         context_->spatial(primitive_->add_constant(text("fixed ", side), {rows, 3}, flat(fixed)));
+}
+
+Matrix JointSet::values_of(const Matrix& first, const Matrix& second) {
+  const auto axes = [n = context_->dimension()](const Matrix& frame) {
+    return transpose(Matrix({n, n}, {frame.entries().begin() + n, frame.entries().end()}));
+  };
+  Scope names(&context_->scope(definition_->built_in));
+  names.define("p", row(first, 0));
+  names.define("q", row(second, 0));
+  names.define("A", axes(first));
+  names.define("B", axes(second));
+  names.define("size", size_);
+  std::vector<Expr> values = evaluate(definition_->hold, names).entries();
+  if (const std::optional<Formula>& formula = definition_->coordinate) {
+    Expr coordinate = located(formula->where, [&] { return evaluate(*formula, names).scalar(); });
+    const Expr last = motions_->value()[kCoordinate];
+    if (definition_->angular) coordinate = last + context_->call("wrapped_angle", {coordinate - last})[0];
+    values.insert(values.end(), kDrives, coordinate);
+  }
+  return Matrix::vector(values);
+}
+
+Expr JointSet::add_setting(const std::string& name, const std::function<double(const JointSpec&)>& value) {
+  return add_number(name, [&](int j) { return value(*joints_[j].spec); });
+}
+
+std::array<Tie, JointSet::kDrives> JointSet::drives(Expr mass) {
+  Tie hard = Tie::hard(*context_, mass, tuning::kTiedWithin * size_);
+  if (definition_->angular) {
+    const Expr arm = add_number("arm", [&](int j) {
+      return size_of(joints_[j]) + norm(point_of(joints_[j]) - joints_[j].sides[1]->center);
+    });
+    hard = Tie::hard(*context_, mass * arm * arm, tuning::kTiedWithin);
+    hard.lever = arm;
+  }
+  const auto bounded = [&](Expr goal, Expr least, Expr most) {
+    return Tie{goal, hard.stiffness, least, most, hard.tolerance, hard.lever};
+  };
+  const Expr lowest = add_setting("lowest", &JointSpec::lowest);
+  const Expr highest = add_setting("highest", &JointSpec::highest);
+  const Expr friction = add_setting("friction", &JointSpec::friction);
+  const Expr damping =
+      add_setting("damping", &JointSpec::damping) * context_->scope(true).value_of("inertial")[0];
+  const Expr last = motions_->value()[kCoordinate];
+  // A limit stands back by the tolerance, so that it is never passed.
+  const Expr margin = min(hard.tolerance, (highest - lowest) / 2);
+  std::array<Tie, kDrives> ties;
+  ties[kLowest] = select(less(-kInfinity, lowest), bounded(lowest + margin, -kInfinity, 0), {});
+  ties[kHighest] = select(less(highest, kInfinity), bounded(highest - margin, 0, kInfinity), {});
+  ties[kMotor] = motor_tie(hard, lowest, highest);
+  ties[kFriction] = select(friction, bounded(last, -friction, friction), {});
+  ties[kDamping] = select(damping, Tie::spring(last, damping / context_->scope(true).value_of("dt")[0]), {});
+  ties[kDamping].lever = hard.lever;
+  return ties;
+}
+
+// In the scene's units.
+Expr JointSet::add_motor_target() {
+  const HostScope& host = context_->host();
+  std::vector<FormulaRun> runs;
+  for (const Joint& joint : joints_) {
+    const std::optional<MotorSpec>& motor = joint.spec->motor;
+    if (motor && host.varies_in_space(host.scope().evaluate_as(motor->target, kScalar)))
+      throw InputError(motor->target.where, "a motor's target may depend on t, but not on X");
+    runs.push_back(uniform_run(host, motor ? host.evaluate_live(motor->target) : Matrix()));
+  }
+  const Attribute& target = add_live(*context_, *primitive_, "motor target", runs);
+  context_->require_finite(target, [this, &target](Clock clock) {
+    const std::vector<double> values = context_->evaluator().read(target);
+    for (int j = 0; j < count_of(joints_); ++j) {
+      const JointSpec& spec = *joints_[j].spec;
+      if (!is_finite(values[j]) && clock.time <= spec.end + kWindowSlack * clock.step)
+        throw InputError(spec.motor.value().target.where,
+                         "the motor's target is not finite at t = ", clock.time);
+    }
+  });
+  return target.stored()[0];
+}
+
+Tie JointSet::motor_tie(const Tie& hard, Expr lowest, Expr highest) {
+  if (std::ranges::none_of(joints_, [](const Joint& joint) { return joint.spec->motor.has_value(); }))
+    return {};
+  const auto setting = [&](const std::string& name, const std::function<double(const MotorSpec&)>& value) {
+    return add_setting(name, [&](const JointSpec& spec) { return spec.motor ? value(*spec.motor) : 0; });
+  };
+  const Expr has_motor = setting("has motor", [](const MotorSpec& /*motor*/) { return 1; });
+  const Expr is_velocity = setting("is velocity", &MotorSpec::is_velocity);
+  const Expr most = setting("max force", &MotorSpec::max_force);
+  const Expr stiffness =
+      setting("motor stiffness", [](const MotorSpec& motor) { return motor.stiffness.value_or(0); });
+  const Expr last = motions_->value()[kCoordinate];
+  const Expr last_goal = motions_->value()[kMotorGoal];
+  const Expr target = unit() * add_motor_target();
+  // A motor that kept up goes on from its goal, so that errors do not add; one that slipped makes nothing up.
+  const Expr from = select(less(abs(last_goal - last), 10 * hard.tolerance), last_goal, last);
+  const Expr goal = select(is_velocity, from + target * context_->scope(true).value_of("dt")[0], target);
+
+  const Expr floor = lowest + hard.tolerance;
+  Expr reachable = min(max(goal, floor), max(floor, highest - hard.tolerance));
+  if (definition_->angular) {
+    const Expr lags = less(1.001 * kLargestTurn, abs(reachable - last));
+    warn_of_lag(both(both(lags, compare(Op::equal, most, kInfinity)), compare(Op::equal, stiffness, 0)));
+    reachable = select(lags, last + select(less(reachable, last), -kLargestTurn, kLargestTurn), reachable);
+  }
+  return select(has_motor,
+                select(stiffness, {goal, stiffness, -most, most, 0, hard.lever},
+                       {reachable, hard.stiffness, -most, most, hard.tolerance, hard.lever}),
+                {});
+}
+
+void JointSet::warn_of_lag(Expr lags) {
+  const Attribute& flags = primitive_->add_computed("lag", select(lags, kInfinity, 0));
+  context_->evaluator().prepare(flags);
+  context_->require_finite(flags, [this, &flags](Clock clock) {
+    if (warned_of_speed_) return;
+    const std::vector<double> values = context_->evaluator().read(flags);
+    const JointSpec& spec = *joints_[std::ranges::max_element(values) - values.begin()].spec;
+    if (clock.time > spec.end) return;
+    warned_of_speed_ = true;
+    context_->warn(text(spec.motor.value().target.where.prefix(), "the motor of '", spec.name,
+                        "' lags at t = ", clock.time,
+                        " s, since it turns at most 90° in a step; take more `substeps`"));
+  });
+}
+
+std::string JointSet::describe(int instance, int tie) const {
+  const std::string name = "joint '" + joints_[instance].spec->name + "'";
+  if (tie == held_ + kMotor)
+    return "the motor of " + name + ", which has no `max_force` low enough to stall it,";
+  return tie < held_ ? name : "the limit of " + name;
+}
+
+void JointSet::report(Frame& frame) const {
+  const std::vector<double> reactions = context_->evaluator().read(*reaction_);
+  const std::vector<double> motions = context_->evaluator().read(*motions_);
+  const std::vector<Ties::Reading> readings = ties_->read();
+  frame.joints.resize(context_->spec().joints.size());
+  for (int j = 0; j < count_of(joints_); ++j) {
+    const JointSpec& spec = *joints_[j].spec;
+    const double* r = &reactions[6 * static_cast<std::size_t>(j)];
+    JointState& state = frame.joints[&spec - context_->spec().joints.data()] = {
+        spec.name, 0, {{r[0], r[1], r[2]}, {r[3], r[4], r[5]}}};
+    const Ties::Reading* ties = &readings[static_cast<std::size_t>(j) * ties_->width()];
+    for (int k = 0; k < held_; ++k) {
+      state.residual = std::max(state.residual, std::fabs(ties[k].value));
+      frame.energies["joints"] += ties[k].elastic_energy;
+    }
+    if (!definition_->coordinate) continue;
+    state.coordinate = ties[held_].value / unit();
+    state.velocity = motions[kMotions * j + kVelocity] / unit();
+    if (spec.motor) state.motor_force = -ties[held_ + kMotor].force;
+    frame.energies["joints"] += ties[held_ + kMotor].elastic_energy;
+  }
+}
+
+}  // namespace yasps

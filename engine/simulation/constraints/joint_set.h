@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/simulation/constraints/link_set.h"
+
+namespace yasps {
+
+// A joint between two instances; null is the world.
+struct Joint {
+  const JointSpec* spec;
+  std::array<const Instance*, 2> sides;
+  double mass = 0;  // of all that joints connect it to
+};
+
+// Throws InputError for a joint whose bodies are missing or cannot take one.
+std::vector<Joint> find_joints(const SceneSpec& spec, const BodyModel& bodies);
+
+// Each body carries a copy of the joint's frame, as weights on four of its points. Limits, motors, friction
+// and damping are ties on the joint's coordinate.
+class JointSet final : public LinkSet {
+ public:
+  JointSet(ModelContext& context, const BodyModel& bodies, const LinkDefinition& definition,
+           std::vector<Joint> joints, std::string state_name);
+
+  std::string describe(int instance, int tie) const override;
+  void report(Frame& frame) const override;
+
+ private:
+  // After those of `hold`.
+  enum Drive { kLowest, kHighest, kMotor, kFriction, kDamping, kDrives };
+
+  // The entries of `motions_`: where the joint was, and what its motor wanted, at the end of the last step.
+  enum Motion { kCoordinate, kVelocity, kMotorGoal, kMotions };
+
+  Matrix add_frames(const BodyModel& bodies, int side);
+  Matrix values_of(const Matrix& first, const Matrix& second);
+  Expr add_setting(const std::string& name, const std::function<double(const JointSpec&)>& value);
+  std::array<Tie, kDrives> drives(Expr mass);
+  Expr add_motor_target();
+  Tie motor_tie(const Tie& hard, Expr lowest, Expr highest);
+  void warn_of_lag(Expr lags);
+  double unit() const { return definition_->angular ? kPi / 180 : 1; }
+
+  std::vector<Joint> joints_;
+  Expr size_;
+  Attribute* motions_ = nullptr;
+  const Attribute* reaction_ = nullptr;
+  int held_ = 0;
+  bool warned_of_speed_ = false;
+};
+
+}  // namespace yasps

@@ -1,0 +1,60 @@
+#include "engine/simulation/constraints/link_set.h"
+
+#include <numeric>
+
+#include "engine/simulation/context/tuning.h"
+
+namespace yasps {
+
+void LinkSet::add_sites(const LinkSpec& link, std::vector<Vec3> points) {
+  Sites sites{std::move(points)};
+  sites.row_count = count_of(sites.points);
+  sites.rows.resize(sites.row_count);
+  std::iota(sites.rows.begin(), sites.rows.end(), 0);
+  sites_.emplace_back(std::make_shared<ParameterSet>(context_->host(), *definition_, definition_->parameters,
+                                                     link.arguments, 1, link.where),
+                      std::move(sites));
+}
+
+Matrix LinkSet::evaluate(const Formula& formula, const Scope& names) {
+  Scope given(&names);
+  for (const ParameterDefinition& parameter : definition_->parameters) {
+    given.define_lazily(parameter.name, [&] {
+      if (!parameters_.contains(parameter.name))
+        parameters_[parameter.name] = add_parameter(*context_, *primitive_, parameter.name, sites_).stored();
+      return parameters_.at(parameter.name);
+    });
+  }
+  Scope scope(&given);
+  scope.define_formulas(definition_->let);
+  return scope.evaluate(formula);
+}
+
+Expr LinkSet::add_number(const std::string& name, const std::function<double(int instance)>& value) {
+  std::vector<double> values;
+  for (int instance = 0; instance < primitive_->count(); ++instance) values.push_back(value(instance));
+  return primitive_->add_constant(name, kScalar, values).value()[0];
+}
+
+std::pair<Tie, Expr> LinkSet::holding(const std::function<const LinkSpec&(int instance)>& link, Expr mass,
+                                      Expr size) {
+  const Expr stiffness = add_number("stiffness", [&](int k) { return link(k).stiffness.value_or(0); });
+  const Expr holds =
+      is_within(*context_, -kInfinity, add_number("until", [&](int k) { return link(k).end; }));
+  const Tie hard = Tie::hard(*context_, mass, tuning::kTiedWithin * size);
+  return {select(holds, select(stiffness, Tie::spring(0, stiffness), hard), {}), holds};
+}
+
+void LinkSet::tie(const Matrix& values, const std::vector<Tie>& ties, std::span<const TiedParts> parts,
+                  const char* name) {
+  ties_.emplace(*context_, *primitive_, values, ties, state_name_);
+  ties_->set_parts(parts);
+  context_->add_energy({name,
+                        definition_->built_in ? SourceLocation{} : definition_->hold.where,
+                        &primitive_->add_computed("energy", ties_->energy(values)),
+                        {},
+                        [this](int instance) { return describe(instance, 0); },
+                        false});
+}
+
+}  // namespace yasps

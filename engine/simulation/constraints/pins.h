@@ -1,0 +1,87 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/simulation/bodies/body_model.h"
+#include "engine/simulation/constraints/script_kernels.h"
+#include "engine/simulation/constraints/tie_set.h"
+
+namespace yasps {
+
+// Fixed instances, scripted bodies and pins. Where a vertex is a DOF itself, a hard pin holds that DOF and
+// gives it a goal, which Newton's steps reach through CCD like any other move. Any other pinned vertex is
+// tied to its goal.
+class Pins final : public TieSet {
+ public:
+  Pins(ModelContext& context, const BodyModel& bodies);
+
+  // Tells a minimizer over the bodies' targets what is held, now and from now on. The first one also gives
+  // the pins' reactions.
+  void hold_in(Minimizer& minimizer);
+  // Whether any pin holds a DOF, so that the minimizer must record its reactions.
+  bool has_reactions() const { return has_reactions_; }
+  // Sets the holds and goals for the end of the step.
+  void begin_step();
+
+  // The scripted bodies and hard pins, for messages.
+  std::string describe_all() const;
+  std::string describe(int instance, int tie) const override;
+  void report(Frame& frame) const override;
+  // From each pinned vertex to its goal; before the first step, to itself.
+  std::vector<Markers::Arrow> markers(std::span<const Vec3> positions) const;
+
+ private:
+  // One pin, or one body's motion, on one instance. Each of its vertices has a row of `goals_`.
+  struct Pin {
+    const PinSpec* spec;  // null for a body's motion
+    const MotionSpec* motion;
+    const Instance* instance;
+    std::vector<int> vertices;
+    int first_row;
+    std::vector<int> springs;  // for each vertex: its instance of the ties, or -1 if its DOF is held
+
+    int slot(int k) const { return instance->slots[vertices[k]]; }
+    TimeWindow window() const { return spec == nullptr ? TimeWindow{} : TimeWindow{spec->begin, spec->end}; }
+  };
+
+  // One target.
+  struct Hold {
+    Buffer<std::uint8_t> held;
+    Buffer<double> goals;  // only if pins hold it
+    Buffer<HeldRow> rows;
+  };
+
+  struct Spring {
+    const Pin* pin;
+    int vertex;  // among the pin's
+  };
+
+  void add_pin(const PinSpec* spec, const MotionSpec& motion, const Instance& instance,
+               std::vector<int> vertices);
+  void add_goals(Mesh& mesh);
+  Matrix add_keyframes(Mesh& mesh, Primitive& rows, const Matrix& points);
+  void add_holds();
+  void add_ties(Mesh& mesh);
+  void apply_holds(Minimizer& minimizer) const;
+  const BodyGroup& group_of(int slot) const;
+  // Empty before the first step.
+  std::vector<Vec3> read_goals() const;
+
+  ModelContext* context_;
+  const BodyModel* bodies_;
+  std::deque<Pin> pins_;
+  int rows_ = 0;
+  const Attribute* goals_ = nullptr;
+  Attribute* poses_ = nullptr;
+  Buffer<Keyframe> keyframes_;
+  Buffer<Segment> keyframes_of_;  // each pin
+  std::map<const Attribute*, Hold> holds_;
+  std::vector<Spring> springs_;
+  std::vector<Minimizer*> minimizers_;
+  // Those of the scene's pins, and which of them were open when the minimizers were last told.
+  std::vector<TimeWindow> windows_;
+  std::optional<std::vector<bool>> open_windows_;
+  bool has_reactions_ = false;
+};
+
+}  // namespace yasps

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/simulation/constraints/ties.h"
+#include "engine/simulation/frame.h"
+
+namespace yasps {
+
+// Ties of one kind, as one primitive: launches do not grow with their number.
+class TieSet {
+ public:
+  TieSet() = default;
+  virtual ~TieSet() = default;
+  TieSet(const TieSet&) = delete;
+  TieSet& operator=(const TieSet&) = delete;
+
+  // Null if it has none.
+  Ties* ties() { return ties_ ? &*ties_ : nullptr; }
+  // What a tie fails to do, for messages.
+  virtual std::string describe(int instance, int tie) const = 0;
+  // Adds to a frame that has its bodies and positions.
+  virtual void report(Frame& frame) const = 0;
+
+ protected:
+  std::optional<Ties> ties_;
+};
+
+}  // namespace yasps

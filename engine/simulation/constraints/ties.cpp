@@ -1,0 +1,107 @@
+#include "engine/simulation/constraints/ties.h"
+
+#include "engine/simulation/context/tuning.h"
+
+namespace yasps {
+
+Tie Tie::hard(const ModelContext& context, Expr inertia, Expr tolerance) {
+  const Expr step = context.scope(true).value_of("dt")[0];
+  return {0, tuning::kTieStiffness * inertia / (step * step), -kInfinity, kInfinity, tolerance};
+}
+
+Tie select(Expr truth, const Tie& a, const Tie& b) {
+  Tie result;
+  for (Expr Tie::*member :
+       {&Tie::goal, &Tie::stiffness, &Tie::least, &Tie::most, &Tie::tolerance, &Tie::lever})
+    result.*member = select(truth, a.*member, b.*member);
+  return result;
+}
+
+Expr is_within(const ModelContext& context, Expr begin, Expr end) {
+  const Expr time = context.scope(true).value_of("t")[0];
+  const Expr slack = kWindowSlack * context.scope(true).value_of("dt")[0];
+  return both(compare(Op::less_equal, begin - slack, time), compare(Op::less_equal, time, end + slack));
+}
+
+Ties::Ties(ModelContext& context, Primitive& primitive, const Matrix& values, const std::vector<Tie>& ties,
+           const std::string& name)
+    : context_(&context),
+      values_(&primitive.add_computed("tied values", values)),
+      springs_(&primitive.add_constant("springs", {values.size(), sizeof(TieSpring) / sizeof(double)})),
+      parts_(context.device()),
+      multipliers_(context.device()),
+      hardness_(context.device(), std::vector<double>(values_->size(), 1)),
+      work_(context.device()) {
+  std::vector<Expr> settings;
+  for (const Tie& tie : ties)
+    settings.insert(settings.end(), {tie.goal, tie.stiffness, tie.least, tie.most, tie.tolerance, tie.lever});
+  settings_ = &primitive.add_computed("ties", Matrix::vector(settings));
+  context.evaluator().prepare(*values_);
+  context.evaluator().prepare(*settings_);
+  multipliers_.zero(values_->size());
+  work_.zero(values_->size());
+  // Until the first step, no tie pulls.
+  const std::vector<TieSpring> idle(values_->size());
+  context.device().copy(springs_->overwrite(), idle.data(), idle.size() * sizeof(TieSpring));
+  if (name.empty()) return;
+  context.state().add(name + "/multipliers", multipliers_);
+  context.state().add(name + "/hardness", hardness_);
+}
+
+Expr Ties::energy(const Matrix& values) const {
+  Expr sum;
+  for (int k = 0; k < values.size(); ++k)
+    sum += context_->call("bounded_spring", {values[k], yasps::row(*springs_, k)})[0];
+  return sum;
+}
+
+TieArrays Ties::arrays() {
+  Evaluator& evaluator = context_->evaluator();
+  return {static_cast<int>(values_->size()),
+          width(),
+          parts_.data(),
+          evaluator.values(*values_),
+          evaluator.values_as<TieSettings>(*settings_),
+          reinterpret_cast<TieSpring*>(springs_->overwrite()),
+          multipliers_.data(),
+          hardness_.data(),
+          work_.data()};
+}
+
+void Ties::begin_step() {
+  if (values_->size() != multipliers_.size()) {
+    multipliers_.zero(values_->size());
+    work_.zero(values_->size());
+    hardness_.upload(std::vector<double>(values_->size(), 1));
+  }
+  if (values_->size() > 0) start_ties(context_->device(), arrays());
+}
+
+void Ties::follow(const TieMove& move) {
+  if (values_->size() > 0) follow_ties(context_->device(), arrays(), move);
+}
+
+void Ties::tighten(const double* growth) {
+  if (values_->size() > 0) tighten_ties(context_->device(), arrays(), growth);
+}
+
+void Ties::end_step() {
+  if (values_->size() > 0) settle_ties(context_->device(), arrays());
+}
+
+std::vector<Ties::Reading> Ties::read() const {
+  Device& device = context_->device();
+  const std::vector<double> values = context_->evaluator().read(*values_);
+  const auto springs =
+      download(device, reinterpret_cast<const TieSpring*>(springs_->values()), values.size());
+  const std::vector<TieWork> work = work_.download();
+  std::vector<Reading> readings;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double force = springs[i].force(values[i]);
+    readings.push_back(
+        {values[i], force, work[i].is_hard ? 0 : force * force / (2 * springs[i].stiffness), work[i].excess});
+  }
+  return readings;
+}
+
+}  // namespace yasps

@@ -1,0 +1,115 @@
+#include "engine/simulation/context/live_formula.h"
+
+#include <algorithm>
+
+#include "engine/symbolic/traversal.h"
+
+namespace yasps {
+namespace {
+
+// A formula as a skeleton of the nodes that must be computed on the device, with coefficients for its leaves.
+class Skeleton {
+ public:
+  Skeleton(const HostScope& host, const Matrix& formula) : formula_(formula) {
+    NodeMap<bool> is_live;
+    for (const Expr node : post_order(formula.entries())) {
+      const std::vector<Expr> operands = node.operands();
+      is_live[node] = node.op() == Op::input
+                          ? host.entry_of(node) != nullptr || host.varies_in_time(node)
+                          : std::ranges::any_of(operands, [&](Expr operand) { return is_live.get(operand); });
+    }
+    // A condition is no number, so it cannot be a coefficient.
+    const auto stays = [&](Expr node) {
+      return is_live.get(node) || (node.op() >= Op::less && node.op() <= Op::opposite);
+    };
+    nodes_ = post_order(formula.entries(), [&](Expr node) { return !stays(node); });
+    std::erase_if(nodes_, [&](Expr node) { return !stays(node); });
+    const auto list = [&](std::span<const Expr> used) {
+      std::ranges::copy_if(used, std::back_inserter(coefficients_), [&](Expr e) { return !stays(e); });
+    };
+    for (const Expr node : nodes_) list(node.operands());
+    list(formula.entries());
+  }
+
+  bool is_live() const { return !nodes_.empty(); }
+  const std::vector<Expr>& coefficients() const { return coefficients_; }
+
+  // The formula in the scene's graph, with the entries of `stored` for its coefficients.
+  std::vector<Expr> in_scene(ModelContext& context, const Matrix& stored) const {
+    NodeMap<Expr> image;
+    int next = 0;
+    const auto images_of = [&](std::vector<Expr> used) {
+      for (Expr& e : used) e = image.contains(e) ? image.get(e) : stored[next++];
+      return used;
+    };
+    for (const Expr node : nodes_) {
+      const Expr made = node.op() == Op::input
+                            ? context.variable(node)
+                            : operation(node.op(), images_of(node.operands()), node.index());
+      image[node] = made;
+    }
+    return images_of(formula_.entries());
+  }
+
+ private:
+  Matrix formula_;
+  std::vector<Expr> nodes_;         // each after its operands
+  std::vector<Expr> coefficients_;  // one for each use
+};
+
+}  // namespace
+
+FormulaRun uniform_run(const HostScope& host, const Matrix& formula, int instances) {
+  return {formula, instances, [&host, instances](const Matrix& formulas, std::vector<double>& values) {
+            const std::vector<double> once = host.evaluate(formulas, {});
+            for (int k = 0; k < instances; ++k) values.insert(values.end(), once.begin(), once.end());
+          }};
+}
+
+const Attribute& add_live(ModelContext& context, Domain& domain, const std::string& name,
+                          std::span<const FormulaRun> runs) {
+  // The instances of one body follow each other, and mostly share a formula.
+  std::vector<Skeleton> skeletons;
+  std::vector<int> skeleton_of;
+  int width = 1;
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    if (k == 0 || runs[k].formula.entries() != runs[k - 1].formula.entries())
+      skeletons.emplace_back(context.host(), runs[k].formula);
+    skeleton_of.push_back(count_of(skeletons) - 1);
+    width = std::max(width, count_of(skeletons.back().coefficients()));
+  }
+  std::vector<double> values;
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    std::vector<Expr> coefficients = skeletons[skeleton_of[k]].coefficients();
+    coefficients.resize(width);
+    runs[k].evaluate(Matrix::vector(std::move(coefficients)), values);
+  }
+  const Shape shape = runs[0].formula.shape();
+  if (std::ranges::none_of(skeletons, &Skeleton::is_live)) return domain.add_constant(name, shape, values);
+
+  // Formulas that differ only in their coefficients become the same nodes.
+  const Matrix stored = domain.add_constant(name + " coefficients", {width, 1}, values);
+  std::vector<std::vector<Expr>> forms;
+  std::vector<int> form_of;
+  for (const Skeleton& skeleton : skeletons) {
+    const std::vector<Expr> form = skeleton.in_scene(context, stored);
+    form_of.push_back(static_cast<int>(std::ranges::find(forms, form) - forms.begin()));
+    if (form_of.back() == count_of(forms)) forms.push_back(form);
+  }
+  std::vector<Expr> result = forms[0];
+  if (forms.size() > 1) {
+    std::vector<double> choices;
+    for (std::size_t k = 0; k < runs.size(); ++k)
+      choices.insert(choices.end(), runs[k].instances, form_of[skeleton_of[k]]);
+    const Expr choice = domain.add_constant(name + " form", kScalar, choices).value()[0];
+    for (int form = 1; form < count_of(forms); ++form) {
+      for (int e = 0; e < shape.size(); ++e)
+        result[e] = select(compare(Op::equal, choice, form), forms[form][e], result[e]);
+    }
+  }
+  const Attribute& attribute = domain.add_computed(name, Matrix(shape, std::move(result)));
+  context.evaluator().prepare(attribute);
+  return attribute;
+}
+
+}  // namespace yasps

@@ -1,0 +1,28 @@
+#pragma once
+
+// How a scene's formulas enter the graph. What depends on time or on a parameter becomes an attribute, which
+// the device computes again when those change. All else, the formula's own numbers too, is worked out once on
+// the host and stored as coefficients, so another number in a scene compiles nothing.
+
+#include <functional>
+
+#include "engine/simulation/context/model_context.h"
+
+namespace yasps {
+
+// A formula in the host's live scope, for some consecutive instances of a domain.
+struct FormulaRun {
+  Matrix formula;
+  int instances;
+  // Appends, for each of those instances, the values of formulas that read neither time nor a parameter.
+  std::function<void(const Matrix& formulas, std::vector<double>& values)> evaluate;
+};
+
+// For a formula that is the same everywhere.
+FormulaRun uniform_run(const HostScope& host, const Matrix& formula, int instances = 1);
+
+// The runs cover the domain, and their formulas have one shape. Read the result with `stored`.
+const Attribute& add_live(ModelContext& context, Domain& domain, const std::string& name,
+                          std::span<const FormulaRun> runs);
+
+}  // namespace yasps

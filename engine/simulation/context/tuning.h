@@ -1,0 +1,105 @@
+#pragma once
+
+// The solver's constants, each with its reason. None is a length, a speed or a force: those come from the
+// bodies.
+
+namespace yasps::tuning {
+
+// ---- Convergence
+
+// The automatic tolerance of a step, as a fraction of the island's motion in that step. Newton's last step is
+// taken too, so the error that remains is smaller still.
+constexpr double kMotionTolerance = 0.005;
+// Its bounds, as fractions of a body's size. The upper one keeps a fast flight from excusing a wrong shape.
+// The lower one lets a body that is at rest end its step.
+constexpr double kLoosestTolerance = 1e-3;
+constexpr double kTightestTolerance = 1e-7;
+// A body is in balance if the force that is left over is this fraction of its loads. Newton's last step
+// leaves about the square of that.
+constexpr double kImbalance = 0.03;
+// Steps that shrink by a factor q have q / (1 - q) of their length still to go. A ratio above this is taken
+// for this, since a single one is too noisy to say more.
+constexpr double kSlowestContraction = 0.9;
+// A solution is near once a step is within this many tolerances. From then on, linear solves also bound the
+// force.
+constexpr double kNearSteps = 30;
+// Round-off is this many times the least that it could be.
+constexpr double kRoundOff = 4 * 2.220446049250313e-16;
+// Of the sum of the energies' sizes: each is the result of a few dozen operations.
+constexpr double kEnergyRoundOff = 1e-14;
+
+// ---- The direction
+
+// After a step that was cut short, or this many times the tolerated one, the linear tolerance is loosened by
+// kForcing, up to kRoughest (Eisenstat and Walker 1996).
+constexpr double kFarSteps = 10;
+constexpr double kForcing = 10;
+constexpr double kRoughest = 0.1;
+// The linear tolerance with hard joints or attachments. Stiff ties take up most of a residual, behind which
+// the motion of what they tie together would hide.
+constexpr double kLinkedTolerance = 1e-4;
+// An old Hessian may cost an iteration now and then, so only an island of this many nodes keeps one. A GPU
+// computes a small one in no time.
+constexpr int kReuseNodesOnCpu = 450;
+constexpr int kReuseNodesOnGpu = 22'000;
+
+// ---- The step's length
+
+// At 2, modes that the Hessian has right would no longer shrink.
+constexpr double kLongestStretch = 1.8;
+// A factor of 1e-12, below which a step is round-off.
+constexpr int kMostHalvings = 40;
+// A leap turns no edge by more than this, in radians. Its stretch is then 8%, which no element inverts by,
+// and which three iterations remove.
+constexpr double kLeapTurn = 0.4;
+// Halving a step divides its excess energy by 16 if that is due to turning, by 4 if the Hessian was too soft,
+// and by 2 if friction has reversed.
+constexpr double kQuarticRatio = 7;
+// After a leap the Hessian is kept once its stretch holds less than this many times the energy that the leap
+// was to gain. A Hessian with more stretch is too far from the solution's to converge quickly, and one with
+// much less lets it creep.
+constexpr double kStretchedHessian = 1e6;
+// It is kept while each step's slope is below this fraction of the last one's, for at most so many steps.
+constexpr double kCorrectionRate = 0.25;
+constexpr int kMostCorrections = 10;
+// After so many steps that turning has cut short, the next is made this many times as long, so that it
+// becomes a leap.
+constexpr int kCrampedSteps = 3;
+constexpr double kLeapStretch = 32;
+// Held DOFs are blocked if this many iterations bring them less than a twentieth closer to their goals, and
+// free ones if CCD lets them move by less than kLeastMove of the contact distance.
+constexpr int kPatience = 25;
+constexpr double kLeastMove = 1e-6;
+
+// ---- Contact
+
+// In a step that is slow to converge, gaps that cramp it are reopened every so many iterations, from twice
+// that on.
+constexpr int kStiffeningInterval = 4;
+
+// ---- Ties
+
+// A hard tie's spring, in units of mass / dt². Each update of its multiplier divides its error by about this.
+// A stiffer one would need fewer updates, but more of both Newton's and the linear iterations.
+constexpr double kTieStiffness = 1e3;
+// Where an update gains less than this factor, what resists the tie is stiffer than its spring, as it can be
+// where no inertia sets the scale. The spring then grows by the same factor.
+constexpr double kTieGrowth = 10;
+constexpr double kMostTieHardening = 1e14;
+// Enough updates to reach that hardening, and a few more.
+constexpr int kMostTightenings = 24;
+// Of the bodies' size.
+constexpr double kTiedWithin = 1e-6;
+constexpr double kPinnedWithin = 1e-8;
+
+// ---- Statics
+
+// The longest first step, in sizes of the island's largest body.
+constexpr double kFirstRadius = 4;
+// A body that has gone this many times the scene's extent has no support.
+constexpr double kRunaway = 1e4;
+// The least damping, as a fraction of the stiffest node's stiffness. Any less would be lost in the matrix's
+// round-off.
+constexpr double kLeastDamping = 1e-14;
+
+}  // namespace yasps::tuning

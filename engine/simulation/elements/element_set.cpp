@@ -1,0 +1,111 @@
+#include "engine/simulation/elements/element_set.h"
+
+#include <algorithm>
+
+namespace yasps {
+
+const Part* ElementSet::carrier_part(const BodyModel& bodies, const Instance& instance) {
+  const auto found = std::ranges::find_if(
+      instance.parts, [&](const Part& part) { return bodies.groups()[part.group].carriers() != nullptr; });
+  return found == instance.parts.end() ? nullptr : &*found;
+}
+
+ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, Over over,
+                       std::vector<const Instance*> instances, const std::string& name, bool reorder,
+                       std::vector<std::vector<int>> selected)
+    : context_(&context),
+      bodies_(&bodies),
+      over_(instances.empty() ? over : resolve(over, *instances[0])),
+      instances_(std::move(instances)),
+      selected_(std::move(selected)) {
+  Mesh& mesh = context.new_mesh(name);
+  if (over == Over::body) {
+    add_bodies(mesh);
+  } else {
+    add_elements(mesh, reorder);
+  }
+}
+
+void ElementSet::add_bodies(Mesh& mesh) {
+  std::vector<int> indices;
+  const BodyGroup* group = nullptr;
+  for (const Instance* instance : instances_) {
+    const Part* part = carrier_part(*bodies_, *instance);
+    if (part == nullptr)
+      throw ModelError("'", instance->spec->name,
+                       "' has no DOFs of the body as a whole; use its vertices or elements");
+    group = &bodies_->groups()[part->group];
+    const bool by_node = part->definition->dofs.empty();
+    Sites& sites = sites_.emplace_back(Sites{
+        by_node ? part->nodes : std::vector{instance->center}, {}, 0, instance->number, instance->center});
+    for (; sites.row_count < count_of(sites.points); ++sites.row_count) {
+      sites.rows.push_back(sites.row_count);
+      indices.push_back((by_node ? part->first_node : part->place) + sites.row_count);
+    }
+  }
+  primitive_ = &mesh.add_primitive("body", count_of(indices));
+  corners_ = &primitive_->add_connectivity("carrier", *group->carriers(), 1, indices);
+}
+
+void ElementSet::add_elements(Mesh& mesh, bool reorder) {
+  const int arity = this->arity();
+  std::vector<int> slots;
+  for (const Instance* instance : instances_) {
+    const std::vector<int> corners = element_corners(*instance, over_);
+    const auto corners_of = [&](int e) { return std::span(corners).subspan(e * arity, arity); };
+    const Sites all = instance->element_sites(corners, arity);
+    const auto is_selected = [&](int point) {
+      return selected_.empty() || std::ranges::binary_search(selected_[sites_.size()], point);
+    };
+    std::vector<std::pair<int, int>> order;
+    for (const int e : all.rows) {
+      if (std::ranges::all_of(corners_of(e), is_selected))
+        order.emplace_back(reorder ? instance->slots[corners[e * arity]] : 0, e);
+    }
+    std::sort(order.begin(), order.end());
+    Sites& sites = sites_.emplace_back(Sites{{}, {}, all.row_count, instance->number, instance->center});
+    for (const auto& [key, e] : order) {
+      for (const int point : corners_of(e)) {
+        points_.push_back(point);
+        slots.push_back(instance->slots[point]);
+      }
+      sites.points.push_back(over_ == Over::tets && instance->uniform_strain ? instance->center
+                                                                             : all.points[e]);
+      sites.rows.push_back(e);
+      if (!all.regions.empty()) sites.regions.push_back(all.regions[e]);
+    }
+  }
+  primitive_ = &mesh.add_primitive(
+      over_ == Over::tets && arity == 3 ? "triangles" : over_names()[static_cast<int>(over_)],
+      count_of(slots) / arity);
+  corners_ = &primitive_->add_connectivity("corners", bodies_->points(), arity, slots);
+}
+
+Matrix ElementSet::gathered(const Attribute& attribute) const {
+  return context_->spatial(corners_->arity() == 1 ? gather(*corners_, attribute)
+                                                  : join(*corners_, attribute));
+}
+
+std::vector<std::pair<Matrix, bool>> ElementSet::stress_carriers() const {
+  if (over_ != Over::body) return {{gathered(bodies_->position()), true}};
+  std::vector<std::pair<Matrix, bool>> carriers;
+  for (const auto& [name, attribute] :
+       bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group].carried()) {
+    if (attribute->kind() == Attribute::Kind::data &&
+        attribute->shape() == Shape{context_->dimension(), context_->dimension()})
+      carriers.emplace_back(transpose(gather(*corners_, *attribute)), false);
+  }
+  return carriers;
+}
+
+std::string ElementSet::describe(int element) const {
+  const std::array singular{"vertex", "edge", "triangle", "hinge", arity() == 3 ? "triangle" : "tet",
+                            "",       "",     "face",     "bend",  "triangle"};
+  std::size_t i = 0;
+  for (; element >= count_of(sites_[i].rows); ++i) element -= count_of(sites_[i].rows);
+  const bool whole = over_ == Over::body || (over_ == Over::tets && instances_[i]->uniform_strain);
+  return text(whole ? "body" : text(singular[static_cast<int>(over_)], " ", sites_[i].rows[element], " of"),
+              " '", instances_[i]->spec->name, "'");
+}
+
+}  // namespace yasps

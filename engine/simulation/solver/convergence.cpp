@@ -1,0 +1,183 @@
+#include "engine/simulation/solver/convergence.h"
+
+#include "engine/minimizer/island_sums.h"
+#include "engine/simulation/solver/timed_stage.h"
+#include "engine/simulation/solver/verdict.h"
+
+namespace yasps {
+namespace {
+
+// What else bears on the parts.
+struct Loads {
+  int bodies;
+  const BodyLoad* contacts;  // null without contact
+  const std::uint8_t* rubs;
+  const double* tie_excess;
+  const double* tie_loads;
+
+  YASPS_HD double of_contacts(int part) const {
+    return contacts != nullptr && part < bodies ? contacts[part].magnitude : 0;
+  }
+
+  YASPS_HD double allowed_imbalance(const IslandView& islands, int p) const {
+    const Rules& rules = islands.rules;
+    const PartState& part = islands.part[p];
+    const IslandState& island = islands.state_of(p);
+    double loads = part.mass * rules.gravity + part.reaction + of_contacts(p) + tie_loads[p];
+    if (!rules.is_static()) {
+      const double tolerance = automatic_tolerance(part, island.progress.motion);
+      return tuning::kImbalance * loads + part.mass * tolerance / (rules.step * rules.step) +
+             part.force_noise();
+    }
+    // A body whose loads balance each other, as a balloon's do, has none of those. They show in the work that
+    // it stores.
+    if (loads == 0)
+      loads = lesser(std::fabs(island.progress.descent), island.step.energy.magnitude) / island.traits.size;
+    return tuning::kImbalance * loads + part.force_noise();
+  }
+};
+
+Loads loads_of(const StepProblem& problem, const Buffer<double>& tie_readings) {
+  const ContactModel* contact = problem.contact;
+  return {count_of(problem.bodies->instances()), contact == nullptr ? nullptr : contact->loads().data(),
+          contact == nullptr || !contact->has_friction() ? nullptr : contact->rubs(), tie_readings.data(),
+          tie_readings.data() + tie_readings.size() / 2};
+}
+
+std::vector<double> read_diagonal(Device& device, const SystemMatrix& matrix) {
+  Buffer<double> entries(device, matrix.size);
+  double* entry = entries.data();
+  for_each(device, matrix.size, [=] YASPS_HD(int node) {
+    const Mat3 block = matrix.at(node, node);
+    entry[node] = max_abs({block.x.x, block.y.y, block.z.z});
+  });
+  return entries.download();
+}
+
+const Residual* sum_residuals(const NodeVectors& nodes, const std::uint8_t* awake, const NodeScale* scales,
+                              Buffer<Residual>& sums) {
+  return sum_runs(nodes.runs, awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
+    const NodeScale scale = scales[node];
+    const Moments moments = Moments::of(nodes.gradient[node], scale);
+    if (nodes.held[node] != 0) return Residual{{}, moments};
+    const Mat3 block = nodes.matrix.at(node, node);
+    const double diagonal = max_abs({block.x.x, block.y.y, block.z.z});
+    const double stiffness = diagonal * (scale.modes[0] != 0 ? scale.modes[0] * scale.modes[0]
+                                                             : (scale.gain > 0 ? scale.gain : 1));
+    return Residual{moments, {}, stiffness, stiffness * stiffness, diagonal * scale.gain};
+  });
+}
+
+void store_balance(Device& device, const IslandView& islands, PartRuns::View runs, const Residual* by_run,
+                   Loads loads, bool starts_damping) {
+  sum_islands<Farthest>(
+      device, islands,
+      [=] YASPS_HD(int p) {
+        const Residual residual = runs.total(by_run, p);
+        PartState& part = islands.part[p];
+        part.imbalance = residual.free.size();
+        part.reaction = residual.held.size();
+        part.stiffness = residual.sum;
+        part.rms_stiffness = std::sqrt(residual.squares);
+        part.allowed_imbalance = part.mass > 0 ? loads.allowed_imbalance(islands, p) : 0;
+        return Farthest{part.mass > 0 ? residual.highest_rate / part.mass : 0};
+      },
+      [=] YASPS_HD(int root, const Farthest& rate) {
+        IslandState& island = islands.states[root];
+        const double size = island.traits.size > 0 ? island.traits.size : islands.rules.scene_extent;
+        if (starts_damping) island.damping = Damping::start(size, islands.rules.gravity, rate.value);
+      });
+}
+
+void weigh_forces(Device& device, const IslandView& islands, const NodeVectors& nodes,
+                  const NodeScale* scales, double* weights) {
+  for_each(device, nodes.matrix.size, [=] YASPS_HD(int node) {
+    const int p = nodes.part_of[node];
+    const double allowed = islands.part[p].allowed_imbalance;
+    const bool counts = islands.awake[p] != 0 && nodes.held[node] == 0 && allowed > 0;
+    weights[node] = counts ? scales[node].gain / (allowed * allowed * islands.state_of(p).traits.parts) : 0;
+  });
+}
+
+void reach_verdicts(Device& device, const IslandView& islands, Loads loads) {
+  sum_islands<Findings>(
+      device, islands,
+      [=] YASPS_HD(int p) {
+        PartState& part = islands.part[p];
+        part.distance *= std::fabs(1 - islands.step_lengths[p]);
+        const bool is_judged = part.mass > 0 && part.imbalance > 0;
+        return Findings{is_judged ? part.imbalance / loads.allowed_imbalance(islands, p) : 0,
+                        loads.tie_excess[p], part.distance, loads.rubs != nullptr && loads.of_contacts(p) > 0,
+                        loads.rubs != nullptr && p < loads.bodies && loads.rubs[p] != 0};
+      },
+      [=] YASPS_HD(int root, const Findings& findings) {
+        Verdict(islands.rules, findings, islands.states[root]).reach();
+      });
+}
+
+void spread_requests(Device& device, const IslandView& islands, std::uint8_t* lags_friction,
+                     double* tie_growth) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    const Requests requests = islands.awake[p] != 0 ? islands.state_of(p).requests : Requests{};
+    lags_friction[p] = requests.lags_friction && islands.part[p].mass > 0 ? 1 : 0;
+    tie_growth[p] = requests.tie_growth;
+  });
+}
+
+}  // namespace
+
+Convergence::Convergence(const StepProblem& problem, IslandSet& islands)
+    : problem_(problem),
+      islands_(&islands),
+      scales_(islands.device(),
+              scale_nodes(problem, read_diagonal(islands.device(), problem.guess->nodes().matrix))),
+      residuals_(islands.device()),
+      force_weights_(islands.device(), scales_.size()),
+      tie_readings_(islands.device(), std::vector<double>(std::size_t{2} * islands.partition().parts())),
+      lags_friction_(islands.device(), islands.partition().parts()),
+      tie_growth_(islands.device(), islands.partition().parts()) {}
+
+void Convergence::begin_step() {
+  if (problem_.constraints->has_ties()) follow_ties(nullptr);
+}
+
+void Convergence::follow_ties(const double* step_lengths) {
+  double* readings = tie_readings_.zero(tie_readings_.size());
+  problem_.constraints->follow(
+      {islands_->view().awake, step_lengths, readings, readings + tie_readings_.size() / 2});
+}
+
+void Convergence::measure_balance(bool starts_damping) {
+  const IslandView islands = islands_->view();
+  const NodeVectors nodes = problem_.minimizer->nodes();
+  store_balance(islands_->device(), islands, nodes.runs,
+                sum_residuals(nodes, islands.awake, scales_.data(), residuals_),
+                loads_of(problem_, tie_readings_), starts_damping);
+}
+
+const double* Convergence::force_weights() {
+  weigh_forces(islands_->device(), islands_->view(), problem_.minimizer->nodes(), scales_.data(),
+               force_weights_.data());
+  return force_weights_.data();
+}
+
+void Convergence::judge() {
+  const IslandView islands = islands_->view();
+  if (problem_.constraints->has_ties()) follow_ties(islands.step_lengths);
+  if (problem_.contact != nullptr && (islands_->census().small > 0 || islands.rules.is_static())) {
+    const TimedStage stage(problem_.statistics->collide);
+    problem_.contact->measure_loads();
+  }
+  reach_verdicts(islands_->device(), islands, loads_of(problem_, tie_readings_));
+}
+
+void Convergence::grant_requests() {
+  const Census& census = islands_->census();
+  if (census.lagging_friction + census.tightening == 0) return;
+  spread_requests(islands_->device(), islands_->view(), lags_friction_.data(), tie_growth_.data());
+  if (census.tightening > 0) problem_.constraints->tighten(tie_growth_.data());
+  if (census.lagging_friction > 0 && problem_.contact != nullptr)
+    problem_.contact->lag_friction(lags_friction_.data());
+}
+
+}  // namespace yasps

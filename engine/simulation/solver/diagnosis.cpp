@@ -1,0 +1,103 @@
+#include "engine/simulation/solver/diagnosis.h"
+
+namespace yasps {
+namespace {
+
+std::string tightest_contact(const ContactModel* contact) {
+  const std::string tightest = contact != nullptr ? contact->describe_tightest() : "";
+  return tightest.empty() ? "" : "; the tightest contact is between " + tightest;
+}
+
+std::string obstacle(const ContactModel* contact, const IslandState& island, int root, const Motion& motion) {
+  if (island.step.is_cut) {
+    const NarrowPhase::Impact impact = contact->narrow_phase().earliest_impact(motion, root);
+    if (impact.time < 1) return "; the contact of " + contact->describe(impact.pair) + " blocks it";
+  }
+  return tightest_contact(contact);
+}
+
+std::string runaway(const StepProblem& problem) {
+  const BodyModel& bodies = *problem.bodies;
+  const std::vector<Vec3> now = bodies.read_positions();
+  const auto start = download(problem.context->device(),
+                              reinterpret_cast<const Vec3*>(bodies.previous().values()), now.size());
+  int furthest = 0;
+  const auto travel = [&](int slot) { return norm(now[slot] - start[slot]); };
+  for (int slot = 0; slot < count_of(now); ++slot)
+    furthest = travel(slot) > travel(furthest) ? slot : furthest;
+  return text(
+      "'", bodies.instances()[bodies.instance_of()[furthest]].spec->name,
+      "' has no equilibrium at t = ", problem.context->clock().time, " s: it has moved ", travel(furthest),
+      " m and nothing supports it. Pin it, rest it on something, or remove its loads (`gravity` is one)");
+}
+
+std::string name_of(const StepProblem& problem, const IslandState& island, int root) {
+  const std::vector<Instance>& instances = problem.bodies->instances();
+  if (root >= count_of(instances)) return "the `primitives`";
+  return text("'", instances[root].spec->name, "'", island.traits.parts > 1 ? " and what it touches" : "");
+}
+
+}  // namespace
+
+std::string diagnose(const StepProblem& problem, IslandSet& islands, const Motion& motion) {
+  const int root = islands.census().failed;
+  const IslandState island = islands.read(root);
+  const std::string held = problem.constraints->pins().describe_all();
+  const std::string under = held.empty() ? "" : ", under " + held;
+  switch (island.outcome) {
+    case Outcome::goal_blocked:
+      return text(held, " stays ", island.distance, " m short of its goal",
+                  obstacle(problem.contact, island, root, motion));
+    case Outcome::blocked:
+      return "no step is free of collision" + under + obstacle(problem.contact, island, root, motion);
+    case Outcome::no_descent:
+      return "no step along Newton's direction lowers the energy" + under +
+             obstacle(problem.contact, island, root, motion);
+    case Outcome::loose_tie:
+      return problem.constraints->describe_loosest() +
+             " does not hold; the body cannot take that shape, or is blocked" +
+             tightest_contact(problem.contact);
+    case Outcome::unbounded_path:
+      return "a position has no bounded derivative along the step; look for a division by zero or a root of "
+             "zero in "
+             "its formula";
+    case Outcome::unsupported: return runaway(problem);
+    case Outcome::not_finite: problem.minimizer->explain_overflow();
+    default:
+      return text(name_of(problem, island, root), " did not converge in ",
+                  islands.view().rules.most_iterations, " Newton iterations",
+                  island.step.is_solved ? "" : ", and the last linear solve did not reach its tolerance",
+                  tightest_contact(problem.contact));
+  }
+}
+
+NewtonRecord record_iteration(const StepProblem& problem, IslandSet& islands) {
+  Device& device = islands.device();
+  const IslandView view = islands.view();
+  const std::vector<IslandState> states = download(device, view.states, view.parts);
+  const std::vector<int> roots = download(device, view.root_of, view.parts);
+  const std::vector<std::uint8_t> awake = download(device, view.awake, view.parts);
+  NewtonRecord record{0, gradient_norm(*problem.minimizer, device), -1, 0,
+                      islands.census().linear_iterations};
+  for (int root = 0; root < view.parts; ++root) {
+    if (roots[root] != root) continue;
+    const IslandState& island = states[root];
+    record.energy += awake[root] != 0 ? island.step.energy.value : island.progress.energy;
+    if (awake[root] == 0 || island.step.size <= record.step) continue;
+    record.step = island.step.size;
+    record.step_length = island.step_length();
+  }
+  return record;
+}
+
+double gradient_norm(const Minimizer& minimizer, Device& device) {
+  const NodeVectors nodes = minimizer.nodes();
+  const std::vector<Vec3> gradient = download(device, nodes.gradient, nodes.matrix.size);
+  const std::vector<std::uint8_t> held = download(device, nodes.held, nodes.matrix.size);
+  double sum = 0;
+  for (std::size_t node = 0; node < held.size(); ++node)
+    sum += held[node] != 0 ? 0 : squared_norm(gradient[node]);
+  return std::sqrt(sum);
+}
+
+}  // namespace yasps

@@ -1,0 +1,117 @@
+#include "engine/simulation/solver/direction.h"
+
+#include "engine/minimizer/island_sums.h"
+#include "engine/simulation/solver/timed_stage.h"
+
+namespace yasps {
+namespace {
+
+// The guess's matrix is nearly block diagonal, so this takes an iteration or two.
+constexpr LinearOptions kGuessOptions{1e-10, 100};
+
+// With a `tolerance`, all get that; otherwise each gets what its plan asks for.
+void store_energies(Device& device, const IslandView& islands, const PartEnergies& energies,
+                    LinearTask* tasks, double tolerance) {
+  sum_islands<EnergyTotal>(
+      device, islands, [=] YASPS_HD(int p) { return energies.of(p); },
+      [=] YASPS_HD(int root, const EnergyTotal& energy) {
+        IslandState& island = islands.states[root];
+        if (!is_finite(energy.value)) island.outcome = Outcome::not_finite;
+        if (tasks != nullptr) {
+          island.step = {};
+          tasks[root] = tolerance > 0 ? LinearTask{tolerance}
+                                      : LinearTask{islands.rules.linear_tolerance(island),
+                                                   island.plan.step_remains, island.plan.bounds_force};
+        }
+        island.step.energy = energy;
+      });
+}
+
+void spread_damping(const IslandView& islands, const Buffer<int>& part_of_point, double* weights) {
+  const int* part_of = part_of_point.data();
+  for_each(part_of_point.device(), part_of_point.count(),
+           [=] YASPS_HD(int i) { weights[i] = islands.state_of(part_of[i]).damping.weight; });
+}
+
+}  // namespace
+
+Direction::Direction(const StepProblem& problem, IslandSet& islands, Convergence& convergence)
+    : problem_(problem),
+      islands_(&islands),
+      convergence_(&convergence),
+      tasks_(islands.device(), islands.partition().parts()),
+      reports_(islands.device(), std::vector<LinearReport>(islands.partition().parts(), {0, 0, true})),
+      part_of_point_(islands.device(), problem.bodies->instance_of()) {}
+
+void Direction::assemble(const std::uint8_t* fresh, const std::uint8_t* stale) {
+  pause_();
+  if (problem_.damping != nullptr) {
+    spread_damping(islands_->view(), part_of_point_, problem_.damping->overwrite());
+    islands_->device().copy(problem_.anchor->overwrite(), problem_.bodies->positions(),
+                            problem_.anchor->size() * sizeof(double));
+  }
+  problem_.minimizer->assemble_reusing(fresh, stale);
+  problem_.minimizer->aim();
+}
+
+void Direction::start_damping() {
+  assemble(islands_->view().awake, nullptr);
+  convergence_->measure_balance(true);
+}
+
+void Direction::measure_energy() {
+  store_energies(islands_->device(), islands_->view(), problem_.minimizer->measure_energies(), nullptr, 0);
+}
+
+void Direction::find() {
+  Minimizer& minimizer = *problem_.minimizer;
+  const Census& census = islands_->census();
+  ++problem_.statistics->newton_iterations;
+  {
+    const TimedStage stage(problem_.statistics->assemble);
+    assemble(islands_->fresh(), islands_->stale());
+    store_energies(islands_->device(), islands_->view(), minimizer.measure_energies(), tasks_.data(), 0);
+    convergence_->measure_balance();
+    islands_->device().synchronize();
+  }
+  const TimedStage stage(problem_.statistics->solve);
+  const Rules& rules = islands_->view().rules;
+  LinearOptions options = rules.linear;
+  options.tolerance = census.loosely_solved > 0 ? tuning::kRoughest : 0;
+  const double* force_weights =
+      rules.bounds_force || census.bounding_force > 0 ? convergence_->force_weights() : nullptr;
+  minimizer.solve_islands(
+      {options, tasks_.data(), reports_.data(), census.travelling > 0, force_weights, pause_});
+  minimizer.bend_step(Minimizer::Bend::screws, islands_->straight());
+}
+
+void Direction::find_guess() {
+  store_energies(islands_->device(), islands_->view(), problem_.minimizer->measure_energies(), tasks_.data(),
+                 kGuessOptions.tolerance);
+  const TimedStage stage(problem_.statistics->solve);
+  Minimizer& guess = *problem_.guess;
+  guess.assemble();
+  guess.aim();
+  guess.solve_islands({kGuessOptions, tasks_.data(), reports_.data(), islands_->census().travelling > 0});
+  guess.bend_step(Minimizer::Bend::matrices);
+}
+
+LinearReport Direction::find_plain(int root) {
+  ++problem_.statistics->newton_iterations;
+  {
+    const TimedStage stage(problem_.statistics->assemble);
+    assemble(islands_->view().awake, nullptr);
+    islands_->device().synchronize();
+  }
+  const TimedStage stage(problem_.statistics->solve);
+  const LinearOptions options = islands_->view().rules.linear;
+  const LinearTask task{options.tolerance};
+  islands_->device().copy(tasks_.data() + root, &task, sizeof(task));
+  problem_.minimizer->solve_islands({options, tasks_.data(), reports_.data(), false, nullptr, pause_});
+  const LinearReport report = reports_.read(root);
+  problem_.statistics->linear_iterations += report.iterations;
+  if (!report.finite) problem_.minimizer->explain_overflow();
+  return report;
+}
+
+}  // namespace yasps

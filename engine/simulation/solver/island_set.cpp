@@ -1,0 +1,249 @@
+#include "engine/simulation/solver/island_set.h"
+
+#include "engine/minimizer/island_sums.h"
+
+namespace yasps {
+namespace {
+
+void reset_parts(Device& device, const IslandView& islands, const Role* roles, std::uint8_t* awake) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    awake[p] = roles[p] == Role::fixed ? 0 : 1;
+    PartState& part = islands.part[p];
+    part = {part.traits, part.mass, part.is_body};
+    islands.states[p] = {};
+    islands.states[p].is_empty = false;
+  });
+}
+
+const Farthest* measure_distances(const NodeVectors& nodes, const std::uint8_t* awake,
+                                  Buffer<Farthest>& sums) {
+  return sum_runs(nodes.runs, awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
+    return Farthest{max_abs(nodes.prescribed[node])};
+  });
+}
+
+// Gives each part a copy of its island's state, as an island of its own. `distances` are by run, or null.
+void split_states(Device& device, const IslandView& islands, const Role* roles, PartRuns::View runs,
+                  const Farthest* distances, std::uint8_t* awake, IslandState* result) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    IslandState state = islands.state_of(p);
+    PartState& part = islands.part[p];
+    state.distance = part.distance = distances == nullptr ? 0 : runs.total(distances, p).value;
+    state.traits = part.traits;
+    state.plan = {.goes_straight = state.step.is_cut};
+    state.step = {};
+    state.requests = {};
+    state.is_empty = state.has_woken = false;
+    state.progress.motion = part.motion;
+    result[p] = state;
+    if (roles[p] == Role::scripted && part.distance == 0) awake[p] = 0;
+  });
+}
+
+// Leaves each state at its present root, and empties the rest. A step that is asleep goes nowhere.
+void mark_roots(Device& device, const IslandView& islands) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    IslandState& state = islands.states[p];
+    state.is_empty = islands.root_of[p] != p;
+    state.has_woken = islands.awake[p] == 0;
+    if (state.has_woken) state.step = {};
+  });
+}
+
+void sum_states(Device& device, const IslandView& islands) {
+  sum_islands<IslandState>(
+      device, islands, [=] YASPS_HD(int p) { return islands.states[p]; },
+      [=] YASPS_HD(int root, IslandState state) {
+        if (state.outcome <= Outcome::out_of_iterations) state.outcome = Outcome::iterating;
+        islands.states[root] = state;
+      });
+}
+
+void join_parts(const Buffer<TiedParts>& pairs, IslandJoiner joiner) {
+  const TiedParts* pair = pairs.data();
+  for_each(pairs.device(), pairs.count(),
+           [=] YASPS_HD(int i) { joiner.join(pair[i].first, pair[i].second); });
+}
+
+YASPS_HD bool is_done(const Rules& rules, const IslandState& island) {
+  return island.outcome == Outcome::converged ||
+         (island.outcome == Outcome::out_of_iterations && rules.keeps_unconverged);
+}
+
+Census take_census(Device& device, const IslandView& islands) {
+  return reduce(device, islands.count, Census{}, Plus{}, [=] YASPS_HD(int k) {
+    const int root = islands.root(k);
+    const IslandState& island = islands.states[root];
+    Census one;
+    if (islands.awake[root] == 0) {
+      one.asleep = island.traits.has_free ? 1 : 0;
+      one.kept_unconverged = island.outcome == Outcome::out_of_iterations ? 1 : 0;
+      return one;
+    }
+    const auto count = [](bool holds) { return holds ? 1 : 0; };
+    one.awake = 1;
+    one.woken = count(island.has_woken);
+    one.travelling = count(island.travels());
+    one.loosely_solved = count(islands.rules.linear_tolerance(island) >= kTightestCompactTolerance);
+    one.bounding_force = count(island.plan.bounds_force);
+    one.reusing = count(island.plan.reuses_hessian);
+    one.small = count(island.step.is_small());
+    one.shortening = count(island.requests.shortening < 1);
+    one.looking_ahead = count(island.requests.looks_ahead);
+    one.searching = count(island.search.stage != Search::Stage::done);
+    one.needing_slope = count(island.search.stage == Search::Stage::needs_slope);
+    one.needing_turn = count(island.search.stage == Search::Stage::needs_turn);
+    one.lagging_friction = count(island.requests.lags_friction);
+    one.tightening = count(island.requests.tie_growth > 0);
+    one.linear_iterations = island.step.linear_iterations;
+    if (island.outcome != Outcome::iterating) one.failed = root;
+    return one;
+  });
+}
+
+void write_flags(Device& device, const IslandView& islands, std::uint8_t* awake, std::uint8_t* fresh,
+                 std::uint8_t* stale, std::uint8_t* straight) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    const IslandState& island = islands.state_of(p);
+    if (is_done(islands.rules, island)) awake[p] = 0;
+    fresh[p] = awake[p] != 0 && !island.plan.reuses_hessian ? 1 : 0;
+    stale[p] = awake[p] != 0 && island.plan.reuses_hessian ? 1 : 0;
+    straight[p] = island.plan.goes_straight ? 1 : 0;
+    islands.path_lengths[p] = islands.step_lengths[p] = 0;
+  });
+}
+
+void copy_to_members(Device& device, const IslandView& islands) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    if (islands.root_of[p] != p) islands.states[p] = islands.state_of(p);
+  });
+}
+
+// Joins the islands that ask to look ahead, and puts all others to sleep. Returns their root.
+int keep_look_ahead(Device& device, const IslandView& islands, std::uint8_t* awake, IslandJoiner joiner) {
+  const int first = reduce(device, islands.parts, islands.parts, Least{}, [=] YASPS_HD(int p) {
+    return awake[p] != 0 && islands.state_of(p).requests.looks_ahead ? p : islands.parts;
+  });
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    if (!islands.state_of(p).requests.looks_ahead) awake[p] = 0;
+  });
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    if (awake[p] != 0) joiner.join(first, p);
+  });
+  return first;
+}
+
+}  // namespace
+
+IslandSet::IslandSet(const StepProblem& problem, const PartList& list, std::span<const TiedParts> neighbours)
+    : problem_(problem),
+      partition_(problem.context->device(), list.roles),
+      rules_(rules_of(problem)),
+      neighbours_(device(), neighbours),
+      parts_(device(), list.parts),
+      states_(device(), std::vector<IslandState>(list.parts.size())),
+      spread_(device(), list.parts.size()),
+      path_lengths_(device(), std::vector<double>(list.parts.size())),
+      step_lengths_(device(), std::vector<double>(list.parts.size())),
+      fresh_(device(), list.parts.size()),
+      stale_(device(), list.parts.size()),
+      straight_(device(), list.parts.size()),
+      awake_before_(device()),
+      distances_(device()) {
+  problem.minimizer->divide(partition_, list.owners);
+  problem.guess->divide(partition_, problem.bodies->owners());
+  if (problem.contact != nullptr) problem.contact->divide(partition_);
+  // A step may have been broken off while some parts slept.
+  problem.context->state().before_restore([this] { wake_all(); });
+}
+
+IslandView IslandSet::view() {
+  return {partition_.islands(), rules_, states_.data(), parts_.data(), path_lengths_.data(),
+          step_lengths_.data()};
+}
+
+const Census& IslandSet::count() { return census_ = take_census(device(), view()); }
+
+void IslandSet::publish() {
+  const int awake = census_.awake;
+  write_flags(device(), view(), partition_.awake(), fresh_.data(), stale_.data(), straight_.data());
+  // The contacts are left alone once all are asleep: if none slept before, they are still whole.
+  if (count().awake == awake || census_.awake == 0) return;
+  partition_.announce(census_.awake, census_.asleep > 0);
+  if (problem_.contact != nullptr && census_.asleep > 0) problem_.contact->refocus(true, false);
+}
+
+void IslandSet::begin_step() {
+  const SceneSpec& spec = problem_.context->spec();
+  const double step = problem_.context->clock().step;
+  rules_.tolerance = spec.solver.newton_tolerance.value_or(0) * step;
+  rules_.step = spec.time.is_static() ? 0 : step;
+  reset_parts(device(), view(), partition_.roles(), partition_.awake());
+}
+
+void IslandSet::regroup() {
+  Minimizer& minimizer = *problem_.minimizer;
+  const Farthest* distances = nullptr;
+  if (minimizer.has_goals()) {
+    minimizer.aim();
+    distances = measure_distances(minimizer.nodes(), partition_.awake(), distances_);
+  }
+  split_states(device(), view(), partition_.roles(), minimizer.nodes().runs, distances, partition_.awake(),
+               spread_.data());
+  states_.swap(spread_);
+  if (!partition_.is_trivial()) {
+    partition_.split();
+    join_parts(neighbours_, partition_.joiner());
+    minimizer.join_neighbours();
+    partition_.relabel();
+    sum_states(device(), view());
+  }
+  write_flags(device(), view(), partition_.awake(), fresh_.data(), stale_.data(), straight_.data());
+  count();
+  partition_.announce(census_.awake, census_.asleep > 0);
+}
+
+void IslandSet::merge() {
+  mark_roots(device(), view());
+  partition_.relabel();
+  sum_states(device(), view());
+  count();
+  partition_.announce(census_.awake, census_.asleep > 0);
+  if (census_.woken > 0) problem_.contact->refocus(census_.asleep > 0, true);
+}
+
+bool IslandSet::wake_all() {
+  const bool some_slept = partition_.some_asleep();
+  reset_parts(device(), view(), partition_.roles(), partition_.awake());
+  partition_.announce(partition_.parts(), false);
+  if (some_slept && problem_.contact != nullptr) problem_.contact->broad_phase().refocus(false, true);
+  return some_slept;
+}
+
+void IslandSet::end_step() {
+  if (wake_all() && problem_.contact != nullptr) problem_.contact->update();
+}
+
+int IslandSet::isolate_look_ahead() {
+  awake_before_.assign(partition_.awake(), partition_.parts());
+  // Each part keeps its island's state meanwhile.
+  copy_to_members(device(), view());
+  const int root = keep_look_ahead(device(), view(), partition_.awake(), partition_.joiner());
+  partition_.relabel();
+  partition_.announce(1, census_.asleep > 0 || census_.awake > census_.looking_ahead);
+  problem_.contact->refocus(partition_.some_asleep(), false);
+  return root;
+}
+
+void IslandSet::resume() {
+  device().copy(partition_.awake(), awake_before_.data(), awake_before_.size());
+  partition_.split();
+  partition_.relabel();
+  problem_.contact->refocus(census_.asleep > 0, true);
+  // A contact that the look ahead has made may wake a sleeper.
+  const int asleep = census_.asleep;
+  regroup();
+  if (asleep > 0) problem_.contact->refocus(census_.asleep > 0, true);
+}
+
+}  // namespace yasps

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "engine/simulation/solver/part_traits.h"
+
+namespace yasps {
+
+// The islands of a time step. Parts that a tie, a primitive or a pair that may come into contact joins are
+// one island. Each has its own linear solve, step length and verdict, and falls asleep once it is done.
+// Within a step islands merge, and one that is asleep wakes when another reaches it.
+class IslandSet {
+ public:
+  // Divides the problem's minimizers and contact. `neighbours` are pairs of parts that belong together
+  // although no energy has ports on both.
+  IslandSet(const StepProblem& problem, const PartList& list, std::span<const TiedParts> neighbours);
+
+  Device& device() const { return partition_.device(); }
+  Partition& partition() { return partition_; }
+  IslandView view();
+  const Census& census() const { return census_; }
+  // For each part that is awake: whether it gets a new Hessian, and whether it does not. Null if none does.
+  const std::uint8_t* fresh() const { return census_.reusing < census_.awake ? fresh_.data() : nullptr; }
+  const std::uint8_t* stale() const { return census_.reusing > 0 ? stale_.data() : nullptr; }
+  const std::uint8_t* straight() const { return straight_.data(); }
+  IslandState read(int root) const { return states_.read(root); }
+
+  // Wakes everything, and forgets the last step.
+  void begin_step();
+  // Divides the parts that are awake anew, by what joins them now. Scripted bodies that have arrived fall
+  // asleep.
+  void regroup();
+  // After the partition's joiner has joined some.
+  void merge();
+  // Counts the islands again.
+  const Census& count();
+  // After their outcomes and plans have changed: puts those that are done to sleep.
+  void publish();
+  // Leaves all parts awake, and the contacts whole.
+  void end_step();
+
+  // Until `resume`, those that ask to look ahead are one island, whose root is returned, and all others
+  // sleep.
+  int isolate_look_ahead();
+  void resume();
+
+ private:
+  // Returns whether any free part was asleep.
+  bool wake_all();
+
+  StepProblem problem_;
+  Partition partition_;
+  Rules rules_{};
+  Buffer<TiedParts> neighbours_;
+  Buffer<PartState> parts_;
+  Buffer<IslandState> states_;
+  Buffer<IslandState> spread_;
+  Buffer<double> path_lengths_;
+  Buffer<double> step_lengths_;
+  Buffer<std::uint8_t> fresh_;
+  Buffer<std::uint8_t> stale_;
+  Buffer<std::uint8_t> straight_;
+  Buffer<std::uint8_t> awake_before_;
+  Buffer<Farthest> distances_;
+  Census census_;
+};
+
+}  // namespace yasps

@@ -1,0 +1,317 @@
+#pragma once
+
+// What Newton's method keeps for each part and each island, in the device's memory. A part is an instance of
+// a body, or one of the scene's `primitives` that has DOFs. Where islands merge, `+` makes one state of two.
+
+#include "engine/minimizer/minimizer.h"
+#include "engine/simulation/solver/static_damping.h"
+
+namespace yasps {
+
+enum class Outcome : std::uint8_t {
+  iterating,
+  converged,
+  // Failures, after which a shorter time step may succeed.
+  out_of_iterations,
+  goal_blocked,    // a script or a pin cannot reach its goal
+  blocked,         // no step is free of collision
+  no_descent,      // no step along Newton's direction lowers the energy
+  loose_tie,       // a hard tie does not hold
+  not_finite,      // an energy, or the linear solve
+  unbounded_path,  // a position has no bounded derivative along the step
+  // In statics, the energy has no least value.
+  unsupported,
+};
+
+// A sum that keeps the largest term. It is infinite if any is NaN.
+struct Farthest {
+  double value = 0;
+
+  YASPS_HD Farthest operator+(const Farthest& other) const {
+    return {is_finite(value + other.value) ? greater(value, other.value) : kInfinity};
+  }
+};
+
+// It never changes.
+struct Traits {
+  int parts = 1;
+  int nodes = 0;
+  double size = 0;         // the largest extent of a body
+  bool has_free = false;   // it has a free part
+  bool is_thin = false;    // it has cloth or rods, which buckle in modes that a rough solve leaves out
+  bool is_curved = false;  // its points are not affine in its DOFs
+  bool is_linked = false;  // it has hard joints or attachments
+
+  YASPS_HD Traits operator+(const Traits& other) const {
+    return {parts + other.parts,         nodes + other.nodes,      greater(size, other.size),
+            has_free || other.has_free,  is_thin || other.is_thin, is_curved || other.is_curved,
+            is_linked || other.is_linked};
+  }
+};
+
+struct PartState {
+  Traits traits;
+  double mass = 0;  // zero unless it is a free body
+  bool is_body = false;
+
+  // In this step.
+  double distance = 0;  // the furthest that a held value is from its goal
+  double motion = 0;    // the furthest that a point has come, at the end of the last step tried
+  double reach = 0;     // the size of its coordinates, which sets their round-off
+  // In this iteration. Forces are in newtons; see Convergence.
+  double step_size = 0;
+  double imbalance = 0;
+  double reaction = 0;  // of its held values
+  double allowed_imbalance = 0;
+  double stiffness = 0;      // the sum of its nodes', in N/m
+  double rms_stiffness = 0;  // the root of the sum of their squares
+
+  // What round-off alone leaves. The gradient's terms are as large as H_ii x, and the energy's as H_ii x²,
+  // however small their sums.
+  YASPS_HD double force_noise() const { return tuning::kRoundOff * rms_stiffness * reach; }
+  YASPS_HD double energy_noise() const { return tuning::kRoundOff * stiffness * reach * reach; }
+};
+
+// What the iterations of one time step have come to so far.
+struct Progress {
+  int iterations = 0;  // since the multipliers or friction last changed
+  int tightenings = 0;
+  int friction_lags = 0;
+  int waited = 0;  // iterations in which it got nowhere
+  bool has_looked_ahead = false;
+  double nearest = kInfinity;     // that held values have come to their goals
+  double tie_excess = kInfinity;  // at the last tightening
+  double descent = 0;             // of the energy
+  double motion = 0;
+  double last_step_size = kInfinity;  // if all of that step was taken
+  double last_imbalance = kInfinity;
+  double energy_before_leap = kInfinity;
+  double leap_scale = 1;
+  double energy = 0;     // after the last iteration
+  int cramped = 0;       // recent steps that turning has cut short, with no leap
+  int corrections = -1;  // iterations since a leap, while its stretch is being removed; otherwise negative
+  double leap_gain = 0;  // the fall in energy that the leap is to bring
+  double last_slope = 0;
+
+  YASPS_HD Progress operator+(const Progress& other) const {
+    return {greater(iterations, other.iterations),
+            greater(tightenings, other.tightenings),
+            greater(friction_lags, other.friction_lags),
+            0,
+            has_looked_ahead || other.has_looked_ahead,
+            kInfinity,
+            kInfinity,
+            descent + other.descent,
+            greater(motion, other.motion),
+            kInfinity,
+            kInfinity,
+            kInfinity,
+            lesser(leap_scale, other.leap_scale)};
+  }
+};
+
+// How the next direction is to be found, or how the present one was.
+struct Plan {
+  bool is_rough = false;      // the solution is far, so a loose linear solve will do
+  bool bounds_force = false;  // it is near, so the solve must also leave little force
+  bool reuses_hessian = false;
+  bool forces_leap = false;   // its stretch is to make the line search leap
+  bool step_remains = false;  // most of the last step was not taken, so it is the first guess of the solve
+  // Contact cut the last step. A bend would close gaps that Newton's step does not see, until nothing could
+  // move.
+  bool goes_straight = false;
+  double stretch = 1;
+  double since_hessian = 0;  // how far the bodies have moved, in tolerances
+
+  YASPS_HD Plan operator+(const Plan& other) const {
+    return {is_rough || other.is_rough,
+            bounds_force && other.bounds_force,
+            reuses_hessian || other.reuses_hessian,
+            false,
+            step_remains && other.step_remains,
+            goes_straight || other.goes_straight,
+            lesser(stretch, other.stretch),
+            kInfinity};
+  }
+};
+
+// One Newton step. Each part follows its own `path_length` of it as the island's time goes from 0 to 1.
+struct Step {
+  EnergyTotal energy;  // at its start
+  double energy_noise = 0;
+  double slope = 0;  // by which the energy falls at first, for a time of 1
+  double slope_noise = 0;
+  double allowance = 0;  // by which it may rise: the work of taking held DOFs to their goals
+  double size = 0;       // the largest move of a coordinate in a whole step
+  double excess = 0;     // that size in tolerances
+  double path_length = 1;
+  double bound = 1;  // the time up to which it is safe
+  double turn = -1;  // the most that an edge turns in a time of 1; negative until it is measured
+  int linear_iterations = 0;
+  int shortenings = 0;
+  bool is_solved = true;  // its linear solve converged
+  bool is_cut = false;    // contact limits it
+  bool is_merged = false;
+
+  YASPS_HD bool is_round_off() const { return slope <= slope_noise && allowance == 0; }
+  YASPS_HD bool is_small() const { return excess <= 1 || is_round_off(); }
+
+  YASPS_HD Step operator+(const Step& other) const {
+    return {energy + other.energy,
+            energy_noise + other.energy_noise,
+            slope + other.slope,
+            slope_noise + other.slope_noise,
+            allowance + other.allowance,
+            greater(size, other.size),
+            greater(excess, other.excess),
+            lesser(path_length, other.path_length),
+            lesser(bound, other.bound),
+            -1,
+            greater(linear_iterations, other.linear_iterations),
+            greater(shortenings, other.shortenings),
+            is_solved && other.is_solved,
+            is_cut || other.is_cut,
+            true};
+  }
+};
+
+// The line search.
+struct Search {
+  enum class Stage : std::uint8_t { done, trying, leaping, needs_slope, needs_turn };
+
+  Stage stage = Stage::done;
+  bool has_leapt = false;
+  bool is_cramped = false;  // turning has made a trial fail
+  int trials = 0;
+  double time = 0;
+  double fallback = 0;  // the time at which to go on if a leap cannot be made
+  double surplus = 0;   // of the last trial's energy over the tangent's
+  double energy = 0;    // of the last trial
+};
+
+// What an island asks the host to do.
+struct Requests {
+  double shortening = 1;  // of its path, which must then be measured again
+  bool looks_ahead = false;
+  bool lags_friction = false;
+  double tie_growth = 0;  // not zero if the multipliers are to be updated
+};
+
+struct IslandState {
+  bool is_empty = true;
+  bool has_woken = false;
+  Outcome outcome = Outcome::iterating;
+  double distance = 0;  // the furthest that a held value is from its goal
+  Traits traits;
+  Progress progress;
+  Plan plan;
+  Step step;
+  Search search;
+  Damping damping;
+  Requests requests;
+
+  YASPS_HD bool travels() const { return distance > 0; }
+  // The fraction of Newton's step that the line search has come to.
+  YASPS_HD double step_length() const { return search.time * step.path_length; }
+
+  YASPS_HD IslandState operator+(const IslandState& other) const {
+    if (is_empty || other.is_empty) return is_empty ? other : *this;
+    return {false,
+            has_woken || other.has_woken,
+            outcome > other.outcome ? outcome : other.outcome,
+            greater(distance, other.distance),
+            traits + other.traits,
+            progress + other.progress,
+            plan + other.plan,
+            step + other.step,
+            {},
+            damping + other.damping,
+            {}};
+  }
+};
+
+// The settings of one solve.
+struct Rules {
+  double tolerance;  // the stated one, in metres; zero if it is automatic
+  double step;       // of time; zero in statics
+  double gravity;
+  double contact_distance;
+  double scene_extent;  // only to tell when a body has run away
+  LinearOptions linear;
+  int most_iterations;
+  int most_friction_lags;
+  int reuse_nodes;
+  double hessian_reuse;
+  bool keeps_unconverged;
+  bool bounds_force;  // the linear tolerance is automatic
+  bool accelerates;
+  bool looks_ahead;
+
+  YASPS_HD bool is_static() const { return step == 0; }
+
+  YASPS_HD double linear_tolerance(const IslandState& island) const {
+    double result = linear.tolerance;
+    if (island.traits.is_linked) result = lesser(result, tuning::kLinkedTolerance);
+    if (island.plan.is_rough) result = greater(result, lesser(tuning::kForcing * result, tuning::kRoughest));
+    return island.travels() ? lesser(result, kPrescribedTolerance) : result;
+  }
+};
+
+// All that the host learns of the islands: how many there are of each kind.
+struct Census {
+  static constexpr int kNone = 1 << 30;
+
+  int asleep = 0;  // of those with a free part
+  int kept_unconverged = 0;
+  // The rest counts only islands that are awake.
+  int awake = 0;
+  int woken = 0;
+  int travelling = 0;
+  int loosely_solved = 0;  // whose linear tolerance allows single precision
+  int bounding_force = 0;
+  int reusing = 0;
+  int small = 0;
+  int shortening = 0;
+  int looking_ahead = 0;
+  int searching = 0;
+  int needing_slope = 0;
+  int needing_turn = 0;
+  int lagging_friction = 0;
+  int tightening = 0;
+  int linear_iterations = 0;  // the most
+  int failed = kNone;         // the lowest root that has
+
+  YASPS_HD Census operator+(const Census& other) const {
+    return {asleep + other.asleep,
+            kept_unconverged + other.kept_unconverged,
+            awake + other.awake,
+            woken + other.woken,
+            travelling + other.travelling,
+            loosely_solved + other.loosely_solved,
+            bounding_force + other.bounding_force,
+            reusing + other.reusing,
+            small + other.small,
+            shortening + other.shortening,
+            looking_ahead + other.looking_ahead,
+            searching + other.searching,
+            needing_slope + other.needing_slope,
+            needing_turn + other.needing_turn,
+            lagging_friction + other.lagging_friction,
+            tightening + other.tightening,
+            greater(linear_iterations, other.linear_iterations),
+            lesser(failed, other.failed)};
+  }
+};
+
+// The arrays, as the loops see them. `states` is by root, and the others are by part.
+struct IslandView : Islands {
+  Rules rules;
+  IslandState* states;
+  PartState* part;
+  double* path_lengths;
+  double* step_lengths;
+
+  YASPS_HD IslandState& state_of(int member) const { return states[root_of[member]]; }
+};
+
+}  // namespace yasps

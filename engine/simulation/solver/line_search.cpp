@@ -1,0 +1,160 @@
+#include "engine/simulation/solver/line_search.h"
+
+#include "engine/minimizer/island_sums.h"
+#include "engine/simulation/solver/timed_stage.h"
+
+namespace yasps {
+namespace {
+
+using Stage = Search::Stage;
+
+// A guess that is no good at half its length is dropped.
+constexpr int kGuessTrials = 2;
+
+YASPS_HD void halve(Search& search, int most_trials) {
+  search.time = ++search.trials < most_trials ? search.time / 2 : 0;
+  search.stage = Stage::trying;
+}
+
+// After a trial that failed by turning. A leap costs several iterations, so it must go four times as far.
+YASPS_HD void leap_or_halve(IslandState& island) {
+  Search& search = island.search;
+  Progress& progress = island.progress;
+  const Step& step = island.step;
+  const double scale = progress.leap_scale * (step.energy.value < progress.energy_before_leap ? 1 : 0.25);
+  const double longest = island.plan.forces_leap ? step.bound : lesser(step.bound, 1 / step.path_length);
+  const double time =
+      scale * (step.turn * longest > tuning::kLeapTurn ? tuning::kLeapTurn / step.turn : longest);
+  const bool leaps = time >= 4 * search.time && !search.has_leapt;
+  halve(search, tuning::kMostHalvings);
+  if (!leaps) return;
+  progress.leap_scale = scale;
+  progress.energy_before_leap = step.energy.value;
+  search = {Stage::leaping, true, false, search.trials, time, search.time};
+}
+
+YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool is_guess) {
+  Search& search = island.search;
+  const Step& step = island.step;
+  search.energy = energy.value;
+  const bool is_leap = search.stage == Stage::leaping;
+  search.stage = Stage::done;
+  if (search.time == 0 || (is_leap && is_finite(energy.value))) return;
+  if (is_leap) {
+    search.time = search.fallback;
+    search.stage = Stage::trying;
+    return;
+  }
+  const int most_trials = is_guess ? kGuessTrials : tuning::kMostHalvings;
+  if (!is_finite(energy.value)) return halve(search, most_trials);
+  const double change = energy.value - step.energy.value;
+  const double rise = change - search.time * step.allowance - tuning::kEnergyRoundOff * energy.magnitude;
+  const double surplus = change + search.time * step.slope;
+  const bool is_quartic = search.trials > 0 && search.surplus > tuning::kQuarticRatio * greater(surplus, 0.0);
+  search.is_cramped = is_quartic;
+  if (rise <= 0) return;
+  if (is_guess) return halve(search, most_trials);
+  // The energy cannot tell. A stiff body's round-off can hide a light one's change, which the slope still
+  // shows.
+  if (rise <= step.energy_noise) {
+    if (!step.is_small() && !island.travels()) search.stage = Stage::needs_slope;
+    return;
+  }
+  search.surplus = surplus;
+  if (!is_quartic || search.trials < 2) return halve(search, most_trials);
+  if (step.turn >= 0) return leap_or_halve(island);
+  search.stage = Stage::needs_turn;
+}
+
+// A step that is short enough to be the last is not lengthened.
+void start_searches(Device& device, const IslandView& islands) {
+  for_each(device, islands.count, [=] YASPS_HD(int k) {
+    IslandState& island = islands.states[islands.root(k)];
+    const Step& step = island.step;
+    const bool is_plain = step.is_small() && !step.is_merged && !island.plan.forces_leap;
+    island.search = {};
+    if (islands.awake[islands.root(k)] == 0) return;
+    island.search.stage = Stage::trying;
+    island.search.time = is_plain ? lesser(step.bound, 1 / step.path_length) : step.bound;
+  });
+}
+
+void spread_lengths(Device& device, const IslandView& islands) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    islands.step_lengths[p] = islands.path_lengths[p] * islands.state_of(p).search.time;
+  });
+}
+
+void judge_trials(Device& device, const IslandView& islands, const PartEnergies& energies, bool is_guess) {
+  sum_islands<EnergyTotal>(
+      device, islands, [=] YASPS_HD(int p) { return energies.of(p); },
+      [=] YASPS_HD(int root, const EnergyTotal& energy) {
+        if (islands.states[root].search.stage != Stage::done)
+          judge_trial(islands.states[root], energy, is_guess);
+      });
+}
+
+void judge_turns(Device& device, const IslandView& islands) {
+  for_each(device, islands.count, [=] YASPS_HD(int k) {
+    IslandState& island = islands.states[islands.root(k)];
+    if (island.search.stage == Stage::needs_turn) leap_or_halve(island);
+  });
+}
+
+// The trapezoid rule on the slopes at both ends has no large terms to cancel (Hager and Zhang 2005).
+void judge_slopes(const IslandView& islands, const NodeVectors& nodes, Buffer<double>& sums) {
+  const double* by_run =
+      sum_runs(nodes.runs, islands.awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
+        return dot(nodes.gradient[node], nodes.step[node]);
+      });
+  sum_islands<double>(
+      sums.device(), islands,
+      [=] YASPS_HD(int p) { return islands.path_lengths[p] * nodes.runs.total(by_run, p); },
+      [=] YASPS_HD(int root, double slope) {
+        IslandState& island = islands.states[root];
+        if (island.search.stage != Stage::needs_slope) return;
+        island.search.stage = Stage::done;
+        if (!(slope > -0.5 * island.step.slope - island.step.slope_noise))
+          halve(island.search, tuning::kMostHalvings);
+      });
+}
+
+}  // namespace
+
+LineSearch::LineSearch(const StepProblem& problem, IslandSet& islands, StepBound& bound)
+    : problem_(problem), islands_(&islands), bound_(&bound), slopes_(islands.device()) {}
+
+void LineSearch::run(Minimizer& mover) {
+  Device& device = islands_->device();
+  Minimizer& minimizer = *problem_.minimizer;
+  const IslandView islands = islands_->view();
+  const bool is_guess = &mover == problem_.guess;
+  const StepLengths lengths{0, islands.step_lengths};
+  bool has_first_gradient = !is_guess;
+  start_searches(device, islands);
+  do {
+    spread_lengths(device, islands);
+    mover.move(lengths);
+    if (has_first_gradient && problem_.constraints->pins().has_reactions())
+      minimizer.record_reactions(lengths);
+    if (problem_.contact != nullptr) {
+      const TimedStage stage(problem_.statistics->collide);
+      problem_.contact->update();
+    }
+    const TimedStage stage(problem_.statistics->line_search);
+    judge_trials(device, islands, minimizer.measure_energies(), is_guess);
+    const Census census = islands_->count();
+    if (census.needing_turn > 0) {
+      bound_->measure_turns();
+      judge_turns(device, islands);
+    }
+    if (census.needing_slope > 0) {
+      minimizer.assemble_reusing(nullptr, islands.awake);
+      has_first_gradient = false;
+      judge_slopes(islands, minimizer.nodes(), slopes_);
+      islands_->count();
+    }
+  } while (islands_->census().searching > 0);
+}
+
+}  // namespace yasps

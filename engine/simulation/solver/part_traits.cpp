@@ -1,0 +1,84 @@
+#include "engine/simulation/solver/part_traits.h"
+
+#include <algorithm>
+
+namespace yasps {
+namespace {
+
+PartState part_of(const BodyModel& bodies, const Instance& instance, double gap) {
+  PartState part;
+  part.is_body = true;
+  if (!instance.is_free()) return part;
+  part.mass = instance.mass;
+  Traits& traits = part.traits;
+  traits.has_free = true;
+  traits.size = std::max(max_abs(bounds_of(instance.points).size()), instance.body->thickness);
+  if (traits.size == 0) traits.size = gap;
+  traits.is_thin =
+      !instance.uniform_strain && !instance.shape->is_solid() && instance.shape->elements != Elements::points;
+  traits.is_curved = std::ranges::any_of(
+      instance.parts, [&](const Part& own) { return bodies.groups()[own.group].is_curved(); });
+  return part;
+}
+
+}  // namespace
+
+PartList list_parts(const StepProblem& problem) {
+  const BodyModel& bodies = *problem.bodies;
+  const SceneSpec& spec = problem.context->spec();
+  PartList list{{}, {}, bodies.owners()};
+  for (const Instance& instance : bodies.instances()) {
+    const bool is_scripted = instance.body->motion && !instance.spec->fixed;
+    list.roles.push_back(instance.is_free() ? Role::free : (is_scripted ? Role::scripted : Role::fixed));
+    list.parts.push_back(part_of(bodies, instance, spec.contact.distance));
+  }
+  const auto mark_linked = [&](const LinkSpec& link) {
+    for (const NameAt* name : {&link.first, &link.second}) {
+      for (const Instance& instance : bodies.find(name->name))
+        list.parts[bodies.index_of(instance)].traits.is_linked = instance.is_free();
+    }
+  };
+  std::ranges::for_each(spec.joints, mark_linked);
+  for (const AttachmentSpec& attachment : spec.attachments) {
+    if (!attachment.stiffness) mark_linked(attachment);
+  }
+
+  std::map<const Domain*, int> primitives;
+  for (const Attribute* target : problem.minimizer->targets()) {
+    if (!list.owners.contains(target)) {
+      const auto [entry, is_new] = primitives.try_emplace(&target->domain(), count_of(list.parts));
+      if (is_new) {
+        list.roles.push_back(Role::free);
+        list.parts.emplace_back().traits.has_free = true;
+      }
+      list.owners[target].assign(target->domain().count(), entry->second);
+    }
+    for (const int owner : list.owners[target]) list.parts[owner].traits.nodes += blocks_in(*target);
+  }
+  return list;
+}
+
+Rules rules_of(const StepProblem& problem) {
+  const SceneSpec& spec = problem.context->spec();
+  const SolverSpec& solver = spec.solver;
+  const bool is_static = spec.time.is_static();
+  return {.tolerance = 0,
+          .step = 0,
+          .gravity = norm(spec.gravity),
+          .contact_distance = spec.contact.distance,
+          .scene_extent =
+              std::max(max_abs(bounds_of(problem.bodies->rest_points()).size()), spec.contact.distance),
+          .linear = spec.linear_options(),
+          .most_iterations = solver.newton_iterations.value_or(SolverSpec::kNewtonIterations),
+          .most_friction_lags = spec.friction_iterations() - 1,
+          .reuse_nodes =
+              problem.context->device().is_cuda() ? tuning::kReuseNodesOnGpu : tuning::kReuseNodesOnCpu,
+          .hessian_reuse = is_static ? 0 : solver.hessian_reuse,
+          .keeps_unconverged = solver.newton_iterations.has_value(),
+          .bounds_force = !solver.linear_tolerance,
+          .accelerates = solver.accelerates && !is_static,
+          .looks_ahead = spec.contact.enabled && !is_static &&
+                         spec.contact.method == ContactMethod::augmented_lagrangian};
+}
+
+}  // namespace yasps

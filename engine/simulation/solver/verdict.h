@@ -1,0 +1,215 @@
+#pragma once
+
+// What one island makes of a Newton iteration, once its line search has ended. See Convergence.
+
+#include "engine/simulation/solver/island_state.h"
+
+namespace yasps {
+
+// The length, in metres, by which a step of this part may be off by default.
+YASPS_HD inline double automatic_tolerance(const PartState& part, double island_motion) {
+  const double size = part.traits.size;
+  return lesser(greater(tuning::kMotionTolerance * island_motion, tuning::kTightestTolerance * size),
+                tuning::kLoosestTolerance * size);
+}
+
+// What the parts of an island have come to.
+struct Findings {
+  double imbalance = 0;   // the worst, in allowed imbalances
+  double tie_excess = 0;  // likewise, in tolerances
+  double distance = 0;    // from the goals
+  bool touches = false;
+  bool rubs = false;
+
+  YASPS_HD Findings operator+(const Findings& other) const {
+    return {greater(imbalance, other.imbalance), greater(tie_excess, other.tie_excess),
+            greater(distance, other.distance), touches || other.touches, rubs || other.rubs};
+  }
+};
+
+class Verdict {
+ public:
+  YASPS_HD Verdict(const Rules& rules, const Findings& findings, IslandState& island)
+      : rules_(rules),
+        findings_(findings),
+        island_(island),
+        step_(island.step),
+        progress_(island.progress),
+        length_(island.step_length()),
+        travelled_(island.travels()) {}
+
+  YASPS_HD void reach() {
+    island_.distance = findings_.distance;
+    island_.requests = {};
+    progress_.energy = island_.search.energy;
+    progress_.descent += step_.energy.value - island_.search.energy;
+    if (!island_.travels()) ++progress_.iterations;
+    const bool is_solved = is_near_solution() && findings_.imbalance <= 1;
+    const bool is_exhausted = !is_solved && progress_.iterations >= rules_.most_iterations;
+    Outcome outcome = Outcome::iterating;
+    if (findings_.tie_excess > 1 && (is_near_solution() || (is_exhausted && rules_.keeps_unconverged))) {
+      outcome = tighten();
+    } else if (is_solved) {
+      outcome = lags_friction_again() ? Outcome::iterating : Outcome::converged;
+    } else {
+      outcome = is_exhausted ? Outcome::out_of_iterations : check_progress();
+    }
+    const bool corrects = progress_.corrections >= 0 || island_.search.has_leapt;
+    if (outcome == Outcome::iterating && rules_.is_static()) outcome = adapt_damping(corrects);
+    island_.outcome = outcome;
+    plan_next();
+    plan_leaps();
+    island_.plan.goes_straight = step_.is_cut;
+  }
+
+ private:
+  // Whether the step is short, and that means something.
+  YASPS_HD bool is_near_solution() const {
+    const Plan& plan = island_.plan;
+    return remaining_steps() <= 1 && !travelled_ && !plan.is_rough && !plan.reuses_hessian &&
+           (step_.is_solved || step_.is_round_off()) && island_.damping.is_negligible() && !step_.is_cut &&
+           !step_.is_merged && length_ > 0 && !island_.search.has_leapt;
+  }
+
+  // How far the solution may still be, in tolerances.
+  YASPS_HD double remaining_steps() const {
+    if (step_.is_round_off()) return 0;
+    if (rules_.tolerance > 0) return step_.excess;
+    const double contraction = lesser(step_.size / progress_.last_step_size, tuning::kSlowestContraction);
+    return step_.excess * greater(1.0, contraction / (1 - contraction));
+  }
+
+  YASPS_HD void change_energy() {
+    progress_.iterations = 0;
+    progress_.energy_before_leap = kInfinity;
+  }
+
+  YASPS_HD Outcome tighten() {
+    if (++progress_.tightenings > tuning::kMostTightenings) return Outcome::loose_tie;
+    const bool is_slow = findings_.tie_excess * tuning::kTieGrowth > progress_.tie_excess;
+    island_.requests.tie_growth = is_slow ? tuning::kTieGrowth : 1;
+    progress_.tie_excess = findings_.tie_excess;
+    change_energy();
+    return Outcome::iterating;
+  }
+
+  // Friction has settled once a solve with new normal forces ends at its first iteration.
+  YASPS_HD bool lags_friction_again() {
+    const bool has_settled = progress_.friction_lags > 0 && progress_.iterations == 1;
+    if (has_settled || progress_.friction_lags >= rules_.most_friction_lags ||
+        !(findings_.touches || findings_.rubs))
+      return false;
+    ++progress_.friction_lags;
+    change_energy();
+    return island_.requests.lags_friction = true;
+  }
+
+  // Held DOFs must keep nearing their goals, and free ones must move at all.
+  YASPS_HD Outcome check_progress() {
+    // A better direction may get further.
+    if (length_ == 0 && step_.bound > 0 &&
+        (island_.plan.is_rough || island_.plan.reuses_hessian || step_.is_merged))
+      return Outcome::iterating;
+    const double distance = findings_.distance;
+    const bool advances =
+        distance > 0 ? distance < 0.95 * progress_.nearest
+                     : !step_.is_cut || length_ * step_.size > tuning::kLeastMove * rules_.contact_distance;
+    progress_.waited = advances ? 0 : progress_.waited + 1;
+    if (advances && distance > 0) progress_.nearest = distance;
+    if (progress_.waited >= tuning::kPatience || (length_ == 0 && (distance > 0 || step_.bound == 0)))
+      return distance > 0 ? Outcome::goal_blocked : Outcome::blocked;
+    if (length_ > 0 || (rules_.is_static() && island_.damping.stiffen())) return Outcome::iterating;
+    return Outcome::no_descent;
+  }
+
+  YASPS_HD Outcome adapt_damping(bool corrects) {
+    // A body may travel far within a static step, and the contacts that it began with are then long gone.
+    if (length_ * step_.size > rules_.contact_distance || (findings_.touches && !findings_.rubs))
+      island_.requests.lags_friction = true;
+    if (travelled_ || length_ == 0 || (corrects && !island_.search.has_leapt)) return Outcome::iterating;
+    const bool backtracked = island_.search.time < step_.bound && !island_.search.has_leapt;
+    island_.damping.adapt(step_.size, length_, backtracked, step_.is_small());
+    return island_.damping.radius < tuning::kRunaway * rules_.scene_extent ? Outcome::iterating
+                                                                           : Outcome::unsupported;
+  }
+
+  // Projection makes the Hessian too stiff where the energy is not convex, and steps then fall short one
+  // after another. Each is lengthened by what would have been best for the one before (Barzilai and Borwein
+  // 1988).
+  YASPS_HD double best_stretch() const {
+    const double time = island_.search.time;
+    const double curvature =
+        2 * (island_.search.energy - step_.energy.value + step_.slope * time) / (time * time);
+    const double best = step_.path_length * step_.slope;
+    if (best >= tuning::kLongestStretch * curvature) return tuning::kLongestStretch;
+    return best > 1.1 * curvature ? best / curvature : 1;
+  }
+
+  YASPS_HD void plan_next() {
+    const Plan used = island_.plan;
+    Plan& plan = island_.plan;
+    const double excess = step_.is_round_off() ? 0 : step_.excess;
+    const bool is_whole = length_ >= 1 && !travelled_ && !step_.is_merged && !island_.search.has_leapt;
+    plan.step_remains = length_ < 0.5 && !island_.search.has_leapt;
+    plan.is_rough = rules_.accelerates && !island_.traits.is_thin && length_ > 0 &&
+                    excess > (length_ < 0.7 ? 1 : tuning::kFarSteps);
+    // With a stated linear tolerance, only once short steps have stopped bringing the forces into balance.
+    plan.bounds_force = !plan.is_rough &&
+                        (rules_.bounds_force ? excess <= tuning::kNearSteps
+                                             : excess <= 1 && findings_.imbalance >
+                                                                  greater(1.0, progress_.last_imbalance / 2));
+    plan.stretch = rules_.accelerates && is_whole && excess > 1 ? best_stretch() : 1;
+    // A line search that had to backtrack shows that the Hessian no longer fits.
+    plan.since_hessian = island_.search.trials > 0 || step_.is_merged
+                             ? kInfinity
+                             : (used.reuses_hessian ? used.since_hessian : 0) + length_ * excess;
+    // An old Hessian cannot end the solve, so the step that may be the last gets a new one.
+    const double next_excess =
+        excess * (length_ < 1 ? 1 : lesser(step_.size / progress_.last_step_size, 1.0));
+    plan.reuses_hessian = island_.traits.nodes >= rules_.reuse_nodes &&
+                          plan.since_hessian < rules_.hessian_reuse && next_excess > 1;
+    progress_.last_step_size = is_whole && progress_.iterations > 0 ? step_.size : kInfinity;
+    progress_.last_imbalance = excess <= 1 ? findings_.imbalance : kInfinity;
+  }
+
+  // A stretched body resists turning as a taut string does, so its steps remove the stretch and hardly turn
+  // it. But as the stretch goes, each step turns it enough to stretch it again, and it creeps. So the Hessian
+  // of the stretched body is kept until its steps stop shrinking. The next new one is then true, and gives a
+  // long step.
+  YASPS_HD void plan_leaps() {
+    Plan& plan = island_.plan;
+    const Search& search = island_.search;
+    plan.forces_leap = false;
+    if (search.has_leapt) {
+      progress_.cramped = progress_.corrections = 0;
+      progress_.leap_gain = search.time * std::fabs(step_.slope);
+      progress_.last_slope = kInfinity;
+      plan = {};
+    } else if (progress_.corrections >= 0) {
+      const bool goes_on = ++progress_.corrections < tuning::kMostCorrections && length_ >= 1 &&
+                           !step_.is_merged && step_.slope < tuning::kCorrectionRate * progress_.last_slope &&
+                           !step_.is_round_off();
+      if (!goes_on) progress_.corrections = -1;
+      progress_.last_slope = step_.slope;
+      if (!goes_on) plan.reuses_hessian = false;
+      if (!goes_on) return;
+      plan = {};
+      plan.reuses_hessian = step_.slope < tuning::kStretchedHessian * progress_.leap_gain;
+    } else if (search.is_cramped && ++progress_.cramped >= tuning::kCrampedSteps) {
+      // It creeps, with steps too short for the line search to think of a leap.
+      progress_.cramped = 0;
+      plan.forces_leap = !island_.travels();
+      if (plan.forces_leap) plan.stretch = tuning::kLeapStretch;
+    }
+  }
+
+  const Rules& rules_;
+  const Findings& findings_;
+  IslandState& island_;
+  const Step& step_;
+  Progress& progress_;
+  double length_;
+  bool travelled_;  // its held values were not at their goals when the step began
+};
+
+}  // namespace yasps

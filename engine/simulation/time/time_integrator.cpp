@@ -1,0 +1,194 @@
+#include "engine/simulation/time/time_integrator.h"
+
+#include "engine/simulation/time/guess_kernels.h"
+
+namespace yasps {
+
+TimeIntegrator::TimeIntegrator(ModelContext& context, const BodyModel& bodies)
+    : context_(&context),
+      bodies_(&bodies),
+      carriers_(context.device()),
+      carrier_masses_(context.device()),
+      carrier_starts_(context.device()),
+      instance_of_(context.device(), bodies.instance_of()),
+      falling_(context.device()) {
+  Mesh& mesh = context.new_mesh("inertia");
+  PrimitiveUnion& points = bodies.points();
+  older_positions_ = &points.add_constant("older position", kVector3);
+  older_velocities_ = &points.add_constant("older velocity", kVector3);
+  context.state().add("integrator/older positions", *older_positions_);
+  context.state().add("integrator/older velocities", *older_velocities_);
+  context.state().add("integrator/falling", falling_);
+  context.state().add("integrator/previous dt", previous_dt_);
+  if (context.spec().time.is_static()) {
+    damping_ = &points.add_constant("damping", kScalar);
+    predicted_ = anchor_ = &points.add_constant("anchor", kVector3);
+    context.add_update(bodies.previous(), bodies.world());
+  } else {
+    add_history();
+  }
+  add_energies(mesh);
+  add_guess(mesh);
+}
+
+void TimeIntegrator::add_history() {
+  PrimitiveUnion& points = bodies_->points();
+  present_coefficients_ = {context_->spec().time.dt, 0};
+  coefficients_ = &context_->scene().add_constant("integrator", {2, 1}, present_coefficients_);
+  const Matrix h = coefficients_->value()[0];
+  const Matrix memory = coefficients_->value()[1];
+  const Matrix position = bodies_->previous() + memory * (bodies_->previous() - *older_positions_);
+  const Matrix velocity = bodies_->velocity() + memory * (bodies_->velocity() - *older_velocities_);
+  std::vector<Expr> gravity = context_->scope(true).value_of("gravity").entries();
+  gravity.resize(3);
+  predicted_ = &points.add_computed("predicted", position + h * velocity + h * h * Matrix::vector(gravity));
+  context_->evaluator().prepare(*predicted_);
+  context_->add_update(bodies_->velocity(), (bodies_->world().value() - position) / h);
+  context_->add_update(bodies_->previous(), bodies_->world());
+  context_->add_update(*older_positions_, bodies_->previous());
+  context_->add_update(*older_velocities_, bodies_->velocity());
+}
+
+void TimeIntegrator::add_guess(Mesh& mesh) {
+  const BodyModel& bodies = *bodies_;
+  std::vector<int> carriers;
+  std::vector<double> masses;
+  std::vector<double> weights;
+  std::vector<int> starts{0};
+  std::vector<std::uint8_t> falling;
+  for (const Instance& instance : bodies.instances()) {
+    const std::vector<double> point_masses = instance.point_masses();
+    std::vector<bool> carries(instance.points.size());
+    for (const Tet& tet : instance.proxy_tets) {
+      for (const int point : tet) carries[point] = true;
+    }
+    // The corners of a frame have no mass of their own, or any, although the matrix between them is definite.
+    const double frame_share =
+        instance.mass / static_cast<double>(std::max<std::ptrdiff_t>(std::ranges::count(carries, true), 1));
+    for (std::size_t point = 0; instance.is_free() && point < carries.size(); ++point) {
+      if (!carries[point] && point_masses[point] == 0) continue;
+      carriers.push_back(instance.slots[point]);
+      masses.push_back(point_masses[point]);
+      weights.push_back(carries[point] ? frame_share : point_masses[point]);
+    }
+    starts.push_back(count_of(carriers));
+    falling.push_back(instance.body->pins.empty() ? 1 : 0);
+  }
+  carriers_.upload(carriers);
+  carrier_masses_.upload(masses);
+  carrier_starts_.upload(starts);
+  falling_.upload(falling);
+
+  guess_ = &bodies.points().add_constant("guess", kVector3);
+  Primitive& fitted = mesh.add_primitive("guess", count_of(carriers));
+  const Connectivity& point = fitted.add_connectivity("point", bodies.points(), 1, carriers);
+  const Matrix misfit = gather(point, bodies.position()) - context_->spatial(gather(point, *guess_));
+  guess_energy_ = &fitted.add_computed(
+      "misfit", fitted.add_constant("weight", kScalar, weights).value()[0] / 2 * squared_norm(misfit));
+  if (!context_->spec().time.is_static()) return;
+  const Matrix drop = gather(point, bodies.position()) - context_->spatial(gather(point, bodies.rest()));
+  const Matrix work =
+      fitted.add_constant("mass", kScalar, masses) * dot(context_->scope(true).value_of("gravity"), drop);
+  context_->add_energy({"gravity",
+                        {},
+                        &fitted.add_computed("potential", -work),
+                        {Projection::none},
+                        [&bodies, carriers](int k) { return bodies.describe_point(carriers[k]); },
+                        false});
+}
+
+void TimeIntegrator::add_energies(Mesh& mesh) {
+  struct Batch {
+    std::vector<int> slots;
+    std::vector<double> masses;
+  };
+  std::map<std::size_t, Batch> by_matrix_size;
+  for (const Instance& instance : bodies_->instances()) {
+    if (!instance.is_free()) continue;
+    for (const auto& [points, matrix] : instance.mass_elements) {
+      Batch& batch = by_matrix_size[matrix.size()];
+      for (const int point : points) batch.slots.push_back(instance.slots[point]);
+      batch.masses.insert(batch.masses.end(), matrix.begin(), matrix.end());
+    }
+    for (const Part& part : instance.parts) {
+      for (std::size_t k = 0; instance.mass_elements.empty() && k < part.points.size(); ++k) {
+        by_matrix_size[1].slots.push_back(instance.slots[part.points[k]]);
+        by_matrix_size[1].masses.push_back(instance.shares[part.points[k]]);
+      }
+    }
+  }
+  for (const auto& [size, batch] : by_matrix_size) {
+    const int side = static_cast<int>(std::lround(std::sqrt(size)));
+    const int arity = std::min(side, 4);
+    Primitive& elements = mesh.add_primitive(text("masses ", side), count_of(batch.slots) / arity);
+    const Connectivity& points = elements.add_connectivity("points", bodies_->points(), arity, batch.slots);
+    const Matrix lag = join(points, bodies_->position()) - context_->spatial(join(points, *predicted_));
+    const Matrix mass = elements.add_constant("mass", {side, side}, batch.masses);
+    const Matrix weight =
+        damping_ != nullptr ? gather(points, *damping_) : Matrix(1 / pow(coefficients_->value()[0], 2));
+    const Matrix energy =
+        weight * context_->call("half_mass_norm", {reshape(lag, {side, lag.size() / side}), mass});
+    const auto describe = [this, &points, arity](int element) {
+      return bodies_->describe_point(
+          download(context_->device(), points.indices() + static_cast<std::size_t>(element) * arity, 1)[0]);
+    };
+    context_->add_energy(
+        {"inertia", {}, &elements.add_computed("energy", energy), {Projection::none}, describe, false});
+  }
+}
+
+void TimeIntegrator::start() {
+  const std::vector<Vec3> positions = bodies_->read_positions();
+  std::vector<Vec3> velocities(positions.size());
+  for (const Instance& instance : bodies_->instances()) {
+    const std::vector<double> masses = instance.point_masses();
+    Vec3 center;
+    for (std::size_t point = 0; point < masses.size(); ++point) {
+      const Vec3 position = positions[instance.slots[point]];
+      if (!is_finite(position)) {
+        throw InputError(instance.parts[0].definition->position.where, "the position of ",
+                         bodies_->describe_point(instance.slots[point]), " is not finite at the start");
+      }
+      center += masses[point] * position;
+    }
+    for (std::size_t point = 0;
+         instance.is_free() && !context_->spec().time.is_static() && point < masses.size(); ++point) {
+      const int slot = instance.slots[point];
+      velocities[slot] = instance.spec->velocity +
+                         cross(instance.spec->angular_velocity, positions[slot] - center / instance.mass);
+    }
+  }
+  bodies_->previous().set(flat(positions));
+  bodies_->velocity().set(flat(velocities));
+  guess_->set(flat(positions));
+  if (anchor_ != nullptr) anchor_->set(flat(positions));
+  older_positions_->set(flat(positions));
+  older_velocities_->set(flat(velocities));
+}
+
+void TimeIntegrator::begin_step(double dt, const double* supported, int stride) {
+  if (coefficients_ == nullptr) return;
+  // BDF2 needs a step behind it, and is stable only while steps at most double.
+  const bool second_order = context_->spec().time.integrator == Integrator::bdf2 && dt < 2.1 * previous_dt_;
+  const double ratio = second_order ? dt / previous_dt_ : 0;
+  dt_ = dt;
+  const double h = dt * (1 + ratio) / (1 + 2 * ratio);
+  const std::array coefficients{h, ratio * ratio / (1 + 2 * ratio)};
+  // Inertia's Hessian is not computed again while they stay.
+  if (std::exchange(present_coefficients_, coefficients) != coefficients) coefficients_->set(coefficients);
+  guess_points(context_->device(), bodies_->points().count(),
+               context_->evaluator().values_as<Vec3>(*predicted_), h * h * context_->spec().gravity,
+               {instance_of_.data(), falling_.data(), supported, stride},
+               reinterpret_cast<Vec3*>(guess_->overwrite()));
+}
+
+void TimeIntegrator::end_step() {
+  if (coefficients_ == nullptr) return;
+  const double h = present_coefficients_[0];
+  find_falling({carriers_.data(), carrier_masses_.data(), carrier_starts_.data()}, bodies_->positions(),
+               context_->evaluator().values_as<Vec3>(*predicted_),
+               0.1 * h * h * norm(context_->spec().gravity), falling_);
+  previous_dt_ = dt_;
+}
+
+}  // namespace yasps

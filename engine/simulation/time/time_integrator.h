@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/simulation/bodies/body_model.h"
+
+namespace yasps {
+
+// Inertia and gravity, as the energy |x - x̃|²_M / 2h² over the points that carry mass. It works on positions
+// and velocities in the world, so it serves every parameterization. For implicit Euler h = dt and
+// x̃ = x + dt v + dt² g; BDF2 extrapolates from two steps, with h = 2/3 dt when they are equal.
+class TimeIntegrator {
+ public:
+  TimeIntegrator(ModelContext& context, const BodyModel& bodies);
+
+  // Once the model can be evaluated.
+  void start();
+  // `supported` says, for each instance, whether others press on it (see BodyLoad), or is null.
+  void begin_step(double dt, const double* supported, int stride);
+  // Before the model's updates, which advance the positions and velocities.
+  void end_step();
+  // In statics, gravity is an energy of its own, and inertia is the damping ε |x - anchor|²_M / 2. These hold
+  // ε and the anchor for each point; in dynamics they are null.
+  Attribute* damping() const { return damping_; }
+  Attribute* anchor() const { return anchor_; }
+
+  // The least of this energy is a first guess of the step: every point keeps its velocity, and bodies that
+  // have been falling freely go on falling. The misfit is weighted by mass.
+  const Attribute& guess_energy() const { return *guess_energy_; }
+
+ private:
+  void add_history();
+  void add_guess(Mesh& mesh);
+  void add_energies(Mesh& mesh);
+
+  ModelContext* context_;
+  const BodyModel* bodies_;
+  Attribute* coefficients_ = nullptr;  // h, and the memory in x̂ = x + memory (x - older x)
+  Attribute* older_positions_ = nullptr;
+  Attribute* older_velocities_ = nullptr;
+  const Attribute* predicted_ = nullptr;
+  Attribute* damping_ = nullptr;
+  Attribute* anchor_ = nullptr;
+  Attribute* guess_ = nullptr;
+  const Attribute* guess_energy_ = nullptr;
+  Buffer<int> carriers_;  // the slots that have mass, instance after instance
+  Buffer<double> carrier_masses_;
+  Buffer<int> carrier_starts_;
+  Buffer<int> instance_of_;
+  Buffer<std::uint8_t> falling_;
+  double dt_ = 0;
+  double previous_dt_ = 0;
+  std::array<double, 2> present_coefficients_{};
+};
+
+}  // namespace yasps
