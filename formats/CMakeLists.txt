@@ -9,6 +9,7 @@ yasps_library(formats
           scene/link_reader.cpp scene/mesh_reader.cpp scene/motion_reader.cpp scene/output_reader.cpp
           scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
           scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
+          export/checkpoint_migration.cpp
   USES simulation
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${TINYOBJ_LIBRARY})
 file(GLOB library CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/assets/library/*.yaml")

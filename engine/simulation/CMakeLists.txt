@@ -1,6 +1,6 @@
 yasps_library(simulation
   SOURCES bodies/binding.cpp bodies/body_group.cpp bodies/body_model.cpp bodies/body_shape.cpp
-          bodies/instance.cpp bodies/instance_mass.cpp bodies/script.cpp
+          bodies/instance.cpp bodies/instance_mass.cpp bodies/moved_centers.cpp bodies/script.cpp
           constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp
           constraints/handles.cpp constraints/joint_set.cpp constraints/link_set.cpp constraints/pins.cpp
           constraints/ties.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/simulation/bodies/moved_centers.h"
 #include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/energy_check.h"
 #include "engine/simulation/energies/user_primitives.h"
@@ -92,7 +93,11 @@ int Simulation::frame_number() const { return parts_->frame; }
 SavedState Simulation::save() { return parts_->context.state().save(); }
 
 void Simulation::restore(const SavedState& state) {
-  parts_->context.state().restore(state);
+  if (state.contains(kCentersMayDiffer)) {
+    restore_about_present_centers(state, parts_->bodies, parts_->context.state());
+  } else {
+    parts_->context.state().restore(state);
+  }
   parts_->context.set_clock({parts_->spec.time.at_frame(parts_->frame), parts_->spec.time.dt});
 }
 

@@ -10,10 +10,9 @@ namespace {
 
 using Fingerprint = std::map<std::string, std::string>;
 
-// Starts of keys, which no path in a scene has. After the first comes a value as earlier versions gave it,
-// and the entry is what stands for that now.
+// The start of keys that no path in a scene has. After it comes a value as earlier versions gave it, and the
+// entry is what stands for that now.
 constexpr std::string_view kFormerly = "formerly ";
-constexpr std::string_view kRepeats = "the count of repeated cells in ";
 
 bool holds_map(const YamlNode& node) {
   return node.is_map() ||
@@ -29,7 +28,7 @@ std::string canonical(const YamlNode& node) {
   const auto parsed = std::from_chars(node.scalar.data(), end, number);
   if (parsed.ptr == end && parsed.ec == std::errc()) return exact_decimal(number);
   std::string formula = node.scalar;
-  std::erase_if(formula, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  std::erase_if(formula, is_ascii_blank);
   return formula;
 }
 
@@ -74,16 +73,6 @@ void flatten(const YamlNode& node, const std::string& path, Fingerprint& into) {
   if (path.ends_with("energies")) into["the list of " + path] = shortened(joined(keys));
 }
 
-std::string description_of(const SimplexMesh& mesh, const std::map<std::string, std::vector<int>>& groups) {
-  std::string hashes = hash_of(flat(mesh.vertices)) + hash_of(flat(mesh.tets)) +
-                       hash_of(flat(mesh.triangles)) + hash_of(flat(mesh.edges)) +
-                       hash_of<double>(mesh.regions) + hash_of(flat(mesh.uvs)) +
-                       hash_of<TextureFace>(mesh.texture);
-  for (const auto& [name, vertices] : groups) hashes += name + hash_of<int>(vertices);
-  return text("a mesh of ", mesh.vertices.size(), " vertices (hash ", content_hash(hashes).substr(0, 16),
-              ")");
-}
-
 void describe_mesh(const std::shared_ptr<const MeshSpec>& spec, const std::string& path, Fingerprint& into) {
   if (spec && !spec->file.empty()) into[path + ".file"] = description_of(spec->mesh, spec->mesh.groups);
 }
@@ -103,14 +92,19 @@ Fingerprint fingerprint_of(const YamlNode& root, std::span<const YamlNode::Point
   return fingerprint;
 }
 
-void accept_former_groups(const SimplexMesh& mesh,
-                          const std::map<std::string, std::vector<int>>& former_groups,
-                          Fingerprint& fingerprint) {
-  fingerprint[text(kFormerly, description_of(mesh, former_groups))] = description_of(mesh, mesh.groups);
+std::string description_of(const SimplexMesh& mesh, const VertexGroups& groups) {
+  std::string hashes = hash_of(flat(mesh.vertices)) + hash_of(flat(mesh.tets)) +
+                       hash_of(flat(mesh.triangles)) + hash_of(flat(mesh.edges)) +
+                       hash_of<double>(mesh.regions) + hash_of(flat(mesh.uvs)) +
+                       hash_of<TextureFace>(mesh.texture);
+  for (const auto& [name, vertices] : groups) hashes += name + hash_of<int>(vertices);
+  return text("a mesh of ", mesh.vertices.size(), " vertices (hash ", content_hash(hashes).substr(0, 16),
+              ")");
 }
 
-void record_repeats(const std::string& path, std::size_t count, Fingerprint& fingerprint) {
-  fingerprint[text(kRepeats, path)] = std::to_string(count);
+void accept_former_mesh(const std::string& former, const SimplexMesh& mesh, Fingerprint& fingerprint) {
+  const std::string present = description_of(mesh, mesh.groups);
+  if (former != present) fingerprint[text(kFormerly, former)] = present;
 }
 
 std::string differences(const Fingerprint& before, const Fingerprint& now) {
@@ -129,12 +123,6 @@ std::string differences(const Fingerprint& before, const Fingerprint& now) {
     const auto migrated = now.find(std::string(kFormerly) + was);
     if (was == is || key.starts_with(kFormerly) || (migrated != now.end() && migrated->second == is))
       continue;
-    if (key.starts_with(kRepeats) && !before.contains(key)) {
-      return text(
-          key.substr(kRepeats.size()),
-          " has repeated cells, which now count once; earlier versions counted them twice, so a run that one "
-          "of those began can be finished only with it");
-    }
     if (++count <= kListed) found.push_back(text(key, " was ", was, " and is now ", is));
   }
   if (count > kListed) found.push_back(text("and ", count - kListed, " more"));

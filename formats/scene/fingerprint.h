@@ -3,6 +3,7 @@
 #include <span>
 
 #include "engine/spec/scene_spec.h"
+#include "formats/mesh/repeated_cells.h"
 #include "formats/scene/document.h"
 
 namespace yasps {
@@ -13,15 +14,12 @@ std::map<std::string, std::string> fingerprint_of(const YamlNode& root,
                                                   std::span<const YamlNode::Pointer> included,
                                                   const SceneSpec& spec);
 
-// A checkpoint in which this mesh has `former_groups` is of the same scene.
-void accept_former_groups(const SimplexMesh& mesh,
-                          const std::map<std::string, std::vector<int>>& former_groups,
-                          std::map<std::string, std::string>& fingerprint);
+// What stands in a fingerprint for a mesh file that was read as this mesh, with these groups.
+std::string description_of(const SimplexMesh& mesh, const VertexGroups& groups);
 
-// Saved contacts name cells by their places, so a checkpoint in which the mesh at this path still has its
-// repeated cells is of another scene.
-void record_repeats(const std::string& path, std::size_t count,
-                    std::map<std::string, std::string>& fingerprint);
+// A checkpoint that has the description `former` in place of this mesh's is of the same scene.
+void accept_former_mesh(const std::string& former, const SimplexMesh& mesh,
+                        std::map<std::string, std::string>& fingerprint);
 
 // The first few differences, in words; empty if there are none.
 std::string differences(const std::map<std::string, std::string>& before,

@@ -201,7 +201,7 @@ MeshTable::MeshTable(const YamlNode* named, const Numbers& numbers, SceneSpec& s
   for (const YamlNode::Entry& entry : entries_of(named)) named_[entry.key] = read_mesh(*entry.value);
 }
 
-MeshTable::Entry MeshTable::read_mesh(const YamlNode& node) {
+std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
   const Numbers& numbers = *numbers_;
   const Fields fields(&node, "mesh");
   const std::string source = source_of(node, fields);
@@ -223,20 +223,24 @@ MeshTable::Entry MeshTable::read_mesh(const YamlNode& node) {
   const Warn note = [&](const std::string& message) {
     scene_->notes.push_back(node.where().prefix() + SourceLocation{file.string()}.prefix() + message);
   };
-  const std::size_t repeats = is_file || source == "vertices" ? drop_repeated_cells(listed, note) : 0;
-  if (listed.former_groups) accept_former_groups(listed.mesh, *listed.former_groups, scene_->fingerprint);
-  const auto spec = std::make_shared<const MeshSpec>(MeshSpec{
-      node.where(), std::move(listed.mesh), tet_options, source == "plane", source == "sphere", file});
+  if (is_file) {
+    // Checkpoints of version 1 describe the mesh as it is listed, and take comments for parts of names.
+    const std::string former =
+        description_of(listed.mesh, listed.former_groups ? *listed.former_groups : listed.mesh.groups);
+    if (drop_repeated_cells(listed, note) > 0 || listed.former_groups)
+      accept_former_mesh(former, listed.mesh, scene_->fingerprint);
+  } else if (source == "vertices") {
+    drop_repeated_cells(listed, note);
+  }
+  auto spec = std::make_shared<const MeshSpec>(MeshSpec{node.where(), std::move(listed.mesh), tet_options,
+                                                        source == "plane", source == "sphere", file});
   if (is_file && fields["scale"] == nullptr) unscaled_files_.push_back(spec.get());
-  return {spec, repeats};
+  return spec;
 }
 
 std::shared_ptr<const MeshSpec> MeshTable::read(const YamlNode& node) {
-  if (!node.is_scalar() || named_.contains(node.scalar)) {
-    const Entry entry = node.is_scalar() ? named_.at(node.scalar) : read_mesh(node);
-    if (entry.repeats > 0) record_repeats(entry.spec->where.key, entry.repeats, scene_->fingerprint);
-    return entry.spec;
-  }
+  if (!node.is_scalar()) return read_mesh(node);
+  if (named_.contains(node.scalar)) return named_.at(node.scalar);
   const bool is_path = node.scalar.find('.') != std::string::npos;
   throw InputError(
       node.where(), "there is no mesh '", node.scalar, "' in `meshes`; ",

@@ -24,16 +24,11 @@ class MeshTable {
   const std::vector<const MeshSpec*>& unscaled_files() const { return unscaled_files_; }
 
  private:
-  struct Entry {
-    std::shared_ptr<const MeshSpec> spec;
-    std::size_t repeats = 0;  // cells that were left out
-  };
-
-  Entry read_mesh(const YamlNode& node);
+  std::shared_ptr<const MeshSpec> read_mesh(const YamlNode& node);
 
   const Numbers* numbers_;
   SceneSpec* scene_;
-  std::map<std::string, Entry> named_;
+  std::map<std::string, std::shared_ptr<const MeshSpec>> named_;
   std::vector<const MeshSpec*> unscaled_files_;
 };
 

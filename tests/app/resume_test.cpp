@@ -1,4 +1,8 @@
+#include <cstring>
+
 #include "formats/export/checkpoint.h"
+#include "formats/scene/fingerprint.h"
+#include "formats/scene/scene_reader.h"
 #include "tests/support/program.h"
 
 namespace yasps {
@@ -61,6 +65,99 @@ TEST_P(SavedStates, ServeTheOtherBackEnd) {
   second.restore(first->save());
   EXPECT_TRUE(
       near(flat(simulate(second, 2).back().positions), flat(simulate(*first, 2).back().positions), 3e-4));
+}
+
+// Each scene in tests/data/version_1 has the checkpoint that the first release wrote after its frame 10.
+class OldStates : public OnDevice {
+ protected:
+  static std::filesystem::path file(const std::string& name) {
+    return source_folder() / "tests/data/version_1" / name;
+  }
+  static Checkpoint checkpoint(const std::string& name) {
+    return parse_checkpoint(read_file(file(name + ".yasps")).value());
+  }
+  static std::vector<double> numbers(const SavedState& state, const std::string& name) {
+    std::vector<double> values(state.at(name).size() / sizeof(double));
+    std::memcpy(values.data(), state.at(name).data(), state.at(name).size());
+    return values;
+  }
+  std::unique_ptr<Simulation> start(const std::string& name) {
+    return std::make_unique<Simulation>(read_scene(file(name + ".yaml")), jit);
+  }
+  std::unique_ptr<Simulation> resume(const std::string& name) {
+    auto simulation = start(name);
+    const Checkpoint old = checkpoint(name);
+    EXPECT_EQ(differences(old.fingerprint, simulation->spec().fingerprint), "");
+    simulation->restore(old.state);
+    EXPECT_EQ(simulation->frame_number(), 10);
+    return simulation;
+  }
+};
+
+YASPS_ON_EVERY_BACKEND(Version1, OldStates);
+
+TEST_P(Version1, GoesOnAsAnUnbrokenRunDoes) {
+  for (const char* name : {"planar", "posed"}) {
+    const Frame resumed = simulate(*resume(name), 4).back();
+    EXPECT_TRUE(near(flat(resumed.positions), flat(simulate(*start(name), 14).back().positions), 1e-4))
+        << name;
+  }
+}
+
+TEST_P(Version1, KeepsTheForcesOfPinsJointsAndAttachments) {
+  const auto unbroken = start("planar");
+  simulate(*unbroken, 10);
+  const SavedState present = unbroken->save();
+  const SavedState migrated = resume("planar")->save();
+  for (const char* name : {"pins/multipliers", "links/set 0/multipliers", "links/set 1/multipliers",
+                           "links/set 2/multipliers", "links/set 0/motions", "links/set 1/motions"}) {
+    const std::vector<double> expected = numbers(present, name);
+    const double largest = std::fabs(std::ranges::max(expected, {}, [](double x) { return std::fabs(x); }));
+    EXPECT_GT(largest, 0) << name;
+    EXPECT_TRUE(near(numbers(migrated, name), expected, 0.02 * largest)) << name;
+  }
+}
+
+TEST_P(Version1, KeepsEveryVertexAndItsMotionThoughRepeatedFacesNowCountOnce) {
+  const SavedState old = checkpoint("repeats").state;
+  const auto resumed = resume("repeats");
+  const std::vector<Frame> frames = simulate(*resumed, 1);
+  const auto saved = [&](const std::string& name, int slot) {
+    const std::vector<double> values = numbers(old, name);
+    const std::size_t first = 3 * static_cast<std::size_t>(slot);
+    return Vec3{values[first], values[first + 1], values[first + 2]};
+  };
+  ASSERT_EQ(resumed->surfaces().size(), 3U);
+  for (const Surface& surface : resumed->surfaces()) {
+    for (const int slot : surface.slots) {
+      const Vec3 position = saved("bodies/previous", slot);
+      EXPECT_TRUE(near(frames[0].positions[slot], position, 1e-12)) << surface.name;
+      if (surface.name == "affine.1") continue;  // the floor pushes this one
+      // Gravity and spin bend a path by less than this in a step. The centres have moved ten times as far.
+      EXPECT_TRUE(near(frames[1].positions[slot], position + 0.01 * saved("bodies/velocity", slot), 1e-3))
+          << surface.name;
+    }
+  }
+  EXPECT_GT(frames[0].contacts, 0);
+}
+
+TEST(Checkpoints, OfVersion1AreRefusedIfTheirArraysDisagree) {
+  const auto migrate = [](const SavedState& state) {
+    std::string bytes = checkpoint_bytes({{}, state});
+    parse_checkpoint(bytes.replace(bytes.find("version 2"), 9, "version 1"));
+  };
+  const std::string number(sizeof(double), '\0');
+  EXPECT_TRUE(fails_with<ModelError>([&] { migrate({}); }, {"it lacks 'pins/hardness'"}));
+  EXPECT_TRUE(fails_with<ModelError>(
+      [&] {
+        migrate({{"pins/hardness", "odd"}});
+      },
+      {"'pins/hardness' is damaged"}));
+  EXPECT_TRUE(fails_with<ModelError>(
+      [&] {
+        migrate({{"pins/hardness", number}, {"pins/stiffnesses", number}, {"pins/shifts", number}});
+      },
+      {"'pins/shifts' is damaged"}));
 }
 
 class Interrupted : public Program {
@@ -148,6 +245,8 @@ TEST_P(Resume, OpensACheckpointOfVersion1) {
                              std::filesystem::copy_options::overwrite_existing);
   ASSERT_EQ(run(kBusyScene, {"--frames", "12", "--resume"}), 0) << output;
   EXPECT_EQ(summary()["resumed_from"], 10);
+  EXPECT_TRUE(
+      read_file(out / "checkpoint.yasps").value().starts_with(text(kCheckpointSignature, "version 2\n")));
   EXPECT_NEAR(stats().back()["joints"]["shaft"]["coordinate"], unbroken["joints"]["shaft"]["coordinate"],
               0.5);
   for (const char* name : {"jelly.1", "caged", "bob"})
@@ -172,9 +271,14 @@ TEST_P(Resume, RefusesAnotherSceneOrADamagedFileAndChangesNothing) {
   const std::string whole = read_file(out / "checkpoint.yasps").value();
   std::string flipped = whole;
   flipped[flipped.size() / 2] ^= 1;
-  const std::string later = std::string(whole).replace(whole.find("version 1"), 9, "version 7");
+  const auto versioned = [&](const char* line) {
+    return std::string(whole).replace(whole.find("version 2"), 9, line);
+  };
   for (const auto& [bytes, cause] :
-       {std::pair(flipped, "checksum"), {whole.substr(0, 200), "cut short"}, {later, "version 7"}}) {
+       {std::pair(flipped, "checksum"),
+        {whole.substr(0, 200), "cut short"},
+        {versioned("version 3"), "version 3, from a newer yasps-sim, and this one reads up to version 2"},
+        {versioned("version x"), "it states no version"}}) {
     write_file_atomically(out / "checkpoint.yasps", bytes);
     EXPECT_EQ(run(scene, {"--resume"}), 2);
     EXPECT_TRUE(mentions(output, {cause}));

@@ -254,7 +254,7 @@ TEST_P(ForeignBodies, HaveTheirRightMasses) {
 }
 
 // The checkpoints are those of the first release, after frame 5 of this scene with each of these meshes.
-TEST_P(ForeignBodies, OldCheckpointsResumeUnlessTheirMassWasWrong) {
+TEST_P(ForeignBodies, OldCheckpointsResumeThoughTheirMeshesAreNowReadOtherwise) {
   const std::string yaml =
       "time: {integrator: implicit_euler}\n"
       "bodies:\n  b: {mesh: {file: a.obj, groups: {tip: [3]}}, parameterization: affine, elements: "
@@ -274,8 +274,19 @@ TEST_P(ForeignBodies, OldCheckpointsResumeUnlessTheirMassWasWrong) {
   EXPECT_NEAR(stats().back()["bodies"]["b"]["velocity"][1], -0.08 * kG, 1e-4);
   EXPECT_EQ(resume("commented_names.yasps", "v 0 0 2\n" + tet), 2);
 
-  EXPECT_EQ(resume("repeated_face.yasps", tet + "f 2 1 3\nf 4 1 2\n"), 2);
-  EXPECT_TRUE(mentions(output, {"bodies.b.mesh has repeated cells", "earlier versions counted them twice"}));
+  const std::string repeated = tet + "f 2 1 3\nf 4 1 2\n";
+  ASSERT_EQ(resume("repeated_face.yasps", repeated), 0) << output;
+  EXPECT_EQ(summary()["resumed_from"], 5);
+  // Frames up to the fifth are of the unbroken run, so a body that jumped to its old centre would show.
+  const auto center = [&](int frame) {
+    const nlohmann::json place = stats().at(frame)["bodies"]["b"]["center_of_mass"];
+    return Vec3{place[0], place[1], place[2]};
+  };
+  EXPECT_TRUE(near(center(8) - center(0), {0, -kG * 1e-4 * 8 * 9 / 2, 0}, 1e-5));
+  EXPECT_NEAR(stats().back()["bodies"]["b"]["velocity"][1], -0.08 * kG, 1e-4);
+
+  EXPECT_EQ(resume("repeated_face.yasps", "v 0 0 2\n" + repeated), 2);
+  EXPECT_TRUE(mentions(output, {"bodies.b.mesh.file was"}));
   EXPECT_EQ(read_file(out / "checkpoint.yasps"),
             read_file(source_folder() / "tests/data/repeated_face.yasps"));
   EXPECT_EQ(stats().size(), 9U);

@@ -48,8 +48,8 @@ bool parses(std::string_view kind, std::string_view bytes) try {
     const SceneSpec empty;
     HostScope(empty).scope().evaluate(parse_formula(std::string(bytes)));
   } else if (kind == "checkpoint") {
-    parse_checkpoint(
-        text(kCheckpointSignature, "version ", kCheckpointVersion, "\n", content_hash(bytes), "\n", bytes));
+    // Version 1 is parsed as later ones are, and then migrated.
+    parse_checkpoint(text(kCheckpointSignature, "version 1\n", content_hash(bytes), "\n", bytes));
   } else {
     const FileMesh file = parse_any_mesh(kind, bytes);
     require_sound(assemble_mesh(file, {}, [](const std::string&) {}));
