@@ -14,6 +14,18 @@ class SceneFiles : public OnDevice {
   static double height(const Frame& frame, const std::string& name) {
     return body(frame, name).center_of_mass.y;
   }
+  static double fall(const std::vector<Frame>& frames, const std::string& name) {
+    return height(frames.front(), name) - height(frames.back(), name);
+  }
+  // The upward force of contact on a body, over its weight.
+  static double support(const Frame& frame, const std::string& name) {
+    return body(frame, name).contact_force.y / (kG * body(frame, name).mass);
+  }
+  static double most_support(const std::vector<Frame>& frames, const std::string& name) {
+    double most = 0;
+    for (const Frame& frame : frames) most = std::max(most, support(frame, name));
+    return most;
+  }
 };
 
 YASPS_ON_EVERY_BACKEND(ShippedScenes, SceneFiles);
@@ -24,6 +36,8 @@ TEST_P(ShippedScenes, MixedBunniesFallUntilTheStoneLands) {
   EXPECT_NEAR(height(frames[0], "jelly.3") - height(frames[42], "jelly.3"), 9.8e-4 * 42 * 43 / 2, 1e-3);
 
   EXPECT_GT(body(frames[42], "stone").velocity.y, -2);
+  EXPECT_GT(fall(frames, "stone"), 0.5);
+  EXPECT_GT(most_support(frames, "stone"), 1);
 }
 
 TEST_P(ShippedScenes, TheTetrahedronComesToRestOnAFace) {
@@ -33,6 +47,8 @@ TEST_P(ShippedScenes, TheTetrahedronComesToRestOnAFace) {
 TEST_P(ShippedScenes, FibresHoldTheirBeamUp) {
   const Frame last = play("fibre", 15).back();
   EXPECT_LT(height(last, "plain"), 4 * height(last, "reinforced"));
+  EXPECT_LT(height(last, "reinforced"), -0.002);
+  EXPECT_GT(last.energies.at("fibre"), 0.01);
 }
 
 TEST_P(ShippedScenes, ThePaddleBatsTheBall) {
@@ -41,8 +57,13 @@ TEST_P(ShippedScenes, ThePaddleBatsTheBall) {
 
 TEST_P(ShippedScenes, TheCagedBunnyLands) {
   crossings_allowed = true;
-
-  EXPECT_GT(height(play("caged_bunny", 40).back(), "bunny"), 0.08);
+  const auto frames = play("caged_bunny", 40);
+  EXPECT_NEAR(height(frames[0], "bunny") - height(frames[10], "bunny"), kG * 1e-4 * 10 * 11 / 2, 1e-3);
+  EXPECT_GT(height(frames[40], "bunny"), 0.08);
+  EXPECT_GT(fall(frames, "bunny"), 0.15);
+  // Free fall would have reached 3.9 m/s. It takes more than its weight to stop it.
+  EXPECT_LT(std::fabs(body(frames[40], "bunny").velocity.y), 1);
+  EXPECT_GT(most_support(frames, "bunny"), 2);
 }
 
 TEST_P(ShippedScenes, FiveKindsPileUp) {
@@ -70,8 +91,16 @@ TEST_P(ShippedScenes, TheGripperLiftsTheBall) {
 
 TEST_P(ShippedScenes, NutsStayInTheirBox) {
   crossings_allowed = true;
-  const Frame last = play("nuts", 10, {"parameters.layers=1"}).back();
-  for (const BodyState& state : last.bodies) EXPECT_GE(state.center_of_mass.y, 0) << state.name;
+  const auto frames = play("nuts", 10, {"parameters.layers=1"});
+  for (const BodyState& state : frames[10].bodies) EXPECT_GE(state.center_of_mass.y, 0) << state.name;
+  // Each nut has landed and tipped over, and the box has begun to drag it along.
+  for (int k = 0; k < 256; ++k) {
+    const std::string nut = text("nut.", k);
+    EXPECT_GT(fall(frames, nut), 0.015) << nut;
+    EXPECT_GT(most_support(frames, nut), 1) << nut;
+    EXPECT_GT(body(frames[10], nut).velocity.x, 0.01) << nut;
+  }
+  EXPECT_NEAR(fall(frames, "bunny"), kG * 1e-4 * 10 * 11 / 2, 1e-3);
 }
 
 TEST_P(ShippedScenes, ThePosedScenesCloseTheirLoops) {
@@ -81,23 +110,34 @@ TEST_P(ShippedScenes, ThePosedScenesCloseTheirLoops) {
     EXPECT_LT(frames[48].energies.at("macklin_mueller"), 1e-9);
   }
   const Frame pulled = play("three_materials", 1).back();
+  ASSERT_GT(pulled.statistics.newton_iterations, 0);
   ASSERT_EQ(count_of(pulled.statistics.trace), pulled.statistics.newton_iterations);
   EXPECT_LT(pulled.statistics.trace.back().step, 1e-6);
   EXPECT_LT(pulled.statistics.trace.back().gradient_norm, 1e-9 * pulled.statistics.trace[0].gradient_norm);
 }
 
 TEST_P(ShippedScenes, TheBowlKeepsItsBodies) {
-  const Frame last = play("bowl", 80).back();
-  for (const BodyState& state : last.bodies) {
+  const auto frames = play("bowl", 80);
+  for (const BodyState& state : frames[80].bodies) {
     EXPECT_LT(norm(state.center_of_mass - Vec3{0, 0.6, 0}), 0.6) << state.name;
+    if (state.name == "bowl") continue;
+    EXPECT_GT(fall(frames, state.name), 0.25) << state.name;
+    EXPECT_GT(most_support(frames, state.name), 1) << state.name;
   }
+  const double released = frames[0].energies.at("gravity") - frames[80].energies.at("gravity");
+  EXPECT_LT(frames[80].energies.at("kinetic"), 0.1 * released);
 }
 
 TEST_P(ShippedScenes, TheClothsStayInOrderOnTheBunny) {
   crossings_allowed = true;
-  const Frame last = play("cloth_on_bunny", 20, {"parameters.cells=10"}).back();
+  const auto frames = play("cloth_on_bunny", 20, {"parameters.cells=10"});
+  const Frame& last = frames.back();
   EXPECT_GT(height(last, "cloth.0"), 0.16);  // it would have fallen to 0.1
   EXPECT_GT(height(last, "cloth.2"), height(last, "cloth.0"));
+  for (const char* name : {"cloth.0", "cloth.1", "cloth.2"}) {
+    EXPECT_GT(fall(frames, name), 0.08) << name;
+    EXPECT_GT(most_support(frames, name), 0.5) << name;
+  }
 }
 
 TEST_P(ShippedScenes, TheTwistedBandTouchesItself) {
@@ -107,7 +147,10 @@ TEST_P(ShippedScenes, TheTwistedBandTouchesItself) {
 }
 
 TEST_P(ShippedScenes, TheKnotTightensAndStaysAKnot) {
-  const Frame last = play("knot", 200).back();
+  const auto frames = play("knot", 200);
+  const Frame& last = frames.back();
+  // The springs' anchors part by 0.84 m, and the rope gives most of that before the knot is tight.
+  EXPECT_GT(bounds_of(last.positions).size().x - bounds_of(frames[0].positions).size().x, 0.42);
   EXPECT_GT(last.contacts, 10);
   EXPECT_GT(last.min_distance.value(), 0.008);
   EXPECT_GT(last.energies.at("pins"), 0.1);
@@ -125,8 +168,14 @@ TEST_P(ShippedScenes, TheRamFollowsTheCrank) {
 
 TEST_P(ShippedScenes, TheHammockCatchesEverything) {
   crossings_allowed = true;
-  const Frame last = play("showpiece", 60, {"parameters.cells=10"}).back();
-  for (const char* name : {"bunny", "ball", "stone", "beads"}) EXPECT_GT(height(last, name), 0.25) << name;
+  const auto frames = play("showpiece", 60, {"parameters.cells=10"});
+  const Frame& last = frames.back();
+  for (const char* name : {"bunny", "ball", "stone", "beads"}) {
+    EXPECT_GT(height(last, name), 0.25) << name;
+    EXPECT_LT(height(last, name), 0.6) << name;  // below where the hammock began
+    EXPECT_GT(most_support(frames, name), 1) << name;
+  }
+  EXPECT_GT(fall(frames, "hammock"), 0.2);
   EXPECT_LT(last.attachments.at("corners").residual, 1e-5);
 }
 
@@ -134,6 +183,11 @@ TEST_P(ShippedScenes, TheTwistedBarStoresEnergyAsTheSquareOfItsAngle) {
   const auto frames = play("twisted_bar", 4);
   const auto stored = [&](int frame) { return frames[frame].energies.at("neo_hookean"); };
   EXPECT_NEAR(stored(4) / stored(2), 4, 0.2);
+  // Saint-Venant's torsion of a square section, with the two halves in series. Coarse tets are stiffer.
+  const double rigidity = 4.0 / 3 * 1e6 / (2 * 1.45) * 0.1406 * std::pow(0.16, 4);
+  const double exact = rigidity * std::pow(2 * kPi * frames[4].time, 2) / 2;
+  EXPECT_GT(stored(4), exact);
+  EXPECT_LT(stored(4), 2 * exact);
 }
 
 TEST_P(ShippedScenes, RandomScenesEndWell) {
@@ -141,7 +195,16 @@ TEST_P(ShippedScenes, RandomScenesEndWell) {
       run_process({source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim",
                    "--backend", name_of(GetParam()), "--count", "6", "--jobs", "1"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(mentions(result.output, {"6 scenes, 0 failed"}));
+  EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed; 12 had contact"}));
+}
+
+// These seeds once had steps that did not converge.
+TEST_P(ShippedScenes, HardRandomScenesConverge) {
+  const ProcessResult result = run_process({source_folder() / "tools" / "soak", "--program",
+                                            binary_folder() / "yasps-sim", "--backend", name_of(GetParam()),
+                                            "--jobs", "1", "--seeds", "414", "801", "50049", "50057"});
+  EXPECT_TRUE(result.succeeded) << result.output;
+  EXPECT_TRUE(mentions(result.output, {"8 scenes, 0 failed; 8 had contact"}));
 }
 
 TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
@@ -149,8 +212,8 @@ TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
       run_process({source_folder() / "tools" / "bench", "--program", binary_folder() / "yasps-sim",
                    "--backend", name_of(GetParam()), "--size", "0.05", "--frames", "12"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(
-      mentions(result.output, {"stack", "bunnies", "cubes", "0 crossings", "0 unconverged", "mm off"}));
+  EXPECT_TRUE(mentions(result.output, {"stack", "bunnies", "cubes", "trampoline", "press", "0 crossings",
+                                       "0 unconverged", "mm off"}));
 }
 
 TEST(Gallery, HasEveryScene) {
