@@ -1,8 +1,10 @@
 #include "formats/export/checkpoint_migration.h"
 
+#include <array>
 #include <cstring>
 #include <vector>
 
+#include "engine/base/bytes.h"
 #include "engine/simulation/bodies/moved_centers.h"
 
 namespace yasps {
@@ -25,14 +27,10 @@ double take_number(SavedState& state, const std::string& name) {
   return numbers[0];
 }
 
-std::string bytes_of(const std::vector<double>& numbers) {
-  return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)};
-}
-
 // One hardness served all pins, and another all links. Now each tie has its own.
 void spread_hardness(SavedState& state, const std::string& ties, double hardness) {
   const std::size_t count = state.at(ties + "/multipliers").size() / sizeof(double);
-  state[ties + "/hardness"] = bytes_of(std::vector<double>(count, hardness));
+  state[ties + "/hardness"] = bytes_of<double>(std::vector<double>(count, hardness));
 }
 
 // A hard pin's spring kept its force by a shift of its anchor. A tie's anchor is shifted by minus its
@@ -45,7 +43,7 @@ void migrate_pins(SavedState& state) {
   if (multipliers.size() != 3 * stiffnesses.size()) throw ModelError("its 'pins/shifts' is damaged");
   if (multipliers.empty()) return;
   for (std::size_t k = 0; k < multipliers.size(); ++k) multipliers[k] *= -stiffnesses[k / 3];
-  state["pins/multipliers"] = bytes_of(multipliers);
+  state["pins/multipliers"] = bytes_of<double>(multipliers);
   spread_hardness(state, "pins", hardness);
 }
 
@@ -62,7 +60,7 @@ void migrate_links(SavedState& state) {
 void drop_candidates(SavedState& state) {
   if (!state.contains("contact/search/candidates")) return;
   state["contact/search/candidates"].clear();
-  state["contact/search/margin between"] = bytes_of({-1.0});
+  state["contact/search/margin between"] = bytes_of<double>(std::array{-1.0});
 }
 
 }  // namespace
