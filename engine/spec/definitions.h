@@ -41,19 +41,8 @@ struct Definition {
   std::vector<std::string> let_texts;
 };
 
-// `elements` are whichever carry a body's mass; `surface` is its closed boundary, of edges in a planar scene;
-// `bends` are pairs of a rod's edges that meet; `patches` are triangles with the far corners of their
-// neighbours.
-enum class Over { vertices, edges, triangles, hinges, tets, body, elements, surface, bends, patches };
-
-inline const std::vector<std::string>& over_names() {
-  static const std::vector<std::string> names{"vertices", "edges",    "triangles", "hinges", "tets",
-                                              "body",     "elements", "surface",   "bends",  "patches"};
-  return names;
-}
-
 struct EnergyDefinition : Definition {
-  Over over = Over::tets;
+  std::string over = "tets";  // the name of a kind of element
   Formula energy;
   std::string energy_text;
   std::optional<Formula> positive;  // what every step must keep above zero

@@ -102,7 +102,7 @@ struct FieldSpec {
   std::string name;
   SourceLocation where;
   Formula value;
-  Over over = Over::elements;
+  std::string over = "elements";  // or "vertices"
   std::optional<NameAt> energy;
   std::optional<NameAt> primitive;
 };

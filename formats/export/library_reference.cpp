@@ -42,7 +42,7 @@ std::string formula_of(const Definition& definition, const std::string& formula)
 }
 
 std::string facts_of(const EnergyDefinition& energy) {
-  return "Over " + code(over_names()[static_cast<int>(energy.over)]) + formula_of(energy, energy.energy_text);
+  return "Over " + code(energy.over) + formula_of(energy, energy.energy_text);
 }
 
 std::string facts_of(const LinkDefinition& link) {

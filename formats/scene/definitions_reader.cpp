@@ -83,7 +83,7 @@ std::pair<std::string, FunctionDefinition> read_function(const YamlNode::Entry& 
 EnergyDefinition read_energy(const YamlNode::Entry& entry, bool built_in) {
   const Fields fields(entry.value.get(), "energy_definition");
   return {read_common(entry, fields, built_in),
-          Over{fields.choice("over")},
+          fields.chosen_word("over"),
           read_formula(fields.required("energy")),
           text_of(fields.required("energy")),
           fields["positive"] == nullptr ? std::nullopt : std::optional(read_formula(*fields["positive"])),

@@ -15,7 +15,7 @@ FieldSpec read_field(const YamlNode::Entry& entry) {
   fields.forbid_both("energy", "primitive");
   field.value =
       fields["value"] != nullptr ? read_formula(*fields["value"]) : Formula::named(field.name, entry.where);
-  if (fields["over"] != nullptr) field.over = fields.choice("over") == 0 ? Over::elements : Over::vertices;
+  if (fields["over"] != nullptr) field.over = fields.chosen_word("over");
   if (const auto* node = fields["energy"]) field.energy = NameAt{read_word(*node), node->where()};
   if (const auto* node = fields["primitive"]) field.primitive = NameAt{read_word(*node), node->where()};
   return field;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/simulation/elements/element_kinds.h"
 
 namespace yasps {
 namespace {
@@ -211,13 +212,13 @@ std::map<std::string, Keys> make_keys() {
                        {"attributes", "map of argument", "Formulas, or values for each instance"},
                        {"dofs", "map of argument", "Unknowns, with their initial values"},
                        {"energies", "map of formula or map of primitive_energy", "Joules in one instance"}};
-  keys["connection"] = {
-      {"to", "word or list of word", "A primitive, or the UNION of several"},
-      {"indices",
-       "list of formula or neighbors|vertices|edges|triangles|hinges|tets|bends|patches|neighbours",
-       "The rows"},
-      {"within", "number", "The pairs that are this near at the start of each step"},
-      {"local", "flag", "Slot k indexes the k-th of `to`"}};
+  keys["connection"] = {{"to", "word or list of word", "A primitive, or the UNION of several"},
+                        {"indices",
+                         "list of formula or neighbors|" +
+                             joined(element_kind_names(&ElementKind::is_topology), "|") + "|neighbours",
+                         "The rows"},
+                        {"within", "number", "The pairs that are this near at the start of each step"},
+                        {"local", "flag", "Slot k indexes the k-th of `to`"}};
   keys["primitive_energy"] = Keys{{"energy", "formula", "Joules in one instance"},
                                   {"let", "map of formula", "Named parts, in any order"},
                                   {"positive", "formula", "What every step keeps above zero"}} +
@@ -237,13 +238,11 @@ std::map<std::string, Keys> make_keys() {
       Keys{{"arguments", "word or list of word", "Their names"}, {"value", "formula", "The result"}} + named;
   keys["barrier"] =
       Keys{{"value", "formula", "In s and s_hat"}, {"energy", "formula", "The same as `value`"}} + named;
-  keys["energy_definition"] =
-      Keys{{"over", "vertices|edges|triangles|hinges|tets|body|elements|surface|bends|patches",
-            "Its elements"},
-           {"energy", "formula", "Joules in one element"},
-           {"positive", "formula", "What every step keeps above zero"},
-           {"dissipative", "flag", "Leaves it out of statics"}} +
-      definition + policies;
+  keys["energy_definition"] = Keys{{"over", joined(element_kind_names(), "|"), "Its elements"},
+                                   {"energy", "formula", "Joules in one element"},
+                                   {"positive", "formula", "What every step keeps above zero"},
+                                   {"dissipative", "flag", "Leaves it out of statics"}} +
+                              definition + policies;
   keys["parameterization_definition"] =
       Keys{{"dofs", "map of formula or map of parameter", "For each instance, with initial values"},
            {"vertex_dofs", "map of formula or map of parameter", "For each vertex"},

@@ -59,6 +59,10 @@ int Fields::choice(const std::string& key) const {
   return read_choice(required(key), choices_of(section_, key));
 }
 
+std::string Fields::chosen_word(const std::string& key) const {
+  return choices_of(section_, key)[choice(key)];
+}
+
 void Fields::forbid_both(const std::string& a, const std::string& b) const {
   if ((*this)[a] != nullptr && (*this)[b] != nullptr)
     throw InputError((*this)[b]->where(), "give `", a, "` or `", b, "`, not both");

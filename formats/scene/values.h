@@ -24,6 +24,8 @@ class Fields {
   const YamlNode& required(const std::string& key) const;
   // The place of a required key's value among its choices.
   int choice(const std::string& key) const;
+  // That choice, as the table of keys spells it.
+  std::string chosen_word(const std::string& key) const;
   // Throws if both keys are given.
   void forbid_both(const std::string& a, const std::string& b) const;
 

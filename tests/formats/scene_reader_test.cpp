@@ -1,6 +1,7 @@
 #include "formats/scene/scene_reader.h"
 
 #include "engine/base/files.h"
+#include "engine/simulation/elements/element_kinds.h"
 #include "formats/mesh/mesh_file.h"
 #include "formats/scene/values.h"
 #include "tests/support/fixtures.h"
@@ -173,8 +174,16 @@ TEST(SceneReader, RefusesWhatIsPastItsLimits) {
   EXPECT_TRUE(refuses(aliases + "]}", "aliases"));
 }
 
-TEST(SceneReader, HasTheChoicesOfItsEnumerations) {
-  EXPECT_EQ(choices_of("energy_definition", "over"), over_names());
+TEST(SceneReader, TakesEveryKindOfElementInAnyLetterCase) {
+  const auto over = [](const std::string& word) {
+    return parse_scene(kOneBody, {"define.energies.mine={energy: 1, over: " + word + "}"})
+        .definitions.energies.at("mine")
+        .over;
+  };
+  EXPECT_EQ(choices_of("energy_definition", "over"), element_kind_names());
+  for (const std::string& name : element_kind_names()) EXPECT_EQ(over(name), name);
+  EXPECT_EQ(over("Hinges"), "hinges");
+  EXPECT_TRUE(fails_with<InputError>([&] { over("hinge"); }, {"did you mean 'hinges'"}));
 }
 
 }  // namespace yasps

@@ -29,7 +29,7 @@ TEST_P(Language, EveryLibraryEnergyHasRightDerivativesOnEveryKindOfBody) {
     std::string required;
     for (const ParameterDefinition& parameter : energy.parameters)
       required += parameter.fallback ? "" : parameter.name + ": 1e5, ";
-    if (energy.over == Over::bends) {
+    if (energy.over == "bends") {
       expect_right_derivatives(
           text("bodies: {a: {mesh: {vertices: [[0, 0, 0], [1, 0, 0], [2, 0, 0], [2, 1, 1]], edges: [[0, 1], "
                "[1, 2], [2, 3]]}, ",
@@ -39,7 +39,7 @@ TEST_P(Language, EveryLibraryEnergyHasRightDerivativesOnEveryKindOfBody) {
       continue;
     }
     for (const std::string& body_kind : moving_kinds()) {
-      if (energy.over == Over::body ? body_kind != "affine" && body_kind != "skinned" : body_kind == "rigid")
+      if (energy.over == "body" ? body_kind != "affine" && body_kind != "skinned" : body_kind == "rigid")
         continue;
       const std::string keys = kind(body_kind);
       expect_right_derivatives("contact: {enabled: false}\nbodies:\n" +
@@ -51,7 +51,7 @@ TEST_P(Language, EveryLibraryEnergyHasRightDerivativesOnEveryKindOfBody) {
   }
 }
 
-TEST_P(Language, ACopyOfABuiltInIsTheSameKernelAndParametersCompileNothing) {
+TEST_P(Language, ACopyOfABuiltInIsTheSameKernelAndNumbersCompileNothing) {
   const std::string bodies =
       text("bodies:\n", kFloor,
            cube("a", 0.2, "parameterization: soft, translate: [0, 0.102, 0], velocity: [0, -1, 0]"));
@@ -64,13 +64,22 @@ TEST_P(Language, ACopyOfABuiltInIsTheSameKernelAndParametersCompileNothing) {
       flat(
           simulate(copy + bodies, 5, {"bodies.a.energies.mine={young: 1e5, poisson: 0.4}"}).back().positions),
       flat(original.back().positions), 0));
-  simulate(copy + bodies, 1,
-           {"bodies.a.energies.mine={mu: 3e4, lambda: '1e4 * (2 + X[0] + t)', remap: false}",
-            "contact.distance=0.0005", "time.dt=0.02",
-            "bodies.a.instances={grid: {count: [3, 1, 1], spacing: [1, 0, 0]}}"});
-  EXPECT_EQ(kernels(), before);
+  const auto kernels_with = [&](const std::string& lambda) {
+    simulate(copy + bodies, 1,
+             {"bodies.a.energies.mine={mu: 3e4, lambda: '" + lambda + "', remap: false}",
+              "contact.distance=0.0005", "time.dt=0.02",
+              "bodies.a.instances={grid: {count: [3, 1, 1], spacing: [1, 0, 0]}}"});
+    return kernels() - before;
+  };
+  EXPECT_EQ(kernels_with("2e4"), 0);
+  EXPECT_EQ(kernels_with("1e4 * (2 + X[0])"), 0);  // the host works out what does not change in time
+  // A formula in t has a kernel for its value and one for the check that the value is valid. The energy reads
+  // the stored value, so it keeps its kernels, and the formula's own numbers are arguments too.
+  EXPECT_EQ(kernels_with("1e4 * (2 + X[0] + t)"), 2);
+  EXPECT_EQ(kernels_with("3e4 * (5 + X[1] + t)"), 2);
+  // Another energy has three: its value, its gradient, and that with its Hessian.
   simulate(copy + bodies, 0, {"bodies.a.energies.mine={young: 1e5}", "define.energies.mine.let.J=det(F)^3"});
-  EXPECT_EQ(kernels(), before + 3);  // its value, its gradient, and that with its Hessian
+  EXPECT_EQ(kernels(), before + 2 + 3);
 }
 
 TEST_P(Language, EachKindOfElementSeesItsNames) {

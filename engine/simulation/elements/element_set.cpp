@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/simulation/elements/element_names.h"
+
 namespace yasps {
 
 const Part* ElementSet::carrier_part(const BodyModel& bodies, const Instance& instance) {
@@ -10,16 +12,16 @@ const Part* ElementSet::carrier_part(const BodyModel& bodies, const Instance& in
   return found == instance.parts.end() ? nullptr : &*found;
 }
 
-ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, Over over,
+ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, const ElementKind& kind,
                        std::vector<const Instance*> instances, const std::string& name, bool reorder,
                        std::vector<std::vector<int>> selected)
     : context_(&context),
       bodies_(&bodies),
-      over_(instances.empty() ? over : resolve(over, *instances[0])),
+      kind_(instances.empty() ? &kind : &kind.on(*instances[0])),
       instances_(std::move(instances)),
       selected_(std::move(selected)) {
   Mesh& mesh = context.new_mesh(name);
-  if (over == Over::body) {
+  if (kind_->is_whole_body) {
     add_bodies(mesh);
   } else {
     add_elements(mesh, reorder);
@@ -51,7 +53,7 @@ void ElementSet::add_elements(Mesh& mesh, bool reorder) {
   const int arity = this->arity();
   std::vector<int> slots;
   for (const Instance* instance : instances_) {
-    const std::vector<int> corners = element_corners(*instance, over_);
+    const std::vector<int> corners = kind_->list(*instance);
     const auto corners_of = [&](int e) { return std::span(corners).subspan(e * arity, arity); };
     const Sites all = instance->element_sites(corners, arity);
     const auto is_selected = [&](int point) {
@@ -69,16 +71,25 @@ void ElementSet::add_elements(Mesh& mesh, bool reorder) {
         points_.push_back(point);
         slots.push_back(instance->slots[point]);
       }
-      sites.points.push_back(over_ == Over::tets && instance->uniform_strain ? instance->center
-                                                                             : all.points[e]);
+      sites.points.push_back(is_whole(*instance) ? instance->center : all.points[e]);
       sites.rows.push_back(e);
       if (!all.regions.empty()) sites.regions.push_back(all.regions[e]);
     }
   }
-  primitive_ = &mesh.add_primitive(
-      over_ == Over::tets && arity == 3 ? "triangles" : over_names()[static_cast<int>(over_)],
-      count_of(slots) / arity);
+  primitive_ = &mesh.add_primitive(std::string(kind_->name), count_of(slots) / arity);
   corners_ = &primitive_->add_connectivity("corners", bodies_->points(), arity, slots);
+}
+
+const BodyGroup& ElementSet::carrier_group() const {
+  return bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group];
+}
+
+bool ElementSet::is_whole(const Instance& instance) const {
+  return kind_->is_whole_body || (kind_->uses_proxy_tets && instance.uniform_strain);
+}
+
+void ElementSet::define_names(Scope& scope, bool built_in) const {
+  ElementNames(*this, scope, built_in).define_all();
 }
 
 Matrix ElementSet::gathered(const Attribute& attribute) const {
@@ -87,10 +98,9 @@ Matrix ElementSet::gathered(const Attribute& attribute) const {
 }
 
 std::vector<std::pair<Matrix, bool>> ElementSet::stress_carriers() const {
-  if (over_ != Over::body) return {{gathered(bodies_->position()), true}};
+  if (!kind_->is_whole_body) return {{gathered(bodies_->position()), true}};
   std::vector<std::pair<Matrix, bool>> carriers;
-  for (const auto& [name, attribute] :
-       bodies_->groups()[carrier_part(*bodies_, *instances_[0])->group].carried()) {
+  for (const auto& [name, attribute] : carrier_group().carried()) {
     if (attribute->kind() == Attribute::Kind::data &&
         attribute->shape() == Shape{context_->dimension(), context_->dimension()})
       carriers.emplace_back(transpose(gather(*corners_, *attribute)), false);
@@ -99,12 +109,9 @@ std::vector<std::pair<Matrix, bool>> ElementSet::stress_carriers() const {
 }
 
 std::string ElementSet::describe(int element) const {
-  const std::array singular{"vertex", "edge", "triangle", "hinge", arity() == 3 ? "triangle" : "tet",
-                            "",       "",     "face",     "bend",  "triangle"};
   std::size_t i = 0;
   for (; element >= count_of(sites_[i].rows); ++i) element -= count_of(sites_[i].rows);
-  const bool whole = over_ == Over::body || (over_ == Over::tets && instances_[i]->uniform_strain);
-  return text(whole ? "body" : text(singular[static_cast<int>(over_)], " ", sites_[i].rows[element], " of"),
+  return text(is_whole(*instances_[i]) ? "body" : text(kind_->singular, " ", sites_[i].rows[element], " of"),
               " '", instances_[i]->spec->name, "'");
 }
 

@@ -9,7 +9,7 @@ struct Batch {
   const EnergyDefinition* definition;
   const EnergyUse* first_use;
   EnergyOptions options;
-  Over over;
+  const ElementKind* kind;
   std::vector<std::vector<int>> selected;
   std::vector<const Instance*> instances;
   std::vector<std::shared_ptr<const ParameterSet>> parameters;
@@ -22,20 +22,18 @@ EnergyOptions options_of(const EnergyUse& use, const EnergyDefinition& definitio
 }
 
 // The group whose DOFs an energy over the body sees, or -1 for any other energy.
-int require_elements(const BodyModel& bodies, const Instance& instance, const EnergyUse& use, Over over) {
+int require_elements(const BodyModel& bodies, const Instance& instance, const EnergyUse& use,
+                     const ElementKind& kind) {
   const Part* part = ElementSet::carrier_part(bodies, instance);
-  if (over == Over::body ? part != nullptr : instance.number > 0 || !element_corners(instance, over).empty())
-    return over == Over::body ? part->group : -1;
-  throw InputError(use.where, "'", use.type, "' is an energy over ",
-                   over == Over::body
-                       ? "the DOFs of a whole body"
-                       : (over == Over::surface ? "a closed surface" : over_names()[static_cast<int>(over)]),
-                   ", and '", instance.body->name, "' has none; check its `parameterization` and `elements`");
+  if (kind.is_whole_body ? part != nullptr : instance.number > 0 || !kind.list(instance).empty())
+    return kind.is_whole_body ? part->group : -1;
+  throw InputError(use.where, "'", use.type, "' is an energy over ", kind.description, ", and '",
+                   instance.body->name, "' has none; check its `parameterization` and `elements`");
 }
 
 std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bodies) {
   std::vector<Batch> batches;
-  std::map<std::tuple<std::string, std::string, EnergyOptions, int, Over, bool>, int> batch_of;
+  std::map<std::tuple<std::string, std::string, EnergyOptions, int, const ElementKind*, bool>, int> batch_of;
   for (const BodySpec& body : context.spec().bodies) {
     for (const EnergyUse& use : body.energies) {
       const EnergyDefinition& definition = context.spec().definitions.energies.at(use.type);
@@ -48,18 +46,19 @@ std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bo
       };
       const auto shared = parameters_with({});
       const EnergyOptions options = options_of(use, definition);
-      if (use.selection && definition.over == Over::body)
+      const ElementKind& over = element_kind(definition.over);
+      if (use.selection && over.is_whole_body)
         throw InputError(use.selection->where, "'", use.type,
                          "' is an energy of the whole body, so it takes no `select`");
       const auto selected = use.selection
                                 ? select_vertices(context.host(), *use.selection, bodies.instances_of(body))
                                 : std::vector<std::vector<int>>();
       for (const Instance& instance : bodies.instances_of(body)) {
-        const Over over = resolve(definition.over, instance);
-        const int group = require_elements(bodies, instance, use, over);
+        const ElementKind& kind = over.on(instance);
+        const int group = require_elements(bodies, instance, use, kind);
         const auto [entry, is_new] = batch_of.try_emplace(
-            {use.name, use.type, options, group, over, use.selection.has_value()}, count_of(batches));
-        if (is_new) batches.push_back({&definition, &use, options, over});
+            {use.name, use.type, options, group, &kind, use.selection.has_value()}, count_of(batches));
+        if (is_new) batches.push_back({&definition, &use, options, &kind});
         if (use.selection) batches[entry->second].selected.push_back(selected[instance.number]);
         const auto own = instance.spec->energy_arguments.find(use.name);
         batches[entry->second].instances.push_back(&instance);
@@ -78,7 +77,7 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
     const EnergyDefinition& definition = *batch.definition;
     const EnergyUse& use = *batch.first_use;
     ElementSet& elements =
-        elements_.emplace_back(context, bodies, batch.over, batch.instances, use.name, true, batch.selected);
+        elements_.emplace_back(context, bodies, *batch.kind, batch.instances, use.name, true, batch.selected);
     if (use.selection && elements.primitive().count() == 0)
       throw InputError(use.selection->where, "none of the ", elements.primitive().name(),
                        " has all its corners in this selection");

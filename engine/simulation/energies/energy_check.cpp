@@ -13,10 +13,11 @@ namespace {
 double smallest_feature(const BodyModel& bodies) {
   double smallest = 1;
   for (const Instance& instance : bodies.instances()) {
-    for (const Over over : {Over::edges, Over::triangles, Over::tets}) {
-      const std::vector<int> corners =
-          instance.is_dynamic() ? element_corners(instance, over) : std::vector<int>();
-      const std::size_t arity = corner_count(resolve(over, instance), instance.shape->dimension);
+    for (const ElementKind& simplex : element_kinds()) {
+      if (!simplex.is_simplex || !instance.is_dynamic()) continue;
+      const ElementKind& kind = simplex.on(instance);
+      const std::vector<int> corners = kind.list(instance);
+      const std::size_t arity = kind.corner_count(instance.shape->dimension);
       for (std::size_t first = 0; first < corners.size(); first += arity) {
         const auto cell = std::span(corners).subspan(first, arity);
         smallest = std::min(smallest, simplex_measure(instance.points, cell) /

@@ -7,19 +7,13 @@
 namespace yasps {
 namespace {
 
-std::optional<Over> over_named(const std::string& word) {
-  const auto found = std::ranges::find(over_names(), word);
-  return found == over_names().end() ? std::nullopt
-                                     : std::optional(static_cast<Over>(found - over_names().begin()));
-}
-
 std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const std::string& topology,
                                             int first) {
   std::vector<std::vector<int>> rows;
   for (const Instance* instance : vertices.instances()) {
-    const Over over = over_named(topology).value_or(Over::edges);
-    const std::vector<int> corners = element_corners(*instance, over);
-    if (resolve(over, *instance) == Over::tets && !instance->proxy_tets.empty())
+    const ElementKind& kind = element_kind(topology == "neighbors" ? "edges" : topology).on(*instance);
+    const std::vector<int> corners = kind.list(*instance);
+    if (kind.uses_proxy_tets && !instance->proxy_tets.empty())
       throw ModelError("the tets of '", instance->spec->name, "' are not between its vertices");
     const std::size_t start = rows.size();
     if (topology == "neighbors") rows.resize(start + instance->vertex_count());
@@ -27,7 +21,7 @@ std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const st
       if (topology == "neighbors") {
         rows[start + corners[k]].push_back(first + corners[k ^ 1]);
       } else {
-        if (k % corner_count(resolve(over, *instance), instance->shape->dimension) == 0) rows.emplace_back();
+        if (k % kind.corner_count(instance->shape->dimension) == 0) rows.emplace_back();
         rows.back().push_back(first + corners[k]);
       }
     }
@@ -96,21 +90,20 @@ UserPrimitives::Place& UserPrimitives::place_named(const NameAt& name) {
 
 UserPrimitives::Place& UserPrimitives::add_body_place(const NameAt& name) {
   const std::size_t dot = name.name.rfind('.');
-  const std::optional<Over> over =
-      dot == std::string::npos ? std::nullopt : over_named(name.name.substr(dot + 1));
+  const ElementKind* kind = dot == std::string::npos ? nullptr : find_element_kind(name.name.substr(dot + 1));
   const std::string owner = name.name.substr(0, dot);
   std::vector<const Instance*> instances;
   for (const Instance& instance : bodies_->find(owner)) instances.push_back(&instance);
-  if (!over || instances.empty()) {
+  if (kind == nullptr || instances.empty()) {
     std::vector<std::string> known;
     for (const PrimitiveSpec& spec : context_->spec().primitives) known.push_back(spec.name);
     for (const BodySpec& body : context_->spec().bodies) {
-      for (const std::string& kind : over_names()) known.push_back(body.name + "." + kind);
+      for (const std::string& word : element_kind_names()) known.push_back(body.name + "." + word);
     }
     throw InputError(name.where, "there is no primitive '", name.name, "'; ", suggestion(name.name, known));
   }
-  ElementSet& elements = located(name.where, [&, kind = over.value()]() -> ElementSet& {
-    return elements_.emplace_back(*context_, *bodies_, kind, instances, owner, false);
+  ElementSet& elements = located(name.where, [&]() -> ElementSet& {
+    return elements_.emplace_back(*context_, *bodies_, *kind, instances, owner, false);
   });
   Place& place = places_.try_emplace(name.name, context_->scope()).first->second;
   place.primitive = &elements.primitive();

@@ -73,25 +73,26 @@ std::vector<int> carrying_tets(const Instance& instance) {
 }
 
 // For each element of one kind, in the user's order, the cells that it stands for or touches.
-std::vector<std::vector<int>> cells_of_elements(const Instance& instance, Over over, int count) {
+std::vector<std::vector<int>> cells_of_elements(const Instance& instance, const ElementKind& kind,
+                                                int count) {
   const auto [cells, arity] = cells_of(instance);
   const int cell_count = count_of(cells) / arity;
   std::vector<std::vector<int>> result(count);
-  if (over == Over::body) {
+  if (kind.is_whole_body) {
     std::vector<int> all(cell_count);
     std::iota(all.begin(), all.end(), 0);
     result.assign(count, all);
-  } else if (over == Over::tets && !instance.proxy_tets.empty()) {
+  } else if (kind.uses_proxy_tets && !instance.proxy_tets.empty()) {
     const std::vector<int> carriers = carrying_tets(instance);
     for (int c = 0; c < cell_count; ++c) result[carriers[c]].push_back(c);
-  } else if (const std::vector<int> corners = element_corners(instance, over);
-             std::ranges::equal(corners, cells) || (over == Over::patches && arity == 3)) {
+  } else if (const std::vector<int> corners = kind.list(instance);
+             std::ranges::equal(corners, cells) || (kind.follows_triangles && arity == 3)) {
     for (int c = 0; c < cell_count; ++c) result[c] = {c};
   } else {
     // Those that have its first two corners, or its only one.
     std::vector<std::vector<int>> around(instance.vertex_count());
     for (int k = 0; k < count_of(cells); ++k) around[cells[k]].push_back(k / arity);
-    const int each = corner_count(over, instance.shape->dimension);
+    const int each = kind.corner_count(instance.shape->dimension);
     for (int e = 0; e < count; ++e) {
       std::ranges::set_intersection(around[corners[e * each]],
                                     around[corners[e * each + std::min(1, each - 1)]],
@@ -126,14 +127,14 @@ void FieldReport::add_user_field(const FieldSpec& spec, UserPrimitives& primitiv
     if (field.sources.empty())
       throw InputError(spec.energy->where, "no body has an energy '", spec.energy->name, "'");
   }
-  std::map<Over, std::vector<const Instance*>> by_kind;
+  std::map<const ElementKind*, std::vector<const Instance*>> by_kind;
   for (const Instance& instance : bodies_->instances()) {
-    const Over over = resolve(spec.over, instance);
-    if (!spec.energy && instance.is_dynamic() && !element_corners(instance, over).empty())
-      by_kind[over].push_back(&instance);
+    const ElementKind& kind = element_kind(spec.over).on(instance);
+    if (!spec.energy && instance.is_dynamic() && !kind.is_whole_body && !kind.list(instance).empty())
+      by_kind[&kind].push_back(&instance);
   }
-  for (const auto& [over, instances] : by_kind) {
-    ElementSet& elements = elements_.emplace_back(*context_, *bodies_, over, instances, spec.name, true);
+  for (const auto& [kind, instances] : by_kind) {
+    ElementSet& elements = elements_.emplace_back(*context_, *bodies_, *kind, instances, spec.name, true);
     Scope scope(&context_->scope());
     elements.define_names(scope);
     field.sources.push_back(
@@ -167,7 +168,7 @@ void FieldReport::spread(const Source& source, bool extensive, std::vector<doubl
     const Instance& instance = *source.elements->instances()[i];
     const Sites& sites = source.elements->sites()[i];
     const int first = first_cell_[bodies_->index_of(instance)];
-    const auto cells = cells_of_elements(instance, source.elements->over(), sites.row_count);
+    const auto cells = cells_of_elements(instance, source.elements->kind(), sites.row_count);
     for (const int element : sites.rows) {
       double volume = 0;
       for (const int c : cells[element]) volume += rest_volumes_[first + c];
@@ -188,14 +189,14 @@ Field FieldReport::evaluate(const UserField& field) const {
     return {field.spec->name, Field::On::primitive, width,
             context_->evaluator().read(*field.sources[0].attribute)};
   const bool on_vertices =
-      (field.spec->energy ? field.sources[0].elements->over() : field.spec->over) == Over::vertices;
+      (field.spec->energy ? field.sources[0].elements->kind() : element_kind(field.spec->over)).is_vertex;
   Field result{field.spec->name, on_vertices ? Field::On::vertices : Field::On::cells, width,
                std::vector<double>(static_cast<std::size_t>(width) *
                                    (on_vertices ? first_vertex_ : first_cell_).back())};
   for (const Source& source : field.sources) {
     if (!on_vertices) {
       spread(source, false, result.values);
-    } else if (source.elements->over() == Over::vertices) {
+    } else if (source.elements->kind().is_vertex) {
       const std::vector<double> values = context_->evaluator().read(*source.attribute);
       auto next = values.begin();
       for (std::size_t i = 0; i < source.elements->instances().size(); ++i) {
@@ -258,8 +259,7 @@ std::vector<Field> FieldReport::fields() {
                     [&](double& volume) { volume *= scale; });
     }
     for (const BodyEnergies::Term& term : energies_->terms()) {
-      // Energies of single vertices and of the closed surface are loads, not material.
-      if (term.elements->over() == Over::vertices || term.elements->over() == Over::surface) continue;
+      if (term.elements->kind().is_load) continue;
       const Matrix value = energy_and_virial(*term.elements, term.energy->value()[0], context_->dimension());
       materials_.push_back(
           {term.elements, &term.elements->primitive().add_computed("energy and virial", value)});
