@@ -6,7 +6,7 @@ yasps_library(formats
           mesh/file_mesh.cpp mesh/gmsh_reader.cpp mesh/medit_reader.cpp mesh/mesh_file.cpp mesh/mesh_input.cpp
           mesh/obj_reader.cpp mesh/ply_reader.cpp mesh/stl_reader.cpp mesh/tetgen_reader.cpp
           scene/body_reader.cpp scene/definitions_reader.cpp scene/document.cpp scene/fingerprint.cpp
-          scene/link_reader.cpp scene/mesh_reader.cpp scene/motion_reader.cpp scene/output_reader.cpp
+          scene/key_defaults.cpp scene/link_reader.cpp scene/mesh_reader.cpp scene/motion_reader.cpp scene/output_reader.cpp
           scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
           scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
           export/checkpoint_migration.cpp

@@ -34,7 +34,7 @@ struct MotorSpec {
 
 struct JointSpec : LinkSpec {
   std::optional<Vec3> point;  // by default the second body's centre of mass
-  Vec3 axis;
+  Vec3 axis{1, 0, 0};
   double lowest = -kInfinity;  // radians or metres
   double highest = kInfinity;
   std::optional<MotorSpec> motor;
@@ -44,6 +44,8 @@ struct JointSpec : LinkSpec {
 
 // Ties vertices of the first body to listed vertices of the second, or else to its nearest points.
 struct AttachmentSpec : LinkSpec {
+  AttachmentSpec() : LinkSpec{.type = "bond", .collide = true} {}
+
   std::vector<Edge> pairs;
   std::optional<Selection> selection;
   std::optional<Selection> onto;

@@ -1,6 +1,7 @@
 #pragma once
 
-// A scene as plain data, with the places in its file that errors point at.
+// A scene as plain data, with the places in its file that errors point at. The initial values in
+// these structs are the defaults of the C++ API, the loader, the JSON Schema and the docs alike.
 
 #include <filesystem>
 

@@ -203,8 +203,8 @@ class BodyReader {
     const Mat3 linear = rotation * Mat3{{scale.x, 0, 0}, {0, scale.y, 0}, {0, 0, scale.z}};
     instance.linear = linear * instance.linear;
     instance.rotation = rotation * instance.rotation;
-    instance.translation = linear * instance.translation +
-                           (fields["translate"] != nullptr ? numbers_.vector(*fields["translate"]) : Vec3{});
+    instance.translation = linear * instance.translation;
+    if (const auto* node = fields["translate"]) instance.translation += numbers_.vector(*node);
     if (const auto* node = fields["velocity"]) instance.velocity = numbers_.vector(*node);
     if (const auto* node = fields["angular_velocity"]) instance.angular_velocity = read_spin(*node);
     for (const auto& [key, value] :

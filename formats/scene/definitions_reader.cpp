@@ -82,13 +82,12 @@ std::pair<std::string, FunctionDefinition> read_function(const YamlNode::Entry& 
 
 EnergyDefinition read_energy(const YamlNode::Entry& entry, bool built_in) {
   const Fields fields(entry.value.get(), "energy_definition");
-  return {read_common(entry, fields, built_in),
-          fields.chosen_word("over"),
-          read_formula(fields.required("energy")),
-          text_of(fields.required("energy")),
-          fields["positive"] == nullptr ? std::nullopt : std::optional(read_formula(*fields["positive"])),
-          fields["dissipative"] != nullptr && read_flag(*fields["dissipative"]),
-          read_options(*entry.value)};
+  EnergyDefinition energy{read_common(entry, fields, built_in), fields.chosen_word("over"),
+                          read_formula(fields.required("energy")), text_of(fields.required("energy"))};
+  if (const auto* node = fields["positive"]) energy.positive = read_formula(*node);
+  if (const auto* node = fields["dissipative"]) energy.dissipative = read_flag(*node);
+  energy.options = read_options(*entry.value);
+  return energy;
 }
 
 BarrierDefinition read_barrier(const YamlNode::Entry& entry, bool built_in) {

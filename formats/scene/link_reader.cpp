@@ -77,11 +77,8 @@ JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definition
     if (fields["axis"] != nullptr && !(read_about_z(*fields["axis"], numbers) > 0))
       throw InputError(fields["axis"]->where(),
                        "in a planar scene angles are counterclockwise; leave `axis` out");
-    joint.axis = {1, 0, 0};
-  } else {
-    joint.axis = definition.coordinate || fields["axis"] != nullptr
-                     ? numbers.direction(fields.required("axis"))
-                     : Vec3{1, 0, 0};
+  } else if (definition.coordinate || fields["axis"] != nullptr) {
+    joint.axis = numbers.direction(fields.required("axis"));
   }
   if (const auto* node = fields["limits"])
     read_limits(*node, definition.angular ? kPi / 180 : 1, numbers, joint);
@@ -93,12 +90,11 @@ JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definition
 
 AttachmentSpec read_attachment(const YamlNode::Entry& entry, const Definitions& definitions,
                                const Numbers& numbers) {
+  AttachmentSpec attachment;
   const YamlNode* type = entry.value->find("type");
   const LinkDefinition& definition =
-      defined(definitions.attachments, type == nullptr ? "bond" : read_word(*type), "attachment",
+      defined(definitions.attachments, type == nullptr ? attachment.type : read_word(*type), "attachment",
               type == nullptr ? entry.where : type->where());
-  AttachmentSpec attachment;
-  attachment.collide = true;
   const Fields fields = read_link(entry, definition, "attachment", numbers, attachment);
   if (attachment.first.name.empty())
     throw InputError(fields["between"]->where(),

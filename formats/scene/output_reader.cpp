@@ -30,7 +30,7 @@ void read_output(const YamlNode* map, const Numbers& numbers, SceneSpec& spec) {
   if (const auto* node = fields["every"]) spec.output.every = numbers.integer(*node, 1);
   const YamlNode* given = fields["checkpoint"];
   const bool is_word = given != nullptr && given->is_scalar();
-  spec.output.checkpoints = !is_word || read_flag(*given);
+  if (given != nullptr) spec.output.checkpoints = !is_word || read_flag(*given);
   const Fields checkpoint(is_word ? nullptr : given, "checkpoint");
   if (const auto* node = checkpoint["seconds"]) spec.output.checkpoint_seconds = numbers.non_negative(*node);
   if (const auto* node = checkpoint["frames"]) spec.output.checkpoint_frames = numbers.integer(*node, 1);

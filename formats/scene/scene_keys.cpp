@@ -4,6 +4,8 @@
 
 #include "engine/base/text.h"
 #include "engine/simulation/elements/element_kinds.h"
+#include "engine/spec/generator_spec.h"
+#include "engine/spec/scene_spec.h"
 
 namespace yasps {
 namespace {
@@ -17,7 +19,7 @@ Keys operator+(Keys first, const Keys& second) {
 
 // Choices are in the order of the enumerations that they are read into.
 std::map<std::string, Keys> make_keys() {
-  const Keys included = {{"version", "number", "1"},
+  const Keys included = {{"version", "number", "Of the scene format; it must be 1"},
                          {"include", "word or list of word", "Files to read `define` and `parameters` from"},
                          {"define", "define", "Your own energies, parameterizations and more"},
                          {"parameters", "map of formula", "Named values, seen by every formula"}};
@@ -31,7 +33,7 @@ std::map<std::string, Keys> make_keys() {
       {"velocity", "formula", "m/s"},
       {"angular_velocity", "formula", "Degrees/s about the centre of mass"},
       {"fixed", "flag", "Holds every DOF"},
-      {"density", "argument", "kg/m³; 1000"},
+      {"density", "argument", "kg/m³"},
       {"mass", "number", "The total, in kg"},
       {"center_of_mass", "formula", "In the mesh's frame"},
       {"inertia", "formula", "Three principal moments, or a 3x3 matrix"},
@@ -54,9 +56,9 @@ std::map<std::string, Keys> make_keys() {
                        definition;
 
   std::map<std::string, Keys> keys;
-  keys["scene"] = Keys{{"dimension", "number", "3, or 2 for a planar scene"},
+  keys["scene"] = Keys{{"dimension", "number", "2 makes a planar scene"},
                        {"time", "time", "Steps and frames"},
-                       {"gravity", "formula", "m/s²; [0, -9.81, 0]"},
+                       {"gravity", "formula", "m/s²"},
                        {"meshes", "map of mesh", "Meshes that bodies name"},
                        {"bodies", "map of body", "What is simulated"},
                        {"primitives", "map of primitive", "Populations of your own"},
@@ -70,26 +72,30 @@ std::map<std::string, Keys> make_keys() {
                   included;
   keys["included"] = included;
   keys["time"] = {
-      {"dt", "number", "Seconds in a step; 0.01"},
-      {"frames", "number", "100"},
-      {"substeps", "number", "Steps in a frame; 1"},
+      {"dt", "number", "Seconds in a step"},
+      {"frames", "number", "How many to simulate"},
+      {"substeps", "number", "Steps in a frame"},
       {"integrator", "implicit_euler|bdf2|static", "`static` finds an equilibrium for each frame"}};
   keys["solver"] = {{"newton", "newton", "Newton's method"}, {"linear", "linear", "Conjugate gradients"}};
   keys["newton"] = {
-      {"tolerance", "number", "The largest step over dt, in m/s; 0.01"},
-      {"max_iterations", "number", "1000"},
-      {"accelerate", "flag", "Longer steps and rougher linear solves, until the last iteration; true"},
-      {"reuse", "number", "Materials keep their Hessian for this many times the tolerated step; 10"}};
+      {"tolerance", "number", "The largest step over dt, in m/s, or auto"},
+      {"max_iterations", "number",
+       text("If it is stated, a step that passes it is kept; by default ", SolverSpec::kNewtonIterations)},
+      {"accelerate", "flag", "Longer steps and rougher linear solves, until the last iteration"},
+      {"reuse", "number", "Materials keep their Hessian for this many times the tolerated step"}};
   keys["linear"] = {
-      {"tolerance", "number", "A ratio of residuals; 0.01"},
-      {"max_iterations", "number", "10000"},
+      {"tolerance", "number", "A ratio of residuals, or auto"},
+      {"max_iterations", "number", "Of one solve"},
       {"preconditioner", "auto|block_jacobi|multilevel", "`auto` chooses for each part of each body"}};
   keys["contact"] =
-      Keys{{"enabled", "flag", "true"},
-           {"distance", "number", "The gap at which contact starts to push; 0.001 m"},
-           {"friction", "number", "Coulomb's coefficient; 0.3"},
-           {"slip_velocity", "number", "Below this, friction is viscous; 0.001 m/s"},
-           {"friction_iterations", "number", "The most times that friction is lagged in a step"},
+      Keys{{"enabled", "flag", "Whether bodies meet at all"},
+           {"distance", "number", "The gap at which contact starts to push, in metres"},
+           {"friction", "number", "Coulomb's coefficient"},
+           {"slip_velocity", "number", "Below this, friction is viscous; m/s"},
+           {"friction_iterations", "number",
+            text("The most times that friction is lagged in a step; by default ",
+                 ContactSpec::kFrictionIterations, "; ", ContactSpec::kStaticFrictionIterations,
+                 " in statics")},
            {"stiffness", "number", "Pa, or auto"},
            {"barrier", "word", "log, log_squared, or one from `define`"},
            {"method", "barrier|augmented_lagrangian", "The second suits violent impacts and long steps"},
@@ -104,22 +110,22 @@ std::map<std::string, Keys> make_keys() {
                   {"enabled", "flag", "Whether they meet at all"}};
   keys["output"] = {{"fields", "map of formula or map of field", "For VTU files"},
                     {"trace", "flag", "Records every Newton iteration"},
-                    {"every", "number", "Exports the frames that are multiples of this; 1"},
+                    {"every", "number", "Exports the frames that are multiples of this"},
                     {"checkpoint", "flag or checkpoint", "When to save the state for --resume"}};
   keys["camera"] = {{"position", "formula", "By default, far enough to see everything"},
                     {"target", "formula", "The point that it looks at"},
-                    {"fov", "number", "Degrees from bottom to top; 30"}};
-  keys["view"] = {{"size", "formula", "Of PNG frames; [1280, 720]"},
+                    {"fov", "number", "Degrees from bottom to top"}};
+  keys["view"] = {{"size", "formula", "Of PNG frames, in pixels"},
                   {"field", "word", "Colours bodies by this field"},
                   {"range", "formula", "Of the field; by default each frame's own"},
                   {"wireframe", "flag", "Draws the edges"},
                   {"contacts", "flag", "Draws contacts and their forces"},
                   {"pins", "flag", "Draws pins and their goals"},
-                  {"ground", "flag", "Draws the ground; true"},
+                  {"ground", "flag", "Draws the ground"},
                   {"cut", "x|y|z", "Cuts bodies open across this axis"},
-                  {"cut_at", "number", "A share of their extent; 0.5"},
-                  {"memory", "number", "MiB for the timeline; 1024"}};
-  keys["checkpoint"] = {{"seconds", "number", "Of the wall clock between checkpoints; 60"},
+                  {"cut_at", "number", "A share of their extent"},
+                  {"memory", "number", "MiB for the timeline"}};
+  keys["checkpoint"] = {{"seconds", "number", "Of the wall clock between checkpoints"},
                         {"frames", "number", "Also at each multiple of this"}};
   keys["field"] = {{"value", "formula", "By default the field's own name"},
                    {"over", "elements|vertices", "Of every body with DOFs"},
@@ -142,11 +148,14 @@ std::map<std::string, Keys> make_keys() {
                   {"center", "flag", "Moves the centre of its bounds to the origin"},
                   {"scale", "formula", "One factor or three"},
                   {"tetrahedralize", "tetrahedralize", "TetGen's options"}};
-  keys["grid"] = {{"size", "formula", "Metres along each axis"}, {"cells", "formula", "Along each axis; 1"}};
-  keys["sphere"] = {{"radius", "number", "Metres"}, {"subdivisions", "number", "2"}};
-  keys["line"] = {{"length", "number", "Metres"}, {"cells", "formula", "1"}};
-  keys["plane"] = {{"point", "formula", "The origin"}, {"normal", "formula", "[0, 1, 0]"}};
-  keys["tetrahedralize"] = {{"quality", "number", "The radius-edge ratio aimed at; 2, or 0 for none"},
+  keys["grid"] = {{"size", "formula", "Metres along each axis"},
+                  {"cells", "formula", text("Along each axis; by default ", GeneratorSpec().cells)}};
+  keys["sphere"] = {{"radius", "number", "Metres"},
+                    {"subdivisions", "number", "Each splits a triangle in four"}};
+  keys["line"] = {{"length", "number", "Metres"}, {"cells", "formula", "The number of edges"}};
+  keys["plane"] = {{"point", "formula", "A point on it"},
+                   {"normal", "formula", "Points out of the solid side"}};
+  keys["tetrahedralize"] = {{"quality", "number", "The radius-edge ratio aimed at, or 0 for none"},
                             {"max_volume", "number", "Of a tet, after the mesh's own scale"},
                             {"keep_surface", "flag", "false lets TetGen split triangles"}};
   keys["body"] =
@@ -167,7 +176,7 @@ std::map<std::string, Keys> make_keys() {
   keys["parameterization_use"] = {{"type", "word", "From the library or `define`"},
                                   {"select", "formula or group_selection", "The vertices of the first part"},
                                   {"cage", "word or mesh", "A mesh around the body"},
-                                  {"cells", "number", "Of a generated cage, along its longest side; 4"},
+                                  {"cells", "number", "Of a generated cage, along its longest side"},
                                   {"handles", "formula", "Points, in the mesh's frame"},
                                   {"weights", "argument", "Of the handles"},
                                   {"*", "argument", ""}};

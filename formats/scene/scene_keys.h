@@ -1,6 +1,7 @@
 #pragma once
 
 // Every key of a scene file. The loader accepts these and no others, and the JSON Schema is made from them.
+// Their defaults are the specs' own; see key_defaults.h.
 
 #include <map>
 #include <string>

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/scene/key_defaults.h"
 #include "formats/scene/scene_keys.h"
 
 namespace yasps {
@@ -71,6 +72,11 @@ Schema use_of(const EnergyDefinition& definition) {
                                    parameter.fallback ? "default " + parameter.fallback_text : ""};
     std::erase(parts, "");
     parameters[parameter.name] = {{"description", joined(parts, "; ")}};
+    if (!parameter.fallback) continue;
+    // A formula that is more than numbers is a string.
+    parameters[parameter.name]["default"] = Schema::accept(parameter.fallback_text)
+                                                ? Schema::parse(parameter.fallback_text)
+                                                : Schema(parameter.fallback_text);
   }
   const Schema with_parameters{{"allOf", Schema::array({reference("energy_use")})},
                                {"properties", parameters}};
@@ -90,6 +96,10 @@ std::string scene_schema(const Definitions& definitions) {
       {"parameterization", any_of({{{"enum", names_of(definitions.parameterizations)}},
                                    schema_of("word or parameterization_use")})}};
   for (const auto& [name, keys] : scene_keys()) kinds[name] = section_of(keys);
+  for (const auto& [section, defaults] : key_defaults()) {
+    for (const auto& [key, value] : defaults)
+      kinds.at(section).at("properties").at(key)["default"] = Schema::parse(value);
+  }
   for (const auto& [name, definition] : definitions.energies)
     kinds["energies"]["properties"][name] = use_of(definition);
   kinds["joint"]["properties"]["type"]["examples"] = names_of(definitions.joints);
