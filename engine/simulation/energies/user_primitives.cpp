@@ -284,7 +284,8 @@ std::vector<int> UserPrimitives::watched_parts(int parts) const {
     for (const Instance* instance : elements.instances()) watched.push_back(bodies_->index_of(*instance));
   }
   // A free part comes last, to join the others to.
-  std::ranges::stable_partition(watched, [&](int part) { return !bodies_->instances()[part].is_free(); });
+  std::stable_partition(watched.begin(), watched.end(),
+                        [&](int part) { return !bodies_->instances()[part].is_free(); });
   for (int part = count_of(bodies_->instances()); part < parts; ++part) watched.push_back(part);
   return watched;
 }
