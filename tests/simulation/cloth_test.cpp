@@ -49,14 +49,15 @@ TEST_P(Cloth, AccelerationLeavesTheSolvesOfThinBodiesExact) {
   const std::string solid = cube("a", 0.2, kind("soft", 1e7) + ", " + thrown, 4);
   const std::string thin =
       sheet("{grid: {size: [0.2, 0.2], cells: [4, 4]}}",
-            "thickness: 0.001, translate: [1, 1, 0], energies: {membrane: {young: 1.0e5}}");
+            "thickness: 0.001, translate: [1, 0.03, 0], velocity: [0, -8, 0], rotate: {axis: [1, 0, 2], "
+            "degrees: 5}, energies: {membrane: {young: 1.0e5}}");
   const auto work = [&](const std::string& bodies, const char* accelerate) {
     const std::string scene = text("output: {trace: true}\nsolver: {newton: {accelerate: ", accelerate,
                                    "}}\nbodies:\n", kFloor, bodies);
     return simulate(scene, 1).back().statistics.trace.at(1).linear_iterations;
   };
   EXPECT_LT(work(solid, "true"), work(solid, "false"));
-  EXPECT_EQ(work(solid + thin, "true"), work(solid + thin, "false"));
+  EXPECT_EQ(work(thin, "true"), work(thin, "false"));
 }
 
 TEST_P(Cloth, AClampedRodSagsAsABeam) {

@@ -58,7 +58,7 @@ const Residual* sum_residuals(const NodeVectors& nodes, const std::uint8_t* awak
                               Buffer<Residual>& sums) {
   return sum_runs(nodes.runs, awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
     const NodeScale scale = scales[node];
-    const Moments moments = Moments::of(nodes.gradient[node], scale);
+    const ForceMoments moments = ForceMoments::of(nodes.gradient[node], scale);
     if (nodes.held[node] != 0) return Residual{{}, moments};
     const Mat3 block = nodes.matrix.at(node, node);
     const double diagonal = max_abs({block.x.x, block.y.y, block.z.z});
@@ -115,6 +115,20 @@ void reach_verdicts(Device& device, const IslandView& islands, Loads loads) {
       });
 }
 
+void accept_balanced(Device& device, const IslandView& islands) {
+  sum_islands<Farthest>(
+      device, islands,
+      [=] YASPS_HD(int p) {
+        const PartState& part = islands.part[p];
+        return Farthest{part.mass > 0 && part.imbalance > 0 ? part.imbalance / part.allowed_imbalance : 0};
+      },
+      [=] YASPS_HD(int root, const Farthest& imbalance) {
+        IslandState& island = islands.states[root];
+        const double allowed = islands.rules.tolerance > 0 ? 1 : tuning::kFinalImbalance;
+        if (island.plan.lacks_only_balance && imbalance.value <= allowed) island.outcome = Outcome::converged;
+      });
+}
+
 void spread_requests(Device& device, const IslandView& islands, std::uint8_t* lags_friction,
                      double* tie_growth) {
   for_each(device, islands.parts, [=] YASPS_HD(int p) {
@@ -153,6 +167,13 @@ void Convergence::measure_balance(bool starts_damping) {
   store_balance(islands_->device(), islands, nodes.runs,
                 sum_residuals(nodes, islands.awake, scales_.data(), residuals_),
                 loads_of(problem_, tie_readings_), starts_damping);
+}
+
+void Convergence::judge_balance() {
+  measure_balance();
+  if (islands_->census().lacking_only_balance == 0) return islands_->device().synchronize();
+  accept_balanced(islands_->device(), islands_->view());
+  islands_->publish();
 }
 
 const double* Convergence::force_weights() {

@@ -10,11 +10,11 @@ namespace yasps {
 // an island has converged only when all of these hold.
 //
 // 1. Its Newton step is within tolerance. The automatic one is a fraction of the island's own motion in this
-// time step.
-// 2. Each of its bodies is in balance. The imbalance is the force that is left over in the body's affine
-// motions: its
-//    net force, and its torque and mean stress over its radius. It must be small beside the body's weight,
-//    contacts, ties and reactions, or else move its mass by less than the automatic tolerance.
+//    time step.
+// 2. Each of its bodies is in balance, before that step or after it. The imbalance is the force that is left
+//    over in the body's affine motions: its net force, and its torque and mean stress over its radius. It must
+//    be small beside the body's weight, contacts, ties and reactions, or else move its mass by less than the
+//    automatic tolerance.
 // 3. The step comes from a new Hessian, a linear solve that converged, and no damping to speak of.
 // 4. CCD allows all of it, and the line search took some.
 // 5. Its hard ties hold, and its friction has been lagged as often as the scene asks.
@@ -27,6 +27,8 @@ class Convergence {
   void begin_step();
   // After an assembly: measures each part's imbalance. In statics, `starts_damping` also starts that.
   void measure_balance(bool starts_damping = false);
+  // Measures it, and puts to sleep the islands that lacked nothing else and now have it.
+  void judge_balance();
   // For the linear solve that follows; see LinearProblem. With them, a force of 1 is the imbalance that is
   // allowed.
   const double* force_weights();

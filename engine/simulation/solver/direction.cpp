@@ -51,7 +51,6 @@ void Direction::assemble(const std::uint8_t* fresh, const std::uint8_t* stale) {
                             problem_.anchor->size() * sizeof(double));
   }
   problem_.minimizer->assemble_reusing(fresh, stale);
-  problem_.minimizer->aim();
 }
 
 void Direction::start_damping() {
@@ -63,18 +62,15 @@ void Direction::measure_energy() {
   store_energies(islands_->device(), islands_->view(), problem_.minimizer->measure_energies(), nullptr, 0);
 }
 
+void Direction::assemble() { assemble(islands_->fresh(), islands_->stale()); }
+
 void Direction::find() {
   Minimizer& minimizer = *problem_.minimizer;
   const Census& census = islands_->census();
   ++problem_.statistics->newton_iterations;
-  {
-    const TimedStage stage(problem_.statistics->assemble);
-    assemble(islands_->fresh(), islands_->stale());
-    store_energies(islands_->device(), islands_->view(), minimizer.measure_energies(), tasks_.data(), 0);
-    convergence_->measure_balance();
-    islands_->device().synchronize();
-  }
+  store_energies(islands_->device(), islands_->view(), minimizer.measure_energies(), tasks_.data(), 0);
   const TimedStage stage(problem_.statistics->solve);
+  minimizer.aim();
   const Rules& rules = islands_->view().rules;
   LinearOptions options = rules.linear;
   options.tolerance = census.loosely_solved > 0 ? tuning::kRoughest : 0;
@@ -106,6 +102,7 @@ LinearReport Direction::find_plain(int root) {
   const TimedStage stage(problem_.statistics->solve);
   const LinearOptions options = islands_->view().rules.linear;
   const LinearTask task{options.tolerance};
+  problem_.minimizer->aim();
   islands_->device().copy(tasks_.data() + root, &task, sizeof(task));
   problem_.minimizer->solve_islands({options, tasks_.data(), reports_.data(), false, nullptr, pause_});
   const LinearReport report = reports_.read(root);

@@ -12,6 +12,8 @@ class Direction {
   // It is called in each iteration, and within a long linear solve.
   void pause_with(std::function<void()> pause) { pause_ = std::move(pause); }
 
+  // The gradient and the Hessian, for `find`.
+  void assemble();
   void find();
   // The step to the least of the problem's guess.
   void find_guess();

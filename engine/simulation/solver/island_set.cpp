@@ -87,6 +87,7 @@ Census take_census(Device& device, const IslandView& islands) {
     one.loosely_solved = count(islands.rules.linear_tolerance(island) >= kTightestCompactTolerance);
     one.bounding_force = count(island.plan.bounds_force);
     one.reusing = count(island.plan.reuses_hessian);
+    one.lacking_only_balance = count(island.plan.lacks_only_balance);
     one.small = count(island.step.is_small());
     one.shortening = count(island.requests.shortening < 1);
     one.looking_ahead = count(island.requests.looks_ahead);

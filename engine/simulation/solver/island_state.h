@@ -117,9 +117,10 @@ struct Plan {
   bool reuses_hessian = false;
   bool forces_leap = false;   // its stretch is to make the line search leap
   bool step_remains = false;  // most of the last step was not taken, so it is the first guess of the solve
-  // Contact cut the last step. A bend would close gaps that Newton's step does not see, until nothing could
-  // move.
+  // A bend closes gaps that Newton's step does not see. So it is left out after contact has cut a step, and
+  // in a long slide.
   bool goes_straight = false;
+  bool lacks_only_balance = false;  // the last step passed every other test, and may have brought it
   double stretch = 1;
   double since_hessian = 0;  // how far the bodies have moved, in tolerances
 
@@ -130,6 +131,7 @@ struct Plan {
             false,
             step_remains && other.step_remains,
             goes_straight || other.goes_straight,
+            false,
             lesser(stretch, other.stretch),
             kInfinity};
   }
@@ -270,6 +272,7 @@ struct Census {
   int loosely_solved = 0;  // whose linear tolerance allows single precision
   int bounding_force = 0;
   int reusing = 0;
+  int lacking_only_balance = 0;
   int small = 0;
   int shortening = 0;
   int looking_ahead = 0;
@@ -290,6 +293,7 @@ struct Census {
             loosely_solved + other.loosely_solved,
             bounding_force + other.bounding_force,
             reusing + other.reusing,
+            lacking_only_balance + other.lacking_only_balance,
             small + other.small,
             shortening + other.shortening,
             looking_ahead + other.looking_ahead,

@@ -1,6 +1,7 @@
 #include "engine/simulation/solver/newton.h"
 
 #include "engine/simulation/solver/diagnosis.h"
+#include "engine/simulation/solver/timed_stage.h"
 
 namespace yasps {
 
@@ -49,6 +50,12 @@ void Newton::start() {
 // One iteration of every island that is awake.
 void Newton::iterate(int iteration) {
   ContactModel* contact = problem_.contact;
+  {
+    const TimedStage stage(problem_.statistics->assemble);
+    direction_.assemble();
+    convergence_.judge_balance();
+  }
+  if (islands_->census().awake == 0) return;
   direction_.find();
   std::optional<Evaluator::Freeze> freeze(problem_.context->evaluator());
   bound_.find(*problem_.minimizer);

@@ -12,16 +12,16 @@ struct NodeScale {
 };
 
 // Forces on some nodes of one body, as they act on its motions.
-struct Moments {
+struct ForceMoments {
   Vec3 force;
   Mat3 first;
   double squares = 0;  // of the nodes that are motions of their own
 
-  YASPS_HD static Moments of(Vec3 force, const NodeScale& scale) {
+  YASPS_HD static ForceMoments of(Vec3 force, const NodeScale& scale) {
     if (scale.modes[0] == 0) return {{}, {}, scale.gain * squared_norm(force)};
     return {scale.modes[0] * force, outer({scale.modes[1], scale.modes[2], scale.modes[3]}, force)};
   }
-  YASPS_HD Moments operator+(const Moments& other) const {
+  YASPS_HD ForceMoments operator+(const ForceMoments& other) const {
     return {force + other.force, first + other.first, squares + other.squares};
   }
   YASPS_HD double size() const {
@@ -32,8 +32,8 @@ struct Moments {
 
 // Of some nodes of one body.
 struct Residual {
-  Moments free;
-  Moments held;
+  ForceMoments free;
+  ForceMoments held;
   // Of the nodes' stiffnesses, in N/m.
   double sum = 0;
   double squares = 0;

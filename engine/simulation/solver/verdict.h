@@ -45,6 +45,8 @@ class Verdict {
     progress_.descent += step_.energy.value - island_.search.energy;
     if (!island_.travels()) ++progress_.iterations;
     const bool is_solved = is_near_solution() && findings_.imbalance <= 1;
+    const bool lacks_only_balance =
+        is_near_solution() && !is_solved && findings_.tie_excess <= 1 && !may_lag_friction() && !rules_.is_static();
     const bool is_exhausted = !is_solved && progress_.iterations >= rules_.most_iterations;
     Outcome outcome = Outcome::iterating;
     if (findings_.tie_excess > 1 && (is_near_solution() || (is_exhausted && rules_.keeps_unconverged))) {
@@ -59,7 +61,8 @@ class Verdict {
     island_.outcome = outcome;
     plan_next();
     plan_leaps();
-    island_.plan.goes_straight = step_.is_cut;
+    island_.plan.goes_straight = step_.is_cut || (findings_.touches && step_.size > island_.traits.size);
+    island_.plan.lacks_only_balance = lacks_only_balance;
   }
 
  private:
@@ -93,12 +96,14 @@ class Verdict {
     return Outcome::iterating;
   }
 
+  YASPS_HD bool may_lag_friction() const {
+    return progress_.friction_lags < rules_.most_friction_lags && (findings_.touches || findings_.rubs);
+  }
+
   // Friction has settled once a solve with new normal forces ends at its first iteration.
   YASPS_HD bool lags_friction_again() {
     const bool has_settled = progress_.friction_lags > 0 && progress_.iterations == 1;
-    if (has_settled || progress_.friction_lags >= rules_.most_friction_lags ||
-        !(findings_.touches || findings_.rubs))
-      return false;
+    if (has_settled || !may_lag_friction()) return false;
     ++progress_.friction_lags;
     change_energy();
     return island_.requests.lags_friction = true;

@@ -169,6 +169,8 @@ std::optional<std::string> Stepper::attempt(Clock clock) {
                         " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`",
                         tightest.empty() ? "" : ". The tightest contact is between " + tightest));
   }
+  // Newton sees only the energies that something free can change.
+  minimizer_.require_finite_energy();
   if (contact_) contact_->measure_loads();
   constraints_.end_step();
   integrator_.end_step();
