@@ -17,7 +17,7 @@ install(FILES "${yasps_BINARY_DIR}/yasps-config.cmake" "${yasps_BINARY_DIR}/yasp
 install(TARGETS yasps-sim)
 # Scenes name their meshes as ../assets/NAME, so the two folders stay side by side.
 install(DIRECTORY scenes assets examples DESTINATION "${CMAKE_INSTALL_DATADIR}/yasps")
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

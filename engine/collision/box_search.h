@@ -11,9 +11,11 @@ namespace yasps {
 struct Wanted {
   bool within;
   bool between;
+  const std::uint8_t* outdated;  // the bodies that `within` is for
 
+  YASPS_HD bool searches_within(int body) const { return within && outdated[body] != 0; }
   YASPS_HD bool operator()(const PrimitivePair& pair) const {
-    return pair.bodies[0] == pair.bodies[1] ? within : between;
+    return pair.bodies[0] == pair.bodies[1] ? searches_within(pair.bodies[0]) : between;
   }
 };
 

@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/collision/gap_bounds.h"
 #include "engine/collision/packet_search.h"
+#include "engine/device/islands.h"
 #include "engine/device/parallel.h"
 #include "engine/geometry/topology.h"
 #ifdef __CUDACC__
@@ -13,6 +14,9 @@
 
 namespace yasps {
 namespace {
+
+// The rest of a margin is room for round-off.
+constexpr double kUsableMargin = 0.99;
 
 // How far a vertex may move before candidates are searched for again. It adds few candidates while it is
 // small beside either the contact distance or a typical edge.
@@ -88,6 +92,11 @@ struct MayMeet {
           (!stays && shapes.island_of != nullptr &&
            shapes.move_apart(shapes.first_cell(key).body, shapes.second_cell(key).body)))
         stays = (*this)(key);
+      if (!stays && wanted.within) {
+        // It may be an earlier candidate, within a body that has not been searched again.
+        const int body = shapes.first_cell(key).body;
+        stays = !wanted.searches_within(body) && body == shapes.second_cell(key).body;
+      }
       kept += stays ? 1 : 0;
     }
     pairs.resize(kept);
@@ -118,6 +127,8 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
       dormant_(device),
       anchor_within_(device, setup.rest),
       anchor_between_(device, setup.rest),
+      margins_within_(device, std::vector<double>(table.bodies().size())),
+      outdated_(device, table.bodies().size()),
       fitted_(device) {
   fitted_.zero(table.bodies().size());
   std::vector<Cell> vertices;
@@ -172,7 +183,7 @@ void BroadPhase::refocus(bool some_asleep, bool woke) {
   if (woke) {
     append(dormant_, candidates_);
     dormant_.resize(0);
-    if (std::exchange(missed_sleepers_, false)) margins_ = {};
+    if (std::exchange(missed_sleepers_, false)) margins_.between = 0;
   }
   if (some_asleep) set_sleepers_aside();
 }
@@ -220,6 +231,8 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
   const Vec3* between = anchor_between_.data();
   BodyShift* shifts = shifts_.data();
   std::uint8_t* fitted = fitted_.data();
+  std::uint8_t* outdated = outdated_.data();
+  const double* margins = margins_within_.data();
   const PairTable::View table = shapes().table;
   // A few vertices give a good enough mean; any frame would be correct.
   constexpr int kSamples = 16;
@@ -239,6 +252,7 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
       },
       [=] YASPS_HD(int body, const BodyShift& sum) {
         shifts[body] = {sum.before / kSamples, sum.move / kSamples};
+        outdated[body] = 0;
         if (table.is_awake(body)) fitted[body] = 0;
       });
   const Cell* planes = planes_.data();
@@ -253,13 +267,15 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
                  : kInfinity;
     };
     const Vec3 move = motion.end[v] - motion.start[v];
-    Reach reach{{0, furthest({}, move)}, {0, furthest(motion.start[v] - between[v], move)}};
+    Reach reach{{0, furthest({}, move)}, furthest(motion.start[v] - between[v], move)};
     // A plane that tilts moves far more than the points that define it.
-    if (i >= count && reach.from_anchor.between > 0) reach.from_anchor.between = kInfinity;
+    if (i >= count && reach.from_anchor > 0) reach.from_anchor = kInfinity;
     if (i < count && table.collides(cell.body, cell.body)) {
       const BodyShift shift = shifts[cell.body];
       reach.from_start.within = furthest({}, move - shift.move);
-      reach.from_anchor.within = furthest(motion.start[v] - within[v] - shift.before, move - shift.move);
+      reach.outdates_within = !(furthest(motion.start[v] - within[v] - shift.before, move - shift.move) <
+                                kUsableMargin * margins[cell.body]);
+      if (reach.outdates_within) set_flag(outdated + cell.body);
     }
     return reach;
   });
@@ -289,25 +305,36 @@ void BroadPhase::refit(const Motion& motion) {
            [=] YASPS_HD(int body) { fitted[body] = shapes.table.is_awake(body) ? 0 : 1; });
 }
 
+void BroadPhase::anchor_outdated(const Vec3* positions) {
+  const Cell* vertices = vertices_.data();
+  const int* starts = body_starts_.data();
+  const std::uint8_t* outdated = outdated_.data();
+  const double margin = margins_.within;
+  double* margins = margins_within_.data();
+  Vec3* anchor = anchor_within_.data();
+  for_each(device(), vertices_.count(), [=] YASPS_HD(int i) {
+    const Cell vertex = vertices[i];
+    if (outdated[vertex.body] == 0) return;
+    anchor[vertex.corners[0]] = positions[vertex.corners[0]];
+    if (i == starts[vertex.body]) margins[vertex.body] = margin;
+  });
+}
+
 void BroadPhase::sweep(const Motion& motion) {
   const Reach reach = measure(motion);
-  // Returns whether to search. The last factor leaves room for round-off.
-  const auto renew = [&](double Margins::*kind) {
-    if (reach.from_anchor.*kind < 0.99 * margins_.*kind) return false;
-    // Steps shrink as Newton's method converges, so after a short one the rest tend to stay in the margin.
-    margins_.*kind = reach.from_start.*kind < 6 * useful_margin_ ? useful_margin_ : 0;
-
-    return true;
-  };
-  const Wanted wanted{renew(&Margins::within), renew(&Margins::between)};
+  const Wanted wanted{reach.outdates_within, !(reach.from_anchor < kUsableMargin * margins_.between),
+                      outdated_.data()};
   if (!wanted.within && !wanted.between) return;
+  // Steps shrink as Newton's method converges, so after a short one the rest tend to stay in the margin.
+  const auto margin_for = [&](double move) { return move < 6 * useful_margin_ ? useful_margin_ : 0; };
+  margins_.within = margin_for(reach.from_start.within);
+  if (wanted.between) margins_.between = margin_for(reach.from_start.between);
   ++searches_;
-  missed_sleepers_ = missed_sleepers_ || some_asleep_;
+  missed_sleepers_ = missed_sleepers_ || (some_asleep_ && wanted.between);
   refit(motion);
-  if (wanted.within && margins_.within > 0) anchor_within_.assign(motion.end, anchor_within_.size());
+  if (wanted.within) anchor_outdated(motion.end);
   if (wanted.between && margins_.between > 0) anchor_between_.assign(motion.end, anchor_between_.size());
   earlier_candidates_.swap(candidates_);
-  if (wanted.within && wanted.between) earlier_candidates_.resize(0);
   const BoxSearch search{shapes(),
                          boxes_.data(),
                          cells_.view(),

@@ -34,6 +34,7 @@ class BroadPhase {
   // Has the next sweep search, in new trees.
   void forget() {
     margins_ = {};
+    margins_within_.zero(shifts_.size());
     outdate_trees();
   }
   // A short motion is searched with a margin, and its candidates serve until a vertex leaves that margin.
@@ -70,18 +71,23 @@ class BroadPhase {
     Buffer<Key>& candidates;
     Buffer<Vec3>& anchor_within;
     Buffer<Vec3>& anchor_between;
-    Margins& margins;
+    Buffer<double>& margins_within;
+    double& margin_between;
   };
-  Memory memory() { return {candidates_, anchor_within_, anchor_between_, margins_}; }
+  Memory memory() {
+    return {candidates_, anchor_within_, anchor_between_, margins_within_, margins_.between};
+  }
 
   // How far a motion's vertices stray from their starts, and from where the last search's motion ended.
   // Within a body that is measured in a frame that moves with it.
   struct Reach {
     Margins from_start;
-    Margins from_anchor;
+    double from_anchor = 0;  // for pairs between bodies
+    bool outdates_within = false;
 
     YASPS_HD Reach operator+(const Reach& other) const {
-      return {from_start + other.from_start, from_anchor + other.from_anchor};
+      return {from_start + other.from_start, greater(from_anchor, other.from_anchor),
+              outdates_within || other.outdates_within};
     }
   };
   struct BodyShift {
@@ -95,6 +101,7 @@ class BroadPhase {
   Reach measure(const Motion& motion);
   // After `measure`.
   void refit(const Motion& motion);
+  void anchor_outdated(const Vec3* positions);
   void find_crowding();
   void set_sleepers_aside();
 
@@ -121,7 +128,9 @@ class BroadPhase {
   Buffer<Key> dormant_;  // the candidates that have no body awake
   Buffer<Vec3> anchor_within_;
   Buffer<Vec3> anchor_between_;
-  Margins margins_;
+  Margins margins_;                // of the last search
+  Buffer<double> margins_within_;  // for each body, that of the last search within it
+  Buffer<std::uint8_t> outdated_;  // for each body: the last motion measured leaves that margin
   int searches_ = 0;
   const std::uint8_t* awake_ = nullptr;
   const int* island_of_ = nullptr;

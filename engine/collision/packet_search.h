@@ -58,7 +58,7 @@ struct PacketSearch : BoxSearch {
       const Cell cell = shapes.cells[c];
       for_each_bit(hits, [&](int lane) { propose_cell(first + lane, own[lane], c, cell, sink); });
     };
-    if (wanted.within && shapes.table.collides(body, body)) {
+    if (wanted.searches_within(body)) {
       const int root = cell_tree.body_root[body];
       const BoxPacket<kSize> packet(count, [&](int lane) { return boxes[own[lane].corners[0]].relative; });
       Bvh::View::walk(cell_tree.relative, root, cell_tree.relative[root].next, packet, visit);
@@ -85,7 +85,7 @@ struct PacketSearch : BoxSearch {
                    [&](int lane) { propose_edges(numbers[lane], own[lane], f, other, sink); });
     };
     const int after_body = edge_tree.world[edge_tree.body_root[body]].next;
-    if (wanted.within && shapes.table.collides(body, body)) {
+    if (wanted.searches_within(body)) {
       const BoxPacket<kSize> packet(count, [&](int lane) { return edge_tree.relative[first + lane].box; });
       Bvh::View::walk(edge_tree.relative, edge_tree.world[first].next, after_body, packet, visit);
     }

@@ -71,7 +71,7 @@ class WarpSearch : BoxSearch {
       walk.end = walk.within ? cell_tree.world[walk.at].next : Bvh::kEnd;
       if (!walk.within) propose_planes({query, query + 1}, walk.own.body, sink);
     }
-    if (walk.within && !shapes.table.collides(walk.own.body, walk.own.body)) walk.at = walk.end;
+    if (walk.within && !wanted.searches_within(walk.own.body)) walk.at = walk.end;
     return walk;
   }
 

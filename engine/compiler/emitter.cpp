@@ -97,8 +97,8 @@ class Emitter {
     for (const std::string& routine : routines_) result += text("\n", runtime_file(routine));
     return text(result, "\nINLINE void element(const word* w, const instance& i) {\n",
                 "  const char* tiles = (const char*)w[", words - 1, "];\n",
-                "  if (tiles && !tiles[lane_of(i, 0) / ", tile_size(backend), "]) return;\n", body_,
-                "}\n\nKERNEL(", words, ")\n");
+                "  if (tiles && !tiles[lane_of(i, 0) / ", kTileSize, "]) return;\n", body_, "}\n\nKERNEL(",
+                words, ")\n");
   }
 
  private:

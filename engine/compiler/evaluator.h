@@ -50,7 +50,7 @@ class Evaluator {
   std::vector<double> read(const Attribute& attribute);
   // Computes these side by side, ahead of `values`.
   void compute_together(std::span<const Attribute* const> attributes);
-  // The same, but only in the tiles of each one's mask (see tile_size), unless that is null. Returns where
+  // The same, but only in the tiles of each one's mask (see kTileSize), unless that is null. Returns where
   // the values are. Those in other tiles may be old, so the next call of `values` computes all. A mask may
   // gain tiles only after something that the attribute reads has changed.
   std::vector<const double*> compute_together(std::span<const Attribute* const> attributes,

@@ -23,7 +23,7 @@ struct HoistedValues;
 
 // A mask has a byte for each tile of this many consecutive instances. A kernel leaves out the tiles whose
 // byte is zero, and their results stay as they were.
-constexpr int tile_size(Backend backend) { return backend == Backend::cuda ? 64 : kInstancesPerTask; }
+constexpr int kTileSize = 64;
 
 // A kernel over the instances of a domain. Its arguments are the caller's, then the `hoisted` values, then
 // those of `attributes`, then the indices of `connectivities`, and last its mask or null.

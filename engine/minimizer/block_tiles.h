@@ -2,6 +2,7 @@
 
 // On the CPU, one thread runs a tile of neighbouring instances in order, so it can sum their blocks between
 // the same two nodes while these are in its cache. For tets that leaves a fifth as many to store and gather.
+// A mask may leave out part of such a tile. That spoils only the sums of islands that are not gathered.
 
 #include <span>
 

@@ -130,11 +130,10 @@ const EnergyTotal* sum_energies(PartRuns::View runs, const std::uint8_t* awake, 
 }
 
 void set_tiles(Device& device, PartRuns::View runs, const std::uint8_t* chosen, std::uint8_t* bytes) {
-  const int size = tile_size(device.backend());
   for_each(device, runs.count, [=] YASPS_HD(int k) {
     const PartRuns::Run run = runs.runs[k];
     if (chosen[run.part] == 0) return;
-    for (int tile = run.entries.begin / size; tile * size < run.entries.end; ++tile)
+    for (int tile = run.entries.begin / kTileSize; tile * kTileSize < run.entries.end; ++tile)
       set_flag(bytes + run.array + tile);
   });
 }
@@ -174,7 +173,7 @@ void Ownership::assign(const NodeSpace& space, const Partition& partition, std::
   std::vector<PartRuns::Run> kernel_runs;
   const auto list_tiles = [&](const Domain& domain, std::span<const int> owners) {
     const auto [entry, is_new] = mask_offsets_.try_emplace(&domain, mask_bytes_);
-    if (is_new) mask_bytes_ += domain.count() / tile_size(device.backend()) + 1;
+    if (is_new) mask_bytes_ += domain.count() / kTileSize + 1;
     PartRuns::list(owners, entry->second, kernel_runs);
   };
   std::vector<PartRuns::Run> energy_runs;

@@ -6,7 +6,7 @@
 
 namespace yasps {
 
-// For each fixed primitive, the tiles (see tile_size) in which some chosen parts own an instance.
+// For each fixed primitive, the tiles (see kTileSize) in which some chosen parts own an instance.
 class TileMasks {
  public:
   explicit TileMasks(Device& device) : bytes_(device) {}

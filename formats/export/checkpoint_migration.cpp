@@ -61,6 +61,10 @@ void drop_candidates(SavedState& state) {
   if (!state.contains("contact/search/candidates")) return;
   state["contact/search/candidates"].clear();
   state["contact/search/margin between"] = bytes_of<double>(std::array{-1.0});
+  // Each body now has its own margin within.
+  constexpr std::size_t kStiffnessNumbers = 5;  // for each body
+  take_number(state, "contact/search/margin within");
+  state["contact/search/margins within"].assign(state["contact/stiffness"].size() / kStiffnessNumbers, '\0');
 }
 
 }  // namespace

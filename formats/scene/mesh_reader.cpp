@@ -5,6 +5,7 @@
 #include "engine/geometry/generators.h"
 #include "engine/geometry/planar.h"
 #include "engine/geometry/topology.h"
+#include "engine/spec/generator_spec.h"
 #include "formats/mesh/mesh_file.h"
 #include "formats/scene/fingerprint.h"
 
@@ -22,7 +23,7 @@ std::array<double, N> read_sizes(const YamlNode& node, const Numbers& numbers) {
 template <std::size_t N>
 std::array<int, N> read_cells(const YamlNode* node, const Numbers& numbers, int elements_in_cell) {
   std::array<int, N> cells{};
-  cells.fill(1);
+  cells.fill(GeneratorSpec().cells);
   if (node == nullptr) return cells;
   double total = elements_in_cell;
   const std::vector<double> counts = numbers.array(*node, {N, 1});
@@ -96,8 +97,9 @@ SimplexMesh read_other_source(const std::string& kind, const Fields& mesh, const
   if (kind == "sphere") {
     const Fields fields(node, "sphere");
     const double radius = numbers.positive(fields.required("radius"));
-    const int subdivisions =
-        fields["subdivisions"] != nullptr ? numbers.integer(*fields["subdivisions"], 0, 9) : 2;
+    const int subdivisions = fields["subdivisions"] != nullptr
+                                 ? numbers.integer(*fields["subdivisions"], 0, 9)
+                                 : GeneratorSpec().subdivisions;
     return planar ? make_disc(radius, 1 << subdivisions) : make_sphere(radius, subdivisions);
   }
   if (kind == "grid" || kind == "box") {
@@ -113,8 +115,10 @@ SimplexMesh read_other_source(const std::string& kind, const Fields& mesh, const
                      read_cells<1>(fields["cells"], numbers, 1)[0]);
   }
   const Fields fields(node, "plane");
-  const Vec3 point = fields["point"] != nullptr ? numbers.vector(*fields["point"]) : Vec3{};
-  const Vec3 normal = fields["normal"] != nullptr ? numbers.direction(*fields["normal"]) : Vec3{0, 1, 0};
+  const Vec3 point =
+      fields["point"] != nullptr ? numbers.vector(*fields["point"]) : GeneratorSpec().plane_point;
+  const Vec3 normal =
+      fields["normal"] != nullptr ? numbers.direction(*fields["normal"]) : GeneratorSpec().plane_normal;
   return {{point, point + perpendicular(normal), point + cross(normal, perpendicular(normal))}};
 }
 

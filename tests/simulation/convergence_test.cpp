@@ -1,5 +1,5 @@
-// Scenes whose right answers are known, at default settings. In each, Newton's steps are short long before the
-// solution is near.
+// Scenes whose right answers are known, at default settings. In each, Newton's steps are short long before
+// the solution is near.
 
 #include "tests/support/fixtures.h"
 #include "tests/support/scenes.h"
@@ -47,9 +47,10 @@ Vec3 move_of(const std::vector<Frame>& frames, int frame, Vec3 place) {
 TEST_P(Converged, AStiffFreeBodyKeepsTurning) {
   for (const std::string& keys : {kind("affine"), kind("soft", 3e9), kind("soft", 2e11)}) {
     for (const auto& [side, speed] : {std::pair{0.002, 200.0}, {0.02, 90.0}, {0.3, 2.0}, {5.0, 30.0}}) {
-      const auto frames = simulate(text("gravity: [0, 0, 0]\ncontact: {enabled: false}\nbodies:\n",
-                                        cube("b", side, text(keys, ", angular_velocity: [0, 0, ", speed, "]"))),
-                                   20);
+      const auto frames =
+          simulate(text("gravity: [0, 0, 0]\ncontact: {enabled: false}\nbodies:\n",
+                        cube("b", side, text(keys, ", angular_velocity: [0, 0, ", speed, "]"))),
+                   20);
       EXPECT_NEAR(turn_about_z(frames[0], frames[20]) / (0.2 * speed), 1, 0.02) << keys << ", " << side;
     }
   }
@@ -57,11 +58,12 @@ TEST_P(Converged, AStiffFreeBodyKeepsTurning) {
 
 TEST_P(Converged, AStiffDominoFallsFlat) {
   for (const auto& [scale, stiffness] : {std::pair{1.0, 1e10}, {0.5, 1e8}, {3.0, 1e11}}) {
-    const auto frames = simulate(
-        text("bodies:\n  b: {", bar(0.0075 * scale, 0.048 * scale, 0.024 * scale),
-             ", parameterization: affine, rotate: {axis: [0, 0, 1], degrees: 15}, translate: [0, ",
-             0.02416 * scale + 0.0007, ", 0], energies: {orthogonality: {stiffness: ", stiffness, "}}}\n", kFloor),
-        70);
+    const auto frames =
+        simulate(text("bodies:\n  b: {", bar(0.0075 * scale, 0.048 * scale, 0.024 * scale),
+                      ", parameterization: affine, rotate: {axis: [0, 0, 1], degrees: 15}, translate: [0, ",
+                      0.02416 * scale + 0.0007, ", 0], energies: {orthogonality: {stiffness: ", stiffness,
+                      "}}}\n", kFloor),
+                 70);
     EXPECT_NEAR(frames.back().bodies[0].center_of_mass.y, 0.00375 * scale + 0.0005, 0.0005) << scale;
   }
 }
@@ -69,11 +71,12 @@ TEST_P(Converged, AStiffDominoFallsFlat) {
 TEST_P(Converged, AStiffBarSwingsAsItsEquationSays) {
   for (const auto& [length, stiffness] : {std::pair{0.1, 1e11}, {0.01, 1e9}, {2.0, 1e12}}) {
     const double dt = 0.005 * std::sqrt(length / 0.1);
-    const auto frames = simulate(
-        text("time: {dt: ", dt, "}\nbodies:\n  b: {", bar(length, length / 10, length / 10),
-             ", parameterization: affine, translate: [", length / 2, ", 0, 0], energies: {orthogonality: {stiffness: ",
-             stiffness, "}}}\njoints: {j: {type: hinge, between: b, point: [0, 0, 0], axis: [0, 0, 1]}}"),
-        24);
+    const auto frames =
+        simulate(text("time: {dt: ", dt, "}\nbodies:\n  b: {", bar(length, length / 10, length / 10),
+                      ", parameterization: affine, translate: [", length / 2,
+                      ", 0, 0], energies: {orthogonality: {stiffness: ", stiffness,
+                      "}}}\njoints: {j: {type: hinge, between: b, point: [0, 0, 0], axis: [0, 0, 1]}}"),
+                 24);
     const double inertia = length * length * (1.0 / 3 + 0.01 / 12);
     double angle = 0;
     double speed = 0;
@@ -86,7 +89,8 @@ TEST_P(Converged, AStiffBarSwingsAsItsEquationSays) {
 }
 
 TEST_P(Converged, ASlowCollisionKeepsMomentum) {
-  for (const auto& [side, speed, ratio] : {std::tuple{1.0, 0.005, 100.0}, {0.05, 0.001, 1.0}, {20.0, 0.02, 0.01}}) {
+  for (const auto& [side, speed, ratio] :
+       {std::tuple{1.0, 0.005, 100.0}, {0.05, 0.001, 1.0}, {20.0, 0.02, 0.01}}) {
     const Frame last =
         simulate(text("gravity: [0, 0, 0]\nbodies:\n",
                       cube("a", side, text("parameterization: rigid, velocity: [", speed, ", 0, 0]"), 1),
@@ -108,7 +112,8 @@ TEST_P(Converged, ARodThatIsSetMovingSlowlySwings) {
                                       ", velocity: [0, ", speed, ", 0], pins: {clamp: {select: [0, 1]}}}"),
                                  25);
     double highest = 0;
-    for (int frame = 0; frame <= 25; ++frame) highest = std::max(highest, move_of(frames, frame, {0.5, 0, 0}).y);
+    for (int frame = 0; frame <= 25; ++frame)
+      highest = std::max(highest, move_of(frames, frame, {0.5, 0, 0}).y);
     EXPECT_NEAR(highest / speed, 1.57 / 9, 0.025) << speed;
   }
 }
@@ -116,9 +121,9 @@ TEST_P(Converged, ARodThatIsSetMovingSlowlySwings) {
 TEST_P(Converged, ASteelBarHangsBelowItsPinnedEdge) {
   for (const double length : {0.1, 0.003, 4.0}) {
     const auto frames = simulate(
-        text(kEquilibrium, "contact: {enabled: false}\nbodies:\n  b: {", bar(length, length / 10, length / 10, "10, 1, 1"),
-             ", ", kind("soft", 2e11), ", density: 7800, pins: {edge: {select: 'X[0] < ", -0.495 * length,
-             " and X[1] > 0'}}}"),
+        text(kEquilibrium, "contact: {enabled: false}\nbodies:\n  b: {",
+             bar(length, length / 10, length / 10, "10, 1, 1"), ", ", kind("soft", 2e11),
+             ", density: 7800, pins: {edge: {select: 'X[0] < ", -0.495 * length, " and X[1] > 0'}}}"),
         1);
     EXPECT_NEAR(frames[1].bodies[0].center_of_mass.x / length, -0.5, 0.005) << length;
     EXPECT_LT(frames[1].bodies[0].center_of_mass.y / length, -0.4) << length;
@@ -127,10 +132,11 @@ TEST_P(Converged, ASteelBarHangsBelowItsPinnedEdge) {
 
 TEST_P(Converged, AThreadHangsStraightAndItsPinCarriesIt) {
   for (const double length : {0.1, 3.0}) {
-    const BodyState thread = simulate(text(kEquilibrium, "bodies:\n  b: {", rod(length, 30, length / 200, 1e9, 1000),
-                                           ", pins: {end: {select: [0]}}}"),
-                                      1)[1]
-                                 .bodies[0];
+    const BodyState thread =
+        simulate(text(kEquilibrium, "bodies:\n  b: {", rod(length, 30, length / 200, 1e9, 1000),
+                      ", pins: {end: {select: [0]}}}"),
+                 1)[1]
+            .bodies[0];
     EXPECT_TRUE(near(thread.center_of_mass / length, {-0.5, -0.5, 0}, 0.01)) << length;
     EXPECT_TRUE(near(thread.pins.at("end").force / (kG * thread.mass), {0, 1, 0}, 0.01)) << length;
   }
@@ -139,9 +145,10 @@ TEST_P(Converged, AThreadHangsStraightAndItsPinCarriesIt) {
 // By w L⁴ / 8 E I, from the middle of the clamped edge.
 TEST_P(Converged, AClampedWireSags) {
   for (const auto& [length, thickness] : {std::pair{0.5, 0.001}, {0.1, 0.0002}, {4.0, 0.05}}) {
-    const auto frames = simulate(text(kEquilibrium, "bodies:\n  b: {", rod(length, 100, thickness, 2e11, 2e11),
-                                      ", density: 7850, pins: {clamp: {select: [0, 1]}}}"),
-                                 1);
+    const auto frames =
+        simulate(text(kEquilibrium, "bodies:\n  b: {", rod(length, 100, thickness, 2e11, 2e11),
+                      ", density: 7850, pins: {clamp: {select: [0, 1]}}}"),
+                 1);
     const double sag = 2 * 7850 * kG * std::pow(0.995 * length, 4) / (2e11 * thickness * thickness);
     EXPECT_NEAR(-move_of(frames, 1, {length / 2, 0, 0}).y / sag, 1, 0.02) << length;
   }
@@ -150,11 +157,12 @@ TEST_P(Converged, AClampedWireSags) {
 TEST_P(Converged, ACantileverBendsToOneShapeAtEverySize) {
   const auto drop = [&](double length) {
     const auto frames = simulate(
-        text(kEquilibrium, "gravity: [0, 0, 0]\ncontact: {enabled: false}\nbodies:\n  b: {",
-             bar(length, length / 10, length / 10, "20, 2, 2"),
-             ", parameterization: soft, energies: {stable_neo_hookean: {young: 1e6}, force: {select: 'X[0] > ",
-             0.49 * length, "', total: [0, ", -20 * length * length, ", 0]}}, pins: {wall: {select: 'X[0] < ",
-             -0.49 * length, "'}}}"),
+        text(
+            kEquilibrium, "gravity: [0, 0, 0]\ncontact: {enabled: false}\nbodies:\n  b: {",
+            bar(length, length / 10, length / 10, "20, 2, 2"),
+            ", parameterization: soft, energies: {stable_neo_hookean: {young: 1e6}, force: {select: 'X[0] > ",
+            0.49 * length, "', total: [0, ", -20 * length * length, ", 0]}}, pins: {wall: {select: 'X[0] < ",
+            -0.49 * length, "'}}}"),
         1);
     return -move_of(frames, 1, {length / 2, 0, 0}).y / length;
   };
@@ -168,7 +176,8 @@ TEST_P(Converged, ABallIsPressedOntoAPlaneWithoutGravity) {
     const BodyState ball =
         simulate(text(kEquilibrium, "gravity: [0, 0, 0]\ncontact: {distance: 1.0e-4}\nbodies:\n", kFloor,
                       "  ball: {mesh: {sphere: {radius: 0.1, subdivisions: 2}}, ", kind("soft", young),
-                      ", translate: [0, 0.1001, 0], pins: {top: {select: 'X[1] > 0.1', motion: 'X - [0, 0.3 * t, 0]'}}}"),
+                      ", translate: [0, 0.1001, 0], pins: {top: {select: 'X[1] > 0.1', motion: 'X - [0, 0.3 "
+                      "* t, 0]'}}}"),
                  1)[1]
             .bodies[1];
     EXPECT_NEAR(ball.pins.at("top").force.y / ball.contact_force.y, -1, 0.01) << young;
@@ -182,17 +191,18 @@ TEST_P(Converged, ABallIsPressedOntoAPlaneWithoutGravity) {
 TEST_P(Converged, AFirstTouchOfLimitedMotorsIsAnOrdinaryStep) {
   for (const double most : {0.5, 2.0, 20.0}) {
     const auto finger = [](double side) {
-      return text("{", bar(0.01, 0.045, 0.05), ", parameterization: rigid, mass: 0.05, translate: [", 0.029 * side,
-                  ", 0.028, 0]}\n");
+      return text("{", bar(0.01, 0.045, 0.05), ", parameterization: rigid, mass: 0.05, translate: [",
+                  0.029 * side, ", 0.028, 0]}\n");
     };
     const auto slider = [&](const char* name, int side) {
       return text("  ", name, ": {type: slider, between: ", name, ", axis: [", -side,
                   ", 0, 0], motor: {velocity: 0.05, max_force: ", most, "}}\n");
     };
-    const auto frames = simulate(text("contact: {friction: 0.6}\nbodies:\n", kFloor, "  left: ", finger(-1), "  right: ",
-                                      finger(1), cube("cube", 0.04, kind("soft", 1e5) + ", translate: [0, 0.0208, 0]", 3),
-                                      "joints:\n", slider("left", -1), slider("right", 1)),
-                                 30);
+    const auto frames = simulate(
+        text("contact: {friction: 0.6}\nbodies:\n", kFloor, "  left: ", finger(-1), "  right: ", finger(1),
+             cube("cube", 0.04, kind("soft", 1e5) + ", translate: [0, 0.0208, 0]", 3), "joints:\n",
+             slider("left", -1), slider("right", 1)),
+        30);
     for (const Frame& frame : frames) EXPECT_LT(frame.statistics.newton_iterations, 40) << most << " N";
     EXPECT_NEAR(frames.back().joints[0].motor_force.value() / most, 1, 0.01);
     EXPECT_NEAR(body(frames.back(), "left").contact_force.x / most, -1, 0.05);

@@ -13,11 +13,14 @@ joints:
   j: {type: hinge, between: link, point: [0, 1, 0], axis: [0, 0, 1]}
   k: {type: hinge, between: [link, tip], point: [0.1, 1, 0], axis: [0, 0, 1]}
 )";
-  const std::string thrown = ", translate: [0, 0.08, 0], velocity: [1, -1, 0], rotate: {axis: [1, 2, 3], degrees: 20}";
+  const std::string thrown =
+      ", translate: [0, 0.08, 0], velocity: [1, -1, 0], rotate: {axis: [1, 2, 3], degrees: 20}";
   const std::vector<std::string> far_ones{
-      "  far: {mesh: {grid: {size: [0.14, 0.14], cells: [8, 8]}}, parameterization: soft, elements: triangles, "
+      "  far: {mesh: {grid: {size: [0.14, 0.14], cells: [8, 8]}}, parameterization: soft, elements: "
+      "triangles, "
       "thickness: 0.0005, translate: [5, 0.05, 0], energies: {baraff_witkin: {young: 1.0e6}}}\n",
-      cube("far", 30, kind("soft", 2e11) + ", density: 7800, translate: [100, 15.1, 0], velocity: [0, -20, 0]")};
+      cube("far", 30,
+           kind("soft", 2e11) + ", density: 7800, translate: [100, 15.1, 0], velocity: [0, -20, 0]")};
   for (const std::string& near_ones :
        {pendulum, cube("a", 0.1, kind("soft", 1e5) + thrown), cube("a", 0.1, kind("affine") + thrown)}) {
     crossings_allowed = near_ones == pendulum;  // a joint's bodies do not collide
@@ -31,23 +34,27 @@ joints:
   }
 }
 
-// The lower body's steps are cut short by the floor and by its own crushing, while the upper one flies freely and
-// could take all of its first. Their paths cross only as they do so.
+// The lower body's steps are cut short by the floor and by its own crushing, while the upper one flies freely
+// and could take all of its first. Their paths cross only as they do so.
 TEST_P(SolverIslands, BodiesThatFirstMeetWithinAStepDoNotCross) {
   for (int trial = 0; trial < 12; ++trial) {
     const std::string upper = moving_kinds()[trial % 3];
     const double speed = uniform(10, 60);
     const std::string yaml = text(
         "output: {trace: true}\nbodies:\n", kFloor,
-        cube("low", 0.1, text(kind("soft", 1e5), ", translate: [0, 0.06, 0], velocity: [0, ", -uniform(0, 20), ", 0]")),
+        cube("low", 0.1,
+             text(kind("soft", 1e5), ", translate: [0, 0.06, 0], velocity: [0, ", -uniform(0, 20), ", 0]")),
         cube("high", 0.08,
              text(kind(upper), ", translate: [", uniform(-0.05, 0.05), ", ", 0.2 + uniform(0, 0.005 * speed),
-                  ", 0], rotate: {axis: [1, 2, 3], degrees: ", uniform(0, 90), "}, velocity: [0, ", -speed, ", 0]")),
-        cube("side", 0.05, text(kind("rigid"), ", translate: [0.3, 0.1, 0.01], velocity: [", -speed, ", 0, 0]"), 1));
+                  ", 0], rotate: {axis: [1, 2, 3], degrees: ", uniform(0, 90), "}, velocity: [0, ", -speed,
+                  ", 0]")),
+        cube("side", 0.05,
+             text(kind("rigid"), ", translate: [0.3, 0.1, 0.01], velocity: [", -speed, ", 0, 0]"), 1));
     const auto simulation = build(yaml);
     const std::vector<Surface> surfaces = simulation->surfaces();
     int crossings = 0;
-    simulation->observe([&](const NewtonRecord&) { crossings += count_crossings(surfaces, simulation->positions()); });
+    simulation->observe(
+        [&](const NewtonRecord&) { crossings += count_crossings(surfaces, simulation->positions()); });
     const auto frames = simulate(*simulation, 2);
     EXPECT_EQ(crossings, 0) << yaml;
     EXPECT_EQ(frames[0].contacts, 0);
@@ -58,12 +65,12 @@ TEST_P(SolverIslands, BodiesThatFirstMeetWithinAStepDoNotCross) {
 
 // The resting body is done after its first iteration, and the spring brings the other one to it only later.
 TEST_P(SolverIslands, ABodyThatIsDoneWakesWhenAnotherReachesIt) {
-  const auto frames = simulate(
-      text("gravity: [0, 0, 0]\ntime: {integrator: implicit_euler}\n",
-           "define: {energies: {pull: {over: vertices, energy: '1e7 * mass * (x[0] - X[0] - 0.3)^4'}}}\nbodies:\n",
-           cube("a", 0.1, "parameterization: rigid, energies: {pull: {}}", 1),
-           cube("b", 0.1, "parameterization: rigid, translate: [0.3, 0, 0]", 1)),
-      1);
+  const auto frames = simulate(text("gravity: [0, 0, 0]\ntime: {integrator: implicit_euler}\n",
+                                    "define: {energies: {pull: {over: vertices, energy: '1e7 * mass * (x[0] "
+                                    "- X[0] - 0.3)^4'}}}\nbodies:\n",
+                                    cube("a", 0.1, "parameterization: rigid, energies: {pull: {}}", 1),
+                                    cube("b", 0.1, "parameterization: rigid, translate: [0.3, 0, 0]", 1)),
+                               1);
   const BodyState& pushed = frames[1].bodies[1];
   EXPECT_GT(pushed.center_of_mass.x, 0.32);
   EXPECT_NEAR(pushed.center_of_mass.x - frames[1].bodies[0].center_of_mass.x, 0.1005, 0.0005);
@@ -72,9 +79,10 @@ TEST_P(SolverIslands, ABodyThatIsDoneWakesWhenAnotherReachesIt) {
 
 TEST_P(SolverIslands, ManyTakeNoMoreIterationsThanTheHardest) {
   const auto drop = [](int k) {
-    return cube(text("b", k), 0.1,
-                text(kind("soft", 1e4 * std::pow(10, k)), ", translate: [", k, ", 0.08, 0], velocity: [0, -3, 0], ",
-                     "rotate: {axis: [1, 0, 2], degrees: ", 5 * k, "}"));
+    return cube(
+        text("b", k), 0.1,
+        text(kind("soft", 1e4 * std::pow(10, k)), ", translate: [", k, ", 0.08, 0], velocity: [0, -3, 0], ",
+             "rotate: {axis: [1, 0, 2], degrees: ", 5 * k, "}"));
   };
   const auto iterations = [&](const std::string& bodies) {
     return simulate(text("bodies:\n", kFloor, bodies), 1)[1].statistics.newton_iterations;

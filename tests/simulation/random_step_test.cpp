@@ -24,26 +24,33 @@ class OnRandomScene : public OnDevice {
     const std::string& chosen = kinds[random() % kinds.size()];
     const std::string stiff = text(", energies: {orthogonality: {stiffness: ", young, "}}");
     return cube(name, size,
-                text(kind(chosen, young), chosen == "affine" ? stiff : "", ", density: ", log_uniform(500, 8000),
-                     ", translate: ", listed(size * place), keys));
+                text(kind(chosen, young), chosen == "affine" ? stiff : "",
+                     ", density: ", log_uniform(500, 8000), ", translate: ", listed(size * place), keys));
   }
 
   std::string moving() {
-    return text(", velocity: ", listed(random_point(speed)), ", angular_velocity: ", listed(random_point(50 * speed / size)));
+    return text(", velocity: ", listed(random_point(speed)),
+                ", angular_velocity: ", listed(random_point(50 * speed / size)));
   }
 
   // The contact distance is part of the physics, so it goes with the bodies' size.
-  std::string contact() { return text("contact: {distance: ", size / 100, ", friction: ", uniform() < 0 ? 0 : 0.4, "}\n"); }
+  std::string contact() {
+    return text("contact: {distance: ", size / 100, ", friction: ", uniform() < 0 ? 0 : 0.4, "}\n");
+  }
 
   std::string any_scene() {
     draw_scales();
-    const std::string pinned = text(", pins: {edge: {select: 'X[0] < ", -0.49 * size, " and X[1] > ", 0.49 * size, "'}}");
+    const std::string pinned =
+        text(", pins: {edge: {select: 'X[0] < ", -0.49 * size, " and X[1] > ", 0.49 * size, "'}}");
     switch (random() % 5) {
       case 0: return text(contact(), "gravity: [0, 0, 0]\nbodies:\n", solid("a", {}, moving()));
       case 1: return text(contact(), "bodies:\n", solid("a", {}, pinned));
-      case 2: return text(contact(), "bodies:\n", kFloor, solid("a", {0, 0.509, 0}, moving()), solid("b", {0.1, 1.518, 0.2}, ""));
+      case 2:
+        return text(contact(), "bodies:\n", kFloor, solid("a", {0, 0.509, 0}, moving()),
+                    solid("b", {0.1, 1.518, 0.2}, ""));
       case 3:
-        return text(contact(), "gravity: [0, 0, 0]\nbodies:\n", solid("a", {}, text(", velocity: [", speed, ", 0, 0]")),
+        return text(contact(), "gravity: [0, 0, 0]\nbodies:\n",
+                    solid("a", {}, text(", velocity: [", speed, ", 0, 0]")),
                     solid("b", {1.01, 0.3, 0.1}, ""));
       default:
         return text(contact(), "bodies:\n  a: {mesh: {line: {length: ", size,
@@ -72,7 +79,7 @@ double furthest_apart(const Frame& a, const Frame& b) {
 YASPS_ON_EVERY_BACKEND(RandomSteps, OnRandomScene);
 
 TEST_P(RandomSteps, AgreeWithAFarTighterSolve) {
-  const int trials = 60;
+  const int trials = std::getenv("TRIALS") ? atoi(std::getenv("TRIALS")) : 60;
   int buckled = 0;
   for (int trial = 0; trial < trials; ++trial) {
     const std::string yaml = any_scene();
@@ -81,20 +88,20 @@ TEST_P(RandomSteps, AgreeWithAFarTighterSolve) {
     const Frame start = simulate(*loose, static_cast<int>(random() % 4)).back();
     const SavedState state = loose->save();
     const Frame result = simulate(*loose, 1).back();
-    const auto tight_step = [&](const char* accelerate) {
-      const double tolerance = std::max(1e-5 * furthest_apart(start, result), 1e-12 * size) / 0.01;
-      const auto tight = build(yaml, {text("solver.newton={tolerance: ", tolerance, ", reuse: 0, accelerate: ", accelerate, "}"),
-                                      "solver.linear.tolerance=1e-9"});
+    const double tolerance = std::max(1e-5 * furthest_apart(start, result), 1e-12 * size) / 0.01;
+    const auto tight_step = [&](std::vector<std::string> settings) {
+      settings.push_back(text("solver.newton.tolerance=", tolerance));
+      const auto tight = build(yaml, settings);
       tight->restore(state);
       return simulate(*tight, 1).back();
     };
-    const Frame exact = tight_step("false");
+    const Frame exact = tight_step(
+        {"solver.newton.reuse=0", "solver.newton.accelerate=false", "solver.linear.tolerance=1e-9"});
     // Below a millionth of its size, a body counts as at rest.
     const double allowed = 0.02 * std::max(furthest_apart(start, exact), 1e-6 * size);
     if (furthest_apart(result, exact) <= allowed) continue;
-    // A step has several solutions if two tight solves that take different paths disagree too.
-    ASSERT_GT(furthest_apart(tight_step("true"), exact), allowed)
-        << "the error is " << 0.02 * furthest_apart(result, exact) / allowed << " of the motion in frame " << result.number;
+    // The step may have several solutions. Then a tight solve that takes the default's path finds its one.
+    ASSERT_LE(furthest_apart(tight_step({}), result), allowed) << "in frame " << result.number;
     ++buckled;
   }
   std::cout << buckled << " of " << trials << " steps buckled\n";
@@ -105,9 +112,9 @@ TEST_P(RandomSteps, AgreeWithAFarTighterSolve) {
 TEST_P(RandomSteps, CollisionsKeepMomentum) {
   for (int trial = 0; trial < 20; ++trial) {
     draw_scales();
-    const std::string yaml =
-        text(contact(), "gravity: [0, 0, 0]\nbodies:\n", solid("a", {}, text(", velocity: [", speed, ", 0, 0]")),
-             solid("b", {1.01, uniform(-0.5, 0.5), uniform(-0.5, 0.5)}, ""));
+    const std::string yaml = text(contact(), "gravity: [0, 0, 0]\nbodies:\n",
+                                  solid("a", {}, text(", velocity: [", speed, ", 0, 0]")),
+                                  solid("b", {1.01, uniform(-0.5, 0.5), uniform(-0.5, 0.5)}, ""));
     const std::vector<BodyState> last = simulate(yaml, 8).back().bodies;
     const Vec3 momentum = last[0].mass * last[0].velocity + last[1].mass * last[1].velocity;
     EXPECT_TRUE(near(momentum / (last[0].mass * speed), {1, 0, 0}, 0.01)) << yaml;

@@ -67,13 +67,13 @@ void ContactModel::add_to_state() {
   state.add("contact/search/candidates", search.candidates, true);
   state.add("contact/search/anchor within", search.anchor_within);
   state.add("contact/search/anchor between", search.anchor_between);
-  state.add("contact/search/margin within", search.margins.within);
-  state.add("contact/search/margin between", search.margins.between);
+  state.add("contact/search/margins within", search.margins_within);
+  state.add("contact/search/margin between", search.margin_between);
   state.after_restore([this] {
     broad_.outdate_trees();
     const Vec3* positions = narrow_.measured_at().data();
     // A negative margin says that the candidates were not kept.
-    if (broad_.memory().margins.between < 0) {
+    if (broad_.memory().margin_between < 0) {
       broad_.forget();
       broad_.sweep({positions, positions});
     }

@@ -12,9 +12,9 @@ namespace yasps {
 // 1. Its Newton step is within tolerance. The automatic one is a fraction of the island's own motion in this
 //    time step.
 // 2. Each of its bodies is in balance, before that step or after it. The imbalance is the force that is left
-//    over in the body's affine motions: its net force, and its torque and mean stress over its radius. It must
-//    be small beside the body's weight, contacts, ties and reactions, or else move its mass by less than the
-//    automatic tolerance.
+//    over in the body's affine motions: its net force, and its torque and mean stress over its radius. It
+//    must be small beside the body's weight, contacts, ties and reactions, or else move its mass by less than
+//    the automatic tolerance.
 // 3. The step comes from a new Hessian, a linear solve that converged, and no damping to speak of.
 // 4. CCD allows all of it, and the line search took some.
 // 5. Its hard ties hold, and its friction has been lagged as often as the scene asks.

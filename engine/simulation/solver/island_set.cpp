@@ -50,12 +50,71 @@ void mark_roots(Device& device, const IslandView& islands) {
   });
 }
 
+template <class T>
+struct Optional {
+  bool has_value = false;
+  T value;
+
+  YASPS_HD Optional operator+(const Optional& other) const {
+    if (!has_value || !other.has_value) return has_value ? *this : other;
+    return {true, value + other.value};
+  }
+};
+
+template <class T, T IslandState::*Member>
+struct MemberSum {
+  IslandState* states;
+
+  YASPS_HD Optional<T> operator()(int p) const { return {!states[p].is_empty, states[p].*Member}; }
+  YASPS_HD void operator()(int root, const Optional<T>& sum) const { states[root].*Member = sum.value; }
+};
+
+// All of a state but its progress and its step.
+struct Standing {
+  bool has_woken = false;
+  Outcome outcome = Outcome::iterating;
+  double distance = 0;
+  Traits traits;
+  Plan plan;
+  Damping damping;
+
+  YASPS_HD Standing operator+(const Standing& other) const {
+    return {has_woken || other.has_woken,
+            outcome > other.outcome ? outcome : other.outcome,
+            greater(distance, other.distance),
+            traits + other.traits,
+            plan + other.plan,
+            damping + other.damping};
+  }
+};
+
+// Makes one state of those in each island. It goes in three parts, since a whole state does not fit in a GPU
+// thread's registers.
 void sum_states(Device& device, const IslandView& islands) {
-  sum_islands<IslandState>(
-      device, islands, [=] YASPS_HD(int p) { return islands.states[p]; },
-      [=] YASPS_HD(int root, IslandState state) {
-        if (state.outcome <= Outcome::out_of_iterations) state.outcome = Outcome::iterating;
-        islands.states[root] = state;
+  const MemberSum<Progress, &IslandState::progress> progress{islands.states};
+  sum_islands<Optional<Progress>>(device, islands, progress, progress);
+  const MemberSum<Step, &IslandState::step> step{islands.states};
+  sum_islands<Optional<Step>>(device, islands, step, step);
+  sum_islands<Optional<Standing>>(
+      device, islands,
+      [=] YASPS_HD(int p) {
+        const IslandState& state = islands.states[p];
+        return Optional<Standing>{
+            !state.is_empty,
+            {state.has_woken, state.outcome, state.distance, state.traits, state.plan, state.damping}};
+      },
+      [=] YASPS_HD(int root, const Optional<Standing>& sum) {
+        const Standing& all = sum.value;
+        IslandState& state = islands.states[root];
+        state.is_empty = false;
+        state.has_woken = all.has_woken;
+        state.outcome = all.outcome > Outcome::out_of_iterations ? all.outcome : Outcome::iterating;
+        state.distance = all.distance;
+        state.traits = all.traits;
+        state.plan = all.plan;
+        state.damping = all.damping;
+        state.search = {};
+        state.requests = {};
       });
 }
 

@@ -200,7 +200,7 @@ struct Requests {
 };
 
 struct IslandState {
-  bool is_empty = true;
+  bool is_empty = true;  // it is left out when islands merge
   bool has_woken = false;
   Outcome outcome = Outcome::iterating;
   double distance = 0;  // the furthest that a held value is from its goal
@@ -215,21 +215,6 @@ struct IslandState {
   YASPS_HD bool travels() const { return distance > 0; }
   // The fraction of Newton's step that the line search has come to.
   YASPS_HD double step_length() const { return search.time * step.path_length; }
-
-  YASPS_HD IslandState operator+(const IslandState& other) const {
-    if (is_empty || other.is_empty) return is_empty ? other : *this;
-    return {false,
-            has_woken || other.has_woken,
-            outcome > other.outcome ? outcome : other.outcome,
-            greater(distance, other.distance),
-            traits + other.traits,
-            progress + other.progress,
-            plan + other.plan,
-            step + other.step,
-            {},
-            damping + other.damping,
-            {}};
-  }
 };
 
 // The settings of one solve.

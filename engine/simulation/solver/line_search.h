@@ -19,8 +19,6 @@ class LineSearch {
   void run(Minimizer& mover);
 
  private:
-  void judge_by_slopes();
-
   StepProblem problem_;
   IslandSet* islands_;
   StepBound* bound_;

@@ -45,8 +45,8 @@ class Verdict {
     progress_.descent += step_.energy.value - island_.search.energy;
     if (!island_.travels()) ++progress_.iterations;
     const bool is_solved = is_near_solution() && findings_.imbalance <= 1;
-    const bool lacks_only_balance =
-        is_near_solution() && !is_solved && findings_.tie_excess <= 1 && !may_lag_friction() && !rules_.is_static();
+    const bool lacks_only_balance = is_near_solution() && !is_solved && findings_.tie_excess <= 1 &&
+                                    !may_lag_friction() && !rules_.is_static();
     const bool is_exhausted = !is_solved && progress_.iterations >= rules_.most_iterations;
     Outcome outcome = Outcome::iterating;
     if (findings_.tie_excess > 1 && (is_near_solution() || (is_exhausted && rules_.keeps_unconverged))) {
