@@ -49,7 +49,7 @@ const HostScope::Entry* HostScope::entry_of(Expr variable) const {
 }
 
 Matrix HostScope::evaluate_live(const Formula& formula) const {
-  const Matrix folded = scene_.evaluate(formula);
+  Matrix folded = scene_.evaluate(formula);
   try {
     const Matrix live = live_.evaluate(formula);
     return live.shape() == folded.shape() ? live : folded;

@@ -157,7 +157,7 @@ TEST_P(LinearSolves, EachIslandTakesTheIterationsThatItWouldAlone) {
     // With every other island's rows held, its right side is zero.
     for (int island = 0; island < count_of(lattices); ++island) {
       for (std::size_t row = 0; row < points.size(); ++row) held[row] = parts[row] == island ? 0 : 1;
-      EXPECT_NEAR(solve({tolerance}, 2000 * tolerance), together[island], 1 + together[island] / 50)
+      EXPECT_NEAR(solve({tolerance}, 2000 * tolerance), together[island], 1 + 0.02 * together[island])
           << island;
     }
     held.clear();

@@ -79,7 +79,7 @@ double furthest_apart(const Frame& a, const Frame& b) {
 YASPS_ON_EVERY_BACKEND(RandomSteps, OnRandomScene);
 
 TEST_P(RandomSteps, AgreeWithAFarTighterSolve) {
-  const int trials = std::getenv("TRIALS") ? atoi(std::getenv("TRIALS")) : 60;
+  const int trials = 60;
   int buckled = 0;
   for (int trial = 0; trial < trials; ++trial) {
     const std::string yaml = any_scene();
@@ -101,7 +101,7 @@ TEST_P(RandomSteps, AgreeWithAFarTighterSolve) {
     const double allowed = 0.02 * std::max(furthest_apart(start, exact), 1e-6 * size);
     if (furthest_apart(result, exact) <= allowed) continue;
     // The step may have several solutions. Then a tight solve that takes the default's path finds its one.
-    ASSERT_LE(furthest_apart(tight_step({}), result), allowed) << "in frame " << result.number;
+    EXPECT_LE(furthest_apart(tight_step({}), result), allowed) << "in frame " << result.number;
     ++buckled;
   }
   std::cout << buckled << " of " << trials << " steps buckled\n";

@@ -216,7 +216,7 @@ void BodyGroup::find_turning() {
     if (&target->domain() == carriers() && target->shape().rows == n) turning_.push_back(target);
   }
   const auto is_square = [n](const Attribute* target) { return target->shape().cols == n; };
-  std::ranges::stable_partition(turning_, is_square);
+  std::stable_partition(turning_.begin(), turning_.end(), is_square);
   if (std::ranges::count_if(turning_, is_square) != 1) turning_.clear();
 }
 

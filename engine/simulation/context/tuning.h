@@ -21,7 +21,7 @@ constexpr double kImbalance = 0.03;
 constexpr double kFinalImbalance = 0.2;
 // Steps that shrink by a factor q have q / (1 - q) of their length still to go. A ratio above this is taken
 // for this, since a single one is too noisy to say more.
-constexpr double kSlowestContraction = 0.9;
+constexpr double kSlowestContraction = 0.95;
 // A solution is near once a step is within this many tolerances. From then on, linear solves also bound the
 // force.
 constexpr double kNearSteps = 30;
@@ -43,7 +43,7 @@ constexpr double kLinkedTolerance = 1e-4;
 // An old Hessian may cost an iteration now and then, so only an island of this many nodes keeps one. A GPU
 // computes a small one in no time.
 constexpr int kReuseNodesOnCpu = 450;
-constexpr int kReuseNodesOnGpu = 22'000;
+constexpr int kReuseNodesOnGpu = 18'000;
 
 // ---- The step's length
 

@@ -72,6 +72,13 @@ struct PartState {
   YASPS_HD double energy_noise() const { return tuning::kRoundOff * stiffness * reach * reach; }
 };
 
+// A Newton step that was taken whole, or further. The default stands for none.
+struct WholeStep {
+  double size = kInfinity;
+  double slope = kInfinity;
+  double length = 1;
+};
+
 // What the iterations of one time step have come to so far.
 struct Progress {
   int iterations = 0;  // since the multipliers or friction last changed
@@ -83,7 +90,7 @@ struct Progress {
   double tie_excess = kInfinity;  // at the last tightening
   double descent = 0;             // of the energy
   double motion = 0;
-  double last_step_size = kInfinity;  // if all of that step was taken
+  WholeStep last_step;
   double last_imbalance = kInfinity;
   double energy_before_leap = kInfinity;
   double leap_scale = 1;
@@ -103,7 +110,7 @@ struct Progress {
             kInfinity,
             descent + other.descent,
             greater(motion, other.motion),
-            kInfinity,
+            {},
             kInfinity,
             kInfinity,
             lesser(leap_scale, other.leap_scale)};

@@ -78,8 +78,11 @@ class Verdict {
   YASPS_HD double remaining_steps() const {
     if (step_.is_round_off()) return 0;
     if (rules_.tolerance > 0) return step_.excess;
-    const double contraction = lesser(step_.size / progress_.last_step_size, tuning::kSlowestContraction);
-    return step_.excess * greater(1.0, contraction / (1 - contraction));
+    // Lengthened steps make the sizes see-saw, while the slopes, which go as their squares, fall steadily.
+    const double by_slope = std::sqrt(std::fabs(step_.slope / step_.path_length / progress_.last_step.slope));
+    const double contraction =
+        lesser(greater(step_.size / progress_.last_step.size, by_slope), tuning::kSlowestContraction);
+    return step_.excess * greater(1.0, progress_.last_step.length / (1 - contraction) - 1);
   }
 
   YASPS_HD void change_energy() {
@@ -170,10 +173,12 @@ class Verdict {
                              : (used.reuses_hessian ? used.since_hessian : 0) + length_ * excess;
     // An old Hessian cannot end the solve, so the step that may be the last gets a new one.
     const double next_excess =
-        excess * (length_ < 1 ? 1 : lesser(step_.size / progress_.last_step_size, 1.0));
+        excess * (length_ < 1 ? 1 : lesser(step_.size / progress_.last_step.size, 1.0));
     plan.reuses_hessian = island_.traits.nodes >= rules_.reuse_nodes &&
                           plan.since_hessian < rules_.hessian_reuse && next_excess > 1;
-    progress_.last_step_size = is_whole && progress_.iterations > 0 ? step_.size : kInfinity;
+    progress_.last_step = is_whole && progress_.iterations > 0 && step_.slope > 0
+                              ? WholeStep{step_.size, step_.slope / step_.path_length, length_}
+                              : WholeStep{};
     progress_.last_imbalance = excess <= 1 ? findings_.imbalance : kInfinity;
   }
 
