@@ -4,6 +4,7 @@
 
 #include <iomanip>
 
+#include "formats/export/checkpoint_migration.h"
 #include "formats/scene/fingerprint.h"
 
 namespace yasps {
@@ -28,6 +29,18 @@ BatchRun::BatchRun(const Options& options, Simulation& simulation, Console& cons
     resume();
   } else {
     console.info("there is no checkpoint in " + options.out + ", so the run starts at frame 0");
+  }
+}
+
+void BatchRun::adopt_defaults_of_checkpoint(const Options& options, SceneSpec& spec) {
+  const std::filesystem::path file = std::filesystem::path(options.out) / OutputFolder::kCheckpoint;
+  std::error_code unreadable;
+  if (!options.resume || !std::filesystem::exists(file, unreadable) ||
+      !OutputFolder(options.out).has_checkpoint())
+    return;
+  try {
+    adopt_defaults(parse_checkpoint(read_input_file(file, SIZE_MAX - 1, {})), spec);
+  } catch (const ModelError&) {  // `resume` says what is wrong with it
   }
 }
 
@@ -121,6 +134,16 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
   if (setup_.resumes) {
     summary_.resumed_from = summary_.frames = checkpointed_;
     console_->info(text("resuming after frame ", checkpointed_));
+  }
+  if (options_->check_crossings) {
+    constexpr int kListed = 12;
+    std::vector<std::string> pairs = summary_.pairs_left_out = simulation_->pairs_left_out();
+    if (const int more = count_of(pairs) - kListed; more > 0) {
+      pairs.resize(kListed);
+      pairs.push_back(text("and ", more, " more, which summary.json lists"));
+    }
+    console_->info("--check-crossings leaves out " +
+                   (pairs.empty() ? "no pair" : "these pairs, which do not collide: " + joined(pairs, "; ")));
   }
   signals.defer();
   writer_.emplace(folder_, *simulation_, std::move(setup_));

@@ -11,6 +11,9 @@ namespace yasps {
 // Simulates to the last frame, with its files and checkpoints.
 class BatchRun {
  public:
+  // Before the simulation is built. See adopt_defaults.
+  static void adopt_defaults_of_checkpoint(const Options& options, SceneSpec& spec);
+
   // Takes the output folder and, with --resume, restores the simulation from its checkpoint. Throws
   // InputError if that is damaged or of another scene. The arguments must outlive it.
   BatchRun(const Options& options, Simulation& simulation, Console& console);

@@ -84,6 +84,7 @@ int run(const Options& options, Console& console, StopSignals& signals) {
   const Stopwatch setup;
   SceneSpec spec = read_scene(options.scene, options.overrides);
   spec.time.frames = options.frames.value_or(spec.time.frames);
+  BatchRun::adopt_defaults_of_checkpoint(options, spec);
   const std::unique_ptr<Device> device = open_device(options.backend, options.threads, options.device);
   RunSummary summary{device->is_cuda() ? "cuda" : "cpu", device->name()};
   const bool fell_back = options.backend == Backend::automatic && !device->is_cuda();

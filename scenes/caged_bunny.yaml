@@ -11,3 +11,4 @@ bodies:
     translate: [0, 0.4, 0]
     energies:
       stable_neo_hookean: {young: 1.0e4, poisson: 0.4}
+      damping: {viscosity: 100}

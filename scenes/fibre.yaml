@@ -19,9 +19,11 @@ bodies:
     pins: {wall: {select: "X[0] < -0.199"}}
     energies:
       stable_neo_hookean: {young: 2.0e5, poisson: 0.4}
+      drag: {rate: 6}
   reinforced:
     <<: *beam
     translate: [0, 0, 0.2]
     energies:
       stable_neo_hookean: {young: 2.0e5, poisson: 0.4}
+      drag: {rate: 6}
       fibre: {stiffness: 5.0e6}

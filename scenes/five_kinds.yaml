@@ -12,6 +12,7 @@ bodies:
     translate: [0, 0.06, 0]
     energies: &rubber
       stable_neo_hookean: {young: 1.0e5, poisson: 0.4}
+      damping: {viscosity: 500}
   rigid:
     mesh: slab
     parameterization: rigid

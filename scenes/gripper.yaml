@@ -17,6 +17,7 @@ bodies:
     translate: [0, 0.051, 0]
     energies:
       stable_neo_hookean: {young: 1.0e5, poisson: 0.4}
+      damping: {viscosity: 200}
   left:
     mesh: pad
     parameterization: static

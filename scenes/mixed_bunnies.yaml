@@ -1,5 +1,5 @@
 # Four soft bunnies and a stiff one drop into an open box. Units are metres, kilograms and seconds.
-time: {dt: 0.01, frames: 200}
+time: {dt: 0.01, frames: 200, integrator: implicit_euler} # as in YASPS's example; it damps the bunnies
 camera: {position: [2.6, 2.6, 4.9], target: [0, 0.75, 0]}
 gravity: [0, -9.8, 0]
 
@@ -40,3 +40,4 @@ bodies:
 contact:
   distance: 0.001 # the gap at which surfaces start to push
   friction: 0.3
+  friction_iterations: 1

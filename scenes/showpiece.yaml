@@ -36,6 +36,7 @@ bodies:
     energies:
       baraff_witkin: {young: 2.0e5}
       bending: {young: 1.0e5}
+      damping: {viscosity: 1000}
       wind: {}
   bunny:
     mesh: {file: ../assets/bunny.obj, scale: 0.028, center: true}
@@ -44,6 +45,7 @@ bodies:
     translate: [0.02, 0.92, -0.08]
     energies:
       stable_neo_hookean: {young: 5.0e4, poisson: 0.4}
+      damping: {viscosity: 200}
   ball:
     mesh: {sphere: {radius: 0.07}}
     parameterization: soft
@@ -51,6 +53,7 @@ bodies:
     translate: [-0.14, 1.1, 0.14]
     energies:
       stable_neo_hookean: {young: 5.0e3, poisson: 0.45}
+      damping: {viscosity: 50}
   stone:
     mesh: {file: ../assets/nut.obj, scale: 0.05}
     parameterization: affine

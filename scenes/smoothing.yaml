@@ -10,6 +10,7 @@ bodies:
     parameterization: soft
     elements: triangles
     mass: 1
+    energies: {drag: {rate: 20}}
 
 primitives:
   rings:

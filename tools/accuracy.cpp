@@ -61,7 +61,8 @@ void compare_settings(const std::string& scene, const std::vector<std::string>& 
   SceneSpec tight = run.spec();
   // In place of an automatic tolerance, a thousandth of the contact distance in a step.
   const std::optional<double> stated = tight.solver.newton_tolerance;
-  tight.solver.newton_tolerance = stated ? *stated / 100 : 1e-3 * tight.contact.distance / tight.time.dt;
+  tight.solver.newton_tolerance =
+      stated ? *stated / 100 : 1e-3 * tight.contact.distance.value_or(1e-4) / tight.time.dt;
   tight.solver.linear_tolerance = tight.linear_options().tolerance / 10;
   tight.solver.hessian_reuse = 0;
   tight.solver.accelerates = false;

@@ -85,9 +85,9 @@ define:
         coefficient: {default: 1.2, valid: coefficient >= 0, doc: "Of drag, for a plate that faces the wind"}
       let:
         normal: normalize(area_vector(select(inertial, x_previous, constant(x))))
-        shift: dot(normal, transpose(x - x_previous) * [1, 1, 1]) / 3
-        speed: dot(normal, velocity) - inertial * shift / dt
-        potential: select(inertial, dt / 3 * abs(speed)^3, -abs(speed) * speed * shift)
+        shift: dot(normal, transpose(x - x_base) * [1, 1, 1]) / 3
+        speed: dot(normal, velocity) - inertial * shift / dt_base
+        potential: select(inertial, dt_base / 3 * abs(speed)^3, -abs(speed) * speed * shift)
       energy: area * density * coefficient / 2 * potential
     inflation:
       doc: Pushes each triangle toward the side from which it turns counterclockwise. The surface may be open.

@@ -46,5 +46,6 @@ define:
     # The energy of a spring whose force stays between two bounds; `tie` is its goal, stiffness and those bounds,
     # and then the stiffness and the rest value of a brake, which the solver sets to help Newton's method along.
     bounded_spring(value, tie):
-      let: {force: "clamp(tie[1] * (value - tie[0]), tie[2], tie[3])"}
+      let: {force: "spring_force(value, tie)"}
       value: force * (value - tie[0] - force / (2 * tie[1])) + tie[4] / 2 * (value - tie[5])^2
+    spring_force(value, tie): clamp(tie[1] * (value - tie[0]), tie[2], tie[3])

@@ -9,8 +9,8 @@ define:
       dissipative: true
       parameters:
         viscosity: {unit: Pa s, valid: viscosity >= 0, doc: In shear}
-      let: {change: (linearized(transpose(F) * F) - transpose(F_previous) * F_previous) / 2}
-      energy: volume * viscosity / dt * squared_norm(change)
+      let: {change: (linearized(transpose(F) * F) - C_base) / 2}
+      energy: volume * viscosity / dt_base * squared_norm(change)
 
     force:
       doc: Pushes the body's vertices, or those in `select`. The three parts add.
@@ -39,4 +39,4 @@ define:
       parameters:
         rate: {unit: 1/s, valid: rate >= 0, doc: Speed decays as exp(-rate t)}
         velocity: {default: zeros(dimension), unit: m/s, doc: Of the air}
-      energy: mass * rate / (2 * dt) * squared_norm(x - x_previous - dt * velocity)
+      energy: mass * rate / (2 * dt_base) * squared_norm(x - x_base - dt_base * velocity)

@@ -106,5 +106,10 @@ define:
       doc: Keeps an affine body nearly rigid (Lan et al. 2022).
       over: body
       parameters:
-        stiffness: {default: 1.0e8, unit: Pa, valid: stiffness >= 0, doc: Usually 1e8 to 1e11}
+        stiffness:
+          default: 1.0e8
+          excess: norm(transpose(A) * A - identity(dimension)) / 0.002 # a strain of 0.1%
+          unit: Pa
+          valid: stiffness >= 0
+          doc: If it is left out or `auto`, it grows from this as far as the body's loads need
       energy: volume * stiffness * squared_norm(transpose(A) * A - identity(dimension))

@@ -73,9 +73,12 @@ YASPS_HD inline Mat3 inverse(const Mat3& a) {
 }
 YASPS_HD inline bool is_finite(const Mat3& a) { return is_finite(a.x) && is_finite(a.y) && is_finite(a.z); }
 
+// The matrix that takes v to a × v.
+YASPS_HD inline Mat3 cross_matrix(Vec3 a) { return {{0, -a.z, a.y}, {a.z, 0, -a.x}, {-a.y, a.x, 0}}; }
+
 // Rodrigues' formula; right-handed about the unit vector `axis`.
 YASPS_HD inline Mat3 rotation_about(Vec3 axis, double radians) {
-  const Mat3 skew{{0, -axis.z, axis.y}, {axis.z, 0, -axis.x}, {-axis.y, axis.x, 0}};
+  const Mat3 skew = cross_matrix(axis);
   return Mat3::identity() + std::sin(radians) * skew + (1 - std::cos(radians)) * (skew * skew);
 }
 

@@ -18,15 +18,29 @@ namespace {
 // The rest of a margin is room for round-off.
 constexpr double kUsableMargin = 0.99;
 
+double lower_quartile(std::vector<double>& values) {
+  const auto quartile = values.begin() + count_of(values) / 4;
+  std::nth_element(values.begin(), quartile, values.end());
+  return *quartile;
+}
+
 // How far a vertex may move before candidates are searched for again. It adds few candidates while it is
-// small beside either the contact distance or a typical edge.
-double choose_margin(const CollisionMesh& mesh, const CollisionSetup& setup) {
+// small beside either the contact distance or a typical edge. No small mesh may lie wholly within it.
+double choose_margin(const CollisionMesh& mesh, const CollisionSetup& setup, const PairTable& table) {
+  constexpr std::size_t kFewEdges = 64;
   std::vector<double> lengths{0};
-  for (const Edge& edge : mesh.edges())
+  std::vector<std::vector<double>> by_body(table.bodies().size());
+  for (const Edge& edge : mesh.edges()) {
     lengths.push_back(norm(setup.rest[mesh.to_full()[edge[0]]] - setup.rest[mesh.to_full()[edge[1]]]));
-  const auto quartile = lengths.begin() + count_of(lengths) / 4;
-  std::nth_element(lengths.begin(), quartile, lengths.end());
-  return greater(0.3 * setup.distance, 0.1 * *quartile);
+    by_body[setup.body_of[mesh.to_full()[edge[0]]]].push_back(lengths.back());
+  }
+  double distance = kInfinity;
+  for (const ContactBody& body : table.bodies()) distance = lesser(distance, body.distance);
+  double margin = greater(0.3 * distance, 0.1 * lower_quartile(lengths));
+  for (std::vector<double>& own : by_body) {
+    if (own.size() > kFewEdges) margin = lesser(margin, lower_quartile(own) / 2);
+  }
+  return margin;
 }
 
 template <std::size_t N>
@@ -69,7 +83,7 @@ struct MayMeet {
     const PrimitivePair primitives = shapes.pair(key);
     if (!wanted(primitives)) return true;
     const double reach =
-        shapes.distance +
+        primitives.distance +
         2 * (primitives.bodies[0] == primitives.bodies[1] ? margins.within : margins.between);
     MovingPair pair = moving(primitives, motion);
     if (shapes.move_apart(primitives.bodies[0], primitives.bodies[1]))
@@ -87,7 +101,7 @@ struct MayMeet {
     std::size_t kept = 0;
     for (std::size_t k = 0; k < pairs.size(); ++k) {
       const Key key = pairs[kept] = pairs[k];
-      bool stays = !(bounds[k] > shapes.distance);
+      bool stays = !(bounds[k] > 1);
       if (shapes.kind_of(key) == PairKind::vertex_plane ||
           (!stays && shapes.island_of != nullptr &&
            shapes.move_apart(shapes.first_cell(key).body, shapes.second_cell(key).body)))
@@ -108,8 +122,7 @@ struct MayMeet {
 BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup,
                        const PairTable& table)
     : table_(&table),
-      distance_(setup.distance),
-      useful_margin_(choose_margin(mesh, setup)),
+      useful_margin_(choose_margin(mesh, setup, table)),
       planar_(setup.planar),
       vertices_(device),
       body_starts_(device),
@@ -117,6 +130,10 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
       rest_(device, setup.rest),
       vertex_area_(device, setup.vertex_area),
       edge_area_(device, setup.edge_area),
+      features_(device),
+      buried_edges_(device),
+      buried_vertices_(device),
+      area_caps_(device),
       cells_(device, surface_cells(mesh, setup), count_of(table.bodies())),
       edges_(device, edge_cells(mesh, setup), count_of(table.bodies())),
       body_bounds_(device, table.bodies().size()),
@@ -148,9 +165,35 @@ BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const Collisio
   vertices_.upload(vertices);
   body_starts_.upload(starts);
   planes_.upload(planes);
-  if (shapes().key_bits() > 61) throw ModelError("the collision mesh has more than 2^29 primitives");
+  if (std::ranges::any_of(setup.forms, [](Form form) { return form != Form::deforms; }))
+    add_features(mesh, setup, vertices);
+  if (shapes().key_bits() > 60) throw ModelError("the collision mesh has more than 2^28 primitives");
   if (std::ranges::any_of(table.bodies(), [](const ContactBody& body) { return body.offset > 0; }))
     find_crowding();
+}
+
+void BroadPhase::add_features(const CollisionMesh& mesh, const CollisionSetup& setup,
+                              std::span<const Cell> vertices) {
+  SmoothFeatures found = find_smooth_features(mesh, setup.rest, setup.body_of, setup.forms);
+  std::vector<int> place_of(vertices.size());
+  std::vector<std::uint8_t> buried;
+  // As much as each corner of a cube has.
+  constexpr double kShare = 1.0 / 8;
+  std::vector<double> caps(setup.forms.size());
+  for (const Cell& vertex : vertices) {
+    const int own = mesh.from_full()[vertex.corners[0]];
+    place_of[own] = count_of(buried);
+    buried.push_back(found.buried_vertices[own]);
+    if (setup.forms[vertex.body] != Form::deforms)
+      caps[vertex.body] += kShare * setup.vertex_area[vertex.corners[0]];
+  }
+  for (CellFeatures& cell : found.cells) {
+    for (int& vertex : cell.vertices) vertex = vertex < 0 ? vertex : place_of[vertex];
+  }
+  features_.upload(found.cells);
+  buried_edges_.upload(found.buried_edges);
+  buried_vertices_.upload(buried);
+  area_caps_.upload(caps);
 }
 
 void BroadPhase::find_crowding() {
@@ -168,9 +211,9 @@ CollisionShapes BroadPhase::shapes() const {
   const int most = std::max({vertices_.count(), cells_.size(), edges_.size(), planes_.count()});
   PairTable::View table = table_->on_device();
   table.awake = awake_;
-  return {vertices_.data(), cells_.cells(),      edges_.cells(),    planes_.data(),
-          rest_.data(),     vertex_area_.data(), edge_area_.data(), table,
-          distance_,        bits_for(most),      crowded_at_rest_,  island_of_};
+  return {vertices_.data(),        cells_.cells(),    edges_.cells(), planes_.data(),   rest_.data(),
+          vertex_area_.data(),     edge_area_.data(), table,          features_.data(), buried_edges_.data(),
+          buried_vertices_.data(), area_caps_.data(), bits_for(most), crowded_at_rest_, island_of_};
 }
 
 void BroadPhase::divide(const std::uint8_t* awake, const int* island_of) {
@@ -295,9 +338,11 @@ void BroadPhase::refit(const Motion& motion) {
     const int body = shapes.vertices[i].body;
     if (fitted[body] != 0) return;
     const Margins margins = shapes.table.is_awake(body) ? moving : resting;
-    const double radius = shapes.table.bodies[body].offset + shapes.distance / 2 + motion.sway_of(v) / 4;
-    boxes[v] = {Box::around(motion.start[v], motion.end[v], radius + margins.between),
-                Box::around(motion.start[v], motion.end[v] - shifts[body].move, radius + margins.within)};
+    const ContactBody& own = shapes.table.bodies[body];
+    const double radius = own.offset + motion.sway_of(v) / 4;
+    boxes[v] = {Box::around(motion.start[v], motion.end[v], radius + own.distance / 2 + margins.between),
+                Box::around(motion.start[v], motion.end[v] - shifts[body].move,
+                            radius + own.self_distance / 2 + margins.within)};
   });
   Bvh::refit(cells_, edges_, boxes, fitted);
   if (awake_ == nullptr) return;

@@ -14,7 +14,7 @@ struct CollisionSetup {
   std::vector<double> vertex_area;
   std::vector<double> edge_area;  // by the collision mesh's edges
   std::vector<Triangle> planes;   // see plane_distance
-  double distance = 0;            // at which contact starts
+  std::vector<Form> forms;        // of each body; with none, all deform
   bool planar = false;            // then no two edges can meet before a vertex meets an edge
 };
 
@@ -106,8 +106,10 @@ class BroadPhase {
   void set_sleepers_aside();
 
  private:
+  // `vertices` are the mesh's, in the order that they are kept in.
+  void add_features(const CollisionMesh& mesh, const CollisionSetup& setup, std::span<const Cell> vertices);
+
   const PairTable* table_;
-  double distance_;
   double useful_margin_;
   bool planar_;
   bool crowded_at_rest_ = false;
@@ -117,6 +119,10 @@ class BroadPhase {
   Buffer<Vec3> rest_;
   Buffer<double> vertex_area_;
   Buffer<double> edge_area_;
+  Buffer<CellFeatures> features_;
+  Buffer<std::uint8_t> buried_edges_;
+  Buffer<std::uint8_t> buried_vertices_;
+  Buffer<double> area_caps_;
   Bvh cells_;
   Bvh edges_;
   bool built_ = false;

@@ -17,6 +17,12 @@ struct MovingPair {
   double ample = kInfinity;  // a gap that a step need never keep more than
 };
 
+// What is known of the direction in which curved paths stray: corner i is further t (1 - t) of[i] from its
+// line, and the pair's `sway` then covers only what remains.
+struct Bulges {
+  Vec3 of[4];
+};
+
 // Gaps below these multiples of the largest coordinate are round-off, and are not approached.
 constexpr double kTouchingGap = 4e-15;
 constexpr double kSmallestGap = 1e-13;
@@ -71,29 +77,43 @@ YASPS_HD inline bool stays_clear(const MovingPair& pair, double reach) {
   return stays_clear(pair, closest(pair.shape, pair.x).separation, reach);
 }
 
+// The first time at which room - linear t - quadratic t² is zero, for a room that is not negative.
+YASPS_HD inline double time_to_close(double room, double linear, double quadratic) {
+  const double discriminant = linear * linear + 4 * quadratic * room;
+  if (discriminant < 0 || (linear <= 0 && quadratic <= 0)) return kInfinity;
+  const double root = std::sqrt(discriminant);
+  return linear > 0 ? 2 * room / (linear + root) : (root - linear) / (2 * quadratic);
+}
+
 // A time up to which the pair keeps a tenth of its gap; 1 if it always does, and 0 if it touches now.
 // Each advance is the longer of two safe ones: additive CCD's (Li, Kaufman, Jiang 2021), from the largest
 // relative speed, and the time for which the plane between the closest points separates all corners.
 // The second ends a sliding pair at once.
-YASPS_HD inline double time_of_impact(const MovingPair& pair) {
+template <bool kBulges = false>
+YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}) {
   constexpr int kMostAdvances = 256;
   const int first = pair.shape.first;
   const int corners = pair.shape.corners();
   const double scale = largest_coordinate(pair.x, corners);
   double speed = 0;
+  double bulge = 0;
   for (int i = 0; i < 2; ++i) {
     for (int j = 1; j < 4; ++j) {
-      if (i < first && j >= first && j < corners)
-        speed = greater(speed, squared_norm(pair.move[i] - pair.move[j]));
+      if (i >= first || j < first || j >= corners) continue;
+      speed = greater(speed, squared_norm(pair.move[i] - pair.move[j]));
+      if constexpr (kBulges) bulge = greater(bulge, squared_norm(bulges.of[i] - bulges.of[j]));
     }
   }
-  speed = std::sqrt(speed) + pair.sway;
+  speed = std::sqrt(speed) + std::sqrt(bulge) + pair.sway;
 
   double t = 0;
   double kept = 0;
   for (int advance = 0; advance < kMostAdvances; ++advance) {
     Vec3 x[4];
-    for (int k = 0; k < 4; ++k) x[k] = (pair.x[k] - pair.x[0]) + t * (pair.move[k] - pair.move[0]);
+    for (int k = 0; k < 4; ++k) {
+      x[k] = (pair.x[k] - pair.x[0]) + t * (pair.move[k] - pair.move[0]);
+      if constexpr (kBulges) x[k] += t * (1 - t) * (bulges.of[k] - bulges.of[0]);
+    }
     const Vec3 separation = closest(pair.shape, x).separation;
     const double distance = norm(separation);
     const double margin = pair.offset + t * pair.sway;
@@ -113,7 +133,13 @@ YASPS_HD inline double time_of_impact(const MovingPair& pair) {
         const double height = dot(normal, x[i] - x[j]) - margin;
         const double closing = pair.sway - dot(normal, pair.move[i] - pair.move[j]);
         lowest = lesser(lowest, height);
-        if (closing > 0) separated = lesser(separated, greater(height - kept, 0.0) / closing);
+        const double room = greater(height - kept, 0.0);
+        if constexpr (kBulges) {
+          const double outward = dot(normal, bulges.of[i] - bulges.of[j]);
+          separated = lesser(separated, time_to_close(room, closing - (1 - 2 * t) * outward, outward));
+        } else if (closing > 0) {
+          separated = lesser(separated, room / closing);
+        }
       }
     }
     // Nearly parallel edges can be closer than `distance` by their sine times their length, but never
@@ -129,7 +155,8 @@ YASPS_HD inline double time_of_impact(const MovingPair& pair) {
 }
 
 // The same for a point and a plane (see plane_distance), whose signed distance is a cubic over a norm.
-YASPS_HD inline double time_of_plane_impact(const MovingPair& pair) {
+// `bulge` is the point's; see Bulges.
+YASPS_HD inline double time_of_plane_impact(const MovingPair& pair, Vec3 bulge = {}) {
   const Vec3 w = pair.x[0] - pair.x[1];
   const Vec3 u = pair.x[2] - pair.x[1];
   const Vec3 v = pair.x[3] - pair.x[1];
@@ -144,13 +171,12 @@ YASPS_HD inline double time_of_plane_impact(const MovingPair& pair) {
   const double scale = largest_coordinate(pair.x, 2);
   if (!(gap > kTouchingGap * scale)) return 0;
   // On [0, 1] the gap is at least gap - linear t - quadratic t².
-  const double linear = pair.sway - (dot(dw, normal) + dot(w, turn)) / longest;
+  const double outward = dot(bulge, normal);
+  const double tilted = norm(bulge) * (norm(turn) + norm(bend)) / 4;
+  const double linear = pair.sway + (tilted - outward - dot(dw, normal) - dot(w, turn)) / longest;
   const double quadratic =
-      (greater(0.0, -dot(dw, turn) - dot(w, bend)) + greater(0.0, -dot(dw, bend))) / longest;
-  const double room = gap - gap_to_keep(gap, pair.ample, scale);
-  if (linear + quadratic <= room) return 1;
-  const double root = std::sqrt(linear * linear + 4 * quadratic * room);
-  return linear > 0 ? 2 * room / (linear + root) : (root - linear) / (2 * quadratic);
+      (outward + greater(0.0, -dot(dw, turn) - dot(w, bend)) + greater(0.0, -dot(dw, bend))) / longest;
+  return lesser(time_to_close(gap - gap_to_keep(gap, pair.ample, scale), linear, quadratic), 1.0);
 }
 
 // Whether the sides stay more than `reach` apart wherever each is on its own path, at the same time or not.

@@ -5,19 +5,29 @@
 #include "engine/collision/bvh.h"
 #include "engine/collision/ccd.h"
 #include "engine/collision/pair_table.h"
+#include "engine/collision/smooth_features.h"
 
 namespace yasps {
 
-// Every vertex goes from `start` to `end`, within sway[v] t (1 - t) of the straight line.
+// How far a curved path strays from its straight line at a time t: by t (1 - t) bulge, give or take t (1 - t)
+// doubt.
+struct Sway {
+  Vec3 bulge;
+  double doubt;
+  double size;  // of both together
+};
+
+// Every vertex goes from `start` to `end`.
 struct Motion {
   const Vec3* start;
   const Vec3* end;
-  const double* sway = nullptr;
+  const Sway* sway = nullptr;  // null if all paths are straight
 
-  YASPS_HD double sway_of(int vertex) const { return sway == nullptr ? 0 : sway[vertex]; }
+  YASPS_HD double sway_of(int vertex) const { return sway == nullptr ? 0 : sway[vertex].size; }
 };
 
-enum class PairKind { vertex_cell, edge_edge, vertex_plane };
+// Candidates are of the first three kinds. The others are contacts with a part of a cell; see CellFeatures.
+enum class PairKind { vertex_cell, edge_edge, vertex_plane, vertex_edge, vertex_vertex };
 
 // Two primitives, found from a candidate's key.
 struct PrimitivePair {
@@ -26,6 +36,7 @@ struct PrimitivePair {
   int vertices[4];  // unused ones repeat the first
   int bodies[2];
   double offset;
+  double distance;  // beyond the offset, at which contact starts
 };
 
 struct CollisionShapes {
@@ -37,7 +48,11 @@ struct CollisionShapes {
   const double* vertex_area;
   const double* edge_area;
   PairTable::View table;
-  double distance;  // at which contact starts
+  // Null if every mesh deforms. Their vertices are numbered as `vertices` are.
+  const CellFeatures* features;
+  const std::uint8_t* buried_edges;
+  const std::uint8_t* buried_vertices;
+  const double* area_caps;  // for each body; zero if it deforms
   int index_bits;
   bool crowded_at_rest;  // whether `offset_at_rest` ever differs
   // For each body, its island, or null if there is only one. Each island goes along a motion at its own pace.
@@ -51,18 +66,22 @@ struct CollisionShapes {
   YASPS_HD Key key(PairKind kind, int a, int b) const {
     return (static_cast<Key>(kind) << index_bits | static_cast<Key>(a)) << index_bits | static_cast<Key>(b);
   }
-  YASPS_HD int key_bits() const { return 2 * index_bits + 2; }
-  YASPS_HD PairKind kind_of(Key key) const { return static_cast<PairKind>(key >> (2 * index_bits) & 3); }
+  YASPS_HD int key_bits() const { return 2 * index_bits + 3; }
+  YASPS_HD PairKind kind_of(Key key) const { return static_cast<PairKind>(key >> (2 * index_bits) & 7); }
   YASPS_HD int first_of(Key key) const { return second_of(key >> index_bits); }
   YASPS_HD int second_of(Key key) const { return static_cast<int>(key & ((Key{1} << index_bits) - 1)); }
 
   // Neighbours within a thick sheet or rod may lie closer than its thickness at rest, and may then stay so.
   YASPS_HD double offset_at_rest(const PrimitivePair& pair) const {
     if (pair.bodies[0] != pair.bodies[1] || pair.offset == 0 || pair.shape.corners() == 2) return pair.offset;
+    const double apart = distance_at_rest(pair);
+    return apart < pair.offset + pair.distance ? greater(0.0, apart / 2 - pair.distance) : pair.offset;
+  }
+
+  YASPS_HD double distance_at_rest(const PrimitivePair& pair) const {
     const Vec3 x[4] = {rest[pair.vertices[0]], rest[pair.vertices[1]], rest[pair.vertices[2]],
                        rest[pair.vertices[3]]};
-    const double apart = norm(closest(pair.shape, x).separation);
-    return apart < pair.offset + distance ? greater(0.0, apart / 2 - distance) : pair.offset;
+    return norm(closest(pair.shape, x).separation);
   }
 
   YASPS_HD PrimitivePair pair(PairKind kind, const Cell& a, const Cell& b) const {
@@ -72,7 +91,8 @@ struct CollisionShapes {
                          {a.corners[0], edge ? a.corners[1] : b.corners[0],
                           edge ? b.corners[0] : b.corners[1], edge ? b.corners[1] : b.corners[2]},
                          {a.body, b.body},
-                         table.bodies[a.body].offset + table.bodies[b.body].offset};
+                         table.bodies[a.body].offset + table.bodies[b.body].offset,
+                         table.distance(a.body, b.body)};
     for (int& vertex : result.vertices) vertex = vertex < 0 ? a.corners[0] : vertex;
     if (crowded_at_rest) result.offset = offset_at_rest(result);
     return result;
@@ -86,7 +106,14 @@ struct CollisionShapes {
     return (kind == PairKind::edge_edge ? edges
                                         : (kind == PairKind::vertex_cell ? cells : planes))[second_of(key)];
   }
+  // Of a candidate.
   YASPS_HD PrimitivePair pair(Key key) const { return pair(kind_of(key), first_cell(key), second_cell(key)); }
+
+  YASPS_HD PrimitivePair pair_of_any_kind(Key key) const {
+    const PairKind kind = kind_of(key);
+    if (kind < PairKind::vertex_edge) return pair(key);
+    return pair(kind, first_cell(key), (kind == PairKind::vertex_edge ? edges : vertices)[second_of(key)]);
+  }
 };
 
 YASPS_HD inline MovingPair moving(const PrimitivePair& pair, const Motion& motion) {
@@ -104,6 +131,23 @@ YASPS_HD inline MovingPair moving(const PrimitivePair& pair, const Motion& motio
   }
   result.sway = first_sway + second_sway;
   return result;
+}
+
+// The bulges of a pair whose paths are curved. Its `sway` becomes the doubt that remains.
+YASPS_HD inline Bulges take_bulges(const PrimitivePair& pair, const Motion& motion, MovingPair& path) {
+  Bulges bulges;
+  double doubts[2] = {0, 0};
+  for (int k = 0; k < 4; ++k) {
+    const Sway& sway = motion.sway[pair.vertices[k]];
+    bulges.of[k] = sway.bulge;
+    if (k < pair.shape.first) {
+      doubts[0] = greater(doubts[0], sway.doubt);
+    } else if (k < pair.shape.corners()) {
+      doubts[1] = greater(doubts[1], pair.kind == PairKind::vertex_plane ? sway.size : sway.doubt);
+    }
+  }
+  path.sway = doubts[0] + doubts[1];
+  return bulges;
 }
 
 }  // namespace yasps

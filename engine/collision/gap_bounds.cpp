@@ -81,6 +81,7 @@ struct Batch {
   int vertices[4][kSize];  // unused ones repeat the one before
   LaneMask edges[kSize / kLanes];
   Lanes margins[kSize / kLanes];
+  Lanes distances[kSize / kLanes];
 
   void set(int k, const CollisionShapes& shapes, Key key, const Motion& motion, double within,
            double between) {
@@ -98,6 +99,7 @@ struct Batch {
                     (a.body == b.body ? within : between);
     if (motion.sway != nullptr) margin += moving(shapes.pair(key), motion).sway / 4;
     margins[k / kLanes][k % kLanes] = kind == PairKind::vertex_plane ? kInfinity : margin;
+    distances[k / kLanes][k % kLanes] = shapes.table.distance(a.body, b.body);
   }
 
   Corners corners(int k, const Vec3* x) const {
@@ -114,7 +116,7 @@ struct Batch {
       clear = least(clear, clearance(corners(k, motion.end), edges[k / kLanes], direction));
     Lanes length = dot(direction, direction);
     for (int lane = 0; lane < kLanes; ++lane) length[lane] = std::sqrt(length[lane]);
-    return clear / length - margins[k / kLanes];
+    return (clear - margins[k / kLanes] * length) / (length * distances[k / kLanes]);
   }
 };
 

@@ -21,6 +21,7 @@ YASPS_HD Stencil arrange_edges(Contact& contact, bool mollified) {
     exchange_values(contact.bodies[0], contact.bodies[1]);
     for (double& weight : contact.weights) weight = -weight;
     contact.normal = -contact.normal;
+    contact.side = -1;
   }
   contact.ends = (contact.weights[1] == 0 ? 1 : 0) + (contact.weights[3] == 0 ? 1 : 0);
   if (mollified || contact.ends == 0) return Stencil::edge_edge;
@@ -39,23 +40,45 @@ YASPS_HD Stencil arrange_point(Contact& contact) {
 }
 
 // Weights are a quarter of the vertex's area, or of the two edges' summed; the finer side caps the coarser.
+// A mesh that keeps its shape has one cap all over, so that its corrections cancel exactly.
 YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
   if (pair.kind == PairKind::edge_edge)
     return lesser(shapes.edge_area[shapes.first_of(key)], shapes.edge_area[shapes.second_of(key)]) / 2;
   double other = pair.kind == PairKind::vertex_plane ? kInfinity : 0;
+  if (other == 0 && shapes.area_caps != nullptr && shapes.area_caps[pair.bodies[1]] > 0)
+    return lesser(shapes.vertex_area[pair.vertices[0]], shapes.area_caps[pair.bodies[1]]) / 4;
   for (int k = 1; k < 4; ++k)
     other = k < pair.shape.corners() ? greater(other, shapes.vertex_area[pair.vertices[k]]) : other;
   return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
 }
 
-// Returns false if the pair is not within `reach`.
+// The gap at which the pair starts to push. A buried feature must still repel whatever CCD could stop at it,
+// but only once the features around it have failed to. A body at rest does not feel itself.
+YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
+  constexpr double kBuriedReach = 1e-3;
+  if (pair.bodies[0] == pair.bodies[1]) {
+    const double apart = shapes.distance_at_rest(pair);
+    const bool is_near = apart < 2 * shapes.table.bodies[pair.bodies[0]].offset + pair.distance;
+    return is_near && apart > pair.offset ? lesser(pair.distance, (apart - pair.offset) / 2) : pair.distance;
+  }
+  if (shapes.features == nullptr || pair.kind == PairKind::vertex_plane) return pair.distance;
+  const bool is_buried =
+      pair.kind == PairKind::edge_edge
+          ? shapes.buried_edges[shapes.first_of(key)] != 0 || shapes.buried_edges[shapes.second_of(key)] != 0
+          : shapes.buried_vertices[shapes.first_of(key)] != 0;
+  return is_buried ? kBuriedReach * pair.distance : pair.distance;
+}
+
+// Returns false if the pair is beyond its reach, unless it is wanted `anyway`.
 YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const PrimitivePair& pair, const Vec3* x,
-                       double reach, Contact& contact, Stencil& stencil) {
+                       bool anyway, Contact& contact, Stencil& stencil) {
   const int* v = pair.vertices;
   const bool plane = pair.kind == PairKind::vertex_plane;
   const Closest found = plane ? closest_point_plane(x) : closest(pair.shape, x);
   const double distance = plane ? plane_distance(x) : norm(found.separation);
-  if (!(distance < pair.offset + reach)) return false;
+  if (!anyway && !(distance < pair.offset + pair.distance)) return false;
+  const double reach = reach_of(shapes, key, pair);
+  if (!anyway && !(distance < pair.offset + reach)) return false;
   const double* w = found.weights;
   contact = {{v[0], v[1], v[2], v[3]},
              {pair.bodies[0], pair.bodies[1]},
@@ -63,9 +86,12 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const PrimitivePa
              plane ? normalized(cross(x[2] - x[1], x[3] - x[1])) : found.separation / distance,
              distance - pair.offset,
              pair.offset,
+             reach,
              area_of(shapes, key, pair),
              0,
-             0};
+             0,
+             1,
+             key};
   if (pair.kind == PairKind::edge_edge) {
     contact.threshold = 1e-3 * squared_norm(shapes.rest[v[1]] - shapes.rest[v[0]]) *
                         squared_norm(shapes.rest[v[3]] - shapes.rest[v[2]]);
@@ -78,17 +104,92 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const PrimitivePa
   return true;
 }
 
-YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, Contact& contact,
-                       Stencil& stencil) {
-  const PrimitivePair pair = shapes.pair(key);
+YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* positions, bool anyway,
+                       Contact& contact, Stencil& stencil) {
+  const PrimitivePair pair = shapes.pair_of_any_kind(key);
   const int* v = pair.vertices;
   const Vec3 x[4] = {positions[v[0]], positions[v[1]], positions[v[2]], positions[v[3]]};
-  return classify(shapes, key, pair, x, shapes.distance, contact, stencil);
+  return classify(shapes, key, pair, x, anyway, contact, stencil);
 }
 
-YASPS_HD double safe_time(const CollisionShapes& shapes, PairKind kind, MovingPair path) {
-  path.ample = 0.3 * shapes.distance;  // so that one step brings a far pair into contact
-  return kind == PairKind::vertex_plane ? time_of_plane_impact(path) : time_of_impact(path);
+// A term of the barrier is its stencil, its pair's key, and a last bit that is set if it is subtracted. So
+// terms sort by stencil, and equal ones lie together.
+struct TermWriter {
+  const CollisionShapes& shapes;
+  const Vec3* positions;
+  const KeySink& sink;
+
+  YASPS_HD void push(Stencil stencil, Key key, bool subtracts) const {
+    sink.push((static_cast<Key>(stencil) << shapes.key_bits() | key) << 1 | (subtracts ? 1 : 0));
+  }
+
+  YASPS_HD void write(Key candidate) const {
+    Contact contact;
+    Stencil stencil{};
+    if (!classify(shapes, candidate, positions, false, contact, stencil)) return;
+    if (shapes.features == nullptr || shapes.kind_of(candidate) != PairKind::vertex_cell ||
+        contact.bodies[0] == contact.bodies[1] ||
+        shapes.features[shapes.second_of(candidate)].vertices[0] < 0)
+      return push(stencil, candidate, false);
+    const int point = shapes.first_of(candidate);
+    const Cell cell = shapes.second_cell(candidate);
+    const CellFeatures features = shapes.features[shapes.second_of(candidate)];
+    // Bit k of these is for corner k, and for the edge that starts there.
+    int closest_corners = 0;
+    for (int k = 0; k < 9; ++k) {
+      if (k / 3 + 1 < arity_of(stencil) && cell.corners[k % 3] == contact.vertices[k / 3 + 1])
+        closest_corners |= 1 << k % 3;
+    }
+    if (arity_of(stencil) == cell.size() + 1) push(stencil, candidate, false);
+    for (int k = 0; k < cell.size(); ++k) {
+      const int next = (k + 1) % 3;
+      // What is both closest and corrected for cancels here.
+      const int edge = (cell.size() == 3 && closest_corners == (1 << k | 1 << next) ? 1 : 0) -
+                       (features.own_edges >> k & 1);
+      const int vertex = (closest_corners == 1 << k ? 1 : 0) +
+                         (cell.size() == 3 ? 1 : -1) * (features.own_vertices >> k & 1);
+      if (edge != 0)
+        write_edge(point, features.edges[k], cell.corners[k], features.vertices[k], features.vertices[next],
+                   edge < 0);
+      for (int copy = 0; copy < vertex * vertex && copy < 2; ++copy)
+        write_vertex(point, features.vertices[k], vertex < 0);
+    }
+  }
+
+  YASPS_HD void write_edge(int point, int edge, int first_slot, int first, int second, bool subtracts) const {
+    const Key key = shapes.key(PairKind::vertex_edge, point, edge);
+    Contact contact;
+    Stencil stencil{};
+    if (!classify(shapes, key, positions, false, contact, stencil)) return;
+    if (stencil == Stencil::point_edge) return push(stencil, key, subtracts);
+    write_vertex(point, contact.vertices[1] == first_slot ? first : second, subtracts);
+  }
+
+  YASPS_HD void write_vertex(int point, int vertex, bool subtracts) const {
+    const Key key = shapes.key(PairKind::vertex_vertex, point, vertex);
+    const PrimitivePair pair = shapes.pair_of_any_kind(key);
+    if (norm(positions[pair.vertices[0]] - positions[pair.vertices[1]]) <
+        pair.offset + reach_of(shapes, key, pair))
+      push(Stencil::point_point, key, subtracts);
+  }
+};
+
+// The sum of the equal terms that start at `first`; zero if it is not the first of them.
+YASPS_HD int net_weight(const Key* terms, int count, int first) {
+  if (first > 0 && terms[first - 1] >> 1 == terms[first] >> 1) return 0;
+  int weight = 0;
+  for (int k = first; k < count && terms[k] >> 1 == terms[first] >> 1; ++k)
+    weight += (terms[k] & 1) != 0 ? -1 : 1;
+  return weight;
+}
+
+// The path's `sway` becomes the part of it whose direction is not known.
+YASPS_HD double safe_time(const PrimitivePair& pair, const Motion& motion, MovingPair& path) {
+  path.ample = 0.3 * pair.distance;  // so that one step brings a far pair into contact
+  const bool is_plane = pair.kind == PairKind::vertex_plane;
+  if (path.sway == 0) return is_plane ? time_of_plane_impact(path) : time_of_impact(path);
+  const Bulges bulges = take_bulges(pair, motion, path);
+  return is_plane ? time_of_plane_impact(path, bulges.of[0]) : time_of_impact<true>(path, bulges);
 }
 
 // Rounds a time down, so that its last bit holds the flag.
@@ -100,15 +201,15 @@ YASPS_HD double flagged(double time, bool flag) {
 }
 
 // See find_obstacles.
-YASPS_HD bool classify_at_impact(const CollisionShapes& shapes, Key key, const Motion& motion, double reach,
+YASPS_HD bool classify_at_impact(const CollisionShapes& shapes, Key key, const Motion& motion, bool anyway,
                                  Contact& contact) {
   const PrimitivePair pair = shapes.pair(key);
-  const MovingPair path = moving(pair, motion);
-  const double time = safe_time(shapes, pair.kind, path);
+  MovingPair path = moving(pair, motion);
+  const double time = safe_time(pair, motion, path);
   Vec3 x[4];
   for (int k = 0; k < 4; ++k) x[k] = path.x[k] + time * path.move[k];
   Stencil stencil{};
-  if (!classify(shapes, key, pair, x, reach, contact, stencil)) return false;
+  if (!classify(shapes, key, pair, x, anyway, contact, stencil)) return false;
   const double skew = squared_norm(cross(x[1] - x[0], x[3] - x[2]));
   if (skew < contact.threshold) contact.area *= (2 - skew / contact.threshold) * skew / contact.threshold;
   contact.gap = (pair.kind == PairKind::vertex_plane ? plane_distance(path.x)
@@ -137,12 +238,13 @@ NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion, int islan
   return reduce(
       broad_->device(), broad_->candidates().count(), Impact{}, Least{},
       [=] YASPS_HD(int i) {
-        if (bounds != nullptr && bounds[i] > 0.5 * shapes.distance) return Impact{};
+        if (bounds != nullptr && bounds[i] > 0.5) return Impact{};
         const PrimitivePair pair = shapes.pair(candidates[i]);
         if (island >= 0 && shapes.island_of != nullptr && shapes.island_of[pair.bodies[0]] != island &&
             shapes.island_of[pair.bodies[1]] != island)
           return Impact{};
-        return Impact{safe_time(shapes, pair.kind, moving(pair, motion)), candidates[i]};
+        MovingPair path = moving(pair, motion);
+        return Impact{safe_time(pair, motion, path), candidates[i]};
       },
       kHeavyGrain);
 }
@@ -152,7 +254,7 @@ bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner,
   const Key* candidates = broad_->candidates().data();
   const double* bounds = bound_candidates(motion);
   const auto bound_pair = [=] YASPS_HD(int i) {
-    const bool is_far = bounds != nullptr && bounds[i] > 0.5 * shapes.distance;
+    const bool is_far = bounds != nullptr && bounds[i] > 0.5;
     if (is_far && shapes.island_of == nullptr) return 0;
     const int a = shapes.first_cell(candidates[i]).body;
     const int b = shapes.second_cell(candidates[i]).body;
@@ -160,10 +262,10 @@ bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner,
                       joiner.may_join(a) && joiner.may_join(b);
     if (is_far && !meet) return 0;
     const PrimitivePair pair = shapes.pair(candidates[i]);
-    const MovingPair path = moving(pair, motion);
+    MovingPair path = moving(pair, motion);
     const bool is_plane = pair.kind == PairKind::vertex_plane;
-    if (meet && stays_clear_at_any_times(path, is_plane, shapes.distance)) return 0;
-    if (const double time = safe_time(shapes, pair.kind, path); time < 1) {
+    if (meet && stays_clear_at_any_times(path, is_plane, pair.distance)) return 0;
+    if (const double time = safe_time(pair, motion, path); time < 1) {
       const double distance =
           is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation);
       atomic_lower(times + (shapes.table.is_awake(a) ? a : b),
@@ -185,8 +287,7 @@ void NarrowPhase::find_obstacles(const Motion& motion, const Buffer<Key>& kept, 
     if (i < old_count) return sink.push(old[i]);
     const Key key = candidates[i - old_count];
     Contact contact;
-    if (find_sorted(old, old_count, key) < 0 &&
-        classify_at_impact(shapes, key, motion, shapes.distance, contact))
+    if (find_sorted(old, old_count, key) < 0 && classify_at_impact(shapes, key, motion, false, contact))
       sink.push(key);
   });
   device.sort(pairs.data(), nullptr, pairs.count(), shapes.key_bits());
@@ -194,8 +295,7 @@ void NarrowPhase::find_obstacles(const Motion& motion, const Buffer<Key>& kept, 
   Contact* contacts = obstacles.resize(pairs.size());
   for_each(
       device, pairs.count(),
-      [=] YASPS_HD(int i) { classify_at_impact(shapes, keys[i], motion, kInfinity, contacts[i]); },
-      kHeavyGrain);
+      [=] YASPS_HD(int i) { classify_at_impact(shapes, keys[i], motion, true, contacts[i]); }, kHeavyGrain);
 }
 
 PrimitivePair NarrowPhase::describe(Key pair) const {
@@ -214,34 +314,37 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
   const double* bounds = bound_candidates({positions, positions});
   collect(device, broad_->candidates().count(), keys_, [=] YASPS_HD(int i, const KeySink& sink) {
     // The factor leaves the exact test to decide where round-off could.
-    if (bounds != nullptr && bounds[i] > 1.01 * shapes.distance) return;
-    Contact contact;
-    Stencil stencil{};
-    if (classify(shapes, candidates[i], positions, contact, stencil))
-      sink.push(static_cast<Key>(stencil) << shift | candidates[i]);
+    if (bounds == nullptr || !(bounds[i] > 1.01)) TermWriter{shapes, positions, sink}.write(candidates[i]);
   });
   const int count = keys_.count();
-  device.sort(keys_.data(), nullptr, count, shift + 3);
-
+  device.sort(keys_.data(), nullptr, count, shift + 4);
+  const Key* terms = keys_.data();
+  // Without corrections, each term is a contact.
+  int* ranks = shapes.features == nullptr || count == 0 ? nullptr : ranks_.resize(count + 1);
+  if (ranks != nullptr) {
+    for_each(device, count, [=] YASPS_HD(int i) { ranks[i] = net_weight(terms, count, i) != 0 ? 1 : 0; });
+    device.exclusive_scan(ranks, count + 1);
+  }
   Contact* contacts = contacts_.resize(count);
-
-  const Key* keys = keys_.data();
   int* starts = starts_.resize(kStencils + 1);
   for_each(
       device, count == 0 ? 0 : greater(count, kStencils + 1),
       [=] YASPS_HD(int i) {
-        if (i <= kStencils) starts[i] = lower_bound_index(keys, 0, count, static_cast<Key>(i) << shift);
-        if (i >= count) return;
+        const auto rank = [=](int term) { return ranks == nullptr ? term : ranks[term]; };
+        if (i <= kStencils)
+          starts[i] = rank(lower_bound_index(terms, 0, count, static_cast<Key>(i) << (shift + 1)));
+        if (i >= count || rank(i + 1) == rank(i)) return;
         Contact contact;
         Stencil stencil{};
-        classify(shapes, keys[i], positions, contact, stencil);
-        contacts[i] = contact;
+        classify(shapes, terms[i] >> 1 & ((Key{1} << shift) - 1), positions, true, contact, stencil);
+        if (ranks != nullptr) contact.area *= net_weight(terms, count, i);
+        contacts[rank(i)] = contact;
       },
       kHeavyGrain);
   if (positions != measured_at_.data()) measured_at_.assign(positions, broad_->vertex_count());
-
   firsts_.fill(0);
   if (count > 0) device.copy(firsts_.data(), starts, sizeof(firsts_));
+  contacts_.extend(firsts_.back());
 }
 
 }  // namespace yasps

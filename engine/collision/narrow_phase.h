@@ -24,11 +24,14 @@ struct Contact {
   Vec3 normal;        // the same way
   double gap;         // beyond the offset
   double offset;
-  double area;
+  double reach;  // the gap at which it starts to push
+  double area;   // negative if it takes back what others count twice; see CellFeatures
   // For two edges: the value of |u x v|² below which they are mollified, and how many of the closest
   // features are ends. With one, it is vertex 0; with two, vertices 0 and 2.
   double threshold;
   int ends;
+  int side;  // 1 if its first body is that of the key, and otherwise -1
+  Key key;   // of CollisionShapes
 };
 
 // Exact tests of the broad phase's candidates.
@@ -47,6 +50,7 @@ class NarrowPhase {
       : broad_(&broad),
         keys_(broad.device()),
         contacts_(broad.device()),
+        ranks_(broad.device()),
         starts_(broad.device()),
         bounds_(broad.device()),
         measured_at_(broad.device()) {}
@@ -87,6 +91,7 @@ class NarrowPhase {
   const BroadPhase* broad_;
   Buffer<Key> keys_;
   Buffer<Contact> contacts_;
+  Buffer<int> ranks_;
   Buffer<int> starts_;
   std::array<int, kStencils + 1> firsts_{};
   mutable Buffer<double> bounds_;

@@ -16,8 +16,9 @@ PairTable::PairTable(Device& device, std::vector<ContactBody> bodies, const std:
   for (int r = 0; r < count_of(rules); ++r) {
     const PairRule& rule = rules[r];
     Entry& entry = merged[View::key(rule.first, rule.second)];
-    const std::array<std::optional<double>, 3> values{rule.friction, rule.stiffness, rule.enabled};
-    for (int field = 0; field < 3; ++field) {
+    const std::array<std::optional<double>, Entry::kFields> values{rule.friction, rule.stiffness,
+                                                                   rule.enabled, rule.restitution};
+    for (int field = 0; field < Entry::kFields; ++field) {
       if (!values[field]) continue;
       entry.values[field] = *values[field];
       entry.rules[field] = r + 1;

@@ -18,12 +18,19 @@ struct ContactBody {
   double friction = 0;  // a pair takes the geometric mean, unless a rule says otherwise
   bool self_contact = true;
   bool movable = true;  // has a free DOF
+  // The gaps at which contact starts: with others, of which a pair takes the lesser, and with itself.
+  double distance = 0;
+  double self_distance = distance;
+  double restitution = 0;  // a pair takes the greater, unless a rule says otherwise
+  bool yields = true;      // it is free, and deforms
+  bool is_scripted = false;
 };
 
 struct PairSettings {
   double friction;
   double stiffness;  // 0 means automatic
   bool enabled;
+  double restitution;
 };
 
 // For pairs with one label on each side. Of several rules that set a value, the last wins.
@@ -33,6 +40,7 @@ struct PairRule {
   std::optional<double> friction;
   std::optional<double> stiffness;
   std::optional<bool> enabled;
+  std::optional<double> restitution = {};
 };
 
 // The collision filter, and the friction and stiffness of each pair. It takes memory for the rules only,
@@ -41,8 +49,9 @@ class PairTable {
  public:
   // For one pair of labels: each value, and the number of the last rule that set it, or 0.
   struct Entry {
-    double values[3];
-    int rules[3];
+    static constexpr int kFields = 4;
+    double values[kFields];
+    int rules[kFields];
   };
 
   struct View {
@@ -62,21 +71,30 @@ class PairTable {
 
     YASPS_HD PairSettings settings(int a, int b) const {
       const double fa = bodies[a].friction;
-      Entry best{{fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction), stiffness, 1}, {}};
+      Entry best{{fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction), stiffness, 1,
+                  greater(bodies[a].restitution, bodies[b].restitution)},
+                 {}};
       for (int k = 0; size > 0 && k < 9; ++k) {
         const int first = bodies[a].labels[k / 3];
         const int second = bodies[b].labels[k % 3];
         if (first == kNoLabel || second == kNoLabel) continue;
         const int found = find_sorted(keys, size, key(first, second));
         if (found < 0) continue;
-        for (int field = 0; field < 3; ++field) {
+        for (int field = 0; field < Entry::kFields; ++field) {
           if (entries[found].rules[field] <= best.rules[field]) continue;
           best.rules[field] = entries[found].rules[field];
           best.values[field] = entries[found].values[field];
         }
       }
-      return {best.values[0], best.values[1], best.values[2] != 0};
+      return {best.values[0], best.values[1], best.values[2] != 0, best.values[3]};
     }
+
+    YASPS_HD double distance(int a, int b) const {
+      return a == b ? bodies[a].self_distance : lesser(bodies[a].distance, bodies[b].distance);
+    }
+
+    // An impact between such bodies is over at once.
+    YASPS_HD bool is_hard(int a, int b) const { return !bodies[a].yields && !bodies[b].yields; }
 
     YASPS_HD bool collides(int a, int b) const {
       return (bodies[a].movable || bodies[b].movable) && (a != b || bodies[a].self_contact) &&

@@ -1,6 +1,6 @@
 yasps_library(device
   SOURCES cpu/cpu_device.cpp cpu/host_compiler.cpp device.cpp jit.cpp
-  KERNELS key_groups.cpp
+  KERNELS array_scans.cpp key_groups.cpp
   CUDA cuda/card.cpp cuda/copies.cu cuda/sort.cu cuda/cuda_device.cpp cuda/generated_kernels.cpp
        cuda/mailbox.cpp cuda/nvrtc.cpp cuda/open_cuda.cpp cuda/scan.cu cuda/small_sort.cu
   USES base

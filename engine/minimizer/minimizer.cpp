@@ -296,9 +296,9 @@ void Minimizer::join_neighbours() {
   owners_.join_neighbours(space_, *partition_);
 }
 
-PartEnergies Minimizer::measure_energies() {
+PartEnergies Minimizer::measure_energies(const std::set<const Attribute*>* only) {
   update_structure();
-  return owners_.measure(*evaluator_, space_, *partition_, awake_tiles_);
+  return owners_.measure(*evaluator_, space_, *partition_, awake_tiles_, only);
 }
 
 void Minimizer::aim() {
@@ -371,12 +371,6 @@ void Minimizer::copy_bend(const Attribute& target, StepLengths lengths, double* 
 
 void Minimizer::record_reactions(StepLengths lengths) {
   write_reactions(evaluator_->device(), nodes(), lengths, awake_nodes(), reactions_.data());
-}
-
-std::vector<double> Minimizer::reactions(const Attribute& target) const {
-  Buffer<double> values(evaluator_->device(), target.size());
-  copy_from_nodes({space_, target}, reactions_.data(), values.data());
-  return values.download();
 }
 
 NodeVectors Minimizer::nodes() const {

@@ -113,7 +113,8 @@ class Minimizer {
   void divide(Partition& partition, std::map<const Attribute*, std::vector<int>> parts);
   // Joins the parts that share an instance of an energy; see Partition::relabel.
   void join_neighbours();
-  PartEnergies measure_energies();
+  // With `only`, of those energies, and each part has its own. They are valid until the next call.
+  PartEnergies measure_energies(const std::set<const Attribute*>* only = nullptr);
 
   // Parts that are awake, but not `fresh`, keep the Hessian that fixed primitives last gave them. Both arrays
   // have a flag for each part, and either is null if it has none set.
@@ -143,7 +144,7 @@ class Minimizer {
 
   // Keeps, for held values that are awake, the force that holds them after this move.
   void record_reactions(StepLengths lengths);
-  std::vector<double> reactions(const Attribute& target) const;
+  const Vec3* reactions() const { return reactions_.data(); }  // by node
 
   // Valid after an assembly.
   NodeVectors nodes() const;

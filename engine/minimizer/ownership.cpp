@@ -125,8 +125,9 @@ void sum_by_owner(const Buffer<double>& all, const KeyGroups& groups, EnergyTota
 
 const EnergyTotal* sum_energies(PartRuns::View runs, const std::uint8_t* awake, const double* const* values,
                                 Buffer<EnergyTotal>& sums) {
-  return sum_runs(runs, awake, sums,
-                  [=] YASPS_HD(const PartRuns::Run& run, int i) { return total_of(values[run.array][i]); });
+  return sum_runs(runs, awake, sums, [=] YASPS_HD(const PartRuns::Run& run, int i) {
+    return values[run.array] == nullptr ? EnergyTotal{} : total_of(values[run.array][i]);
+  });
 }
 
 void set_tiles(Device& device, PartRuns::View runs, const std::uint8_t* chosen, std::uint8_t* bytes) {
@@ -146,7 +147,8 @@ Ownership::Ownership(Device& device)
       neighbours_(device),
       energy_runs_(device),
       kernel_runs_(device),
-      device_values_(device),
+      all_values_{{}, Buffer<const double*>(device)},
+      chosen_values_{{}, Buffer<const double*>(device)},
       run_sums_(device),
       dynamic_sums_(device),
       dynamic_nodes_(device),
@@ -218,7 +220,7 @@ std::vector<Ownership::Dynamic> Ownership::list_dynamic(const NodeSpace* space,
   int first = 0;
   for (std::size_t k = 0; k < energies_.size(); ++k) {
     const Domain& domain = energies_[k].attribute->domain();
-    if (!domain.is_dynamic() || domain.count() == 0) continue;
+    if (!domain.is_dynamic() || domain.count() == 0 || (!values.empty() && values[k] == nullptr)) continue;
     listed.push_back(
         {domain.count(), count_of(*energies_[k].ports), first, nodes, values.empty() ? nullptr : values[k]});
     lookups.push_back({energies_[k].ports, &domain, nodes});
@@ -244,26 +246,33 @@ void Ownership::mask(const std::uint8_t* chosen, TileMasks& masks) const {
 }
 
 PartEnergies Ownership::measure(Evaluator& evaluator, const NodeSpace& space, const Partition& partition,
-                                const TileMasks& awake) {
+                                const TileMasks& awake, const std::set<const Attribute*>* only) {
   std::vector<const Attribute*> attributes;
   std::vector<const std::uint8_t*> masks;
   for (const Energy& energy : energies_) {
+    if (only != nullptr && !only->contains(energy.attribute)) continue;
     attributes.push_back(energy.attribute);
     masks.push_back(awake.of(energy.attribute->domain()));
   }
-  const std::vector<const double*> values = evaluator.compute_together(attributes, masks);
-  std::vector<const double*> lasting = values;
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    if (attributes[k]->domain().is_dynamic()) lasting[k] = nullptr;
+  const std::vector<const double*> computed = evaluator.compute_together(attributes, masks);
+  // Those that are left out have none.
+  std::vector<const double*> values(energies_.size());
+  std::vector<const double*> lasting(energies_.size());
+  for (std::size_t k = 0, next = 0; next < computed.size(); ++k) {
+    if (energies_[k].attribute != attributes[next]) continue;
+    values[k] = computed[next++];
+    if (!energies_[k].attribute->domain().is_dynamic()) lasting[k] = values[k];
   }
-  if (lasting != values_) device_values_.upload(values_ = lasting);
+  Arrays& arrays = only == nullptr ? all_values_ : chosen_values_;
+  if (lasting != arrays.on_host) arrays.on_device.upload(arrays.on_host = lasting);
+
   const Islands islands = partition.islands();
   PartEnergies result{energy_runs_.view(),
-                      sum_energies(energy_runs_.view(), islands.awake, device_values_.data(), run_sums_),
+                      sum_energies(energy_runs_.view(), islands.awake, arrays.on_device.data(), run_sums_),
                       nullptr, 0, islands.root_of};
 
   // With one island awake, what the others own stays constant, and may as well count with it.
-  const bool by_owner = partition.awake_islands() > 1;
+  const bool by_owner = partition.awake_islands() > 1 || only != nullptr;
   const std::vector<Dynamic> dynamic = list_dynamic(by_owner ? &space : nullptr, values);
   if (dynamic.empty()) return result;
   const int count = dynamic.back().first + dynamic.back().count;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include <map>
 
 #include "engine/minimizer/node_space.h"
@@ -59,9 +61,9 @@ class Ownership {
   void join_neighbours(const NodeSpace& space, Partition& partition);
   // `chosen` has a flag for each part.
   void mask(const std::uint8_t* chosen, TileMasks& masks) const;
-  // `awake` must have been masked for the parts that are.
+  // `awake` must have been masked for the parts that are. See Minimizer::measure_energies.
   PartEnergies measure(Evaluator& evaluator, const NodeSpace& space, const Partition& partition,
-                       const TileMasks& awake);
+                       const TileMasks& awake, const std::set<const Attribute*>* only);
 
   // The instances of a dynamic primitive, for the loops.
   struct Dynamic {
@@ -73,6 +75,12 @@ class Ownership {
   };
 
  private:
+  // Where the values of each fixed energy are.
+  struct Arrays {
+    std::vector<const double*> on_host;
+    Buffer<const double*> on_device;
+  };
+
   std::vector<Dynamic> list_dynamic(const NodeSpace* space, std::span<const double* const> values);
 
   std::vector<Energy> energies_;
@@ -83,8 +91,8 @@ class Ownership {
   PartRuns kernel_runs_;  // their arrays are offsets into a mask
   std::map<const Domain*, int> mask_offsets_;
   int mask_bytes_ = 0;
-  std::vector<const double*> values_;
-  Buffer<const double*> device_values_;
+  Arrays all_values_;
+  Arrays chosen_values_;
   Buffer<EnergyTotal> run_sums_;
   Buffer<EnergyTotal> dynamic_sums_;
   Buffer<int> dynamic_nodes_;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "engine/base/error.h"
+#include "engine/device/array_scans.h"
 #include "engine/device/parallel.h"
 #include "engine/minimizer/block_tiles.h"
 #include "engine/minimizer/node_kernels.h"
@@ -73,12 +74,6 @@ void drop_ports(Buffer<int>& ports, NodeChoice kept) {
   for_each(ports.device(), ports.count(), [=] YASPS_HD(int i) {
     if (nodes[i] >= 0 && !kept.has(nodes[i])) nodes[i] = kNoNode;
   });
-}
-
-template <class T>
-int first_not_finite(Device& device, const T* values, int count) {
-  return reduce(device, count, count, Least{},
-                [=] YASPS_HD(int i) { return is_finite(values[i]) ? count : i; });
 }
 
 // Advances `total` and returns its old value. A gather's members spend a bit on transposition.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/contact/contact_notes.h"
 #include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/energy_check.h"
 #include "engine/simulation/energies/user_primitives.h"
@@ -22,9 +23,10 @@ class Simulation::Parts {
         energies(context, bodies),
         primitives(context, bodies),
         fields(context, bodies, energies, primitives),
-        stepper(context, bodies, primitives) {
+        stepper(context, bodies, energies, primitives) {
     State& state = context.state();
     state.add("frame", frame);
+    state.add("totals/steps", totals.steps);
     state.add("totals/newton iterations", totals.newton_iterations);
     state.add("totals/linear iterations", totals.linear_iterations);
     state.add("totals/unconverged steps", totals.unconverged_steps);
@@ -94,7 +96,10 @@ SavedState Simulation::save() { return parts_->context.state().save(); }
 
 void Simulation::restore(const SavedState& state) {
   if (state.contains(kCentersMayDiffer)) {
-    restore_about_present_centers(state, parts_->bodies, parts_->context.state());
+    // Version 1 lacks what later ones have added, which starts as in a new run.
+    SavedState whole = state;
+    whole.merge(save());
+    restore_about_present_centers(whole, parts_->bodies, parts_->context.state());
   } else {
     parts_->context.state().restore(state);
   }
@@ -138,12 +143,7 @@ Markers Simulation::markers() {
   const std::vector<Vec3> x = positions();
   Markers markers{{}, parts_->stepper.constraints().pins().markers(x)};
   ContactModel* contact = parts_->stepper.contact();
-  for (const PointForce& force : contact == nullptr ? std::vector<PointForce>() : contact->forces()) {
-    Vec3 point;
-    for (int k = 0; k < 4; ++k)
-      point += force.weights[k] > 0 && k < 2 ? force.weights[k] * x[force.slots[k]] : Vec3{};
-    if (!force.is_friction) markers.contacts.push_back({point, force.force});
-  }
+  if (contact != nullptr) markers.contacts = contact->arrows();
   return markers;
 }
 
@@ -183,6 +183,12 @@ int Simulation::dofs() const {
 int Simulation::count_crossings() {
   ContactModel* contact = parts_->stepper.contact();
   return contact == nullptr ? 0 : count_of(contact->broad_phase().find_crossings(parts_->bodies.positions()));
+}
+
+std::vector<std::string> Simulation::pairs_left_out() {
+  const ContactModel* contact = parts_->stepper.contact();
+  return describe_pairs_left_out(parts_->spec, parts_->bodies,
+                                 contact == nullptr ? nullptr : &contact->pair_table());
 }
 
 std::vector<DerivativeReport> Simulation::check_derivatives() {

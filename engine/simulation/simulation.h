@@ -60,6 +60,8 @@ class Simulation {
 
   // The edges that pass through a triangle that they collide with. There should never be any.
   int count_crossings();
+  // The pairs that do not collide, and so are not counted, each with its reason.
+  std::vector<std::string> pairs_left_out();
   // Every energy, near the present state, which is then restored.
   std::vector<DerivativeReport> check_derivatives();
 

@@ -17,6 +17,8 @@ struct ParameterDefinition {
   std::optional<Formula> fallback;  // the default; may use the other parameters
   std::optional<Formula> valid;     // a condition that its value must meet
   std::optional<Shape> shape;       // if not the default's, or a scalar
+  // With this, a parameter of an energy that is not stated grows in each element where this is above 1.
+  std::optional<Formula> excess;
   std::string fallback_text;
   std::string valid_text;
   std::string unit;

@@ -20,8 +20,8 @@ struct LinkSpec {
   NameAt second;
   std::vector<Argument> arguments;
   std::optional<double> stiffness;  // N/m; with none it holds exactly
-  bool collide = false;
-  double end = kInfinity;  // the time after which it lets go
+  std::optional<bool> collide;      // with none, a body collides only with scenery that it starts apart from
+  double end = kInfinity;           // the time after which it lets go
 };
 
 // In the scene's units: degrees or metres.

@@ -11,13 +11,14 @@
 
 namespace yasps {
 
-enum class Integrator { implicit_euler, bdf2, statics };
+enum class Integrator { automatic, implicit_euler, bdf2, statics };
 
 struct TimeSpec {
   double dt = 0.01;
   int frames = 100;
   int substeps = 1;
-  Integrator integrator = Integrator::implicit_euler;
+  Integrator integrator = Integrator::automatic;
+  double tolerance = 0.02;  // of the automatic integrator: the error of a motion's rate that it aims for
 
   bool is_static() const { return integrator == Integrator::statics; }
   double at_frame(int frame) const { return static_cast<double>(frame) * substeps * dt; }
@@ -29,25 +30,30 @@ struct PairSpec {
   std::optional<double> friction;
   std::optional<double> stiffness;  // 0 means automatic
   std::optional<bool> enabled;
+  std::optional<double> restitution;
 };
 
 enum class ContactMethod { barrier, augmented_lagrangian };
 
-struct ContactSpec {
-  static constexpr int kFrictionIterations = 1;
-  // An equilibrium must hold with its own normal forces, not those of the frame before.
-  static constexpr int kStaticFrictionIterations = 50;
+// What a body's `material` sets, in place of the scene's own.
+struct ContactMaterial {
+  std::optional<double> friction;
+  std::optional<double> restitution;
+};
 
+struct ContactSpec {
   bool enabled = true;
-  double distance = 0.001;
+  std::optional<double> distance;  // with none, each pair's comes from its two bodies
   double friction = 0.3;
-  double slip_velocity = 0.001;
-  std::optional<int> friction_iterations;  // see SceneSpec::friction_iterations
-  double stiffness = 0;                    // 0 means automatic
+  double restitution = 0;
+  std::optional<double> slip_velocity;  // with none, what sticks does not creep
+  std::optional<int>
+      friction_iterations;  // with none, an island solves again if its normal forces have changed
+  double stiffness = 0;     // 0 means automatic
   std::string barrier = "log";
   ContactMethod method = ContactMethod::barrier;
   EnergyOptions options;
-  std::map<std::string, std::optional<double>> materials;  // with their own friction
+  std::map<std::string, ContactMaterial> materials;
   std::vector<PairSpec> pairs;
   bool report_pairs = false;
   bool report_vertices = false;
@@ -137,11 +143,13 @@ struct SceneSpec {
   // Each value that decides the motion, by its path in the file. Equal scenes have equal ones.
   std::map<std::string, std::string> fingerprint;
 
-  // The most times that friction is lagged in a step.
-  int friction_iterations() const {
-    return contact.friction_iterations.value_or(time.is_static() ? ContactSpec::kStaticFrictionIterations
-                                                                 : ContactSpec::kFrictionIterations);
+  bool has_restitution() const {
+    bool has_any = contact.restitution > 0;
+    for (const PairSpec& pair : contact.pairs) has_any = has_any || pair.restitution > 0;
+    for (const auto& material : contact.materials) has_any = has_any || material.second.restitution > 0;
+    return has_any && contact.enabled && !time.is_static();
   }
+
   LinearOptions linear_options() const {
     const double usual = time.is_static() ? SolverSpec::kStaticLinearTolerance : LinearOptions().tolerance;
     return {solver.linear_tolerance.value_or(usual), solver.linear_iterations, solver.preconditioner};

@@ -55,7 +55,7 @@ Checkpoint parse_checkpoint(std::string_view bytes) {
     Checkpoint checkpoint{json.at("scene"), {}};
     for (const auto& [name, array] : json.at("state").get_ref<const nlohmann::json::object_t&>())
       checkpoint.state[name].assign(array.get_binary().begin(), array.get_binary().end());
-    if (version == 1) migrate_from_version_1(checkpoint.state);
+    if (version == 1) migrate_from_version_1(checkpoint);
     return checkpoint;
   } catch (const nlohmann::json::exception& error) {
     throw ModelError("it is damaged: ", error.what());

@@ -10,6 +10,9 @@
 namespace yasps {
 namespace {
 
+constexpr const char* kDefaultsKey = "the set of defaults";
+constexpr const char* kFirstDefaults = "that of version 1";
+
 // Removes the array from the state.
 std::vector<double> take_numbers(SavedState& state, const std::string& name) {
   const SavedState::node_type entry = state.extract(name);
@@ -69,7 +72,20 @@ void drop_candidates(SavedState& state) {
 
 }  // namespace
 
-void migrate_from_version_1(SavedState& state) {
+void adopt_defaults(const Checkpoint& checkpoint, SceneSpec& spec) {
+  if (!checkpoint.fingerprint.contains(kDefaultsKey)) return;
+  spec.fingerprint[kDefaultsKey] = kFirstDefaults;
+  if (spec.time.integrator == Integrator::automatic) spec.time.integrator = Integrator::implicit_euler;
+  ContactSpec& contact = spec.contact;
+  contact.distance = contact.distance.value_or(0.001);
+  contact.slip_velocity = contact.slip_velocity.value_or(0.001);
+  if (!spec.time.is_static()) contact.friction_iterations = contact.friction_iterations.value_or(1);
+  for (JointSpec& joint : spec.joints) joint.collide = joint.collide.value_or(false);
+}
+
+void migrate_from_version_1(Checkpoint& checkpoint) {
+  checkpoint.fingerprint[kDefaultsKey] = kFirstDefaults;
+  SavedState& state = checkpoint.state;
   migrate_pins(state);
   migrate_links(state);
   drop_candidates(state);

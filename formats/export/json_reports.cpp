@@ -69,6 +69,7 @@ std::string frame_json(const Frame& frame) {
             {"newton_iterations", frame.statistics.newton_iterations},
             {"linear_iterations", frame.statistics.linear_iterations},
             {"retried_steps", frame.statistics.retried_steps},
+            {"steps", frame.statistics.steps},
             {"contacts", frame.contacts},
             {"min_distance", frame.min_distance ? Json(*frame.min_distance) : Json()},
             {"energy", frame.energies},
@@ -100,12 +101,14 @@ std::string summary_json(const RunSummary& summary) {
             {"linear_iterations", summary.totals.linear_iterations},
             {"unconverged_steps", summary.totals.unconverged_steps},
             {"retried_steps", summary.totals.retried_steps},
+            {"steps", summary.totals.steps},
             {"kernels", {{"compiled", summary.kernels_compiled}, {"cached", summary.kernels_cached}}},
             {"peak_memory_bytes", summary.peak_memory_bytes},
             {"peak_device_bytes", summary.peak_device_bytes},
             {"seconds", seconds}};
   if (summary.resumed_from) json["resumed_from"] = *summary.resumed_from;
-  if (summary.crossings) json["crossings"] = *summary.crossings;
+  if (summary.crossings)
+    json.update({{"crossings", *summary.crossings}, {"pairs_left_out", summary.pairs_left_out}});
   if (!summary.error.empty()) json["error"] = summary.error;
   return dumped(json, 2);
 }

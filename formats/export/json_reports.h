@@ -20,8 +20,9 @@ struct RunSummary {
   double compile_seconds = 0;
   double export_seconds = 0;
   std::optional<int> resumed_from;
-  std::optional<long> crossings;  // in all frames, if they were counted
-  std::string error;              // that ended the run early
+  std::optional<long> crossings;            // in all frames, if they were counted
+  std::vector<std::string> pairs_left_out;  // of that count
+  std::string error;                        // that ended the run early
 };
 
 // A line of stats.jsonl, and all of summary.json.

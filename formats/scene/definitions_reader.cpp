@@ -32,6 +32,7 @@ std::vector<ParameterDefinition> read_parameters(const YamlNode* map) {
         parameter.valid = read_formula(*node);
         parameter.valid_text = text_of(*node);
       }
+      if (const auto* node = fields["excess"]) parameter.excess = read_formula(*node);
       if (const auto* node = fields["shape"]) {
         Formula zeros{Formula::Kind::call, 0, "zeros", {}, node->where()};
         for (const YamlNode* size : one_or_many(*node)) zeros.arguments.push_back(read_formula(*size));

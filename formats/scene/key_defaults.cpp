@@ -15,7 +15,8 @@ std::string as_written(Vec3 v) {
   return "[" + joined({as_written(v.x), as_written(v.y), as_written(v.z)}) + "]";
 }
 
-std::string as_written(const std::optional<double>& automatic) {
+template <class T>
+std::string as_written(const std::optional<T>& automatic) {
   return automatic ? as_written(*automatic) : as_written(std::string("auto"));
 }
 
@@ -38,6 +39,7 @@ void add_solving_defaults(KeyDefaults& defaults, const SceneSpec& scene) {
   defaults["time"] = {{"dt", as_written(time.dt)},
                       {"frames", as_written(time.frames)},
                       {"substeps", as_written(time.substeps)},
+                      {"tolerance", as_written(time.tolerance)},
                       default_choice("time", "integrator", time.integrator)};
   defaults["newton"] = {{"tolerance", as_written(solver.newton_tolerance)},
                         {"accelerate", as_written(solver.accelerates)},
@@ -49,6 +51,8 @@ void add_solving_defaults(KeyDefaults& defaults, const SceneSpec& scene) {
       {"enabled", as_written(contact.enabled)},
       {"distance", as_written(contact.distance)},
       {"friction", as_written(contact.friction)},
+      {"restitution", as_written(contact.restitution)},
+      {"friction_iterations", as_written(contact.friction_iterations)},
       {"slip_velocity", as_written(contact.slip_velocity)},
       {"stiffness", as_written(contact.stiffness == 0 ? std::nullopt : std::optional(contact.stiffness))},
       {"barrier", as_written(contact.barrier)},
@@ -106,7 +110,7 @@ void add_link_defaults(KeyDefaults& defaults) {
                        {"damping", as_written(joint.damping)},
                        {"collide", as_written(joint.collide)}};
   defaults["attachment"] = {{"type", as_written(attachment.type)},
-                            {"collide", as_written(attachment.collide)}};
+                            {"collide", as_written(attachment.collide.value_or(true))}};
 }
 
 void add_definition_defaults(KeyDefaults& defaults) {

@@ -27,7 +27,8 @@ Fields read_link(const YamlNode::Entry& entry, const LinkDefinition& definition,
   link.second = {read_word(*names.back()), names.back()->where()};
   link.stiffness =
       fields["stiffness"] != nullptr ? numbers.positive(*fields["stiffness"]) : definition.stiffness;
-  if (const auto* node = fields["collide"]) link.collide = read_flag(*node);
+  if (const auto* node = fields["collide"]; node != nullptr && lower_case(node->scalar) != "auto")
+    link.collide = read_flag(*node);
   if (const auto* node = fields["until"]) link.end = numbers.number(*node);
   return fields;
 }

@@ -44,7 +44,7 @@ std::map<std::string, Keys> make_keys() {
       {"energies", "energies", "Materials and loads, by name"}};
   const Keys link = {{"between", "word or list of word", "Two bodies or instances"},
                      {"stiffness", "number", "N/m; with none it holds exactly"},
-                     {"collide", "flag", "Whether the two bodies meet in contact"},
+                     {"collide", "flag or auto", "Whether the two bodies meet in contact"},
                      {"until", "number", "The time at which it lets go"},
                      {"*", "argument", ""}};
   const Keys named = {{"doc", "word", "Shown by --list"},
@@ -72,10 +72,11 @@ std::map<std::string, Keys> make_keys() {
                   included;
   keys["included"] = included;
   keys["time"] = {
-      {"dt", "number", "Seconds in a step"},
+      {"dt", "number", "Seconds in a step; under `auto`, in the longest"},
       {"frames", "number", "How many to simulate"},
       {"substeps", "number", "Steps in a frame"},
-      {"integrator", "implicit_euler|bdf2|static", "`static` finds an equilibrium for each frame"}};
+      {"integrator", "auto|implicit_euler|bdf2|static", "`static` finds an equilibrium for each frame"},
+      {"tolerance", "number", "The relative error that `auto` shortens its steps for"}};
   keys["solver"] = {{"newton", "newton", "Newton's method"}, {"linear", "linear", "Conjugate gradients"}};
   keys["newton"] = {
       {"tolerance", "number", "The largest step over dt, in m/s, or auto"},
@@ -89,13 +90,11 @@ std::map<std::string, Keys> make_keys() {
       {"preconditioner", "auto|block_jacobi|multilevel", "`auto` chooses for each part of each body"}};
   keys["contact"] =
       Keys{{"enabled", "flag", "Whether bodies meet at all"},
-           {"distance", "number", "The gap at which contact starts to push, in metres"},
+           {"distance", "number", "The gap at which contact starts to push, in metres, or auto"},
            {"friction", "number", "Coulomb's coefficient"},
-           {"slip_velocity", "number", "Below this, friction is viscous; m/s"},
-           {"friction_iterations", "number",
-            text("The most times that friction is lagged in a step; by default ",
-                 ContactSpec::kFrictionIterations, "; ", ContactSpec::kStaticFrictionIterations,
-                 " in statics")},
+           {"restitution", "number", "Of impacts between bodies that move as a whole, from 0 to 1"},
+           {"slip_velocity", "number", "Below this, friction is viscous; m/s, or auto"},
+           {"friction_iterations", "number", "The most times that friction is lagged in a step, or auto"},
            {"stiffness", "number", "Pa, or auto"},
            {"barrier", "word", "log, log_squared, or one from `define`"},
            {"method", "barrier|augmented_lagrangian", "The second suits violent impacts and long steps"},
@@ -103,10 +102,12 @@ std::map<std::string, Keys> make_keys() {
            {"pairs", "list of pair", "Exceptions for two bodies, instances or materials"},
            {"report", "pairs|vertices or list of pairs|vertices", "More forces in stats.jsonl"}} +
       policies;
-  keys["material"] = {{"friction", "number", "Coulomb's coefficient"}};
+  keys["material"] = {{"friction", "number", "Coulomb's coefficient"},
+                      {"restitution", "number", "From 0 to 1"}};
   keys["pair"] = {{"between", "list of word", "Two bodies, instances or materials"},
                   {"friction", "number", "Coulomb's coefficient"},
                   {"stiffness", "number", "Pa, or auto"},
+                  {"restitution", "number", "From 0 to 1"},
                   {"enabled", "flag", "Whether they meet at all"}};
   keys["output"] = {{"fields", "map of formula or map of field", "For VTU files"},
                     {"trace", "flag", "Records every Newton iteration"},
@@ -238,11 +239,13 @@ std::map<std::string, Keys> make_keys() {
                     {"barriers", "map of formula or map of barrier", "Formulas in s and s_hat"},
                     {"joints", "map of joint_definition", "Kinds of joints"},
                     {"attachments", "map of attachment_definition", "Kinds of attachments"}};
-  keys["parameter"] = {{"default", "formula", "With none it must be given"},
-                       {"valid", "formula", "A condition"},
-                       {"shape", "formula", "Rows, or [rows, columns]"},
-                       {"unit", "word", "Shown by --list"},
-                       {"doc", "word", "Shown by --list"}};
+  keys["parameter"] = {
+      {"default", "formula", "With none it must be given"},
+      {"valid", "formula", "A condition"},
+      {"excess", "formula", "Unless an energy's parameter is stated, it grows where this is above 1"},
+      {"shape", "formula", "Rows, or [rows, columns]"},
+      {"unit", "word", "Shown by --list"},
+      {"doc", "word", "Shown by --list"}};
   keys["function"] =
       Keys{{"arguments", "word or list of word", "Their names"}, {"value", "formula", "The result"}} + named;
   keys["barrier"] =

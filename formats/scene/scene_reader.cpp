@@ -20,11 +20,18 @@ void read_time(const YamlNode* map, const Numbers& numbers, TimeSpec& time) {
   if (const auto* node = fields["frames"]) time.frames = numbers.integer(*node, 0);
   if (const auto* node = fields["substeps"]) time.substeps = numbers.integer(*node, 1);
   if (fields["integrator"] != nullptr) time.integrator = Integrator{fields.choice("integrator")};
+  if (const auto* node = fields["tolerance"]) {
+    time.tolerance = numbers.positive(*node);
+    if (time.tolerance < 1e-6 || time.tolerance > 1)
+      throw InputError(node->where(), "`time.tolerance` is a relative error, from 1e-6 to 1");
+  }
 }
+
+bool is_automatic(const YamlNode& node) { return lower_case(node.scalar) == "auto"; }
 
 // Nothing if it is `auto`.
 std::optional<double> read_automatic(const YamlNode& node, const Numbers& numbers) {
-  return lower_case(node.scalar) == "auto" ? std::nullopt : std::optional(numbers.positive(node));
+  return is_automatic(node) ? std::nullopt : std::optional(numbers.positive(node));
 }
 
 SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
@@ -50,6 +57,13 @@ double read_stiffness(const YamlNode& node, const Numbers& numbers) {
   return read_automatic(node, numbers).value_or(0);
 }
 
+double read_restitution(const YamlNode& node, const Numbers& numbers) {
+  const double restitution = numbers.non_negative(node);
+  if (restitution > 1)
+    throw InputError(node.where(), "`restitution` is a ratio of speeds from 0 to 1; more would make energy");
+  return restitution;
+}
+
 PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
   const Fields fields(&map, "pair");
   const std::vector<YamlNode::Pointer>& names = items_of(fields.required("between"));
@@ -59,6 +73,7 @@ PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
   if (const auto* node = fields["friction"]) pair.friction = numbers.non_negative(*node);
   if (const auto* node = fields["stiffness"]) pair.stiffness = read_stiffness(*node, numbers);
   if (const auto* node = fields["enabled"]) pair.enabled = read_flag(*node);
+  if (const auto* node = fields["restitution"]) pair.restitution = read_restitution(*node, numbers);
   return pair;
 }
 
@@ -68,10 +83,11 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
   ContactSpec contact;
   if (map != nullptr) contact.options = read_options(*map);
   if (const auto* node = fields["enabled"]) contact.enabled = read_flag(*node);
-  if (const auto* node = fields["distance"]) contact.distance = numbers.positive(*node);
+  if (const auto* node = fields["distance"]) contact.distance = read_automatic(*node, numbers);
   if (const auto* node = fields["friction"]) contact.friction = numbers.non_negative(*node);
-  if (const auto* node = fields["slip_velocity"]) contact.slip_velocity = numbers.positive(*node);
-  if (const auto* node = fields["friction_iterations"])
+  if (const auto* node = fields["slip_velocity"]) contact.slip_velocity = read_automatic(*node, numbers);
+  if (const auto* node = fields["restitution"]) contact.restitution = read_restitution(*node, numbers);
+  if (const auto* node = fields["friction_iterations"]; node != nullptr && !is_automatic(*node))
     contact.friction_iterations = numbers.integer(*node, 1, 1000);
   if (const auto* node = fields["stiffness"]) contact.stiffness = read_stiffness(*node, numbers);
   if (fields["method"] != nullptr) contact.method = static_cast<ContactMethod>(fields.choice("method"));
@@ -81,9 +97,10 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
                      suggestion(contact.barrier, names_of(definitions.barriers)));
   }
   for (const YamlNode::Entry& material : entries_of(fields["materials"])) {
-    const YamlNode* friction = Fields(material.value.get(), "material")["friction"];
-    contact.materials[material.key] =
-        friction == nullptr ? std::nullopt : std::optional(numbers.non_negative(*friction));
+    const Fields own(material.value.get(), "material");
+    ContactMaterial& values = contact.materials[material.key];
+    if (const auto* node = own["friction"]) values.friction = numbers.non_negative(*node);
+    if (const auto* node = own["restitution"]) values.restitution = read_restitution(*node, numbers);
   }
   if (const auto* node = fields["pairs"]) {
     for (const YamlNode::Pointer& pair : items_of(*node)) contact.pairs.push_back(read_pair(*pair, numbers));

@@ -1,7 +1,7 @@
 # Two cloths of 101 x 101 vertices, at a `size` of 1, fall on a soft bunny 0.6 m tall.
-time: {dt: 0.01, frames: 100}
+time: {dt: 0.01, frames: 100, integrator: implicit_euler}
 parameters: {size: 1, n: floor(100 * sqrt(size) + 0.5)}
-contact: {distance: 0.001, friction: 0.3, slip_velocity: 0.01}
+contact: {distance: 0.001, friction: 0.3, slip_velocity: 0.01, friction_iterations: 1}
 meshes:
   bunny: {file: ../../assets/bunny.obj, scale: 0.0635, center: true}
 

@@ -1,7 +1,7 @@
 # Nearly incompressible bunnies fall on each other, in pairs. There are about four for each unit of `size`.
-time: {dt: 0.01, frames: 50}
+time: {dt: 0.01, frames: 50, integrator: implicit_euler}
 parameters: {size: 1, rows: floor(sqrt(size) + 1), columns: "max(1, floor(2 * size / rows + 0.5))"}
-contact: {distance: 0.001, friction: 0.3, slip_velocity: 0.01}
+contact: {distance: 0.001, friction: 0.3, slip_velocity: 0.01, friction_iterations: 1}
 solver: {newton: {tolerance: 0.03}}
 
 bodies:

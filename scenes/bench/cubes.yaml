@@ -1,7 +1,7 @@
 # Tilted affine cubes tumble into a heap, five deep. There are about 200 for each unit of `size`.
-time: {dt: 0.01, frames: 50}
+time: {dt: 0.01, frames: 50, integrator: implicit_euler}
 parameters: {size: 1, rows: floor(sqrt(40 * size) + 0.5), columns: floor(40 * size / rows + 0.5)}
-contact: {distance: 0.002, friction: 0.3, slip_velocity: 0.01}
+contact: {distance: 0.002, friction: 0.3, slip_velocity: 0.01, friction_iterations: 1}
 solver: {newton: {tolerance: 0.03}}
 
 bodies:

@@ -1,7 +1,7 @@
 # A cloth drapes over a ball. It has 2,304 squares for each unit of `size`.
-time: {dt: 0.01, frames: 100}
+time: {dt: 0.01, frames: 100, integrator: implicit_euler}
 parameters: {size: 1, n: floor(48 * sqrt(size) + 0.5)}
-contact: {distance: 0.0005, friction: 0.3, slip_velocity: 0.1}
+contact: {distance: 0.0005, friction: 0.3, slip_velocity: 0.1, friction_iterations: 1}
 
 bodies:
   ball: {mesh: {sphere: {radius: 0.2, subdivisions: 3}}, parameterization: static}

@@ -1,7 +1,7 @@
 # Four soft cubes land in a stack. Their meshes grow with `size`: 24,000 tets in all for each unit of it.
-time: {dt: 0.01, frames: 50}
+time: {dt: 0.01, frames: 50, integrator: implicit_euler}
 parameters: {size: 1, n: floor(10 * size^(1 / 3) + 0.5)}
-contact: {distance: 0.01 / n, friction: 0.3, slip_velocity: 0.1}
+contact: {distance: 0.01 / n, friction: 0.3, slip_velocity: 0.1, friction_iterations: 1}
 
 bodies:
   floor: {mesh: {plane: {point: [0, 0, 0], normal: [0, 1, 0]}}, parameterization: static}

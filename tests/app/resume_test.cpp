@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "formats/export/checkpoint.h"
+#include "formats/export/checkpoint_migration.h"
 #include "formats/scene/fingerprint.h"
 #include "formats/scene/scene_reader.h"
 #include "tests/support/program.h"
@@ -82,7 +82,9 @@ class OldStates : public OnDevice {
     return values;
   }
   std::unique_ptr<Simulation> start(const std::string& name) {
-    return std::make_unique<Simulation>(read_scene(file(name + ".yaml")), jit);
+    SceneSpec spec = read_scene(file(name + ".yaml"));
+    adopt_defaults(checkpoint(name), spec);
+    return std::make_unique<Simulation>(spec, jit);
   }
   std::unique_ptr<Simulation> resume(const std::string& name) {
     auto simulation = start(name);
@@ -239,20 +241,22 @@ static int started = pthread_create(&thread, nullptr, [](void*) -> void* { for (
 }
 
 TEST_P(Resume, OpensACheckpointOfVersion1) {
-  ASSERT_EQ(run(kBusyScene, {"--frames", "12"}), 0) << output;
-  const nlohmann::json unbroken = stats().back();
+  std::filesystem::create_directories(out);
   std::filesystem::copy_file(source_folder() / "tests/data/version_1.yasps", out / "checkpoint.yasps",
                              std::filesystem::copy_options::overwrite_existing);
   ASSERT_EQ(run(kBusyScene, {"--frames", "12", "--resume"}), 0) << output;
   EXPECT_EQ(summary()["resumed_from"], 10);
   EXPECT_TRUE(
       read_file(out / "checkpoint.yasps").value().starts_with(text(kCheckpointSignature, "version 2\n")));
-  EXPECT_NEAR(stats().back()["joints"]["shaft"]["coordinate"], unbroken["joints"]["shaft"]["coordinate"],
-              0.5);
-  for (const char* name : {"jelly.1", "caged", "bob"})
-    EXPECT_NEAR(stats().back()["bodies"][name]["center_of_mass"][1],
-                unbroken["bodies"][name]["center_of_mass"][1], 1e-3)
-        << name;
+  // These are from frame 11 of the program that wrote the file. The bob swings on just as it did there. The
+  // others are in an impact, for which that program did not turn to implicit Euler.
+  const nlohmann::json next = stats().front();
+  EXPECT_NEAR(next["bodies"]["bob"]["center_of_mass"][1], 0.9749912931, 1e-8);
+  EXPECT_NEAR(next["joints"]["shaft"]["coordinate"], 17.8885, 0.5);
+  EXPECT_NEAR(next["bodies"]["jelly.1"]["center_of_mass"][1], 0.139047, 1e-3);
+  EXPECT_NEAR(next["bodies"]["caged"]["center_of_mass"][1], 0.051745, 1e-3);
+  EXPECT_EQ(run(kBusyScene, {"--frames", "13", "--resume"}), 0) << output;
+  EXPECT_EQ(summary()["resumed_from"], 12);
 }
 
 TEST_P(Resume, RefusesAnotherSceneOrADamagedFileAndChangesNothing) {

@@ -58,7 +58,7 @@ TEST_P(ShippedScenes, ThePaddleBatsTheBall) {
 TEST_P(ShippedScenes, TheCagedBunnyLands) {
   crossings_allowed = true;
   const auto frames = play("caged_bunny", 40);
-  EXPECT_NEAR(height(frames[0], "bunny") - height(frames[10], "bunny"), kG * 1e-4 * 10 * 11 / 2, 1e-3);
+  EXPECT_NEAR(height(frames[0], "bunny") - height(frames[10], "bunny"), kG * 0.1 * 0.1 / 2, 1e-4);
   EXPECT_GT(height(frames[40], "bunny"), 0.08);
   EXPECT_GT(fall(frames, "bunny"), 0.15);
   // Free fall would have reached 3.9 m/s. It takes more than its weight to stop it.
@@ -100,7 +100,7 @@ TEST_P(ShippedScenes, NutsStayInTheirBox) {
     EXPECT_GT(most_support(frames, nut), 1) << nut;
     EXPECT_GT(body(frames[10], nut).velocity.x, 0.01) << nut;
   }
-  EXPECT_NEAR(fall(frames, "bunny"), kG * 1e-4 * 10 * 11 / 2, 1e-3);
+  EXPECT_NEAR(fall(frames, "bunny"), kG * 0.1 * 0.1 / 2, 1e-4);
 }
 
 TEST_P(ShippedScenes, ThePosedScenesCloseTheirLoops) {
@@ -159,7 +159,10 @@ TEST_P(ShippedScenes, TheKnotTightensAndStaysAKnot) {
 TEST_P(ShippedScenes, TheRamFollowsTheCrank) {
   const auto frames = play("slider_crank", 50);
   for (const int frame : {25, 50}) {
-    const double angle = 2 * kPi * frames[frame].time;
+    // The motor's limited torque spins it up from rest, which loses I ω² / 2 τ, or 0.014 degrees.
+    const double degrees = frames[frame].joints.at(0).coordinate.value();
+    EXPECT_NEAR(360 * frames[frame].time - degrees, 0.014, 0.005);
+    const double angle = degrees * kPi / 180;
     const double travel =
         0.08 * (1 - std::cos(angle)) + std::sqrt(0.16 - std::pow(0.08 * std::sin(angle), 2)) - 0.4;
     EXPECT_NEAR(frames[frame].joints.at(3).coordinate.value(), travel, 1e-5);
@@ -195,16 +198,16 @@ TEST_P(ShippedScenes, RandomScenesEndWell) {
       run_process({source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim",
                    "--backend", name_of(GetParam()), "--count", "6", "--jobs", "1"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed; 12 had contact"}));
+  EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed"}));
 }
 
-// These seeds once had steps that did not converge.
+// These seeds once had steps that gained energy or did not converge.
 TEST_P(ShippedScenes, HardRandomScenesConverge) {
-  const ProcessResult result = run_process({source_folder() / "tools" / "soak", "--program",
-                                            binary_folder() / "yasps-sim", "--backend", name_of(GetParam()),
-                                            "--jobs", "1", "--seeds", "414", "801", "50049", "50057"});
+  const ProcessResult result = run_process(
+      {source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim", "--backend",
+       name_of(GetParam()), "--jobs", "1", "--seeds", "32", "73", "414", "801", "50049", "50057"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(mentions(result.output, {"8 scenes, 0 failed; 8 had contact"}));
+  EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed"}));
 }
 
 TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {

@@ -6,13 +6,14 @@
 
 namespace yasps {
 
+constexpr double kDistance = 0.04;
+
 // Six bodies, each a soup of triangles, edges and points that drifts as a whole and jitters within itself.
 class Soup : public OnDevice {
  protected:
   static constexpr int kBodies = 6;
 
   Soup() {
-    setup.distance = 0.04;
     for (int owner = 0; owner < kBodies; ++owner) {
       const Vec3 drift = random_point(0.3);
       for (int piece = 0; piece < 30; ++piece) {
@@ -28,7 +29,7 @@ class Soup : public OnDevice {
         if (cell.size() == 2) edges.push_back({cell[0], cell[1]});
         if (cell.size() == 1) points.push_back(cell[0]);
       }
-      bodies.push_back({{owner, kNoLabel, kNoLabel}, 0, 0, owner % 2 == 0, owner < 4});
+      bodies.push_back({{owner, kNoLabel, kNoLabel}, 0, 0, owner % 2 == 0, owner < 4, kDistance});
     }
   }
 
@@ -60,8 +61,8 @@ class Soup : public OnDevice {
       }
       auto& [count, gaps, time] = result;
       const double distance = norm(closest(pair.shape, now.data()).separation);
-      count += distance < setup.distance ? 1 : 0;
-      gaps += distance < setup.distance ? distance : 0;
+      count += distance < kDistance ? 1 : 0;
+      gaps += distance < kDistance ? distance : 0;
       time = std::min(time, time_of_impact(pair));
     };
     for (int v = 0; v < count_of(x); ++v) {
@@ -167,10 +168,11 @@ TEST_P(GapBounds, HoldThroughoutAMotionAndAreMostlyExactAtRest) {
     const auto gap_at = [&](double t) {
       std::array<Vec3, 4> x;
       for (int corner = 0; corner < 4; ++corner) x[corner] = pair.x[corner] + t * pair.move[corner];
-      return norm(closest(pair.shape, x.data()).separation);
+      return norm(closest(pair.shape, x.data()).separation) / kDistance;
     };
-    for (int step = 0; step <= 10; ++step) ASSERT_FALSE(in_motion[k] > gap_at(step / 10.0) + 1e-14) << k;
-    ASSERT_FALSE(at_rest[k] > gap_at(0) + 1e-14) << k;
+    for (int step = 0; step <= 10; ++step)
+      ASSERT_FALSE(in_motion[k] > gap_at(step / 10.0) + 1e-14 / kDistance) << k;
+    ASSERT_FALSE(at_rest[k] > gap_at(0) + 1e-14 / kDistance) << k;
     exact += at_rest[k] > gap_at(0) - 1e-9 ? 1 : 0;
   }
   EXPECT_GT(exact, 850);
@@ -179,12 +181,12 @@ TEST_P(GapBounds, HoldThroughoutAMotionAndAreMostlyExactAtRest) {
 // Four million pairs are more than a GPU proposes at once.
 TEST_P(Sweeps, ACrowdLosesNoPair) {
   constexpr int kCount = 3000;
-  CollisionSetup crowd{{}, std::vector(kCount, 0), std::vector(kCount, 1.0), {}, {}, 1};
+  CollisionSetup crowd{{}, std::vector(kCount, 0), std::vector(kCount, 1.0), {}, {}};
   std::vector<int> all(kCount);
   std::iota(all.begin(), all.end(), 0);
   for (int v = 0; v < kCount; ++v) crowd.rest.push_back(random_point(0.2));
   const CollisionMesh mesh(kCount, {}, {}, all);
-  const PairTable table(*device, {bodies[0]}, {});
+  const PairTable table(*device, {{.distance = 1}}, {});
   BroadPhase broad(*device, mesh, crowd, table);
   const Buffer<Vec3> x(*device, crowd.rest);
   broad.sweep({x.data(), x.data()});

@@ -79,6 +79,27 @@ TEST(Ccd, KeepsATenthOfTheGapAlongTheWayAndStopsOnlyNearIt) {
   EXPECT_GT(impacts, 100);
 }
 
+TEST(Ccd, KeepsATenthOfTheGapAlongParabolasToo) {
+  std::mt19937 random(19);
+  int impacts = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    const MovingPair pair = random_pair(random, kPairShapes[trial % 4]);
+    const MovingPair bends = random_pair(random, pair.shape);
+    const Bulges bulges{{bends.move[0], bends.move[1], bends.move[2], bends.move[3]}};
+    const auto gap_at = [&](double t) {
+      std::array<Vec3, 4> x = corners_at(pair, t);
+      for (int k = 0; k < 4; ++k) x[k] += t * (1 - t) * bulges.of[k];
+      return norm(closest(pair.shape, x.data()).separation);
+    };
+    const double time = time_of_impact<true>(pair, bulges);
+    for (int k = 0; k <= 50; ++k) ASSERT_GE(gap_at(time * k / 50), 0.0999 * gap_at(0));
+    if (time == 1) continue;
+    ++impacts;
+    EXPECT_LE(gap_at(time), 0.16 * gap_at(0));
+  }
+  EXPECT_GT(impacts, 100);
+}
+
 TEST(Ccd, APairThatSlidesGoesAllTheWay) {
   const MovingPair pair{
       {1, 3}, {{0, 1e-9, 0}, {-10, 0, -10}, {10, 0, -10}, {0, 0, 20}}, {{3, 0, 1}, {}, {}, {}}};
@@ -95,9 +116,15 @@ TEST(Ccd, APointNeverPassesAPlaneThatTurns) {
       pair.x[2 + k] = pair.x[1] + Mat3::identity()[k];
       pair.move[2 + k] = pair.move[1] + (turn - Mat3::identity()) * Mat3::identity()[k];
     }
-    const double time = time_of_plane_impact(pair);
+    const Vec3 bulge = trial % 2 * random_pair(random, pair.shape).move[0];
+    const double time = time_of_plane_impact(pair, bulge);
     EXPECT_GT(time, 0.01);
-    for (int k = 0; k <= 50; ++k) ASSERT_GE(plane_distance(corners_at(pair, time * k / 50).data()), 0.0499);
+    for (int k = 0; k <= 50; ++k) {
+      const double t = time * k / 50;
+      std::array<Vec3, 4> x = corners_at(pair, t);
+      x[0] += t * (1 - t) * bulge;
+      ASSERT_GE(plane_distance(x.data()), 0.0499);
+    }
   }
 }
 

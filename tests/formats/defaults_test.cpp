@@ -62,18 +62,19 @@ nlohmann::json settings_of(const SceneSpec& s) {
   const EnergyDefinition& energy = s.definitions.energies.at("mine");
   nlohmann::json settings = nlohmann::json::array();
   const auto add = [&](const auto&... values) { (settings.push_back(values), ...); };
-  add(s.dimension, s.time.dt, s.time.frames, s.time.substeps, s.time.integrator);
+  add(s.dimension, s.time.dt, s.time.frames, s.time.substeps, s.time.integrator, s.time.tolerance);
   add(s.solver.newton_tolerance.value_or(-1), s.solver.linear_tolerance.value_or(-1), s.solver.accelerates,
       s.solver.hessian_reuse, s.solver.linear_iterations, s.solver.preconditioner, s.solver.traces);
-  add(s.contact.enabled, s.contact.distance, s.contact.friction, s.contact.slip_velocity, s.contact.stiffness,
-      s.contact.barrier, s.contact.method);
+  add(s.contact.enabled, s.contact.distance.value_or(-1), s.contact.friction,
+      s.contact.slip_velocity.value_or(-1), s.contact.restitution, s.contact.friction_iterations.value_or(-1),
+      s.contact.stiffness, s.contact.barrier, s.contact.method);
   add(s.output.every, s.output.checkpoints, s.output.checkpoint_seconds, s.fields[0].over);
   add(s.view.camera.field_of_view, s.view.size, s.view.wireframe, s.view.contacts, s.view.pins, s.view.ground,
       s.view.cut_share, s.view.timeline_mib);
   add(ball.thickness, ball.collides, ball.parameterization.lattice_cells, ball.mesh->tet_options.quality,
       ball.mesh->tet_options.keep_surface, instance.fixed, instance.mass.density);
-  add(s.joints[0].friction, s.joints[0].damping, s.joints[0].collide, s.attachments[0].type,
-      s.attachments[0].collide, s.primitives[0].connections[0].local, energy.dissipative,
+  add(s.joints[0].friction, s.joints[0].damping, s.joints[0].collide.has_value(), s.attachments[0].type,
+      s.attachments[0].collide.value_or(true), s.primitives[0].connections[0].local, energy.dissipative,
       s.definitions.parameterizations.at("mine").self_contact);
   for (const Vec3 v : {s.gravity, instance.translation, instance.velocity, instance.angular_velocity})
     add(v.x, v.y, v.z);

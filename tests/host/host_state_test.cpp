@@ -118,7 +118,7 @@ double largest_tet(const SimplexMesh& solid) {
 
 // TetGen, METIS and the compiler all have work to do for it. A backward Euler step from rest falls by g dt^2.
 constexpr const char* kFallingBall = R"(
-time: {dt: 0.0125}
+time: {dt: 0.0125, integrator: implicit_euler}
 bodies:
   ball:
     mesh: {sphere: {radius: 0.5, subdivisions: 2}, tetrahedralize: {quality: 1.5, max_volume: 0.0025}}

@@ -54,7 +54,7 @@ TEST_P(Cloth, AccelerationLeavesTheSolvesOfThinBodiesExact) {
   const auto work = [&](const std::string& bodies, const char* accelerate) {
     const std::string scene = text("output: {trace: true}\nsolver: {newton: {accelerate: ", accelerate,
                                    "}}\nbodies:\n", kFloor, bodies);
-    return simulate(scene, 1).back().statistics.trace.at(1).linear_iterations;
+    return simulate(scene, 1, {kEuler}).back().statistics.trace.at(1).linear_iterations;
   };
   EXPECT_LT(work(solid, "true"), work(solid, "false"));
   EXPECT_EQ(work(thin, "true"), work(thin, "false"));

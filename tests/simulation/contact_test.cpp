@@ -10,25 +10,29 @@ TEST_P(Contacts, ACrampedGapStiffensItsOwnSideOnly) {
   // Body 0 is cramped against itself, and 1 against 2; 3 has a pair of its own as close as fine meshes do.
   std::vector<Contact> contacts;
   for (const auto& [a, b, gap] : {std::tuple(0, 0, 1e-5), {1, 2, 5e-3}, {3, 3, 5e-3}, {0, 3, 0.5}})
-    contacts.push_back({.bodies = {a, b}, .gap = 0.01 * gap});
+    contacts.push_back({.bodies = {a, b}, .gap = 0.01 * gap, .reach = 0.01});
   Buffer<Contact> on_device(*device);
   on_device.upload(contacts);
   Buffer<BodyStiffness> stiffness(*device);
   stiffness.upload(std::vector<BodyStiffness>(4, {1, {1}, {1}}));
   Buffer<double> gaps(*device);
-  EXPECT_TRUE(reopen_gaps(on_device, 0.01, gaps, stiffness));
+  const PairTable table(*device, std::vector<ContactBody>(4));
+  EXPECT_TRUE(reopen_gaps(on_device, table.on_device(), 0, 8, gaps, stiffness));
   std::vector<double> pascals;
   for (const BodyStiffness& each : stiffness.download())
     pascals.insert(pascals.end(), {each.outer.pascals, each.inner.pascals});
-  EXPECT_EQ(pascals, (std::vector<double>{1, 4, 4, 1, 4, 1, 1, 1}));
+  // The first gap is a twentieth of what cramps a body against itself. The least factor is four.
+  EXPECT_EQ(pascals, (std::vector<double>{1, 20, 4, 1, 4, 1, 1, 1}));
 }
 
 TEST_P(Contacts, ARestingCubeReportsItsWeight) {
   for (const std::string& name : moving_kinds()) {
     for (const double dt : {0.01, 0.002}) {
-      const auto frames = simulate(text("time: {dt: ", dt, "}\nbodies:\n", kFloor,
-                                        cube("a", 0.1, kind(name) + ", mass: 1, translate: [0, 0.051, 0]")),
-                                   80);
+      // The shorter step would follow the ringing of a cube that nothing damps.
+      const auto frames =
+          simulate(text("time: {dt: ", dt, dt < 0.01 ? ", integrator: implicit_euler" : "", "}\nbodies:\n",
+                        kFloor, cube("a", 0.1, kind(name) + ", mass: 1, translate: [0, 0.051, 0]")),
+                   80);
       EXPECT_TRUE(near(body(frames.back(), "a").contact_force, {0, kG, 0}, 0.01 * kG))
           << name << " at " << dt;
       EXPECT_TRUE(near(body(frames.back(), "floor").contact_force, {0, -kG, 0}, 0.01 * kG));
@@ -164,7 +168,7 @@ TEST_P(Contacts, ASceneWithNoForcesStaysStill) {
            cube("b", 0.2, kind("rigid") + ", translate: [0, 2, 0]")),
       10);
   EXPECT_TRUE(near(flat(frames.back().positions), flat(frames[0].positions), 1e-14));
-  EXPECT_EQ(frames.back().statistics.newton_iterations, 1);
+  EXPECT_EQ(frames.back().statistics.newton_iterations, frames.back().statistics.steps);
   EXPECT_EQ(simulate(text("bodies:\n", kFloor), 2).size(), 3U);
 }
 
@@ -237,7 +241,7 @@ TEST_P(Contacts, AFastColliderCarriesABodyAlongWithoutCrushingIt) {
         simulate(text("gravity: [0, 0, 0]\nbodies:\n  paddle: {mesh: {box: {size: [0.01, 1, 1]}}, "
                       "parameterization: static, motion: 'X + [",
                       speed, " * t, 0, 0]'}\n", cube("a", 0.05, kind("soft") + ", translate: [0.15, 0, 0]")),
-                 4);
+                 4, {kEuler});
     for (const Frame& frame : frames) EXPECT_LT(frame.statistics.newton_iterations, 25) << speed;
     EXPECT_NEAR(body(frames.back(), "a").velocity.x, speed, 0.1 * speed);
     EXPECT_NEAR(body(frames.back(), "paddle").center_of_mass.x, 0.04 * speed, 1e-12);
@@ -257,10 +261,10 @@ TEST_P(Contacts, HardStepsEndInBoundedTime) {
   EXPECT_LT(body(flattened.back(), "tet").center_of_mass.y, 0.002);
 
   const std::string beam = "mesh: {box: {size: [2, 0.2, 0.2], cells: [3, 1, 1]}}, " + kind("soft");
-  const auto beams =
-      simulate(text("time: {dt: 0.1}\nbodies:\n", kFloor, "  a: {", beam, ", translate: [0, 0.5, 0]}\n  b: {",
-                    beam, ", translate: [0.1, 1.5, 0], rotate: {axis: [0, 1, 0.1], degrees: 70}}"),
-               20);
+  const auto beams = simulate(text("time: {dt: 0.1, integrator: implicit_euler}\nbodies:\n", kFloor, "  a: {",
+                                   beam, ", translate: [0, 0.5, 0]}\n  b: {", beam,
+                                   ", translate: [0.1, 1.5, 0], rotate: {axis: [0, 1, 0.1], degrees: 70}}"),
+                              20);
   EXPECT_LT(body(beams.back(), "b").center_of_mass.y, 0.31);
 }
 
@@ -305,7 +309,7 @@ TEST_P(Contacts, KeepingTheHessianCostsNoAccuracy) {
   crossings_allowed = true;  // brute force is too slow here
   // Large enough for each back end to keep it.
   const std::string scene =
-      text("bodies:\n", kFloor,
+      text("time: {integrator: implicit_euler}\ncontact: {friction_iterations: 1}\nbodies:\n", kFloor,
            cube("a", 0.2, kind("soft", 1e5) + ", translate: [0, 0.102, 0], velocity: [0.5, -0.5, 0]",
                 device->is_cuda() ? 26 : 8));
   const Frame exact = simulate(scene, 6, {"solver.newton={reuse: 0, tolerance: 1e-5}"}).back();

@@ -1,6 +1,7 @@
 // Scenes whose right answers are known, at default settings. In each, Newton's steps are short long before
 // the solution is near.
 
+#include "engine/simulation/context/tuning.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scenes.h"
 
@@ -96,7 +97,7 @@ TEST_P(Converged, ASlowCollisionKeepsMomentum) {
                       cube("a", side, text("parameterization: rigid, velocity: [", speed, ", 0, 0]"), 1),
                       cube("b", side,
                            text("parameterization: rigid, density: ", 1000 * ratio, ", translate: [",
-                                exact_decimal(side + 0.001 + 0.03 * speed), ", 0, 0]"),
+                                exact_decimal((1 + tuning::kRigidDistance) * side + 0.03 * speed), ", 0, 0]"),
                            1)),
                  50)
             .back();
@@ -203,7 +204,9 @@ TEST_P(Converged, AFirstTouchOfLimitedMotorsIsAnOrdinaryStep) {
              cube("cube", 0.04, kind("soft", 1e5) + ", translate: [0, 0.0208, 0]", 3), "joints:\n",
              slider("left", -1), slider("right", 1)),
         30);
-    for (const Frame& frame : frames) EXPECT_LT(frame.statistics.newton_iterations, 40) << most << " N";
+    for (const Frame& frame : frames)
+      EXPECT_LT(frame.statistics.newton_iterations, 40 * std::max(frame.statistics.steps, 1L))
+          << most << " N";
     EXPECT_NEAR(frames.back().joints[0].motor_force.value() / most, 1, 0.01);
     EXPECT_NEAR(body(frames.back(), "left").contact_force.x / most, -1, 0.05);
   }

@@ -9,8 +9,8 @@ YASPS_ON_EVERY_BACKEND(Dynamics, OnDevice);
 TEST_P(Dynamics, EveryKindOfBodyFallsAsImplicitEulerSays) {
   for (const std::string& name : moving_kinds()) {
     for (const double dt : {0.01, 0.001}) {
-      const auto frames =
-          simulate(text("time: {dt: ", dt, ", substeps: 2}\nbodies:\n", cube("a", 0.2, kind(name))), 5);
+      const auto frames = simulate(
+          text("time: {dt: ", dt, ", substeps: 2}\nbodies:\n", cube("a", 0.2, kind(name))), 5, {kEuler});
       const BodyState& state = body(frames.back(), "a");
       EXPECT_TRUE(near(state.center_of_mass, {0, -kG * dt * dt * 10 * 11 / 2, 0}, 1e-9)) << name;
       EXPECT_TRUE(near(state.velocity, {0, -kG * dt * 10, 0}, 1e-7)) << name;
@@ -22,7 +22,7 @@ TEST_P(Dynamics, EveryKindOfBodyFallsAsImplicitEulerSays) {
 TEST_P(Dynamics, ARigidGrainThatFallsFurtherThanItsSizeNeedsNoRetry) {
   const auto frames = simulate(text("contact: {distance: 1e-5}\nbodies:\n",
                                     cube("a", 0.001, kind("rigid") + ", angular_velocity: [0, 100, 200]")),
-                               5);
+                               5, {kEuler});
   EXPECT_NEAR(frames.back().bodies[0].center_of_mass.y, -kG * 1e-4 * 15, 1e-9);
   EXPECT_TRUE(warnings.empty());
 }
@@ -170,7 +170,7 @@ TEST_P(Dynamics, ASoftPinIsASpring) {
       "time: {dt: 0.5}\nbodies:\n  bead: {mesh: {vertices: [[0, 0, 0]]}, parameterization: soft, elements: "
       "points, mass: 2,"
       " pins: {select: [0], stiffness: 1000}}",
-      10);
+      10, {kEuler});
   EXPECT_NEAR(frames.back().positions[0].y, -2 * kG / 1000, 1e-9);
 }
 

@@ -11,7 +11,7 @@ TEST_P(Failures, ImpossibleStartsAreRefusedWithTheirRemedy) {
       "mesh: {grid: {size: [1, 1]}}, parameterization: soft, elements: triangles, thickness: 0.01";
   const std::string affine = kind("affine") + ", translate: ";
   const std::vector<std::vector<std::string>> cases{
-      {kFloor + cube("a", 0.2, affine + "[0, 0.1, 0]"), "scene.yaml:3:", "of 'a' touches the plane 'floor'",
+      {kFloor + cube("a", 0.2, affine + "[0, 0.1, 0]"), "scene.yaml:4:", "of 'a' touches the plane 'floor'",
        "translate 'a' by [0, 0.001, 0]"},
       {cube("a", 0.2, affine + "[0.1, 0.1, 0]") +
            "  floor: {mesh: {grid: {size: [3, 3]}}, parameterization: static}",
@@ -29,8 +29,8 @@ TEST_P(Failures, ImpossibleStartsAreRefusedWithTheirRemedy) {
        " triangles: [[0, 1, 2], [3, 4, 5]]}}",
        "'a' crosses itself", "edge (3, 4)", "triangle (0, 1, 2)"}};
   for (const auto& parts : cases)
-    EXPECT_TRUE(
-        fails_with<StartError>([&] { build("bodies:\n" + parts[0]); }, {parts.begin() + 1, parts.end()}));
+    EXPECT_TRUE(fails_with<StartError>([&] { build("contact: {distance: 0.001}\nbodies:\n" + parts[0]); },
+                                       {parts.begin() + 1, parts.end()}));
 }
 
 TEST_P(Failures, TheChecksRespectThePairTable) {
@@ -78,7 +78,8 @@ TEST_P(Failures, APlateDrivenIntoTheFloorStopsAndNamesTheBodies) {
 TEST_P(Failures, AStepPastTheNewtonLimitIsReported) {
   const auto simulation =
       build(text("solver: {newton: {max_iterations: 1}}\nbodies:\n", kFloor,
-                 cube("a", 0.2, kind("soft") + ", translate: [0, 0.102, 0], velocity: [0, -3, 0]")));
+                 cube("a", 0.2, kind("soft") + ", translate: [0, 0.102, 0], velocity: [0, -3, 0]")),
+            {kEuler});
   simulation->advance();
   EXPECT_EQ(simulation->frame().statistics.unconverged_steps, 1);
   ASSERT_EQ(warnings.size(), 1U);

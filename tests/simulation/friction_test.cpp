@@ -38,9 +38,13 @@ TEST_P(Friction, LaggingAgainGivesTheFirstStepItsFriction) {
       text("bodies:\n", kFloor,
            cube("a", 0.2,
                 kind("affine") + ", scale: [3, 0.2, 3], translate: [0, 0.021, 0], velocity: [2, -1, 0]"));
-  EXPECT_NEAR(body(simulate(yaml, 1).back(), "a").velocity.x, 2, 1e-3);
-  const BodyState landed = body(simulate(yaml, 1, {"contact.friction_iterations=20"}).back(), "a");
-  EXPECT_NEAR(2 - landed.velocity.x, 0.3 * (landed.velocity.y + 1 + 0.01 * kG), 0.01);
+  const auto landing = [&](const std::vector<std::string>& settings) {
+    return body(simulate(yaml, 1, settings).back(), "a").velocity;
+  };
+  EXPECT_NEAR(landing({kEuler, "contact.distance=0.001", "contact.friction_iterations=1"}).x, 2, 1e-3);
+  for (const Vec3 velocity :
+       {landing({}), landing({kEuler}), landing({kEuler, "contact.friction_iterations=20"})})
+    EXPECT_NEAR(2 - velocity.x, 0.3 * (velocity.y + 1 + 0.01 * kG), 0.01);
 }
 
 TEST_P(Friction, LeaningCardsStandOnlyWithIt) {

@@ -25,17 +25,21 @@ joints:
        {pendulum, cube("a", 0.1, kind("soft", 1e5) + thrown), cube("a", 0.1, kind("affine") + thrown)}) {
     crossings_allowed = near_ones == pendulum;  // a joint's bodies do not collide
     const std::string head = text("contact: {friction: 0.3}\nbodies:\n", kFloor);
-    const Frame alone = simulate(head + near_ones, 20).back();
-    for (const std::string& far_one : far_ones) {
-      const Frame together = simulate(text(head, far_one, near_ones), 20).back();
-      for (const BodyState& state : alone.bodies)
-        EXPECT_TRUE(near(body(together, state.name).center_of_mass, state.center_of_mass, 1e-6)) << near_ones;
+    // The automatic integrator's steps are the whole scene's, so there a far body changes the others' errors.
+    for (const auto& [integrator, tolerance] :
+         {std::pair{"implicit_euler", 1e-6}, {"bdf2", 1e-6}, {"auto", 5e-3}}) {
+      const std::vector<std::string> settings{text("time.integrator=", integrator)};
+      const Frame alone = simulate(head + near_ones, 20, settings).back();
+      for (const std::string& far_one : far_ones) {
+        const Frame together = simulate(text(head, far_one, near_ones), 20, settings).back();
+        for (const BodyState& state : alone.bodies)
+          EXPECT_TRUE(near(body(together, state.name).center_of_mass, state.center_of_mass, tolerance))
+              << integrator << near_ones;
+      }
     }
   }
 }
 
-// The lower body's steps are cut short by the floor and by its own crushing, while the upper one flies freely
-// and could take all of its first. Their paths cross only as they do so.
 TEST_P(SolverIslands, BodiesThatFirstMeetWithinAStepDoNotCross) {
   for (int trial = 0; trial < 12; ++trial) {
     const std::string upper = moving_kinds()[trial % 3];
@@ -50,7 +54,7 @@ TEST_P(SolverIslands, BodiesThatFirstMeetWithinAStepDoNotCross) {
                   ", 0]")),
         cube("side", 0.05,
              text(kind("rigid"), ", translate: [0.3, 0.1, 0.01], velocity: [", -speed, ", 0, 0]"), 1));
-    const auto simulation = build(yaml);
+    const auto simulation = build(yaml, {kEuler, "contact.distance=0.001", "contact.friction_iterations=1"});
     const std::vector<Surface> surfaces = simulation->surfaces();
     int crossings = 0;
     simulation->observe(
@@ -85,7 +89,7 @@ TEST_P(SolverIslands, ManyTakeNoMoreIterationsThanTheHardest) {
              "rotate: {axis: [1, 0, 2], degrees: ", 5 * k, "}"));
   };
   const auto iterations = [&](const std::string& bodies) {
-    return simulate(text("bodies:\n", kFloor, bodies), 1)[1].statistics.newton_iterations;
+    return simulate(text("bodies:\n", kFloor, bodies), 1, {kEuler})[1].statistics.newton_iterations;
   };
   std::string all;
   long hardest = 0;

@@ -195,7 +195,7 @@ bodies:
   door: {mesh: {box: {size: [1, 1, 1]}}, parameterization: {type: hinge, axis: [0, 1, 0]}, instances: [{translate: [3, 0, 0]}, {translate: [-3, 0, 0]}]}
   block: {mesh: {box: {size: [1, 1, 1]}}, parameterization: rigid, translate: [0, 0, 3], fixed: true}
 )yaml");
-  const Frame last = simulate(yaml, 20).back();
+  const Frame last = simulate(yaml, 20, {kEuler}).back();
   EXPECT_NEAR(body(last, "bead").center_of_mass.y, -0.5 - 2 * kG / 100, 1e-7);
   EXPECT_LT(last.energies.at("follow"), 1e-18);
   expect_right_derivatives(yaml, 1);
@@ -238,7 +238,7 @@ bodies:
   ceiling: {mesh: {grid: {size: [0.2, 0.2], cells: [2, 2]}}, parameterization: static}
 )yaml",
                                 cube("a", 0.2, kind("affine") + ", translate: [0, -0.105, 0]"));
-  EXPECT_NEAR(body(simulate(yaml, 150).back(), "a").center_of_mass.y, -0.1 - 8 * kG / 9000, 1e-4);
+  EXPECT_NEAR(body(simulate(yaml, 150, {kEuler}).back(), "a").center_of_mass.y, -0.1 - 8 * kG / 9000, 1e-4);
   EXPECT_LT(body(simulate(yaml, 50, {"bodies.a.density=5000"}).back(), "a").center_of_mass.y, -0.5);
 }
 

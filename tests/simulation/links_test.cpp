@@ -127,9 +127,9 @@ attachments: {strut: {type: spring, between: [arm, hook], vertices: [[0, 0]]}})"
 
 TEST_P(Links, ASliderRunsDownItsRailAtItsOwnPace) {
   const std::string rail = arm("affine") + "joints: {rail: {type: slider, between: arm, axis: [3, -4, 0]}}";
-  EXPECT_NEAR(coordinate(simulate(rail, 20).back()), 0.8 * kG * 1e-4 * 210, 1e-4);
+  EXPECT_NEAR(coordinate(simulate(rail, 20).back()), 0.8 * kG * 0.2 * 0.2 / 2, 1e-4);
   EXPECT_NEAR(coordinate(simulate(rail, 20, {"joints.rail.friction=4 * 9.81 * 0.3"}).back()),
-              0.5 * kG * 1e-4 * 210, 1e-4);
+              0.5 * kG * 0.2 * 0.2 / 2, 1e-4);
   EXPECT_NEAR(simulate(rail, 30, {"joints.rail.damping=400"}).back().joints[0].velocity, 0.8 * kG / 100,
               1e-4);
   EXPECT_NEAR(
@@ -161,7 +161,7 @@ joints:
   }
 }
 
-TEST_P(Links, JointedBodiesCollideOnlyIfAsked) {
+TEST_P(Links, JointedBodiesCollideIfAskedOrIfOneIsSceneryThatIsApart) {
   const std::string scene =
       "bodies:\n" + cube("base", 0.2, "parameterization: static", 1) +
       cube("block", 0.1, "parameterization: rigid, translate: [0, 0.2, 0]", 1) +
@@ -170,8 +170,16 @@ TEST_P(Links, JointedBodiesCollideOnlyIfAsked) {
   EXPECT_NEAR(
       coordinate(simulate(scene, 40, {"contact.pairs=[{between: [base, block], enabled: true}]"}).back()),
       -0.05, 1e-3);
+  EXPECT_NEAR(coordinate(simulate(scene, 40).back()), -0.05, 1e-3);
+  EXPECT_TRUE(build(scene)->pairs_left_out().empty());
   crossings_allowed = true;
-  EXPECT_NEAR(coordinate(simulate(scene, 40).back()), -0.1, 1e-6);
+  EXPECT_NEAR(coordinate(simulate(scene, 40, {"joints.rail.collide=false"}).back()), -0.1, 1e-6);
+  // It starts within the contact distance, crossing, and wholly inside.
+  for (const double height : {0.1501, 0.12, 0.0}) {
+    const auto simulation = build(scene, {text("bodies.block.translate=[0, ", height, ", 0]")});
+    EXPECT_NEAR(coordinate(simulate(*simulation, 40).back()), -0.1, 1e-6) << height;
+    EXPECT_EQ(simulation->pairs_left_out(), std::vector<std::string>{"'base' and 'block' (joint 'rail')"});
+  }
 }
 
 TEST_P(Links, AScriptedBodyCarriesAJointUntilItLetsGo) {
@@ -198,7 +206,8 @@ attachments:
   lower: {between: [jelly, bottom], select: 'X[1] < -0.049', collide: false})";
   for (const int substeps : {1, 4}) {
     const Frame last =
-        simulate(scene, 60, {text("time={dt: ", 0.01 / substeps, ", substeps: ", substeps, "}")}).back();
+        simulate(scene, 60, {text("time={dt: ", 0.01 / substeps, ", substeps: ", substeps, "}"), kEuler})
+            .back();
     EXPECT_NEAR(-0.1005 - body(last, "bottom").center_of_mass.y, 1.5 * kG * 0.1 / (1e5 * 0.01), 1e-5);
     EXPECT_TRUE(near(last.attachments.at("upper").force, {0, 2 * kG, 0}, 0.05));
     EXPECT_TRUE(near(last.attachments.at("lower").force, {0, -kG, 0}, 0.05));

@@ -51,8 +51,10 @@ TEST_P(Materials, DensitiesMatchTheirClosedForms) {
 TEST_P(Materials, SingularValuesAreSmoothAtRestFlatAndInverted) {
   for (const int n : {2, 3}) {
     for (const char* along_x : {"0", "-1", "-1.5"}) {
-      const auto simulation = build(specimen(
-          n, text("X + ", along_x, " * X[0] * col(identity(dimension), 0)"), "corotated: {young: 1.0e7}"));
+      const auto simulation =
+          build(specimen(n, text("X + ", along_x, " * X[0] * col(identity(dimension), 0)"),
+                         "corotated: {young: 1.0e7}"),
+                {kEuler});
       for (const DerivativeReport& report : simulation->check_derivatives())
         EXPECT_TRUE(report.passes()) << along_x << n;
       crossings_allowed = true;

@@ -25,7 +25,7 @@ TEST_P(Planar, EveryKindFallsSpinsAndWeighsByItsArea) {
     const auto frames =
         simulate("dimension: 2\nbodies:\n" + square("a", 0.2, keys + ", angular_velocity: 180 / pi"), 10);
     EXPECT_NEAR(frames[0].bodies[0].mass, 40, 1e-9);
-    EXPECT_TRUE(near(frames[10].bodies[0].center_of_mass, {0, -kG * 1e-4 * 55, 0}, 5e-4)) << keys;
+    EXPECT_TRUE(near(frames[10].bodies[0].center_of_mass, {0, -kG * 0.1 * 0.1 / 2, 0}, 5e-5)) << keys;
     // Lumped masses have more inertia than the exact m a² / 6.
     if (keys.find("soft") != std::string::npos || keys.find("partly") != std::string::npos) continue;
     EXPECT_NEAR(frames[0].energies.at("kinetic"), 40 * 0.04 / 6 / 2, 1e-9) << keys;

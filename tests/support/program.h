@@ -43,7 +43,7 @@ class Program : public testing::TestWithParam<Backend> {
   std::filesystem::path out = folder.path() / "out";
   std::string output;
   std::string drop =
-      text("time: {frames: 30}\nbodies:\n", kFloor,
+      text("time: {frames: 30, integrator: implicit_euler}\nbodies:\n", kFloor,
            cube("jelly", 0.2,
                 kind("soft") + ", instances: [{translate: [0, 0.11, 0]}, {translate: [1, 1 / 3, 0]}]"));
 };

@@ -10,6 +10,8 @@
 namespace yasps {
 
 constexpr double kG = 9.81;
+// An override, for tests of implicit Euler itself, or that count on its damping or on one solve in a frame.
+constexpr const char* kEuler = "time.integrator=implicit_euler";
 constexpr const char* kFloor =
     "  floor: {mesh: {plane: {point: [0, 0, 0], normal: [0, 1, 0]}}, parameterization: static}\n";
 constexpr const char* kHinge = R"(

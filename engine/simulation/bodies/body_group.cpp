@@ -26,6 +26,23 @@ std::vector<Vec3> all_points(const SiteRuns& runs) {
   return points;
 }
 
+// As Sway.
+Matrix sway_from(std::vector<Expr> bulge, Expr doubt) {
+  const Expr size = norm(Matrix::vector(bulge)) + doubt;
+  bulge.resize(3);
+  bulge.insert(bulge.end(), {doubt, size});
+  return Matrix::vector(bulge);
+}
+
+Matrix straight_path() { return Matrix(Shape{5, 1}); }
+
+// Then its slope may jump, which no second derivative shows.
+bool has_branches(std::span<const Expr> formulas) {
+  return std::ranges::any_of(post_order(formulas), [](Expr node) {
+    return node.op() == Op::select || node.op() == Op::floor || node.op() == Op::atan2;
+  });
+}
+
 }  // namespace
 
 std::string BodyGroup::key_of(const Part& part) {
@@ -68,7 +85,7 @@ BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const s
                      Matrix::vector(world), sway_of(position)});
   if (members_[0].part->first_node_point >= 0) {
     const Matrix node_position = position_at(0, true);
-    points_.push_back({nodes_, node_position, node_position, 0.0});  // they collide with nothing
+    points_.push_back({nodes_, node_position, node_position, straight_path()});  // they collide with nothing
   }
   const auto view = plain_view(context.scene(), position);
   for (Attribute* target : targets_) {
@@ -220,9 +237,10 @@ void BodyGroup::find_turning() {
   if (std::ranges::count_if(turning_, is_square) != 1) turning_.clear();
 }
 
-// Along q - τ step for τ in [0, 1], let v be the derivative of the position by τ. The path is within τ(1 - τ)
-// times the width of v's range from its chord, and interval arithmetic bounds that width. A position that is
-// affine in the DOFs follows their parabola, q - τ step + τ² bend, which is τ(1 - τ) bend from its chord.
+// Along q - τ step for τ in [0, 1], a path is -τ(1 - τ) / 2 times a mean of its second derivative from its
+// chord, and interval arithmetic bounds that derivative. With a kink, it is within τ(1 - τ) times the width
+// of the first derivative's range. A position that is affine in the DOFs follows their parabola, q - τ step +
+// τ² bend.
 Matrix BodyGroup::sway_of(const Matrix& position) {
   Scene& scene = context_->scene();
   std::vector<Expr> dofs = inputs_of(position.entries());
@@ -230,7 +248,7 @@ Matrix BodyGroup::sway_of(const Matrix& position) {
       dofs, [&](Expr input) { return scene.reference(input).attribute->kind() != Attribute::Kind::data; });
   is_curved_ = !is_affine_in(position.entries(), dofs);
   if (!is_curved_) find_turning();
-  if (!is_curved_ && turning_.empty()) return 0.0;
+  if (!is_curved_ && turning_.empty()) return straight_path();
   for (Attribute* target : targets_)
     steps_.emplace_back(target, &target->domain().add_constant(target->name() + " step", target->shape()));
   std::vector<Expr> direction;
@@ -245,8 +263,14 @@ Matrix BodyGroup::sway_of(const Matrix& position) {
     radii.push_back(abs(direction.back()) / 2);
   }
   const std::vector<Expr> velocity = directional_derivative(position.entries(), dofs, direction);
-  if (!is_curved_) return norm(Matrix::vector(velocity));
-  return 2 * norm(Matrix::vector(substitute(enclosure_radius(velocity, dofs, radii), dofs, middle)));
+  if (!is_curved_) return sway_from((-Matrix::vector(velocity)).entries(), 0);
+  const auto radius_of = [&](const std::vector<Expr>& derivative) {
+    return norm(Matrix::vector(substitute(enclosure_radius(derivative, dofs, radii), dofs, middle)));
+  };
+  if (has_branches(position.entries())) return sway_from({0.0}, 2 * radius_of(velocity));
+  const std::vector<Expr> curvature = directional_derivative(velocity, dofs, direction);
+  return sway_from((Matrix(-0.5) * Matrix::vector(substitute(curvature, dofs, middle))).entries(),
+                   radius_of(curvature) / 2);
 }
 
 void BodyGroup::add_rebase() {

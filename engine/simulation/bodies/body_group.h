@@ -26,7 +26,7 @@ class BodyGroup {
     Primitive* primitive;
     Matrix position;  // with as many entries as the scene has dimensions
     Matrix world;     // with three
-    Matrix sway;      // see Motion; zero if its paths are straight
+    Matrix sway;      // as Sway; zero if its paths are straight
   };
   const std::vector<Points>& points() const { return points_; }
   // Tells the instances their slots, given the index in the UNION of the first point.

@@ -50,15 +50,12 @@ BodyModel::BodyModel(ModelContext& context) : context_(&context), instances_(mak
     }
   }
   rest_ = &points_->add_constant("X", kVector3, flat(rest_points_));
-  previous_ = &points_->add_constant("previous", kVector3);
-  velocity_ = &points_->add_constant("velocity", kVector3);
+  history_ = std::make_unique<History>(context, *points_, *world_, instances_, instance_of_);
 
   std::vector<int> slots;
   for (const Instance& instance : instances_) std::ranges::copy(instance.slots, std::back_inserter(slots));
   context.state().require_same("bodies/slots", std::as_bytes(std::span(slots)),
                                "its vertices are in another order");
-  context.state().add("bodies/previous", *previous_);
-  context.state().add("bodies/velocity", *velocity_);
 }
 
 std::span<const Instance> BodyModel::instances_of(const BodySpec& body) const {
@@ -107,7 +104,7 @@ void BodyModel::follow_turns(Minimizer& minimizer) const {
   }
 }
 
-const double* BodyModel::sway(const Minimizer& minimizer, StepLengths lengths) {
+const Sway* BodyModel::sway(const Minimizer& minimizer, StepLengths lengths) {
   if (sway_ == nullptr) return nullptr;
   for (const BodyGroup& group : groups_) {
     for (const auto& [target, step] : group.steps()) {
@@ -115,7 +112,7 @@ const double* BodyModel::sway(const Minimizer& minimizer, StepLengths lengths) {
                         : minimizer.copy_bend(*target, lengths, step->overwrite());
     }
   }
-  return context_->evaluator().values(*sway_);
+  return context_->evaluator().values_as<Sway>(*sway_);
 }
 
 }  // namespace yasps

@@ -2,8 +2,10 @@
 
 #include <deque>
 
+#include "engine/collision/collision_shapes.h"
 #include "engine/minimizer/minimizer.h"
 #include "engine/simulation/bodies/body_group.h"
+#include "engine/simulation/bodies/history.h"
 
 namespace yasps {
 
@@ -29,15 +31,16 @@ class BodyModel {
   const Attribute& rest() const { return *rest_; }
   const std::vector<Vec3>& rest_points() const { return rest_points_; }
   // At the start of the step.
-  Attribute& previous() const { return *previous_; }
-  Attribute& velocity() const { return *velocity_; }
+  Attribute& previous() const { return history_->previous(); }
+  Attribute& velocity() const { return history_->velocity(); }
+  History& history() const { return *history_; }
   const Vec3* positions() const { return context_->evaluator().values_as<Vec3>(*world_); }
   std::vector<Vec3> read_positions() const {
     return download(context_->device(), positions(), points_->count());
   }
 
   std::vector<Vec3> read_velocities() const {
-    return download(context_->device(), reinterpret_cast<const Vec3*>(velocity_->values()), points_->count());
+    return download(context_->device(), reinterpret_cast<const Vec3*>(velocity().values()), points_->count());
   }
 
   // The instance and the point of each slot.
@@ -51,7 +54,7 @@ class BodyModel {
   void follow_turns(Minimizer& minimizer) const;
   // For each point, how far it may stray from a straight line (see Motion) as the targets go from their
   // present values along these lengths of the minimizer's step. Null if all paths are straight.
-  const double* sway(const Minimizer& minimizer, StepLengths lengths);
+  const Sway* sway(const Minimizer& minimizer, StepLengths lengths);
 
  private:
   ModelContext* context_;
@@ -62,8 +65,7 @@ class BodyModel {
   const Attribute* world_ = nullptr;
   const Attribute* rest_ = nullptr;
   const Attribute* sway_ = nullptr;
-  Attribute* previous_ = nullptr;
-  Attribute* velocity_ = nullptr;
+  std::unique_ptr<History> history_;
   std::vector<int> instance_of_;
   std::vector<Vec3> rest_points_;
   std::map<std::string, std::span<const Instance>> by_name_;

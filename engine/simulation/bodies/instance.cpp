@@ -6,6 +6,7 @@
 #include "engine/compiler/linear_cut.h"
 #include "engine/geometry/topology.h"
 #include "engine/simulation/bodies/binding.h"
+#include "engine/simulation/bodies/contact_distance.h"
 #include "engine/simulation/bodies/instance_mass.h"
 
 namespace yasps {
@@ -187,6 +188,11 @@ std::vector<ParameterDefinition> all_values_of(const ParameterizationDefinition&
   return values;
 }
 
+double Instance::size() const {
+  const double extent = std::max(max_abs(bounds_of(points).size()), body->thickness);
+  return extent > 0 ? extent : std::pow(volume, 1.0 / shape->dimension);
+}
+
 std::vector<double> Instance::point_masses() const {
   std::vector<double> masses = mass_elements.empty() ? shares : std::vector<double>();
   masses.resize(points.size());
@@ -217,6 +223,7 @@ std::vector<Instance> make_instances(ModelContext& context) {
   std::vector<Instance> instances;
   for (const BodySpec& body : context.spec().bodies)
     located(body.where, [&] { BodyBuilder(context, body).append_to(instances); });
+  choose_contact_distances(context, instances);
   return instances;
 }
 

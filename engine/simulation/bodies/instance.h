@@ -55,6 +55,10 @@ struct Instance {
   std::vector<Tet> proxy_tets;
   bool uniform_strain = false;
 
+  // The gaps at which its contact starts, with others and with itself; see ContactBody.
+  double contact_distance = 0;
+  double self_distance = 0;
+
   std::vector<int> slots;  // each point's index in the UNION of all points; set by BodyModel
 
   int vertex_count() const { return count_of(shape->mesh.vertices); }
@@ -62,6 +66,8 @@ struct Instance {
   // Has DOFs that respond to forces, unless it is fixed.
   bool is_dynamic() const { return !body->motion && (parts.size() > 1 || parts[0].definition->has_dofs()); }
   bool is_free() const { return is_dynamic() && !spec->fixed; }
+  // Its largest extent at the start.
+  double size() const;
   // The weights whose sum of positions or velocities gives the centre of mass's, times the mass.
   std::vector<double> point_masses() const;
   // Where four of its points are at rest. In a planar scene the last is made up, a metre along z.

@@ -42,8 +42,14 @@ AttachmentSet::AttachmentSet(ModelContext& context, const BodyModel& bodies, con
   for (const Row& row : rows_) parts.push_back(parts_of(row));
   tie(at_x(values), std::vector(values.size(), hold), parts, "attachments");
   const Expr energy = ties_->energy(values);
-  force_ = &primitive_->add_computed("force", at_x(-jacobian({&energy, 1}, any_x.entries())));
-  context.evaluator().prepare(*force_);
+  std::vector<Expr> wrench = at_x(-jacobian({&energy, 1}, any_x.entries())).entries();
+  wrench.resize(6);
+  // The rows of one attachment are summed, under its first.
+  std::vector<ImpulseLedger::Label> labels;
+  for (int r = 0; r < count_of(rows_); ++r)
+    labels.push_back(
+        {r > 0 && rows_[r].spec == rows_[r - 1].spec ? labels.back().key : r, parts[r].first, r});
+  report_forces(bodies.history(), Matrix::vector(wrench), labels);
 }
 
 void AttachmentSet::add_rows(const AttachmentSpec& spec) {
@@ -51,7 +57,8 @@ void AttachmentSet::add_rows(const AttachmentSpec& spec) {
   const ContactSpec& contact = context_->spec().contact;
   const std::array sides{bodies_->named(spec.first), bodies_->named(spec.second)};
   double mass = kInfinity;
-  double size = contact.distance;
+  const double distance = std::min(sides[0][0].contact_distance, sides[1][0].contact_distance);
+  double size = distance;
   for (const std::span<const Instance> side : sides) {
     double total = 0;
     for (const Instance& instance : side) total += instance.is_free() ? instance.mass : 0;
@@ -61,10 +68,9 @@ void AttachmentSet::add_rows(const AttachmentSpec& spec) {
   }
   if (mass == kInfinity)
     throw InputError(spec.where, "neither side of attachment '", spec.name, "' is free to move");
-  const double clearance =
-      spec.collide && contact.enabled
-          ? contact.distance + (sides[0][0].body->thickness + sides[1][0].body->thickness) / 2
-          : 0;
+  const double clearance = spec.collide != false && contact.enabled
+                               ? distance + (sides[0][0].body->thickness + sides[1][0].body->thickness) / 2
+                               : 0;
   std::vector<Vec3> points;
   for (const AttachedVertex& vertex : vertices) {
     rows_.push_back({&spec, vertex, mass / count_of(vertices), size, clearance});
@@ -97,9 +103,8 @@ std::string AttachmentSet::describe(int instance, int /*tie*/) const {
 }
 
 void AttachmentSet::report(Frame& frame) const {
-  const std::vector<double> forces = context_->evaluator().read(*force_);
+  const std::vector<Wrench> forces = read_forces();
   const std::vector<Ties::Reading> readings = ties_->read();
-  const int dimension = context_->dimension();
   double& energy = frame.energies["attachments"];
   for (int r = 0; r < count_of(rows_); ++r) {
     PinState& state = frame.attachments[rows_[r].spec->name];
@@ -110,7 +115,7 @@ void AttachmentSet::report(Frame& frame) const {
       energy += reading.elastic_energy;
     }
     state.residual = std::max(state.residual, std::sqrt(squared_error));
-    for (int axis = 0; axis < dimension; ++axis) state.force[axis] += forces[r * dimension + axis];
+    state.force += forces[r].force;
   }
 }
 

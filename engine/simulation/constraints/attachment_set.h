@@ -30,7 +30,6 @@ class AttachmentSet final : public LinkSet {
 
   const BodyModel* bodies_;
   std::vector<Row> rows_;
-  const Attribute* force_ = nullptr;
 };
 
 }  // namespace yasps

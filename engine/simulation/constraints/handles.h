@@ -14,9 +14,11 @@ class Handles final : public TieSet {
 
   // Those on bodies that are not free do nothing.
   void set(const std::vector<Handle>& handles);
+  bool are_held() const { return !grips_.empty(); }
   // `contact` may be null.
   void begin_step(const ContactModel* contact);
   std::string describe(int /*instance*/, int /*tie*/) const override { return "a handle"; }
+  void record_forces(Averaging /*averaging*/) override {}
   void report(Frame& /*frame*/) const override {}
 
  private:

@@ -3,15 +3,13 @@
 #include <algorithm>
 
 #include "engine/base/disjoint_sets.h"
+#include "engine/device/array_scans.h"
 #include "engine/simulation/context/tuning.h"
 #include "engine/symbolic/derivatives.h"
 #include "engine/symbolic/traversal.h"
 
 namespace yasps {
 namespace {
-
-// An angle is told from its whole turns by being within half a turn of the last step's.
-constexpr double kLargestTurn = kPi / 2;
 
 const Instance* side_named(const NameAt& name, const BodyModel& bodies) {
   if (name.name.empty() || (name.name == "world" && bodies.find(name.name).empty())) return nullptr;
@@ -54,6 +52,21 @@ Tet frame_points(const Instance& instance, const SourceLocation& where) {
   return points;
 }
 
+// What an energy of `any_frame` exerts on that frame where it is `frame`. Its point takes the force, and its
+// axes the torque.
+std::vector<Expr> wrench_of(Expr energy, const Matrix& any_frame, const Matrix& frame) {
+  const Matrix forces =
+      -Matrix(frame.shape(), substitute(jacobian({&energy, 1}, any_frame.entries()).entries(),
+                                        any_frame.entries(), frame.entries()));
+  std::vector<Expr> wrench = row(forces, 0).entries();
+  wrench.resize(6);
+  for (int k = 1; k < frame.rows(); ++k) {
+    const Matrix torque = cross(row(frame, k), row(forces, k));
+    for (int axis = 0; axis < torque.size(); ++axis) wrench[6 - torque.size() + axis] += torque[axis];
+  }
+  return wrench;
+}
+
 }  // namespace
 
 std::vector<Joint> find_joints(const SceneSpec& spec, const BodyModel& bodies) {
@@ -90,6 +103,7 @@ JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDef
   size_ = add_number("size", [&](int j) { return size_of(joints_[j]); });
   motions_ = &primitive_->add_constant("motions", {kMotions, 1});
   context.state().add(state_name_ + "/motions", *motions_);
+  add_history(bodies, parts);
   const Matrix first = add_frames(bodies, 0);
   const Matrix second = add_frames(bodies, 1);
   const Matrix values = values_of(first, second);
@@ -101,25 +115,45 @@ JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDef
   if (definition.coordinate) {
     for (const Tie& drive : drives(mass)) ties.push_back(select(holds, drive, {}));
     const Expr now = values[held_];
-    const Expr velocity = (now - motions_->value()[kCoordinate]) / context.scope(true).value_of("dt")[0];
-    context.add_update(*motions_, Matrix::vector({now, velocity, ties[held_ + kMotor].goal}));
+    context.add_update(*motions_, Matrix::vector({now, (now - base_) / step_, ties[held_ + kMotor].goal}));
+    if (moves_ != nullptr)
+      context.add_update(*moves_, Matrix::vector({now - motions_->value()[kCoordinate], moves_->value()[0]}));
   }
   tie(values, ties, parts, "joints");
 
-  // The second frame's point takes the force, and its axes the torque.
   const Matrix any_frame = primitive_->add_constant("frame", second.shape());
-  const Expr energy = ties_->energy(values_of(first, any_frame));
-  const Matrix forces =
-      -Matrix(second.shape(), substitute(jacobian({&energy, 1}, any_frame.entries()).entries(),
-                                         any_frame.entries(), second.entries()));
-  std::vector<Expr> wrench = row(forces, 0).entries();
-  wrench.resize(6);
-  for (int k = 1; k < second.rows(); ++k) {
-    const Matrix torque = cross(row(second, k), row(forces, k));
-    for (int axis = 0; axis < torque.size(); ++axis) wrench[6 - torque.size() + axis] += torque[axis];
+  const Matrix any_values = values_of(first, any_frame);
+  if (context.spec().has_restitution()) {
+    std::vector<Expr> axes = row(second, 0).entries();
+    axes.resize(3);
+    for (int k = 0; k < held_; ++k) {
+      for (const Expr entry : wrench_of(any_values[k], any_frame, second))
+        axes.push_back(select(hold.tolerance, entry, 0));
+    }
+    axes_ = &primitive_->add_computed("axes", Matrix::vector(axes));
+    context.evaluator().prepare(*axes_);
   }
-  reaction_ = &primitive_->add_computed("reaction", Matrix::vector(wrench));
-  context.evaluator().prepare(*reaction_);
+  std::vector<Expr> wrench = wrench_of(ties_->energy(any_values), any_frame, second);
+  wrench.push_back(definition.coordinate ? ties_->force(held_ + kMotor) : Expr());
+  wrench.resize(12);
+  std::vector<ImpulseLedger::Label> labels;
+  for (int r = 0; r < 2 * count_of(joints_); ++r)
+    labels.push_back({static_cast<Key>(r), parts[r / 2].first, r});
+  report_forces(bodies.history(), Matrix::vector(wrench), labels);
+}
+
+void JointSet::add_history(const BodyModel& bodies, std::span<const TiedParts> parts) {
+  const History& history = bodies.history();
+  std::vector<int> slots;
+  for (const TiedParts& pair : parts) slots.push_back(bodies.instances()[pair.first].slots[0]);
+  const Connectivity& point = primitive_->add_connectivity("free point", bodies.points(), 1, slots);
+  step_ = history.step(point);
+  base_ = motions_->value()[kCoordinate];
+  if (!history.is_multistep()) return;
+  moves_ = &primitive_->add_constant("moves", {2, 1});
+  context_->state().add(state_name_ + "/moves", *moves_);
+  const Expr before = base_ - moves_->value()[0];
+  base_ = history.base(point, {base_, before, before - moves_->value()[1]});
 }
 
 // The rows are the joint's point and its axes, as one side carries them.
@@ -196,15 +230,14 @@ std::array<Tie, JointSet::kDrives> JointSet::drives(Expr mass) {
   const Expr friction = add_setting("friction", &JointSpec::friction);
   const Expr damping =
       add_setting("damping", &JointSpec::damping) * context_->scope(true).value_of("inertial")[0];
-  const Expr last = motions_->value()[kCoordinate];
   // A limit stands back by the tolerance, so that it is never passed.
   const Expr margin = min(hard.tolerance, (highest - lowest) / 2);
   std::array<Tie, kDrives> ties;
   ties[kLowest] = select(less(-kInfinity, lowest), bounded(lowest + margin, -kInfinity, 0), {});
   ties[kHighest] = select(less(highest, kInfinity), bounded(highest - margin, 0, kInfinity), {});
   ties[kMotor] = motor_tie(hard, lowest, highest);
-  ties[kFriction] = select(friction, bounded(last, -friction, friction), {});
-  ties[kDamping] = select(damping, Tie::spring(last, damping / context_->scope(true).value_of("dt")[0]), {});
+  ties[kFriction] = select(friction, bounded(base_, -friction, friction), {});
+  ties[kDamping] = select(damping, Tie::spring(base_, damping / step_), {});
   ties[kDamping].lever = hard.lever;
   return ties;
 }
@@ -217,7 +250,13 @@ Expr JointSet::add_motor_target() {
     const std::optional<MotorSpec>& motor = joint.spec->motor;
     if (motor && host.varies_in_space(host.scope().evaluate_as(motor->target, kScalar)))
       throw InputError(motor->target.where, "a motor's target may depend on t, but not on X");
-    runs.push_back(uniform_run(host, motor ? host.evaluate_live(motor->target) : Matrix()));
+    Matrix target = motor ? host.evaluate_live(motor->target) : Matrix();
+    // The speed in the middle of a step gives its move to second order.
+    if (motor && motor->is_velocity && !motor->stiffness && moves_ != nullptr) {
+      const Expr middle = host.variables()[0] - host.variables()[1] / 2;
+      target = substitute(target.entries(), std::span(host.variables()).first(1), {&middle, 1})[0];
+    }
+    runs.push_back(uniform_run(host, target));
   }
   const Attribute& target = add_live(*context_, *primitive_, "motor target", runs);
   context_->require_finite(target, [this, &target](Clock clock) {
@@ -253,29 +292,44 @@ Tie JointSet::motor_tie(const Tie& hard, Expr lowest, Expr highest) {
   const Expr floor = lowest + hard.tolerance;
   Expr reachable = min(max(goal, floor), max(floor, highest - hard.tolerance));
   if (definition_->angular) {
+    const Expr is_exact = both(both(compare(Op::equal, most, kInfinity), compare(Op::equal, stiffness, 0)),
+                               is_within(*context_, -kInfinity, add_setting("motor until", &JointSpec::end)));
+    motor_turns_ = &primitive_->add_computed("motor turn", select(is_exact, abs(reachable - last), 0));
+    context_->evaluator().prepare(*motor_turns_);
     const Expr lags = less(1.001 * kLargestTurn, abs(reachable - last));
-    warn_of_lag(both(both(lags, compare(Op::equal, most, kInfinity)), compare(Op::equal, stiffness, 0)));
     reachable = select(lags, last + select(less(reachable, last), -kLargestTurn, kLargestTurn), reachable);
   }
-  return select(has_motor,
-                select(stiffness, {goal, stiffness, -most, most, 0, hard.lever},
-                       {reachable, hard.stiffness, -most, most, hard.tolerance, hard.lever}),
-                {});
+  Tie spring{goal, stiffness, -most, most, 0, hard.lever};
+  // On a velocity, a spring is a damper, of its stiffness times the scene's step.
+  if (moves_ != nullptr) {
+    const Expr whole_step =
+        add_setting("whole step", [this](const JointSpec& /*spec*/) { return context_->spec().time.dt; });
+    spring =
+        select(is_velocity,
+               {base_ + target * step_, stiffness * whole_step / step_, -most, most, 0, hard.lever}, spring);
+  }
+  return select(
+      has_motor,
+      select(stiffness, spring, {reachable, hard.stiffness, -most, most, hard.tolerance, hard.lever}), {});
 }
 
-void JointSet::warn_of_lag(Expr lags) {
-  const Attribute& flags = primitive_->add_computed("lag", select(lags, kInfinity, 0));
-  context_->evaluator().prepare(flags);
-  context_->require_finite(flags, [this, &flags](Clock clock) {
-    if (warned_of_speed_) return;
-    const std::vector<double> values = context_->evaluator().read(flags);
-    const JointSpec& spec = *joints_[std::ranges::max_element(values) - values.begin()].spec;
-    if (clock.time > spec.end) return;
-    warned_of_speed_ = true;
-    context_->warn(text(spec.motor.value().target.where.prefix(), "the motor of '", spec.name,
-                        "' lags at t = ", clock.time,
-                        " s, since it turns at most 90° in a step; take more `substeps`"));
-  });
+JointSet::Axes JointSet::axes() const {
+  return {primitive_->count(), held_, ties_->parts(), context_->evaluator().values_as<Vec3>(*axes_)};
+}
+
+double JointSet::largest_motor_turn() const {
+  if (motor_turns_ == nullptr) return 0;
+  return greatest(context_->device(), context_->evaluator().values(*motor_turns_), primitive_->count());
+}
+
+void JointSet::warn_of_lag() {
+  if (warned_of_speed_ || largest_motor_turn() <= 1.001 * kLargestTurn) return;
+  warned_of_speed_ = true;
+  const std::vector<double> turns = context_->evaluator().read(*motor_turns_);
+  const JointSpec& spec = *joints_[std::ranges::max_element(turns) - turns.begin()].spec;
+  context_->warn(text(spec.motor.value().target.where.prefix(), "the motor of '", spec.name,
+                      "' lags at t = ", context_->clock().time,
+                      " s, since it turns at most 90° in a step of this integrator; take more `substeps`"));
 }
 
 std::string JointSet::describe(int instance, int tie) const {
@@ -286,15 +340,14 @@ std::string JointSet::describe(int instance, int tie) const {
 }
 
 void JointSet::report(Frame& frame) const {
-  const std::vector<double> reactions = context_->evaluator().read(*reaction_);
+  const std::vector<Wrench> forces = read_forces();
   const std::vector<double> motions = context_->evaluator().read(*motions_);
   const std::vector<Ties::Reading> readings = ties_->read();
   frame.joints.resize(context_->spec().joints.size());
   for (int j = 0; j < count_of(joints_); ++j) {
     const JointSpec& spec = *joints_[j].spec;
-    const double* r = &reactions[6 * static_cast<std::size_t>(j)];
-    JointState& state = frame.joints[&spec - context_->spec().joints.data()] = {
-        spec.name, 0, {{r[0], r[1], r[2]}, {r[3], r[4], r[5]}}};
+    const Wrench* own = &forces[2 * static_cast<std::size_t>(j)];
+    JointState& state = frame.joints[&spec - context_->spec().joints.data()] = {spec.name, 0, own[0]};
     const Ties::Reading* ties = &readings[static_cast<std::size_t>(j) * ties_->width()];
     for (int k = 0; k < held_; ++k) {
       state.residual = std::max(state.residual, std::fabs(ties[k].value));
@@ -303,7 +356,7 @@ void JointSet::report(Frame& frame) const {
     if (!definition_->coordinate) continue;
     state.coordinate = ties[held_].value / unit();
     state.velocity = motions[kMotions * j + kVelocity] / unit();
-    if (spec.motor) state.motor_force = -ties[held_ + kMotor].force;
+    if (spec.motor) state.motor_force = own[1].force.x;
     frame.energies["joints"] += ties[held_ + kMotor].elastic_energy;
   }
 }

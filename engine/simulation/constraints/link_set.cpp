@@ -57,4 +57,16 @@ void LinkSet::tie(const Matrix& values, const std::vector<Tie>& ties, std::span<
                         false});
 }
 
+void LinkSet::report_forces(const History& history, const Matrix& wrenches,
+                            std::span<const ImpulseLedger::Label> labels) {
+  wrenches_ = &primitive_->add_computed("wrenches", wrenches);
+  context_->evaluator().prepare(*wrenches_);
+  labels_.upload(labels);
+  ledger_ = std::make_unique<ImpulseLedger>(*context_, history, state_name_ + "/forces", labels.size());
+}
+
+void LinkSet::record_forces(Averaging averaging) {
+  ledger_->record_rows(labels_, context_->evaluator().values(*wrenches_), 6, averaging);
+}
+
 }  // namespace yasps

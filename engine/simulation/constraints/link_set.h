@@ -7,6 +7,9 @@ namespace yasps {
 
 // The joints or attachments of one definition.
 class LinkSet : public TieSet {
+ public:
+  void record_forces(Averaging averaging) final;
+
  protected:
   // `state_name` is for its entries of the state.
   LinkSet(ModelContext& context, const LinkDefinition& definition, std::string state_name)
@@ -25,6 +28,11 @@ class LinkSet : public TieSet {
   // Makes the ties on these values, and their energy.
   void tie(const Matrix& values, const std::vector<Tie>& ties, std::span<const TiedParts> parts,
            const char* name);
+  // `wrenches` has rows of six numbers for each instance, and each row has a label.
+  void report_forces(const History& history, const Matrix& wrenches,
+                     std::span<const ImpulseLedger::Label> labels);
+  // The mean of each key.
+  std::vector<Wrench> read_forces() const { return ledger_->read_all(); }
 
   ModelContext* context_;
   const LinkDefinition* definition_;
@@ -32,6 +40,9 @@ class LinkSet : public TieSet {
   Primitive* primitive_ = nullptr;
 
  private:
+  const Attribute* wrenches_ = nullptr;
+  Buffer<ImpulseLedger::Label> labels_{context_->device()};
+  std::unique_ptr<ImpulseLedger> ledger_;
   SiteRuns sites_;
   std::map<std::string, Matrix> parameters_;
 };

@@ -9,7 +9,14 @@
 namespace yasps {
 
 Pins::Pins(ModelContext& context, const BodyModel& bodies)
-    : context_(&context), bodies_(&bodies), keyframes_(context.device()), keyframes_of_(context.device()) {
+    : context_(&context),
+      bodies_(&bodies),
+      keyframes_(context.device()),
+      keyframes_of_(context.device()),
+      scripted_(context.device()),
+      chord_ends_(context.device()),
+      held_labels_(context.device()),
+      spring_labels_(context.device()) {
   for (const BodySpec& body : context.spec().bodies) {
     const std::span<const Instance> instances = bodies.instances_of(body);
     for (const Instance& instance : body.motion ? instances : instances.first(0)) {
@@ -31,6 +38,25 @@ Pins::Pins(ModelContext& context, const BodyModel& bodies)
   Mesh& mesh = context.new_mesh("pins");
   add_goals(mesh);
   if (!springs_.empty()) add_ties(mesh);
+  list_scripted_points();
+  if (has_reactions_)
+    held_ledger_ =
+        std::make_unique<ImpulseLedger>(context, bodies.history(), "pins/held forces", pins_.size());
+}
+
+void Pins::list_scripted_points() {
+  double smallest = kInfinity;
+  for (const Instance& instance : bodies_->instances()) {
+    if (instance.is_free()) smallest = std::min(smallest, instance.size());
+  }
+  std::vector<ScriptedPoint> points;
+  for (const Pin& pin : pins_) {
+    const bool moves = pin.motion->formula || !pin.motion->keyframes.empty();
+    if (!moves || (pin.spec != nullptr && pin.spec->stiffness)) continue;
+    for (int k = 0; k < count_of(pin.vertices); ++k)
+      points.push_back({pin.slot(k), pin.first_row + k, pin.window(), tuning::kLeastDeviation * smallest});
+  }
+  scripted_.upload(points);
 }
 
 const BodyGroup& Pins::group_of(int slot) const {
@@ -161,6 +187,18 @@ void Pins::add_ties(Mesh& mesh) {
   for (int axis = 0; axis < x.size(); ++axis) values[axis] = x[axis] - select(is_open, goal[axis], 0);
   ties_.emplace(*context_, springs, values, std::vector(3, tie), "pins");
   ties_->set_parts(parts);
+  spring_forces_ =
+      &springs.add_computed("force", Matrix::vector({ties_->force(0), ties_->force(1), ties_->force(2)}));
+  context_->evaluator().prepare(*spring_forces_);
+  std::vector<ImpulseLedger::Label> labels;
+  for (int p = 0; p < count_of(pins_); ++p) {
+    for (const int spring : pins_[p].springs) {
+      if (spring >= 0) labels.push_back({static_cast<Key>(p), parts[spring].first, spring});
+    }
+  }
+  spring_labels_.upload(labels);
+  spring_ledger_ =
+      std::make_unique<ImpulseLedger>(*context_, bodies_->history(), "pins/spring forces", pins_.size());
   context_->add_energy(
       {"pins",
        {},
@@ -178,14 +216,34 @@ void Pins::apply_holds(Minimizer& minimizer) const {
 
 void Pins::hold_in(Minimizer& minimizer) { apply_holds(*minimizers_.emplace_back(&minimizer)); }
 
-void Pins::begin_step() {
-  const Clock clock = context_->clock();
+const Vec3* Pins::goals_at(double time) {
+  context_->peek_at(time);
   if (poses_ != nullptr)
-    pose_scripts(keyframes_of_, keyframes_.data(), clock.time, reinterpret_cast<Pose*>(poses_->overwrite()));
+    pose_scripts(keyframes_of_, keyframes_.data(), time, reinterpret_cast<Pose*>(poses_->overwrite()));
+  return context_->evaluator().values_as<Vec3>(*goals_);
+}
+
+double Pins::deviation(Clock clock, Measure measure) {
+  if (scripted_.size() == 0) return 0;
+  chord_ends_.assign(goals_at(clock.time), rows_);
+  double worst = 0;
+  // No whole number of turns brings both of these back to the chord.
+  for (const double fraction : {0.381966, 0.707107}) {
+    const Vec3* waypoints = goals_at(clock.time - (1 - fraction) * clock.step);
+    worst = std::max(
+        worst, chord_deviation(scripted_, {bodies_->positions(), waypoints, chord_ends_.data(), fraction,
+                                           measure == Measure::in_time, clock.time, clock.step}));
+  }
+  return is_finite(worst) ? worst : 0;
+}
+
+void Pins::aim_at(double time) {
+  const Clock clock = context_->clock();
+  const Vec3* goals = goals_ != nullptr ? goals_at(time) : nullptr;
   for (auto& [target, hold] : holds_) {
     if (hold.rows.size() == 0) continue;
-    hold_rows(hold.rows, clock.time, clock.step, context_->evaluator().values_as<Vec3>(*goals_),
-              target->shape().size(), hold.held.data(), hold.goals.data());
+    hold_rows(hold.rows, clock.time, clock.step, goals, target->shape().size(), hold.held.data(),
+              hold.goals.data());
   }
   std::vector<bool> open;
   for (const TimeWindow& window : windows_) open.push_back(window.is_open(clock.time, clock.step));
@@ -198,31 +256,52 @@ std::vector<Vec3> Pins::read_goals() const {
   return download(context_->device(), context_->evaluator().values_as<Vec3>(*goals_), rows_);
 }
 
+void Pins::label_held_rows() {
+  std::vector<ImpulseLedger::Label> labels;
+  for (int p = 0; p < count_of(pins_); ++p) {
+    const Pin& pin = pins_[p];
+    for (int k = 0; pin.spec != nullptr && k < count_of(pin.vertices); ++k) {
+      if (pin.springs[k] >= 0) continue;
+      const BodyGroup& group = group_of(pin.slot(k));
+      const NodeSpace::Placement place = minimizers_[0]->placement(*group.direct_target());
+      labels.push_back({static_cast<Key>(p), bodies_->index_of(*pin.instance),
+                        place.first + (pin.slot(k) - group.first_slot()) * place.stride});
+    }
+  }
+  held_labels_.upload(labels);
+}
+
+void Pins::record_forces(Averaging averaging) {
+  if (spring_ledger_)
+    spring_ledger_->record_rows(spring_labels_, context_->evaluator().values(*spring_forces_), 3, averaging);
+  if (!held_ledger_) return;
+  if (held_labels_.size() == 0) label_held_rows();
+  held_ledger_->record_rows(held_labels_, reinterpret_cast<const double*>(minimizers_[0]->reactions()), 3,
+                            averaging);
+}
+
 void Pins::report(Frame& frame) const {
   if (windows_.empty()) return;
   const std::vector<Vec3> goals = read_goals();
   const std::vector<Ties::Reading> readings = ties_ ? ties_->read() : std::vector<Ties::Reading>();
   for (const Ties::Reading& reading : readings) frame.energies["pins"] += reading.elastic_energy;
-  std::map<const Attribute*, std::vector<double>> reactions;
+  std::vector<Vec3> forces(pins_.size());
+  for (const ImpulseLedger* ledger : {held_ledger_.get(), spring_ledger_.get()}) {
+    for (const ImpulseLedger::Entry& entry :
+         ledger != nullptr ? ledger->read() : std::vector<ImpulseLedger::Entry>())
+      forces[entry.key] += entry.mean.force;
+  }
   const Clock clock = context_->clock();
-  for (const Pin& pin : pins_) {
+  for (std::size_t p = 0; p < pins_.size(); ++p) {
+    const Pin& pin = pins_[p];
     if (pin.spec == nullptr || pin.vertices.empty()) continue;
     PinState& state = frame.bodies[bodies_->index_of(*pin.instance)].pins[pin.spec->name];
     if (goals.empty() || !pin.window().is_open(clock.time, clock.step)) continue;
     for (int k = 0; k < count_of(pin.vertices); ++k) {
       state.residual =
           std::max(state.residual, norm(goals[pin.first_row + k] - frame.positions[pin.slot(k)]));
-      if (pin.springs[k] >= 0) {
-        for (int axis = 0; axis < 3; ++axis) state.force[axis] -= readings[3 * pin.springs[k] + axis].force;
-        continue;
-      }
-      const BodyGroup& group = group_of(pin.slot(k));
-      const Attribute& target = *group.direct_target();
-      if (!reactions.contains(&target)) reactions[&target] = minimizers_[0]->reactions(target);
-      const std::size_t width = target.shape().size();
-      for (int axis = 0; axis < context_->dimension(); ++axis)
-        state.force[axis] += reactions[&target][width * (pin.slot(k) - group.first_slot()) + axis];
     }
+    state.force = forces[p];
   }
 }
 

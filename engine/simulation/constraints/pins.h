@@ -20,12 +20,19 @@ class Pins final : public TieSet {
   void hold_in(Minimizer& minimizer);
   // Whether any pin holds a DOF, so that the minimizer must record its reactions.
   bool has_reactions() const { return has_reactions_; }
-  // Sets the holds and goals for the end of the step.
-  void begin_step();
+  // Sets the holds of the step, and the goals of a time within it, which the model then has as its own.
+  void aim_at(double time);
+
+  bool has_scripts() const { return scripted_.size() > 0; }
+  enum class Measure { in_time, in_space };
+  // How far the scripts stray from straight lines in a step from the present state, over what is allowed. It
+  // is zero if a goal is not finite. The model's clock must be set afterwards.
+  double deviation(Clock clock, Measure measure);
 
   // The scripted bodies and hard pins, for messages.
   std::string describe_all() const;
   std::string describe(int instance, int tie) const override;
+  void record_forces(Averaging averaging) override;
   void report(Frame& frame) const override;
   // From each pinned vertex to its goal; before the first step, to itself.
   std::vector<Markers::Arrow> markers(std::span<const Vec3> positions) const;
@@ -61,6 +68,9 @@ class Pins final : public TieSet {
   void add_goals(Mesh& mesh);
   Matrix add_keyframes(Mesh& mesh, Primitive& rows, const Matrix& points);
   void add_holds();
+  void list_scripted_points();
+  void label_held_rows();
+  const Vec3* goals_at(double time);
   void add_ties(Mesh& mesh);
   void apply_holds(Minimizer& minimizer) const;
   const BodyGroup& group_of(int slot) const;
@@ -78,6 +88,14 @@ class Pins final : public TieSet {
   std::map<const Attribute*, Hold> holds_;
   std::vector<Spring> springs_;
   std::vector<Minimizer*> minimizers_;
+  Buffer<ScriptedPoint> scripted_;
+  Buffer<Vec3> chord_ends_;
+  // The forces of held rows, and of springs, under the places of their pins.
+  Buffer<ImpulseLedger::Label> held_labels_;
+  Buffer<ImpulseLedger::Label> spring_labels_;
+  const Attribute* spring_forces_ = nullptr;
+  std::unique_ptr<ImpulseLedger> held_ledger_;
+  std::unique_ptr<ImpulseLedger> spring_ledger_;
   // Those of the scene's pins, and which of them were open when the minimizers were last told.
   std::vector<TimeWindow> windows_;
   std::optional<std::vector<bool>> open_windows_;

@@ -1,6 +1,7 @@
 #include "engine/simulation/constraints/script_kernels.h"
 
 #include "engine/device/parallel.h"
+#include "engine/simulation/context/tuning.h"
 
 namespace yasps {
 
@@ -27,6 +28,21 @@ void hold_rows(const Buffer<HeldRow>& rows, double time, double step, const Vec3
     held[row] = all[first].is_fixed || goal >= 0 ? 1 : 0;
     for (int axis = 0; goal >= 0 && axis < width; ++axis)
       target_goals[static_cast<std::size_t>(width) * row + axis] = goals[goal][axis];
+  });
+}
+
+double chord_deviation(const Buffer<ScriptedPoint>& points, const ChordProbe& probe) {
+  const ScriptedPoint* all = points.data();
+  return reduce(points.device(), points.count(), 0.0, Greatest{}, [=] YASPS_HD(int i) {
+    const ScriptedPoint point = all[i];
+    if (!point.window.is_open(probe.time, probe.step)) return 0.0;
+    const Vec3 chord = probe.ends[point.goal] - probe.positions[point.slot];
+    const Vec3 way = probe.waypoints[point.goal] - probe.positions[point.slot];
+    if (!is_finite(chord + way)) return kInfinity;
+    double fraction = probe.fraction;
+    if (!probe.in_time && squared_norm(chord) > 0)
+      fraction = lesser(greater(dot(way, chord) / squared_norm(chord), 0.0), 1.0);
+    return norm(way - fraction * chord) / greater(tuning::kChordDeviation * norm(chord), point.slack);
   });
 }
 

@@ -34,4 +34,28 @@ void pose_scripts(const Buffer<Segment>& ranges, const Keyframe* keyframes, doub
 void hold_rows(const Buffer<HeldRow>& rows, double time, double step, const Vec3* goals, int width,
                std::uint8_t* held, double* target_goals);
 
+// A goal of a hard pin or of a script, and the point that follows it.
+struct ScriptedPoint {
+  int slot;
+  int goal;
+  TimeWindow window;
+  double slack;  // by which it may always stray
+};
+
+// Each point is to go straight from its position to its goal at the `end` of a step. Its script is at
+// `waypoints` after `fraction` of that step.
+struct ChordProbe {
+  const Vec3* positions;
+  const Vec3* waypoints;
+  const Vec3* ends;
+  double fraction;
+  bool in_time;  // otherwise any place on the chord will do
+  double time;
+  double step;
+};
+
+// The furthest that a waypoint is from its chord, over what is allowed. It is infinite if a goal is not
+// finite.
+double chord_deviation(const Buffer<ScriptedPoint>& points, const ChordProbe& probe);
+
 }  // namespace yasps

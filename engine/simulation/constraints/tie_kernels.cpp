@@ -50,6 +50,12 @@ void start_ties(Device& device, const TieArrays& ties) {
   });
 }
 
+void refresh_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen) {
+  for_each(device, ties.count, [=] YASPS_HD(int i) {
+    if (chosen[ties.parts[i / ties.width].first] != 0) ties.springs[i] = spring_of(ties, i);
+  });
+}
+
 void follow_ties(Device& device, const TieArrays& ties, const TieMove& move) {
   for_each(device, ties.count, [=] YASPS_HD(int i) {
     const TiedParts parts = ties.parts[i / ties.width];
@@ -60,10 +66,15 @@ void follow_ties(Device& device, const TieArrays& ties, const TieMove& move) {
     const double force = spring.force(value);
     if (settings.tolerance > 0) {
       ties.work[i].excess = std::fabs(force - ties.multipliers[i]) / spring.stiffness / settings.tolerance;
-      atomic_raise(move.excess + parts.first, ties.work[i].excess);
+      atomic_raise(&move.readings[parts.first].excess, ties.work[i].excess);
     }
-    atomic_raise(move.load + parts.first, std::fabs(force) / settings.lever);
-    atomic_raise(move.load + parts.second, std::fabs(force) / settings.lever);
+    for (int side = 0; side < 2; ++side) {
+      TieReading& reading = move.readings[side == 0 ? parts.first : parts.second];
+      const double load = std::fabs(force) / settings.lever;
+      atomic_raise(&reading.load, load);
+      if (settings.tolerance == 0) continue;
+      atomic_raise(settings.least == 0 || settings.most == 0 ? &reading.stop_load : &reading.hard_load, load);
+    }
     const double length = move.step_lengths == nullptr ? 0 : move.step_lengths[parts.first];
     if (length > 0)
       spring.brake = brake_for(spring, value, spring.braked_at + (value - spring.braked_at) / length);

@@ -59,17 +59,25 @@ struct TieArrays {
   TieWork* work;
 };
 
+// Of the ties on one part. Forces are in newtons.
+struct TieReading {
+  double excess;  // the error of a hard tie, over its tolerance
+  double load;
+  double hard_load;
+  double stop_load;  // of hard ties that push only one way, as a joint's limits do
+};
+
 // The move that the bodies have just made. The arrays are by part.
 struct TieMove {
   const std::uint8_t* awake;
   const double* step_lengths;  // null if it was no Newton step
-  // Results: each is raised to the worst error over its tolerance, and to the largest force in newtons.
-  double* excess;
-  double* load;
+  TieReading* readings;        // each entry is raised to the largest of its ties
 };
 
 // Multipliers keep the forces of the last step.
 void start_ties(Device& device, const TieArrays& ties);
+// After the settings have changed, for the parts whose flag is set.
+void refresh_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen);
 
 // Measures the ties, and brakes them. A tie at a bound of its force has no curvature, so Newton's step
 // overshoots the narrow band in which it is a spring, and the line search stalls. One that the last step

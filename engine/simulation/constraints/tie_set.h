@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/simulation/bodies/impulse_ledger.h"
 #include "engine/simulation/constraints/ties.h"
 #include "engine/simulation/frame.h"
 
@@ -17,6 +18,8 @@ class TieSet {
   Ties* ties() { return ties_ ? &*ties_ : nullptr; }
   // What a tie fails to do, for messages.
   virtual std::string describe(int instance, int tie) const = 0;
+  // After a step, for `report`.
+  virtual void record_forces(Averaging averaging) = 0;
   // Adds to a frame that has its bodies and positions.
   virtual void report(Frame& frame) const = 0;
 

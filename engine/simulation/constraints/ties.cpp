@@ -55,6 +55,10 @@ Expr Ties::energy(const Matrix& values) const {
   return sum;
 }
 
+Expr Ties::force(int tie) const {
+  return -context_->call("spring_force", {values_->value()[tie], yasps::row(*springs_, tie)})[0];
+}
+
 TieArrays Ties::arrays() {
   Evaluator& evaluator = context_->evaluator();
   return {static_cast<int>(values_->size()),
@@ -75,6 +79,10 @@ void Ties::begin_step() {
     hardness_.upload(std::vector<double>(values_->size(), 1));
   }
   if (values_->size() > 0) start_ties(context_->device(), arrays());
+}
+
+void Ties::refresh(const std::uint8_t* chosen) {
+  if (values_->size() > 0) refresh_ties(context_->device(), arrays(), chosen);
 }
 
 void Ties::follow(const TieMove& move) {
@@ -99,7 +107,7 @@ std::vector<Ties::Reading> Ties::read() const {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double force = springs[i].force(values[i]);
     readings.push_back(
-        {values[i], force, work[i].is_hard ? 0 : force * force / (2 * springs[i].stiffness), work[i].excess});
+        {values[i], work[i].is_hard ? 0 : force * force / (2 * springs[i].stiffness), work[i].excess});
   }
   return readings;
 }

@@ -38,19 +38,22 @@ class Ties {
   // The two parts that each instance ties together. They may be the same, and the first is free.
   void set_parts(std::span<const TiedParts> parts) { parts_.upload(parts); }
 
+  const TiedParts* parts() const { return parts_.data(); }
   int width() const { return values_->shape().size(); }
   // Of other expressions for the same values.
   Expr energy(const Matrix& values) const;
+  // What one tie exerts on its value.
+  Expr force(int tie) const;
 
   void begin_step();
   // See the functions of these names in tie_kernels.h.
+  void refresh(const std::uint8_t* chosen);
   void follow(const TieMove& move);
   void tighten(const double* growth);
   void end_step();
 
   struct Reading {
     double value;
-    double force;           // the derivative of the energy by the value
     double elastic_energy;  // zero for a hard one
     double excess;          // its error over its tolerance
   };

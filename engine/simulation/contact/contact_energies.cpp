@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "engine/simulation/contact/friction_kernels.h"
 #include "engine/symbolic/derivatives.h"
 #include "engine/symbolic/traversal.h"
 
@@ -22,13 +23,15 @@ Matrix fields(const ContactRows& rows, std::size_t byte_offset, Shape shape) {
 bool has_friction(const ContactSpec& contact) {
   return contact.friction > 0 ||
          std::ranges::any_of(contact.pairs, [](const PairSpec& pair) { return pair.friction > 0; }) ||
-         std::ranges::any_of(contact.materials, [](const auto& material) { return material.second > 0; });
+         std::ranges::any_of(contact.materials,
+                             [](const auto& material) { return material.second.friction > 0; });
 }
 
 // Dividing by ŝ² / d̂ makes the barrier a length, so that stiffness is a pressure (as in ipc-toolkit).
-Expr barrier_energy(const ModelContext& context, const ContactRows& rows, Expr squared_distance, Expr reach) {
+Expr barrier_energy(const ModelContext& context, const ContactRows& rows, Expr squared_distance) {
   const BarrierDefinition& barrier = context.spec().definitions.barriers.at(context.spec().contact.barrier);
   const Expr offset = field(rows, offsetof(BarrierTerms, offset));
+  const Expr reach = field(rows, offsetof(BarrierTerms, reach));
   const Expr s = squared_distance - offset * offset;
   const Expr s_hat = (2 * offset + reach) * reach;
   Scope given(&context.scope(barrier.built_in));
@@ -42,11 +45,10 @@ Expr barrier_energy(const ModelContext& context, const ContactRows& rows, Expr s
 
 // With c the linearised gap and s its least value: the barrier, continued below s by its Taylor parabola,
 // plus μ/2 min(0, c - s - λ/μ)². It is finite however deep the trial state penetrates.
-Expr obstacle_energy(const ModelContext& context, const BodyModel& bodies, const ContactRows& rows,
-                     Expr reach) {
+Expr obstacle_energy(const ModelContext& context, const BodyModel& bodies, const ContactRows& rows) {
   const auto square = [](Expr x) { return x * x; };
   const Expr offset = field(rows, offsetof(BarrierTerms, offset));
-  const auto barrier = [&](Expr gap) { return barrier_energy(context, rows, square(gap + offset), reach); };
+  const auto barrier = [&](Expr gap) { return barrier_energy(context, rows, square(gap + offset)); };
   const Matrix separation = transpose(join(*rows.corners, bodies.position())) *
                             fields(rows, offsetof(ObstacleTerms, weights), {4, 1});
   const Expr gap =
@@ -96,7 +98,6 @@ bool ContactRows::resize(int count) const {
 ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies) {
   const ContactSpec& contact = context.spec().contact;
   Mesh& mesh = context.new_mesh("contact");
-  const Expr reach = mesh.add_constant("distance", kScalar, {&contact.distance, 1}).value()[0];
   const SourceLocation where = context.spec().definitions.barriers.at(contact.barrier).value.where;
   const bool planar = context.dimension() == 2;
   const auto mollifier = [&](const ContactRows& rows) -> Expr {
@@ -115,8 +116,7 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
     std::vector<Matrix> arguments{join(*rows.corners, bodies.position())};
     if (stencil == Stencil::edge_edge) arguments.emplace_back(field(rows, offsetof(BarrierTerms, ends)));
     const std::string formula = planar && stencil == Stencil::point_plane ? "point_line" : names[k];
-    Expr energy =
-        barrier_energy(context, rows, context.call(formula + "_squared_distance", arguments)[0], reach);
+    Expr energy = barrier_energy(context, rows, context.call(formula + "_squared_distance", arguments)[0]);
     if (stencil == Stencil::edge_edge) energy = mollifier(rows) * energy;
     context.add_energy({"contact", where, &rows.primitive->add_computed("barrier", energy), contact.options,
                         describer(context, bodies, rows)});
@@ -124,15 +124,14 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
 
   if (contact.method == ContactMethod::augmented_lagrangian) {
     const ContactRows& rows = obstacles.emplace(mesh, "obstacles", bodies, 4, sizeof(ObstacleTerms));
-    context.add_energy(
-        {"obstacles", where,
-         &rows.primitive->add_computed("lagrangian", obstacle_energy(context, bodies, rows, reach)),
-         contact.options, describer(context, bodies, rows), false});
+    context.add_energy({"obstacles", where,
+                        &rows.primitive->add_computed("lagrangian", obstacle_energy(context, bodies, rows)),
+                        contact.options, describer(context, bodies, rows), false, false, false});
   }
 
   all.emplace(mesh, "all", bodies, 4, sizeof(BarrierTerms));
   const Expr distance = field(*all, offsetof(BarrierTerms, distance));
-  const Expr energy = mollifier(*all) * barrier_energy(context, *all, distance * distance, reach);
+  const Expr energy = mollifier(*all) * barrier_energy(context, *all, distance * distance);
   normal_force = &all->primitive->add_computed("force", -jacobian({&energy, 1}, {&distance, 1}));
   context.evaluator().prepare(*normal_force);
   if (!has_friction(contact)) return;
@@ -142,9 +141,9 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
   const Matrix moves = join(*friction->corners, bodies.position()) -
                        context.spatial(join(*friction->corners, bodies.previous()));
   const Matrix slip = context.spatial(tangents) *
-                      (transpose(moves) * fields(*friction, offsetof(FrictionTerms, weights), {4, 1}));
-  const Matrix creep = context.scope(true).value_of("dt") *
-                       mesh.add_constant("slip velocity", kScalar, {&contact.slip_velocity, 1});
+                          (transpose(moves) * fields(*friction, offsetof(FrictionTerms, weights), {4, 1})) -
+                      fields(*friction, offsetof(FrictionTerms, lead), {2, 1});
+  const Matrix creep = field(*friction, offsetof(FrictionTerms, creep));
   const Matrix any_slip = mesh.add_constant("slip", {2, 1});  // a variable to differentiate by
   const Expr dissipation =
       field(*friction, offsetof(FrictionTerms, bound)) * context.call("smoothed_slip", {any_slip, creep})[0];
@@ -160,6 +159,8 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
        &friction->primitive->add_computed("dissipation", at_slip(dissipation + braked * braked / 2)),
        {Projection::none, contact.options.assembly},
        describer(context, bodies, *friction),
+       false,
+       false,
        false});
   friction_force = &friction->primitive->add_computed(
       "force", at_slip(-transpose(jacobian({&dissipation, 1}, any_slip.entries()) * tangents)));

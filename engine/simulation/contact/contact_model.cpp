@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/simulation/contact/contact_notes.h"
 #include "engine/simulation/contact/contact_setup.h"
 
 namespace yasps {
@@ -9,6 +10,15 @@ namespace {
 
 // The trees only slow down as things move; no result depends on them.
 constexpr int kStepsPerRebuild = 4;
+// A narrow clearance is looked for on the host, so only now and then.
+constexpr int kStepsPerLook = 16;
+
+std::vector<std::uint8_t> parted_at_first(const SceneSpec& spec, const BodyModel& bodies) {
+  std::vector<std::uint8_t> parted;
+  for (const JointSpec& joint : spec.joints)
+    parted.push_back(joint.collide.value_or(scenery_pair(joint, bodies).has_value()) ? 0 : 1);
+  return parted;
+}
 
 }  // namespace
 
@@ -24,30 +34,42 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
     : context_(&context),
       bodies_(&bodies),
       energies_(&energies),
-      table_(make_pair_table(context, bodies)),
+      parted_(parted_at_first(context.spec(), bodies)),
+      table_(make_pair_table(context, bodies, parted_)),
       broad_(context.device(), mesh, setup, table_),
       narrow_(broad_),
       stiffness_(context.device()),
       gaps_(context.device()),
-      ranks_(context.device()),
-      rubbing_(context.device()),
-      rubs_(context.device()),
-      kept_pairs_(context.device()),
-      kept_corners_(context.device()),
-      kept_terms_(context.device()),
-      friction_forces_(context.device()),
+      raised_at_(context.device(), std::vector<double>(2 * bodies.instances().size())),
+      friction_(context, bodies, energies),
       forces_by_body_(context.device()),
-      loads_(context.device(), bodies.instances().size()) {
+      loads_(context.device(), bodies.instances().size()),
+      touches_(context.device()),
+      pair_forces_(context, bodies.history(), "contact/pair forces", 2 * loads_.size() * loads_.size()) {
   if (energies.obstacles) obstacles_.emplace(context, bodies, *energies.obstacles);
   const SceneSpec& spec = context.spec();
   std::vector<BodyStiffness> stiffness;
   for (const double initial : initial_stiffness(spec, bodies, setup))
     stiffness.push_back({initial, {initial}, {initial}});
   stiffness_.upload(stiffness);
-  rubs_.zero(stiffness.size());
+  if (bodies.history().is_multistep() || (has_friction() && !spec.contact.friction_iterations))
+    touches_.zero(stiffness.size());
+  if (spec.contact.report_vertices)
+    vertex_forces_.emplace(context, bodies.history(), "contact/vertex forces",
+                           Key{2} * bodies.points().count());
+  looks_for_clearance_ =
+      spec.contact.distance && std::ranges::any_of(table_.bodies(), [](const ContactBody& body) {
+        return body.movable && !body.yields;
+      });
   add_to_state();
+  part_joints({});
+}
+
+void ContactModel::part_joints(std::span<const int> joints) {
+  for (const int joint : joints) parted_[joint] = 1;
+  if (!joints.empty()) table_ = make_pair_table(*context_, *bodies_, parted_);
   reset();
-  measure_loads();
+  record_forces({context_->clock().step, true});
 }
 
 void ContactModel::reset() {
@@ -61,6 +83,7 @@ void ContactModel::add_to_state() {
   State& state = context_->state();
   state.add("contact/steps", steps_);
   state.add("contact/stiffness", stiffness_);
+  state.add("contact/stiffened gaps", raised_at_);
   state.add("contact/loads", loads_);
   state.add("contact/positions", narrow_.measured_at());
   const BroadPhase::Memory search = broad_.memory();
@@ -79,8 +102,6 @@ void ContactModel::add_to_state() {
     }
     if (obstacles_) obstacles_->clear();
     narrow_.find_contacts(positions);
-    rubbing_.resize(0);
-    if (energies_->friction) energies_->friction->resize(0);
     fill_stencils();
   });
 }
@@ -96,41 +117,50 @@ void ContactModel::refocus(bool some_asleep, bool woke) {
 }
 
 void ContactModel::begin_step() {
+  has_stiffened_ = false;
+  if (looks_for_clearance_ && steps_ % kStepsPerLook == 0) {
+    const std::string note =
+        note_on_clearance(context_->spec(), *bodies_, table_.on_host(), narrow_.contacts().download());
+    if (!note.empty()) context_->warn(note);
+    looks_for_clearance_ = note.empty();
+  }
   if (++steps_ % kStepsPerRebuild == 0) broad_.outdate_trees();
   lag_friction();
-  const double distance = context_->spec().contact.distance;
-  const double elapsed =
-      context_->spec().time.is_static()
-          ? 1
-          : context_->clock().step / std::sqrt(distance / reference_acceleration(context_->spec()));
-  if (adapt_stiffness(narrow_.contacts(), distance, elapsed, gaps_, stiffness_)) fill_stencils();
+  if (adapt_stiffness(narrow_.contacts(), table_.on_device(), pace(), gaps_, raised_at_, stiffness_))
+    fill_stencils();
 }
 
-void ContactModel::stiffen() {
-  if (reopen_gaps(narrow_.contacts(), context_->spec().contact.distance, gaps_, stiffness_)) fill_stencils();
+double ContactModel::pace() const {
+  const SceneSpec& spec = context_->spec();
+  return spec.time.is_static() ? 0 : context_->clock().step * std::sqrt(reference_acceleration(spec));
+}
+
+void ContactModel::end_step(Averaging averaging, const Vec3* rebounds) {
+  record_forces(averaging, rebounds);
+  friction_.end_step(broad_.shapes().key_bits());
+}
+
+void ContactModel::record_forces(Averaging averaging, const Vec3* rebounds) {
+  measure_loads();
+  History& history = bodies_->history();
+  const BulkMotion* motions = context_->spec().contact.report_pairs ? history.measure_motions() : nullptr;
+  ContactForces all = forces();
+  all.rebounds = rebounds;
+  write_pair_terms(context_->device(), all, loads_.count(), motions, pair_forces_);
+  pair_forces_.record(averaging);
+  if (!vertex_forces_) return;
+  write_vertex_terms(context_->device(), all, history.instance_of(), *vertex_forces_);
+  vertex_forces_->record(averaging);
+}
+
+void ContactModel::stiffen(int iterations) {
+  if (!reopen_gaps(narrow_.contacts(), table_.on_device(), pace(), iterations, gaps_, stiffness_)) return;
+  has_stiffened_ = true;
+  fill_stencils();
 }
 
 void ContactModel::lag_friction(const std::uint8_t* chosen) {
-  if (!energies_->friction) return;
-  const ContactRows& rows = *energies_->friction;
-  const std::size_t kept = chosen == nullptr ? 0 : rubbing_.size();
-  kept_pairs_.assign(rubbing_.data(), kept);
-  kept_corners_.assign(rows.corners->indices(), 4 * kept);
-  kept_terms_.assign(reinterpret_cast<const FrictionTerms*>(rows.terms->values()), kept);
-  const FrictionSources sources{
-      narrow_.contacts().count(),
-      narrow_.contacts().data(),
-      normal_forces(),
-      table_.on_device(),
-      chosen,
-      {kept_pairs_.count(), kept_corners_.data(), kept_terms_.data(), kept_pairs_.data()}};
-  const int count = rank_rubbing(sources, ranks_);
-  rubbing_.resize(count);
-  rubs_.zero(rubs_.size());
-  if (!rows.resize(count)) return;
-  write_friction_rows(context_->device(), sources, ranks_.data(),
-                      {count, rows.corners->overwrite(), rows.overwrite<FrictionTerms>(), rubbing_.data()},
-                      rubs_.data());
+  if (has_friction()) friction_.lag(narrow_.contacts(), normal_forces(), table_.on_device(), chosen);
 }
 
 BarrierRows ContactModel::make_room(const ContactRows& rows, int first, int count) const {
@@ -159,16 +189,6 @@ void ContactModel::face_obstacles(const Motion& motion) {
   obstacles_->face(motion, narrow_, table_.on_device(), stiffness_.data());
 }
 
-void ContactModel::brake_friction(const Vec3* start, const Vec3* end) {
-  if (rubbing_.size() == 0) return;
-  const ContactRows& rows = *energies_->friction;
-  const NewtonPath path{reinterpret_cast<const Vec3*>(bodies_->previous().values()), start, end,
-                        bodies_->positions()};
-  brake_reversals(rubbing_, broad_.shapes().table, rows.corners->indices(), path,
-                  context_->clock().step * context_->spec().contact.slip_velocity,
-                  rows.overwrite<FrictionTerms>());
-}
-
 const double* ContactModel::normal_forces() {
   if (!std::exchange(all_filled_, true)) {
     write_barrier_rows(context_->device(), {make_room(*energies_->all, 0, narrow_.contacts().count())},
@@ -179,36 +199,22 @@ const double* ContactModel::normal_forces() {
 
 void ContactModel::measure_loads() {
   if (measured_ == context_->scene().now()) return;
-  if (energies_->friction)
-    friction_forces_.assign(context_->evaluator().values_as<Vec3>(*energies_->friction_force),
-                            rubbing_.size());
-  sum_loads(narrow_.contacts(), normal_forces(), rubbing_, friction_forces_.data(), forces_by_body_, loads_);
+  sum_loads(forces(), forces_by_body_, loads_, touches_);
   measured_ = context_->scene().now();
 }
 
-std::vector<PointForce> ContactModel::forces() {
-  Device& device = context_->device();
-  std::vector<PointForce> result;
+ContactForces ContactModel::forces() {
+  return {narrow_.contacts().count(), narrow_.contacts().data(), normal_forces(),
+          friction_.forces(),         table_.on_device(),        bodies_->positions()};
+}
+
+std::vector<Markers::Arrow> ContactModel::arrows() {
+  const std::vector<Vec3> x = bodies_->read_positions();
   const std::vector<Contact> contacts = narrow_.contacts().download();
-  const std::vector<double> sizes = download(device, normal_forces(), contacts.size());
-  for (std::size_t i = 0; i < contacts.size(); ++i) {
-    const Contact& c = contacts[i];
-    result.push_back({std::to_array(c.vertices),
-                      std::to_array(c.weights),
-                      {c.bodies[0], c.bodies[1]},
-                      sizes[i] * c.normal,
-                      false});
-  }
-  if (rubbing_.size() == 0) return result;
-  const ContactRows& rows = *energies_->friction;
-  const std::vector<BodyPair> pairs = rubbing_.download();
-  const auto slots =
-      download(device, reinterpret_cast<const std::array<int, 4>*>(rows.corners->indices()), pairs.size());
-  const auto terms =
-      download(device, reinterpret_cast<const FrictionTerms*>(rows.terms->values()), pairs.size());
-  const auto friction = friction_forces_.download();
-  for (std::size_t i = 0; i < pairs.size(); ++i)
-    result.push_back({slots[i], std::to_array(terms[i].weights), pairs[i], friction[i], true});
+  const std::vector<double> sizes = download(context_->device(), normal_forces(), contacts.size());
+  const ContactForces on_host{count_of(contacts), contacts.data(), sizes.data()};
+  std::vector<Markers::Arrow> result;
+  for (int i = 0; i < on_host.count(); ++i) result.push_back({on_host[i].place(x.data()), on_host[i].force});
   return result;
 }
 

@@ -1,18 +1,9 @@
 #pragma once
 
+#include "engine/simulation/contact/lagged_friction.h"
 #include "engine/simulation/contact/obstacle_set.h"
 
 namespace yasps {
-
-// One contact or friction force. Point i takes weights[i] times it; the positive weights are the first
-// body's.
-struct PointForce {
-  std::array<int, 4> slots;
-  std::array<double, 4> weights;
-  BodyPair bodies;
-  Vec3 force;
-  bool is_friction;
-};
 
 // Keeps the contact energies in step with the bodies' positions, and bounds their moves.
 class ContactModel {
@@ -27,17 +18,24 @@ class ContactModel {
 
   // Finds the contacts from nothing: at the start, and after the bodies were put back.
   void reset();
+  // Lets the bodies of these joints, by their places in the scene, pass through each other from now on.
+  void part_joints(std::span<const int> joints);
+
   // The contacts must be those of the present positions.
   void begin_step();
+  // Before the model's updates. `rebounds` has a further force for each contact, or is null.
+  void end_step(Averaging averaging, const Vec3* rebounds);
   // Takes the normal forces and tangents that friction uses from the present contacts: for the pairs with a
   // body whose flag is set in `chosen` (device memory), or for all.
   void lag_friction(const std::uint8_t* chosen = nullptr);
   bool has_friction() const { return energies_->friction.has_value(); }
   // For each body, in device memory: whether it has a contact with friction, as that was last lagged.
-  const std::uint8_t* rubs() const { return rubs_.data(); }
+  const std::uint8_t* rubs() const { return friction_.rubs(); }
 
-  // See reopen_gaps.
-  void stiffen();
+  // After so many iterations of a step; see reopen_gaps.
+  void stiffen(int iterations);
+  // Whether that has changed any stiffness in this step.
+  bool has_stiffened() const { return has_stiffened_; }
 
   // Finds the pairs that may meet in a motion; the narrow phase can then bound it, or any first part of it.
   void sweep(const Motion& motion) { broad_.sweep(motion); }
@@ -47,14 +45,25 @@ class ContactModel {
   // motion, which must be the one swept. Each further call is one update of the multipliers.
   void face_obstacles(const Motion& motion);
   // After a Newton step from `start` toward `end`; see brake_reversals.
-  void brake_friction(const Vec3* start, const Vec3* end);
+  void brake_friction(const Vec3* start, const Vec3* end) {
+    friction_.brake(start, end, broad_.shapes().table);
+  }
 
   // Finds the forces at the present positions. Friction's depend on the slip in this step, so the last
   // measurement must come before the step ends.
   void measure_loads();
   const Buffer<BodyLoad>& loads() const { return loads_; }
-  // As last measured.
-  std::vector<PointForce> forces();
+  // Likewise. It is null if neither the integrator nor friction has any use for it.
+  const BodyTouch* touches() const { return touches_.size() == 0 ? nullptr : touches_.data(); }
+  // At the present positions.
+  ContactForces forces();
+
+  // The mean forces of the last step; see write_pair_terms and write_vertex_terms. The second is null unless
+  // the scene reports it.
+  const ImpulseLedger& pair_forces() const { return pair_forces_; }
+  const ImpulseLedger* vertex_forces() const { return vertex_forces_ ? &*vertex_forces_ : nullptr; }
+  // The normal forces at the present positions.
+  std::vector<Markers::Arrow> arrows();
 
   const NarrowPhase& narrow_phase() const { return narrow_; }
   BroadPhase& broad_phase() { return broad_; }
@@ -73,28 +82,31 @@ class ContactModel {
   BarrierRows make_room(const ContactRows& rows, int first, int count) const;
   void add_to_state();
   void fill_stencils();
+  double pace() const;
+  void record_forces(Averaging averaging, const Vec3* rebounds = nullptr);
   const double* normal_forces();
 
   ModelContext* context_;
   const BodyModel* bodies_;
   const ContactEnergies* energies_;
+  std::vector<std::uint8_t> parted_;  // for each joint; see make_pair_table
   PairTable table_;
   BroadPhase broad_;
   NarrowPhase narrow_;
   Buffer<BodyStiffness> stiffness_;
   Buffer<double> gaps_;
-  Buffer<int> ranks_;
-  Buffer<BodyPair> rubbing_;
-  Buffer<std::uint8_t> rubs_;
-  Buffer<BodyPair> kept_pairs_;
-  Buffer<int> kept_corners_;
-  Buffer<FrictionTerms> kept_terms_;
-  Buffer<Vec3> friction_forces_;
+  Buffer<double> raised_at_;
+  LaggedFriction friction_;
   KeyGroups forces_by_body_;
   Buffer<BodyLoad> loads_;
+  Buffer<BodyTouch> touches_;
+  ImpulseLedger pair_forces_;
+  std::optional<ImpulseLedger> vertex_forces_;
   std::optional<ObstacleSet> obstacles_;
   long steps_ = 0;
+  bool looks_for_clearance_ = false;
   bool all_filled_ = false;
+  bool has_stiffened_ = false;
   Stamp measured_ = -1;
 };
 

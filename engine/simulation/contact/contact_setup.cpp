@@ -4,8 +4,23 @@
 #include <set>
 
 #include "engine/collision/surface_model.h"
+#include "engine/compiler/linear_cut.h"
 
 namespace yasps {
+namespace {
+
+Form form_of(const ModelContext& context, const Instance& instance) {
+  if (!instance.collider || (instance.is_free() && !instance.uniform_strain)) return Form::deforms;
+  const std::optional<MotionSpec>& motion = instance.body->motion;
+  if (motion && motion->formula) {
+    const HostScope& host = context.host();
+    const Matrix position = host.scope().evaluate_as(*motion->formula, {context.dimension(), 1});
+    if (!is_affine_in(position.entries(), std::span(host.variables()).subspan(2, 3))) return Form::deforms;
+  }
+  return instance.collider->is_solid() ? Form::solid : Form::sheet;
+}
+
+}  // namespace
 
 CollisionMesh make_collision_mesh(const BodyModel& bodies) {
   std::vector<Triangle> faces;
@@ -24,20 +39,20 @@ CollisionMesh make_collision_mesh(const BodyModel& bodies) {
 CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies,
                                     const CollisionMesh& mesh) {
   CollisionSetup setup;
-  setup.distance = context.spec().contact.distance;
   setup.planar = context.dimension() == 2;
   setup.body_of = bodies.instance_of();
   setup.rest = bodies.rest_points();
   for (const Instance& instance : bodies.instances()) {
     if (instance.is_plane() && instance.body->collides)
       setup.planes.push_back({instance.slots[0], instance.slots[1], instance.slots[2]});
+    setup.forms.push_back(form_of(context, instance));
   }
 
   // The areas are wanted once, so their model is a passing one.
   std::vector<double> widths;
   for (const int owner : setup.body_of) {
     const Instance& instance = bodies.instances()[owner];
-    const double width = std::max(instance.body->thickness, setup.distance);
+    const double width = std::max(instance.body->thickness, instance.contact_distance);
     // A planar scene is a slab one metre deep, and a point's area is the square of its width.
     widths.push_back(!setup.planar ? width
                                    : (instance.shape->elements == Elements::points ? std::sqrt(width) : 1));
@@ -56,7 +71,18 @@ CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodi
   return setup;
 }
 
-PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies) {
+std::optional<std::pair<int, int>> scenery_pair(const JointSpec& joint, const BodyModel& bodies) {
+  const std::span<const Instance> first = bodies.find(joint.first.name);
+  const std::span<const Instance> second = bodies.find(joint.second.name);
+  if (joint.collide || first.size() != 1 || second.size() != 1 || first[0].is_free() == second[0].is_free())
+    return std::nullopt;
+  const int a = bodies.index_of(first[0]);
+  const int b = bodies.index_of(second[0]);
+  return std::pair(std::min(a, b), std::max(a, b));
+}
+
+PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies,
+                          std::span<const std::uint8_t> parted) {
   const ContactSpec& contact = context.spec().contact;
   std::map<std::string, int> labels;
   const auto label_of = [&](const NameAt& name) {
@@ -75,26 +101,36 @@ PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies) 
   std::vector<PairRule> rules;
   // Any rule of the scene's own outranks these.
   const auto part = [&](const LinkSpec& link) {
-    if (!link.collide) rules.push_back({label_of(link.first), label_of(link.second), {}, {}, false});
+    rules.push_back({label_of(link.first), label_of(link.second), {}, {}, false});
   };
-  std::ranges::for_each(context.spec().joints, part);
-  std::ranges::for_each(context.spec().attachments, part);
+  for (std::size_t j = 0; j < parted.size(); ++j) {
+    if (parted[j] != 0) part(context.spec().joints[j]);
+  }
+  for (const AttachmentSpec& attachment : context.spec().attachments) {
+    if (attachment.collide == false) part(attachment);
+  }
   for (const PairSpec& pair : pairs)
-    rules.push_back(
-        {label_of(pair.first), label_of(pair.second), pair.friction, pair.stiffness, pair.enabled});
+    rules.push_back({label_of(pair.first), label_of(pair.second), pair.friction, pair.stiffness, pair.enabled,
+                     pair.restitution});
 
+  const ContactMaterial plain{contact.friction, contact.restitution};
   std::vector<ContactBody> table;
   for (const Instance& instance : bodies.instances()) {
     const auto used = [&](const std::string& name) {
       return !name.empty() && labels.contains(name) ? labels.at(name) : kNoLabel;
     };
     const std::string& material = instance.spec->material;
-    table.push_back(
-        {{used(instance.spec->name), used(instance.body->name), used(material)},
-         instance.body->thickness / 2,
-         material.empty() ? contact.friction : contact.materials.at(material).value_or(contact.friction),
-         instance.body->self_contact,
-         instance.is_free()});
+    const ContactMaterial& own = material.empty() ? plain : contact.materials.at(material);
+    table.push_back({{used(instance.spec->name), used(instance.body->name), used(material)},
+                     instance.body->thickness / 2,
+                     own.friction.value_or(contact.friction),
+                     instance.body->self_contact,
+                     instance.is_free(),
+                     instance.contact_distance,
+                     instance.self_distance,
+                     own.restitution.value_or(contact.restitution),
+                     instance.is_free() && !instance.uniform_strain,
+                     instance.body->motion && !instance.spec->fixed});
   }
   return {context.device(), std::move(table), rules, contact.stiffness};
 }

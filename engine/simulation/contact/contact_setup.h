@@ -10,7 +10,11 @@ namespace yasps {
 CollisionMesh make_collision_mesh(const BodyModel& bodies);
 CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies,
                                     const CollisionMesh& mesh);
-PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies);
+// The instances of a joint between a free body and scenery, the lower first, unless it states `collide`.
+std::optional<std::pair<int, int>> scenery_pair(const JointSpec& joint, const BodyModel& bodies);
+// `parted` says, for each of the scene's joints, whether its bodies pass through each other.
+PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies,
+                          std::span<const std::uint8_t> parted);
 
 // What automatic stiffness is sized for: the scene's gravity, or the Earth's if that is more.
 double reference_acceleration(const SceneSpec& spec);

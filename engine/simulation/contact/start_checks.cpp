@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/geometry/planar.h"
 #include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
+#include "engine/simulation/contact/contact_setup.h"
 
 namespace yasps {
 namespace {
@@ -42,6 +44,16 @@ class StartChecker {
     if (faults_.size() > 1)
       message += text(". ", faults_.size() - 1, " more pairs of bodies have such faults");
     throw StartError(blamed.spec->where, message, offending());
+  }
+
+  std::set<std::pair<int, int>> find_touching() {
+    find_crossings();
+    find_enclosed();
+    std::set<std::pair<int, int>> pairs;
+    for (const auto& entry : faults_) pairs.insert(entry.first);
+    for (const Contact& contact : contact_.narrow_phase().contacts().download())
+      pairs.insert(std::minmax(contact.bodies[0], contact.bodies[1]));
+    return pairs;
   }
 
  private:
@@ -189,7 +201,7 @@ class StartChecker {
     }
     if (against_plane) directions.resize(1);
     const double clearance =
-        context_.spec().contact.distance +
+        contact_.pair_table().on_host().distance(pair.first, pair.second) +
         (instances_[pair.first].body->thickness + instances_[pair.second].body->thickness) / 2;
     const std::vector<int> slots = collider_slots(moved);
     Vec3 best{kInfinity, 0, 0};
@@ -231,6 +243,18 @@ class StartChecker {
 };
 
 }  // namespace
+
+void part_jointed_scenery(const ModelContext& context, const BodyModel& bodies, ContactModel& contact) {
+  std::optional<std::set<std::pair<int, int>>> touching;
+  std::vector<int> parted;
+  for (int j = 0; j < count_of(context.spec().joints); ++j) {
+    const auto pair = scenery_pair(context.spec().joints[j], bodies);
+    if (!pair) continue;
+    if (!touching) touching = StartChecker(context, bodies, contact).find_touching();
+    if (touching->contains(*pair)) parted.push_back(j);
+  }
+  if (!parted.empty()) contact.part_joints(parted);
+}
 
 void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact) {
   StartChecker(context, bodies, contact).run();

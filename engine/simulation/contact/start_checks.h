@@ -21,4 +21,8 @@ class StartError : public InputError {
 // solid or behind a plane.
 void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact);
 
+// A body collides with the scenery that it is jointed to, if they are apart. This leaves out the pairs that
+// are not.
+void part_jointed_scenery(const ModelContext& context, const BodyModel& bodies, ContactModel& contact);
+
 }  // namespace yasps

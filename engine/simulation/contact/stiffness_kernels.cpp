@@ -6,32 +6,34 @@ namespace yasps {
 namespace {
 
 constexpr double kLargestGrowth = 1e7;
-// Shares of the contact distance. A fine mesh has pairs of its own that rest well within it; they need no
-// reopening.
+// Shares of the contact distance. A body's contact with itself carries less of its weight, in more pairs.
 constexpr double kTightOuter = 0.1;
 constexpr double kTightInner = 0.002;
 
 // For each body, its least gap to others and then to itself, as shares of the contact distance.
-const double* least_gaps(const Buffer<Contact>& contacts, double distance, int bodies, Buffer<double>& gaps) {
+const double* least_gaps(const Buffer<Contact>& contacts, int bodies, Buffer<double>& gaps) {
   const Contact* contact = contacts.data();
   double* gap = gaps.resize(2 * bodies);
   for_each(gaps.device(), gaps.count(), [=] YASPS_HD(int i) { gap[i] = 1; });
   for_each(gaps.device(), contacts.count(), [=] YASPS_HD(int i) {
     const int inner = contact[i].bodies[0] == contact[i].bodies[1] ? 1 : 0;
     for (const int body : contact[i].bodies)
-      atomic_lower(&gap[2 * body + inner], greater(contact[i].gap / distance, 0.0));
+      atomic_lower(&gap[2 * body + inner], greater(contact[i].gap / contact[i].reach, 0.0));
   });
   return gap;
 }
 
 // A barrier's force is nearly inverse to a small gap, so scaling by `tight / gap` reopens it to `tight`.
-// Any more would pump energy into the body. Gaps are shares of the contact distance.
+// Any more would pump energy into the body. A gap that stays as it was is a clearance, which no stiffness
+// opens. Gaps are shares of the contact distance.
 YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
-                    double elapsed) {
+                    double elapsed, double& raised_at) {
   constexpr double kOpen = 0.8;
+  constexpr double kSameGap = 0.02;
   const double old = stiffness.pascals;
   stiffness.tight_for = gap < tight ? stiffness.tight_for + elapsed : 0;
-  if (stiffness.tight_for > 0.5) {
+  if (stiffness.tight_for > 0.5 && std::fabs(gap - raised_at) > kSameGap * gap) {
+    raised_at = gap;
     stiffness.pascals =
         lesser(old * lesser(std::pow(16.0, lesser(elapsed, 1.0)), tight / gap), kLargestGrowth * initial);
   }
@@ -39,30 +41,42 @@ YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double g
   return stiffness.pascals != old;
 }
 
+// The step, in times to fall through the contact distance.
+YASPS_HD double elapsed_for(const ContactBody& body, double pace) {
+  return pace > 0 ? pace / std::sqrt(body.distance) : 1;
+}
+
 YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight) {
   if (gap >= tight / 10) return false;
-  stiffness.pascals = lesser(4 * stiffness.pascals, kLargestGrowth * initial);
+  const double factor = lesser(greater(tight / 10 / gap, 4.0), 256.0);
+  stiffness.pascals = lesser(factor * stiffness.pascals, kLargestGrowth * initial);
   return true;
 }
 
 }  // namespace
 
-bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double elapsed, Buffer<double>& gaps,
-                     Buffer<BodyStiffness>& stiffness) {
-  const double* gap = least_gaps(contacts, distance, stiffness.count(), gaps);
+bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, double pace,
+                     Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness) {
+  double* raised = raised_at.data();
+  const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-           const bool outer = adapt(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed);
-           const bool inner = adapt(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed);
+           const double elapsed = elapsed_for(table.bodies[i], pace);
+           const bool outer =
+               adapt(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed, raised[2 * i]);
+           const bool inner =
+               adapt(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed, raised[2 * i + 1]);
            return outer || inner ? 1 : 0;
          });
 }
 
-bool reopen_gaps(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps,
-                 Buffer<BodyStiffness>& stiffness) {
-  const double* gap = least_gaps(contacts, distance, stiffness.count(), gaps);
+bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, double pace, int iterations,
+                 Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness) {
+  const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
+           const double elapsed = elapsed_for(table.bodies[i], pace);
+           if (iterations < lesser(2.5 / elapsed, 16.0)) return 0;
            const bool outer = reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter);
            const bool inner = reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner);
            return outer || inner ? 1 : 0;

@@ -10,7 +10,7 @@ namespace yasps {
 struct BodyStiffness {
   struct Adaptive {
     double pascals;
-    double tight_for = 0;  // in the units of `elapsed`, below
+    double tight_for = 0;  // in times to fall through the contact distance
   };
 
   double initial;
@@ -19,13 +19,15 @@ struct BodyStiffness {
 };
 
 // Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.
-// Stiffening a barrier adds to the energy that it holds, so it waits until an impact would be over: `elapsed`
-// is the step in units of the time to fall through the contact distance. Returns whether any changed.
-bool adapt_stiffness(const Buffer<Contact>& contacts, double distance, double elapsed, Buffer<double>& gaps,
-                     Buffer<BodyStiffness>& stiffness);
+// Stiffening a barrier adds to the energy that it holds, so it waits until an impact would be over: the time
+// to fall through the contact distance. `pace` is the step times the root of the acceleration, or zero in
+// statics. `raised_at` has the two gaps at which each body was last stiffened. Returns whether any changed.
+bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, double pace,
+                     Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness);
 
-// Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move.
-bool reopen_gaps(const Buffer<Contact>& contacts, double distance, Buffer<double>& gaps,
-                 Buffer<BodyStiffness>& stiffness);
+// Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move. A
+// short step would turn the energy that this adds into a bounce, so it waits for more iterations.
+bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, double pace, int iterations,
+                 Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness);
 
 }  // namespace yasps

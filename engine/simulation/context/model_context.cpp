@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/simulation/context/finite_values.h"
+#include "engine/device/array_scans.h"
 #include "engine/simulation/context/live_formula.h"
 
 namespace yasps {
@@ -110,15 +110,16 @@ void ModelContext::set_clock(Clock clock) {
 
 void ModelContext::require_finite(const Attribute& attribute, std::function<void(Clock)> explain) {
   checks_.emplace_back([this, &attribute, explain = std::move(explain)] {
-    if (!are_all_finite(device(), evaluator_.values(attribute), static_cast<int>(attribute.size())))
-      explain(clock_);
+    const auto count = static_cast<int>(attribute.size());
+    if (first_not_finite(device(), evaluator_.values(attribute), count) < count) explain(clock_);
   });
 }
 
-void ModelContext::add_update(Attribute& target, const Matrix& next) {
+const Attribute& ModelContext::add_update(Attribute& target, const Matrix& next) {
   updates_.push_back(&target.domain().add_computed("next " + target.name(), reshape(next, target.shape())));
   updated_.push_back(&target);
   evaluator_.prepare(*updates_.back());
+  return *updates_.back();
 }
 
 void ModelContext::apply_updates() {

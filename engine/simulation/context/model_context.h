@@ -20,6 +20,7 @@ struct EnergyTerm {
   std::function<std::string(int instance)> describe;  // "tet 12 of 'jelly.0'"
   bool reported = true;                               // its total is a potential energy, worth listing
   bool guarded = false;                               // it is infinite where its `positive` quantity is not
+  bool is_potential = true;                           // unlike inertia and what dissipates
 };
 
 // Infinite unless every entry of `positive` is, so that no line search ends there.
@@ -56,14 +57,16 @@ class ModelContext {
   Clock clock() const { return clock_; }
   // Throws InputError if a value that follows the clock is then not allowed.
   void set_clock(Clock clock);
+  // To look at a script's goals at another time, which need not be finite. `set_clock` must follow.
+  void peek_at(double time) { time_->set(time); }
   // At each `set_clock`, calls `explain` if any of the attribute's values is not finite. It should throw.
   void require_finite(const Attribute& attribute, std::function<void(Clock)> explain);
   // Whether this is one of the scene's values that change with time.
   bool follows_clock(const Attribute& attribute) const { return timed_.contains(&attribute); }
 
   // After each step, `target` takes the values of `next`, which is of the same domain. All such formulas read
-  // the values from before.
-  void add_update(Attribute& target, const Matrix& next);
+  // the values from before. Returns the attribute that has them.
+  const Attribute& add_update(Attribute& target, const Matrix& next);
   void apply_updates();
 
  private:

@@ -22,7 +22,14 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition,
       throw InputError(argument.where, "'", definition.name, "' has no parameter '", argument.name, "'; ",
                        suggestion(argument.name, names));
     }
-    arguments_[argument.name] = std::move(argument);
+    const bool may_grow =
+        std::ranges::find(parameters_, argument.name, &ParameterDefinition::name)->excess.has_value();
+    if (may_grow && argument.formula.kind == Formula::Kind::name &&
+        lower_case(argument.formula.name) == "auto") {
+      arguments_.erase(argument.name);
+    } else {
+      arguments_[argument.name] = std::move(argument);
+    }
   }
   for (Scope* scope : {&shapes_, &values_, &live_values_})
     scope->define("node", host.scope(true).value_of("X"));

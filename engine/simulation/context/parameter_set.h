@@ -28,6 +28,7 @@ class ParameterSet {
 
   const std::vector<ParameterDefinition>& parameters() const { return parameters_; }
   Shape shape(const std::string& name) const { return shapes_.value_of(name).shape(); }
+  bool is_stated(const std::string& name) const { return arguments_.contains(name); }
   bool varies_in_space(const std::string& name) const;
   bool varies_in_time(const std::string& name) const { return host_->varies_in_time(values_.value_of(name)); }
 

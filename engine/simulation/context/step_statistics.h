@@ -19,7 +19,7 @@ using NewtonObserver = std::function<void(const NewtonRecord&)>;
 // How far the present step has come.
 struct StepProgress {
   double time;             // at its end, in seconds
-  double step;             // its length, which is less than dt if it is being retried
+  double step;             // its length, which is less than dt if that has been divided
   long newton_iterations;  // so far
 };
 
@@ -27,6 +27,7 @@ using StepMonitor = std::function<void(const StepProgress&)>;
 
 // Work done, summed over steps.
 struct StepStatistics {
+  long steps = 0;  // that were kept
   long newton_iterations = 0;
   long linear_iterations = 0;
   int unconverged_steps = 0;
@@ -40,6 +41,7 @@ struct StepStatistics {
   std::vector<NewtonRecord> trace;  // on request; it is not summed
 
   StepStatistics& operator+=(const StepStatistics& other) {
+    steps += other.steps;
     newton_iterations += other.newton_iterations;
     linear_iterations += other.linear_iterations;
     unconverged_steps += other.unconverged_steps;

@@ -73,7 +73,77 @@ constexpr double kLeapStretch = 32;
 constexpr int kPatience = 25;
 constexpr double kLeastMove = 1e-6;
 
+// ---- Time
+
+// A step that fails is halved up to this many times.
+constexpr int kMostStepHalvings = 4;
+// Of `time.dt`: the automatic integrator's shortest step, and its first, which has no history and so is of
+// first order.
+constexpr double kShortestStep = 1.0 / 1024;
+constexpr double kFirstStep = 1.0 / 8;
+// A motion of ω radians a second has its rate off by this times (ω dt)².
+constexpr double kPhaseError = 0.2;
+// The same for a turn, whose steady part is exact, and for one that friction couples to a slide.
+constexpr double kTurnError = 0.1;
+constexpr double kRollingError = 0.3;
+// A body that swings without touching anything loses energy to nothing else, so its error counts this many
+// times.
+constexpr double kSwingWeight = 3;
+// An error in a step is negligible below this times the tolerance, as a fraction of the body's size.
+constexpr double kNegligibleError = 5e-3;
+// A step is taken again if it should have been shorter by more than this factor.
+constexpr double kRefusedStep = 1.6;
+// Errors are compared with a body's greatest speed in about so many of the scene's last steps.
+constexpr double kPeakSteps = 30;
+// No impact makes anything this many times as fast just because the step is shorter, but a goal that jumps
+// does.
+constexpr double kJumpSpeed = 10;
+// A script may stray from the chord of a step by this fraction of that chord, as a turn of 0.4 radians does,
+// or by this fraction of the smallest body's size.
+constexpr double kChordDeviation = 0.05;
+constexpr double kLeastDeviation = 0.01;
+
+// A hard force has jumped if it changes by this fraction in a step, and by enough to move the body by this
+// fraction of the contact distance, or by this many times its weight.
+constexpr double kForceJump = 0.5;
+constexpr double kLeastImpact = 0.1;
+constexpr double kImpactWeights = 3;
+// Any contact has, if its change in a step alters the body's speed by this fraction.
+constexpr double kUnresolvedImpact = 0.4;
+// After that, so many steps are by implicit Euler: one ends the impact, and one leaves a smooth history.
+constexpr int kCalmingSteps = 2;
+// A body that moves by less than this fraction of the contact distance in a step only rocks in the barrier,
+// which no real one would. It takes BDF2, which damps that.
+constexpr double kRestingMove = 0.1;
+// An island may gain this fraction of its recent kinetic energy, beyond what it has lost. Of a loss, this
+// fraction counts: the scheme's own error takes as much from a swing at its fastest, and gives it back.
+constexpr double kSurplus = 0.003;
+constexpr double kDeficit = 0.1;
+
+// ---- Friction
+
+// With automatic `friction_iterations`, an island is solved again if a body's normal forces have changed or
+// moved by this fraction, and that would move it by more than the tolerance. Smooth motion is solved again
+// once after a far smaller change, which keeps it of second order.
+constexpr double kFrictionChange = 0.05;
+constexpr double kSmoothFrictionChange = 1e-3;
+// The most times that friction is then lagged in a step. An equilibrium must hold with its own normal forces,
+// while the next time step makes up for what this one leaves.
+constexpr int kFrictionIterations = 4;
+constexpr int kStaticFrictionIterations = 50;
+
 // ---- Contact
+
+// The automatic contact distance, as a fraction of a body's size. Bodies rest about that far apart, and a
+// smaller one takes more iterations. It is least for what must fit into clearances, or is thin. A solid that
+// deforms is dented by more than its distance. The coarse one is for particles, and for scenery, which then
+// counts only if it is far smaller than what touches it.
+constexpr double kRigidDistance = 1.5e-3;
+constexpr double kSheetDistance = 1e-3;
+constexpr double kSoftDistance = 4e-3;
+constexpr double kCoarseDistance = 1e-2;
+// With an automatic slip velocity, friction reaches its bound at a slip of this fraction of that distance.
+constexpr double kStickingSlip = 0.05;
 
 // In a step that is slow to converge, gaps that cramp it are reopened every so many iterations, from twice
 // that on.
@@ -93,6 +163,14 @@ constexpr int kMostTightenings = 24;
 // Of the bodies' size.
 constexpr double kTiedWithin = 1e-6;
 constexpr double kPinnedWithin = 1e-8;
+
+// ---- Parameters that grow
+
+// A stiffness grows by this times its excess, so that a load which rises slowly does not raise it at every
+// step.
+constexpr double kGrowthMargin = 3;
+// Beyond this factor its round-off would outweigh any load.
+constexpr double kMostGrowth = 1e6;
 
 // ---- Statics
 

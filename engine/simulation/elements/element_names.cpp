@@ -61,6 +61,14 @@ void ElementNames::define_corners() const {
   scope_->define("X", set->gathered(set->bodies_->rest()));
   scope_->define("x_previous", set->gathered(set->bodies_->previous()));
   scope_->define("v_previous", set->gathered(set->bodies_->velocity()));
+  if (!is_hidden("x_base")) {
+    scope_->define_lazily("x_base", [set] {
+      return set->bodies_->history().base(*set->corners_,
+                                          [set](const Attribute& x) { return set->gathered(x); });
+    });
+  }
+  if (!is_hidden("dt_base"))
+    scope_->define_lazily("dt_base", [set] { return Matrix(set->bodies_->history().step(*set->corners_)); });
   if (is_hidden("count")) return;
   scope_->define_lazily("count", [set] {
     std::vector<double> counts;
@@ -111,16 +119,22 @@ void ElementNames::define_strain() const {
     const Mat3 inverted = inverse(transpose(Mat3{x[1] - x[0], x[2] - x[0], x[3] - x[0]}));
     for (int k = 0; k < 9; ++k) out.push_back(inverted[k / 3][k % 3]);
   });
-  const auto define = [&](const std::string& name, const Attribute& points) {
-    scope_->define_lazily(name, [*this, &points, n] {
-      const Matrix x = elements_->gathered(points);
-      std::vector<Matrix> edges;
-      for (int k = 1; k <= n; ++k) edges.push_back(row(x, k) - row(x, 0));
-      return transpose(stack_rows(edges)) * value_of("rest_inverse");
-    });
+  const auto strain = [*this, n](const Attribute& points) {
+    const Matrix x = elements_->gathered(points);
+    std::vector<Matrix> edges;
+    for (int k = 1; k <= n; ++k) edges.push_back(row(x, k) - row(x, 0));
+    return transpose(stack_rows(edges)) * value_of("rest_inverse");
   };
-  if (n > 1 || !is_hidden("F")) define("F", elements_->bodies_->position());
-  if (!is_hidden("F_previous")) define("F_previous", elements_->bodies_->previous());
+  const BodyModel* bodies = elements_->bodies_;
+  if (n > 1 || !is_hidden("F")) scope_->define_lazily("F", [=] { return strain(bodies->position()); });
+  if (!is_hidden("F_previous"))
+    scope_->define_lazily("F_previous", [=] { return strain(bodies->previous()); });
+  if (is_hidden("C_base")) return;
+  // The base of F itself is no rotation even if the body only turns.
+  scope_->define_lazily("C_base", [=, corners = elements_->corners_] {
+    return bodies->history().base(*corners,
+                                  [&](const Attribute& x) { return transpose(strain(x)) * strain(x); });
+  });
 }
 
 void ElementNames::define_directions() const {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/device/array_scans.h"
+#include "engine/simulation/context/tuning.h"
+
 namespace yasps {
 namespace {
 
@@ -70,9 +73,43 @@ std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bo
   return batches;
 }
 
+// What a parameter that grows is multiplied by in each element. It is -1 where the parameter is stated, and
+// null if that is everywhere.
+Attribute* add_growth_factor(Primitive& elements, const std::string& name, const SiteRuns& runs) {
+  std::vector<double> factors;
+  for (const auto& [parameters, sites] : runs)
+    factors.insert(factors.end(), sites.points.size(), parameters->is_stated(name) ? -1 : 1);
+  if (std::ranges::count(factors, 1) == 0) return nullptr;
+  return &elements.add_constant("growth of " + name, kScalar, factors);
+}
+
 }  // namespace
 
-BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
+void BodyEnergies::add_growth(Attribute& factor, Expr excess) {
+  ModelContext& context = *context_;
+  const Expr present = factor.value()[0];
+  const Expr grows = both(both(less(0, present), less(present, tuning::kMostGrowth)), less(1, excess));
+  const Expr ratio = select(grows, tuning::kGrowthMargin * excess, 1);
+  growths_.push_back({&factor, &factor.domain().add_computed("ratio of " + factor.name(), ratio),
+                      &factor.domain().add_computed("next " + factor.name(), ratio * present)});
+  context.evaluator().prepare(*growths_.back().ratio);
+  context.evaluator().prepare(*growths_.back().next);
+  context.state().add(text("energies/growth ", growths_.size() - 1), factor);
+}
+
+bool BodyEnergies::grow_parameters() {
+  bool has_grown = false;
+  for (const auto& [factor, ratio, next] : growths_) {
+    Evaluator& evaluator = context_->evaluator();
+    if (greatest(context_->device(), evaluator.values(*ratio), ratio->domain().count()) <= 1) continue;
+    const double* values = evaluator.values(*next);
+    context_->device().copy(factor->overwrite(), values, factor->size() * sizeof(double));
+    has_grown = true;
+  }
+  return has_grown;
+}
+
+BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) : context_(&context) {
   for (const Batch& batch : make_batches(context, bodies)) {
     const EnergyDefinition& definition = *batch.definition;
     const EnergyUse& use = *batch.first_use;
@@ -88,9 +125,15 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
     Scope names(&context.scope(definition.built_in));
     elements.define_names(names, definition.built_in);
     Scope parameters(&names);
+    std::vector<std::pair<const Formula*, Attribute*>> growing;
     for (const ParameterDefinition& parameter : definition.parameters) {
       parameters.define_lazily(parameter.name, [&] {
-        return add_parameter(context, elements.primitive(), parameter.name, runs).stored();
+        Matrix value = add_parameter(context, elements.primitive(), parameter.name, runs).stored();
+        Attribute* factor =
+            parameter.excess ? add_growth_factor(elements.primitive(), parameter.name, runs) : nullptr;
+        if (factor == nullptr) return value;
+        growing.emplace_back(&*parameter.excess, factor);
+        return Matrix(abs(factor->value()[0])) * value;
       });
     }
     Scope scope(&parameters);
@@ -105,10 +148,15 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) {
       throw InputError(use.where, "'", use.type, "' does not suit this body: ", error.cause());
     }
     for (const auto& set : batch.parameters) set->require_all_used();
+    // An excess may read another parameter that grows.
+    for (std::size_t k = 0; k < growing.size(); ++k) {
+      const Expr excess = scope.evaluate_as(*growing[k].first, kScalar)[0];
+      add_growth(*growing[k].second, excess);
+    }
     Term& term = terms_.emplace_back(Term{&elements, &elements.primitive().add_computed("energy", energy)});
     context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where, term.energy,
                         batch.options, [&elements](int element) { return elements.describe(element); }, true,
-                        definition.positive.has_value()});
+                        definition.positive.has_value(), !definition.dissipative});
     Scope with_energy(&scope);
     with_energy.define("energy", energy);
     for (const FieldSpec& field : context.spec().fields) {

@@ -18,7 +18,20 @@ class BodyEnergies {
   };
   const std::vector<Term>& terms() const { return terms_; }
 
+  // Raises the parameters that have an `excess`, where that is above 1. Returns whether any has grown.
+  bool grow_parameters();
+
  private:
+  struct Growth {
+    Attribute* factor;
+    const Attribute* ratio;
+    const Attribute* next;
+  };
+
+  void add_growth(Attribute& factor, Expr excess);
+
+  ModelContext* context_;
+  std::vector<Growth> growths_;
   std::vector<Term> terms_;
   // These back the updates of parameters and the descriptions of elements.
   std::deque<ElementSet> elements_;

@@ -38,29 +38,31 @@ BodyState state_of(const Instance& instance, const std::vector<Vec3>& positions,
   return state;
 }
 
-void report_forces(const BodyModel& bodies, ContactModel& contact, Frame& frame) {
+void report_pair_forces(const BodyModel& bodies, const ImpulseLedger& ledger, Frame& frame) {
+  const Key count = frame.bodies.size();
+  for (const ImpulseLedger::Entry& entry : ledger.read()) {
+    const auto owner = static_cast<int>(entry.key / 2 / count);
+    BodyState& body = frame.bodies[owner];
+    body.contact_force += entry.mean.force;
+    if (!frame.has_pair_forces || max_abs(entry.mean.force) + max_abs(entry.mean.torque) == 0) continue;
+    ContactWrench& from = body.from_bodies[static_cast<int>(entry.key / 2 % count)];
+    Wrench& wrench = (entry.key % 2 == 1 ? from.friction : from.normal) = entry.mean;
+    // The torques on scenery are about the origin.
+    if (!bodies.instances()[owner].is_free()) wrench.torque -= cross(body.center_of_mass, wrench.force);
+  }
+}
+
+void report_vertex_forces(const BodyModel& bodies, const ImpulseLedger& ledger, Frame& frame) {
   std::vector<int> vertex_of(frame.positions.size(), -1);
   for (const Instance& instance : bodies.instances()) {
     for (int v = 0; instance.collider && v < count_of(instance.collider->mesh.vertices); ++v)
       vertex_of[instance.slots[instance.first_collider_point + v]] = v;
   }
-  for (const auto& [slots, weights, pair, force, is_friction] : contact.forces()) {
-    for (int k = 0; k < 4; ++k) {
-      if (weights[k] == 0) continue;
-      const int owner = bodies.instance_of()[slots[k]];
-      BodyState& body = frame.bodies[owner];
-      const Vec3 share = weights[k] * force;
-      if (frame.has_vertex_forces && vertex_of[slots[k]] >= 0) {
-        VertexForce& vertex = body.on_vertices[vertex_of[slots[k]]];
-        (is_friction ? vertex.friction : vertex.normal) += share;
-      }
-      if (frame.has_pair_forces && pair.first != pair.second) {
-        ContactWrench& from = body.from_bodies[pair.first + pair.second - owner];
-        Wrench& wrench = is_friction ? from.friction : from.normal;
-        wrench.force += share;
-        wrench.torque += cross(frame.positions[slots[k]] - body.center_of_mass, share);
-      }
-    }
+  for (const ImpulseLedger::Entry& entry : ledger.read()) {
+    const Key slot = entry.key / 2;
+    if (vertex_of[slot] < 0 || max_abs(entry.mean.force) == 0) continue;
+    VertexForce& vertex = frame.bodies[bodies.instance_of()[slot]].on_vertices[vertex_of[slot]];
+    (entry.key % 2 == 1 ? vertex.friction : vertex.normal) = entry.mean.force;
   }
 }
 
@@ -126,9 +128,8 @@ void report_state(ModelContext& context, const BodyModel& bodies, ContactModel* 
 
   frame.contacts = contact->narrow_phase().contacts().count();
   if (frame.contacts > 0) frame.min_distance = least_distance(contact->narrow_phase().contacts());
-  const std::vector<BodyLoad> loads = contact->loads().download();
-  for (std::size_t i = 0; i < loads.size(); ++i) frame.bodies[i].contact_force = loads[i].force;
-  if (frame.has_pair_forces || frame.has_vertex_forces) report_forces(bodies, *contact, frame);
+  report_pair_forces(bodies, contact->pair_forces(), frame);
+  if (frame.has_vertex_forces) report_vertex_forces(bodies, *contact->vertex_forces(), frame);
 }
 
 }  // namespace yasps

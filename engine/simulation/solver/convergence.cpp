@@ -12,8 +12,8 @@ struct Loads {
   int bodies;
   const BodyLoad* contacts;  // null without contact
   const std::uint8_t* rubs;
-  const double* tie_excess;
-  const double* tie_loads;
+  const BodyTouch* touches;  // null unless friction is judged
+  const TieReading* ties;
 
   YASPS_HD double of_contacts(int part) const {
     return contacts != nullptr && part < bodies ? contacts[part].magnitude : 0;
@@ -23,7 +23,7 @@ struct Loads {
     const Rules& rules = islands.rules;
     const PartState& part = islands.part[p];
     const IslandState& island = islands.state_of(p);
-    double loads = part.mass * rules.gravity + part.reaction + of_contacts(p) + tie_loads[p];
+    double loads = part.mass * rules.gravity + part.reaction + part.contact_load + ties[p].load;
     if (!rules.is_static()) {
       const double tolerance = automatic_tolerance(part, island.progress.motion);
       return tuning::kImbalance * loads + part.mass * tolerance / (rules.step * rules.step) +
@@ -37,11 +37,11 @@ struct Loads {
   }
 };
 
-Loads loads_of(const StepProblem& problem, const Buffer<double>& tie_readings) {
+Loads loads_of(const StepProblem& problem, const Buffer<TieReading>& tie_readings) {
   const ContactModel* contact = problem.contact;
   return {count_of(problem.bodies->instances()), contact == nullptr ? nullptr : contact->loads().data(),
-          contact == nullptr || !contact->has_friction() ? nullptr : contact->rubs(), tie_readings.data(),
-          tie_readings.data() + tie_readings.size() / 2};
+          contact == nullptr || !contact->has_friction() ? nullptr : contact->rubs(),
+          contact == nullptr || !contact->has_friction() ? nullptr : contact->touches(), tie_readings.data()};
 }
 
 std::vector<double> read_diagonal(Device& device, const SystemMatrix& matrix) {
@@ -99,16 +99,48 @@ void weigh_forces(Device& device, const IslandView& islands, const NodeVectors& 
   });
 }
 
-void reach_verdicts(Device& device, const IslandView& islands, Loads loads) {
+void take_contact_loads(Device& device, const IslandView& islands, Loads loads) {
+  for_each(device, islands.parts,
+           [=] YASPS_HD(int p) { islands.part[p].contact_load = loads.of_contacts(p); });
+}
+
+// How far a body's normal forces have changed, or moved, since friction was lagged.
+YASPS_HD void compare_friction(const IslandView& islands, int p, const BodyTouch& touch, Findings& findings) {
+  const PartState& part = islands.part[p];
+  const double bound = greater(touch.present.bound, touch.lagged.bound);
+  if (bound == 0) return;
+  double change = std::fabs(touch.present.bound - touch.lagged.bound) / bound;
+  if (change < 1) {
+    const Vec3 shift = touch.present.moment / touch.present.bound - touch.lagged.moment / touch.lagged.bound;
+    change = greater(change, 2 * norm(shift) / part.traits.size);
+  }
+  const Rules& rules = islands.rules;
+  const double tolerance =
+      rules.tolerance > 0 ? rules.tolerance : automatic_tolerance(part, islands.state_of(p).progress.motion);
+  findings.friction_change = change;
+  findings.friction_excess = lesser(change / tuning::kFrictionChange,
+                                    change * bound * rules.step * rules.step / (part.mass * tolerance));
+}
+
+// `reviews` is null if there is only one scheme.
+void reach_verdicts(Device& device, const IslandView& islands, Loads loads, const Scheme* schemes,
+                    const Review* reviews) {
   sum_islands<Findings>(
       device, islands,
       [=] YASPS_HD(int p) {
         PartState& part = islands.part[p];
         part.distance *= std::fabs(1 - islands.step_lengths[p]);
+        // The loads are measured for all if any needs them, which must change nothing for the others.
+        if (islands.rules.needs_forces(islands.state_of(p))) part.contact_load = loads.of_contacts(p);
         const bool is_judged = part.mass > 0 && part.imbalance > 0;
-        return Findings{is_judged ? part.imbalance / loads.allowed_imbalance(islands, p) : 0,
-                        loads.tie_excess[p], part.distance, loads.rubs != nullptr && loads.of_contacts(p) > 0,
-                        loads.rubs != nullptr && p < loads.bodies && loads.rubs[p] != 0};
+        Findings findings{is_judged ? part.imbalance / loads.allowed_imbalance(islands, p) : 0,
+                          loads.ties[p].excess, part.distance, loads.rubs != nullptr && part.contact_load > 0,
+                          loads.rubs != nullptr && p < loads.bodies && loads.rubs[p] != 0};
+        if (part.mass == 0) return findings;
+        if (loads.touches != nullptr) compare_friction(islands, p, loads.touches[p], findings);
+        findings.lowest = findings.highest = reviews != nullptr ? schemes[p] : Scheme::euler;
+        if (reviews != nullptr) findings.review = reviews[p];
+        return findings;
       },
       [=] YASPS_HD(int root, const Findings& findings) {
         Verdict(islands.rules, findings, islands.states[root]).reach();
@@ -140,25 +172,27 @@ void spread_requests(Device& device, const IslandView& islands, std::uint8_t* la
 
 }  // namespace
 
-Convergence::Convergence(const StepProblem& problem, IslandSet& islands)
+Convergence::Convergence(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes)
     : problem_(problem),
       islands_(&islands),
+      schemes_(schemes),
       scales_(islands.device(),
               scale_nodes(problem, read_diagonal(islands.device(), problem.guess->nodes().matrix))),
       residuals_(islands.device()),
       force_weights_(islands.device(), scales_.size()),
-      tie_readings_(islands.device(), std::vector<double>(std::size_t{2} * islands.partition().parts())),
+      tie_readings_(islands.device(), std::vector<TieReading>(islands.partition().parts())),
       lags_friction_(islands.device(), islands.partition().parts()),
       tie_growth_(islands.device(), islands.partition().parts()) {}
 
 void Convergence::begin_step() {
+  if (problem_.contact != nullptr)
+    take_contact_loads(islands_->device(), islands_->view(), loads_of(problem_, tie_readings_));
   if (problem_.constraints->has_ties()) follow_ties(nullptr);
 }
 
 void Convergence::follow_ties(const double* step_lengths) {
-  double* readings = tie_readings_.zero(tie_readings_.size());
   problem_.constraints->follow(
-      {islands_->view().awake, step_lengths, readings, readings + tie_readings_.size() / 2});
+      {islands_->view().awake, step_lengths, tie_readings_.zero(tie_readings_.size())});
 }
 
 void Convergence::measure_balance(bool starts_damping) {
@@ -185,17 +219,24 @@ const double* Convergence::force_weights() {
 void Convergence::judge() {
   const IslandView islands = islands_->view();
   if (problem_.constraints->has_ties()) follow_ties(islands.step_lengths);
-  if (problem_.contact != nullptr && (islands_->census().small > 0 || islands.rules.is_static())) {
+  const bool needs_forces = islands_->census().needing_forces > 0;
+  if (problem_.contact != nullptr && needs_forces) {
     const TimedStage stage(problem_.statistics->collide);
     problem_.contact->measure_loads();
   }
-  reach_verdicts(islands_->device(), islands, loads_of(problem_, tie_readings_));
+  if (schemes_ != nullptr && needs_forces) schemes_->review(tie_readings_.data());
+  reach_verdicts(islands_->device(), islands, loads_of(problem_, tie_readings_),
+                 problem_.bodies->history().schemes(), schemes_ != nullptr ? schemes_->reviews() : nullptr);
 }
 
 void Convergence::grant_requests() {
   const Census& census = islands_->census();
   if (census.lagging_friction + census.tightening == 0) return;
   spread_requests(islands_->device(), islands_->view(), lags_friction_.data(), tie_growth_.data());
+  if (census.lowering_scheme > 0) {
+    schemes_->grant_requests();
+    problem_.constraints->refresh(lags_friction_.data());
+  }
   if (census.tightening > 0) problem_.constraints->tighten(tie_growth_.data());
   if (census.lagging_friction > 0 && problem_.contact != nullptr)
     problem_.contact->lag_friction(lags_friction_.data());

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/simulation/solver/island_set.h"
 #include "engine/simulation/solver/node_scales.h"
+#include "engine/simulation/solver/scheme_control.h"
 
 namespace yasps {
 
@@ -17,11 +17,12 @@ namespace yasps {
 //    the automatic tolerance.
 // 3. The step comes from a new Hessian, a linear solve that converged, and no damping to speak of.
 // 4. CCD allows all of it, and the line search took some.
-// 5. Its hard ties hold, and its friction has been lagged as often as the scene asks.
+// 5. Its hard ties hold, its friction has the normal forces that the scene asks for, and its scheme suits its
+// step.
 class Convergence {
  public:
-  // The problem's minimizers must have been assembled.
-  Convergence(const StepProblem& problem, IslandSet& islands);
+  // The problem's minimizers must have been assembled. `schemes` is null if there is only one.
+  Convergence(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes);
 
   // After the first guess.
   void begin_step();
@@ -35,8 +36,8 @@ class Convergence {
   // After the line search: gives each island its outcome, its requests and its next plan.
   void judge();
 
-  // Once the islands have been counted again: updates the multipliers and the friction of those that ask for
-  // it.
+  // Once the islands have been counted again: updates the schemes, the multipliers and the friction of those
+  // that ask for it.
   void grant_requests();
 
  private:
@@ -44,10 +45,11 @@ class Convergence {
 
   StepProblem problem_;
   IslandSet* islands_;
+  SchemeControl* schemes_;
   Buffer<NodeScale> scales_;
   Buffer<Residual> residuals_;
   Buffer<double> force_weights_;
-  Buffer<double> tie_readings_;  // each part's excess, and then each part's load
+  Buffer<TieReading> tie_readings_;
   Buffer<std::uint8_t> lags_friction_;
   Buffer<double> tie_growth_;
 };

@@ -147,13 +147,14 @@ Census take_census(Device& device, const IslandView& islands) {
     one.bounding_force = count(island.plan.bounds_force);
     one.reusing = count(island.plan.reuses_hessian);
     one.lacking_only_balance = count(island.plan.lacks_only_balance);
-    one.small = count(island.step.is_small());
+    one.needing_forces = count(islands.rules.needs_forces(island));
     one.shortening = count(island.requests.shortening < 1);
     one.looking_ahead = count(island.requests.looks_ahead);
     one.searching = count(island.search.stage != Search::Stage::done);
     one.needing_slope = count(island.search.stage == Search::Stage::needs_slope);
     one.needing_turn = count(island.search.stage == Search::Stage::needs_turn);
     one.lagging_friction = count(island.requests.lags_friction);
+    one.lowering_scheme = count(island.requests.lowers_scheme);
     one.tightening = count(island.requests.tie_growth > 0);
     one.linear_iterations = island.step.linear_iterations;
     if (island.outcome != Outcome::iterating) one.failed = root;
@@ -255,6 +256,9 @@ void IslandSet::regroup() {
     partition_.split();
     join_parts(neighbours_, partition_.joiner());
     minimizer.join_neighbours();
+    if (problem_.contact != nullptr && problem_.bodies->history().is_multistep())
+      join_recent_pairs(problem_.contact->pair_forces(), count_of(problem_.bodies->instances()),
+                        partition_.joiner());
     partition_.relabel();
     sum_states(device(), view());
   }

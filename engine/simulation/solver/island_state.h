@@ -4,6 +4,7 @@
 // a body, or one of the scene's `primitives` that has DOFs. Where islands merge, `+` makes one state of two.
 
 #include "engine/minimizer/minimizer.h"
+#include "engine/simulation/bodies/schemes.h"
 #include "engine/simulation/solver/static_damping.h"
 
 namespace yasps {
@@ -32,6 +33,39 @@ struct Farthest {
   }
 };
 
+// The steps that are still to be taken by implicit Euler after an impact, and after one between bodies that
+// do not yield.
+struct Calming {
+  int steps = 0;
+  int hard_steps = 0;
+  YASPS_HD Calming operator+(const Calming& other) const {
+    return {greater(steps, other.steps), greater(hard_steps, other.hard_steps)};
+  }
+};
+
+// Whether the step of some bodies has been smooth; see SchemeControl. Energies are in joules.
+struct Review {
+  double mass = 0;
+  Calming calming;
+  bool is_struck = false;  // by what does not yield, which is plain before the solution is
+  bool is_driven = false;  // so its energy says nothing
+  double gain = 0;         // in this step
+  double surplus = 0;      // from before
+  double peak = 0;         // of their kinetic energy
+
+  YASPS_HD bool has_impact() const { return calming.steps == tuning::kCalmingSteps; }
+  YASPS_HD bool has_gained() const { return !is_driven && surplus + gain > tuning::kSurplus * peak; }
+  YASPS_HD Review operator+(const Review& other) const {
+    return {mass + other.mass,
+            calming + other.calming,
+            is_struck || other.is_struck,
+            is_driven || other.is_driven,
+            gain + other.gain,
+            surplus + other.surplus,
+            peak + other.peak};
+  }
+};
+
 // It never changes.
 struct Traits {
   int parts = 1;
@@ -41,11 +75,13 @@ struct Traits {
   bool is_thin = false;    // it has cloth or rods, which buckle in modes that a rough solve leaves out
   bool is_curved = false;  // its points are not affine in its DOFs
   bool is_linked = false;  // it has hard joints or attachments
+  double contact_distance = kInfinity;  // the least
 
   YASPS_HD Traits operator+(const Traits& other) const {
-    return {parts + other.parts,         nodes + other.nodes,      greater(size, other.size),
-            has_free || other.has_free,  is_thin || other.is_thin, is_curved || other.is_curved,
-            is_linked || other.is_linked};
+    return {parts + other.parts,          nodes + other.nodes,
+            greater(size, other.size),    has_free || other.has_free,
+            is_thin || other.is_thin,     is_curved || other.is_curved,
+            is_linked || other.is_linked, lesser(contact_distance, other.contact_distance)};
   }
 };
 
@@ -55,9 +91,10 @@ struct PartState {
   bool is_body = false;
 
   // In this step.
-  double distance = 0;  // the furthest that a held value is from its goal
-  double motion = 0;    // the furthest that a point has come, at the end of the last step tried
-  double reach = 0;     // the size of its coordinates, which sets their round-off
+  double distance = 0;      // the furthest that a held value is from its goal
+  double motion = 0;        // the furthest that a point has come, at the end of the last step tried
+  double contact_load = 0;  // the sum of its contacts' forces, as its island last needed them
+  double reach = 0;         // the size of its coordinates, which sets their round-off
   // In this iteration. Forces are in newtons; see Convergence.
   double step_size = 0;
   double imbalance = 0;
@@ -86,6 +123,7 @@ struct Progress {
   int friction_lags = 0;
   int waited = 0;  // iterations in which it got nowhere
   bool has_looked_ahead = false;
+  bool has_settled_forces = false;
   double nearest = kInfinity;     // that held values have come to their goals
   double tie_excess = kInfinity;  // at the last tightening
   double descent = 0;             // of the energy
@@ -99,6 +137,8 @@ struct Progress {
   int corrections = -1;  // iterations since a leap, while its stretch is being removed; otherwise negative
   double leap_gain = 0;  // the fall in energy that the leap is to bring
   double last_slope = 0;
+  Calming calming;
+  double surplus = 0;  // of energy, for each kilogram; see Smoothness
 
   YASPS_HD Progress operator+(const Progress& other) const {
     return {greater(iterations, other.iterations),
@@ -106,6 +146,7 @@ struct Progress {
             greater(friction_lags, other.friction_lags),
             0,
             has_looked_ahead || other.has_looked_ahead,
+            false,
             kInfinity,
             kInfinity,
             descent + other.descent,
@@ -203,6 +244,8 @@ struct Requests {
   double shortening = 1;  // of its path, which must then be measured again
   bool looks_ahead = false;
   bool lags_friction = false;
+  bool lowers_scheme = false;
+  Scheme scheme = Scheme::euler;
   double tie_growth = 0;  // not zero if the multipliers are to be updated
 };
 
@@ -222,6 +265,11 @@ struct IslandState {
   YASPS_HD bool travels() const { return distance > 0; }
   // The fraction of Newton's step that the line search has come to.
   YASPS_HD double step_length() const { return search.time * step.path_length; }
+  // Its last step was whole and short, so its forces are about what they will come to.
+  YASPS_HD bool has_settling_forces() const {
+    return step_length() >= 1 && step.is_solved && !step.is_cut && !step.is_merged && !search.has_leapt &&
+           step.excess <= tuning::kNearSteps;
+  }
 };
 
 // The settings of one solve.
@@ -229,19 +277,31 @@ struct Rules {
   double tolerance;  // the stated one, in metres; zero if it is automatic
   double step;       // of time; zero in statics
   double gravity;
-  double contact_distance;
   double scene_extent;  // only to tell when a body has run away
   LinearOptions linear;
   int most_iterations;
   int most_friction_lags;
   int reuse_nodes;
   double hessian_reuse;
+  bool judges_friction;  // it is lagged again only if it has changed
+  bool is_multistep;
+  bool follows_spin;  // Scheme::turning_euler differs from Scheme::euler
   bool keeps_unconverged;
   bool bounds_force;  // the linear tolerance is automatic
   bool accelerates;
   bool looks_ahead;
 
   YASPS_HD bool is_static() const { return step == 0; }
+
+  // Waiting for the solution before friction and the scheme are reviewed would waste the iterations that
+  // polish it.
+  YASPS_HD bool looks_early(const IslandState& island) const {
+    return (judges_friction || is_multistep) && island.has_settling_forces() &&
+           !island.progress.has_settled_forces;
+  }
+  YASPS_HD bool needs_forces(const IslandState& island) const {
+    return island.step.is_small() || is_static() || looks_early(island);
+  }
 
   YASPS_HD double linear_tolerance(const IslandState& island) const {
     double result = linear.tolerance;
@@ -265,13 +325,14 @@ struct Census {
   int bounding_force = 0;
   int reusing = 0;
   int lacking_only_balance = 0;
-  int small = 0;
+  int needing_forces = 0;
   int shortening = 0;
   int looking_ahead = 0;
   int searching = 0;
   int needing_slope = 0;
   int needing_turn = 0;
   int lagging_friction = 0;
+  int lowering_scheme = 0;
   int tightening = 0;
   int linear_iterations = 0;  // the most
   int failed = kNone;         // the lowest root that has
@@ -286,13 +347,14 @@ struct Census {
             bounding_force + other.bounding_force,
             reusing + other.reusing,
             lacking_only_balance + other.lacking_only_balance,
-            small + other.small,
+            needing_forces + other.needing_forces,
             shortening + other.shortening,
             looking_ahead + other.looking_ahead,
             searching + other.searching,
             needing_slope + other.needing_slope,
             needing_turn + other.needing_turn,
             lagging_friction + other.lagging_friction,
+            lowering_scheme + other.lowering_scheme,
             tightening + other.tightening,
             greater(linear_iterations, other.linear_iterations),
             lesser(failed, other.failed)};

@@ -5,10 +5,11 @@
 
 namespace yasps {
 
-Newton::Newton(const StepProblem& problem, IslandSet& islands)
+Newton::Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes)
     : problem_(problem),
       islands_(&islands),
-      convergence_(problem, islands),
+      schemes_(schemes),
+      convergence_(problem, islands, schemes),
       direction_(problem, islands, convergence_),
       bound_(problem, islands, direction_),
       line_search_(problem, islands, bound_) {
@@ -26,6 +27,7 @@ Newton::Result Newton::minimize() {
   } else if (islands_->census().kept_unconverged > 0) {
     result.outcome = Outcome::out_of_iterations;
   }
+  if (schemes_ != nullptr) schemes_->conclude();
   islands_->end_step();
   return result;
 }
@@ -75,7 +77,7 @@ void Newton::iterate(int iteration) {
   convergence_.grant_requests();
   if (contact != nullptr && iteration >= 2 * tuning::kStiffeningInterval &&
       iteration % tuning::kStiffeningInterval == 0)
-    contact->stiffen();
+    contact->stiffen(iteration);
 }
 
 void Newton::trace() {

@@ -14,8 +14,9 @@ class Newton {
     std::string cause = {};  // unless it converged
   };
 
-  // The problem's minimizers must have been divided by `islands`, and then assembled.
-  Newton(const StepProblem& problem, IslandSet& islands);
+  // The problem's minimizers must have been divided by `islands`, and then assembled. `schemes` is null if
+  // there is only one.
+  Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes);
 
   // It is called after each iteration's move, if the scene traces.
   void observe(NewtonObserver observer) { observer_ = std::move(observer); }
@@ -33,6 +34,7 @@ class Newton {
 
   StepProblem problem_;
   IslandSet* islands_;
+  SchemeControl* schemes_;
   Convergence convergence_;
   Direction direction_;
   StepBound bound_;

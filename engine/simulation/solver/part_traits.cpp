@@ -5,15 +5,15 @@
 namespace yasps {
 namespace {
 
-PartState part_of(const BodyModel& bodies, const Instance& instance, double gap) {
+PartState part_of(const BodyModel& bodies, const Instance& instance) {
   PartState part;
   part.is_body = true;
   if (!instance.is_free()) return part;
   part.mass = instance.mass;
   Traits& traits = part.traits;
   traits.has_free = true;
-  traits.size = std::max(max_abs(bounds_of(instance.points).size()), instance.body->thickness);
-  if (traits.size == 0) traits.size = gap;
+  traits.size = instance.size();
+  traits.contact_distance = instance.contact_distance;
   traits.is_thin =
       !instance.uniform_strain && !instance.shape->is_solid() && instance.shape->elements != Elements::points;
   traits.is_curved = std::ranges::any_of(
@@ -30,7 +30,7 @@ PartList list_parts(const StepProblem& problem) {
   for (const Instance& instance : bodies.instances()) {
     const bool is_scripted = instance.body->motion && !instance.spec->fixed;
     list.roles.push_back(instance.is_free() ? Role::free : (is_scripted ? Role::scripted : Role::fixed));
-    list.parts.push_back(part_of(bodies, instance, spec.contact.distance));
+    list.parts.push_back(part_of(bodies, instance));
   }
   const auto mark_linked = [&](const LinkSpec& link) {
     for (const NameAt* name : {&link.first, &link.second}) {
@@ -62,18 +62,22 @@ Rules rules_of(const StepProblem& problem) {
   const SceneSpec& spec = problem.context->spec();
   const SolverSpec& solver = spec.solver;
   const bool is_static = spec.time.is_static();
+  double extent = max_abs(bounds_of(problem.bodies->rest_points()).size());
+  for (const Instance& instance : problem.bodies->instances()) extent = std::max(extent, instance.size());
+  const int friction_iterations = is_static ? tuning::kStaticFrictionIterations : tuning::kFrictionIterations;
   return {.tolerance = 0,
           .step = 0,
           .gravity = norm(spec.gravity),
-          .contact_distance = spec.contact.distance,
-          .scene_extent =
-              std::max(max_abs(bounds_of(problem.bodies->rest_points()).size()), spec.contact.distance),
+          .scene_extent = extent > 0 ? extent : 1,
           .linear = spec.linear_options(),
           .most_iterations = solver.newton_iterations.value_or(SolverSpec::kNewtonIterations),
-          .most_friction_lags = spec.friction_iterations() - 1,
+          .most_friction_lags = spec.contact.friction_iterations.value_or(friction_iterations) - 1,
           .reuse_nodes =
               problem.context->device().is_cuda() ? tuning::kReuseNodesOnGpu : tuning::kReuseNodesOnCpu,
           .hessian_reuse = is_static ? 0 : solver.hessian_reuse,
+          .judges_friction = !is_static && !spec.contact.friction_iterations,
+          .is_multistep = problem.bodies->history().is_multistep(),
+          .follows_spin = spec.time.integrator == Integrator::automatic,
           .keeps_unconverged = solver.newton_iterations.has_value(),
           .bounds_force = !solver.linear_tolerance,
           .accelerates = solver.accelerates && !is_static,

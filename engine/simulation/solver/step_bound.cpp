@@ -180,7 +180,7 @@ void store_bounds(Device& device, const IslandView& islands, const double* times
         island.requests = {};
         island.requests.looks_ahead = islands.rules.looks_ahead && !is_guess &&
                                       step.bound * step.path_length < 0.5 && step.is_cut &&
-                                      step.size > islands.rules.contact_distance && !island.travels() &&
+                                      step.size > island.traits.contact_distance && !island.travels() &&
                                       !island.traits.is_curved && !island.progress.has_looked_ahead;
         if (island.requests.looks_ahead) island.progress.has_looked_ahead = true;
         // Sway falls with the square of the length, so on a curved path a shorter try may prove a longer step

@@ -53,7 +53,7 @@ class StepBound {
   Buffer<Edge> edges_;
   Buffer<Vec3> start_;
   Buffer<Vec3> end_;
-  const double* sway_ = nullptr;
+  const Sway* sway_ = nullptr;
   Buffer<double> times_;
   Buffer<PointSums> point_sums_;
   Buffer<NodeSums> node_sums_;

@@ -20,10 +20,23 @@ struct Findings {
   double distance = 0;    // from the goals
   bool touches = false;
   bool rubs = false;
+  double friction_change = 0;  // since it was lagged, as a fraction
+  double friction_excess = 0;  // the same, over what matters
+  Scheme lowest = Scheme::blend;
+  Scheme highest = Scheme::euler;
+  Review review;
 
   YASPS_HD Findings operator+(const Findings& other) const {
-    return {greater(imbalance, other.imbalance), greater(tie_excess, other.tie_excess),
-            greater(distance, other.distance), touches || other.touches, rubs || other.rubs};
+    return {greater(imbalance, other.imbalance),
+            greater(tie_excess, other.tie_excess),
+            greater(distance, other.distance),
+            touches || other.touches,
+            rubs || other.rubs,
+            greater(friction_change, other.friction_change),
+            greater(friction_excess, other.friction_excess),
+            lesser(lowest, other.lowest),
+            greater(highest, other.highest),
+            review + other.review};
   }
 };
 
@@ -46,15 +59,23 @@ class Verdict {
     if (!island_.travels()) ++progress_.iterations;
     const bool is_solved = is_near_solution() && findings_.imbalance <= 1;
     const bool lacks_only_balance = is_near_solution() && !is_solved && findings_.tie_excess <= 1 &&
-                                    !may_lag_friction() && !rules_.is_static();
+                                    !may_lag_friction() && fitting_scheme() == findings_.highest &&
+                                    !rules_.is_static();
     const bool is_exhausted = !is_solved && progress_.iterations >= rules_.most_iterations;
     Outcome outcome = Outcome::iterating;
-    if (findings_.tie_excess > 1 && (is_near_solution() || (is_exhausted && rules_.keeps_unconverged))) {
+    const bool looks_early = !is_solved && rules_.looks_early(island_);
+    progress_.has_settled_forces = progress_.has_settled_forces || island_.has_settling_forces();
+    const bool is_reviewed = is_solved || (looks_early && findings_.review.is_struck);
+    if (const Scheme scheme = is_reviewed ? fitting_scheme() : findings_.lowest; scheme < findings_.highest) {
+      lower_scheme(scheme);
+    } else if (findings_.tie_excess > 1 &&
+               (is_near_solution() || (is_exhausted && rules_.keeps_unconverged))) {
       outcome = tighten();
     } else if (is_solved) {
       outcome = lags_friction_again() ? Outcome::iterating : Outcome::converged;
     } else {
       outcome = is_exhausted ? Outcome::out_of_iterations : check_progress();
+      if (looks_early && rules_.judges_friction && may_lag_friction()) lag_friction();
     }
     const bool corrects = progress_.corrections >= 0 || island_.search.has_leapt;
     if (outcome == Outcome::iterating && rules_.is_static()) outcome = adapt_damping(corrects);
@@ -63,6 +84,8 @@ class Verdict {
     plan_leaps();
     island_.plan.goes_straight = step_.is_cut || (findings_.touches && step_.size > island_.traits.size);
     island_.plan.lacks_only_balance = lacks_only_balance;
+    if (island_.requests.lowers_scheme) island_.plan.reuses_hessian = false;
+    keep_review();
   }
 
  private:
@@ -99,17 +122,54 @@ class Verdict {
     return Outcome::iterating;
   }
 
+  // For an island that is near its solution. It is the highest if it has no free body.
+  YASPS_HD Scheme fitting_scheme() const {
+    const Review& review = findings_.review;
+    const Scheme lowest = lesser(findings_.lowest, findings_.highest);
+    if (lowest > Scheme::turning_euler)
+      return review.has_impact() || review.has_gained() ? Scheme::turning_euler : lowest;
+    return rules_.follows_spin && review.has_gained() && review.gain > 0 ? Scheme::euler : lowest;
+  }
+
+  // Friction's rows are made for a scheme.
+  YASPS_HD void lower_scheme(Scheme scheme) {
+    island_.requests.lowers_scheme = island_.requests.lags_friction = true;
+    island_.requests.scheme = scheme;
+    progress_.has_settled_forces = false;
+    change_energy();
+  }
+
+  // What even implicit Euler gains is the work of something that is in no energy.
+  YASPS_HD void keep_review() {
+    const Review& review = findings_.review;
+    const bool is_plain = findings_.highest < (rules_.follows_spin ? Scheme::turning_euler : Scheme::bdf2);
+    progress_.calming = review.calming;
+    progress_.surplus =
+        review.mass == 0 || review.is_driven || (is_plain && review.gain > 0)
+            ? 0
+            : greater(review.surplus + review.gain, -tuning::kDeficit * review.peak) / review.mass;
+  }
+
   YASPS_HD bool may_lag_friction() const {
-    return progress_.friction_lags < rules_.most_friction_lags && (findings_.touches || findings_.rubs);
+    if (progress_.friction_lags >= rules_.most_friction_lags) return false;
+    if (!rules_.judges_friction) return findings_.touches || findings_.rubs;
+    const bool is_smooth = progress_.friction_lags == 0 && findings_.highest >= Scheme::bdf2;
+    return findings_.friction_excess > 1 ||
+           (is_smooth && findings_.friction_change > tuning::kSmoothFrictionChange);
   }
 
   // Friction has settled once a solve with new normal forces ends at its first iteration.
   YASPS_HD bool lags_friction_again() {
     const bool has_settled = progress_.friction_lags > 0 && progress_.iterations == 1;
     if (has_settled || !may_lag_friction()) return false;
+    lag_friction();
+    return true;
+  }
+
+  YASPS_HD void lag_friction() {
     ++progress_.friction_lags;
+    island_.requests.lags_friction = true;
     change_energy();
-    return island_.requests.lags_friction = true;
   }
 
   // Held DOFs must keep nearing their goals, and free ones must move at all.
@@ -120,8 +180,9 @@ class Verdict {
       return Outcome::iterating;
     const double distance = findings_.distance;
     const bool advances =
-        distance > 0 ? distance < 0.95 * progress_.nearest
-                     : !step_.is_cut || length_ * step_.size > tuning::kLeastMove * rules_.contact_distance;
+        distance > 0
+            ? distance < 0.95 * progress_.nearest
+            : !step_.is_cut || length_ * step_.size > tuning::kLeastMove * island_.traits.contact_distance;
     progress_.waited = advances ? 0 : progress_.waited + 1;
     if (advances && distance > 0) progress_.nearest = distance;
     if (progress_.waited >= tuning::kPatience || (length_ == 0 && (distance > 0 || step_.bound == 0)))
@@ -132,7 +193,7 @@ class Verdict {
 
   YASPS_HD Outcome adapt_damping(bool corrects) {
     // A body may travel far within a static step, and the contacts that it began with are then long gone.
-    if (length_ * step_.size > rules_.contact_distance || (findings_.touches && !findings_.rubs))
+    if (length_ * step_.size > island_.traits.contact_distance || (findings_.touches && !findings_.rubs))
       island_.requests.lags_friction = true;
     if (travelled_ || length_ == 0 || (corrects && !island_.search.has_leapt)) return Outcome::iterating;
     const bool backtracked = island_.search.time < step_.bound && !island_.search.has_leapt;

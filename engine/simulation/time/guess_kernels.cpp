@@ -16,15 +16,17 @@ struct Weighted {
 
 }  // namespace
 
-void guess_points(Device& device, int count, const Vec3* predicted, Vec3 drop, FreeFall fall, Vec3* guess) {
+void guess_points(Device& device, int count, const Prediction& predicted, FreeFall fall, Vec3* guess) {
   for_each(device, count, [=] YASPS_HD(int i) {
-    const int instance = fall.instance_of[i];
+    const int instance = predicted.instance_of[i];
     const bool supported = fall.supported != nullptr && fall.supported[instance * fall.stride] > 0;
-    guess[i] = fall.falling[instance] != 0 && !supported ? predicted[i] : predicted[i] - drop;
+    Vec3 point = predicted.positions[i];
+    if (fall.falling[instance] == 0 || supported) point -= predicted.drop(instance);
+    guess[i] = predicted.turns == nullptr ? point : point + predicted.turns[i].centripetal;
   });
 }
 
-void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* predicted, double tolerance,
+void find_falling(MassCarriers carriers, const Vec3* positions, const Prediction& predicted,
                   Buffer<std::uint8_t>& falling) {
   std::uint8_t* flags = falling.data();
   sum_segments<Weighted>(
@@ -32,14 +34,14 @@ void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* pred
       [=] YASPS_HD(int /*s*/, int begin, int end, int stride) {
         Weighted total;
         for (int k = begin; k < end; k += stride) {
-          total = total +
-                  Weighted{carriers.masses[k] * (positions[carriers.slots[k]] - predicted[carriers.slots[k]]),
-                           carriers.masses[k]};
+          total = total + Weighted{carriers.masses[k] * (positions[carriers.slots[k]] -
+                                                         predicted.positions[carriers.slots[k]]),
+                                   carriers.masses[k]};
         }
         return total;
       },
       [=] YASPS_HD(int s, const Weighted& total) {
-        flags[s] = norm(total.sum) <= tolerance * total.weight ? 1 : 0;
+        flags[s] = norm(total.sum) <= 0.1 * norm(predicted.drop(s)) * total.weight ? 1 : 0;
       });
 }
 

@@ -2,13 +2,26 @@
 
 // The loops behind the time integrator's first guess.
 
-#include "engine/base/vec3.h"
-#include "engine/device/buffer.h"
+#include "engine/simulation/bodies/history.h"
 
 namespace yasps {
 
-struct FreeFall {
+// Where inertia and gravity alone would take the points.
+struct Prediction {
+  const Vec3* positions;
+  const History::Turn* turns;  // may be null
   const int* instance_of;
+  SchemeView schemes;
+  Vec3 gravity;
+
+  // What gravity adds to it.
+  YASPS_HD Vec3 drop(int instance) const {
+    const double step = schemes.weights_of(instance).step;
+    return step * step * gravity;
+  }
+};
+
+struct FreeFall {
   const std::uint8_t* falling;
   const double* supported;  // may be null
   int stride;
@@ -20,11 +33,12 @@ struct MassCarriers {
   const int* starts;
 };
 
-// The guess is the predicted position, less the `drop` that gravity adds to it unless the body is in free
-// fall.
-void guess_points(Device& device, int count, const Vec3* predicted, Vec3 drop, FreeFall fall, Vec3* guess);
-// An instance is falling if its centre of mass ended within `tolerance` of where inertia and gravity put it.
-void find_falling(MassCarriers carriers, const Vec3* positions, const Vec3* predicted, double tolerance,
+// The guess is the predicted position, less the drop unless the body is in free fall. A point of a body that
+// spins stays on its circle.
+void guess_points(Device& device, int count, const Prediction& predicted, FreeFall fall, Vec3* guess);
+
+// An instance is falling if its centre of mass ended within a tenth of the drop from its predicted place.
+void find_falling(MassCarriers carriers, const Vec3* positions, const Prediction& predicted,
                   Buffer<std::uint8_t>& falling);
 
 }  // namespace yasps

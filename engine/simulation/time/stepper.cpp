@@ -22,9 +22,10 @@ std::vector<Attribute*> all_targets(const BodyModel& bodies, const UserPrimitive
 
 }  // namespace
 
-Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primitives)
+Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives)
     : context_(&context),
       bodies_(&bodies),
+      energies_(&energies),
       primitives_(&primitives),
       integrator_(context, bodies),
       constraints_(context, bodies),
@@ -55,6 +56,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
   integrator_.start();
   if (contact_energies_) {
     contact_.emplace(context, bodies, *contact_energies_);
+    part_jointed_scenery(context, bodies, *contact_);
     check_start(context, bodies, *contact_);
   }
   context.evaluator().jit().compile_pending();
@@ -72,7 +74,10 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primi
   islands_.emplace(problem(), parts, neighbours);
   minimizer_.assemble();
   guess_.assemble();
-  newton_.emplace(problem(), *islands_);
+  if (bodies.history().is_multistep()) schemes_.emplace(problem(), *islands_);
+  if (context.spec().time.integrator == Integrator::automatic) control_.emplace(problem(), *schemes_);
+  if (context.spec().has_restitution()) restitution_.emplace(problem(), *islands_);
+  newton_.emplace(problem(), *islands_, schemes_ ? &*schemes_ : nullptr);
 }
 
 StepProblem Stepper::problem() {
@@ -107,31 +112,51 @@ std::string Stepper::explain(const NotFiniteError& error) const {
 StepStatistics Stepper::step(Clock clock, const State::Snapshot& start) {
   const Stopwatch stopwatch;
   statistics_ = {};
-  step_or_halve(clock, start, 0);
+  whole_ = clock;
+  control_ ? step_adaptively(start) : step_or_halve(clock, start, 0);
   context_->device().synchronize();
   statistics_.simulate = stopwatch.seconds();
   return statistics_;
 }
 
-void Stepper::step_or_halve(Clock clock, const State::Snapshot& start, int halvings) {
-  std::optional<std::string> cause;
-  try {
-    cause = attempt(clock);
-  } catch (const UnsupportedError&) {
-    throw;
-  } catch (const NotFiniteError& error) {
-    cause = explain(error);
-  } catch (const SolverError& error) {
-    cause = error.what();
+void Stepper::report_failure(Clock clock, const std::string& cause, bool is_final) {
+  if (is_final)
+    throw SolverError(text("at t = ", clock.time, " s, even with a step of ", clock.step, " s: ", cause));
+  if (statistics_.retried_steps++ == 0)
+    context_->warn(text("the step to t = ", clock.time, " s is retried in halves: ", cause));
+}
+
+void Stepper::step_adaptively(const State::Snapshot& start) {
+  State& state = context_->state();
+  const State::Snapshot* last = &start;
+  for (control_->begin(whole_); !control_->is_finished();) {
+    const Clock clock = control_->next();
+    if (const std::optional<std::string> cause = attempt(clock, control_->is_rough())) {
+      report_failure(clock, *cause, !control_->halve());
+      state.restore(*last);
+      continue;
+    }
+    const StepControl::Judgement judgement = control_->judge();
+    if (judgement == StepControl::Judgement::jumped) {
+      last = &start;
+      statistics_.steps = 0;
+    }
+    if (judgement != StepControl::Judgement::accepted) {
+      state.restore(*last);
+      continue;
+    }
+    accept(clock);
+    if (!control_->is_finished()) state.copy_to(middle_);
+    last = &middle_;
   }
-  if (!cause) return;
-  if (halvings == kMostHalvings)
-    throw SolverError(text("at t = ", clock.time, " s, even with a step of ", clock.step, " s: ", *cause));
+}
+
+void Stepper::step_or_halve(Clock clock, const State::Snapshot& start, int halvings) {
+  const std::optional<std::string> cause = attempt(clock, false);
+  if (!cause) return accept(clock);
+  report_failure(clock, *cause, halvings == tuning::kMostStepHalvings);
   State& state = context_->state();
   state.restore(start);
-  if (halvings == 0)
-    context_->warn(text("the step to t = ", clock.time, " s is retried in halves: ", *cause));
-  ++statistics_.retried_steps;
   step_or_halve({clock.time - clock.step / 2, clock.step / 2}, start, halvings + 1);
   State::Snapshot middle;
   state.copy_to(middle);
@@ -149,19 +174,62 @@ bool Stepper::can_start() {
   return is_finite(minimizer_.total_energy().value);
 }
 
-std::optional<std::string> Stepper::attempt(Clock clock) {
-  context_->set_clock(clock);
-  constraints_.begin_step(contact());
-  primitives_->find_near_pairs();
-  const BodyLoad* loads = contact_ ? contact_->loads().data() : nullptr;
-  integrator_.begin_step(clock.step, contact_ ? &loads->magnitude : nullptr,
-                         sizeof(BodyLoad) / sizeof(double));
-  if (contact_) contact_->begin_step();
+std::optional<std::string> Stepper::attempt(Clock clock, bool is_rough) {
+  try {
+    context_->set_clock(clock);
+    bodies_->history().begin_step(clock.step);
+    if (schemes_) schemes_->begin_step(is_rough);
+    constraints_.begin_step(contact());
+    primitives_->find_near_pairs();
+    integrator_.guess(contact_ ? &contact_->loads().data()->magnitude : nullptr,
+                      sizeof(BodyLoad) / sizeof(double));
+    if (contact_) contact_->begin_step();
+    if (schemes_) schemes_->measure_start();
+    is_unconverged_ = false;
+    std::optional<std::string> cause = control_ ? solve() : follow_scripts(clock);
+    while (!cause && energies_->grow_parameters()) cause = solve();
+    // Newton sees only the energies that something free can change.
+    if (!cause) minimizer_.require_finite_energy();
+    return cause;
+  } catch (const UnsupportedError&) {
+    throw;
+  } catch (const NotFiniteError& error) {
+    return explain(error);
+  } catch (const SolverError& error) {
+    return error.what();
+  }
+}
 
+// A step of a stated length is solved with the scripts at one waypoint after another, wherever their chords
+// would cut a corner.
+std::optional<std::string> Stepper::follow_scripts(Clock clock) {
+  constexpr double kShortestLeg = 1.0 / 64;
+  Pins& pins = constraints_.pins();
+  for (double remaining = clock.step; pins.has_scripts();) {
+    double leg = remaining;
+    while (leg >= kShortestLeg * clock.step &&
+           pins.deviation({clock.time - remaining + leg, leg}, Pins::Measure::in_space) > 1)
+      leg /= 2;
+    // A script that jumps has no path.
+    const bool is_last = leg == remaining || leg < kShortestLeg * clock.step;
+    remaining -= leg;
+    pins.aim_at(is_last ? clock.time : clock.time - remaining);
+    if (is_last) break;
+    if (std::optional<std::string> cause = solve()) return cause;
+  }
+  return solve();
+}
+
+std::optional<std::string> Stepper::solve() {
   const Newton::Result result = newton_->minimize();
   if (result.outcome == Outcome::unsupported) throw UnsupportedError(result.cause);
   if (!result.cause.empty()) return result.cause;
-  if (result.outcome == Outcome::out_of_iterations) {
+  is_unconverged_ = result.outcome == Outcome::out_of_iterations;
+  return std::nullopt;
+}
+
+void Stepper::accept(Clock clock) {
+  if (is_unconverged_) {
     ++statistics_.unconverged_steps;
     const std::string tightest = contact_ ? contact_->describe_tightest() : "";
     context_->warn(text("the step to t = ", clock.time, " s did not converge in ",
@@ -169,13 +237,18 @@ std::optional<std::string> Stepper::attempt(Clock clock) {
                         " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`",
                         tightest.empty() ? "" : ". The tightest contact is between " + tightest));
   }
-  // Newton sees only the energies that something free can change.
-  minimizer_.require_finite_energy();
-  if (contact_) contact_->measure_loads();
-  constraints_.end_step();
+  // An equilibrium has only its own forces.
+  const bool is_static = context_->spec().time.is_static();
+  const Averaging averaging{is_static ? clock.step : whole_.step, is_static || statistics_.steps == 0};
+  ++statistics_.steps;
+  const bool rebounds = restitution_ && restitution_->find(integrator_.falling());
+  if (contact_) contact_->end_step(averaging, rebounds ? restitution_->forces() : nullptr);
+  constraints_.end_step(averaging);
   integrator_.end_step();
+  if (schemes_) schemes_->accept(rebounds ? restitution_->struck() : nullptr);
   context_->apply_updates();
-  return std::nullopt;
+  if (rebounds) restitution_->apply();
+  bodies_->history().end_step();
 }
 
 }  // namespace yasps

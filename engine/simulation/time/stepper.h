@@ -1,7 +1,10 @@
 #pragma once
 
+#include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/user_primitives.h"
 #include "engine/simulation/solver/newton.h"
+#include "engine/simulation/time/restitution.h"
+#include "engine/simulation/time/step_control.h"
 #include "engine/simulation/time/time_integrator.h"
 
 namespace yasps {
@@ -9,10 +12,7 @@ namespace yasps {
 // Takes time steps. It completes the model with inertia, pins and contact, and checks the initial state.
 class Stepper {
  public:
-  // A step that fails is halved up to this many times.
-  static constexpr int kMostHalvings = 4;
-
-  Stepper(ModelContext& context, BodyModel& bodies, UserPrimitives& primitives);
+  Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives);
 
   // `start` must be a snapshot of the present state. Throws SolverError, naming the cause. After any
   // exception the state must be restored.
@@ -29,13 +29,19 @@ class Stepper {
  private:
   StepProblem problem();
   void step_or_halve(Clock clock, const State::Snapshot& start, int halvings);
-  // Returns why it has failed, if it has.
-  std::optional<std::string> attempt(Clock clock);
+  void step_adaptively(const State::Snapshot& start);
+  // These return why they have failed, if they have.
+  std::optional<std::string> attempt(Clock clock, bool is_rough);
+  std::optional<std::string> follow_scripts(Clock clock);
+  std::optional<std::string> solve();
+  void accept(Clock clock);
+  void report_failure(Clock clock, const std::string& cause, bool is_final);
   const EnergyTerm* term_of(const NotFiniteError& error) const;
   std::string explain(const NotFiniteError& error) const;
 
   ModelContext* context_;
   BodyModel* bodies_;
+  BodyEnergies* energies_;
   UserPrimitives* primitives_;
   TimeIntegrator integrator_;
   Constraints constraints_;
@@ -44,7 +50,13 @@ class Stepper {
   Minimizer minimizer_;
   Minimizer guess_;
   std::optional<ContactModel> contact_;
+  std::optional<SchemeControl> schemes_;
+  std::optional<StepControl> control_;
+  std::optional<Restitution> restitution_;
   std::optional<Newton> newton_;
+  Clock whole_;  // the scene's step that is being taken
+  State::Snapshot middle_;
+  bool is_unconverged_ = false;
   StepStatistics statistics_;
 };
 

@@ -1,52 +1,24 @@
 #include "engine/simulation/time/time_integrator.h"
 
-#include "engine/simulation/time/guess_kernels.h"
-
 namespace yasps {
 
 TimeIntegrator::TimeIntegrator(ModelContext& context, const BodyModel& bodies)
     : context_(&context),
       bodies_(&bodies),
+      predicted_(bodies.history().predicted()),
       carriers_(context.device()),
       carrier_masses_(context.device()),
       carrier_starts_(context.device()),
-      instance_of_(context.device(), bodies.instance_of()),
       falling_(context.device()) {
   Mesh& mesh = context.new_mesh("inertia");
   PrimitiveUnion& points = bodies.points();
-  older_positions_ = &points.add_constant("older position", kVector3);
-  older_velocities_ = &points.add_constant("older velocity", kVector3);
-  context.state().add("integrator/older positions", *older_positions_);
-  context.state().add("integrator/older velocities", *older_velocities_);
   context.state().add("integrator/falling", falling_);
-  context.state().add("integrator/previous dt", previous_dt_);
   if (context.spec().time.is_static()) {
     damping_ = &points.add_constant("damping", kScalar);
     predicted_ = anchor_ = &points.add_constant("anchor", kVector3);
-    context.add_update(bodies.previous(), bodies.world());
-  } else {
-    add_history();
   }
   add_energies(mesh);
   add_guess(mesh);
-}
-
-void TimeIntegrator::add_history() {
-  PrimitiveUnion& points = bodies_->points();
-  present_coefficients_ = {context_->spec().time.dt, 0};
-  coefficients_ = &context_->scene().add_constant("integrator", {2, 1}, present_coefficients_);
-  const Matrix h = coefficients_->value()[0];
-  const Matrix memory = coefficients_->value()[1];
-  const Matrix position = bodies_->previous() + memory * (bodies_->previous() - *older_positions_);
-  const Matrix velocity = bodies_->velocity() + memory * (bodies_->velocity() - *older_velocities_);
-  std::vector<Expr> gravity = context_->scope(true).value_of("gravity").entries();
-  gravity.resize(3);
-  predicted_ = &points.add_computed("predicted", position + h * velocity + h * h * Matrix::vector(gravity));
-  context_->evaluator().prepare(*predicted_);
-  context_->add_update(bodies_->velocity(), (bodies_->world().value() - position) / h);
-  context_->add_update(bodies_->previous(), bodies_->world());
-  context_->add_update(*older_positions_, bodies_->previous());
-  context_->add_update(*older_velocities_, bodies_->velocity());
 }
 
 void TimeIntegrator::add_guess(Mesh& mesh) {
@@ -125,15 +97,21 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
     const Matrix lag = join(points, bodies_->position()) - context_->spatial(join(points, *predicted_));
     const Matrix mass = elements.add_constant("mass", {side, side}, batch.masses);
     const Matrix weight =
-        damping_ != nullptr ? gather(points, *damping_) : Matrix(1 / pow(coefficients_->value()[0], 2));
+        damping_ != nullptr ? gather(points, *damping_) : Matrix(1 / pow(bodies_->history().step(points), 2));
     const Matrix energy =
         weight * context_->call("half_mass_norm", {reshape(lag, {side, lag.size() / side}), mass});
     const auto describe = [this, &points, arity](int element) {
       return bodies_->describe_point(
           download(context_->device(), points.indices() + static_cast<std::size_t>(element) * arity, 1)[0]);
     };
-    context_->add_energy(
-        {"inertia", {}, &elements.add_computed("energy", energy), {Projection::none}, describe, false});
+    context_->add_energy({"inertia",
+                          {},
+                          &elements.add_computed("energy", energy),
+                          {Projection::none},
+                          describe,
+                          false,
+                          false,
+                          false});
   }
 }
 
@@ -158,37 +136,27 @@ void TimeIntegrator::start() {
                          cross(instance.spec->angular_velocity, positions[slot] - center / instance.mass);
     }
   }
-  bodies_->previous().set(flat(positions));
-  bodies_->velocity().set(flat(velocities));
+  bodies_->history().start(positions, velocities);
   guess_->set(flat(positions));
   if (anchor_ != nullptr) anchor_->set(flat(positions));
-  older_positions_->set(flat(positions));
-  older_velocities_->set(flat(velocities));
 }
 
-void TimeIntegrator::begin_step(double dt, const double* supported, int stride) {
-  if (coefficients_ == nullptr) return;
-  // BDF2 needs a step behind it, and is stable only while steps at most double.
-  const bool second_order = context_->spec().time.integrator == Integrator::bdf2 && dt < 2.1 * previous_dt_;
-  const double ratio = second_order ? dt / previous_dt_ : 0;
-  dt_ = dt;
-  const double h = dt * (1 + ratio) / (1 + 2 * ratio);
-  const std::array coefficients{h, ratio * ratio / (1 + 2 * ratio)};
-  // Inertia's Hessian is not computed again while they stay.
-  if (std::exchange(present_coefficients_, coefficients) != coefficients) coefficients_->set(coefficients);
-  guess_points(context_->device(), bodies_->points().count(),
-               context_->evaluator().values_as<Vec3>(*predicted_), h * h * context_->spec().gravity,
-               {instance_of_.data(), falling_.data(), supported, stride},
-               reinterpret_cast<Vec3*>(guess_->overwrite()));
+Prediction TimeIntegrator::prediction() const {
+  const History& history = bodies_->history();
+  return {context_->evaluator().values_as<Vec3>(*predicted_), history.turns(), history.instance_of(),
+          history.view(), context_->spec().gravity};
+}
+
+void TimeIntegrator::guess(const double* supported, int stride) {
+  if (anchor_ != nullptr) return;
+  guess_points(context_->device(), bodies_->points().count(), prediction(),
+               {falling_.data(), supported, stride}, reinterpret_cast<Vec3*>(guess_->overwrite()));
 }
 
 void TimeIntegrator::end_step() {
-  if (coefficients_ == nullptr) return;
-  const double h = present_coefficients_[0];
+  if (anchor_ != nullptr) return;
   find_falling({carriers_.data(), carrier_masses_.data(), carrier_starts_.data()}, bodies_->positions(),
-               context_->evaluator().values_as<Vec3>(*predicted_),
-               0.1 * h * h * norm(context_->spec().gravity), falling_);
-  previous_dt_ = dt_;
+               prediction(), falling_);
 }
 
 }  // namespace yasps

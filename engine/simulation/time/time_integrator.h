@@ -1,12 +1,12 @@
 #pragma once
 
 #include "engine/simulation/bodies/body_model.h"
+#include "engine/simulation/time/guess_kernels.h"
 
 namespace yasps {
 
 // Inertia and gravity, as the energy |x - x̃|²_M / 2h² over the points that carry mass. It works on positions
-// and velocities in the world, so it serves every parameterization. For implicit Euler h = dt and
-// x̃ = x + dt v + dt² g; BDF2 extrapolates from two steps, with h = 2/3 dt when they are equal.
+// and velocities in the world, so it serves every parameterization. History gives h and x̃.
 class TimeIntegrator {
  public:
   TimeIntegrator(ModelContext& context, const BodyModel& bodies);
@@ -14,7 +14,9 @@ class TimeIntegrator {
   // Once the model can be evaluated.
   void start();
   // `supported` says, for each instance, whether others press on it (see BodyLoad), or is null.
-  void begin_step(double dt, const double* supported, int stride);
+  void guess(const double* supported, int stride);
+  // For each instance: whether it ended its last step in free fall.
+  const std::uint8_t* falling() const { return falling_.data(); }
   // Before the model's updates, which advance the positions and velocities.
   void end_step();
   // In statics, gravity is an energy of its own, and inertia is the damping ε |x - anchor|²_M / 2. These hold
@@ -27,16 +29,13 @@ class TimeIntegrator {
   const Attribute& guess_energy() const { return *guess_energy_; }
 
  private:
-  void add_history();
+  Prediction prediction() const;
   void add_guess(Mesh& mesh);
   void add_energies(Mesh& mesh);
 
   ModelContext* context_;
   const BodyModel* bodies_;
-  Attribute* coefficients_ = nullptr;  // h, and the memory in x̂ = x + memory (x - older x)
-  Attribute* older_positions_ = nullptr;
-  Attribute* older_velocities_ = nullptr;
-  const Attribute* predicted_ = nullptr;
+  const Attribute* predicted_;
   Attribute* damping_ = nullptr;
   Attribute* anchor_ = nullptr;
   Attribute* guess_ = nullptr;
@@ -44,11 +43,7 @@ class TimeIntegrator {
   Buffer<int> carriers_;  // the slots that have mass, instance after instance
   Buffer<double> carrier_masses_;
   Buffer<int> carrier_starts_;
-  Buffer<int> instance_of_;
   Buffer<std::uint8_t> falling_;
-  double dt_ = 0;
-  double previous_dt_ = 0;
-  std::array<double, 2> present_coefficients_{};
 };
 
 }  // namespace yasps

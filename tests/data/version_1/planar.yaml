@@ -1,6 +1,5 @@
 # Hard and soft pins on affine bodies, a joint at its limit, a motor and an attachment, in the plane.
 dimension: 2
-time: {integrator: bdf2}
 solver: {newton: {tolerance: 1.0e-5}}
 bodies:
   floor: {mesh: {plane: {}}, parameterization: static}

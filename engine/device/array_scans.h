@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/device/device.h"
+
+namespace yasps {
+
+// Of numbers, Vec3s or Mat3s in the device's memory. It is `count` if all are finite.
+template <class T>
+int first_not_finite(Device& device, const T* values, int count);
+
+// Of numbers that are not negative; zero if there are none.
+double greatest(Device& device, const double* values, int count);
+
+}  // namespace yasps

@@ -1,0 +1,110 @@
+#pragma once
+
+// The loops that turn the forces of single contacts into those on bodies.
+
+#include "engine/simulation/bodies/impulse_ledger.h"
+#include "engine/simulation/contact/friction_kernels.h"
+
+namespace yasps {
+
+// One normal or friction force. Point i takes weights[i] times it, and the first body's points come first.
+struct PointForce {
+  const int* slots;
+  const double* weights;
+  const int* bodies;
+  Vec3 force;
+  bool is_friction;
+
+  // Where it acts on the first body. The first weight is below 1 only within an edge.
+  YASPS_HD int first_points() const { return weights[0] < 1 && weights[1] > 0 ? 2 : 1; }
+  YASPS_HD Vec3 place(const Vec3* x) const {
+    return first_points() == 2 ? weights[0] * x[slots[0]] + weights[1] * x[slots[1]] : x[slots[0]];
+  }
+};
+
+struct FrictionForces {
+  int count = 0;
+  const Rubbing* pairs = nullptr;
+  const int* corners = nullptr;
+  const FrictionTerms* terms = nullptr;
+  const Vec3* forces = nullptr;
+};
+
+// The normal forces, and then friction's. With `rebounds`, the normal parts of those follow, and then the
+// rest.
+struct ContactForces {
+  int normals;
+  const Contact* contacts;
+  const double* normal_forces;
+  FrictionForces friction;
+  PairTable::View table;
+  const Vec3* positions;
+  const Vec3* rebounds = nullptr;  // for each contact
+
+  YASPS_HD int count() const { return (rebounds == nullptr ? 1 : 3) * normals + friction.count; }
+  YASPS_HD PointForce operator[](int i) const {
+    if (i < normals)
+      return {contacts[i].vertices, contacts[i].weights, contacts[i].bodies,
+              normal_forces[i] * contacts[i].normal, false};
+    const int row = i - normals;
+    if (row >= friction.count) {
+      const Contact& contact = contacts[(row - friction.count) % normals];
+      const Vec3 force = rebounds[&contact - contacts];
+      const Vec3 normal = dot(force, contact.normal) * contact.normal;
+      const bool is_friction = row - friction.count >= normals;
+      return {contact.vertices, contact.weights, contact.bodies, is_friction ? force - normal : normal,
+              is_friction};
+    }
+    return {friction.corners + 4 * row, friction.terms[row].weights, friction.pairs[row].bodies,
+            friction.forces[row], true};
+  }
+};
+
+// What other bodies exert on one.
+struct BodyLoad {
+  Vec3 force;
+  double magnitude = 0;  // the sum of the single forces' sizes
+
+  YASPS_HD BodyLoad operator+(const BodyLoad& other) const {
+    return {force + other.force, magnitude + other.magnitude};
+  }
+};
+
+// The most that friction could exert on a body, and the sum of each contact's part of that times its place.
+struct Grip {
+  double bound = 0;
+  Vec3 moment;
+
+  YASPS_HD Grip operator+(const Grip& other) const { return {bound + other.bound, moment + other.moment}; }
+};
+
+// How a body is touched. Forces are sums of the normal ones' sizes.
+struct BodyTouch {
+  double force = 0;
+  double hard_force = 0;   // of the pairs in which neither yields
+  bool is_driven = false;  // by a scripted body
+  Grip present;            // with the present normal forces; contact with itself counts too
+  Grip lagged;
+
+  YASPS_HD BodyTouch operator+(const BodyTouch& other) const {
+    return {force + other.force, hard_force + other.hard_force, is_driven || other.is_driven,
+            present + other.present, lagged + other.lagged};
+  }
+};
+
+// `touches` is left alone if it is empty.
+void sum_loads(const ContactForces& forces, KeyGroups& groups, Buffer<BodyLoad>& loads,
+               Buffer<BodyTouch>& touches);
+
+// A term for each force on each of its two bodies, whose key is (body x bodies + other body) x 2, plus one
+// for friction. Torques are about the bodies' centres in `motions`; with none they are zero.
+void write_pair_terms(Device& device, const ContactForces& forces, int bodies, const BulkMotion* motions,
+                      ImpulseLedger& ledger);
+// Joins the bodies that are still being given impulses of their contacts in earlier steps. Those are equal
+// and opposite only if both have one scheme.
+void join_recent_pairs(const ImpulseLedger& pairs, int bodies, IslandJoiner joiner);
+// A term for each of its points, whose key is 2 x slot, plus one for friction.
+void write_vertex_terms(Device& device, const ContactForces& forces, const int* instance_of,
+                        ImpulseLedger& ledger);
+
+}  // namespace yasps

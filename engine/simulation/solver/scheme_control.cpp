@@ -1,0 +1,205 @@
+#include "engine/simulation/solver/scheme_control.h"
+
+#include <algorithm>
+
+#include "engine/minimizer/island_sums.h"
+#include "engine/simulation/contact/contact_setup.h"
+
+namespace yasps {
+namespace {
+
+bool is_driven(const Instance& instance) {
+  return std::ranges::any_of(instance.body->pins, [](const PinSpec& pin) {
+    return !pin.stiffness && (pin.motion.formula || !pin.motion.keyframes.empty());
+  });
+}
+
+void choose_schemes(const Buffer<Smoothness>& smoothness, const SchemeControl::Nature* natures, double dt,
+                    Scheme highest, Scheme* schemes) {
+  const Smoothness* last = smoothness.data();
+  for_each(smoothness.device(), smoothness.count(), [=] YASPS_HD(int i) {
+    const bool is_resting = last[i].hard_force > 0 &&
+                            last[i].peak_speed * dt < tuning::kRestingMove * natures[i].contact_distance;
+    const Scheme allowed = last[i].scheme < Scheme::bdf2 || is_resting ? Scheme::bdf2 : Scheme::blend;
+    schemes[i] = lesser(last[i].calming.steps > 0 ? Scheme::turning_euler : allowed, highest);
+  });
+}
+
+void restart_schemes(const Buffer<int>& instances, Scheme* schemes) {
+  const int* listed = instances.data();
+  for_each(instances.device(), instances.count(),
+           [=] YASPS_HD(int k) { schemes[listed[k]] = Scheme::turning_euler; });
+}
+
+void store_potentials(const PartEnergies& energies, Buffer<double>& potentials) {
+  double* potential = potentials.data();
+  for_each(potentials.device(), potentials.count(),
+           [=] YASPS_HD(int p) { potential[p] = energies.of(p).value; });
+}
+
+struct Reviewer {
+  IslandView islands;
+  Vec3 gravity;
+  double least_acceleration;  // of an impact that a short step resolves
+  double fading;              // of the peak speed, in this step
+  const SchemeControl::Nature* natures;
+  const Smoothness* before;
+  const BulkMotion* start;
+  const BulkMotion* end;
+  const BodyTouch* touches;  // null without contact
+  const TieReading* ties;
+  const double* start_potentials;
+  PartEnergies potentials;
+  Smoothness* after;
+  Review* reviews;
+
+  YASPS_HD void operator()(int p) const {
+    const double mass = islands.part[p].mass;
+    if (islands.awake[p] == 0 || mass == 0) return;
+    const Smoothness& was = before[p];
+    Smoothness& is = after[p];
+    const BodyTouch touch = touches != nullptr ? touches[p] : BodyTouch{};
+    const double step = islands.rules.step;
+    const double speed = std::sqrt(greater(start[p].squared_speed, end[p].squared_speed));
+    is.force = touch.force;
+    is.hard_force = touch.hard_force + ties[p].stop_load;
+    is.tie_force = ties[p].hard_load;
+    is.tie_jump = std::fabs(is.tie_force - was.tie_force);
+    is.potential = potentials.of(p).value;
+    is.peak_speed = greater(fading * was.peak_speed, speed);
+
+    // A force that moves the body by a small part of the contact distance is no impact.
+    const double least =
+        mass * lesser(tuning::kLeastImpact * natures[p].contact_distance / (step * step), least_acceleration);
+    const bool is_hit = std::fabs(is.hard_force - was.hard_force) >
+                        greater(tuning::kForceJump * greater(is.hard_force, was.hard_force), least);
+    const double unresolved = greater(tuning::kUnresolvedImpact * mass * is.peak_speed / step, least);
+    const bool is_unresolved = std::fabs(is.force - was.force) > unresolved;
+    // The force of a joint may also change quickly because the step is too long, but then in every step.
+    const bool is_hard = is_hit || is.tie_jump > greater(unresolved, 3 * was.tie_jump);
+
+    const double slowest = tuning::kTightestTolerance * islands.part[p].traits.size / step;
+    const double noise = islands.part[p].energy_noise() + mass * slowest * slowest;
+    // Where the energy at the start is not what the last step ended with, a load or a goal has changed it.
+    const double gain = end[p].kinetic_energy() - start[p].kinetic_energy() -
+                        mass * dot(gravity, end[p].center - start[p].center) + is.potential -
+                        start_potentials[p] - 2 * std::fabs(start_potentials[p] - was.potential) - noise;
+    reviews[p] = {mass,
+                  {is_hard || is_unresolved ? tuning::kCalmingSteps : was.calming.steps - 1,
+                   is_hard ? tuning::kCalmingSteps : was.calming.hard_steps - 1},
+                  is_hit,
+                  natures[p].is_driven || touch.is_driven,
+                  gain,
+                  was.surplus,
+                  mass * is.peak_speed * is.peak_speed / 2};
+  }
+};
+
+void lower_schemes(Device& device, const IslandView& islands, int count, Scheme* schemes) {
+  for_each(device, count, [=] YASPS_HD(int p) {
+    const Requests& requests = islands.state_of(p).requests;
+    if (islands.awake[p] != 0 && islands.part[p].mass > 0 && requests.lowers_scheme)
+      schemes[p] = requests.scheme;
+  });
+}
+
+void conclude_parts(const IslandView& islands, const Scheme* schemes, bool is_rough,
+                    Buffer<Smoothness>& trial) {
+  Smoothness* smoothness = trial.data();
+  for_each(trial.device(), trial.count(), [=] YASPS_HD(int p) {
+    const Progress& progress = islands.state_of(p).progress;
+    const double mass = islands.part[p].mass;
+    Smoothness& own = smoothness[p];
+    own.scheme = schemes[p];
+    own.calming = mass > 0 ? progress.calming : Calming{};
+    if (is_rough) own.calming.steps = tuning::kCalmingSteps;
+    own.surplus = mass * progress.surplus;
+  });
+}
+
+void keep_smoothness(const Smoothness* trial, const std::uint8_t* struck, Buffer<Smoothness>& kept) {
+  Smoothness* smoothness = kept.data();
+  for_each(kept.device(), kept.count(), [=] YASPS_HD(int p) {
+    smoothness[p] = trial[p];
+    if (struck != nullptr && struck[p] != 0)
+      smoothness[p].calming = {tuning::kCalmingSteps, tuning::kCalmingSteps};
+  });
+}
+
+}  // namespace
+
+SchemeControl::SchemeControl(const StepProblem& problem, IslandSet& islands)
+    : problem_(problem),
+      islands_(&islands),
+      natures_(islands.device()),
+      smoothness_(islands.device(), std::vector<Smoothness>(problem.bodies->instances().size())),
+      trial_(islands.device()),
+      start_potentials_(islands.device(), smoothness_.size()),
+      reviews_(islands.device()) {
+  for (const EnergyTerm& term : problem.context->energies()) {
+    if (term.is_potential) potentials_.insert(term.attribute);
+  }
+  std::vector<Nature> natures;
+  for (const Instance& instance : problem.bodies->instances())
+    natures.push_back({is_driven(instance), instance.contact_distance});
+  natures_.upload(natures);
+  problem.context->state().add("integrator/smoothness", smoothness_);
+}
+
+void SchemeControl::begin_step(bool is_rough) {
+  History& history = problem_.bodies->history();
+  const TimeSpec& time = problem_.context->spec().time;
+  const bool is_automatic = time.integrator == Integrator::automatic;
+  is_rough_ = is_rough;
+  const Scheme highest = is_rough ? Scheme::turning_euler : history.view().times.highest();
+  choose_schemes(smoothness_, natures_.data(), time.dt,
+                 is_automatic ? highest : lesser(highest, Scheme::bdf2), history.schemes());
+  // A force that has just ended must not be extrapolated.
+  if (const std::vector<int> switching = problem_.constraints->switching(problem_.context->clock());
+      !switching.empty())
+    restart_schemes(Buffer<int>(islands_->device(), switching), history.schemes());
+  history.apply_schemes();
+  trial_.assign(smoothness_.data(), smoothness_.size());
+  reviews_.zero(smoothness_.size());
+}
+
+void SchemeControl::measure_start() {
+  store_potentials(problem_.minimizer->measure_energies(&potentials_), start_potentials_);
+}
+
+void SchemeControl::review(const TieReading* ties) {
+  History& history = problem_.bodies->history();
+  const IslandView islands = islands_->view();
+  const SceneSpec& spec = problem_.context->spec();
+  const Reviewer reviewer{islands,
+                          spec.gravity,
+                          tuning::kImpactWeights * reference_acceleration(spec),
+                          std::exp(-islands.rules.step / (tuning::kPeakSteps * spec.time.dt)),
+                          natures_.data(),
+                          smoothness_.data(),
+                          history.start_motions(),
+                          history.measure_motions(islands.awake),
+                          problem_.contact != nullptr ? problem_.contact->touches() : nullptr,
+                          ties,
+                          start_potentials_.data(),
+                          problem_.minimizer->measure_energies(&potentials_),
+                          trial_.data(),
+                          reviews_.data()};
+  for_each(islands_->device(), reviews_.count(), reviewer);
+}
+
+void SchemeControl::grant_requests() {
+  History& history = problem_.bodies->history();
+  lower_schemes(islands_->device(), islands_->view(), smoothness_.count(), history.schemes());
+  history.apply_schemes();
+}
+
+void SchemeControl::conclude() {
+  conclude_parts(islands_->view(), problem_.bodies->history().schemes(), is_rough_, trial_);
+}
+
+void SchemeControl::accept(const std::uint8_t* struck) {
+  keep_smoothness(trial_.data(), struck, smoothness_);
+}
+
+}  // namespace yasps

@@ -1,0 +1,216 @@
+// What contact gets right with nothing set: any size, clearances, flat meshes, and sticking.
+
+#include <algorithm>
+
+#include "tests/support/fixtures.h"
+#include "tests/support/scenes.h"
+
+namespace yasps {
+namespace {
+
+std::string block(const std::string& name, Vec3 size, const std::string& keys) {
+  return text("  ", name, ": {mesh: {box: {size: ", text_of(size), "}}, ", keys, "}\n");
+}
+
+// A square peg above a square hole of four walls, which a slider pushes in.
+std::string peg_in_hole(double side, double clearance) {
+  std::string yaml =
+      "bodies:\n" + block("peg", side * Vec3{1, 4, 1},
+                          text("parameterization: rigid, translate: [0, ", 2.6 * side, ", 0]"));
+  for (const Vec3 way : {Vec3{1, 0, 0}, Vec3{-1, 0, 0}, Vec3{0, 0, 1}, Vec3{0, 0, -1}}) {
+    yaml += block(text("wall", way.x + 2 * way.z + 2), {side, side, side},
+                  text("parameterization: static, translate: [", exact_decimal((side + clearance) * way.x),
+                       ", 0, ", exact_decimal((side + clearance) * way.z), "]"));
+  }
+  return text(yaml, "joints: {j: {type: slider, between: peg, axis: [0, -1, 0], motor: {velocity: ", 5 * side,
+              "}}}\n");
+}
+
+}  // namespace
+
+YASPS_ON_EVERY_BACKEND(ContactScales, OnDevice);
+
+TEST_P(ContactScales, MillimetrePartsShareASceneWithMetreParts) {
+  for (const std::string name : {"rigid", "affine", "soft"}) {
+    const Frame last =
+        simulate(
+            text("bodies:\n", kFloor, cube("big", 1, "parameterization: rigid, translate: [2, 0.51, 0]", 1),
+                 cube("a", 0.001,
+                      kind(name) +
+                          ", instances: [{translate: [0, 0.00052, 0]}, {translate: [0, 0.00154, 0]}]")),
+            30)
+            .back();
+    EXPECT_NEAR(body(last, "a.1").center_of_mass.y, 0.001505, 1e-5) << name;
+    EXPECT_NEAR(body(last, "a.1").center_of_mass.x, 0, 5e-5) << name;
+    EXPECT_NEAR(body(last, "big").center_of_mass.y, 0.501, 0.001) << name;
+  }
+}
+
+TEST_P(ContactScales, ABodyAtRestDoesNotFeelItself) {
+  const std::string rod =
+      "  a: {mesh: {line: {length: 0.01, cells: 40}}, parameterization: soft, elements: edges, thickness: "
+      "0.0004, energies: {stretch: {young: 1000}}}\n";
+  for (const std::string& bodies : {cube("a", 0.01, kind("soft", 1000) + ", scale: [1, 0.2, 1]", 6), rod}) {
+    for (const char* distance : {"auto", "0.001", "0.1"}) {
+      warnings.clear();
+      const auto frames =
+          simulate(text("gravity: [0, 0, 0]\ncontact: {distance: ", distance, "}\nbodies:\n", bodies), 2);
+      EXPECT_TRUE(near(flat(frames.back().positions), flat(frames[0].positions), 1e-12)) << distance;
+      EXPECT_EQ(frames.back().contacts, 0) << distance;
+      EXPECT_TRUE(distance[0] != 'a' || warnings.empty());
+    }
+    ASSERT_EQ(warnings.size(), 1U);
+    EXPECT_TRUE(mentions(warnings[0], {"`contact.distance` of 0.1 m is wider than the edges of 'a'"}));
+  }
+}
+
+TEST_P(ContactScales, APegWithClearanceTouchesNothing) {
+  for (const double side : {0.008, 2.0}) {
+    const Frame last = simulate(peg_in_hole(side, side / 250), 30).back();
+    EXPECT_EQ(last.contacts, 0);
+    EXPECT_NEAR(last.joints[0].motor_force.value() / (kG * last.bodies[0].mass), -1, 0.01);
+  }
+  EXPECT_TRUE(warnings.empty());
+}
+
+TEST_P(ContactScales, AStatedDistanceThatIsWiderThanAClearanceGetsANote) {
+  const auto frames = simulate(peg_in_hole(0.008, 5e-5), 40, {"contact={distance: 0.001, friction: 0}"});
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_TRUE(mentions(warnings[0], {"wider than the clearance of 'peg'", "5e-05 m"}));
+  // No stiffness opens a clearance, so the barrier must not go on growing.
+  EXPECT_LT(frames[40].energies.at("contact"), 2 * frames[30].energies.at("contact"));
+}
+
+// It lands with its corners over the floor's vertices, and then slides across its edges at a slant.
+TEST_P(ContactScales, AFlatMeshPushesNothingSideways) {
+  for (const std::string name : {"rigid", "affine", "soft"}) {
+    for (const char* floor : {"{grid: {size: [4, 4], cells: [16, 16]}}",
+                              "{box: {size: [4, 0.2, 4], cells: [8, 1, 5]}}, translate: [0, -0.1, 0]"}) {
+      for (const Vec3 velocity : {Vec3{}, Vec3{2, 0, 0.7}}) {
+        const Frame last =
+            simulate(
+                text("contact: {friction: 0, distance: 0.01}\nbodies:\n  floor: {mesh: ", floor,
+                     ", parameterization: static}\n",
+                     cube("a", 0.5,
+                          text(kind(name), ", translate: [0, 0.265, 0], velocity: ", text_of(velocity)))),
+                30)
+                .back();
+        EXPECT_GT(last.bodies[1].center_of_mass.y, 0.24);
+        EXPECT_TRUE(near({last.bodies[1].velocity.x, 0, last.bodies[1].velocity.z}, velocity, 5e-4))
+            << name << floor;
+      }
+    }
+  }
+}
+
+TEST_P(ContactScales, APlanarLinePushesNothingSideways) {
+  const Frame last = simulate(R"(
+dimension: 2
+contact: {friction: 0, distance: 0.01}
+bodies:
+  floor: {mesh: {line: {length: 4, cells: 50}}, parameterization: static}
+  a: {mesh: {box: {size: [0.3, 0.3]}}, parameterization: rigid, translate: [-1, 0.158], velocity: [1.3, 0]})",
+                              60)
+                         .back();
+  EXPECT_NEAR(last.bodies[1].velocity.x, 1.3, 1e-5);
+}
+
+// Whatever triangles and vertices lie near it, a point has the barrier of its distance from a plane.
+TEST_P(ContactScales, APointCountsOnceAgainstAFlatMesh) {
+  const auto energy_at = [&](Vec3 point) {
+    return build(text("contact: {distance: 0.3}\nbodies:\n  floor: {mesh: {grid: {size: [2, 2], cells: [10, "
+                      "10]}}, parameterization: static}\n",
+                      "  a: {mesh: {vertices: [", text_of(point),
+                      "]}, parameterization: soft, elements: points, mass: 1}\n"))
+        ->frame()
+        .energies.at("contact");
+  };
+  const double above_a_vertex = energy_at({0, 0.1, 0});
+  EXPECT_GT(above_a_vertex, 0);
+  for (const Vec3 point : {Vec3{0.1, 0.1, 0}, Vec3{0.1, 0.1, 0.1}, Vec3{0.2, 0.1, -0.4}})
+    EXPECT_NEAR(energy_at(point) / above_a_vertex, 1, 1e-12);
+  for (int trial = 0; trial < 10; ++trial)
+    EXPECT_NEAR(energy_at({uniform(-0.5, 0.5), 0.1, uniform(-0.5, 0.5)}) / above_a_vertex, 1, 1e-12);
+}
+
+TEST_P(ContactScales, WhatSticksDoesNotCreep) {
+  for (const std::string name : {"rigid", "affine"}) {
+    for (const char* integrator : {"auto", "implicit_euler"}) {
+      const auto frames =
+          simulate(text("time: {substeps: 20, integrator: ", integrator,
+                        "}\ngravity: [4.5, -10, 0]\ncontact: {friction: 0.5}\nbodies:\n", kFloor,
+                        block("a", {0.1, 0.025, 0.1}, kind(name) + ", translate: [0, 0.0126, 0]")),
+                   15);
+      EXPECT_NEAR(frames[15].bodies[1].center_of_mass.x, frames[3].bodies[1].center_of_mass.x, 1e-6)
+          << name << integrator;
+    }
+  }
+}
+
+TEST_P(ContactScales, ABlockRidesATurntableWithoutCreeping) {
+  const auto frames =
+      simulate(text("contact: {friction: 0.8}\nbodies:\n",
+                    block("table", {1, 0.1, 1},
+                          "parameterization: static, translate: [0, -0.05, 0], motion: 'rotation([0, 1, 0], "
+                          "select(t < 1, 2 * t^2, 4 * t - 2)) * X'"),
+                    block("a", {0.05, 0.02, 0.05}, "parameterization: rigid, translate: [0.3, 0.01005, 0]")),
+               300);
+  const Vec3 center = frames.back().bodies[1].center_of_mass;
+  EXPECT_TRUE(near({center.x, 0, center.z}, {0.3 * std::cos(10), 0, -0.3 * std::sin(10)}, 2e-4));
+}
+
+TEST_P(ContactScales, ASlabThatLandsInsideTheConeStopsThere) {
+  for (const double size : {0.004, 0.4, 10.0}) {
+    const double speed = 8 * std::sqrt(size);
+    const Frame last = simulate(text("time: {dt: ", 0.016 * std::sqrt(size),
+                                     "}\ncontact: {friction: 0.5}\nbodies:\n", kFloor,
+                                     block("a", size * Vec3{1, 0.05, 1},
+                                           text("parameterization: rigid, translate: [0, ", 0.029 * size,
+                                                ", 0], velocity: [", 0.4 * speed, ", ", -speed, ", 0]"))),
+                                20)
+                           .back();
+    EXPECT_NEAR(last.bodies[1].center_of_mass.x, 0.0016 * size, 0.002 * size) << size;
+  }
+}
+
+// Each card needs a friction of at least cot(75°) / 2 = 0.134 at its foot.
+TEST_P(ContactScales, AHouseOfCardsStands) {
+  const auto card = [](int side) {
+    return block(text("card", side + 1), {0.0005, 0.09, 0.06},
+                 text("parameterization: rigid, rotate: {axis: [0, 0, 1], degrees: ", 15 * side,
+                      "}, translate: [", side,
+                      " * (0.045 * sin(pi / 12) + 0.00025 * cos(pi / 12) + 2e-5), 0.045 * cos(pi / 12) + "
+                      "0.00025 * sin(pi / 12) + 4e-5, 0]"));
+  };
+  const std::string yaml = text("bodies:\n", kFloor, card(-1), card(1));
+  const auto frames = simulate(yaml, 500, {"contact.friction=0.2"});
+  EXPECT_NEAR(frames[500].bodies[1].center_of_mass.y, frames[0].bodies[1].center_of_mass.y, 1e-4);
+  EXPECT_TRUE(near(frames[500].bodies[1].center_of_mass, frames[100].bodies[1].center_of_mass, 1e-6));
+  EXPECT_LT(simulate(yaml, 100, {"contact.friction=0.1"}).back().bodies[1].center_of_mass.y, 0.01);
+}
+
+TEST_P(ContactScales, AnAffineBodyStaysRigidUnlessItsStiffnessIsStated) {
+  for (const double load : {1e4, 1e6}) {
+    const std::string yaml =
+        text("bodies:\n", kFloor, cube("a", 0.1, "parameterization: affine, translate: [0, 0.0502, 0]", 1),
+             block("load", {0.3, 0.1, 0.3},
+                   text("parameterization: rigid, mass: ", load, ", translate: [0, 0.16, 0]")));
+    const auto worst_strain = [&](const std::vector<std::string>& settings) {
+      const auto simulation = build(yaml, settings);
+      const std::vector<int> slots = simulation->surfaces()[0].slots;
+      double worst = 0;
+      for (const Frame& frame : simulate(*simulation, 15)) {
+        const auto [low, high] =
+            std::ranges::minmax(slots, {}, [&](int slot) { return frame.positions[slot].y; });
+        worst = std::max(worst, 1 - (frame.positions[high].y - frame.positions[low].y) / 0.1);
+      }
+      return worst;
+    };
+    EXPECT_LT(worst_strain({}), 0.002) << load;
+    EXPECT_LT(worst_strain({"bodies.a.energies.orthogonality.stiffness=auto"}), 0.002) << load;
+    if (load > 1e5) continue;  // it would be crushed flat
+    EXPECT_GT(worst_strain({"bodies.a.energies.orthogonality.stiffness=1e8"}), 0.01);
+  }
+}
+
+}  // namespace yasps
