@@ -198,7 +198,7 @@ TEST_P(ShippedScenes, RandomScenesEndWell) {
       run_process({source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim",
                    "--backend", name_of(GetParam()), "--count", "6", "--jobs", "1"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed"}));
+  EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed; 12 had contact"}));
 }
 
 // These seeds once had steps that gained energy or did not converge.
