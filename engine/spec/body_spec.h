@@ -27,6 +27,8 @@ struct MeshSpec {
 struct MotionSpec {
   std::optional<Formula> formula;
   std::vector<Keyframe> keyframes;
+
+  bool moves() const { return formula || !keyframes.empty(); }
 };
 
 struct PinSpec {

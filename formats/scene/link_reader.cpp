@@ -27,7 +27,7 @@ Fields read_link(const YamlNode::Entry& entry, const LinkDefinition& definition,
   link.second = {read_word(*names.back()), names.back()->where()};
   link.stiffness =
       fields["stiffness"] != nullptr ? numbers.positive(*fields["stiffness"]) : definition.stiffness;
-  if (const auto* node = fields["collide"]; node != nullptr && lower_case(node->scalar) != "auto")
+  if (const auto* node = fields["collide"]; node != nullptr && !is_automatic(*node))
     link.collide = read_flag(*node);
   if (const auto* node = fields["until"]) link.end = numbers.number(*node);
   return fields;

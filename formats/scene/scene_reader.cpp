@@ -27,8 +27,6 @@ void read_time(const YamlNode* map, const Numbers& numbers, TimeSpec& time) {
   }
 }
 
-bool is_automatic(const YamlNode& node) { return lower_case(node.scalar) == "auto"; }
-
 // Nothing if it is `auto`.
 std::optional<double> read_automatic(const YamlNode& node, const Numbers& numbers) {
   return is_automatic(node) ? std::nullopt : std::optional(numbers.positive(node));

@@ -111,6 +111,8 @@ bool is_flag(const YamlNode& node) { return std::ranges::count(kFlags, lower_cas
 
 bool read_flag(const YamlNode& node) { return read_choice(node, {kFlags.begin(), kFlags.end()}) % 2 == 1; }
 
+bool is_automatic(const YamlNode& node) { return lower_case(node.scalar) == "auto"; }
+
 Formula read_formula(const YamlNode& node) {
   if (node.is_list()) {
     std::vector<Formula> entries;

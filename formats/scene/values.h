@@ -47,6 +47,7 @@ const std::string& read_word(const YamlNode& node);
 int read_choice(const YamlNode& node, const std::vector<std::string>& choices);
 bool is_flag(const YamlNode& node);
 bool read_flag(const YamlNode& node);
+bool is_automatic(const YamlNode& node);
 // A scalar's text, or a list as a vector, or a list of lists as a matrix.
 Formula read_formula(const YamlNode& node);
 // A name that formulas can use.

@@ -52,7 +52,6 @@ class History {
   // Of the points: where inertia and gravity alone would take them, and the velocity of the step so far.
   // Null in statics.
   const Attribute* predicted() const { return predicted_; }
-  const Attribute* end_velocity() const { return end_velocity_; }
 
   // The bodies are at these positions, and always have been.
   void start(const std::vector<Vec3>& positions, const std::vector<Vec3>& velocities);

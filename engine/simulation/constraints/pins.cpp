@@ -51,8 +51,7 @@ void Pins::list_scripted_points() {
   }
   std::vector<ScriptedPoint> points;
   for (const Pin& pin : pins_) {
-    const bool moves = pin.motion->formula || !pin.motion->keyframes.empty();
-    if (!moves || (pin.spec != nullptr && pin.spec->stiffness)) continue;
+    if (!pin.motion->moves() || (pin.spec != nullptr && pin.spec->stiffness)) continue;
     for (int k = 0; k < count_of(pin.vertices); ++k)
       points.push_back({pin.slot(k), pin.first_row + k, pin.window(), tuning::kLeastDeviation * smallest});
   }

@@ -9,9 +9,8 @@ namespace yasps {
 namespace {
 
 bool is_driven(const Instance& instance) {
-  return std::ranges::any_of(instance.body->pins, [](const PinSpec& pin) {
-    return !pin.stiffness && (pin.motion.formula || !pin.motion.keyframes.empty());
-  });
+  return std::ranges::any_of(instance.body->pins,
+                             [](const PinSpec& pin) { return !pin.stiffness && pin.motion.moves(); });
 }
 
 void choose_schemes(const Buffer<Smoothness>& smoothness, const SchemeControl::Nature* natures, double dt,
