@@ -47,6 +47,10 @@ class Device {
   // Replaces each value by the sum of those before it. The last is not read.
   virtual void exclusive_scan(int* values, int count) = 0;
 
+  // From now on sum_segments adds in an order that depends on each segment's length alone.
+  void fix_order_of_sums() { order_of_sums_is_fixed_ = true; }
+  bool order_of_sums_is_fixed() const { return order_of_sums_is_fixed_; }
+
   // Calls body(chunk, begin, end) on the host's threads. Chunks depend on `grain` and never on the
   // number of threads, which keeps results bit-identical.
   void for_each_chunk(int count, int grain, const std::function<void(int, int, int)>& body);
@@ -77,6 +81,7 @@ class Device {
   std::unique_ptr<Arena> arena_;
   std::size_t live_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
+  bool order_of_sums_is_fixed_ = false;
 };
 
 // Why CUDA cannot be used on that card, or empty if a kernel has just been compiled and run there.

@@ -331,6 +331,14 @@ void Minimizer::explain_overflow() {
   throw SolverError("the linear solve overflowed; look for a stiffness or a mass that is extreme");
 }
 
+std::optional<NotFiniteError> Minimizer::find_fault(const std::uint8_t* /*parts*/) {
+  for (TermSet* terms : {&lasting_, &changing_}) {
+    if (const auto fault = terms->find_fault())
+      return NotFiniteError(*fault->attribute, fault->instance, true);
+  }
+  return std::nullopt;
+}
+
 void Minimizer::move(StepLengths lengths) {
   move_targets(space_, {origin_.data(), step_.data(), is_bent_ ? bend_.data() : nullptr, lengths,
                         owners_.node_parts(), held_.data(), has_goals_ ? goals_.data() : nullptr});

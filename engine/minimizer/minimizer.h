@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -124,6 +125,9 @@ class Minimizer {
   void solve_islands(const IslandSolves& solves);
   // After a solve whose report is not finite: throws NotFiniteError or SolverError.
   [[noreturn]] void explain_overflow();
+  // The first instance of an energy that is not finite, or else has derivatives that are not, among those
+  // owned by a part whose flag is set in `parts` (device memory). It reads the last assembly.
+  std::optional<NotFiniteError> find_fault(const std::uint8_t* parts);
   void move(StepLengths lengths);
 
   // A straight step that turns a stiff body also stretches it, by the square of the angle. This names a

@@ -35,8 +35,9 @@ void group_by_root(const Buffer<int>& roots, KeyGroups& groups) {
 
 }  // namespace
 
-Partition::Partition(Device& device, std::span<const Role> roles)
+Partition::Partition(Device& device, std::span<const Role> roles, std::span<const int> world_of)
     : roles_(device, roles),
+      world_of_(world_of.begin(), world_of.end()),
       parents_(device, roles.size()),
       root_of_(device, roles.size()),
       awake_(device),

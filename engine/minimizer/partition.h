@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "engine/device/islands.h"
 #include "engine/device/key_groups.h"
@@ -11,11 +12,15 @@ namespace yasps {
 // awake but the fixed ones.
 class Partition {
  public:
-  Partition(Device& device, std::span<const Role> roles);
+  // `world_of` has each part's world, counted from 0, or is empty. If it is given, even with one world, what
+  // a minimizer finds for a world depends on no other, nor on how many there are, down to the last bit.
+  Partition(Device& device, std::span<const Role> roles, std::span<const int> world_of = {});
 
   Device& device() const { return roles_.device(); }
   int parts() const { return roles_.count(); }
   const Role* roles() const { return roles_.data(); }
+  // In host memory; empty without worlds.
+  std::span<const int> world_of() const { return world_of_; }
   Islands islands() const;
   // With one part that can move, or none, there is never anything to join.
   bool is_trivial() const { return movable_ <= 1; }
@@ -37,6 +42,7 @@ class Partition {
 
  private:
   Buffer<Role> roles_;
+  std::vector<int> world_of_;
   Buffer<int> parents_;
   Buffer<int> root_of_;
   Buffer<std::uint8_t> awake_;
