@@ -6,7 +6,7 @@ set(layers
   engine/simulation/state/ engine/simulation/context/ engine/simulation/frame.h engine/simulation/bodies/
   engine/simulation/elements/ engine/simulation/contact/ engine/simulation/energies/ engine/simulation/constraints/
   engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/
-  formats/mesh/ formats/scene/ formats/export/
+  formats/mesh/ formats/table/ formats/scene/ formats/export/
   app/viewer/render/ app/viewer/ app/)
 
 function(find_layer path result)

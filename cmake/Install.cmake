@@ -32,6 +32,6 @@ if(YASPS_VIEWER)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-roboto-unhinted, libegl1, libgl1, libgl1-mesa-dri")
 endif()
 # What a program needs to link the engine.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libeigen3-dev, libmetis-dev, libtbb-dev, libtet1.5-dev, \
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libcsv-dev, libeigen3-dev, libmetis-dev, libtbb-dev, libtet1.5-dev, \
 libtinyobjloader-dev, libxxhash-dev, libyaml-cpp-dev, nlohmann-json3-dev")
 include(CPack)

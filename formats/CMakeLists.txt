@@ -10,7 +10,8 @@ yasps_library(formats
           scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
           scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
           export/checkpoint_migration.cpp
+          table/csv_numbers.cpp table/csv_rows.cpp table/csv_table.cpp
   USES simulation
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${TINYOBJ_LIBRARY})
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${CSV_LIBRARY} ${TINYOBJ_LIBRARY})
 file(GLOB library CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/assets/library/*.yaml")
 yasps_embed(yasps_formats library_files ${library})

@@ -7,6 +7,7 @@
 #include "formats/export/checkpoint.h"
 #include "formats/mesh/mesh_parsers.h"
 #include "formats/scene/scene_reader.h"
+#include "formats/table/csv_table.h"
 
 namespace yasps {
 namespace {
@@ -47,6 +48,10 @@ bool parses(std::string_view kind, std::string_view bytes) try {
   } else if (kind == "formula") {
     const SceneSpec empty;
     HostScope(empty).scope().evaluate(parse_formula(std::string(bytes)));
+  } else if (kind == "csv") {
+    // The header is found in one way when the scene gives names, and in another when it does not.
+    const std::vector<std::vector<TableColumn>> choices{{}, {{"x"}}, {{"2"}}};
+    parse_csv_table(bytes, "a.csv", std::nullopt, choices[bytes.size() % choices.size()]);
   } else if (kind == "checkpoint") {
     // Version 1 is parsed as later ones are, and then migrated.
     parse_checkpoint(text(kCheckpointSignature, "version 1\n", content_hash(bytes), "\n", bytes));

@@ -105,6 +105,7 @@ inline std::map<std::string, std::string> parser_samples() {
       "select(1 < 2, det([[1, 2], [3, 4]])^2, norm(cross([1, 0, 0], [0, t, 0]))) * "
       "singular_values(identity(3))[0]";
   files["a.node"] = "4 3\n0 0 0 0\n1 1 0 0\n2 0 1 0\n3 0 0 1@1 4 1\n0 0 1 2 3 7";
+  files["a.csv"] = "\"A title\";;\r\n;t;x\r\n;s;m\r\n0;0;\"1,234\"\r\n;;\r\n1;0,5;-2e3\r\n";
   // In CBOR, the least that a state of version 1 holds.
   files["a.checkpoint"] =
       "\xA2\x65scene\xA1\x61k\x61v\x65state\xA4\x6Dpins/hardness\x48hardness\x6Elinks/hardness\x48hardness"
