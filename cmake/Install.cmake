@@ -1,10 +1,10 @@
 # The program with its scenes and manual, the engine as a CMake package, and a .deb of both.
 include(CMakePackageConfigHelpers)
 
-set(libraries base device geometry symbolic model compiler linear minimizer collision spec simulation formats)
-list(TRANSFORM libraries PREPEND yasps_)
+set(yasps_libraries base device geometry symbolic model compiler linear minimizer collision spec simulation formats)
+list(TRANSFORM yasps_libraries PREPEND yasps_)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/yasps")
-install(TARGETS ${libraries} EXPORT yasps)
+install(TARGETS ${yasps_libraries} EXPORT yasps)
 install(EXPORT yasps NAMESPACE yasps:: FILE yasps-targets.cmake DESTINATION "${package_folder}")
 install(CODE "set(yasps_source_folder [[${yasps_SOURCE_DIR}]])
   set(yasps_header_folder [[${CMAKE_INSTALL_INCLUDEDIR}/yasps]])")

@@ -23,8 +23,10 @@ SharedLibrary open_nvrtc() {
   try {
     return SharedLibrary(std::filesystem::exists(built_with, unknown) ? built_with : built_with.filename());
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        text(error.what(), "; install the CUDA Toolkit's NVRTC, or add its folder to LD_LIBRARY_PATH"));
+    throw std::runtime_error(text(error.what(),
+                                  "; install the CUDA Toolkit's NVRTC, or add its folder to LD_LIBRARY_PATH. "
+                                  "The Python package's extra [cuda",
+                                  built_with.extension().string().substr(1), "] brings it too"));
   }
 }
 
