@@ -26,8 +26,13 @@ struct instance {
   long lane[LANES];
 };
 
+// Where a task begins or ends that was asked to do so at instance i; merge.h moves it.
+#define TASK_BOUND(w, i) i
+
 #define KERNEL(words)                                                                    \
   extern "C" void generated(int begin, int end, const word* w) {                         \
+    begin = TASK_BOUND(w, begin);                                                        \
+    end = TASK_BOUND(w, end);                                                            \
     for (; begin < end; begin += LANES) {                                                \
       instance i;                                                                        \
       for (int l = 0; l < LANES; ++l) i.lane[l] = begin + l < end ? begin + l : end - 1; \
@@ -46,6 +51,9 @@ INLINE bool any_lane(mask condition) {
   for (int l = 0; l < LANES; ++l) found |= condition[l];
   return found != 0;
 }
+// A loop goes on while any lane is `running`. The others must keep their values, or an instance's result would
+// depend on its neighbours.
+INLINE real while_running(mask running, real next, real kept) { return running ? next : kept; }
 INLINE double lane_of(real value, int l) { return value[l]; }
 INLINE long lane_of(const instance& i, int l) { return i.lane[l]; }
 

@@ -29,6 +29,7 @@ INLINE mask both(mask a, mask b) { return a && b; }
 INLINE mask either(mask a, mask b) { return a || b; }
 INLINE mask opposite(mask a) { return !a; }
 INLINE bool any_lane(mask condition) { return condition; }
+INLINE real while_running(mask, real next, real) { return next; }
 INLINE double lane_of(real value, int) { return value; }
 INLINE instance lane_of(instance i, int) { return i; }
 

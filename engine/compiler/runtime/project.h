@@ -1,6 +1,6 @@
 // Projects a symmetric matrix, given as its upper triangle by rows, onto the positive semidefinite ones:
 // A - mode Σ min(λ, 0) v v'. Mode 0 leaves it, 1 clamps negative eigenvalues, and 2 mirrors them.
-// No branch depends on one lane. Loops have constant bounds so that they unroll, which keeps a matrix of up to
+// No lane's result depends on another. Loops have constant bounds so that they unroll, which keeps a matrix of up to
 // 12x12 in registers.
 
 #define FOR_UPPER(i, j) UNROLL(U) for (int i = 0; i < N; ++i) UNROLL(U) for (int j = 0; j < N; ++j) if (i <= j)
@@ -12,7 +12,7 @@ INLINE constexpr int upper(int i, int j) {
 
 // By elimination, which costs a small part of the eigenvalues.
 template <int N>
-INLINE bool is_positive_definite(const real* matrix) {
+INLINE mask is_positive_definite(const real* matrix) {
   constexpr int U = N <= 12 ? N * N : 1;
   real a[N * (N + 1) / 2];
   FOR_UPPER(i, j) a[upper<N>(i, j)] = matrix[upper<N>(i, j)];
@@ -24,7 +24,7 @@ INLINE bool is_positive_definite(const real* matrix) {
     }
     positive = both(positive, a[upper<N>(p + 1, p + 1)] > 0.0);
   }
-  return !any_lane(opposite(positive));
+  return positive;
 }
 
 // Householder's reflections leave a diagonal d and an off-diagonal e. The rows of v are the new basis.
@@ -68,7 +68,7 @@ INLINE void tridiagonalize(real* a, real* d, real* e, real* v) {
 // One QL step on the rows from `first` on (Bowdler, Martin, Reinsch and Wilkinson 1968). Wilkinson's shift is
 // subtracted outright, so the step passes through zeros of e, which differ from lane to lane.
 template <int N>
-INLINE void ql_step(real* d, real* e, real* v, int first) {
+INLINE void ql_step(real* d, real* e, real* v, int first, mask running) {
   constexpr int U = N <= 12 ? N : 1;
   const real shift = d[first] - jacobi_rotation(d[first], d[first + 1], e[first]).shift;
   real p = d[N - 1] - shift;
@@ -82,21 +82,25 @@ INLINE void ql_step(real* d, real* e, real* v, int first) {
     const real g = c * e[i];
     const real h = c * p;
     const real diagonal = d[i] - shift;
-    e[i + 1] = s * squared * reciprocal;
+    e[i + 1] = while_running(running, s * squared * reciprocal, e[i + 1]);
     s = e[i] * reciprocal;
     c = choose(turns, p * reciprocal, number(1.0));
     p = c * diagonal - s * g;
-    d[i + 1] = h + s * (c * g + s * diagonal) + shift;
-    UNROLL(U) for (int k = 0; k < N; ++k) rotate(v[i * N + k], v[(i + 1) * N + k], c, s);
+    d[i + 1] = while_running(running, h + s * (c * g + s * diagonal) + shift, d[i + 1]);
+    const real cosine = while_running(running, c, number(1.0));
+    const real sine = while_running(running, s, number(0.0));
+    UNROLL(U) for (int k = 0; k < N; ++k) rotate(v[i * N + k], v[(i + 1) * N + k], cosine, sine);
   }
-  e[first] = s * p;
-  d[first] = c * p + shift;
+  e[first] = while_running(running, s * p, e[first]);
+  d[first] = while_running(running, c * p + shift, d[first]);
 }
 
 template <int N>
 ROUTINE void project(real* matrix, real mode) {
   constexpr int U = N <= 12 ? N * N : 1;
-  if (!any_lane(mode > 0.0) || is_positive_definite<N>(matrix)) return;
+  if (!any_lane(mode > 0.0)) return;
+  const mask indefinite = opposite(is_positive_definite<N>(matrix));
+  if (!any_lane(indefinite)) return;
   real a[N * (N + 1) / 2];
   real d[N];
   real e[N];
@@ -109,11 +113,19 @@ ROUTINE void project(real* matrix, real mode) {
   tridiagonalize<N>(a, d, e, v);
   constexpr int V = N <= 3 ? N : 1;
   UNROLL(V) for (int first = 0; first + 1 < N; ++first) {
-    ROLLED for (int step = 0; step < 40 && any_lane(e[first] * e[first] > negligible); ++step) ql_step<N>(d, e, v, first);
+    ROLLED for (int step = 0; step < 40; ++step) {
+      const mask running = both(indefinite, e[first] * e[first] > negligible);
+      if (!any_lane(running)) break;
+      ql_step<N>(d, e, v, first, running);
+    }
   }
   UNROLL(U) for (int k = 0; k < N; ++k) {
-    if (!any_lane(d[k] < 0.0)) continue;
-    const real excess = choose(d[k] < 0.0, mode * d[k], number(0.0));
-    FOR_UPPER(i, j) matrix[upper<N>(i, j)] -= excess * v[k * N + i] * v[k * N + j];
+    const mask negative = both(indefinite, d[k] < 0.0);
+    if (!any_lane(negative)) continue;
+    const real excess = mode * d[k];
+    FOR_UPPER(i, j) {
+      real& entry = matrix[upper<N>(i, j)];
+      entry = while_running(negative, entry - excess * v[k * N + i] * v[k * N + j], entry);
+    }
   }
 }

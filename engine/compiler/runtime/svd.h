@@ -10,13 +10,23 @@ INLINE void rotate_columns(real* a, int p, int q, real c, real s) {
   UNROLL(3) for (int k = 0; k < 9; k += 3) rotate(a[k + p], a[k + q], c, s);
 }
 
-INLINE mask orthogonalize(real* b, real* v, int p, int q) {
+INLINE void rotate_running(real* a, int p, int q, Rotation turn, mask running) {
+  UNROLL(3) for (int k = 0; k < 9; k += 3) {
+    real first = a[k + p];
+    real second = a[k + q];
+    rotate(first, second, turn.c, turn.s);
+    a[k + p] = while_running(running, first, a[k + p]);
+    a[k + q] = while_running(running, second, a[k + q]);
+  }
+}
+
+INLINE mask orthogonalize(real* b, real* v, int p, int q, mask running) {
   const real pp = column_dot(b, p, p);
   const real qq = column_dot(b, q, q);
   const real pq = column_dot(b, p, q);
   const Rotation turn = jacobi_rotation(pp, qq, pq);
-  rotate_columns(b, p, q, turn.c, turn.s);
-  rotate_columns(v, p, q, turn.c, turn.s);
+  rotate_running(b, p, q, turn, running);
+  rotate_running(v, p, q, turn, running);
   // Convergence is at least quadratic: after rotations this small the columns are orthogonal to round-off.
   return both(turn.s * turn.s > 1e-14, pq * pq > 1e-30 * pp * qq);
 }
@@ -49,12 +59,15 @@ ROUTINE void svd(real* m) {
     b[k] = m[k];
     u[k] = v[k] = number(k % 4 == 0 ? 1.0 : 0.0);
   }
+  mask running = number(0.0) < 1.0;
   ROLLED for (int sweep = 0; sweep < 12; ++sweep) {
-    const mask first = orthogonalize(b, v, 0, 1);
-    const mask second = orthogonalize(b, v, 0, 2);
-    const mask third = orthogonalize(b, v, 1, 2);
-    if (!any_lane(either(first, either(second, third)))) break;
-    if (sweep > 0 && !any_lane(either(askew(b, 0, 1), askew(b, 0, 2)))) break;
+    const mask first = orthogonalize(b, v, 0, 1, running);
+    const mask second = orthogonalize(b, v, 0, 2, running);
+    const mask third = orthogonalize(b, v, 1, 2, running);
+    running = both(running, either(first, either(second, third)));
+    if (!any_lane(running)) break;
+    if (sweep > 0) running = both(running, either(askew(b, 0, 1), askew(b, 0, 2)));
+    if (!any_lane(running)) break;
   }
   order_columns(b, v, 0, 1);
   order_columns(b, v, 0, 2);
