@@ -4,9 +4,8 @@
 
 namespace yasps {
 
-// Of numbers, Vec3s or Mat3s in the device's memory. It is `count` if all are finite.
-template <class T>
-int first_not_finite(Device& device, const T* values, int count);
+// Of numbers in the device's memory. It is `count` if all are finite.
+int first_not_finite(Device& device, const double* values, int count);
 
 // Of numbers that are not negative; zero if there are none.
 double greatest(Device& device, const double* values, int count);

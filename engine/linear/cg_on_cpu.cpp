@@ -155,7 +155,7 @@ YASPS_FOR_EACH_PROCESSOR void renew_rows(Rows rows) {
 struct Workspace {
   Workspace(Device& device, const RowLayout& layout)
       : chunks(device, layout.chunks.size()),
-        coarse(device, layout.chunks.size()),
+        coarse(device, layout.aggregated_chunks),
         compact(device),
         votes(kChunkRows * layout.chunks.size()),
         has_coarse(layout.pieces.size()),

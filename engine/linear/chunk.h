@@ -130,6 +130,7 @@ struct Chunk {
   float weights[kChunkRows];
   Float4 modes[kChunkRows];  // zero on held rows, as `root` is
   // On a GPU, which works on whole chunks.
+  bool is_coarse[kAggregates];  // for each aggregate, whether its piece has a coarse level
   bool has_coarse;
   bool is_idle;
 
@@ -137,7 +138,9 @@ struct Chunk {
     const int row = layout.slots[s].row;
     const bool free = system.held[row] == 0;
     Vec3 residual = free ? system.right_side[row] : Vec3{};
-    if (free && system.prescribed != nullptr) residual -= system.matrix.times(row, system.prescribed);
+    if (free && system.prescribed != nullptr)
+      residual -= system.matrix.lasting.times_sparse(row, system.prescribed) +
+                  system.matrix.changing.times_sparse(row, system.prescribed);
     r.set(s, residual);
     x.set(s, {});
     p.set(s, {});

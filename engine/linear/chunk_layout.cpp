@@ -22,6 +22,12 @@ constexpr int kWidestCompactRow = 48;
 // Groups take more work for each row.
 constexpr int kGroupedChunkRows = 128;
 
+// Consecutive rows that are relaxed together.
+struct Group {
+  int first;
+  int size;
+};
+
 // The graph of the rows that are in no group and are no hub.
 class RowGraph {
  public:
@@ -107,6 +113,7 @@ class LayoutBuilder {
   LayoutBuilder(RowGraph& graph, const RowDescription& rows)
       : graph_(graph), points_(rows.points), parts_(rows.parts) {
     layout_.slot_of.resize(points_.size());
+    layout_.worlds = rows.worlds;
   }
 
   // Small components share a chunk. They must all come before any other rows.
@@ -124,8 +131,10 @@ class LayoutBuilder {
     const int parts = (size + kAggregateRows - 1) / kAggregateRows;
     if (layout_.chunks.empty() || aggregates_ + parts > kAggregates) {
       layout_.chunks.emplace_back();
+      ++layout_.aggregated_chunks;
       aggregates_ = 0;
     }
+    starts_piece_ = layout_.worlds > 0;
     ChunkLayout& chunk = layout_.chunks.back();
     for (Rows& aggregate : graph_.split(rows, parts)) {
       // Neighbouring threads get rows of like width.
@@ -137,23 +146,52 @@ class LayoutBuilder {
     }
   }
 
-  void add_loose(int row) {
-    if (layout_.chunks.empty() || layout_.chunks.back().size == kChunkRows) layout_.chunks.emplace_back();
-    place({row, kAggregates, width_of(row)});
+  void add_loose(std::vector<Group> rows) {
+    const auto make_room = [&](int count) {
+      if (layout_.chunks.empty() || layout_.chunks.back().size + count > kChunkRows)
+        layout_.chunks.emplace_back();
+    };
+    by_piece(std::move(rows), kChunkRows, make_room, [&](Group single) {
+      place({single.first, kAggregates, width_of(single.first)});
+    });
   }
 
   // Groups come last.
-  void add_group(int first, int size) {
-    if (layout_.grouped_rows == 0 || layout_.chunks.back().size + size > kGroupedChunkRows)
-      layout_.chunks.emplace_back().first_grouped = layout_.grouped_rows;
-    for (int k = 0; k < size; ++k)
-      place({first + k, kAggregates, 0, static_cast<std::uint8_t>(size), static_cast<std::uint8_t>(k)});
-    layout_.grouped_rows += size;
+  void add_groups(std::vector<Group> groups) {
+    const auto make_room = [&](int count) {
+      if (layout_.grouped_rows == 0 || layout_.chunks.back().size + count > kGroupedChunkRows)
+        layout_.chunks.emplace_back().first_grouped = layout_.grouped_rows;
+    };
+    by_piece(std::move(groups), kGroupedChunkRows, make_room, [&](Group group) {
+      for (int k = 0; k < group.size; ++k) {
+        place({group.first + k, kAggregates, 0, static_cast<std::uint8_t>(group.size),
+               static_cast<std::uint8_t>(k)});
+      }
+      layout_.grouped_rows += group.size;
+    });
   }
 
   RowLayout finish() { return std::move(layout_); }
 
  private:
+  // Adds groups to chunks of `capacity` rows. With worlds, a part's groups come together, and make room for a
+  // chunk's worth at once, so that the parts before it do not decide where it is cut.
+  template <class MakeRoom, class Add>
+  void by_piece(std::vector<Group> groups, int capacity, const MakeRoom& make_room, const Add& add) {
+    const bool whole = layout_.worlds > 0;
+    const auto part = [&](Group group) { return parts_[group.first]; };
+    std::ranges::sort(groups, {},
+                      [&](Group group) { return std::pair(whole ? part(group) : 0, group.first); });
+    for (auto next = groups.begin(); next != groups.end();) {
+      int rows = next->size;
+      auto end = next + 1;
+      for (; whole && end != groups.end() && part(*end) == part(*next) && rows + end->size <= capacity; ++end)
+        rows += end->size;
+      make_room(rows);
+      for (; next != end; ++next) add(*next);
+    }
+  }
+
   std::uint8_t width_of(int row) const {
     return graph_.width(row) <= kWidestCompactRow ? graph_.width(row) : 0;
   }
@@ -163,7 +201,7 @@ class LayoutBuilder {
     std::vector<Piece>& pieces = layout_.pieces;
     const bool aggregated = slot.aggregate < kAggregates;
     if (chunk.size == 0) chunk.pieces.begin = count_of(pieces);
-    if (chunk.size == 0 || pieces.back().part != parts_[slot.row] ||
+    if (std::exchange(starts_piece_, false) || chunk.size == 0 || pieces.back().part != parts_[slot.row] ||
         aggregated != (chunk.slots[chunk.size - 1].aggregate < kAggregates)) {
       pieces.push_back({count_of(layout_.chunks) - 1,
                         {chunk.size, chunk.size},
@@ -189,6 +227,7 @@ class LayoutBuilder {
   std::span<const int> parts_;
   RowLayout layout_;
   int aggregates_ = 0;  // in the last chunk
+  bool starts_piece_ = false;
 };
 
 }  // namespace
@@ -197,15 +236,16 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
                        const RowDescription& rows) {
   RowGraph graph(offsets, columns);
   Rows coupled;
-  Rows loose;
-  std::vector<std::pair<int, int>> grouped;
+  std::vector<Group> loose;
+  std::vector<Group> grouped;
   int row = 0;
   for (const auto& [count, size] : rows.groups) {
     for (int group = 0; group < count; ++group, row += size) {
       if (size == 1)
-        (graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled : loose).push_back(row);
+        graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled.push_back(row)
+                                                               : loose.push_back({row, 1});
       for (int done = 0; size > 1 && done < size; done += kLargestGroup)
-        grouped.emplace_back(row + done, std::min(size - done, kLargestGroup));
+        grouped.push_back({row + done, std::min(size - done, kLargestGroup)});
     }
   }
   LayoutBuilder builder(graph, rows);
@@ -213,12 +253,11 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
     if (count_of(component) >= kSmallestAggregate) {
       builder.add_component(component);
     } else {
-      loose.insert(loose.end(), component.begin(), component.end());
+      for (const int single : component) loose.push_back({single, 1});
     }
   }
-  std::ranges::sort(loose);
-  for (const int single : loose) builder.add_loose(single);
-  for (const auto& [first, size] : grouped) builder.add_group(first, size);
+  builder.add_loose(std::move(loose));
+  builder.add_groups(std::move(grouped));
   return builder.finish();
 }
 

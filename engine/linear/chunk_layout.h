@@ -71,6 +71,8 @@ struct RowLayout {
   std::vector<int> slot_of;   // kChunkRows * chunk + slot, for each row
   std::vector<Piece> pieces;  // chunk after chunk
   int grouped_rows = 0;
+  int aggregated_chunks = 0;  // the first ones; no others have a coarse level
+  int worlds = 0;
 };
 
 struct RowDescription {
@@ -78,6 +80,9 @@ struct RowDescription {
   // Coarse modes are affine in these points, one for each row. Any values give the right solution.
   std::span<const Vec3> points;
   std::span<const int> parts;  // of each row
+  // If not zero, the rows belong to this many worlds of equal size, and an island's solution must not depend
+  // on any other. A part's rows then fall into the same pieces wherever in a chunk these lie.
+  int worlds = 0;
 };
 
 // From the symmetric pattern of the matrix's lasting part.

@@ -12,7 +12,7 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
   const std::vector<int> columns = download(device, lasting.columns, offsets.back());
   const std::string hash =
       hash_of<int>(offsets) + hash_of<int>(columns) + hash_of(rows.groups) + hash_of(rows.parts);
-  if (hash == pattern_hash_) return;
+  if (hash == pattern_hash_ && rows.worlds == worlds_) return;
   const RowLayout layout = lay_out_rows(offsets, columns, rows);
   pieces_.upload(layout.pieces);
   layouts_.upload(layout.chunks);
@@ -28,6 +28,7 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
 #endif
   if (!runner_) runner_ = make_cpu_runner(device, layout);
   pattern_hash_ = hash;
+  worlds_ = rows.worlds;
 }
 
 void LinearSolver::solve(const LinearProblem& problem, Vec3* solution, LinearReport* reports,
@@ -36,8 +37,9 @@ void LinearSolver::solve(const LinearProblem& problem, Vec3* solution, LinearRep
   // A small matrix gains nothing from single precision: a GPU multiplies the copy on one multiprocessor for
   // each chunk, and the exact matrix on all.
   const int fewest = z_.device().is_cuda() ? 20'000 : 500;
-  const bool compact = problem.options.tolerance >= kTightestCompactTolerance &&
-                       problem.matrix.size - group_inverses_.count() / kLargestGroup >= fewest;
+  const int single_rows = problem.matrix.size - group_inverses_.count() / kLargestGroup;
+  const bool compact =
+      problem.options.tolerance >= kTightestCompactTolerance && single_rows / std::max(worlds_, 1) >= fewest;
   runner_->run(
       {problem,
        compact,

@@ -26,6 +26,7 @@ class LinearSolver {
 
  private:
   std::string pattern_hash_;
+  int worlds_ = 0;
   Buffer<ChunkLayout> layouts_;
   int grouped_chunks_ = 0;  // the last ones
   Buffer<int> slot_of_;

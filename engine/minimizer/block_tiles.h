@@ -7,15 +7,20 @@
 #include <span>
 
 #include "engine/minimizer/block_gather.h"
+#include "engine/minimizer/instance_owners.h"
 
 namespace yasps {
+
+// The first instance of each tile, and then the domain's count. Tiles are counted from the start of each
+// world, so that all worlds sum their blocks alike.
+std::vector<int> list_tiles(const Domain& domain, int worlds);
 
 // `pairs` has `each` for every instance. Moves each tile's distinct pairs to the front and returns their
 // number. A place is 4 times its pair's new index, plus 2 if it is the first to write there, plus 1 if it is
 // transposed.
-int merge_tiles(Device& device, std::span<NodePair> pairs, int each, int* places);
+int merge_tiles(Device& device, std::span<const int> tiles, NodePair* pairs, int each, int* places);
 
-// The instance with the most blocks that are not finite, or the number of instances if none has any.
-int find_merged_fault(const Mat3* blocks, std::span<const int> places, int each);
+// The chosen instance with the most blocks that are not finite, or the number of instances if none has any.
+int find_merged_fault(const ChosenInstances& instances, const Mat3* blocks, const int* places, int each);
 
 }  // namespace yasps

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/minimizer/node_kernels.h"
 #include "engine/minimizer/target_vectors.h"
 
 namespace yasps {
@@ -156,7 +157,8 @@ void Minimizer::set_pattern(std::span<const int> part_of) {
       mark_nodes({space_, *target}, evaluator_->values_as<Vec3>(*place->second), points.data());
     }
   }
-  solver_.set_pattern(lasting_.hessian(), {space_.row_groups(), points.download(), part_of});
+  solver_.set_pattern(lasting_.hessian(),
+                      {space_.row_groups(), points.download(), part_of, partition_->worlds()});
 }
 
 void Minimizer::require_target(const Attribute& target, std::size_t instances) const {
@@ -199,7 +201,9 @@ void Minimizer::assemble(bool project, const std::uint8_t* fresh, const std::uin
   update_structure();
   // The first assembly leaves nothing out, so that every block has a value.
   const bool is_first = !std::exchange(is_assembled_, true);
-  const bool leaves_out = partition_->some_asleep() && !is_first;
+  // Parts that do not move are left out along with those that sleep. That changes the order of sums, so with
+  // worlds it must not depend on whether any sleeps.
+  const bool leaves_out = partition_->worlds() > 0 || (partition_->some_asleep() && !is_first);
   if (is_first) {
     awake_tiles_.allow_all();
     marked_version_ = -1;
@@ -215,17 +219,18 @@ void Minimizer::assemble(bool project, const std::uint8_t* fresh, const std::uin
   const NodeChoice awake = leaves_out ? awake_nodes() : NodeChoice{};
   const bool new_jacobian = space_.update_jacobian(awake_tiles_);
   Vec3* gradient = gradient_.zero(space_.size());
+  const NodeChoice renewed = is_mixed ? NodeChoice{owners_.node_parts(), fresh} : awake;
   const auto gather_lasting = [&] {
-    if (renews)
-      lasting_.gather_hessian(space_, new_jacobian,
-                              is_mixed ? NodeChoice{owners_.node_parts(), fresh} : awake);
+    if (renews) lasting_.gather_hessian(space_, new_jacobian, is_first ? NodeChoice{} : renewed);
   };
   // Planning is many small steps, each of which the host waits for, so a GPU runs the kernels beside it.
   Device& device = evaluator_->device();
   device.aside([&] {
     if (stale != nullptr) lasting_.launch_gradients(*evaluator_, is_mixed ? stale_tiles_ : awake_tiles_);
+    // The next kernels round their gradients differently, and write whole tiles, which stale parts may share.
+    if (is_mixed) lasting_.add_gradient(gradient, {owners_.node_parts(), stale});
     if (renews) lasting_.launch(*evaluator_, space_, 0, gradient, project, fresh_tiles);
-    lasting_.add_gradient(gradient, awake);
+    lasting_.add_gradient(gradient, renewed);
     if (!lasting_.has_curvature()) gather_lasting();
   });
   const int version = leaves_out ? partition_->version() : -1;
@@ -288,6 +293,7 @@ LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
 void Minimizer::divide(Partition& partition, std::map<const Attribute*, std::vector<int>> parts) {
   partition_ = &partition;
   parts_ = std::move(parts);
+  lasting_.set_worlds(partition.worlds());
   terms_sorted_ = false;
 }
 
@@ -315,25 +321,38 @@ void Minimizer::aim() {
 
 void Minimizer::solve_islands(const IslandSolves& solves) {
   is_bent_ = false;
-  solver_.solve(
-      {matrix(), gradient_.data(), partition_->islands(), partition_->awake_islands(), owners_.node_parts(),
-       solves.tasks, solves.options, resting_.data(), node_weights_.data(), solves.force_weights,
-       has_goals_ && solves.travels ? prescribed_.data() : nullptr, step_.data()},
-      step_.data(), solves.reports, solves.pause);
+  // Whether a world's held values travel must not depend on another's.
+  const bool travels = has_goals_ && (solves.travels || partition_->worlds() > 0);
+  solver_.solve({matrix(), gradient_.data(), partition_->islands(), partition_->awake_islands(),
+                 owners_.node_parts(), solves.tasks, solves.options, resting_.data(), node_weights_.data(),
+                 solves.force_weights, travels ? prescribed_.data() : nullptr, step_.data()},
+                step_.data(), solves.reports, solves.pause);
 }
 
 void Minimizer::explain_overflow() {
   require_finite_energy();
-  for (TermSet* terms : {&lasting_, &changing_}) {
-    if (const auto fault = terms->find_fault())
-      throw NotFiniteError(*fault->attribute, fault->instance, true);
-  }
+  if (const auto fault = find_fault(nullptr)) throw NotFiniteError(*fault);
   throw SolverError("the linear solve overflowed; look for a stiffness or a mass that is extreme");
 }
 
-std::optional<NotFiniteError> Minimizer::find_fault(const std::uint8_t* /*parts*/) {
+std::optional<NotFiniteError> Minimizer::find_fault(const std::uint8_t* parts) {
+  update_structure();
+  Device& device = evaluator_->device();
+  const ChosenInstances choice{{owners_.node_parts(), partition_->roles()}, parts};
+  Buffer<int> nodes(device);
+  for (const Energy& energy : energies_) {
+    const Domain& domain = energy.attribute->domain();
+    ChosenInstances instances = choice;
+    instances.count = domain.count();
+    instances.ports = count_of(energy.derivatives.ports);
+    instances.nodes = nodes.resize(static_cast<std::size_t>(instances.count) * instances.ports);
+    space_.write_nodes({{&energy.derivatives.ports, &domain, nodes.data()}});
+    const int instance = first_fault(device, instances, evaluator_->values(*energy.attribute), 1);
+    if (instance < instances.count) return NotFiniteError(*energy.attribute, instance, false);
+  }
+  if (!is_assembled_) return std::nullopt;
   for (TermSet* terms : {&lasting_, &changing_}) {
-    if (const auto fault = terms->find_fault())
+    if (const auto fault = terms->find_fault(space_, choice))
       return NotFiniteError(*fault->attribute, fault->instance, true);
   }
   return std::nullopt;

@@ -61,7 +61,7 @@ struct IslandSolves {
   LinearOptions options;  // its tolerance is the loosest of the tasks'
   const LinearTask* tasks;
   LinearReport* reports;
-  bool travels = false;                   // some held values are not at their goals
+  bool travels = false;                   // some held values are not at their goals; implied by worlds
   const double* force_weights = nullptr;  // see LinearProblem
   std::function<void()> pause = {};       // see LinearSolver
 };
@@ -126,7 +126,8 @@ class Minimizer {
   // After a solve whose report is not finite: throws NotFiniteError or SolverError.
   [[noreturn]] void explain_overflow();
   // The first instance of an energy that is not finite, or else has derivatives that are not, among those
-  // owned by a part whose flag is set in `parts` (device memory). It reads the last assembly.
+  // owned by a part whose flag is set in `parts` (device memory). It reads the last assembly. Null chooses
+  // all.
   std::optional<NotFiniteError> find_fault(const std::uint8_t* parts);
   void move(StepLengths lengths);
 

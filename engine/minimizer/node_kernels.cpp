@@ -90,14 +90,14 @@ void write_list_rows(const Connectivity& lists, const int* table, int blocks, bo
   });
 }
 
-void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& level_starts, Buffer<int>& leaders,
+void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& bounds, Buffer<int>& leaders,
                   int* entry_rows) {
   Device& device = leaders.device();
   Buffer<int> runs(device, nodes + 1);
   int* run = runs.data();
-  for (std::size_t level = 0; level + 1 < level_starts.size(); ++level) {
-    const int first = level_starts[level];
-    for_each(device, level_starts[level + 1] - first, [=] YASPS_HD(int i) {
+  for (std::size_t range = 0; range + 1 < bounds.size(); ++range) {
+    const int first = bounds[range];
+    for_each(device, bounds[range + 1] - first, [=] YASPS_HD(int i) {
       const int node = first + i;
       run[node] = i == 0 || !same_columns(jacobian, node, node - 1) ? 1 : 0;
       for (int k = jacobian.offsets[node]; k < jacobian.offsets[node + 1]; ++k) entry_rows[k] = node;
@@ -138,5 +138,19 @@ void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3
       },
       [=] YASPS_HD(int s, Vec3 sum) { gradient[columns[s]] += sum; });
 }
+
+template <class T>
+int first_fault(Device& device, const ChosenInstances& instances, const T* values, int each,
+                const int* starts) {
+  return reduce(device, instances.count, instances.count, Least{}, [=] YASPS_HD(int i) {
+    const int end = starts != nullptr ? starts[(i + 1) * each] : (i + 1) * each;
+    int k = instances.has(i) ? (starts != nullptr ? starts[i * each] : i * each) : end;
+    while (k < end && is_finite(values[k])) ++k;
+    return k < end ? i : instances.count;
+  });
+}
+template int first_fault(Device&, const ChosenInstances&, const double*, int, const int*);
+template int first_fault(Device&, const ChosenInstances&, const Vec3*, int, const int*);
+template int first_fault(Device&, const ChosenInstances&, const Mat3*, int, const int*);
 
 }  // namespace yasps

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/minimizer/node_kernels.h"
+#include "engine/minimizer/part_runs.h"
 #include "engine/symbolic/traversal.h"
 
 namespace yasps {
@@ -193,7 +194,16 @@ void NodeSpace::build_jacobian_pattern() {
     write_nodes({{&columns, piece.domain, rows.columns + piece.first_entry}});
   }
   device.copy(rows.offsets + size(), &entries_, sizeof(int));
-  find_leaders(jacobian(), size(), level_starts_, leaders_, entry_rows_.resize(entries_));
+  // Nodes of two primitives may be neighbours in a lone world, but never in a batch.
+  std::vector<int> bounds{0, size()};
+  for (const Piece& piece : pieces_) {
+    if (piece.level == 0) continue;
+    int first = piece.first_node;
+    for (const int count : sections_of(*piece.domain))
+      bounds.push_back(std::exchange(first, first + count * blocks_in(*piece.attribute)));
+  }
+  std::ranges::sort(bounds);
+  find_leaders(jacobian(), size(), bounds, leaders_, entry_rows_.resize(entries_));
 
   entries_by_column_.clear();
   for (int level = 1; level < levels(); ++level) {
@@ -221,9 +231,10 @@ bool NodeSpace::update_jacobian(const TileMasks& awake) {
     if (stamp <= piece.computed) continue;
     // One that does not depend on the targets would not be computed again for a part that wakes.
     const bool varies = piece.computed >= 0 && piece.curvature.kernel.code != nullptr;
-    evaluator_->launch(piece.jacobian.kernel, {as_word(jacobian_.blocks.data() + piece.first_entry)},
-                       varies ? awake.of(*piece.domain) : nullptr);
-    piece.computed = stamp;
+    const std::uint8_t* mask = varies ? awake.of(*piece.domain) : nullptr;
+    evaluator_->launch(piece.jacobian.kernel, {as_word(jacobian_.blocks.data() + piece.first_entry)}, mask);
+    // A part that was left out may wake before anything moves again.
+    if (mask == nullptr) piece.computed = stamp;
     changed = true;
   }
   return changed;

@@ -2,27 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/minimizer/instance_owners.h"
 #include "engine/minimizer/island_sums.h"
 
 namespace yasps {
 namespace {
-
-// Finds which part some nodes belong to together.
-struct OwnerOf {
-  const int* node_parts;
-  const Role* roles;
-
-  YASPS_HD int part(int node) const { return node < 0 ? -1 : node_parts[node]; }
-
-  YASPS_HD int operator()(const int* nodes, int count) const {
-    int owner = -1;
-    for (int k = 0; k < count; ++k) {
-      const int other = part(nodes[k]);
-      if (other >= 0 && (owner < 0 || roles[other] > roles[owner])) owner = other;
-    }
-    return owner;
-  }
-};
 
 // Row i is nodes[offsets[i]] up to nodes[offsets[i + 1]] or, with no offsets, has `width` nodes.
 struct NodeLists {
@@ -134,7 +118,10 @@ void set_tiles(Device& device, PartRuns::View runs, const std::uint8_t* chosen, 
   for_each(device, runs.count, [=] YASPS_HD(int k) {
     const PartRuns::Run run = runs.runs[k];
     if (chosen[run.part] == 0) return;
-    for (int tile = run.entries.begin / kTileSize; tile * kTileSize < run.entries.end; ++tile)
+    // A merged kernel's SIMD vectors may straddle two tiles, and each looks only at its first lane's.
+    constexpr int kMostLanes = 8;
+    for (int tile = greater(run.entries.begin + 1 - kMostLanes, 0) / kTileSize;
+         tile * kTileSize < run.entries.end; ++tile)
       set_flag(bytes + run.array + tile);
   });
 }
@@ -159,7 +146,9 @@ void Ownership::assign(const NodeSpace& space, const Partition& partition, std::
                        std::vector<Energy> energies) {
   Device& device = space.device();
   energies_ = std::move(energies);
-  node_runs_.assign(part_of, partition.parts());
+  std::vector<int> sections;
+  for (const auto [count, size] : space.row_groups()) sections.push_back(count * size);
+  node_runs_.assign(part_of, partition.parts(), sections);
   device.copy(node_parts_.resize(space.size()), part_of.data(), part_of.size_bytes());
   const OwnerOf owner_of{node_parts_.data(), partition.roles()};
   std::vector<Key> neighbours;
@@ -188,7 +177,7 @@ void Ownership::assign(const NodeSpace& space, const Partition& partition, std::
     Buffer<int> owners(device, domain.count());
     find_owners(device, {domain.count(), nodes.data(), nullptr, ports}, owner_of, owners.data(), neighbours);
     const std::vector<int> owner_list = owners.download();
-    PartRuns::list(owner_list, k, energy_runs);
+    PartRuns::list(owner_list, k, energy_runs, sections_of(domain));
     list_tiles(domain, owner_list);
   }
   for (const NodeSpace::Piece& piece : space.pieces()) {
@@ -271,8 +260,9 @@ PartEnergies Ownership::measure(Evaluator& evaluator, const NodeSpace& space, co
                       sum_energies(energy_runs_.view(), islands.awake, arrays.on_device.data(), run_sums_),
                       nullptr, 0, islands.root_of};
 
-  // With one island awake, what the others own stays constant, and may as well count with it.
-  const bool by_owner = partition.awake_islands() > 1 || only != nullptr;
+  // With one island awake, what the others own stays constant, and may as well count with it. A world must
+  // sum in the same order whatever others are awake.
+  const bool by_owner = partition.awake_islands() > 1 || only != nullptr || partition.worlds() > 0;
   const std::vector<Dynamic> dynamic = list_dynamic(by_owner ? &space : nullptr, values);
   if (dynamic.empty()) return result;
   const int count = dynamic.back().first + dynamic.back().count;

@@ -3,13 +3,27 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/model/primitive.h"
+
 namespace yasps {
 
-void PartRuns::list(std::span<const int> parts, int array, std::vector<Run>& runs) {
+std::vector<int> sections_of(const Domain& domain) {
+  const auto* stack = dynamic_cast<const PrimitiveUnion*>(&domain);
+  if (stack == nullptr) return {domain.count()};
+  std::vector<int> sections;
+  for (const Domain* member : stack->members())
+    std::ranges::copy(sections_of(*member), std::back_inserter(sections));
+  return sections;
+}
+
+void PartRuns::list(std::span<const int> parts, int array, std::vector<Run>& runs,
+                    std::span<const int> sections) {
   // A GPU gives a longer run a whole thread block, where this one gets a warp.
   constexpr int kLongestRun = 512;
-  for (int begin = 0, end = 0; begin < count_of(parts); begin = end) {
-    while (end < count_of(parts) && end - begin < kLongestRun && parts[end] == parts[begin]) ++end;
+  auto section = sections.begin();
+  for (int begin = 0, end = 0, limit = 0; begin < count_of(parts); begin = end) {
+    while (limit == begin) limit = section != sections.end() ? limit + *section++ : count_of(parts);
+    while (end < limit && end - begin < kLongestRun && parts[end] == parts[begin]) ++end;
     if (parts[begin] >= 0) runs.push_back({{begin, end}, parts[begin], array});
   }
 }
@@ -23,9 +37,9 @@ void PartRuns::assign(std::vector<Run> runs, int parts) {
   starts_.upload(starts);
 }
 
-void PartRuns::assign(std::span<const int> part_of, int parts) {
+void PartRuns::assign(std::span<const int> part_of, int parts, std::span<const int> sections) {
   std::vector<Run> runs;
-  list(part_of, 0, runs);
+  list(part_of, 0, runs, sections);
   assign(std::move(runs), parts);
 }
 

@@ -8,6 +8,11 @@
 
 namespace yasps {
 
+class Domain;
+
+// The number of instances of each primitive in a domain, in order. A UNION has several.
+std::vector<int> sections_of(const Domain& domain);
+
 // The entries of some arrays, as short runs that each belong to one part. Sums over an island go run by run
 // and part by part, so they depend on nothing outside it. island_sums.h has the loops.
 class PartRuns {
@@ -33,12 +38,15 @@ class PartRuns {
   };
 
   // Appends the runs of an array, given each entry's part. Entries with a negative one are left out.
-  static void list(std::span<const int> parts, int array, std::vector<Run>& runs);
+  // `sections` are the lengths of the primitives that the array consists of, if there are several. No run
+  // spans two, because entries that are neighbours there in a lone world are far apart in a batch.
+  static void list(std::span<const int> parts, int array, std::vector<Run>& runs,
+                   std::span<const int> sections = {});
 
   explicit PartRuns(Device& device) : runs_(device), starts_(device) {}
   void assign(std::vector<Run> runs, int parts);
   // For a single array.
-  void assign(std::span<const int> part_of, int parts);
+  void assign(std::span<const int> part_of, int parts, std::span<const int> sections = {});
   View view() const { return {runs_.data(), starts_.data(), runs_.count()}; }
 
  private:

@@ -37,7 +37,7 @@ void group_by_root(const Buffer<int>& roots, KeyGroups& groups) {
 
 Partition::Partition(Device& device, std::span<const Role> roles, std::span<const int> world_of)
     : roles_(device, roles),
-      world_of_(world_of.begin(), world_of.end()),
+      worlds_(world_of.empty() ? 0 : *std::max_element(world_of.begin(), world_of.end()) + 1),
       parents_(device, roles.size()),
       root_of_(device, roles.size()),
       awake_(device),

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "engine/device/islands.h"
 #include "engine/device/key_groups.h"
@@ -19,11 +18,12 @@ class Partition {
   Device& device() const { return roles_.device(); }
   int parts() const { return roles_.count(); }
   const Role* roles() const { return roles_.data(); }
-  // In host memory; empty without worlds.
-  std::span<const int> world_of() const { return world_of_; }
+  // Zero if none were given.
+  int worlds() const { return worlds_; }
   Islands islands() const;
-  // With one part that can move, or none, there is never anything to join.
-  bool is_trivial() const { return movable_ <= 1; }
+  // With one part that can move, or none, there is never anything to join. A lone world takes no short cut
+  // that a batch could not.
+  bool is_trivial() const { return movable_ <= 1 && worlds_ == 0; }
 
   // Each part becomes an island again. `relabel` must follow, as it must any use of the joiner.
   void split();
@@ -42,7 +42,7 @@ class Partition {
 
  private:
   Buffer<Role> roles_;
-  std::vector<int> world_of_;
+  int worlds_;
   Buffer<int> parents_;
   Buffer<int> root_of_;
   Buffer<std::uint8_t> awake_;

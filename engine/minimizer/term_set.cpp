@@ -5,13 +5,17 @@
 #include <limits>
 
 #include "engine/base/error.h"
-#include "engine/device/array_scans.h"
 #include "engine/device/parallel.h"
 #include "engine/minimizer/block_tiles.h"
 #include "engine/minimizer/node_kernels.h"
 
 namespace yasps {
 namespace {
+
+// A merged kernel has no Jacobian, and takes its tiles in that place. runtime/merge.h has these numbers too.
+constexpr int kTiles = 6;
+constexpr int kTileCount = 7;
+static_assert(kTiles == kJacobianOffsets && kTileCount == kJacobianBlocks);
 
 // Writes the two nodes of some of a term's blocks, for each instance.
 struct PairNodes {
@@ -123,11 +127,14 @@ void TermSet::write_pairs(const NodeSpace& space, int most_pairs, NodeChoice kep
     if (!derivatives.fused) term.first_pair = pairs;
     NodePair* own = (derivatives.fused ? fused_pairs_.data() : all) + term.first_pair;
     list_pairs(term, port_nodes_.data() + term.first_port, own, loops);
-    const std::size_t count = derivatives.fused ? 0 : term.count() * derivatives.pairs.size();
-    if (derivatives.merged) run_loops(device, std::exchange(loops, {}));
-    pairs += derivatives.merged ? merge_tiles(device, {own, count}, count_of(derivatives.pairs),
-                                              merged_places_.data() + term.first_place)
-                                : static_cast<int>(count);
+    const int each = count_of(derivatives.pairs);
+    if (derivatives.merged) {
+      run_loops(device, std::exchange(loops, {}));
+      term.tiles = list_tiles(term.domain(), worlds_);
+      pairs += merge_tiles(device, term.tiles, own, each, merged_places_.data() + term.first_place);
+    } else if (!derivatives.fused) {
+      pairs += term.count() * each;
+    }
   }
   run_loops(device, loops);
   hessian_.pairs().extend(first_fused_block_ = pairs);
@@ -149,6 +156,7 @@ bool TermSet::plan_blocks(const NodeSpace& space, bool outdated, NodeChoice kept
   int places = 0;
   for (Term& term : terms_) {
     const std::size_t each = term.derivatives->pairs.size();
+    term.planned_count = term.count();
     term.first_port = reserve(ports, term.count(), term.derivatives->ports.size());
     term.first_pair = reserve(term.derivatives->fused ? fused_pairs : pairs, term.count(), each);
     term.first_place = reserve(places, term.count(), term.derivatives->merged ? each : 0);
@@ -196,7 +204,11 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
       arguments[kJacobianOffsets] = as_word(space.jacobian().offsets);
       arguments[kJacobianBlocks] = as_word(space.jacobian().blocks);
     }
-    if (term.derivatives->merged) arguments[kPairStarts] = as_word(merged_places_.data() + term.first_place);
+    if (term.derivatives->merged) {
+      arguments[kPairStarts] = as_word(merged_places_.data() + term.first_place);
+      arguments[kTiles] = as_word(term.tiles.data());
+      arguments[kTileCount] = term.tiles.size() - 1;
+    }
     launches.push_back(evaluator.bind(term.derivatives->kernel, arguments, masks.of(term.domain())));
     if (const GeneratedKernel& steady = term.derivatives->steady_hessian; steady.code != nullptr) {
       const Stamp stamp = evaluator.stamp(steady);
@@ -247,34 +259,37 @@ void TermSet::add_gradient(Vec3* gradient, NodeChoice choice) const {
       [=] YASPS_HD(int s, Vec3 sum) { gradient[nodes[s]] += sum; });
 }
 
-std::optional<TermSet::Fault> TermSet::find_fault() {
+int TermSet::first_faulty_block(const Term& term, const ChosenInstances& instances) {
   Device& device = port_nodes_.device();
+  const int pairs = count_of(term.derivatives->pairs);
+  if (term.derivatives->fused) {
+    return first_fault(device, instances, hessian_.blocks() + first_fused_block_, pairs,
+                       fused_starts_.data() + term.first_pair);
+  }
+  const Mat3* blocks = hessian_.blocks() + term.first_pair;
+  return term.derivatives->merged
+             ? find_merged_fault(instances, blocks, merged_places_.data() + term.first_place, pairs)
+             : first_fault(device, instances, blocks, pairs);
+}
+
+std::optional<TermSet::Fault> TermSet::find_fault(const NodeSpace& space, ChosenInstances choice) {
+  Device& device = port_nodes_.device();
+  Buffer<int> nodes(device);
   for (const Term& term : terms_) {
-    const int ports = count_of(term.derivatives->ports);
-    const int pairs = count_of(term.derivatives->pairs);
-    int instance = term.count();
-    if (term.piece == nullptr)
-      instance =
-          first_not_finite(device, port_gradients_.data() + term.first_port, term.count() * ports) / ports;
-    if (instance == term.count() && pairs > 0 && term.count() > 0) {
-      if (term.derivatives->fused) {
-        const auto starts =
-            download(device, fused_starts_.data() + term.first_pair, term.count() * pairs + 1);
-        const int block = first_not_finite(device, hessian_.blocks() + first_fused_block_ + starts[0],
-                                           starts.back() - starts[0]);
-        instance =
-            static_cast<int>(std::ranges::upper_bound(starts, starts[0] + block) - starts.begin() - 1) /
-            pairs;
-      } else if (term.derivatives->merged) {
-        instance = find_merged_fault(
-            hessian_.blocks() + term.first_pair,
-            {merged_places_.data() + term.first_place, std::size_t{1} * term.count() * pairs}, pairs);
-      } else {
-        instance =
-            first_not_finite(device, hessian_.blocks() + term.first_pair, term.count() * pairs) / pairs;
-      }
+    choice.count = term.planned_count;
+    choice.ports = count_of(term.derivatives->ports);
+    // Fixed primitives' nodes were freed after planning. Dynamic ones may have changed since.
+    if (lasting_) {
+      nodes.resize(static_cast<std::size_t>(term.count()) * choice.ports);
+      space.write_nodes({{&term.derivatives->ports, &term.domain(), nodes.data()}});
     }
-    if (instance < term.count()) return Fault{term.attribute, instance};
+    choice.nodes = lasting_ ? nodes.data() : port_nodes_.data() + term.first_port;
+    int instance = choice.count;
+    if (term.piece == nullptr)
+      instance = first_fault(device, choice, port_gradients_.data() + term.first_port, choice.ports);
+    if (instance == choice.count && !term.derivatives->pairs.empty())
+      instance = first_faulty_block(term, choice);
+    if (instance < choice.count) return Fault{term.attribute, instance};
   }
   return std::nullopt;
 }

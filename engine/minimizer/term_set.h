@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/minimizer/block_gather.h"
+#include "engine/minimizer/instance_owners.h"
 
 namespace yasps {
 
@@ -16,10 +17,12 @@ class TermSet {
     const Attribute* attribute;     // the energy, or the stored attribute whose curvature this is
     const NodeSpace::Piece* piece;  // null for an energy
     double mode;                    // of projection; see compiler/runtime/project.h
+    int planned_count = 0;
     int first_port = 0;
-    int first_pair = 0;       // among the gather's, or the fused ones
-    int first_place = 0;      // if merged
-    Stamp steady_since = -1;  // of a steady Hessian that is in place
+    int first_pair = 0;           // among the gather's, or the fused ones
+    int first_place = 0;          // if merged
+    std::vector<int> tiles = {};  // likewise; see block_tiles.h
+    Stamp steady_since = -1;      // of a steady Hessian that is in place
     bool steady_projected = false;
 
     const Domain& domain() const { return *derivatives->kernel.domain; }
@@ -35,6 +38,8 @@ class TermSet {
 
   void add(const Term& term);
   void clear();
+  // See Partition::worlds.
+  void set_worlds(int worlds) { worlds_ = worlds; }
   // Makes room for what the kernels write. Does nothing, and returns false, if nothing has changed. If it
   // has, `plan_sums` must follow before the results are used; the kernels may run meanwhile. Ports that
   // are not `kept` count as constants; `outdated` says that they, or the nodes, are other ones than before.
@@ -52,13 +57,16 @@ class TermSet {
   void gather_hessian(const NodeSpace& space, bool new_jacobian, NodeChoice choice = {});
   BlockRows hessian() const { return hessian_.matrix(); }
 
-  // The first instance whose last derivatives were not finite.
-  std::optional<Fault> find_fault();
+  // The first instance whose last derivatives were not finite, among those owned by the parts that `choice`
+  // names.
+  std::optional<Fault> find_fault(const NodeSpace& space, ChosenInstances choice);
 
  private:
   void write_pairs(const NodeSpace& space, int most_pairs, NodeChoice kept);
+  int first_faulty_block(const Term& term, const ChosenInstances& instances);
 
   bool lasting_;
+  int worlds_ = 0;
   std::vector<Term> terms_;
   Stamp planned_ = -1;
   Buffer<int> port_nodes_;
