@@ -12,6 +12,22 @@ namespace {
 
 struct StopWithinFrame {};
 
+// That of all worlds which have not failed.
+int last_frame_of(const Simulation& simulation) {
+  int frame = 0;
+  for (int world = 0; world < simulation.world_count(); ++world)
+    frame = std::max(frame, simulation.frame_number(world));
+  return frame;
+}
+
+// Each exported world keeps its files open.
+void allow_many_files() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
 }  // namespace
 
 BatchRun::BatchRun(const Options& options, Simulation& simulation, Console& console)
@@ -19,11 +35,15 @@ BatchRun::BatchRun(const Options& options, Simulation& simulation, Console& cons
       simulation_(&simulation),
       console_(&console),
       setup_{.formats = options.formats,
-             .first_positions = simulation.positions(),
+             .first_positions = {},
              .overwrites = options.overwrite,
              .inform = [&console](const std::string& message) { console.info(message); }},
-      painter_(options.formats.png ? make_painter(simulation) : nullptr),
-      folder_(options.out) {
+      painter_(options.formats.png ? make_painter(simulation, exported_worlds(simulation.spec())) : nullptr),
+      folder_(options.out),
+      exported_(exported_worlds(simulation.spec())),
+      has_failed_(simulation.world_count()) {
+  if (exported_.size() > 1) allow_many_files();
+  for (const int world : exported_) setup_.first_positions[world] = simulation.positions(world);
   if (!options.resume) return;
   if (folder_.has_checkpoint()) {
     resume();
@@ -60,48 +80,85 @@ void BatchRun::resume() {
   } catch (const ModelError& error) {
     refuse(error.what());
   }
-  setup_.resumes = true;
-  checkpointed_ = simulation_->frame_number();
+  setup_.resumes_after = checkpointed_ = last_frame_of(*simulation_);
 }
 
 void BatchRun::write_frame() {
   const Stopwatch stopwatch;
-  summary_.frames = simulation_->frame_number();
-  const bool exports = writer_->exports(summary_.frames);
-  Frame frame = simulation_->frame(writer_->needs_fields(summary_.frames) ||
-                                   (exports && painter_ && !simulation_->spec().view.field.empty()));
-  std::function<std::string()> png = exports && painter_ ? painter_(frame) : nullptr;
+  const SceneSpec& spec = simulation_->spec();
+  const bool paints = painter_ && spec.output.exports(summary_.frames);
+  const bool with_fields = writer_->needs_fields(summary_.frames) || (paints && !spec.view.field.empty());
+  std::vector<RunWriter::WorldFrame> frames;
+  for (int first = 0, end = 1; first < count_of(exported_); first = end++) {
+    while (end < count_of(exported_) && exported_[end] == exported_[end - 1] + 1) ++end;
+    int next = exported_[first];
+    for (Frame& frame : simulation_->frames(next, end - first, with_fields)) {
+      const int world = next++;
+      if (frame.number < summary_.frames) continue;
+      std::function<std::string()> png = paints ? painter_(world, frame) : nullptr;
+      frames.push_back({world, std::move(frame), std::move(png)});
+    }
+  }
   if (options_->check_crossings)
     summary_.crossings = summary_.crossings.value_or(0) + simulation_->count_crossings();
-  console_->show_progress(frame, simulation_->spec().time.frames);
-  writer_->write(std::move(frame), std::move(png));
+  if (simulation_->world_count() == 1) {
+    console_->show_progress(summary_.frames, spec.time.frames, frames[0].frame.statistics,
+                            text(frames[0].frame.contacts, " contacts"));
+  } else {
+    const StepStatistics before = std::exchange(summary_.totals, simulation_->totals());
+    const StepStatistics& now = summary_.totals;
+    console_->show_progress(summary_.frames, spec.time.frames,
+                            {.newton_iterations = now.newton_iterations - before.newton_iterations,
+                             .linear_iterations = now.linear_iterations - before.linear_iterations,
+                             .simulate = now.simulate - before.simulate},
+                            text(simulation_->world_count() - summary_.failed_worlds.size(), " worlds"));
+  }
+  writer_->write(std::move(frames));
   summary_.export_seconds += stopwatch.seconds();
 
   // The first one lets --resume tell another scene from this one, however early the run is killed.
-  const OutputSpec& output = simulation_->spec().output;
+  const OutputSpec& output = spec.output;
   if (summary_.frames == 0 || since_checkpoint_.seconds() >= output.checkpoint_seconds ||
       (output.checkpoint_frames > 0 && summary_.frames % output.checkpoint_frames == 0))
     write_checkpoint();
 }
 
+void BatchRun::name_failures() {
+  constexpr int kNamed = 10;
+  for (int world = 0; world < simulation_->world_count(); ++world) {
+    if (has_failed_[world] || simulation_->error(world).empty()) continue;
+    has_failed_[world] = true;
+    const int number = summary_.failed_worlds.emplace_back(simulation_->spec().all_worlds().first + world);
+    if (simulation_->world_count() > 1 && count_of(summary_.failed_worlds) <= kNamed)
+      console_->warn(text("world ", number, " has failed after frame ", simulation_->frame_number(world),
+                          ": ", simulation_->error(world)));
+  }
+}
+
 void BatchRun::write_checkpoint() {
-  if (!simulation_->spec().output.checkpoints || checkpointed_ == simulation_->frame_number()) return;
+  if (!simulation_->spec().output.checkpoints || checkpointed_ == summary_.frames) return;
   since_checkpoint_ = {};
   writer_->write(Checkpoint{simulation_->spec().fingerprint, simulation_->save()});
-  checkpointed_ = simulation_->frame_number();
+  checkpointed_ = summary_.frames;
   summary_.export_seconds += since_checkpoint_.seconds();
 }
 
 void BatchRun::finish(const Device& device) {
   const Stopwatch stopwatch;
   writer_->finish();
+  if (simulation_->spec().worlds) {
+    name_failures();
+    std::ranges::sort(summary_.failed_worlds);
+    summary_.worlds = simulation_->world_count();
+    writer_->write_results(*simulation_);
+  }
   summary_.export_seconds += stopwatch.seconds();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   summary_.peak_memory_bytes = usage.ru_maxrss * std::size_t{1024};
   summary_.peak_device_bytes = device.is_cuda() ? device.peak_bytes() : 0;
   summary_.totals = simulation_->totals();
-  writer_->write_summary(summary_);
+  writer_->write_summary(summary_, *simulation_);
 }
 
 void BatchRun::simulate(const StopSignals& signals) {
@@ -111,10 +168,14 @@ void BatchRun::simulate(const StopSignals& signals) {
     if (signals.received() != 0) throw StopWithinFrame();
     console->show_step(step, frames);
   });
+  summary_.totals = simulation_->totals();
   if (!summary_.resumed_from) write_frame();
   try {
     while (summary_.frames < frames && signals.received() == 0) {
       simulation_->advance();
+      name_failures();
+      if (summary_.failed_worlds.size() == has_failed_.size()) break;
+      ++summary_.frames;
       write_frame();
     }
   } catch (const StopWithinFrame&) {  // the simulation is back at its last frame
@@ -131,7 +192,7 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
     return kDone;
   }
   summary_ = std::move(summary);
-  if (setup_.resumes) {
+  if (setup_.resumes_after) {
     summary_.resumed_from = summary_.frames = checkpointed_;
     console_->info(text("resuming after frame ", checkpointed_));
   }
@@ -160,7 +221,7 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
       console_->info(text("frames 0 to ", summary_.frames, " are in ", options_->out));
     throw;
   }
-  const bool stopped = summary_.frames < frames;
+  const bool stopped = summary_.frames < frames && signals.received() != 0;
   if (stopped) summary_.error = "stopped by " + signals.received_name();
   finish(device);
 
@@ -175,7 +236,11 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
   if (summary_.totals.unconverged_steps > 0)
     console_->warn(
         text(summary_.totals.unconverged_steps, " steps did not converge; stats.jsonl marks their frames"));
-  return stopped ? kAfterSignal + signals.received() : kDone;
+  if (stopped) return kAfterSignal + signals.received();
+  if (summary_.failed_worlds.empty()) return kDone;
+  console_->error(text(summary_.failed_worlds.size(), " of ", simulation_->world_count(),
+                       " worlds have failed; ", OutputFolder::kWorlds, " has their errors"));
+  return kSolverFailure;
 }
 
 }  // namespace yasps

@@ -25,6 +25,7 @@ class BatchRun {
   void resume();
   void simulate(const StopSignals& signals);
   void write_frame();
+  void name_failures();
   void write_checkpoint();
   void finish(const Device& device);
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -37,6 +38,8 @@ class BatchRun {
   OutputFolder folder_;
   std::optional<RunWriter> writer_;
   RunSummary summary_;
+  std::vector<int> exported_;
+  std::vector<bool> has_failed_;
   int checkpointed_ = -1;
   Stopwatch since_checkpoint_;
 };

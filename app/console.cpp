@@ -68,16 +68,15 @@ void Console::draw_bar(int frames, const std::string& remark) {
   since_bar_ = {};
 }
 
-void Console::show_progress(const Frame& frame, int frames) {
-  reach_frame(frame.number);
-  if (frame.number == 0) return;
+void Console::show_progress(int frame, int frames, const StepStatistics& work, const std::string& remark) {
+  reach_frame(frame);
+  if (frame == 0) return;
   if (!is_terminal_) {
-    info(fmt::format("frame {}/{}: {} Newton and {} linear iterations, {} contacts, {:.3f} s", frame.number,
-                     frames, frame.statistics.newton_iterations, frame.statistics.linear_iterations,
-                     frame.contacts, frame.statistics.simulate));
+    info(fmt::format("frame {}/{}: {} Newton and {} linear iterations, {}, {:.3f} s", frame, frames,
+                     work.newton_iterations, work.linear_iterations, remark, work.simulate));
   } else if (!bar_shown_ || since_bar_.seconds() > kSecondsBetweenBars) {
-    const double left = since_start_.seconds() / (frame.number - first_frame_) * (frames - frame.number);
-    draw_bar(frames, fmt::format("{} left  {} contacts", minutes_and_seconds(left), frame.contacts));
+    const double left = since_start_.seconds() / (frame - first_frame_) * (frames - frame);
+    draw_bar(frames, fmt::format("{} left  {}", minutes_and_seconds(left), remark));
   }
 }
 
@@ -85,14 +84,15 @@ void Console::show_step(const StepProgress& step, int frames) {
   const double seconds = since_frame_.seconds();
   if (seconds < next_step_report_) return;
   next_step_report_ = seconds + (is_terminal_ ? kSecondsBetweenBars : kSecondsBetweenStepLines);
+  const Clock clock = step.clock();
   if (is_terminal_) {
     draw_bar(frames, fmt::format("next: {}, t = {:.5g}, iteration {}", minutes_and_seconds(seconds),
-                                 step.time, step.newton_iterations));
+                                 clock.time, step.newton_iterations));
   } else {
     info(fmt::format(
         "frame {}/{} is still running after {:.0f} s: Newton iteration {} of a step of {:.3g} s to "
         "t = {:.6g}",
-        last_frame_ + 1, frames, seconds, step.newton_iterations, step.step, step.time));
+        last_frame_ + 1, frames, seconds, step.newton_iterations, clock.step, clock.time));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/base/stopwatch.h"
-#include "engine/simulation/frame.h"
+#include "engine/simulation/context/step_statistics.h"
 
 namespace spdlog {
 class logger;
@@ -23,7 +23,8 @@ class Console {
   void error(const std::string& message);
   // The time left is reckoned from now, and from this frame.
   void start_progress(int frame);
-  void show_progress(const Frame& frame, int frames);
+  // `work` is that of the frame, and `remark` says how much there is, as in "12 contacts".
+  void show_progress(int frame, int frames, const StepStatistics& work, const std::string& remark);
   // Within the frame after the last one shown. It says nothing unless that frame takes long.
   void show_step(const StepProgress& step, int frames);
 

@@ -3,9 +3,11 @@
 set(layers
   engine/base/ engine/device/ engine/geometry/ engine/symbolic/ engine/model/ engine/compiler/ engine/linear/
   engine/minimizer/ engine/collision/ engine/spec/
-  engine/simulation/state/ engine/simulation/context/ engine/simulation/frame.h engine/simulation/bodies/
+  engine/simulation/state/ engine/simulation/context/ engine/simulation/frame.h
+  engine/simulation/array_name.h engine/simulation/bodies/
   engine/simulation/elements/ engine/simulation/contact/ engine/simulation/energies/ engine/simulation/constraints/
-  engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/
+  engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/edit/
+  engine/simulation/worlds/ engine/simulation/
   formats/mesh/ formats/table/ formats/scene/ formats/export/
   app/viewer/render/ app/viewer/ app/)
 

@@ -1,14 +1,14 @@
 yasps_library(formats
   SOURCES export/appearance.cpp export/checkpoint.cpp export/earlier_runs.cpp export/frame_spool.cpp
           export/json_reports.cpp export/library_reference.cpp export/obj_writer.cpp export/output_folder.cpp
-          export/pose.cpp export/run_writer.cpp export/usd_prim.cpp export/usd_text.cpp export/usd_writer.cpp
+          export/pose.cpp export/frame_files.cpp export/run_writer.cpp export/usd_prim.cpp export/usd_text.cpp export/usd_writer.cpp
           export/vtu_writer.cpp
           mesh/file_mesh.cpp mesh/gmsh_reader.cpp mesh/medit_reader.cpp mesh/mesh_file.cpp mesh/mesh_input.cpp
           mesh/obj_reader.cpp mesh/ply_reader.cpp mesh/stl_reader.cpp mesh/tetgen_reader.cpp
           scene/body_reader.cpp scene/definitions_reader.cpp scene/document.cpp scene/fingerprint.cpp
           scene/key_defaults.cpp scene/link_reader.cpp scene/mesh_reader.cpp scene/motion_reader.cpp scene/output_reader.cpp
           scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
-          scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
+          scene/parameter_reader.cpp scene/world_reader.cpp scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
           export/checkpoint_migration.cpp
           table/csv_numbers.cpp table/csv_rows.cpp table/csv_table.cpp
   USES simulation

@@ -12,6 +12,8 @@ namespace {
 
 bool view(const ViewRequest& /*request*/) { refuse("--view"); }
 
-Painter make_painter(Simulation& /*simulation*/) { refuse("--format png"); }
+Painter make_painter(Simulation& /*simulation*/, const std::vector<int>& /*worlds*/) {
+  refuse("--format png");
+}
 
 }  // namespace yasps

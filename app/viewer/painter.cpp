@@ -4,27 +4,35 @@
 
 namespace yasps {
 
-Painter make_painter(Simulation& simulation) {
-  struct Easel {
-    explicit Easel(const Simulation& of)
-        : stage(std::make_shared<Stage>(of)),
-          size(stage->view.size[0], stage->view.size[1]),
-          renderer(std::max(1.0F, static_cast<float>(size.y) / 720)),
+Painter make_painter(Simulation& simulation, const std::vector<int>& worlds) {
+  struct Subject {
+    Subject(const Simulation& of, int world, glm::ivec2 size)
+        : stage(std::make_shared<Stage>(of, world)),
           camera(*stage, static_cast<double>(size.x) / size.y),
           look(*stage) {}
 
     std::shared_ptr<const Stage> stage;
-    glm::ivec2 size;
-    OffscreenContext context;
-    Renderer renderer;
     Camera camera;
     Look look;
   };
-  return [easel = std::make_shared<Easel>(simulation), &simulation](const Frame& frame) {
-    const ViewSpec& shown = easel->look.view;
+  struct Easel {
+    Easel(const Simulation& of, const std::vector<int>& worlds)
+        : size(of.spec().view.size[0], of.spec().view.size[1]),
+          renderer(std::max(1.0F, static_cast<float>(size.y) / 720)) {
+      for (const int world : worlds) subjects.try_emplace(world, of, world, size);
+    }
+
+    glm::ivec2 size;
+    OffscreenContext context;
+    Renderer renderer;
+    std::map<int, Subject> subjects;
+  };
+  return [easel = std::make_shared<Easel>(simulation, worlds), &simulation](int world, const Frame& frame) {
+    Subject& subject = easel->subjects.at(world);
+    const ViewSpec& shown = subject.look.view;
     const auto snapshot = std::make_shared<Snapshot>(
-        *easel->stage, frame, shown.contacts || shown.pins ? simulation.markers() : Markers());
-    easel->renderer.draw(easel->stage, snapshot, easel->camera, easel->look, easel->size);
+        *subject.stage, frame, shown.contacts || shown.pins ? simulation.markers(world) : Markers());
+    easel->renderer.draw(subject.stage, snapshot, subject.camera, subject.look, easel->size);
     return [image = easel->renderer.read()] { return png_bytes(image); };
   };
 }

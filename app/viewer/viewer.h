@@ -23,10 +23,11 @@ struct ViewRequest {
 // Returns when the window is closed: whether the scene ever loaded. Throws if there can be no window.
 bool view(const ViewRequest& request);
 
-// Draws a frame, with no display. What it returns makes the PNG file's bytes, and may run on any thread.
-using Painter = std::function<std::function<std::string()>(const Frame&)>;
-// The camera is aimed at the simulation's present state. Frames need their fields if the scene's `view` has
-// one.
-Painter make_painter(Simulation& simulation);
+// Draws a world's frame, with no display. What it returns makes the PNG file's bytes, and may run on any
+// thread.
+using Painter = std::function<std::function<std::string()>(int world, const Frame&)>;
+// The camera of each of these worlds is aimed at its present state. Frames need their fields if the scene's
+// `view` has one.
+Painter make_painter(Simulation& simulation, const std::vector<int>& worlds);
 
 }  // namespace yasps

@@ -1,1 +1,1 @@
-yasps_library(base SOURCES child_process.cpp disk_cache.cpp files.cpp process.cpp text.cpp PRIVATE ${XXHASH_LIBRARY})
+yasps_library(base SOURCES child_process.cpp disk_cache.cpp files.cpp memory.cpp process.cpp text.cpp PRIVATE ${XXHASH_LIBRARY})

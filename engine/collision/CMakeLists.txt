@@ -1,5 +1,5 @@
 yasps_library(collision
-  SOURCES collision_mesh.cpp gap_bounds.cpp nearest_cell.cpp pair_table.cpp self_intersection.cpp
+  SOURCES collision_lists.cpp collision_mesh.cpp gap_bounds.cpp nearest_cell.cpp pair_table.cpp self_intersection.cpp
           smooth_features.cpp surface_model.cpp
   KERNELS broad_phase.cpp bvh.cpp narrow_phase.cpp near_pairs.cpp
   USES geometry model

@@ -7,15 +7,44 @@
 
 namespace yasps {
 
-// The kinds of pairs that a search is for. Earlier candidates of the other kind stay.
+// Pairs within one body and pairs between two are searched for, and kept, separately.
+struct Margins {
+  double within = 0;
+  double between = 0;
+};
+
+// What a motion asks of one world's search. Each world decides for itself, so none changes another's
+// candidates.
+struct WorldSearch {
+  // It leaves the margins of the last search.
+  std::uint8_t within;
+  std::uint8_t between;
+  // It is so long that a new margin would not outlast the next.
+  std::uint8_t is_long_within;
+  std::uint8_t is_long_between;
+};
+
+// The kinds of pairs that a search is for. Earlier candidates of the other kinds stay.
 struct Wanted {
-  bool within;
+  bool within;  // in any world
   bool between;
+  const WorldSearch* worlds;
+  const double* useful_margins;  // for each world
   const std::uint8_t* outdated;  // the bodies that `within` is for
+  int bodies_in_world;
 
   YASPS_HD bool searches_within(int body) const { return within && outdated[body] != 0; }
+  YASPS_HD bool searches_between(int body) const {
+    return between && worlds[body / bodies_in_world].between != 0;
+  }
   YASPS_HD bool operator()(const PrimitivePair& pair) const {
-    return pair.bodies[0] == pair.bodies[1] ? searches_within(pair.bodies[0]) : between;
+    return pair.bodies[0] == pair.bodies[1] ? searches_within(pair.bodies[0])
+                                            : searches_between(pair.bodies[0]);
+  }
+  // Steps shrink as Newton's method converges, so after a short one the rest tend to stay in the margin.
+  YASPS_HD Margins margins(int world) const {
+    return {worlds[world].is_long_within != 0 ? 0 : useful_margins[world],
+            worlds[world].is_long_between != 0 ? 0 : useful_margins[world]};
   }
 };
 
@@ -31,7 +60,6 @@ struct BoxSearch {
   Bvh::View edge_tree;
   int vertices;
   int edges;
-  int planes;
   Wanted wanted;
   const Key* earlier;
   int earlier_count;
@@ -49,7 +77,8 @@ struct BoxSearch {
   }
 
   YASPS_HD void propose_planes(Segment range, int body, const KeySink& sink) const {
-    for (int p = 0; p < planes; ++p) {
+    const int first = shapes.table.world_of(body) * shapes.each.planes;
+    for (int p = first; p < first + shapes.each.planes; ++p) {
       if (!shapes.table.collides(body, shapes.planes[p].body)) continue;
       for (int v = range.begin; v < range.end; ++v) sink.push(shapes.key(PairKind::vertex_plane, v, p));
     }

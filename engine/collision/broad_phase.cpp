@@ -17,55 +17,8 @@ namespace {
 
 // The rest of a margin is room for round-off.
 constexpr double kUsableMargin = 0.99;
-
-double lower_quartile(std::vector<double>& values) {
-  const auto quartile = values.begin() + count_of(values) / 4;
-  std::nth_element(values.begin(), quartile, values.end());
-  return *quartile;
-}
-
-// How far a vertex may move before candidates are searched for again. It adds few candidates while it is
-// small beside either the contact distance or a typical edge. No small mesh may lie wholly within it.
-double choose_margin(const CollisionMesh& mesh, const CollisionSetup& setup, const PairTable& table) {
-  constexpr std::size_t kFewEdges = 64;
-  std::vector<double> lengths{0};
-  std::vector<std::vector<double>> by_body(table.bodies().size());
-  for (const Edge& edge : mesh.edges()) {
-    lengths.push_back(norm(setup.rest[mesh.to_full()[edge[0]]] - setup.rest[mesh.to_full()[edge[1]]]));
-    by_body[setup.body_of[mesh.to_full()[edge[0]]]].push_back(lengths.back());
-  }
-  double distance = kInfinity;
-  for (const ContactBody& body : table.bodies()) distance = lesser(distance, body.distance);
-  double margin = greater(0.3 * distance, 0.1 * lower_quartile(lengths));
-  for (std::vector<double>& own : by_body) {
-    if (own.size() > kFewEdges) margin = lesser(margin, lower_quartile(own) / 2);
-  }
-  return margin;
-}
-
-template <std::size_t N>
-Cell cell_of(const std::array<int, N>& corners, const std::vector<int>& to_full,
-             const CollisionSetup& setup) {
-  Cell cell{{-1, -1, -1}, setup.body_of[to_full[corners[0]]]};
-  for (std::size_t k = 0; k < N; ++k) cell.corners[k] = to_full[corners[k]];
-  return cell;
-}
-
-std::vector<Cell> surface_cells(const CollisionMesh& mesh, const CollisionSetup& setup) {
-  std::vector<Cell> cells;
-  for (const Triangle& face : mesh.faces()) cells.push_back(cell_of(face, mesh.to_full(), setup));
-  for (const int edge : mesh.codimensional_edges())
-    cells.push_back(cell_of(mesh.edges()[edge], mesh.to_full(), setup));
-  for (const int vertex : mesh.codimensional_vertices())
-    cells.push_back(cell_of(std::array{vertex}, mesh.to_full(), setup));
-  return cells;
-}
-
-std::vector<Cell> edge_cells(const CollisionMesh& mesh, const CollisionSetup& setup) {
-  std::vector<Cell> cells;
-  for (const Edge& edge : mesh.edges()) cells.push_back(cell_of(edge, mesh.to_full(), setup));
-  return cells;
-}
+// In margins; see WorldSearch.
+constexpr double kLongMove = 6;
 
 void append(const Buffer<Key>& keys, Buffer<Key>& list) {
   const std::size_t size = list.size();
@@ -76,12 +29,12 @@ void append(const Buffer<Key>& keys, Buffer<Key>& list) {
 struct MayMeet {
   CollisionShapes shapes;
   Motion motion;
-  BroadPhase::Margins margins;
   Wanted wanted;
 
   YASPS_HD bool operator()(Key key) const {
     const PrimitivePair primitives = shapes.pair(key);
     if (!wanted(primitives)) return true;
+    const Margins margins = wanted.margins(shapes.world_of(key));
     const double reach =
         primitives.distance +
         2 * (primitives.bodies[0] == primitives.bodies[1] ? margins.within : margins.between);
@@ -96,8 +49,14 @@ struct MayMeet {
   // The same for many on the CPU, which may keep a few more.
   void sift(std::vector<Key>& pairs) const {
     std::vector<double> bounds(pairs.size());
-    bound_gaps(shapes, motion, pairs, bounds.data(), wanted.within ? 2 * margins.within : kInfinity,
-               wanted.between ? 2 * margins.between : kInfinity);
+    for (std::size_t begin = 0, end = 0; begin < pairs.size(); begin = end) {
+      const int world = shapes.world_of(pairs[begin]);
+      while (end < pairs.size() && shapes.world_of(pairs[end]) == world) ++end;
+      const Margins margins = wanted.margins(world);
+      bound_gaps(shapes, motion, std::span(pairs).subspan(begin, end - begin), bounds.data() + begin,
+                 wanted.worlds[world].within != 0 ? 2 * margins.within : kInfinity,
+                 wanted.worlds[world].between != 0 ? 2 * margins.between : kInfinity);
+    }
     std::size_t kept = 0;
     for (std::size_t k = 0; k < pairs.size(); ++k) {
       const Key key = pairs[kept] = pairs[k];
@@ -119,81 +78,54 @@ struct MayMeet {
 
 }  // namespace
 
-BroadPhase::BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup,
-                       const PairTable& table)
+BroadPhase::BroadPhase(Device& device, const CollisionLists& lists, const PairTable& table)
     : table_(&table),
-      useful_margin_(choose_margin(mesh, setup, table)),
-      planar_(setup.planar),
-      vertices_(device),
+      each_(lists.each),
+      useful_margins_(device, lists.margins),
+      planar_(lists.planar),
+      vertices_(device, lists.vertices),
       body_starts_(device),
-      planes_(device),
-      rest_(device, setup.rest),
-      vertex_area_(device, setup.vertex_area),
-      edge_area_(device, setup.edge_area),
-      features_(device),
-      buried_edges_(device),
-      buried_vertices_(device),
-      area_caps_(device),
-      cells_(device, surface_cells(mesh, setup), count_of(table.bodies())),
-      edges_(device, edge_cells(mesh, setup), count_of(table.bodies())),
+      planes_(device, lists.planes),
+      rest_(device, lists.rest),
+      vertex_area_(device, lists.vertex_area),
+      edge_area_(device, lists.edge_area),
+      features_(device, lists.features),
+      buried_edges_(device, lists.buried_edges),
+      buried_vertices_(device, lists.buried_vertices),
+      area_caps_(device, lists.area_caps),
+      cells_(device, lists.cells, count_of(table.bodies()), table.worlds()),
+      edges_(device, lists.edges, count_of(table.bodies()), table.worlds()),
       body_bounds_(device, table.bodies().size()),
       shifts_(device, table.bodies().size()),
-      boxes_(device, mesh.full_count()),
+      boxes_(device, lists.rest.size()),
       candidates_(device),
       earlier_candidates_(device),
       dormant_(device),
-      anchor_within_(device, setup.rest),
-      anchor_between_(device, setup.rest),
-      margins_within_(device, std::vector<double>(table.bodies().size())),
+      anchor_within_(device, lists.rest),
+      anchor_between_(device, lists.rest),
+      world_searches_(device, table.worlds()),
+      margins_between_(device),
+      missed_(device),
+      margins_within_(device),
       outdated_(device, table.bodies().size()),
-      fitted_(device) {
+      fitted_(device),
+      kept_(device, table.bodies().size()) {
   fitted_.zero(table.bodies().size());
-  std::vector<Cell> vertices;
-  for (const int full : mesh.to_full()) vertices.push_back({{full, -1, -1}, setup.body_of[full]});
-  for (const int lone : mesh.codimensional_vertices()) vertices[lone].corners[1] = kLonePoint;
-  std::vector<Vec3> places;
-  for (const int full : mesh.to_full()) places.push_back(setup.rest[full]);
-  const std::vector<Cell> unordered = vertices;
-  std::ranges::transform(spatial_order(places), vertices.begin(), [&](int k) { return unordered[k]; });
-  std::stable_sort(vertices.begin(), vertices.end(),
-                   [](const Cell& a, const Cell& b) { return a.body < b.body; });
+  forget();
   std::vector<int> starts(table.bodies().size() + 1);
-  for (const Cell& vertex : vertices) ++starts[vertex.body + 1];
+  for (const Cell& vertex : lists.vertices) ++starts[vertex.body + 1];
   for (std::size_t body = 1; body < starts.size(); ++body) starts[body] += starts[body - 1];
-  std::vector<Cell> planes;
-  for (const auto& [a, b, c] : setup.planes) planes.push_back({{a, b, c}, setup.body_of[a]});
-  vertices_.upload(vertices);
   body_starts_.upload(starts);
-  planes_.upload(planes);
-  if (std::ranges::any_of(setup.forms, [](Form form) { return form != Form::deforms; }))
-    add_features(mesh, setup, vertices);
   if (shapes().key_bits() > 60) throw ModelError("the collision mesh has more than 2^28 primitives");
   if (std::ranges::any_of(table.bodies(), [](const ContactBody& body) { return body.offset > 0; }))
     find_crowding();
 }
 
-void BroadPhase::add_features(const CollisionMesh& mesh, const CollisionSetup& setup,
-                              std::span<const Cell> vertices) {
-  SmoothFeatures found = find_smooth_features(mesh, setup.rest, setup.body_of, setup.forms);
-  std::vector<int> place_of(vertices.size());
-  std::vector<std::uint8_t> buried;
-  // As much as each corner of a cube has.
-  constexpr double kShare = 1.0 / 8;
-  std::vector<double> caps(setup.forms.size());
-  for (const Cell& vertex : vertices) {
-    const int own = mesh.from_full()[vertex.corners[0]];
-    place_of[own] = count_of(buried);
-    buried.push_back(found.buried_vertices[own]);
-    if (setup.forms[vertex.body] != Form::deforms)
-      caps[vertex.body] += kShare * setup.vertex_area[vertex.corners[0]];
-  }
-  for (CellFeatures& cell : found.cells) {
-    for (int& vertex : cell.vertices) vertex = vertex < 0 ? vertex : place_of[vertex];
-  }
-  features_.upload(found.cells);
-  buried_edges_.upload(found.buried_edges);
-  buried_vertices_.upload(buried);
-  area_caps_.upload(caps);
+void BroadPhase::forget() {
+  margins_between_.zero(world_searches_.size());
+  margins_within_.zero(shifts_.size());
+  missed_.zero(shifts_.size());
+  outdate_trees();
 }
 
 void BroadPhase::find_crowding() {
@@ -208,12 +140,27 @@ void BroadPhase::find_crowding() {
 }
 
 CollisionShapes BroadPhase::shapes() const {
-  const int most = std::max({vertices_.count(), cells_.size(), edges_.size(), planes_.count()});
+  const int most = std::max({each_.vertices, each_.cells, each_.edges, each_.planes});
   PairTable::View table = table_->on_device();
   table.awake = awake_;
-  return {vertices_.data(),        cells_.cells(),    edges_.cells(), planes_.data(),   rest_.data(),
-          vertex_area_.data(),     edge_area_.data(), table,          features_.data(), buried_edges_.data(),
-          buried_vertices_.data(), area_caps_.data(), bits_for(most), crowded_at_rest_, island_of_};
+  return {vertices_.data(),
+          cells_.cells(),
+          edges_.cells(),
+          planes_.data(),
+          rest_.data(),
+          vertex_area_.data(),
+          edge_area_.data(),
+          table,
+          features_.data(),
+          buried_edges_.data(),
+          buried_vertices_.data(),
+          area_caps_.data(),
+          bits_for(most),
+          crowded_at_rest_,
+          island_of_,
+          clock_of_,
+          each_,
+          table_->worlds() == 1 ? 0 : bits_for(table_->worlds() - 1)};
 }
 
 void BroadPhase::divide(const std::uint8_t* awake, const int* island_of) {
@@ -222,11 +169,9 @@ void BroadPhase::divide(const std::uint8_t* awake, const int* island_of) {
 }
 
 void BroadPhase::refocus(bool some_asleep, bool woke) {
-  some_asleep_ = some_asleep;
   if (woke) {
     append(dormant_, candidates_);
     dormant_.resize(0);
-    if (std::exchange(missed_sleepers_, false)) margins_.between = 0;
   }
   if (some_asleep) set_sleepers_aside();
 }
@@ -267,7 +212,7 @@ void BroadPhase::rebuild(const Vec3* positions) {
   built_ = true;
 }
 
-BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
+Wanted BroadPhase::measure(const Motion& motion, const std::uint8_t* chosen) {
   const Cell* vertices = vertices_.data();
   const int* starts = body_starts_.data();
   const Vec3* within = anchor_within_.data();
@@ -276,6 +221,10 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
   std::uint8_t* fitted = fitted_.data();
   std::uint8_t* outdated = outdated_.data();
   const double* margins = margins_within_.data();
+  const double* margins_between = margins_between_.data();
+  const double* useful_margins = useful_margins_.data();
+  const std::uint8_t* missed = missed_.data();
+  WorldSearch* worlds = world_searches_.data();
   const PairTable::View table = shapes().table;
   // A few vertices give a good enough mean; any frame would be correct.
   constexpr int kSamples = 16;
@@ -296,13 +245,14 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
       [=] YASPS_HD(int body, const BodyShift& sum) {
         shifts[body] = {sum.before / kSamples, sum.move / kSamples};
         outdated[body] = 0;
+        if (body % table.bodies_in_world == 0) worlds[table.world_of(body)] = {};
         if (table.is_awake(body)) fitted[body] = 0;
       });
   const Cell* planes = planes_.data();
   const int count = vertices_.count();
-  return reduce(device(), count + 3 * planes_.count(), Reach{}, Plus{}, [=] YASPS_HD(int i) {
+  const Reach any = reduce(device(), count + 3 * planes_.count(), Reach{}, Plus{}, [=] YASPS_HD(int i) {
     const Cell cell = i < count ? vertices[i] : planes[(i - count) / 3];
-    if (!table.is_awake(cell.body)) return Reach{};
+    if (!table.is_awake(cell.body) || (chosen != nullptr && chosen[cell.body] == 0)) return Reach{};
     const int v = cell.corners[i < count ? 0 : (i - count) % 3];
     const auto furthest = [sway = motion.sway_of(v) / 4](Vec3 start, Vec3 move) {
       return is_finite(start + move)
@@ -310,75 +260,94 @@ BroadPhase::Reach BroadPhase::measure(const Motion& motion) {
                  : kInfinity;
     };
     const Vec3 move = motion.end[v] - motion.start[v];
-    Reach reach{{0, furthest({}, move)}, furthest(motion.start[v] - between[v], move)};
+    const int world = table.world_of(cell.body);
+    WorldSearch& search = worlds[world];
+    const auto raise = [](std::uint8_t& flag, bool holds) {
+      if (holds) set_flag(&flag);
+      return holds;
+    };
+    const double long_move = kLongMove * useful_margins[world];
+    const double from_anchor = furthest(motion.start[v] - between[v], move);
+    raise(search.is_long_between, !(furthest({}, move) < long_move));
     // A plane that tilts moves far more than the points that define it.
-    if (i >= count && reach.from_anchor > 0) reach.from_anchor = kInfinity;
+    Reach reach{false, raise(search.between, missed[cell.body] != 0 || (i >= count && from_anchor > 0) ||
+                                                 !(from_anchor < kUsableMargin * margins_between[world]))};
     if (i < count && table.collides(cell.body, cell.body)) {
       const BodyShift shift = shifts[cell.body];
-      reach.from_start.within = furthest({}, move - shift.move);
-      reach.outdates_within = !(furthest(motion.start[v] - within[v] - shift.before, move - shift.move) <
-                                kUsableMargin * margins[cell.body]);
-      if (reach.outdates_within) set_flag(outdated + cell.body);
+      raise(search.is_long_within, !(furthest({}, move - shift.move) < long_move));
+      reach.within =
+          raise(search.within, !(furthest(motion.start[v] - within[v] - shift.before, move - shift.move) <
+                                 kUsableMargin * margins[cell.body]));
+      raise(outdated[cell.body], reach.within);
     }
     return reach;
   });
+  return {any.within, any.between, worlds, useful_margins, outdated, table.bodies_in_world};
 }
 
-void BroadPhase::refit(const Motion& motion) {
+void BroadPhase::refit(const Motion& motion, const Wanted& wanted) {
   if (!built_) rebuild(motion.start);
   const CollisionShapes shapes = this->shapes();
   const BodyShift* shifts = shifts_.data();
-  const Margins moving = margins_;
-  // The boxes of a body at rest must serve later searches too, whatever their margins.
-  const Margins resting{useful_margin_, useful_margin_};
   SweptBox* boxes = boxes_.data();
   std::uint8_t* fitted = fitted_.data();
+  std::uint8_t* kept = kept_.data();
+  for_each(device(), kept_.count(), [=] YASPS_HD(int body) {
+    const WorldSearch search = wanted.worlds[shapes.table.world_of(body)];
+    kept[body] = fitted[body] != 0 || search.within + search.between == 0 ? 1 : 0;
+    if (kept[body] == 0 && !shapes.table.is_awake(body)) fitted[body] = 1;
+  });
   for_each(device(), vertices_.count(), [=] YASPS_HD(int i) {
     const int v = shapes.vertices[i].corners[0];
     const int body = shapes.vertices[i].body;
-    if (fitted[body] != 0) return;
-    const Margins margins = shapes.table.is_awake(body) ? moving : resting;
+    if (kept[body] != 0) return;
+    const int world = shapes.table.world_of(body);
+    // The boxes of a body at rest must serve later searches too, whatever their margins.
+    const Margins margins = shapes.table.is_awake(body)
+                                ? wanted.margins(world)
+                                : Margins{wanted.useful_margins[world], wanted.useful_margins[world]};
     const ContactBody& own = shapes.table.bodies[body];
     const double radius = own.offset + motion.sway_of(v) / 4;
     boxes[v] = {Box::around(motion.start[v], motion.end[v], radius + own.distance / 2 + margins.between),
                 Box::around(motion.start[v], motion.end[v] - shifts[body].move,
                             radius + own.self_distance / 2 + margins.within)};
   });
-  Bvh::refit(cells_, edges_, boxes, fitted);
-  if (awake_ == nullptr) return;
-  for_each(device(), fitted_.count(),
-           [=] YASPS_HD(int body) { fitted[body] = shapes.table.is_awake(body) ? 0 : 1; });
+  Bvh::refit(cells_, edges_, boxes, kept);
 }
 
-void BroadPhase::anchor_outdated(const Vec3* positions) {
-  const Cell* vertices = vertices_.data();
+void BroadPhase::anchor(const Vec3* positions, const Wanted& wanted) {
+  const CollisionShapes shapes = this->shapes();
+  const int count = vertices_.count();
   const int* starts = body_starts_.data();
-  const std::uint8_t* outdated = outdated_.data();
-  const double margin = margins_.within;
-  double* margins = margins_within_.data();
-  Vec3* anchor = anchor_within_.data();
-  for_each(device(), vertices_.count(), [=] YASPS_HD(int i) {
-    const Cell vertex = vertices[i];
-    if (outdated[vertex.body] == 0) return;
-    anchor[vertex.corners[0]] = positions[vertex.corners[0]];
-    if (i == starts[vertex.body]) margins[vertex.body] = margin;
+  double* margins_within = margins_within_.data();
+  double* margins_between = margins_between_.data();
+  std::uint8_t* missed = missed_.data();
+  Vec3* within = anchor_within_.data();
+  Vec3* between = anchor_between_.data();
+  for_each(device(), count + 3 * planes_.count(), [=] YASPS_HD(int i) {
+    const Cell cell = i < count ? shapes.vertices[i] : shapes.planes[(i - count) / 3];
+    const int v = cell.corners[i < count ? 0 : (i - count) % 3];
+    const int world = shapes.table.world_of(cell.body);
+    const bool is_first = i == starts[cell.body] && i < count;
+    if (wanted.searches_within(cell.body)) {
+      within[v] = positions[v];
+      if (is_first) margins_within[cell.body] = wanted.margins(world).within;
+    }
+    if (!wanted.searches_between(cell.body)) return;
+    between[v] = positions[v];
+    if (is_first)
+      missed[cell.body] = shapes.table.bodies[cell.body].movable && !shapes.table.is_awake(cell.body) ? 1 : 0;
+    if (i < count && i == world * shapes.each.vertices)
+      margins_between[world] = wanted.margins(world).between;
   });
 }
 
-void BroadPhase::sweep(const Motion& motion) {
-  const Reach reach = measure(motion);
-  const Wanted wanted{reach.outdates_within, !(reach.from_anchor < kUsableMargin * margins_.between),
-                      outdated_.data()};
+void BroadPhase::sweep(const Motion& motion, const std::uint8_t* chosen) {
+  const Wanted wanted = measure(motion, chosen);
   if (!wanted.within && !wanted.between) return;
-  // Steps shrink as Newton's method converges, so after a short one the rest tend to stay in the margin.
-  const auto margin_for = [&](double move) { return move < 6 * useful_margin_ ? useful_margin_ : 0; };
-  margins_.within = margin_for(reach.from_start.within);
-  if (wanted.between) margins_.between = margin_for(reach.from_start.between);
   ++searches_;
-  missed_sleepers_ = missed_sleepers_ || (some_asleep_ && wanted.between);
-  refit(motion);
-  if (wanted.within) anchor_outdated(motion.end);
-  if (wanted.between && margins_.between > 0) anchor_between_.assign(motion.end, anchor_between_.size());
+  refit(motion, wanted);
+  anchor(motion.end, wanted);
   earlier_candidates_.swap(candidates_);
   const BoxSearch search{shapes(),
                          boxes_.data(),
@@ -386,11 +355,10 @@ void BroadPhase::sweep(const Motion& motion) {
                          edges_.view(),
                          vertices_.count(),
                          planar_ ? 0 : edges_.size(),
-                         planes_.count(),
                          wanted,
                          earlier_candidates_.data(),
                          earlier_candidates_.count()};
-  const MayMeet may_meet{shapes(), motion, margins_, wanted};
+  const MayMeet may_meet{shapes(), motion, wanted};
 #ifdef __CUDACC__
   if (device().is_cuda()) {
     const WarpSearch warps(search, 2048 * static_cast<CudaDevice&>(device()).multiprocessors());
@@ -405,8 +373,10 @@ void BroadPhase::sweep(const Motion& motion) {
 }
 
 std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
-  measure({positions, positions});
-  refit({positions, positions});
+  const Wanted wanted = measure({positions, positions}, nullptr);
+  // Every world needs its boxes.
+  device().fill(world_searches_.data(), 1, world_searches_.size() * sizeof(WorldSearch));
+  refit({positions, positions}, wanted);
   const CollisionShapes shapes = this->shapes();
   const Bvh::View tree = cells_.view();
   const SweptBox* boxes = boxes_.data();
@@ -417,7 +387,8 @@ std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
     const int p = edge.corners[0];
     const int q = edge.corners[1];
     tree.walk_bodies(
-        tree.root, BoxPacket<1>(1, [&](int /*lane*/) { return boxes[p].world + boxes[q].world; }),
+        tree.nodes_of(shapes.table.world_of(edge.body)),
+        BoxPacket<1>(1, [&](int /*lane*/) { return boxes[p].world + boxes[q].world; }),
         [&](int body) { return shapes.table.collides(edge.body, body); },
         [&](int c, int /*leaf*/, unsigned /*hits*/) {
           const Cell cell = shapes.cells[c];

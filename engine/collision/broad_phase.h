@@ -2,27 +2,20 @@
 
 #include <vector>
 
+#include "engine/collision/box_search.h"
+#include "engine/collision/collision_lists.h"
 #include "engine/collision/collision_mesh.h"
 #include "engine/collision/collision_shapes.h"
 
 namespace yasps {
 
-// What collides, beyond the mesh's topology. Per-vertex arrays are over the full mesh.
-struct CollisionSetup {
-  std::vector<Vec3> rest;
-  std::vector<int> body_of;
-  std::vector<double> vertex_area;
-  std::vector<double> edge_area;  // by the collision mesh's edges
-  std::vector<Triangle> planes;   // see plane_distance
-  std::vector<Form> forms;        // of each body; with none, all deform
-  bool planar = false;            // then no two edges can meet before a vertex meets an edge
-};
-
 // Finds the pairs of primitives that may come within the contact distance during a motion. One sweep serves
 // CCD and the contact sets of every state along the way. The table must outlive it.
 class BroadPhase {
  public:
-  BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup, const PairTable& table);
+  BroadPhase(Device& device, const CollisionMesh& mesh, const CollisionSetup& setup, const PairTable& table)
+      : BroadPhase(device, CollisionLists(device, mesh, {{&setup}}, table), table) {}
+  BroadPhase(Device& device, const CollisionLists& lists, const PairTable& table);
 
   Device& device() const { return candidates_.device(); }
   CollisionShapes shapes() const;
@@ -32,17 +25,18 @@ class BroadPhase {
   // Has the next search do that first.
   void outdate_trees() { built_ = false; }
   // Has the next sweep search, in new trees.
-  void forget() {
-    margins_ = {};
-    margins_within_.zero(shifts_.size());
-    outdate_trees();
-  }
+  void forget();
   // A short motion is searched with a margin, and its candidates serve until a vertex leaves that margin.
-  void sweep(const Motion& motion);
+  // With `chosen`, which has a flag for each body in device memory, no other body has moved.
+  void sweep(const Motion& motion, const std::uint8_t* chosen = nullptr);
+  // After bodies have been put somewhere while they slept.
+  void outdate_boxes() { fitted_.zero(fitted_.size()); }
   // From now on, pairs are searched for and listed only if one of their bodies is `awake`, and bodies on
   // different islands may go along a motion at different paces. Both arrays are in device memory, with an
   // entry for each body; null means all are awake, or on one island. A body that is not awake must not move.
   void divide(const std::uint8_t* awake, const int* island_of);
+  // See CollisionShapes::clock_of. Candidates do not depend on it.
+  void set_clocks(const int* clock_of) { clock_of_ = clock_of; }
   // After the flags in `awake` have changed. `some_asleep` says that a body which collides is not awake, and
   // may wake again; `woke` says that such a one has.
   void refocus(bool some_asleep, bool woke);
@@ -56,40 +50,29 @@ class BroadPhase {
   std::vector<Cell> edges() const { return download(device(), edges_.cells(), edges_.size()); }
   std::vector<Cell> cells() const { return download(device(), cells_.cells(), cells_.size()); }
 
-  // Pairs within one body and pairs between two are searched for, and kept, separately.
-  struct Margins {
-    double within = 0;
-    double between = 0;
-
-    YASPS_HD Margins operator+(const Margins& other) const {
-      return {greater(within, other.within), greater(between, other.between)};
-    }
-  };
   // What earlier motions left, and later ones depend on. It is whole while no body is asleep. Whoever puts it
-  // back must call `outdate_trees`.
+  // back must call `outdate_boxes`.
   struct Memory {
     Buffer<Key>& candidates;
     Buffer<Vec3>& anchor_within;
     Buffer<Vec3>& anchor_between;
     Buffer<double>& margins_within;
-    double& margin_between;
+    Buffer<double>& margins_between;
+    Buffer<std::uint8_t>& missed;
   };
   Memory memory() {
-    return {candidates_, anchor_within_, anchor_between_, margins_within_, margins_.between};
+    return {candidates_, anchor_within_, anchor_between_, margins_within_, margins_between_, missed_};
   }
 
-  // How far a motion's vertices stray from their starts, and from where the last search's motion ended.
-  // Within a body that is measured in a frame that moves with it.
+  // Whether a motion leaves any world's margins.
   struct Reach {
-    Margins from_start;
-    double from_anchor = 0;  // for pairs between bodies
-    bool outdates_within = false;
-
+    bool within = false;
+    bool between = false;
     YASPS_HD Reach operator+(const Reach& other) const {
-      return {from_start + other.from_start, greater(from_anchor, other.from_anchor),
-              outdates_within || other.outdates_within};
+      return {within || other.within, between || other.between};
     }
   };
+
   struct BodyShift {
     Vec3 before;  // from the anchor to the motion's start
     Vec3 move;
@@ -98,19 +81,19 @@ class BroadPhase {
       return {before + other.before, move + other.move};
     }
   };
-  Reach measure(const Motion& motion);
+  // Compares the motion with where the last search's ended. Within a body that is done in a frame that moves
+  // with it.
+  Wanted measure(const Motion& motion, const std::uint8_t* chosen);
   // After `measure`.
-  void refit(const Motion& motion);
-  void anchor_outdated(const Vec3* positions);
+  void refit(const Motion& motion, const Wanted& wanted);
+  void anchor(const Vec3* positions, const Wanted& wanted);
   void find_crowding();
   void set_sleepers_aside();
 
  private:
-  // `vertices` are the mesh's, in the order that they are kept in.
-  void add_features(const CollisionMesh& mesh, const CollisionSetup& setup, std::span<const Cell> vertices);
-
   const PairTable* table_;
-  double useful_margin_;
+  WorldSizes each_;
+  Buffer<double> useful_margins_;
   bool planar_;
   bool crowded_at_rest_ = false;
   Buffer<Cell> vertices_;
@@ -134,15 +117,18 @@ class BroadPhase {
   Buffer<Key> dormant_;  // the candidates that have no body awake
   Buffer<Vec3> anchor_within_;
   Buffer<Vec3> anchor_between_;
-  Margins margins_;                // of the last search
+  Buffer<WorldSearch> world_searches_;
+  Buffer<double> margins_between_;  // for each world, that of its last search
+  // For each body: it slept through that search, whose margin therefore does not hold for it.
+  Buffer<std::uint8_t> missed_;
   Buffer<double> margins_within_;  // for each body, that of the last search within it
   Buffer<std::uint8_t> outdated_;  // for each body: the last motion measured leaves that margin
   int searches_ = 0;
   const std::uint8_t* awake_ = nullptr;
   const int* island_of_ = nullptr;
   Buffer<std::uint8_t> fitted_;  // for each body: it has been at rest since its boxes were made
-  bool some_asleep_ = false;
-  bool missed_sleepers_ = false;  // the last search, so its margins do not hold for them
+  Buffer<std::uint8_t> kept_;    // for each body: the present search leaves its boxes alone
+  const int* clock_of_ = nullptr;
 };
 
 }  // namespace yasps

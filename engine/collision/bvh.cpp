@@ -38,7 +38,7 @@ YASPS_HD Box fresh(const volatile Box& box) {
 
 }  // namespace
 
-Bvh::Bvh(Device& device, const std::vector<Cell>& cells, int bodies)
+Bvh::Bvh(Device& device, const std::vector<Cell>& cells, int bodies, int worlds)
     : cells_(device, cells),
       keys_(device, cells.size()),
       order_(device, cells.size()),
@@ -47,6 +47,7 @@ Bvh::Bvh(Device& device, const std::vector<Cell>& cells, int bodies)
       kin_(device, 2 * cells.size()),
       body_of_(device, 2 * cells.size()),
       body_root_(device, bodies),
+      world_root_(device, worlds),
       after_split_(device, cells.size()),
       arrivals_(device) {
   device.fill(body_root_.data(), kEnd, bodies * sizeof(int));
@@ -59,31 +60,37 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
   const Cell* cells = cells_.data();
   Key* keys = keys_.data();
   int* order = order_.data();
-  // A key is the body's place among bodies, the body, and the cell's place within it.
-  const int body_bits = bits_for(body_root_.count());
-  const int body_levels = lesser(lesser(10, body_bits), (63 - 3 * kCellLevels - body_bits) / 3);
+  // A key is the world, the body's place among bodies, the body, and the cell's place within it.
+  const int bodies_in_world = body_root_.count() / world_root_.count();
+  const int cells_in_world = n / world_root_.count();
+  const int body_bits = bits_for(bodies_in_world);
+  const int world_bits = world_root_.count() == 1 ? 0 : bits_for(world_root_.count() - 1);
+  const int body_levels = lesser(lesser(10, body_bits), (63 - 3 * kCellLevels - body_bits - world_bits) / 3);
   for_each(device, n, [=] YASPS_HD(int i) {
     const Cell cell = cells[i];
     Vec3 sum;
     for (int k = 0; k < 3; ++k) sum += k < cell.size() ? positions[cell.corners[k]] : Vec3{};
     const Bounds bounds = body_bounds[cell.body];
-    const Key body =
-        morton_code(bounds.center(), centers, body_levels) << body_bits | static_cast<Key>(cell.body);
+    const Key place = static_cast<Key>(cell.body / bodies_in_world) << (3 * body_levels) |
+                      morton_code(bounds.center(), centers, body_levels);
+    const Key body = place << body_bits | static_cast<Key>(cell.body % bodies_in_world);
     keys[i] = body << (3 * kCellLevels) | morton_code(sum / cell.size(), bounds, kCellLevels);
     order[i] = i;
   });
-  device.sort(keys, order, n, 3 * (body_levels + kCellLevels) + body_bits);
+  device.sort(keys, order, n, 3 * (body_levels + kCellLevels) + body_bits + world_bits);
 
   Node* world = world_.data();
   Node* relative = relative_.data();
   Kin* kin = kin_.data();
   int* body_of = body_of_.data();
   int* after_split = after_split_.data();
+  int* world_root = world_root_.data();
   const Prefix prefix{keys, n};
   // For now `next` holds a node's last leaf.
   for_each(device, n, [=] YASPS_HD(int i) {
     world[n - 1 + i] = {{}, ~order[i], i};
     body_of[n - 1 + i] = cells[order[i]].body;
+    if (cells_in_world == 1) world_root[i] = n - 1 + i;
     if (i == n - 1) {
       kin[0] = {kEnd, kEnd};
       after_split[i] = kEnd;
@@ -95,6 +102,8 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
     const int left = lesser(i, other) == split ? n - 1 + split : split;
     const int right = greater(i, other) == split + 1 ? n + split : split + 1;
     world[i] = {{}, left, greater(i, other)};
+    if (lesser(i, other) % cells_in_world == 0 && greater(i, other) - lesser(i, other) + 1 == cells_in_world)
+      world_root[i / cells_in_world] = i;
     after_split[split] = right;
     kin[left] = {i, right};
     kin[right] = {i, left};

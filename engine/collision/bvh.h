@@ -4,6 +4,7 @@
 
 #include "engine/collision/box.h"
 #include "engine/device/buffer.h"
+#include "engine/device/kernel_types.h"
 
 namespace yasps {
 
@@ -18,7 +19,8 @@ struct alignas(16) Cell {
   }
 };
 
-// A linear BVH (Karras 2012) in which every body is one subtree, so that a body can be skipped whole.
+// A linear BVH (Karras 2012) in which every world is one subtree, and so is every body, which can then be
+// skipped whole.
 // Traversal needs no stack: each node knows the node that follows its subtree.
 class Bvh {
  public:
@@ -34,10 +36,16 @@ class Bvh {
   struct View {
     const Node* world;
     const Node* relative;
-    const int* body_of;    // of each node
-    const int* body_root;  // kEnd for a body with no cells
-    int root;
-    int first_leaf;  // leaves are the last nodes, from left to right
+    const int* body_of;     // of each node
+    const int* body_root;   // kEnd for a body with no cells
+    const int* world_root;  // null if there are no cells
+    int first_leaf;         // leaves are the last nodes, from left to right
+
+    // The nodes of one world: its root, and what follows its subtree.
+    YASPS_HD Segment nodes_of(int own_world) const {
+      return world_root == nullptr ? Segment{kEnd, kEnd}
+                                   : Segment{world_root[own_world], world[world_root[own_world]].next};
+    }
 
     // Walks from node `begin` up to but not including `end`. `probe` gives a bit for each of its boxes that
     // overlaps a node's; where a leaf has any, it calls visit(cell, leaf, bits).
@@ -51,10 +59,11 @@ class Bvh {
       }
     }
 
-    // The same from `begin` to the end of the tree, in those bodies for which `wanted` holds.
+    // The same in those bodies for which `wanted` holds.
     template <class Probe, class Wanted, class Visit>
-    YASPS_HD void walk_bodies(int begin, const Probe& probe, const Wanted& wanted, const Visit& visit) const {
-      for (int at = begin; at != kEnd;) {
+    YASPS_HD void walk_bodies(Segment nodes, const Probe& probe, const Wanted& wanted,
+                              const Visit& visit) const {
+      for (int at = nodes.begin; at != nodes.end;) {
         const Node node = world[at];
         const bool hit = probe.overlaps(node.box) != 0;
         const bool mixed = body_of[at] == kManyBodies;
@@ -64,7 +73,8 @@ class Bvh {
     }
   };
 
-  Bvh(Device& device, const std::vector<Cell>& cells, int bodies);
+  // Each world has the same number of cells and of bodies, and they come world after world.
+  Bvh(Device& device, const std::vector<Cell>& cells, int bodies, int worlds);
 
   int size() const { return cells_.count(); }
   const Cell* cells() const { return cells_.data(); }
@@ -75,8 +85,12 @@ class Bvh {
   // `kept` is set keep their boxes.
   static void refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes, const std::uint8_t* kept);
   View view() const {
-    return {world_.data(),     relative_.data(),       body_of_.data(),
-            body_root_.data(), size() == 0 ? kEnd : 0, size() - 1};
+    return {world_.data(),
+            relative_.data(),
+            body_of_.data(),
+            body_root_.data(),
+            size() == 0 ? nullptr : world_root_.data(),
+            size() - 1};
   }
 
   struct Kin {
@@ -96,6 +110,7 @@ class Bvh {
   Buffer<Kin> kin_;
   Buffer<int> body_of_;
   Buffer<int> body_root_;
+  Buffer<int> world_root_;
   Buffer<int> after_split_;
   Buffer<int> arrivals_;
 };

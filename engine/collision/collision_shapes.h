@@ -39,6 +39,14 @@ struct PrimitivePair {
   double distance;  // beyond the offset, at which contact starts
 };
 
+// How many of each primitive one world has. Every list of them goes world after world.
+struct WorldSizes {
+  int vertices;
+  int cells;
+  int edges;
+  int planes;
+};
+
 struct CollisionShapes {
   const Cell* vertices;  // ordered by body
   const Cell* cells;     // triangles, lone edges and lone points
@@ -57,19 +65,49 @@ struct CollisionShapes {
   bool crowded_at_rest;  // whether `offset_at_rest` ever differs
   // For each body, its island, or null if there is only one. Each island goes along a motion at its own pace.
   const int* island_of;
+  // For each body, its clock, or null. Two that move by different clocks are at different times, and never
+  // meet.
+  const int* clock_of;
+  WorldSizes each;
+  int world_bits;
+
+  YASPS_HD bool are_at_different_times(int a, int b) const {
+    return clock_of != nullptr && clock_of[a] != clock_of[b] && table.bodies[a].moves() &&
+           table.bodies[b].moves();
+  }
 
   // Whether two bodies may be at different times of a motion, while both move.
   YASPS_HD bool move_apart(int a, int b) const {
     return island_of != nullptr && island_of[a] != island_of[b] && table.is_awake(a) && table.is_awake(b);
   }
 
+  // A key has the world, the kind, and the numbers of both primitives within that world. So all but its first
+  // bits are the same in any batch.
   YASPS_HD Key key(PairKind kind, int a, int b) const {
-    return (static_cast<Key>(kind) << index_bits | static_cast<Key>(a)) << index_bits | static_cast<Key>(b);
+    const int world = world_bits == 0 ? 0 : a / first_count(kind);
+    const Key head = static_cast<Key>(world) << 3 | static_cast<Key>(kind);
+    return (head << index_bits | static_cast<Key>(a - world * first_count(kind))) << index_bits |
+           static_cast<Key>(b - world * second_count(kind));
   }
-  YASPS_HD int key_bits() const { return 2 * index_bits + 3; }
+  YASPS_HD int bits_within_world() const { return 2 * index_bits + 3; }
+  YASPS_HD int key_bits() const { return world_bits + bits_within_world(); }
+  YASPS_HD int world_of(Key key) const { return static_cast<int>(key >> bits_within_world()); }
   YASPS_HD PairKind kind_of(Key key) const { return static_cast<PairKind>(key >> (2 * index_bits) & 7); }
-  YASPS_HD int first_of(Key key) const { return second_of(key >> index_bits); }
-  YASPS_HD int second_of(Key key) const { return static_cast<int>(key & ((Key{1} << index_bits) - 1)); }
+  YASPS_HD int first_of(Key key) const {
+    return world_of(key) * first_count(kind_of(key)) + last_index(key >> index_bits);
+  }
+  YASPS_HD int second_of(Key key) const {
+    return world_of(key) * second_count(kind_of(key)) + last_index(key);
+  }
+  YASPS_HD int last_index(Key key) const { return static_cast<int>(key & ((Key{1} << index_bits) - 1)); }
+  YASPS_HD int first_count(PairKind kind) const {
+    return kind == PairKind::edge_edge ? each.edges : each.vertices;
+  }
+  YASPS_HD int second_count(PairKind kind) const {
+    if (kind == PairKind::edge_edge || kind == PairKind::vertex_edge) return each.edges;
+    return kind == PairKind::vertex_cell ? each.cells
+                                         : (kind == PairKind::vertex_plane ? each.planes : each.vertices);
+  }
 
   // Neighbours within a thick sheet or rod may lie closer than its thickness at rest, and may then stay so.
   YASPS_HD double offset_at_rest(const PrimitivePair& pair) const {

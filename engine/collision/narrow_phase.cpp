@@ -126,7 +126,9 @@ struct TermWriter {
   YASPS_HD void write(Key candidate) const {
     Contact contact;
     Stencil stencil{};
-    if (!classify(shapes, candidate, positions, false, contact, stencil)) return;
+    if (!classify(shapes, candidate, positions, false, contact, stencil) ||
+        shapes.are_at_different_times(contact.bodies[0], contact.bodies[1]))
+      return;
     if (shapes.features == nullptr || shapes.kind_of(candidate) != PairKind::vertex_cell ||
         contact.bodies[0] == contact.bodies[1] ||
         shapes.features[shapes.second_of(candidate)].vertices[0] < 0)
@@ -260,7 +262,7 @@ bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner,
     const int b = shapes.second_cell(candidates[i]).body;
     const bool meet = shapes.island_of != nullptr && shapes.island_of[a] != shapes.island_of[b] &&
                       joiner.may_join(a) && joiner.may_join(b);
-    if (is_far && !meet) return 0;
+    if ((is_far && !meet) || shapes.are_at_different_times(a, b)) return 0;
     const PrimitivePair pair = shapes.pair(candidates[i]);
     MovingPair path = moving(pair, motion);
     const bool is_plane = pair.kind == PairKind::vertex_plane;
@@ -341,7 +343,7 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
         contacts[rank(i)] = contact;
       },
       kHeavyGrain);
-  if (positions != measured_at_.data()) measured_at_.assign(positions, broad_->vertex_count());
+
   firsts_.fill(0);
   if (count > 0) device.copy(firsts_.data(), starts, sizeof(firsts_));
   contacts_.extend(firsts_.back());

@@ -52,8 +52,7 @@ class NarrowPhase {
         contacts_(broad.device()),
         ranks_(broad.device()),
         starts_(broad.device()),
-        bounds_(broad.device()),
-        measured_at_(broad.device()) {}
+        bounds_(broad.device()) {}
 
   // The time up to which the motion, which must be the one swept, is safe for every pair; or only for those
   // with a body on one island.
@@ -78,8 +77,6 @@ class NarrowPhase {
 
   // `positions` must lie on the motion that was swept. The order depends on nothing but the contacts.
   void find_contacts(const Vec3* positions);
-  // The positions of the last `find_contacts`, from which the bodies may since differ by round-off.
-  Buffer<Vec3>& measured_at() { return measured_at_; }
   const Buffer<Contact>& contacts() const { return contacts_; }
   int first(Stencil stencil) const { return firsts_[static_cast<int>(stencil)]; }
   int count(Stencil stencil) const { return firsts_[static_cast<int>(stencil) + 1] - first(stencil); }
@@ -95,7 +92,6 @@ class NarrowPhase {
   Buffer<int> starts_;
   std::array<int, kStencils + 1> firsts_{};
   mutable Buffer<double> bounds_;
-  Buffer<Vec3> measured_at_;
 };
 
 }  // namespace yasps

@@ -24,15 +24,19 @@ struct Grid {
     return {x[0], x[1], points.dimension == 3 ? x[2] : 0};
   }
 
+  YASPS_HD int world(int i) const { return points.world_of == nullptr ? 0 : points.world_of[i]; }
+
   // Of the cell that lies `neighbour`, from 0 to 26, beside the point's own.
-  YASPS_HD Key key(Vec3 x, int neighbour) const {
+  YASPS_HD Key key(int i, int neighbour) const {
+    const Vec3 x = point(i);
     Key result = 0;
     for (int axis = 0; axis < 3; ++axis, neighbour /= 3) {
       const double cell = std::fmod(std::floor(x[axis] / distance), 1 << kCellBits);
       const int wrapped = is_finite(cell) ? static_cast<int>(cell) : 0;
       result = result << kCellBits | static_cast<Key>((wrapped + neighbour % 3 - 1) & ((1 << kCellBits) - 1));
     }
-    return result;
+    // Worlds share space, so each has its cells under other keys.
+    return (result + world(i) * Key{0x9E3779B97F4A7C15U}) & ((Key{1} << (3 * kCellBits)) - 1);
   }
 
   // Calls visit(j) for the partners of i, until it returns false.
@@ -41,9 +45,11 @@ struct Grid {
     const Vec3 x = point(i);
     const int count = points.count - split;
     for (int neighbour = 0; neighbour < 27; ++neighbour) {
-      const Key cell = key(x, neighbour);
+      const Key cell = key(i, neighbour);
       for (int k = lower_bound_index(cells, 0, count, cell); k < count && cells[k] == cell; ++k) {
-        if (order[k] > i && norm(point(order[k]) - x) <= distance && !visit(order[k])) return;
+        if (order[k] > i && world(order[k]) == world(i) && norm(point(order[k]) - x) <= distance &&
+            !visit(order[k]))
+          return;
       }
     }
   }
@@ -58,7 +64,7 @@ int NearPairs::find(Points points, double distance, int split) {
   int* order = order_.resize(cells_.size());
   const Grid grid{points, distance, split, cells, order};
   for_each(device, cells_.count(), [=] YASPS_HD(int k) {
-    cells[k] = grid.key(grid.point(split + k), kOwnCell);
+    cells[k] = grid.key(split + k, kOwnCell);
     order[k] = split + k;
   });
   device.sort(cells, order, cells_.count(), 3 * kCellBits);

@@ -13,6 +13,7 @@ class NearPairs {
     const double* coordinates;
     int dimension;
     int count;
+    const int* world_of = nullptr;  // only points of one world are paired; null if all are of one
   };
 
   explicit NearPairs(Device& device) : cells_(device), order_(device), found_(device), pairs_(device) {}

@@ -63,10 +63,10 @@ struct PacketSearch : BoxSearch {
       const BoxPacket<kSize> packet(count, [&](int lane) { return boxes[own[lane].corners[0]].relative; });
       Bvh::View::walk(cell_tree.relative, root, cell_tree.relative[root].next, packet, visit);
     }
-    if (!wanted.between) return;
+    if (!wanted.searches_between(body)) return;
     const BoxPacket<kSize> packet(count, [&](int lane) { return boxes[own[lane].corners[0]].world; });
     cell_tree.walk_bodies(
-        cell_tree.root, packet,
+        cell_tree.nodes_of(shapes.table.world_of(body)), packet,
         [&](int other) { return other != body && shapes.table.collides(body, other); }, visit);
     propose_planes({first, first + count}, body, sink);
   }
@@ -89,10 +89,11 @@ struct PacketSearch : BoxSearch {
       const BoxPacket<kSize> packet(count, [&](int lane) { return edge_tree.relative[first + lane].box; });
       Bvh::View::walk(edge_tree.relative, edge_tree.world[first].next, after_body, packet, visit);
     }
-    if (!wanted.between) return;
+    if (!wanted.searches_between(body)) return;
     const BoxPacket<kSize> packet(count, [&](int lane) { return edge_tree.world[first + lane].box; });
     edge_tree.walk_bodies(
-        after_body, packet, [&](int other) { return shapes.table.collides(body, other); }, visit);
+        {after_body, edge_tree.nodes_of(shapes.table.world_of(body)).end}, packet,
+        [&](int other) { return shapes.table.collides(body, other); }, visit);
   }
 };
 

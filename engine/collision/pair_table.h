@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/base/portable.h"
@@ -24,6 +25,9 @@ struct ContactBody {
   double restitution = 0;  // a pair takes the greater, unless a rule says otherwise
   bool yields = true;      // it is free, and deforms
   bool is_scripted = false;
+  double stiffness = 0;  // of its pairs, unless a rule says otherwise; 0 means automatic
+
+  YASPS_HD bool moves() const { return movable || is_scripted; }
 };
 
 struct PairSettings {
@@ -47,10 +51,11 @@ struct PairRule {
 // never for every pair of bodies.
 class PairTable {
  public:
-  // For one pair of labels: each value, and the number of the last rule that set it, or 0.
+  // The values of a rule, in the order of PairSettings.
+  enum Field { kFriction, kStiffness, kEnabled, kRestitution, kFields };
+
+  // For one pair of labels: the number of the last rule that sets each value, counted from 1, or 0.
   struct Entry {
-    static constexpr int kFields = 4;
-    double values[kFields];
     int rules[kFields];
   };
 
@@ -59,34 +64,38 @@ class PairTable {
     const Key* keys;
     const Entry* entries;
     int size;
-    double stiffness;
+    const double* rule_values;  // world after world, and then rule after rule
+    int rules;
+    int bodies_in_world;
     const std::uint8_t* awake =
         nullptr;  // for each body; two that are not awake do not collide. Null means all
 
     YASPS_HD bool is_awake(int body) const { return awake == nullptr || awake[body] != 0; }
 
+    YASPS_HD int world_of(int body) const { return body / bodies_in_world; }
     YASPS_HD static Key key(int a, int b) {
       return static_cast<Key>(lesser(a, b)) << 32 | static_cast<Key>(greater(a, b));
     }
 
     YASPS_HD PairSettings settings(int a, int b) const {
       const double fa = bodies[a].friction;
-      Entry best{{fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction), stiffness, 1,
-                  greater(bodies[a].restitution, bodies[b].restitution)},
-                 {}};
+      double values[kFields] = {fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction),
+                                bodies[a].stiffness, 1,
+                                greater(bodies[a].restitution, bodies[b].restitution)};
+      Entry best{};
       for (int k = 0; size > 0 && k < 9; ++k) {
         const int first = bodies[a].labels[k / 3];
         const int second = bodies[b].labels[k % 3];
         if (first == kNoLabel || second == kNoLabel) continue;
         const int found = find_sorted(keys, size, key(first, second));
         if (found < 0) continue;
-        for (int field = 0; field < Entry::kFields; ++field) {
+        for (int field = 0; field < kFields; ++field) {
           if (entries[found].rules[field] <= best.rules[field]) continue;
           best.rules[field] = entries[found].rules[field];
-          best.values[field] = entries[found].values[field];
+          values[field] = rule_values[(world_of(a) * rules + best.rules[field] - 1) * kFields + field];
         }
       }
-      return {best.values[0], best.values[1], best.values[2] != 0, best.values[3]};
+      return {values[kFriction], values[kStiffness], values[kEnabled] != 0, values[kRestitution]};
     }
 
     YASPS_HD double distance(int a, int b) const {
@@ -102,25 +111,39 @@ class PairTable {
     }
   };
 
+  // The bodies are those of `worlds` copies of a scene, one after another, and the rules hold in each.
   PairTable(Device& device, std::vector<ContactBody> bodies, const std::vector<PairRule>& rules = {},
-            double stiffness = 0);
+            double stiffness = 0, int worlds = 1);
 
   const std::vector<ContactBody>& bodies() const { return bodies_; }
-  View on_host() const {
-    return {bodies_.data(), keys_.data(), entries_.data(), count_of(keys_), stiffness_};
-  }
+  int worlds() const { return worlds_; }
+  View on_host() const { return view(bodies_.data(), keys_.data(), entries_.data(), rule_values_.data()); }
   View on_device() const {
-    return {device_bodies_.data(), device_keys_.data(), device_entries_.data(), count_of(keys_), stiffness_};
+    return view(device_bodies_.data(), device_keys_.data(), device_entries_.data(),
+                device_rule_values_.data());
   }
 
+  // Gives a rule that sets `enabled` another value in each world.
+  void enable(int rule, std::span<const std::uint8_t> by_world);
+  // Device memory, for changing friction, stiffness and restitution. `on_host` keeps their first values.
+  ContactBody* device_bodies() { return device_bodies_.data(); }
+  double* device_rule_values() { return device_rule_values_.data(); }
+
  private:
+  View view(const ContactBody* bodies, const Key* keys, const Entry* entries, const double* values) const {
+    return {bodies, keys, entries, count_of(keys_), values, rules_, count_of(bodies_) / worlds_};
+  }
+
   std::vector<ContactBody> bodies_;
   std::vector<Key> keys_;
   std::vector<Entry> entries_;
-  double stiffness_;
+  std::vector<double> rule_values_;
+  int rules_;
+  int worlds_;
   Buffer<ContactBody> device_bodies_;
   Buffer<Key> device_keys_;
   Buffer<Entry> device_entries_;
+  Buffer<double> device_rule_values_;
 };
 
 }  // namespace yasps

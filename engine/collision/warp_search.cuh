@@ -54,24 +54,26 @@ class WarpSearch : BoxSearch {
     walk.within = wanted.within && index == query;
     walk.is_edge = query >= vertices;
     walk.entered = Bvh::kManyBodies;
+    const int leaf = edge_tree.first_leaf + query - vertices;
+    const int body = walk.is_edge ? edge_tree.body_of[leaf] : shapes.vertices[query].body;
+    if (!(walk.within ? wanted.searches_within(body) : wanted.searches_between(body))) return walk;
+    const Bvh::View& tree = walk.is_edge ? edge_tree : cell_tree;
+    const Segment nodes = walk.within ? Segment{tree.body_root[body], tree.world[tree.body_root[body]].next}
+                                      : tree.nodes_of(shapes.table.world_of(body));
+    walk.end = nodes.end;
     if (walk.is_edge) {
-      const int leaf = edge_tree.first_leaf + query - vertices;
       const Bvh::Node node = (walk.within ? edge_tree.relative : edge_tree.world)[leaf];
       walk.number = ~node.child;
       walk.own = shapes.edges[walk.number];
       walk.box = node.box;
-      const int after_body = edge_tree.world[edge_tree.body_root[walk.own.body]].next;
-      walk.at = walk.within ? node.next : after_body;
-      walk.end = walk.within ? after_body : Bvh::kEnd;
+      walk.at = walk.within ? node.next : edge_tree.world[edge_tree.body_root[body]].next;
     } else {
       walk.number = query;
       walk.own = shapes.vertices[query];
       walk.box = walk.within ? boxes[walk.own.corners[0]].relative : boxes[walk.own.corners[0]].world;
-      walk.at = walk.within ? cell_tree.body_root[walk.own.body] : cell_tree.root;
-      walk.end = walk.within ? cell_tree.world[walk.at].next : Bvh::kEnd;
-      if (!walk.within) propose_planes({query, query + 1}, walk.own.body, sink);
+      walk.at = nodes.begin;
+      if (!walk.within) propose_planes({query, query + 1}, body, sink);
     }
-    if (walk.within && !wanted.searches_within(walk.own.body)) walk.at = walk.end;
     return walk;
   }
 

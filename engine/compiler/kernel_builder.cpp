@@ -24,7 +24,11 @@ std::vector<Expr> KernelBuilder::copy(const std::vector<Expr>& formula, bool lag
     if (node.op() == Op::frozen) return copy(node.operands(), true)[0];
     if (node.op() != Op::input) return std::nullopt;
     Reference reference = domain_->scene().reference(node);
-    if (reference.attribute->domain().is_uniform()) reference.route.clear();
+    const Domain& source = reference.attribute->domain();
+    if (source.is_uniform()) reference.route.clear();
+    if (source.is_ambient() &&
+        (reference.route.empty() || &reference.route.back().connectivity->to() != &source))
+      reference.route = domain_->route_to(source);
     const bool lags = lagged && reference.attribute->kind() != Attribute::Kind::constant;
     const auto [entry, is_new] = imported_.try_emplace({reference, lags});
     if (is_new) entry->second = add_input({.reference = reference, .lagged = lags});

@@ -48,8 +48,9 @@ int Device::threads() const { return arena_->max_concurrency(); }
 
 void* Device::allocate(std::size_t bytes) {
   void* memory = allocate_memory(bytes);
-  live_bytes_ += bytes;
-  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  const std::size_t live = live_bytes_ += bytes;
+  for (std::size_t peak = peak_bytes_; peak < live && !peak_bytes_.compare_exchange_weak(peak, live);) {
+  }
   return memory;
 }
 
@@ -75,7 +76,9 @@ void Device::for_each_chunk(int count, int grain, const std::function<void(int, 
     every_second(0);
     other.get();
 #else
-    arena_->execute([&] { tbb::parallel_for(0, chunks, run); });
+    // While it waits for its own chunks, a thread must not take up one of an outer loop, which may need a
+    // lock that it holds.
+    arena_->execute([&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, chunks, run); }); });
 #endif
   }
 }

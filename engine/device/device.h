@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -23,6 +24,7 @@ using LoadedKernel = std::function<void(int count, std::span<const Word> argumen
 constexpr int kInstancesPerTask = 512;
 
 // Memory, whole-array algorithms and a compiler for one back end. Work is done in the order it is asked for.
+// The chunks of `for_each_chunk` may use the CPU's side by side.
 class Device {
  public:
   virtual ~Device();
@@ -35,7 +37,9 @@ class Device {
 
   void* allocate(std::size_t bytes);
   void release(void* memory, std::size_t bytes) noexcept;
+  std::size_t live_bytes() const { return live_bytes_; }
   std::size_t peak_bytes() const { return peak_bytes_; }
+  virtual std::size_t free_bytes() = 0;
 
   // Either side may be host or device memory. Host memory is ready, or free to reuse, on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
@@ -79,8 +83,8 @@ class Device {
 
   struct Arena;
   std::unique_ptr<Arena> arena_;
-  std::size_t live_bytes_ = 0;
-  std::size_t peak_bytes_ = 0;
+  std::atomic<std::size_t> live_bytes_ = 0;
+  std::atomic<std::size_t> peak_bytes_ = 0;
   bool order_of_sums_is_fixed_ = false;
 };
 

@@ -14,7 +14,9 @@ Jit::Jit(Device& device, DiskCache cache, std::filesystem::path dump_folder)
     : device_(&device), cache_(std::move(cache)), dump_folder_(std::move(dump_folder)) {}
 
 const Jit::Kernel& Jit::request(const std::string& label, const std::string& source) {
-  const auto [entry, is_new] = kernels_.try_emplace(source, Kernel{label, nullptr});
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = kernels_.try_emplace(source);
+  if (is_new) entry->second.label = label;
   if (is_new && !dump_folder_.empty()) {
     std::string name = label.substr(0, 100);
     std::replace_if(
@@ -27,9 +29,10 @@ const Jit::Kernel& Jit::request(const std::string& label, const std::string& sou
 }
 
 void Jit::compile_pending() {
+  const std::scoped_lock lock(mutex_);
   std::vector<std::pair<const std::string, Kernel>*> pending;
   for (auto& entry : kernels_) {
-    if (!entry.second.run) pending.push_back(&entry);
+    if (!entry.second.is_loaded) pending.push_back(&entry);
   }
   if (pending.empty()) return;
   const Stopwatch stopwatch;
@@ -50,8 +53,10 @@ void Jit::compile_pending() {
       return device_->compile(source, scratch);
     });
   });
-  for (std::size_t i = 0; i < pending.size(); ++i)
+  for (std::size_t i = 0; i < pending.size(); ++i) {
     pending[i]->second.run = device_->load(binaries[i], scratch);
+    pending[i]->second.is_loaded = true;
+  }
   statistics_.compiled += compiled;
   statistics_.cached += count_of(pending) - compiled;
   statistics_.seconds += stopwatch.seconds();
@@ -59,13 +64,14 @@ void Jit::compile_pending() {
 
 void Jit::launch(const Kernel& kernel, int count, std::span<const Word> arguments) {
   if (count == 0) return;
-  if (!kernel.run) compile_pending();
+  if (!kernel.is_loaded) compile_pending();
   kernel.run(count, arguments);
 }
 
 void Jit::launch_together(std::vector<Launch> launches) {
   std::erase_if(launches, [](const Launch& each) { return each.count == 0; });
-  if (std::ranges::any_of(launches, [](const Launch& each) { return !each.kernel->run; })) compile_pending();
+  if (std::ranges::any_of(launches, [](const Launch& each) { return !each.kernel->is_loaded; }))
+    compile_pending();
   device_->overlap(count_of(launches),
                    [&](int k) { launches[k].kernel->run(launches[k].count, launches[k].arguments); });
 }

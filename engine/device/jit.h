@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -11,12 +13,14 @@
 namespace yasps {
 
 // Turns source text into kernels. Requests wait until one of them is launched and are then compiled
-// together, in parallel. Equal sources share one kernel, and binaries are kept on disk.
+// together, in parallel. Equal sources share one kernel, and binaries are kept on disk. On the CPU, several
+// threads may use it at once.
 class Jit {
  public:
   struct Kernel {
     std::string label;
     LoadedKernel run;
+    std::atomic<bool> is_loaded = false;
   };
 
   struct Launch {
@@ -51,6 +55,7 @@ class Jit {
   DiskCache cache_;
   std::filesystem::path dump_folder_;
   std::string compiler_identity_;
+  std::mutex mutex_;
   std::map<std::string, Kernel> kernels_;  // by source
   Statistics statistics_;
 };

@@ -59,6 +59,11 @@ void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   totalled_ = -1;
 }
 
+bool Minimizer::has_constant_energies() const {
+  return std::ranges::any_of(energies_,
+                             [](const Energy& energy) { return energy.derivatives.ports.empty(); });
+}
+
 std::vector<const Attribute*> Minimizer::energies() const {
   std::vector<const Attribute*> result;
   for (const Energy& energy : energies_) result.push_back(energy.attribute);

@@ -76,6 +76,8 @@ class Minimizer {
   // Kernels are requested now and compiled, all at once, when the first is needed.
   void add_energy(const Attribute& energy, EnergyOptions options = {});
   std::vector<const Attribute*> energies() const;
+  // Whether any reads no target.
+  bool has_constant_energies() const;
   const std::vector<Attribute*>& targets() const { return space_.targets(); }
   int dofs() const;
 

@@ -83,9 +83,20 @@ void Domain::zero_attributes() {
   }
 }
 
+Route Domain::route_to(const Domain& ambient) const {
+  Route route;
+  for (const Domain* at = this; at != &ambient; at = &route.back().connectivity->to()) {
+    if (at->owner_.connectivity == nullptr || count_of(route) == Scene::kMaxRoute)
+      throw ModelError("'", path(), "' belongs to no instance of '", ambient.path(), "'");
+    route.push_back(at->owner_);
+  }
+  return route;
+}
+
 void Domain::check_lineage(const Matrix& formula, const std::string& user) const {
   for (const Expr input : inputs_of(formula.entries())) {
     const Reference& reference = scene_->reference(input);
+    if (reference.attribute->domain().is_ambient()) continue;
     const bool joined = !reference.route.empty();
     const Domain& origin = joined ? reference.route[0].connectivity->from() : reference.attribute->domain();
     const Domain* ancestor = this;

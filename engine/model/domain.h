@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <deque>
 #include <span>
 #include <string>
@@ -11,6 +12,16 @@
 namespace yasps {
 
 class Scene;
+
+// One step of a JOIN.
+struct Hop {
+  const Connectivity* connectivity;
+  int slot;
+  auto operator<=>(const Hop&) const = default;
+};
+
+// The JOINs that lead from an instance to another, first to last.
+using Route = std::vector<Hop>;
 
 // Whatever holds attributes: the scene, a mesh, a primitive or a union. A formula may combine values
 // along one lineage (scene, mesh, primitive); all others must come through a JOIN or a UNION.
@@ -31,6 +42,8 @@ class Domain {
   // Whether every instance below it sees the same values: true of the scene and meshes.
   virtual bool is_uniform() const { return true; }
   virtual bool is_dynamic() const { return false; }
+  // Whether formulas of any domain may read its attributes; see `belong_to`.
+  virtual bool is_ambient() const { return false; }
   // When the count last changed.
   virtual Stamp stamp() const { return 0; }
 
@@ -44,6 +57,12 @@ class Domain {
   Connectivity& add_connectivity(const std::string& name, Domain& to, int arity,
                                  std::span<const int> indices = {});
   Connectivity& add_lists(const std::string& name, Domain& to, const std::vector<std::vector<int>>& lists);
+
+  // Says which instance of an ambient primitive each of its own sees: the one at the end of this slot, or the
+  // one that that in turn belongs to.
+  void belong_to(const Connectivity& connectivity, int slot = 0) { owner_ = {&connectivity, slot}; }
+  // The JOINs that lead there. Throws ModelError if there are none.
+  Route route_to(const Domain& ambient) const;
 
   // Throws ModelError, naming `user`, unless this domain can see everything that `formula` reads.
   void check_lineage(const Matrix& formula, const std::string& user) const;
@@ -64,6 +83,7 @@ class Domain {
   Scene* scene_;
   Domain* parent_;
   std::string name_;
+  Hop owner_{};
   std::deque<Attribute> attributes_;
   std::deque<Connectivity> connectivities_;
 };

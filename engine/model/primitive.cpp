@@ -7,8 +7,8 @@
 
 namespace yasps {
 
-Primitive::Primitive(Domain& mesh, std::string name, int count, bool dynamic)
-    : Domain(mesh.scene(), &mesh, std::move(name)), count_(count), dynamic_(dynamic) {
+Primitive::Primitive(Domain& mesh, std::string name, int count, Kind kind)
+    : Domain(mesh.scene(), &mesh, std::move(name)), count_(count), kind_(kind) {
   if (count < 0) throw ModelError("'", path(), "' cannot have ", count, " instances");
 }
 
@@ -18,7 +18,7 @@ void Primitive::resize(int count) {
 }
 
 void Primitive::resize_for_overwrite(int count) {
-  if (!dynamic_) throw ModelError("'", path(), "' is fixed; make it a dynamic primitive to resize it");
+  if (!is_dynamic()) throw ModelError("'", path(), "' is fixed; make it a dynamic primitive to resize it");
   if (count < 0) throw ModelError("'", path(), "' cannot have ", count, " instances");
   count_ = count;
   stamp_ = scene().tick();

@@ -9,12 +9,15 @@ namespace yasps {
 // A population of instances: vertices, tets, bodies, contacts.
 class Primitive final : public Domain {
  public:
+  enum class Kind { fixed, dynamic, ambient };
+
   // Made by Mesh.
-  Primitive(Domain& mesh, std::string name, int count, bool dynamic);
+  Primitive(Domain& mesh, std::string name, int count, Kind kind);
 
   int count() const override { return count_; }
   bool is_uniform() const override { return false; }
-  bool is_dynamic() const override { return dynamic_; }
+  bool is_dynamic() const override { return kind_ == Kind::dynamic; }
+  bool is_ambient() const override { return kind_ == Kind::ambient; }
   Stamp stamp() const override { return stamp_; }
 
   // For dynamic primitives; compiles nothing. Values become zero, and connectivities must be set again.
@@ -24,7 +27,7 @@ class Primitive final : public Domain {
 
  private:
   int count_;
-  bool dynamic_;
+  Kind kind_;
   Stamp stamp_ = 0;
 };
 

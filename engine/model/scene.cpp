@@ -16,11 +16,15 @@ Child& Mesh::adopt(std::unique_ptr<Child> child) {
 }
 
 Primitive& Mesh::add_primitive(const std::string& name, int count) {
-  return adopt(std::make_unique<Primitive>(*this, name, count, false));
+  return adopt(std::make_unique<Primitive>(*this, name, count, Primitive::Kind::fixed));
 }
 
 Primitive& Mesh::add_dynamic_primitive(const std::string& name) {
-  return adopt(std::make_unique<Primitive>(*this, name, 0, true));
+  return adopt(std::make_unique<Primitive>(*this, name, 0, Primitive::Kind::dynamic));
+}
+
+Primitive& Mesh::add_ambient_primitive(const std::string& name, int count) {
+  return adopt(std::make_unique<Primitive>(*this, name, count, Primitive::Kind::ambient));
 }
 
 PrimitiveUnion& Mesh::add_union(const std::string& name, std::vector<Domain*> members) {

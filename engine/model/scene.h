@@ -9,17 +9,6 @@
 
 namespace yasps {
 
-// One step of a JOIN.
-struct Hop {
-  const Connectivity* connectivity;
-  int slot;
-
-  auto operator<=>(const Hop&) const = default;
-};
-
-// The JOINs that lead from an instance to another, first to last.
-using Route = std::vector<Hop>;
-
 // What an input of the scene's graph stands for: one entry of an attribute at the end of a route.
 struct Reference {
   const Attribute* attribute;
@@ -39,6 +28,8 @@ class Mesh final : public Domain {
   Primitive& add_primitive(const std::string& name, int count);
   // Starts with no instances.
   Primitive& add_dynamic_primitive(const std::string& name);
+  // One that other domains belong to, as the bodies of a batch do to its worlds; see Domain::belong_to.
+  Primitive& add_ambient_primitive(const std::string& name, int count);
   PrimitiveUnion& add_union(const std::string& name, std::vector<Domain*> members);
 
  private:

@@ -1,23 +1,29 @@
 yasps_library(simulation
   SOURCES bodies/binding.cpp bodies/body_group.cpp bodies/body_model.cpp bodies/body_shape.cpp
           bodies/contact_distance.cpp bodies/history.cpp bodies/instance.cpp bodies/instance_mass.cpp
-          bodies/moved_centers.cpp bodies/script.cpp
+          bodies/moved_centers.cpp
           constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp
           constraints/handles.cpp constraints/joint_set.cpp constraints/link_set.cpp constraints/pins.cpp
           constraints/ties.cpp
           contact/contact_energies.cpp contact/contact_model.cpp contact/contact_notes.cpp
           contact/contact_setup.cpp contact/lagged_friction.cpp
-          contact/obstacle_set.cpp contact/start_checks.cpp
+          contact/obstacle_set.cpp contact/pair_settings.cpp contact/start_checks.cpp
           context/live_formula.cpp context/model_context.cpp context/parameter_set.cpp
+          context/reading_names.cpp
           elements/element_kinds.cpp elements/element_names.cpp elements/element_set.cpp
           energies/body_energies.cpp energies/energy_check.cpp energies/user_primitives.cpp
-          report/field_report.cpp report/frame_report.cpp
+          edit/state_editor.cpp report/field_report.cpp report/frame_report.cpp report/readings.cpp
           solver/diagnosis.cpp solver/newton.cpp solver/node_scales.cpp solver/part_traits.cpp
-          state/state.cpp time/stepper.cpp time/time_integrator.cpp simulation.cpp
+          state/state.cpp time/stepper.cpp time/time_integrator.cpp
+          worlds/world_batch.cpp worlds/batch_set.cpp worlds/controller.cpp worlds/saved_values.cpp simulation.cpp
   KERNELS bodies/bulk_motion.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
           contact/friction_kernels.cpp contact/load_kernels.cpp contact/stiffness_kernels.cpp
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp
           solver/look_ahead.cpp solver/scheme_control.cpp solver/step_bound.cpp
-          time/guess_kernels.cpp time/restitution.cpp time/step_control.cpp
+          context/clocks.cpp context/faults.cpp context/parameters.cpp energies/growth_kernels.cpp
+          edit/edit_kernels.cpp report/field_kernels.cpp report/reading_kernels.cpp
+          state/keyed_rows.cpp state/world_rows.cpp
+          time/clock_groups.cpp time/guess_kernels.cpp time/restitution.cpp time/script_legs.cpp
+          time/step_control.cpp
   USES collision minimizer spec)

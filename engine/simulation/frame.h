@@ -99,6 +99,8 @@ struct BodyState {
   double mass = 0;
   Vec3 center_of_mass;
   Vec3 velocity;
+  Vec3 angular_velocity;  // degrees a second
+  Mat3 orientation;       // the turn from its mesh's frame
   Vec3 contact_force;
   // On request: from each other instance, by its index, and on each of the mesh's vertices.
   std::map<int, ContactWrench> from_bodies;
@@ -112,6 +114,7 @@ struct Handle {
   Triangle slots{};
   Vec3 weights;  // of those slots
   Vec3 target;
+  int world = 0;
 
   Vec3 point(std::span<const Vec3> positions) const {
     return weights.x * positions[slots[0]] + weights.y * positions[slots[1]] +
@@ -134,8 +137,9 @@ struct Frame {
   double time = 0;
   StepStatistics statistics;  // of this frame alone
   int contacts = 0;
-  std::optional<double> min_distance;      // among the contacts
-  std::map<std::string, double> energies;  // joules
+  std::optional<double> min_distance;                // among the contacts
+  std::map<std::string, double> energies;            // joules
+  std::map<std::string, std::vector<double>> state;  // the scene's own
   std::vector<BodyState> bodies;
   std::vector<JointState> joints;
   std::map<std::string, PinState> attachments;  // the force is on the first body

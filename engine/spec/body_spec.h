@@ -10,6 +10,7 @@
 #include "engine/geometry/tetrahedralize.h"
 #include "engine/spec/definitions.h"
 #include "engine/spec/keyframe.h"
+#include "engine/spec/setting.h"
 #include "engine/spec/view_spec.h"
 
 namespace yasps {
@@ -35,7 +36,7 @@ struct PinSpec {
   std::string name;
   Selection selection;
   MotionSpec motion;
-  std::optional<double> stiffness;
+  std::optional<Setting> stiffness;
   double begin = -kInfinity;
   double end = kInfinity;
 };

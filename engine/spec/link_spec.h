@@ -4,6 +4,7 @@
 
 #include "engine/geometry/simplex_mesh.h"
 #include "engine/spec/definitions.h"
+#include "engine/spec/setting.h"
 
 namespace yasps {
 
@@ -19,27 +20,27 @@ struct LinkSpec {
   NameAt first;  // a body or an instance; empty for the world
   NameAt second;
   std::vector<Argument> arguments;
-  std::optional<double> stiffness;  // N/m; with none it holds exactly
-  std::optional<bool> collide;      // with none, a body collides only with scenery that it starts apart from
-  double end = kInfinity;           // the time after which it lets go
+  std::optional<Setting> stiffness;  // N/m; with none it holds exactly
+  std::optional<bool> collide;       // with none, a body collides only with scenery that it starts apart from
+  double end = kInfinity;            // the time after which it lets go
 };
 
 // In the scene's units: degrees or metres.
 struct MotorSpec {
   Formula target;  // in t
   bool is_velocity = false;
-  double max_force = kInfinity;
-  std::optional<double> stiffness;  // for each radian or metre; with none it follows exactly
+  Setting max_force = kInfinity;
+  std::optional<Setting> stiffness;  // for each radian or metre; with none it follows exactly
 };
 
 struct JointSpec : LinkSpec {
   std::optional<Vec3> point;  // by default the second body's centre of mass
   Vec3 axis{1, 0, 0};
-  double lowest = -kInfinity;  // radians or metres
-  double highest = kInfinity;
+  Setting lowest = -kInfinity;  // radians or metres
+  Setting highest = kInfinity;
   std::optional<MotorSpec> motor;
-  double friction = 0;
-  double damping = 0;
+  Setting friction = 0;
+  Setting damping = 0;
 };
 
 // Ties vertices of the first body to listed vertices of the second, or else to its nearest points.

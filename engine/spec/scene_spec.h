@@ -3,11 +3,15 @@
 // A scene as plain data, with the places in its file that errors point at. The initial values in
 // these structs are the defaults of the C++ API, the loader, the JSON Schema and the docs alike.
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 
 #include "engine/linear/linear_options.h"
 #include "engine/spec/body_spec.h"
 #include "engine/spec/link_spec.h"
+#include "engine/spec/setting.h"
+#include "engine/spec/table_spec.h"
 
 namespace yasps {
 
@@ -27,29 +31,29 @@ struct TimeSpec {
 struct PairSpec {
   NameAt first;  // a body, an instance or a material
   NameAt second;
-  std::optional<double> friction;
-  std::optional<double> stiffness;  // 0 means automatic
+  std::optional<Setting> friction;
+  std::optional<Setting> stiffness;  // 0 means automatic
   std::optional<bool> enabled;
-  std::optional<double> restitution;
+  std::optional<Setting> restitution;
 };
 
 enum class ContactMethod { barrier, augmented_lagrangian };
 
 // What a body's `material` sets, in place of the scene's own.
 struct ContactMaterial {
-  std::optional<double> friction;
-  std::optional<double> restitution;
+  std::optional<Setting> friction;
+  std::optional<Setting> restitution;
 };
 
 struct ContactSpec {
   bool enabled = true;
   std::optional<double> distance;  // with none, each pair's comes from its two bodies
-  double friction = 0.3;
-  double restitution = 0;
+  Setting friction = 0.3;
+  Setting restitution = 0;
   std::optional<double> slip_velocity;  // with none, what sticks does not creep
   std::optional<int>
       friction_iterations;  // with none, an island solves again if its normal forces have changed
-  double stiffness = 0;     // 0 means automatic
+  Setting stiffness = 0;    // 0 means automatic
   std::string barrier = "log";
   ContactMethod method = ContactMethod::barrier;
   EnergyOptions options;
@@ -119,12 +123,56 @@ struct OutputSpec {
   bool checkpoints = true;
   double checkpoint_seconds = 60;  // of the wall clock
   int checkpoint_frames = 0;       // if not 0, at each multiple of this too
+  // The worlds whose frames are written, by their numbers. With none, that is the first.
+  std::optional<std::vector<int>> worlds;
+
+  bool exports(int frame) const { return frame % every == 0; }
 };
+
+// Copies of the scene that share space and never touch.
+struct WorldsSpec {
+  static constexpr int kMost = 1'000'000;
+
+  int count = 1;
+  int first = 0;  // the number of the first, which formulas see as `world`
+  int seed = 0;   // of `random`
+  SourceLocation where = {};
+};
+
+// A place where a parameter's value is needed as a number, and so cannot simply change.
+struct FixedUse {
+  enum class Until {
+    reset,  // a placement, a starting velocity or a mass
+    ever,   // a count, a selection, a mesh, or a setting that all worlds share
+  };
+
+  Until until;
+  SourceLocation where;
+  std::string through;  // the parameter that the formula there names, if any
+};
+
+// By the parameter's name. Formulas that read `world` or `random` are listed under kWorldName.
+using FixedUses = std::map<std::string, FixedUse>;
+constexpr const char* kWorldName = "(world)";
+
+// What may be placed otherwise in another world, or after a reset.
+struct LayoutSpec {
+  std::vector<BodySpec> bodies;
+  std::vector<JointSpec> joints;
+  std::vector<AttachmentSpec> attachments;
+};
+
+class HostScope;
 
 struct SceneSpec {
   TimeSpec time;
   Vec3 gravity{0, -9.81, 0};
+  std::optional<Formula> gravity_formula;  // as for a Setting; it counts only while it gives `gravity`
+  std::optional<WorldsSpec> worlds;
   Bindings parameters;
+  std::vector<TableSpec> tables;
+  Bindings state;   // with the initial values
+  Bindings update;  // of the state, after each step
   Definitions definitions;
   std::vector<BodySpec> bodies;
   std::vector<PrimitiveSpec> primitives;
@@ -136,19 +184,25 @@ struct SceneSpec {
   std::vector<AttachmentSpec> attachments;
   OutputSpec output;
   ViewSpec view;
-  bool takes_handles = false;  // see Simulation::set_handles
+  bool takes_handles = false;        // see Simulation::set_handles
+  bool keeps_vertex_forces = false;  // so that a body's `vertex_forces` can be read, without `contact.report`
 
   std::vector<std::string> notes;            // of what was mended while it was read
   std::vector<std::filesystem::path> files;  // that it was read from
   // Each value that decides the motion, by its path in the file. Equal scenes have equal ones.
   std::map<std::string, std::string> fingerprint;
+  // The numbers above that were read from formulas, and a way to read those of bodies and joints again with
+  // other values. Without one, every world is laid out alike.
+  FixedUses fixed_uses;
+  std::function<LayoutSpec(const SceneSpec& scene, std::shared_ptr<const HostScope> values)> lay_out;
 
-  bool has_restitution() const {
-    bool has_any = contact.restitution > 0;
-    for (const PairSpec& pair : contact.pairs) has_any = has_any || pair.restitution > 0;
-    for (const auto& material : contact.materials) has_any = has_any || material.second.restitution > 0;
-    return has_any && contact.enabled && !time.is_static();
-  }
+  WorldsSpec all_worlds() const { return worlds.value_or(WorldsSpec()); }
+  // Those of `parameters` and `tables`.
+  std::vector<std::string> parameter_names() const;
+  // Whether a parameter, a table or the state has this name.
+  bool defines(const std::string& name) const;
+  bool has_friction() const;
+  bool has_restitution() const;
 
   LinearOptions linear_options() const {
     const double usual = time.is_static() ? SolverSpec::kStaticLinearTolerance : LinearOptions().tolerance;

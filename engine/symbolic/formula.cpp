@@ -140,7 +140,9 @@ class Parser {
     if (accept("[")) return Formula::list(entries_until("]"), where);
     if (starts_name(source_[next_])) {
       const std::size_t begin = next_;
-      while (continues_name(source_[next_])) ++next_;
+      // A dot joins the parts of a reading's name, as in jelly.2.velocity.
+      while (continues_name(source_[next_]) || (source_[next_] == '.' && continues_name(source_[next_ + 1])))
+        ++next_;
       std::string name = source_.substr(begin, next_ - begin);
       if (is_keyword(name)) throw InputError(where, "expected a value, not '", name, "'");
       if (!accept("(")) return Formula::named(std::move(name), where);

@@ -1,6 +1,8 @@
 #include "engine/symbolic/scope.h"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 #include "engine/base/portable.h"
 #include "engine/symbolic/builtins.h"
@@ -104,12 +106,35 @@ Matrix Scope::evaluate_as(const Formula& formula, Shape shape) const {
 }
 
 Matrix Scope::evaluate_node(const Formula& formula) const {
-  if (formula.kind == Formula::Kind::name) return value_of(formula.name, formula.where);
+  if (formula.kind == Formula::Kind::name) {
+    return formula.name.find('.') == std::string::npos ? value_of(formula.name, formula.where)
+                                                       : read(formula, std::nullopt);
+  }
+  if (formula.name == "[]" && formula.arguments.size() > 1 && formula.arguments[0].name.ends_with(".x"))
+    return read_row(formula);
   if (formula.kind == Formula::Kind::list) return evaluate_list(formula);
   if (formula.name == "(chain)" || formula.name == "(comparison)") return evaluate_chain(formula);
   const bool gathers = formula.name == "join" || formula.name == "sum" || formula.name == "mean";
   if (gathers && (formula.arguments.size() != 1 || formula.name == "join")) return evaluate_gather(formula);
   return evaluate_call(formula);
+}
+
+Matrix Scope::read(const Formula& name, std::optional<int> row) const {
+  for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
+    if (scope->reader_) return scope->reader_(name, row);
+  }
+  throw InputError(name.where, "'", name.name,
+                   "' is a reading, which only `update` and fields may use; keep it in the scene's `state`");
+}
+
+Matrix Scope::read_row(const Formula& indexing) const {
+  const Expr index = evaluate_as(indexing.arguments[1], kScalar)[0];
+  const double row = index.value();
+  if (!index.is_constant() || !(row >= 0 && row < 1e9) || row != std::floor(row))
+    throw InputError(indexing.arguments[1].where, "a vertex's index must be a whole number from 0 up");
+  std::vector<Matrix> arguments{read(indexing.arguments[0], static_cast<int>(row))};
+  for (const Formula& more : std::span(indexing.arguments).subspan(2)) arguments.push_back(evaluate(more));
+  return arguments.size() == 1 ? arguments[0] : call_builtin("[]", arguments);
 }
 
 Matrix Scope::evaluate_list(const Formula& formula) const {
@@ -163,6 +188,8 @@ Matrix Scope::evaluate_call(const Formula& formula) const {
   arguments.reserve(formula.arguments.size());
   for (const Formula& argument : formula.arguments) arguments.push_back(evaluate(argument));
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
+    if (!scope->functions_.contains(formula.name) && scope->natives_.contains(formula.name))
+      return scope->natives_.at(formula.name)(arguments);
     if (!scope->functions_.contains(formula.name)) continue;
     const FunctionDefinition& function = *scope->functions_.at(formula.name);
     if (function.arguments.size() != arguments.size()) {
@@ -178,6 +205,7 @@ Matrix Scope::evaluate_call(const Formula& formula) const {
   if (!is_builtin(formula.name)) {
     std::vector<std::string> known = builtin_names();
     for (const std::string& name : names_in(&Scope::functions_)) known.push_back(name);
+    for (const std::string& name : names_in(&Scope::natives_)) known.push_back(name);
     throw ModelError("unknown function '", formula.name, "'; ", suggestion(formula.name, known));
   }
   return call_builtin(formula.name, arguments);

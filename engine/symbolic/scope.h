@@ -28,6 +28,10 @@ class Scope {
  public:
   // Makes join, sum or mean (`kind`) of a formula that is evaluated where the connectivity points.
   using Gather = std::function<Matrix(const std::string& kind, const Formula& attribute)>;
+  // A function that is written in C++.
+  using Native = std::function<Matrix(const std::vector<Matrix>& arguments)>;
+  // Gives the value of a name with dots in it. `row` is the i of NAME.x[i].
+  using Reader = std::function<Matrix(const Formula& name, std::optional<int> row)>;
 
   // The most entries in a value that is computed, as against listed.
   static constexpr int kMaxEntries = 1024;
@@ -46,6 +50,8 @@ class Scope {
   // Its body sees its arguments and this scope.
   void define_function(const std::string& name, const FunctionDefinition& function);
   void define_connectivity(const std::string& name, Gather gather);
+  void define_native(const std::string& name, Native function) { natives_[name] = std::move(function); }
+  void define_readings(Reader reader) { reader_ = std::move(reader); }
 
   // Throws InputError, at the place of the part that is wrong.
   Matrix evaluate(const Formula& formula) const;
@@ -76,6 +82,8 @@ class Scope {
   Matrix evaluate_chain(const Formula& formula) const;
   Matrix evaluate_gather(const Formula& formula) const;
   Matrix evaluate_call(const Formula& formula) const;
+  Matrix read(const Formula& name, std::optional<int> row) const;
+  Matrix read_row(const Formula& indexing) const;
   template <class Table>
   std::vector<std::string> names_in(Table Scope::*table) const;
 
@@ -84,6 +92,8 @@ class Scope {
   mutable std::map<std::string, Entry> values_;
   std::map<std::string, const FunctionDefinition*> functions_;
   std::map<std::string, Gather> connectivities_;
+  std::map<std::string, Native> natives_;
+  Reader reader_;
 };
 
 }  // namespace yasps

@@ -27,12 +27,22 @@ int version_in(std::string_view line) {
   return version;
 }
 
+SavedWorld world_in(const nlohmann::json& arrays) {
+  SavedWorld world;
+  for (const auto& [name, array] : arrays.get_ref<const nlohmann::json::object_t&>())
+    world[name].assign(array.get_binary().begin(), array.get_binary().end());
+  return world;
+}
+
 }  // namespace
 
 std::string checkpoint_bytes(const Checkpoint& checkpoint) {
-  nlohmann::json json{{"scene", checkpoint.fingerprint}, {"state", nlohmann::json::object()}};
-  for (const auto& [name, bytes] : checkpoint.state)
-    json["state"][name] = nlohmann::json::binary({bytes.begin(), bytes.end()});
+  nlohmann::json json{{"scene", checkpoint.fingerprint}, {"worlds", nlohmann::json::array()}};
+  for (const SavedWorld& world : checkpoint.state) {
+    nlohmann::json& arrays = json["worlds"].emplace_back(nlohmann::json::object());
+    for (const auto& [name, bytes] : world)
+      arrays[name] = nlohmann::json::binary({bytes.begin(), bytes.end()});
+  }
   std::string body;
   nlohmann::json::to_cbor(json, body);
   return text(kCheckpointSignature, "version ", kCheckpointVersion, "\n", content_hash(body), "\n") + body;
@@ -53,9 +63,12 @@ Checkpoint parse_checkpoint(std::string_view bytes) {
   try {
     const nlohmann::json json = nlohmann::json::from_cbor(bytes);
     Checkpoint checkpoint{json.at("scene"), {}};
-    for (const auto& [name, array] : json.at("state").get_ref<const nlohmann::json::object_t&>())
-      checkpoint.state[name].assign(array.get_binary().begin(), array.get_binary().end());
-    if (version == 1) migrate_from_version_1(checkpoint);
+    if (version == 1) {
+      checkpoint.state.push_back(world_in(json.at("state")));
+      migrate_from_version_1(checkpoint);
+      return checkpoint;
+    }
+    for (const nlohmann::json& world : json.at("worlds")) checkpoint.state.push_back(world_in(world));
     return checkpoint;
   } catch (const nlohmann::json::exception& error) {
     throw ModelError("it is damaged: ", error.what());

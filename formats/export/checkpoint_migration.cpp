@@ -6,6 +6,8 @@
 
 #include "engine/base/bytes.h"
 #include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/bodies/schemes.h"
+#include "engine/simulation/worlds/saved_values.h"
 
 namespace yasps {
 namespace {
@@ -14,8 +16,8 @@ constexpr const char* kDefaultsKey = "the set of defaults";
 constexpr const char* kFirstDefaults = "that of version 1";
 
 // Removes the array from the state.
-std::vector<double> take_numbers(SavedState& state, const std::string& name) {
-  const SavedState::node_type entry = state.extract(name);
+std::vector<double> take_numbers(SavedWorld& state, const std::string& name) {
+  const SavedWorld::node_type entry = state.extract(name);
   if (entry.empty()) throw ModelError("it lacks '", name, "'");
   const std::string& bytes = entry.mapped();
   if (bytes.size() % sizeof(double) != 0) throw ModelError("its '", name, "' is damaged");
@@ -24,21 +26,21 @@ std::vector<double> take_numbers(SavedState& state, const std::string& name) {
   return numbers;
 }
 
-double take_number(SavedState& state, const std::string& name) {
+double take_number(SavedWorld& state, const std::string& name) {
   const std::vector<double> numbers = take_numbers(state, name);
   if (numbers.size() != 1) throw ModelError("its '", name, "' is damaged");
   return numbers[0];
 }
 
 // One hardness served all pins, and another all links. Now each tie has its own.
-void spread_hardness(SavedState& state, const std::string& ties, double hardness) {
+void spread_hardness(SavedWorld& state, const std::string& ties, double hardness) {
   const std::size_t count = state.at(ties + "/multipliers").size() / sizeof(double);
   state[ties + "/hardness"] = bytes_of<double>(std::vector<double>(count, hardness));
 }
 
 // A hard pin's spring kept its force by a shift of its anchor. A tie's anchor is shifted by minus its
 // multiplier over its stiffness.
-void migrate_pins(SavedState& state) {
+void migrate_pins(SavedWorld& state) {
   const double hardness = take_number(state, "pins/hardness");
   const std::vector<double> stiffnesses = take_numbers(state, "pins/stiffnesses");
   std::vector<double> multipliers = take_numbers(state, "pins/shifts");
@@ -50,7 +52,7 @@ void migrate_pins(SavedState& state) {
   spread_hardness(state, "pins", hardness);
 }
 
-void migrate_links(SavedState& state) {
+void migrate_links(SavedWorld& state) {
   const double hardness = take_number(state, "links/hardness");
   for (int k = 0; state.contains(text("links/set ", k, "/multipliers")); ++k) {
     spread_hardness(state, text("links/set ", k), hardness);
@@ -58,16 +60,19 @@ void migrate_links(SavedState& state) {
   }
 }
 
-// Candidates name cells by their places, which change where repeated cells are left out. A negative margin
-// has them searched for again.
-void drop_candidates(SavedState& state) {
-  if (!state.contains("contact/search/candidates")) return;
-  state["contact/search/candidates"].clear();
-  state["contact/search/margin between"] = bytes_of<double>(std::array{-1.0});
-  // Each body now has its own margin within.
-  constexpr std::size_t kStiffnessNumbers = 5;  // for each body
-  take_number(state, "contact/search/margin within");
-  state["contact/search/margins within"].assign(state["contact/stiffness"].size() / kStiffnessNumbers, '\0');
+// One length of the last step served all bodies. Now each has its own.
+void spread_past_step(SavedWorld& state) {
+  if (!state.contains("integrator/previous dt")) return;
+  const PastSteps past{take_number(state, "integrator/previous dt")};
+  state["integrator/past steps"] = bytes_of<PastSteps>(std::vector(state["integrator/falling"].size(), past));
+}
+
+// It was the only world, and some of its totals were not yet counted.
+void add_record(SavedWorld& state) {
+  SavedWorld record;
+  save_record(record, {});
+  save_values(record, {});
+  state.merge(record);
 }
 
 }  // namespace
@@ -85,10 +90,14 @@ void adopt_defaults(const Checkpoint& checkpoint, SceneSpec& spec) {
 
 void migrate_from_version_1(Checkpoint& checkpoint) {
   checkpoint.fingerprint[kDefaultsKey] = kFirstDefaults;
-  SavedState& state = checkpoint.state;
+  SavedWorld& state = checkpoint.state[0];
   migrate_pins(state);
   migrate_links(state);
-  drop_candidates(state);
+  // Candidates name cells by their places, which change where repeated cells are left out. They are searched
+  // for again.
+  std::erase_if(state, [](const auto& array) { return array.first.starts_with("contact/search/"); });
+  spread_past_step(state);
+  add_record(state);
   state[kCentersMayDiffer] = "";
 }
 

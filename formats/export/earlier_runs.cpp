@@ -10,7 +10,7 @@ namespace yasps {
 namespace fs = std::filesystem;
 
 MoveToEarlier::MoveToEarlier(const fs::path& run_folder, const std::string& gathering_name)
-    : earlier_(run_folder / kFolder), gathering_(earlier_ / gathering_name) {}
+    : run_folder_(run_folder), earlier_(run_folder / kFolder), gathering_(earlier_ / gathering_name) {}
 
 bool MoveToEarlier::is_under_way() const {
   std::error_code absent;
@@ -24,8 +24,7 @@ fs::path MoveToEarlier::complete(std::span<const fs::path> moved, std::span<cons
                      "--out, or delete those results with --overwrite");
   try {
     // Files that were put there since the move began must not replace those that it has gathered.
-    if (std::ranges::any_of(moved,
-                            [&](const fs::path& file) { return fs::exists(gathering_ / file.filename()); }))
+    if (std::ranges::any_of(moved, [&](const fs::path& file) { return fs::exists(place_for(file)); }))
       give_number();
     gather(moved, copied);
     return give_number();
@@ -38,11 +37,19 @@ fs::path MoveToEarlier::complete(std::span<const fs::path> moved, std::span<cons
   }
 }
 
+fs::path MoveToEarlier::place_for(const fs::path& file) const {
+  return gathering_ / file.lexically_relative(run_folder_);
+}
+
 void MoveToEarlier::gather(std::span<const fs::path> moved, std::span<const fs::path> copied) const {
   fs::create_directories(gathering_);
+  const auto prepared = [this](const fs::path& file) {
+    fs::create_directories(place_for(file).parent_path());
+    return place_for(file);
+  };
   for (const fs::path& file : copied)
-    fs::copy_file(file, gathering_ / file.filename(), fs::copy_options::overwrite_existing);
-  for (const fs::path& file : moved) fs::rename(file, gathering_ / file.filename());
+    fs::copy_file(file, prepared(file), fs::copy_options::overwrite_existing);
+  for (const fs::path& file : moved) fs::rename(file, prepared(file));
 }
 
 // One past the highest, so that numbers keep their order when some folders have been deleted.

@@ -25,8 +25,10 @@ class MoveToEarlier {
  private:
   void gather(std::span<const std::filesystem::path> moved,
               std::span<const std::filesystem::path> copied) const;
+  std::filesystem::path place_for(const std::filesystem::path& file) const;
   std::filesystem::path give_number() const;
 
+  std::filesystem::path run_folder_;
   std::filesystem::path earlier_;
   std::filesystem::path gathering_;
 };

@@ -38,6 +38,9 @@ Json json_of(const BodyState& body, const Frame& frame) {
   Json result{{"mass", body.mass},
               {"center_of_mass", json_of(body.center_of_mass)},
               {"velocity", json_of(body.velocity)},
+              {"angular_velocity", json_of(body.angular_velocity)},
+              {"orientation", Json::array({json_of(body.orientation.x), json_of(body.orientation.y),
+                                           json_of(body.orientation.z)})},
               {"contact_force", json_of(body.contact_force)}};
   for (const auto& [name, pin] : body.pins) result["pins"][name] = json_of(pin);
   if (frame.has_pair_forces) result["pairs"] = Json::object();
@@ -57,9 +60,14 @@ std::string dumped(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace
+Json json_of(const std::map<std::string, std::vector<double>>& values) {
+  Json result = Json::object();
+  for (const auto& [name, numbers] : values)
+    append(result, name, numbers.size() == 1 ? Json(numbers[0]) : Json(numbers));
+  return result;
+}
 
-std::string frame_json(const Frame& frame) {
+Json json_of(const Frame& frame) {
   Json bodies = Json::object();
   bodies.get_ref<Json::object_t&>().reserve(frame.bodies.size());
   for (const BodyState& body : frame.bodies) append(bodies, body.name, json_of(body, frame));
@@ -81,11 +89,23 @@ std::string frame_json(const Frame& frame) {
                              {"share", record.step_length},
                              {"linear_iterations", record.linear_iterations}});
   }
+  if (!frame.state.empty()) line["state"] = json_of(frame.state);
   line["bodies"] = std::move(bodies);
   if (!frame.joints.empty()) line["joints"] = Json::object();
   for (const JointState& joint : frame.joints) append(line["joints"], joint.name, json_of(joint));
   if (!frame.attachments.empty()) line["attachments"] = Json::object();
   for (const auto& [name, state] : frame.attachments) append(line["attachments"], name, json_of(state));
+  return line;
+}
+
+}  // namespace
+
+std::string frame_json(const Frame& frame) { return dumped(json_of(frame), -1); }
+
+std::string world_json(const WorldResult& world) {
+  Json line{{"world", world.number}, {"parameters", json_of(world.parameters)}};
+  if (!world.error.empty()) line["error"] = world.error;
+  line.update(json_of(world.last_frame));
   return dumped(line, -1);
 }
 
@@ -106,6 +126,7 @@ std::string summary_json(const RunSummary& summary) {
             {"peak_memory_bytes", summary.peak_memory_bytes},
             {"peak_device_bytes", summary.peak_device_bytes},
             {"seconds", seconds}};
+  if (summary.worlds) json.update({{"worlds", *summary.worlds}, {"failed_worlds", summary.failed_worlds}});
   if (summary.resumed_from) json["resumed_from"] = *summary.resumed_from;
   if (summary.crossings)
     json.update({{"crossings", *summary.crossings}, {"pairs_left_out", summary.pairs_left_out}});

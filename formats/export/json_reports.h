@@ -23,10 +23,22 @@ struct RunSummary {
   std::optional<long> crossings;            // in all frames, if they were counted
   std::vector<std::string> pairs_left_out;  // of that count
   std::string error;                        // that ended the run early
+  std::optional<int> worlds;                // if the scene has that key
+  std::vector<int> failed_worlds;
 };
 
 // A line of stats.jsonl, and all of summary.json.
 std::string frame_json(const Frame& frame);
 std::string summary_json(const RunSummary& summary);
+
+// How one world has ended.
+struct WorldResult {
+  int number;
+  std::map<std::string, std::vector<double>> parameters;
+  std::string error;
+  Frame last_frame;
+};
+// A line of worlds.jsonl.
+std::string world_json(const WorldResult& world);
 
 }  // namespace yasps

@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kWorldPrefix = "world_";
+
 // Negative unless it is named as a frame is.
 int frame_of(const fs::path& file) {
   const std::string stem = file.stem().string();
@@ -31,6 +33,7 @@ std::optional<std::string_view> signature_of(const fs::path& file) {
                                                            {"frame_*.vtu", kVtkSignature},
                                                            {"frame_*.png", kPngSignature},
                                                            {OutputFolder::kStats, "{\"frame\":"},
+                                                           {OutputFolder::kWorlds, "{\"world\":"},
                                                            {OutputFolder::kSummary, "{\n  \"backend\""},
                                                            {OutputFolder::kVtuIndex, kVtkSignature},
                                                            {OutputFolder::kUsd, kUsdSignature},
@@ -103,9 +106,25 @@ std::string OutputFolder::frame_name(int frame, const std::string& extension) {
   return text("frame_", std::setfill('0'), std::setw(5), frame, extension);
 }
 
-std::vector<int> OutputFolder::frames(const std::string& extension) const {
+std::string OutputFolder::world_name(int number) {
+  return text(kWorldPrefix, std::setfill('0'), std::setw(5), number);
+}
+
+std::vector<fs::path> OutputFolder::places() const {
+  std::vector<fs::path> places{{}};
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.path().filename().string();
+    int number = -1;
+    if (name.starts_with(kWorldPrefix))
+      std::from_chars(name.data() + kWorldPrefix.size(), name.data() + name.size(), number);
+    if (number >= 0 && name == world_name(number) && entry.is_directory()) places.emplace_back(name);
+  }
+  return places;
+}
+
+std::vector<int> OutputFolder::frames(const fs::path& folder, const std::string& extension) {
   std::vector<int> numbers;
-  for (const fs::path& file : fs::directory_iterator(path_)) {
+  for (const fs::path& file : fs::directory_iterator(folder)) {
     if (file.extension() == extension && frame_of(file) >= 0 && is_own(file))
       numbers.push_back(frame_of(file));
   }
@@ -121,35 +140,30 @@ bool OutputFolder::has_checkpoint() const {
   return !run_move_.is_under_way() && fs::exists(file(kCheckpoint));
 }
 
-OutputFolder::Contents OutputFolder::sort_contents(const Plan& plan) const {
+void OutputFolder::sort_contents(const Plan& plan, const fs::path& place, Contents& contents) const {
   for (const MoveToEarlier* move : {&run_move_, &tail_move_}) {
-    for (const fs::path& name : inputs_in(move->gathering_folder(), plan.inputs))
-      refuse_to_take(move->gathering_folder() / name);
+    for (const fs::path& name : inputs_in(move->gathering_folder() / place, plan.inputs))
+      refuse_to_take(move->gathering_folder() / place / name);
   }
-  const std::set<fs::path> inputs = inputs_in(path_, plan.inputs);
-  Contents contents;
-  for (const fs::path& file : fs::directory_iterator(path_)) {
+  const std::set<fs::path> inputs = inputs_in(path_ / place, plan.inputs);
+  for (const fs::path& file : fs::directory_iterator(path_ / place)) {
     const fs::path name = file.filename();
     const int frame = frame_of(file);
     if (plan.resumes_after && frame >= 0 && frame <= *plan.resumes_after) continue;
     if (!is_own(file)) {
-      if (!signature_of(file) || !plan.writes(name, frame)) continue;
+      if (!signature_of(file) || !plan.writes(place / name, frame)) continue;
       throw InputError(
           {}, file.string(),
           " was not written by yasps-sim, and this run would replace it; move it, or choose another --out");
     }
     if (name == kRefused && inputs.contains(name)) continue;
     const bool is_scrap = is_partial_file(file) || name == kRefused;
-    if (plan.resumes_after && frame < 0 && !is_scrap && name != kSummary) continue;
+    if (plan.resumes_after && frame < 0 && !is_scrap && name != kSummary && name != kWorlds) continue;
     if (inputs.contains(name)) refuse_to_take(file);
     const bool is_litter =
-        is_scrap || (plan.resumes_after ? plan.writes(name, frame) : fs::file_size(file) == 0);
+        is_scrap || (plan.resumes_after ? plan.writes(place / name, frame) : fs::file_size(file) == 0);
     (is_litter ? contents.litter : contents.results).push_back(file);
   }
-  // The checkpoint goes first, so that a kill cannot leave it without its frames.
-  std::partition(contents.results.begin(), contents.results.end(),
-                 [](const fs::path& file) { return file.filename() == kCheckpoint; });
-  return contents;
 }
 
 void OutputFolder::set_run_aside(const Contents& contents, const Plan& plan, const Warn& inform) const {
@@ -176,8 +190,10 @@ void OutputFolder::set_tail_aside(const Contents& contents, const Plan& plan, co
     if (contents.results.empty() && !plan.shortens_statistics) return;
   }
   std::vector<fs::path> reports;
-  for (const char* name : {kStats, kSummary, kUsd}) {
-    if (is_own(file(name))) reports.push_back(file(name));
+  for (const fs::path& place : places()) {
+    for (const char* name : {kStats, kSummary, kWorlds, kUsd}) {
+      if (is_own(file(place / name))) reports.push_back(file(place / name));
+    }
   }
   inform(text("the results after frame ", plan.resumes_after.value_or(0),
               " that this run will not write again are now in ",
@@ -185,13 +201,20 @@ void OutputFolder::set_tail_aside(const Contents& contents, const Plan& plan, co
 }
 
 void OutputFolder::make_room(const Plan& plan, const Warn& inform) const {
-  const Contents contents = sort_contents(plan);
+  Contents contents;
+  for (const fs::path& place : places()) sort_contents(plan, place, contents);
+  // The checkpoint goes first, so that a kill cannot leave it without its frames.
+  std::partition(contents.results.begin(), contents.results.end(),
+                 [](const fs::path& file) { return file.filename() == kCheckpoint; });
   if (plan.resumes_after) {
     set_tail_aside(contents, plan, inform);
   } else {
     set_run_aside(contents, plan, inform);
   }
   remove_files(contents.litter);
+  for (const fs::path& place : places()) {
+    if (!place.empty() && !fs::is_symlink(file(place)) && fs::is_empty(file(place))) fs::remove(file(place));
+  }
 }
 
 }  // namespace yasps

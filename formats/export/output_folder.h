@@ -13,11 +13,12 @@
 namespace yasps {
 
 // A run's folder, held by one process at a time. The program's own files are known by their names and their
-// first bytes; no other file is ever moved, removed or replaced.
+// first bytes; no other file is ever moved, removed or replaced. The folders of worlds are part of it.
 class OutputFolder {
  public:
   static constexpr const char* kStats = "stats.jsonl";
   static constexpr const char* kSummary = "summary.json";
+  static constexpr const char* kWorlds = "worlds.jsonl";
   static constexpr const char* kVtuIndex = "frames.pvd";
   static constexpr const char* kUsd = "frames.usda";
   static constexpr const char* kUsdSpool = ".yasps-usd-spool";
@@ -27,7 +28,7 @@ class OutputFolder {
 
   // What a run is about to do here.
   struct Plan {
-    // Whether it writes the file of this name; `frame` is negative unless it is one.
+    // Whether it writes the file at this path within the folder; `frame` is negative unless it is one.
     std::function<bool(const std::filesystem::path& name, int frame)> writes;
     std::span<const std::filesystem::path> inputs;  // of its scene
     std::optional<int> resumes_after;               // this frame
@@ -38,10 +39,11 @@ class OutputFolder {
   // Makes it if need be. Throws if another run has it.
   explicit OutputFolder(std::filesystem::path path);
 
-  std::filesystem::path file(const std::string& name) const { return path_ / name; }
+  std::filesystem::path file(const std::filesystem::path& name) const { return path_ / name; }
   static std::string frame_name(int frame, const std::string& extension);
-  // The numbers of the program's own frames, ascending.
-  std::vector<int> frames(const std::string& extension) const;
+  static std::string world_name(int number);
+  // The numbers of the program's own frames in a folder, ascending.
+  static std::vector<int> frames(const std::filesystem::path& folder, const std::string& extension);
   // Whether this file is there, and is not the program's.
   static bool is_foreign(const std::filesystem::path& file);
   // That of a run which is on its way to `earlier` does not count.
@@ -54,7 +56,9 @@ class OutputFolder {
 
  private:
   struct Contents;
-  Contents sort_contents(const Plan& plan) const;
+  // The top one, and those of worlds, as paths within it.
+  std::vector<std::filesystem::path> places() const;
+  void sort_contents(const Plan& plan, const std::filesystem::path& place, Contents& contents) const;
   void set_run_aside(const Contents& contents, const Plan& plan, const Warn& inform) const;
   void set_tail_aside(const Contents& contents, const Plan& plan, const Warn& inform) const;
 

@@ -1,71 +1,80 @@
 #include "formats/export/run_writer.h"
 
-#include <fstream>
-
-#include "formats/export/obj_writer.h"
-#include "formats/export/vtu_writer.h"
+#include <algorithm>
 
 namespace yasps {
 namespace {
 
-struct StatisticsSoFar {
-  std::size_t kept_bytes = 0;  // of the whole lines up to the last frame that is kept
-  long last_frame = -1;
-};
-
-StatisticsSoFar scan_statistics(const std::filesystem::path& path, int last_kept) {
-  StatisticsSoFar found;
-  std::ifstream file(path, std::ios::binary);
-  for (std::string line; std::getline(file, line) && !file.eof();) {
-    found.last_frame =
-        std::max(found.last_frame, std::strtol(line.c_str() + (line.find(':') + 1), nullptr, 10));
-    if (found.last_frame <= last_kept) found.kept_bytes += line.size() + 1;
+// All that have one value in a world.
+std::map<std::string, std::vector<double>> read_parameters(Simulation& simulation) {
+  std::map<std::string, std::vector<double>> values;
+  for (const auto& parameter : simulation.spec().parameters) {
+    try {
+      values[parameter.first] = simulation.read({ArrayName::Of::parameter, parameter.first});
+    } catch (const InputError&) {  // it differs from place to place
+    }
   }
-  return found;
+  return values;
 }
 
 }  // namespace
+
+std::vector<int> exported_worlds(const SceneSpec& spec) {
+  if (!spec.output.worlds || spec.all_worlds().count == 1) return {0};
+  std::vector<int> places = *spec.output.worlds;
+  for (int& place : places) place -= spec.all_worlds().first;
+  return places;
+}
 
 RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, RunSetup setup)
     : folder_(&folder),
       spec_(&simulation.spec()),
       formats_(setup.formats),
-      surfaces_(simulation.surfaces()),
       cells_(formats_.vtu || formats_.usd ? simulation.cells() : CellMesh()) {
-  const int last_kept = setup.resumes ? simulation.frame_number() : -1;
-  const StatisticsSoFar statistics =
-      setup.resumes ? scan_statistics(folder.file(OutputFolder::kStats), last_kept) : StatisticsSoFar();
+  const int last_kept = setup.resumes_after.value_or(-1);
+  bool shortens = false;
+  for (const int world : exported_worlds(*spec_)) {
+    places_.insert(place_of(world));
+    shortens =
+        shortens || scan_statistics(folder.file(place_of(world)), last_kept).last_frame > spec_->time.frames;
+  }
   folder.make_room(
-      {.writes = [this](const std::filesystem::path& name, int frame) { return writes(name, frame); },
+      {.writes = [this](const std::filesystem::path& path, int frame) { return writes(path, frame); },
        .inputs = spec_->files,
-       .resumes_after = setup.resumes ? std::optional(last_kept) : std::nullopt,
-       .shortens_statistics = statistics.last_frame > spec_->time.frames,
+       .resumes_after = setup.resumes_after,
+       .shortens_statistics = shortens,
        .overwrites = setup.overwrites},
       setup.inform);
-  stats_.emplace(folder.file(OutputFolder::kStats));
-  stats_->truncate(statistics.kept_bytes);
-  vtu_frames_ = folder.frames(".vtu");
-  if (!vtu_frames_.empty() && !OutputFolder::is_foreign(folder.file(OutputFolder::kVtuIndex))) write_index();
-  // Even if this part of the run writes no USD, the spools must lose the frames that are simulated again.
-  if (formats_.usd || std::filesystem::exists(folder.file(OutputFolder::kUsdSpool)))
-    usd_.emplace(UsdWriter::Spools{folder.file(OutputFolder::kUsdSpool),
-                                   folder.file(OutputFolder::kUsdVelocitySpool), last_kept},
-                 *spec_, surfaces_, cells_, std::move(setup.first_positions));
+  for (const int world : exported_worlds(*spec_)) {
+    std::filesystem::create_directories(folder.file(place_of(world)));
+    files_.try_emplace(world, folder.file(place_of(world)),
+                       FrameFiles::Content{spec_, formats_, simulation.surfaces(world), &cells_,
+                                           std::move(setup.first_positions.at(world))},
+                       last_kept);
+  }
+}
+
+std::filesystem::path RunWriter::place_of(int world) const {
+  return spec_->all_worlds().count == 1 ? "" : OutputFolder::world_name(spec_->all_worlds().first + world);
 }
 
 bool RunWriter::needs_fields(int frame) const {
-  return exports(frame) && (formats_.vtu || (formats_.usd && usd_->needs_fields()));
+  return spec_->output.exports(frame) && !files_.empty() && files_.begin()->second.needs_fields();
 }
 
-bool RunWriter::writes(const std::filesystem::path& name, int frame) const {
+bool RunWriter::writes(const std::filesystem::path& path, int frame) const {
+  const std::filesystem::path name = path.filename();
+  if (path == OutputFolder::kCheckpoint) return spec_->output.checkpoints;
+  if (path == OutputFolder::kWorlds) return spec_->worlds.has_value();
+  if (!places_.contains(path.parent_path())) return path == OutputFolder::kSummary;
   if (frame >= 0) {
     const std::filesystem::path kind = name.extension();
-    return frame <= spec_->time.frames && exports(frame) &&
+    return frame <= spec_->time.frames && spec_->output.exports(frame) &&
            (kind == ".obj" ? formats_.obj : (kind == ".vtu" ? formats_.vtu : formats_.png));
   }
   if (name == OutputFolder::kVtuIndex) return formats_.vtu;
   if (name == OutputFolder::kUsd) return formats_.usd;
-  return name == OutputFolder::kCheckpoint ? spec_->output.checkpoints : name != OutputFolder::kRefused;
+  return name != OutputFolder::kRefused && name != OutputFolder::kCheckpoint && name != OutputFolder::kWorlds;
 }
 
 void RunWriter::in_turn(std::function<void()> job) {
@@ -73,19 +82,16 @@ void RunWriter::in_turn(std::function<void()> job) {
   pending_ = std::async(std::launch::async, std::move(job));
 }
 
-void RunWriter::write(Frame frame, std::function<std::string()> encode_png) {
-  in_turn([this, frame = std::move(frame), encode_png = std::move(encode_png)] {
-    if (exports(frame.number)) export_frame(frame);
-    if (encode_png)
-      write_file_atomically(folder_->file(OutputFolder::frame_name(frame.number, ".png")), encode_png());
-    stats_->append(frame_json(frame));
+void RunWriter::write(std::vector<WorldFrame> frames) {
+  in_turn([this, frames = std::move(frames)] {
+    for (const WorldFrame& each : frames)
+      files_.at(each.world).write(each.frame, each.encode_png ? each.encode_png() : "");
   });
 }
 
 void RunWriter::write(Checkpoint checkpoint) {
   in_turn([this, checkpoint = std::move(checkpoint)] {
-    stats_->sync();
-    if (usd_) usd_->sync();
+    for (auto& entry : files_) entry.second.sync();
     write_file_atomically(folder_->file(OutputFolder::kCheckpoint), [&](OutputFile& file) {
       file.append(checkpoint_bytes(checkpoint));
       file.sync();
@@ -93,35 +99,46 @@ void RunWriter::write(Checkpoint checkpoint) {
   });
 }
 
-void RunWriter::export_frame(const Frame& frame) {
-  const auto file = [&](const char* extension) {
-    return folder_->file(OutputFolder::frame_name(frame.number, extension));
-  };
-  if (formats_.obj) write_file_atomically(file(".obj"), obj_text(surfaces_, frame.positions));
-  if (formats_.usd) usd_->add(frame);
-  if (!formats_.vtu) return;
-  write_file_atomically(file(".vtu"), vtu_text(cells_, frame));
-  vtu_frames_.push_back(frame.number);
-  // Rewriting it for every frame would take quadratic time.
-  if (vtu_frames_.size() > indexed_ + indexed_ / 50) write_index();
-}
-
-void RunWriter::write_index() {
-  std::vector<std::pair<double, std::string>> index;
-  for (const int frame : vtu_frames_)
-    index.emplace_back(spec_->time.at_frame(frame), OutputFolder::frame_name(frame, ".vtu"));
-  write_file_atomically(folder_->file(OutputFolder::kVtuIndex), pvd_text(index));
-  indexed_ = index.size();
-}
-
 void RunWriter::finish() {
   if (pending_.valid()) pending_.get();
-  if (formats_.vtu && vtu_frames_.size() > indexed_) write_index();
-  if (formats_.usd) usd_->write(folder_->file(OutputFolder::kUsd));
+  for (auto& entry : files_) entry.second.finish();
 }
 
-void RunWriter::write_summary(const RunSummary& summary) const {
+void RunWriter::write_summary(const RunSummary& summary, const Simulation& simulation) const {
+  for (const auto& [world, files] : files_) {
+    if (place_of(world).empty()) continue;
+    RunSummary own = summary;
+    own.worlds.reset();
+    own.crossings.reset();
+    own.frames = simulation.frame_number(world);
+    own.dofs = summary.dofs / simulation.world_count();
+    own.totals = simulation.totals(world);
+    if (!simulation.error(world).empty()) own.error = simulation.error(world);
+    write_file_atomically(files.folder() / OutputFolder::kSummary, summary_json(own));
+  }
   write_file_atomically(folder_->file(OutputFolder::kSummary), summary_json(summary));
+}
+
+void RunWriter::write_results(Simulation& simulation) const {
+  constexpr int kWorldsAtOnce = 1024;
+  const int count = simulation.world_count();
+  const std::map<std::string, std::vector<double>> parameters = read_parameters(simulation);
+  write_file_atomically(folder_->file(OutputFolder::kWorlds), [&](OutputFile& file) {
+    for (int world = 0; world < count;) {
+      std::string lines;
+      for (Frame& frame : simulation.frames(world, std::min(kWorldsAtOnce, count - world))) {
+        WorldResult result{spec_->all_worlds().first + world, {}, simulation.error(world), std::move(frame)};
+        for (const auto& [name, values] : parameters) {
+          const std::span own =
+              std::span(values).subspan(values.size() / count * world, values.size() / count);
+          result.parameters[name].assign(own.begin(), own.end());
+        }
+        lines += world_json(result);
+        ++world;
+      }
+      file.append(lines);
+    }
+  });
 }
 
 }  // namespace yasps

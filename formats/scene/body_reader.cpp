@@ -16,10 +16,12 @@ constexpr double kMostElements = 250e6;
 
 class BodyReader {
  public:
-  BodyReader(const YamlNode::Entry& entry, const SceneSpec& scene, MeshTable& meshes, const Numbers& numbers)
+  BodyReader(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshSource& meshes,
+             const Numbers& numbers)
       : scene_(scene),
         meshes_(meshes),
         numbers_(numbers),
+        placing_(numbers.at_reset()),
         fields_(entry.value.get(), "body"),
         body_{entry.key, entry.where} {}
 
@@ -83,7 +85,7 @@ class BodyReader {
 
   Vec3 read_spin(const YamlNode& node) const {
     return kPi / 180 *
-           (numbers_.dimension() == 2 ? Vec3{0, 0, read_about_z(node, numbers_)} : numbers_.vector(node));
+           (placing_.dimension() == 2 ? Vec3{0, 0, read_about_z(node, placing_)} : placing_.vector(node));
   }
 
   const ParameterizationDefinition& read_parameterization() {
@@ -101,7 +103,7 @@ class BodyReader {
       if (entry.key == "select" && !definition.parts.empty()) {
         use.selection = read_selection(value, numbers_);
       } else if (entry.key == "cage" && definition.nodes == Nodes::cage) {
-        use.cage = meshes_.read(value);
+        use.cage = meshes_(value);
       } else if (entry.key == "cells" && definition.nodes == Nodes::cage) {
         use.lattice_cells = numbers_.integer(value, 1, 128);
       } else if (entry.key == "handles" && definition.nodes == Nodes::handles) {
@@ -128,10 +130,10 @@ class BodyReader {
   }
 
   void read_shape(const ParameterizationDefinition& definition) {
-    if (const auto* node = fields_["mesh"]) body_.mesh = meshes_.read(*node);
+    if (const auto* node = fields_["mesh"]) body_.mesh = meshes_(*node);
     if (const auto* node = fields_["collision"]) {
       body_.collides = !is_flag(*node) || read_flag(*node);
-      if (!is_flag(*node)) body_.collision_mesh = meshes_.read(*node);
+      if (!is_flag(*node)) body_.collision_mesh = meshes_(*node);
     }
     if (!body_.mesh && fields_["mass_matrix"] == nullptr &&
         (fields_["mass"] == nullptr || fields_["inertia"] == nullptr)) {
@@ -144,7 +146,7 @@ class BodyReader {
       throw InputError(body_.where, "a plane is unbounded, so it can only be the `mesh` of a static body");
     }
     if (fields_["elements"] != nullptr) body_.elements = Elements{fields_.choice("elements")};
-    if (const auto* node = fields_["thickness"]) body_.thickness = numbers_.non_negative(*node);
+    if (const auto* node = fields_["thickness"]) body_.thickness = placing_.non_negative(*node);
     body_.self_contact =
         fields_["self_contact"] != nullptr ? read_flag(*fields_["self_contact"]) : definition.self_contact;
   }
@@ -156,26 +158,26 @@ class BodyReader {
     if (const auto* node = fields["density"]) {
       const Argument density =
           read_argument({"density", node->where(), std::make_shared<YamlNode>(*node)}, region_names());
-      const Matrix value = numbers_.host().scope().evaluate(density.formula);
-      const bool varies = node->is_map() || numbers_.host().varies_in_space(value);
-      if (varies && numbers_.host().varies_in_time(value))
+      const Matrix value = placing_.host().scope().evaluate(density.formula);
+      const bool varies = node->is_map() || placing_.host().varies_in_space(value);
+      if (varies && placing_.host().varies_in_time(value))
         throw InputError(node->where(), "a density cannot depend on t");
       mass.densities = varies ? std::optional(density) : std::nullopt;
-      if (!varies) mass.density = numbers_.positive(*node);
+      if (!varies) mass.density = placing_.positive(*node);
       mass.mass.reset();
     }
     if (const auto* node = fields["mass"]) {
-      mass.mass = numbers_.positive(*node);
+      mass.mass = placing_.positive(*node);
       mass.densities.reset();
     }
-    if (const auto* node = fields["center_of_mass"]) mass.center = numbers_.vector(*node);
-    if (numbers_.dimension() == 2) {
+    if (const auto* node = fields["center_of_mass"]) mass.center = placing_.vector(*node);
+    if (placing_.dimension() == 2) {
       if (const auto* node = fields["mass_matrix"])
         throw InputError(node->where(), "a planar body takes `mass` and `inertia`, not `mass_matrix`");
-      if (const auto* node = fields["inertia"]) mass.inertia = numbers_.positive(*node) * Mat3::identity();
+      if (const auto* node = fields["inertia"]) mass.inertia = placing_.positive(*node) * Mat3::identity();
     } else if (const auto* node = fields["inertia"]) {
       const bool whole = node->is_list() && !node->items.empty() && node->items[0]->is_list();
-      const std::vector<double> v = whole ? symmetric(*node, 3) : numbers_.array(*node, kVector3);
+      const std::vector<double> v = whole ? symmetric(*node, 3) : placing_.array(*node, kVector3);
       mass.inertia = whole ? Mat3{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}}
                            : Mat3{{v[0], 0, 0}, {0, v[1], 0}, {0, 0, v[2]}};
     }
@@ -183,7 +185,7 @@ class BodyReader {
   }
 
   std::vector<double> symmetric(const YamlNode& node, int n) const {
-    std::vector<double> a = numbers_.array(node, {n, n});
+    std::vector<double> a = placing_.array(node, {n, n});
     for (int k = 0; k < n * n; ++k) {
       if (std::fabs(a[k] - a[k % n * n + k / n]) <= 1e-9 * std::ranges::max(a)) continue;
       throw InputError(node.where(), "this matrix must be symmetric, but entries (", k / n, ", ", k % n,
@@ -194,18 +196,18 @@ class BodyReader {
 
   // Applies the keys that bodies and instances share, after what `instance` holds already.
   void read_shared(const Fields& fields, InstanceSpec& instance) const {
-    const Vec3 scale = fields["scale"] != nullptr ? read_scale(*fields["scale"], numbers_) : Vec3{1, 1, 1};
+    const Vec3 scale = fields["scale"] != nullptr ? read_scale(*fields["scale"], placing_) : Vec3{1, 1, 1};
     Mat3 rotation = Mat3::identity();
     if (const auto* node = fields["rotate"]) {
-      const auto [axis, radians] = read_rotation(*node, numbers_);
+      const auto [axis, radians] = read_rotation(*node, placing_);
       rotation = rotation_about(axis, radians);
     }
     const Mat3 linear = rotation * Mat3{{scale.x, 0, 0}, {0, scale.y, 0}, {0, 0, scale.z}};
     instance.linear = linear * instance.linear;
     instance.rotation = rotation * instance.rotation;
     instance.translation = linear * instance.translation;
-    if (const auto* node = fields["translate"]) instance.translation += numbers_.vector(*node);
-    if (const auto* node = fields["velocity"]) instance.velocity = numbers_.vector(*node);
+    if (const auto* node = fields["translate"]) instance.translation += placing_.vector(*node);
+    if (const auto* node = fields["velocity"]) instance.velocity = placing_.vector(*node);
     if (const auto* node = fields["angular_velocity"]) instance.angular_velocity = read_spin(*node);
     for (const auto& [key, value] :
          {std::pair("velocity", instance.velocity), {"angular_velocity", instance.angular_velocity}}) {
@@ -219,7 +221,7 @@ class BodyReader {
     if (const auto* node = fields["material"])
       defined(scene_.contact.materials, instance.material = read_word(*node), "contact material",
               node->where());
-    if (const auto* node = fields["color"]) instance.color = read_color(*node, numbers_);
+    if (const auto* node = fields["color"]) instance.color = read_color(*node, numbers_.for_show());
     read_mass(fields, instance.mass);
   }
 
@@ -244,7 +246,7 @@ class BodyReader {
     const Fields grid(&Fields(&node, "instances").required("grid"), "instance_grid");
     Vec3 count = numbers_.vector(grid.required("count"));
     if (numbers_.dimension() == 2) count.z = 1;
-    const Vec3 spacing = numbers_.vector(grid.required("spacing"));
+    const Vec3 spacing = placing_.vector(grid.required("spacing"));
     for (int axis = 0; axis < 3; ++axis) {
       if (count[axis] >= 1 && count[axis] == std::round(count[axis]) &&
           count.x * count.y * count.z <= kMaxInstances)
@@ -281,15 +283,16 @@ class BodyReader {
   }
 
   const SceneSpec& scene_;
-  MeshTable& meshes_;
+  const MeshSource& meshes_;
   const Numbers& numbers_;
+  Numbers placing_;
   Fields fields_;
   BodySpec body_;
 };
 
 }  // namespace
 
-BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, MeshTable& meshes,
+BodySpec read_body(const YamlNode::Entry& entry, const SceneSpec& scene, const MeshSource& meshes,
                    const Numbers& numbers) {
   return BodyReader(entry, scene, meshes, numbers).read();
 }

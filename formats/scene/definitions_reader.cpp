@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/base/embedded_file.h"
+#include "formats/scene/parameter_reader.h"
 #include "formats/scene/values.h"
 
 namespace yasps {
@@ -188,13 +189,7 @@ void read_with_includes(const YamlNode& file, SceneSpec& spec, std::set<std::fil
     }
   }
   read_define(file.find("define"), false, spec.definitions);
-  for (auto& parameter : read_bindings(file.find("parameters"))) {
-    if (parameter.first == "t" || parameter.first == "dt")
-      throw InputError(parameter.second.where, "'", parameter.first,
-                       "' is the simulation's own; choose another name");
-    std::erase_if(spec.parameters, [&](const auto& earlier) { return earlier.first == parameter.first; });
-    spec.parameters.push_back(std::move(parameter));
-  }
+  read_parameters(file.find("parameters"), spec);
 }
 
 }  // namespace

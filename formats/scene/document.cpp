@@ -275,8 +275,11 @@ YamlNode::Pointer read_yaml(const std::filesystem::path& path, const SourceLocat
 }
 
 YamlNode::Pointer with_override(const YamlNode::Pointer& root, const std::string& assignment) {
-  const std::string name = "--set " + assignment;
+  // Every place in the value holds a copy of this name, so a long value is left out of it.
+  constexpr std::size_t kLongestShown = 200;
   const std::size_t equals = assignment.find('=');
+  const std::string name =
+      "--set " + (assignment.size() > kLongestShown ? assignment.substr(0, equals) : assignment);
   std::vector<std::string> path(1);
   for (const char letter : assignment.substr(0, equals)) {
     if (letter == '.' || letter == '[') {

@@ -49,7 +49,8 @@ bool decides_motion(const std::string& path, const YamlNode::Entry& entry) {
       steps[0] == "bodies" && (steps.size() == 2 || (steps.size() == 4 && steps[2] == "instances"));
   const bool in_mesh =
       steps[0] == "meshes" || steps.back() == "mesh" || steps.back() == "collision" || steps.back() == "cage";
-  return !(in_body && key == "color") && !(in_mesh && key == "file") &&
+  const bool is_table = steps.size() > 1 && steps[steps.size() - 2] == "parameters";
+  return !(in_body && key == "color") && !((in_mesh || is_table) && key == "file") &&
          !(steps[0] == "include" && key == "include");
 }
 
@@ -88,6 +89,11 @@ Fingerprint fingerprint_of(const YamlNode& root, std::span<const YamlNode::Point
     describe_mesh(body.mesh, "bodies." + body.name + ".mesh", fingerprint);
     describe_mesh(body.collision_mesh, "bodies." + body.name + ".collision", fingerprint);
     describe_mesh(body.parameterization.cage, "bodies." + body.name + ".parameterization.cage", fingerprint);
+  }
+  for (const TableSpec& table : spec.tables) {
+    fingerprint["parameters." + table.name] =
+        text("a table of ", table.times.size(), " rows (hash ",
+             content_hash(hash_of<double>(table.times) + hash_of<double>(table.values)).substr(0, 16), ")");
   }
   return fingerprint;
 }

@@ -10,6 +10,7 @@ namespace {
 std::string as_written(bool flag) { return flag ? "true" : "false"; }
 std::string as_written(int number) { return text(number); }
 std::string as_written(double number) { return exact_decimal(number); }
+std::string as_written(const Setting& setting) { return as_written(setting.value); }
 std::string as_written(const std::string& word) { return '"' + word + '"'; }
 std::string as_written(Vec3 v) {
   return "[" + joined({as_written(v.x), as_written(v.y), as_written(v.z)}) + "]";
@@ -36,6 +37,10 @@ void add_solving_defaults(KeyDefaults& defaults, const SceneSpec& scene) {
   const SolverSpec& solver = scene.solver;
   const ContactSpec& contact = scene.contact;
   defaults["scene"] = {{"dimension", as_written(scene.dimension)}, {"gravity", as_written(scene.gravity)}};
+  const WorldsSpec worlds;
+  defaults["worlds"] = {{"count", as_written(worlds.count)},
+                        {"first", as_written(worlds.first)},
+                        {"seed", as_written(worlds.seed)}};
   defaults["time"] = {{"dt", as_written(time.dt)},
                       {"frames", as_written(time.frames)},
                       {"substeps", as_written(time.substeps)},
@@ -54,7 +59,8 @@ void add_solving_defaults(KeyDefaults& defaults, const SceneSpec& scene) {
       {"restitution", as_written(contact.restitution)},
       {"friction_iterations", as_written(contact.friction_iterations)},
       {"slip_velocity", as_written(contact.slip_velocity)},
-      {"stiffness", as_written(contact.stiffness == 0 ? std::nullopt : std::optional(contact.stiffness))},
+      {"stiffness",
+       as_written(contact.stiffness == 0 ? std::nullopt : std::optional(contact.stiffness.value))},
       {"barrier", as_written(contact.barrier)},
       default_choice("contact", "method", contact.method)};
   add_policy_defaults(defaults, "contact", contact.options);

@@ -25,11 +25,12 @@ Fields read_link(const YamlNode::Entry& entry, const LinkDefinition& definition,
     throw InputError(fields["between"]->where(), "`between` names two bodies or instances");
   if (names.size() == 2) link.first = {read_word(*names[0]), names[0]->where()};
   link.second = {read_word(*names.back()), names.back()->where()};
-  link.stiffness =
-      fields["stiffness"] != nullptr ? numbers.positive(*fields["stiffness"]) : definition.stiffness;
+  if (definition.stiffness) link.stiffness = *definition.stiffness;
+  if (const auto* node = fields["stiffness"])
+    link.stiffness = numbers.setting(*node, Setting::Range::positive);
   if (const auto* node = fields["collide"]; node != nullptr && !is_automatic(*node))
     link.collide = read_flag(*node);
-  if (const auto* node = fields["until"]) link.end = numbers.number(*node);
+  if (const auto* node = fields["until"]) link.end = numbers.at_reset().number(*node);
   return fields;
 }
 
@@ -42,16 +43,20 @@ MotorSpec read_motor(const YamlNode& node, const Numbers& numbers) {
   if (!motor.is_velocity && fields["position"] == nullptr)
     throw InputError(node.where(), "a motor needs a `position` or a `velocity`, which may be a formula in t");
   motor.target = read_formula(*fields[motor.is_velocity ? "velocity" : "position"]);
-  if (const auto* value = fields["max_force"]) motor.max_force = numbers.non_negative(*value);
-  if (const auto* value = fields["stiffness"]) motor.stiffness = numbers.positive(*value);
+  if (const auto* value = fields["max_force"])
+    motor.max_force = numbers.setting(*value, Setting::Range::non_negative);
+  if (const auto* value = fields["stiffness"])
+    motor.stiffness = numbers.setting(*value, Setting::Range::positive);
   return motor;
 }
 
 void read_limits(const YamlNode& node, double unit, const Numbers& numbers, JointSpec& joint) {
   const std::vector<YamlNode::Pointer>& ends = items_of(node);
   if (ends.size() != 2) throw InputError(node.where(), "`limits` is [LOWEST, HIGHEST]; either may be null");
-  if (ends[0]->kind != YamlNode::Kind::null) joint.lowest = unit * numbers.number(*ends[0]);
-  if (ends[1]->kind != YamlNode::Kind::null) joint.highest = unit * numbers.number(*ends[1]);
+  if (ends[0]->kind != YamlNode::Kind::null)
+    joint.lowest = numbers.setting(*ends[0], Setting::Range::any, unit);
+  if (ends[1]->kind != YamlNode::Kind::null)
+    joint.highest = numbers.setting(*ends[1], Setting::Range::any, unit);
   if (joint.lowest > 0 || joint.highest < 0)
     throw InputError(node.where(),
                      "a joint's coordinate is 0 as the bodies are placed, so its limits must include 0");
@@ -73,19 +78,21 @@ JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definition
       throw InputError(fields[key]->where(), "a '", joint.type, "' joint has no coordinate for `", key,
                        "` to act on");
   }
-  if (const auto* node = fields["point"]) joint.point = numbers.vector(*node);
+  if (const auto* node = fields["point"]) joint.point = numbers.at_reset().vector(*node);
   if (numbers.dimension() == 2 && definition.angular) {
     if (fields["axis"] != nullptr && !(read_about_z(*fields["axis"], numbers) > 0))
       throw InputError(fields["axis"]->where(),
                        "in a planar scene angles are counterclockwise; leave `axis` out");
   } else if (definition.coordinate || fields["axis"] != nullptr) {
-    joint.axis = numbers.direction(fields.required("axis"));
+    joint.axis = numbers.at_reset().direction(fields.required("axis"));
   }
   if (const auto* node = fields["limits"])
     read_limits(*node, definition.angular ? kPi / 180 : 1, numbers, joint);
   if (const auto* node = fields["motor"]) joint.motor = read_motor(*node, numbers);
-  if (const auto* node = fields["friction"]) joint.friction = numbers.non_negative(*node);
-  if (const auto* node = fields["damping"]) joint.damping = numbers.non_negative(*node);
+  if (const auto* node = fields["friction"])
+    joint.friction = numbers.setting(*node, Setting::Range::non_negative);
+  if (const auto* node = fields["damping"])
+    joint.damping = numbers.setting(*node, Setting::Range::non_negative);
   return joint;
 }
 

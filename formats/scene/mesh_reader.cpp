@@ -214,7 +214,10 @@ std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
                               : ListedMesh{read_other_source(source, fields, numbers)};
   const TetOptions tet_options = read_tet_options(fields["tetrahedralize"], numbers);
   place_vertices(node, fields, numbers, listed.mesh);
-  if (const auto* list = fields["regions"]) read_regions(*list, numbers, listed.mesh);
+  if (const auto* list = fields["regions"]) {
+    read_regions(*list, numbers, listed.mesh);
+    numbers.note(read_formula(*list));
+  }
   read_groups(fields["groups"], numbers, listed);
   const Vec3 size = used_bounds(listed.mesh).size();
   if (tet_options.max_volume > 0 &&
@@ -243,8 +246,8 @@ std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
 }
 
 std::shared_ptr<const MeshSpec> MeshTable::read(const YamlNode& node) {
-  if (!node.is_scalar()) return read_mesh(node);
-  if (named_.contains(node.scalar)) return named_.at(node.scalar);
+  if (!node.is_scalar()) return known_[&node] = read_mesh(node);
+  if (named_.contains(node.scalar)) return known_[&node] = named_.at(node.scalar);
   const bool is_path = node.scalar.find('.') != std::string::npos;
   throw InputError(
       node.where(), "there is no mesh '", node.scalar, "' in `meshes`; ",

@@ -20,6 +20,9 @@ class MeshTable {
   // A name from the table, or a mesh.
   std::shared_ptr<const MeshSpec> read(const YamlNode& node);
 
+  // All that `read` has given, by the node that it was given.
+  using Known = std::map<const YamlNode*, std::shared_ptr<const MeshSpec>>;
+  const Known& known() const { return known_; }
   // Those read so far that come from files and have no `scale`.
   const std::vector<const MeshSpec*>& unscaled_files() const { return unscaled_files_; }
 
@@ -29,6 +32,7 @@ class MeshTable {
   const Numbers* numbers_;
   SceneSpec* scene_;
   std::map<std::string, std::shared_ptr<const MeshSpec>> named_;
+  Known known_;
   std::vector<const MeshSpec*> unscaled_files_;
 };
 

@@ -39,8 +39,9 @@ Selection read_selection(const YamlNode& node, const Numbers& numbers) {
   return selection;
 }
 
-MotionSpec read_motion(const YamlNode& node, const Numbers& numbers) {
+MotionSpec read_motion(const YamlNode& node, const Numbers& given) {
   if (!node.is_map()) return {read_formula(node), {}};
+  const Numbers numbers = given.at_reset();
   MotionSpec motion;
   const YamlNode& list = Fields(&node, "motion").required("keyframes");
   for (const YamlNode::Pointer& item : items_of(list)) {
@@ -71,9 +72,10 @@ PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers) {
   const Fields fields(entry.value.get(), "pin");
   PinSpec pin{entry.key, read_selection(fields.required("select"), numbers)};
   if (const auto* node = fields["motion"]) pin.motion = read_motion(*node, numbers);
-  if (const auto* node = fields["stiffness"]) pin.stiffness = numbers.positive(*node);
-  if (const auto* node = fields["from"]) pin.begin = numbers.number(*node);
-  if (const auto* node = fields["until"]) pin.end = numbers.number(*node);
+  if (const auto* node = fields["stiffness"])
+    pin.stiffness = numbers.setting(*node, Setting::Range::positive);
+  if (const auto* node = fields["from"]) pin.begin = numbers.at_reset().number(*node);
+  if (const auto* node = fields["until"]) pin.end = numbers.at_reset().number(*node);
   if (pin.end < pin.begin) throw InputError(fields["until"]->where(), "`until` comes before `from`");
   return pin;
 }

@@ -19,10 +19,11 @@ Keys operator+(Keys first, const Keys& second) {
 
 // Choices are in the order of the enumerations that they are read into.
 std::map<std::string, Keys> make_keys() {
-  const Keys included = {{"version", "number", "Of the scene format; it must be 1"},
-                         {"include", "word or list of word", "Files to read `define` and `parameters` from"},
-                         {"define", "define", "Your own energies, parameterizations and more"},
-                         {"parameters", "map of formula", "Named values, seen by every formula"}};
+  const Keys included = {
+      {"version", "number", "Of the scene format; it must be 1"},
+      {"include", "word or list of word", "Files to read `define` and `parameters` from"},
+      {"define", "define", "Your own energies, parameterizations and more"},
+      {"parameters", "map of formula or map of table", "Named values, seen by every formula"}};
   const Keys policies = {
       {"projection", "auto|abs|clamp|none", "What becomes of negative eigenvalues of each element's Hessian"},
       {"assembly", "auto|fused|separate", "One kernel, or two stages"}};
@@ -56,21 +57,33 @@ std::map<std::string, Keys> make_keys() {
                        definition;
 
   std::map<std::string, Keys> keys;
-  keys["scene"] = Keys{{"dimension", "number", "2 makes a planar scene"},
-                       {"time", "time", "Steps and frames"},
-                       {"gravity", "formula", "m/s²"},
-                       {"meshes", "map of mesh", "Meshes that bodies name"},
-                       {"bodies", "map of body", "What is simulated"},
-                       {"primitives", "map of primitive", "Populations of your own"},
-                       {"joints", "map of joint", "Between bodies that move as a whole"},
-                       {"attachments", "map of attachment", "Between the vertices of any bodies"},
-                       {"contact", "contact", "Distance, friction and pairs"},
-                       {"solver", "solver", "Tolerances"},
-                       {"output", "output", "Fields, intervals and checkpoints"},
-                       {"camera", "camera", "For the viewer and PNG frames"},
-                       {"view", "view", "What they show"}} +
-                  included;
+  keys["scene"] =
+      Keys{{"dimension", "number", "2 makes a planar scene"},
+           {"time", "time", "Steps and frames"},
+           {"gravity", "formula", "m/s²"},
+           {"worlds", "number or worlds", "Copies of the scene that never touch"},
+           {"state", "map of formula", "Values that `update` changes, seen by every formula"},
+           {"update", "map of formula", "The state after each step, from the old state and readings"},
+           {"meshes", "map of mesh", "Meshes that bodies name"},
+           {"bodies", "map of body", "What is simulated"},
+           {"primitives", "map of primitive", "Populations of your own"},
+           {"joints", "map of joint", "Between bodies that move as a whole"},
+           {"attachments", "map of attachment", "Between the vertices of any bodies"},
+           {"contact", "contact", "Distance, friction and pairs"},
+           {"solver", "solver", "Tolerances"},
+           {"output", "output", "Fields, intervals and checkpoints"},
+           {"camera", "camera", "For the viewer and PNG frames"},
+           {"view", "view", "What they show"}} +
+      included;
   keys["included"] = included;
+  keys["worlds"] = {{"count", "number", "How many there are"},
+                    {"first", "number", "The number of the first, which formulas see as `world`"},
+                    {"seed", "number", "Of `random`"}};
+  keys["table"] = {{"file", "word", "A CSV file"},
+                   {"time", "word or number", "Its column of times; by default the first"},
+                   {"columns", "formula", "Its columns of values, by name; by default all others"},
+                   {"times", "formula", "Seconds, in place of a file"},
+                   {"values", "formula", "A number or a list for each time"}};
   keys["time"] = {
       {"dt", "number", "Seconds in a step; under `auto`, in the longest"},
       {"frames", "number", "How many to simulate"},
@@ -112,6 +125,7 @@ std::map<std::string, Keys> make_keys() {
   keys["output"] = {{"fields", "map of formula or map of field", "For VTU files"},
                     {"trace", "flag", "Records every Newton iteration"},
                     {"every", "number", "Exports the frames that are multiples of this"},
+                    {"worlds", "formula", "Those whose frames are written, or all; by default the first"},
                     {"checkpoint", "flag or checkpoint", "When to save the state for --resume"}};
   keys["camera"] = {{"position", "formula", "By default, far enough to see everything"},
                     {"target", "formula", "The point that it looks at"},

@@ -7,9 +7,11 @@
 #include "formats/scene/fingerprint.h"
 #include "formats/scene/link_reader.h"
 #include "formats/scene/output_reader.h"
+#include "formats/scene/parameter_reader.h"
 #include "formats/scene/primitive_reader.h"
 #include "formats/scene/unit_check.h"
 #include "formats/scene/view_reader.h"
+#include "formats/scene/world_reader.h"
 
 namespace yasps {
 namespace {
@@ -51,12 +53,16 @@ SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
   return solver;
 }
 
-double read_stiffness(const YamlNode& node, const Numbers& numbers) {
-  return read_automatic(node, numbers).value_or(0);
+Setting read_stiffness(const YamlNode& node, const Numbers& numbers) {
+  return is_automatic(node) ? Setting() : numbers.setting(node, Setting::Range::positive);
 }
 
-double read_restitution(const YamlNode& node, const Numbers& numbers) {
-  const double restitution = numbers.non_negative(node);
+Setting read_friction(const YamlNode& node, const Numbers& numbers) {
+  return numbers.setting(node, Setting::Range::non_negative);
+}
+
+Setting read_restitution(const YamlNode& node, const Numbers& numbers) {
+  Setting restitution = numbers.setting(node, Setting::Range::fraction);
   if (restitution > 1)
     throw InputError(node.where(), "`restitution` is a ratio of speeds from 0 to 1; more would make energy");
   return restitution;
@@ -68,7 +74,7 @@ PairSpec read_pair(const YamlNode& map, const Numbers& numbers) {
   if (names.size() != 2)
     throw InputError(fields["between"]->where(), "`between` names two bodies, instances or materials");
   PairSpec pair{{read_word(*names[0]), names[0]->where()}, {read_word(*names[1]), names[1]->where()}};
-  if (const auto* node = fields["friction"]) pair.friction = numbers.non_negative(*node);
+  if (const auto* node = fields["friction"]) pair.friction = read_friction(*node, numbers);
   if (const auto* node = fields["stiffness"]) pair.stiffness = read_stiffness(*node, numbers);
   if (const auto* node = fields["enabled"]) pair.enabled = read_flag(*node);
   if (const auto* node = fields["restitution"]) pair.restitution = read_restitution(*node, numbers);
@@ -82,7 +88,7 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
   if (map != nullptr) contact.options = read_options(*map);
   if (const auto* node = fields["enabled"]) contact.enabled = read_flag(*node);
   if (const auto* node = fields["distance"]) contact.distance = read_automatic(*node, numbers);
-  if (const auto* node = fields["friction"]) contact.friction = numbers.non_negative(*node);
+  if (const auto* node = fields["friction"]) contact.friction = read_friction(*node, numbers);
   if (const auto* node = fields["slip_velocity"]) contact.slip_velocity = read_automatic(*node, numbers);
   if (const auto* node = fields["restitution"]) contact.restitution = read_restitution(*node, numbers);
   if (const auto* node = fields["friction_iterations"]; node != nullptr && !is_automatic(*node))
@@ -97,7 +103,7 @@ ContactSpec read_contact(const YamlNode* map, const SceneSpec& spec, const Numbe
   for (const YamlNode::Entry& material : entries_of(fields["materials"])) {
     const Fields own(material.value.get(), "material");
     ContactMaterial& values = contact.materials[material.key];
-    if (const auto* node = own["friction"]) values.friction = numbers.non_negative(*node);
+    if (const auto* node = own["friction"]) values.friction = read_friction(*node, numbers);
     if (const auto* node = own["restitution"]) values.restitution = read_restitution(*node, numbers);
   }
   if (const auto* node = fields["pairs"]) {
@@ -135,39 +141,69 @@ void check_names(const SceneSpec& spec) {
   }
 }
 
+LayoutSpec read_layout(const YamlNode& root, const SceneSpec& spec, const MeshSource& meshes,
+                       const Numbers& numbers) {
+  LayoutSpec layout;
+  for (const YamlNode::Entry& body : entries_of(root.find("bodies")))
+    layout.bodies.push_back(read_body(body, spec, meshes, numbers));
+  if (layout.bodies.empty()) throw InputError(root.where(), "the scene has no `bodies`");
+  for (const YamlNode::Entry& joint : entries_of(root.find("joints")))
+    layout.joints.push_back(read_joint(joint, spec.definitions, numbers));
+  for (const YamlNode::Entry& attachment : entries_of(root.find("attachments")))
+    layout.attachments.push_back(read_attachment(attachment, spec.definitions, numbers));
+  return layout;
+}
+
+// Gives the scene the layout of its first world, and the means to read that of any other.
+void lay_out(const YamlNode::Pointer& root, MeshTable& meshes, const Numbers& numbers, SceneSpec& spec) {
+  LayoutSpec layout = read_layout(
+      *root, spec, [&](const YamlNode& node) { return meshes.read(node); }, numbers);
+  spec.bodies = std::move(layout.bodies);
+  spec.joints = std::move(layout.joints);
+  spec.attachments = std::move(layout.attachments);
+  spec.lay_out = [root, known = meshes.known()](const SceneSpec& scene,
+                                                std::shared_ptr<const HostScope> values) {
+    return read_layout(
+        *root, scene, [&](const YamlNode& node) { return known.at(&node); },
+        Numbers(scene, nullptr, std::move(values)));
+  };
+}
+
 SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& overrides) {
-  for (const std::string& assignment : overrides) root = with_override(root, assignment);
+  for (const std::string& assignment : overrides)
+    root = with_override(assignment.starts_with("worlds.") ? with_worlds_as_map(root) : root, assignment);
   const Fields fields(root.get(), "scene");
   SceneSpec spec;
   if (const auto* node = fields["dimension"]) {
     SceneSpec first_look;
     read_definitions(*root, first_look);
-    spec.dimension = Numbers(first_look).integer(*node, 2, 3);
+    spec.dimension = Numbers(first_look, &spec.fixed_uses).integer(*node, 2, 3);
   }
   spec.definitions = built_in_definitions(spec.dimension);
   const std::vector<YamlNode::Pointer> included = read_definitions(*root, spec);
-  const Numbers numbers(spec);
+  read_state(fields["state"], fields["update"], spec);
+  if (const auto* node = fields["worlds"]) spec.worlds = read_worlds(*node, Numbers(spec, &spec.fixed_uses));
+  const Numbers numbers(spec, &spec.fixed_uses);
   if (const auto* node = fields["version"]; node != nullptr && numbers.number(*node) != 1) {
     throw InputError(node->where(), "this program reads version 1 of the scene format");
   }
 
   read_time(fields["time"], numbers, spec.time);
-  if (const auto* node = fields["gravity"]) spec.gravity = Numbers(spec).vector(*node);
+  if (const auto* node = fields["gravity"]) {
+    spec.gravity = Numbers(spec).at_start().vector(*node);
+    spec.gravity_formula = numbers.live_formula(*node);
+  }
   for (const auto& [name, formula] : spec.parameters) numbers.host().scope().value_of(name, formula.where);
+  check_state(spec, numbers.host());
   spec.solver = read_solver(fields["solver"], numbers);
   spec.contact = read_contact(fields["contact"], spec, numbers);
   MeshTable meshes(fields["meshes"], numbers, spec);
-  for (const YamlNode::Entry& body : entries_of(fields["bodies"]))
-    spec.bodies.push_back(read_body(body, spec, meshes, numbers));
-  if (spec.bodies.empty()) throw InputError(root->where(), "the scene has no `bodies`");
+  lay_out(root, meshes, numbers, spec);
   for (const YamlNode::Entry& primitive : entries_of(fields["primitives"]))
     spec.primitives.push_back(read_primitive(primitive, numbers));
-  for (const YamlNode::Entry& joint : entries_of(fields["joints"]))
-    spec.joints.push_back(read_joint(joint, spec.definitions, numbers));
-  for (const YamlNode::Entry& attachment : entries_of(fields["attachments"]))
-    spec.attachments.push_back(read_attachment(attachment, spec.definitions, numbers));
-  read_output(fields["output"], numbers, spec);
-  spec.view = read_view(fields["camera"], fields["view"], numbers);
+  read_output(fields["output"], numbers.for_show(), spec);
+  choose_output_worlds(fields["output"], fields["worlds"], numbers.for_show(), spec);
+  spec.view = read_view(fields["camera"], fields["view"], numbers.for_show());
   check_names(spec);
   for (const YamlNode::Pointer& file : included) spec.files.emplace_back(file->source->name);
   std::ranges::copy(notes_on_units(spec, meshes.unscaled_files()), std::back_inserter(spec.notes));

@@ -4,6 +4,9 @@
 #include <cctype>
 #include <charconv>
 
+#include "engine/spec/fixed_uses.h"
+#include "engine/symbolic/traversal.h"
+
 namespace yasps {
 namespace {
 
@@ -192,17 +195,55 @@ EnergyOptions read_options(const YamlNode& map) {
   return options;
 }
 
+Numbers Numbers::at_reset() const {
+  Numbers numbers = *this;
+  numbers.until_ = FixedUse::Until::reset;
+  return numbers;
+}
+
+Numbers Numbers::at_start() const {
+  Numbers numbers = for_show();
+  numbers.allows_time_ = true;
+  return numbers;
+}
+
+void Numbers::note(const Formula& formula) const {
+  if (uses_ != nullptr) note_use(*spec_, formula, until_, *uses_);
+}
+
+std::optional<Formula> Numbers::live_formula(const YamlNode& node) const {
+  Formula formula = read_formula(node);
+  const bool is_live = formula.mentions("t") || !names_reached(*spec_, formula).empty();
+  return is_live ? std::optional(std::move(formula)) : std::nullopt;
+}
+
+Setting Numbers::setting(const YamlNode& node, Setting::Range range, double unit) const {
+  const Numbers start = at_start();
+  Setting setting(unit * (range == Setting::Range::any        ? start.number(node)
+                          : range == Setting::Range::positive ? start.positive(node)
+                                                              : start.non_negative(node)));
+  setting.formula = live_formula(node);
+  setting.unit = unit;
+  setting.range = range;
+  return setting;
+}
+
 std::vector<double> Numbers::array(const YamlNode& node, Shape shape) const {
-  const Matrix value = host_.scope().evaluate_as(read_formula(node), shape);
+  const Formula formula = read_formula(node);
+  const Matrix value = host_->scope().evaluate_as(formula, shape);
+  note(formula);
   std::vector<double> numbers;
   if (value.is_constant()) {
     for (const Expr entry : value.entries()) numbers.push_back(entry.value());
   } else {
-    std::vector<Expr> unknown = host_.variables();
-    unknown.erase(unknown.begin() + 1);  // dt is known
-    if (reads_any(value, unknown))
-      throw InputError(node.where(), "cannot depend on t or X, since it is fixed for the whole run");
-    numbers = host_.evaluate(value, {0, spec_->time.dt});
+    const std::vector<Expr>& variables = host_->variables();
+    if (reads_any(value, std::span(variables).subspan(2)))
+      throw InputError(node.where(), "cannot depend on X");
+    // Only dt is known.
+    if (!allows_time_ && inputs_of(value.entries()) != std::vector{variables[1]})
+      throw InputError(node.where(),
+                       "cannot depend on t, a table or the state, since it is fixed for the whole run");
+    numbers = host_->evaluate(value, {0, spec_->time.dt});
   }
   if (!std::ranges::all_of(numbers, [](double number) { return is_finite(number); }))
     throw InputError(

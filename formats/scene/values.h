@@ -2,6 +2,7 @@
 
 // Typed values from YAML nodes. Everything throws InputError at the node that is wrong.
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -70,7 +71,25 @@ const Definition& defined(const std::map<std::string, Definition>& known, const 
 // Reads numbers, each of which may be a formula over the scene's parameters.
 class Numbers {
  public:
-  explicit Numbers(const SceneSpec& spec) : spec_(&spec), host_(spec) {}
+  // With the values of the scene's first world, unless others are given. `uses` learns which parameters the
+  // numbers depend on, and may be null.
+  explicit Numbers(const SceneSpec& spec, FixedUses* uses = nullptr,
+                   std::shared_ptr<const HostScope> host = {})
+      : spec_(&spec), host_(host ? std::move(host) : std::make_shared<HostScope>(spec)), uses_(uses) {}
+
+  // The same, for numbers that each world has of its own, and that are read again at a reset.
+  Numbers at_reset() const;
+  // The same, for numbers that have no effect on the motion.
+  Numbers for_show() const { return Numbers(*spec_, nullptr, host_); }
+  // Has `uses` learn of a formula that is evaluated in another way.
+  void note(const Formula& formula) const;
+
+  // One that may change while the scene runs.
+  Setting setting(const YamlNode& node, Setting::Range range, double unit = 1) const;
+  // Its formula, if that reads anything that may change.
+  std::optional<Formula> live_formula(const YamlNode& node) const;
+  // Likewise, with the numbers as they are at the start.
+  Numbers at_start() const;
 
   double number(const YamlNode& node) const { return array(node, kScalar)[0]; }
   double positive(const YamlNode& node) const;
@@ -82,11 +101,14 @@ class Numbers {
   std::vector<double> array(const YamlNode& node, Shape shape) const;
 
   int dimension() const { return spec_->dimension; }
-  const HostScope& host() const { return host_; }
+  const HostScope& host() const { return *host_; }
 
  private:
   const SceneSpec* spec_;
-  HostScope host_;
+  std::shared_ptr<const HostScope> host_;
+  FixedUses* uses_;
+  FixedUse::Until until_ = FixedUse::Until::ever;
+  bool allows_time_ = false;
 };
 
 }  // namespace yasps

@@ -51,8 +51,9 @@ class SceneSource:
 
     def reword(self, message: str) -> str:
         """Removes a message's references to YAML that the user never wrote. The key's path remains."""
-        # The longest goes first, since a shorter one may be its beginning.
-        for assignment in sorted(self.overrides, key=len, reverse=True):
+        # The loader names a long override by its path alone. A short name may be the start of a longer one.
+        paths = [assignment.partition(b"=")[0] for assignment in self.overrides]
+        for assignment in sorted(self.overrides + paths, key=len, reverse=True):
             message = message.replace("--set " + assignment.decode(errors="backslashreplace"), "\0")
         message = _PLACE_IN_SET.sub("set", message)
         return message if self.yaml is None else _PLACE_IN_DICT.sub("", message)

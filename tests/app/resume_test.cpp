@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "engine/base/bytes.h"
 #include "formats/export/checkpoint_migration.h"
 #include "formats/scene/fingerprint.h"
 #include "formats/scene/scene_reader.h"
@@ -77,9 +78,7 @@ class OldStates : public OnDevice {
     return parse_checkpoint(read_file(file(name + ".yasps")).value());
   }
   static std::vector<double> numbers(const SavedState& state, const std::string& name) {
-    std::vector<double> values(state.at(name).size() / sizeof(double));
-    std::memcpy(values.data(), state.at(name).data(), state.at(name).size());
-    return values;
+    return values_of<double>(state[0].at(name));
   }
   std::unique_ptr<Simulation> start(const std::string& name) {
     SceneSpec spec = read_scene(file(name + ".yaml"));
@@ -144,9 +143,9 @@ TEST_P(Version1, KeepsEveryVertexAndItsMotionThoughRepeatedFacesNowCountOnce) {
 }
 
 TEST(Checkpoints, OfVersion1AreRefusedIfTheirArraysDisagree) {
-  const auto migrate = [](const SavedState& state) {
-    std::string bytes = checkpoint_bytes({{}, state});
-    parse_checkpoint(bytes.replace(bytes.find("version 2"), 9, "version 1"));
+  const auto migrate = [](const SavedWorld& world) {
+    Checkpoint checkpoint{{}, {world}};
+    migrate_from_version_1(checkpoint);
   };
   const std::string number(sizeof(double), '\0');
   EXPECT_TRUE(fails_with<ModelError>([&] { migrate({}); }, {"it lacks 'pins/hardness'"}));

@@ -32,6 +32,7 @@ output: {fields: {f: {value: 1}}}
 std::map<std::string, std::string> paths_of_sections() {
   return {{"scene", ""},
           {"time", "time."},
+          {"worlds", "worlds."},
           {"newton", "solver.newton."},
           {"linear", "solver.linear."},
           {"contact", "contact."},
@@ -61,13 +62,17 @@ nlohmann::json settings_of(const SceneSpec& s) {
   const InstanceSpec& instance = ball.instances[0];
   const EnergyDefinition& energy = s.definitions.energies.at("mine");
   nlohmann::json settings = nlohmann::json::array();
-  const auto add = [&](const auto&... values) { (settings.push_back(values), ...); };
+  const auto add_one = [&]<class T>(const T& value) {
+    settings.push_back(std::conditional_t<std::is_same_v<T, Setting>, double, T>(value));
+  };
+  const auto add = [&](const auto&... values) { (add_one(values), ...); };
   add(s.dimension, s.time.dt, s.time.frames, s.time.substeps, s.time.integrator, s.time.tolerance);
   add(s.solver.newton_tolerance.value_or(-1), s.solver.linear_tolerance.value_or(-1), s.solver.accelerates,
       s.solver.hessian_reuse, s.solver.linear_iterations, s.solver.preconditioner, s.solver.traces);
   add(s.contact.enabled, s.contact.distance.value_or(-1), s.contact.friction,
       s.contact.slip_velocity.value_or(-1), s.contact.restitution, s.contact.friction_iterations.value_or(-1),
       s.contact.stiffness, s.contact.barrier, s.contact.method);
+  add(s.all_worlds().count, s.all_worlds().first, s.all_worlds().seed);
   add(s.output.every, s.output.checkpoints, s.output.checkpoint_seconds, s.fields[0].over);
   add(s.view.camera.field_of_view, s.view.size, s.view.wireframe, s.view.contacts, s.view.pins, s.view.ground,
       s.view.cut_share, s.view.timeline_mib);

@@ -17,7 +17,9 @@ TEST_P(Contacts, ACrampedGapStiffensItsOwnSideOnly) {
   stiffness.upload(std::vector<BodyStiffness>(4, {1, {1}, {1}}));
   Buffer<double> gaps(*device);
   const PairTable table(*device, std::vector<ContactBody>(4));
-  EXPECT_TRUE(reopen_gaps(on_device, table.on_device(), 0, 8, gaps, stiffness));
+  Scene scene(*device);
+  Clocks clocks(scene, 1, 4, 0.01);
+  EXPECT_TRUE(reopen_gaps(on_device, table.on_device(), {clocks.view(), nullptr}, 8, gaps, stiffness));
   std::vector<double> pascals;
   for (const BodyStiffness& each : stiffness.download())
     pascals.insert(pascals.end(), {each.outer.pascals, each.inner.pascals});

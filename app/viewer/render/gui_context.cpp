@@ -3,6 +3,7 @@
 #include <backends/imgui_impl_opengl3.h>
 #include <imgui.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <stdexcept>
@@ -16,10 +17,12 @@ GuiContext::GuiContext(float scale) {
   with([&] {
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
-    if (std::filesystem::is_regular_file(YASPS_FONT)) {
+    const char* chosen = std::getenv("YASPS_FONT");
+    const char* font = chosen != nullptr ? chosen : YASPS_FONT;
+    if (std::filesystem::is_regular_file(font)) {
       // Latin, Greek and Cyrillic.
       static constexpr ImWchar kLetters[] = {0x20, 0x17F, 0x370, 0x4FF, 0};
-      io.Fonts->AddFontFromFileTTF(YASPS_FONT, 15 * scale, nullptr, kLetters);
+      io.Fonts->AddFontFromFileTTF(font, 15 * scale, nullptr, kLetters);
     }
     if (!ImGui_ImplOpenGL3_Init("#version 330 core"))
       throw std::runtime_error("cannot load OpenGL; install libgl1");

@@ -20,7 +20,7 @@ Bounds bounds_at(const std::vector<int>& slots, std::span<const Vec3> positions)
 
 }  // namespace
 
-Stage::Stage(const Simulation& simulation)
+Stage::Stage(const Simulation& simulation, int world)
     : planes(simulation.planes()),
       cells(simulation.cells()),
       field_names(standard_field_names()),
@@ -29,8 +29,8 @@ Stage::Stage(const Simulation& simulation)
       planar(simulation.spec().dimension == 2),
       up(simulation.spec().z_is_up() ? Vec3{0, 0, 1} : Vec3{0, 1, 0}) {
   const SceneSpec& spec = simulation.spec();
-  const std::vector<Vec3> positions = simulation.positions();
-  const std::vector<Surface> surfaces = simulation.surfaces();
+  const std::vector<Vec3> positions = simulation.positions(world);
+  const std::vector<Surface> surfaces = simulation.surfaces(world);
   for (const FieldSpec& field : spec.fields) {
     if (!field.primitive && std::ranges::count(field_names, field.name) == 0)
       field_names.push_back(field.name);

@@ -9,7 +9,7 @@ constexpr Color kGroundColor{0.965F, 0.965F, 0.97F, 1};
 // All that is drawn of a scene and never changes. Indices are slots of Frame::positions.
 struct Stage {
   // Throws InputError if the scene's `view` names no field of it.
-  explicit Stage(const Simulation& simulation);
+  explicit Stage(const Simulation& simulation, int world = 0);
 
   struct Body {
     std::string name;

@@ -6,10 +6,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <mutex>
 #include <new>
 #include <numeric>
 #include <vector>
 
+#include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/device/buffer.h"
 #include "engine/device/cpu/host_compiler.h"
@@ -42,13 +44,17 @@ class CpuDevice final : public Device {
     if (bytes > 0) std::memset(memory, byte, bytes);
   }
   void synchronize() override {}
+  std::size_t free_bytes() override { return available_host_bytes(); }
 
   void sort(Key* keys, int* values, int count, int bits) override {
     constexpr int kWidestDigit = 11;
     const int passes = (bits + kWidestDigit - 1) / kWidestDigit;
     const int digit_bits = (bits + passes - 1) / passes;
     Columns from{keys, values};
-    Columns to{spare_keys_.resize(count), values == nullptr ? nullptr : spare_values_.resize(count)};
+    const std::unique_lock lock(spare_mutex_, std::try_to_lock);
+    Spare own{Buffer<Key>(*this), Buffer<int>(*this)};
+    Spare& spare = lock.owns_lock() ? spare_ : own;
+    Columns to{spare.keys.resize(count), values == nullptr ? nullptr : spare.values.resize(count)};
     for (int shift = 0; shift < bits; shift += digit_bits) {
       sort_by_digit(from, to, count, shift, std::min(digit_bits, bits - shift));
       std::swap(from, to);
@@ -116,8 +122,12 @@ class CpuDevice final : public Device {
   }
   void release_memory(void* memory) noexcept override { std::free(memory); }
 
-  Buffer<Key> spare_keys_{*this};
-  Buffer<int> spare_values_{*this};
+  struct Spare {
+    Buffer<Key> keys;
+    Buffer<int> values;
+  };
+  std::mutex spare_mutex_;
+  Spare spare_{Buffer<Key>(*this), Buffer<int>(*this)};
 };
 
 }  // namespace

@@ -86,6 +86,14 @@ void CudaDevice::fill(void* memory, int byte, std::size_t bytes) {
 
 void CudaDevice::synchronize() { cuda::check(cudaStreamSynchronize(stream())); }
 
+std::size_t CudaDevice::free_bytes() {
+  const auto visit = card_->visit();
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cuda::check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
 void* CudaDevice::allocate_memory(std::size_t bytes) {
   const auto visit = card_->visit();
   void* memory = nullptr;

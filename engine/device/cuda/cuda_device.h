@@ -50,6 +50,7 @@ class CudaDevice final : public Device {
   void copy(void* to, const void* from, std::size_t bytes) override;
   void fill(void* memory, int byte, std::size_t bytes) override;
   void synchronize() override;
+  std::size_t free_bytes() override;
   void sort(Key* keys, int* values, int count, int bits) override;
   void exclusive_scan(int* values, int count) override;
   void overlap(int count, const std::function<void(int)>& launch) override;

@@ -83,7 +83,7 @@ void bind_to_cage(ModelContext& context, Instance& instance, double density) {
   const bool generated = !body.parameterization.cage;
   const SimplexMesh cage =
       generated ? lattice_around(solid, body.parameterization.lattice_cells)
-                : prepare_shape(context, body, *body.parameterization.cage, ShapeNeed::elements).mesh;
+                : prepare_shape(context, body, *body.parameterization.cage, ShapeNeed::elements)->mesh;
   const PointLocator locator(cage);
 
   std::vector<std::vector<double>> masses(cage.tets.size());

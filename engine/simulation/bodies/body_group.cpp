@@ -5,7 +5,7 @@
 
 #include "engine/compiler/linear_cut.h"
 #include "engine/geometry/topology.h"
-#include "engine/simulation/bodies/script.h"
+
 #include "engine/symbolic/derivatives.h"
 #include "engine/symbolic/enclosure.h"
 #include "engine/symbolic/traversal.h"
@@ -96,18 +96,26 @@ BodyGroup::BodyGroup(ModelContext& context, std::vector<Member> members, const s
 
 void BodyGroup::make_primitives() {
   std::vector<int> bound_nodes;
+  std::vector<int> instances;
+  const int in_world = count_of(members_) / context_->world_count();
   int nodes = 0;
   for (int place = 0; place < count_of(members_); ++place) {
-    const auto [instance, part] = members_[place];
+    Instance* instance = members_[place].instance;
+    Part* part = members_[place].part;
     part->place = place;
+    instances.push_back(members_[place].index);
     part->first_node = nodes;
-    if (!definition_->vertex_dofs.empty() &&
-        part->nodes.empty()) {  // neighbours in space become neighbours in memory
+    // Neighbours in space become neighbours in memory. All worlds must have one order, wherever they are
+    // placed.
+    const bool is_all_mesh = part->points.empty() || part->points.back() < instance->vertex_count();
+    if (instance->world > 0) {
+      part->points = members_[place - in_world].part->points;
+    } else if (!definition_->vertex_dofs.empty() && part->nodes.empty() &&
+               (is_all_mesh || !context_->spec().worlds)) {
       const std::vector<int> before = part->points;
       // Where it can, it goes by the mesh itself, so that all instances have one pattern.
       std::vector<Vec3> places = instance->sites(before).points;
-      if (std::ranges::all_of(before,
-                              [limit = instance->vertex_count()](int point) { return point < limit; }))
+      if (is_all_mesh)
         std::ranges::transform(before, places.begin(),
                                [&mesh = instance->shape->mesh](int point) { return mesh.vertices[point]; });
       std::ranges::transform(spatial_order(places), part->points.begin(), [&](int k) { return before[k]; });
@@ -127,29 +135,24 @@ void BodyGroup::make_primitives() {
   instances_ = &mesh.add_primitive("instances", count_of(members_));
   vertices_ = &mesh.add_primitive("vertices", count_of(owner));
   vertex_instance_ = &vertices_->add_connectivity("instance", *instances_, 1, owner);
+  instances_->belong_to(instances_->add_connectivity("body", context_->clocks().instances(), 1, instances));
+  vertices_->belong_to(*vertex_instance_);
   vertices_->add_constant("rest position", kVector3, flat(all_points(vertex_sites_)));
   if (nodes == 0) return;
   nodes_ = &mesh.add_primitive("nodes", nodes);
   nodes_->add_constant("rest position", kVector3, flat(all_points(node_sites_)));
   node_instance_ = &nodes_->add_connectivity("instance", *instances_, 1, run_numbers(node_sites_));
+  nodes_->belong_to(*node_instance_);
   vertex_nodes_ = &vertices_->add_connectivity("nodes", *nodes_, members_[0].part->arity, bound_nodes);
 }
 
 Attribute& BodyGroup::add_initial(Primitive& primitive, const std::string& name, const SiteRuns& runs,
                                   bool is_dof) {
-  std::vector<double> values;
-  for (int place = 0; place < count_of(runs); ++place) {
-    const Instance& instance = *members_[place].instance;
-    const auto& [parameters, sites] = runs[place];
-    if (instance.body->motion) {
-      std::ranges::copy(
-          flat(
-              Script(context_->host(), *instance.body->motion, instance, sites.points).at(context_->clock())),
-          std::back_inserter(values));
-    } else {
-      parameters->append(name, sites, context_->clock(), values);
-    }
-  }
+  // Pins puts a scripted body at its goals.
+  const bool is_scripted = members_[0].instance->body->motion.has_value();
+  const std::vector<Vec3> points = is_scripted ? all_points(runs) : std::vector<Vec3>();
+  const std::vector<double> values = is_scripted ? std::vector(flat(points).begin(), flat(points).end())
+                                                 : initial_values(*context_, name, runs);
   const Shape shape = runs[0].first->shape(name);
   if (!is_dof) return primitive.add_constant(name, shape, values);
   return *targets_.emplace_back(&primitive.add_data(name, shape, values));
@@ -176,8 +179,9 @@ const Attribute& BodyGroup::centers() {
   return *centers_;
 }
 
-Matrix BodyGroup::evaluate(const Formula& formula, const std::function<void(Scope&)>& define_names) const {
-  Scope given(&context_->scope(definition_->built_in));
+Matrix BodyGroup::evaluate(const Formula& formula, const Scope& outer,
+                           const std::function<void(Scope&)>& define_names) const {
+  Scope given(&outer);
   define_names(given);
   Scope scope(&given);
   scope.define_formulas(definition_->let);
@@ -192,36 +196,40 @@ Matrix BodyGroup::position_at(int slot, bool of_nodes) {
     return &attribute.domain() == nodes_ && !of_nodes ? gather(*vertex_nodes_, attribute, slot)
                                                       : attribute.value();
   };
-  const Matrix position = evaluate(definition_->position, [&](Scope& scope) {
-    scope.define("X", context_->spatial((of_nodes ? nodes_ : vertices_)->attribute("rest position")));
-    scope.define_lazily("center", [&] { return context_->spatial(here(centers())); });
-    if (nodes_ != nullptr) scope.define("node", context_->spatial(here(nodes_->attribute("rest position"))));
-    for (const ParameterDefinition& value : definition_->parameters) {
-      scope.define_lazily(value.name, [&] {
-        // A change of parameter would move vertices without CCD.
-        if (std::ranges::any_of(
-                members_, [&](const Member& m) { return m.part->parameters->varies_in_time(value.name); })) {
-          throw ModelError(
-              "`", value.name,
-              "` depends on time, which a position may not; use `motion` or `pins` to script a body");
+  const Matrix position =
+      evaluate(definition_->position, context_->placing_scope(definition_->built_in), [&](Scope& scope) {
+        scope.define("X", context_->spatial((of_nodes ? nodes_ : vertices_)->attribute("rest position")));
+        scope.define_lazily("center", [&] { return context_->spatial(here(centers())); });
+        if (nodes_ != nullptr)
+          scope.define("node", context_->spatial(here(nodes_->attribute("rest position"))));
+        for (const ParameterDefinition& value : definition_->parameters) {
+          scope.define_lazily(value.name, [&] {
+            // A change of parameter would move vertices without CCD.
+            if (std::ranges::any_of(members_, [&](const Member& m) {
+                  return m.part->parameters->varies_in_time(value.name);
+                })) {
+              throw ModelError(
+                  "`", value.name,
+                  "` depends on time, which a position may not; use `motion` or `pins` to script a body");
+            }
+            return here(parameter(value.name));
+          });
         }
-        return here(parameter(value.name));
+        for (const auto* named : {&on_instances_, &on_vertices_, &on_nodes_}) {
+          for (const auto& [name, attribute] : *named) scope.define(name, here(*attribute));
+        }
       });
-    }
-    for (const auto* named : {&on_instances_, &on_vertices_, &on_nodes_}) {
-      for (const auto& [name, attribute] : *named) scope.define(name, here(*attribute));
-    }
-  });
   const Shape shape{members_[0].instance->body->motion ? 3 : context_->dimension(), 1};
   if (position.size() != shape.size())
     throw InputError(definition_->position.where, "a position must be ", shape.name(), ", not ",
                      position.shape().name());
   for (const Expr node : post_order(position.entries())) {
     const bool timed =
-        node.op() == Op::input && context_->follows_clock(*context_->scene().reference(node).attribute);
+        node.op() == Op::input && context_->may_change(*context_->scene().reference(node).attribute);
     if (!timed && node.op() != Op::frozen) continue;
     throw InputError(definition_->position.where,
-                     "a position may not use time or constant(), which would move vertices without CCD; "
+                     "a position may not use time, a table, the state or constant(), which would move "
+                     "vertices without CCD; "
                      "use `motion` or `pins` to script a body");
   }
   return reshape(position, shape);
@@ -281,23 +289,24 @@ void BodyGroup::add_rebase() {
       throw InputError(formula.where, "`rebase` sets `dofs` and `state`, and '", name, "' is neither; ",
                        suggestion(name, names_of(on_instances_)));
     }
-    const Matrix value = evaluate(formula, [&](Scope& scope) {
+    const Matrix value = evaluate(formula, context_->scope(definition_->built_in), [&](Scope& scope) {
       scope.define_lazily("center", [&] { return context_->spatial(centers()); });
       for (const auto& given : definition_->parameters)
         scope.define_lazily(given.name, [&] { return parameter(given.name).stored(); });
       for (const auto& [other, attribute] : on_instances_) scope.define(other, *attribute);
     });
-    located(formula.where, [&] { context_->add_update(*on_instances_.at(name), value); });
+    rebased_.push_back(on_instances_.at(name));
+    located(formula.where, [&] { new_bases_.push_back(&context_->add_update(*rebased_.back(), value)); });
   }
 }
 
 void BodyGroup::assign_slots(int first) {
   first_slot_ = first;
-  for (const auto& [instance, part] : members_) {
+  for (const auto& [instance, part, index] : members_) {
     instance->slots.resize(instance->points.size());
     for (const int point : part->points) instance->slots[point] = first++;
   }
-  for (const auto& [instance, part] : members_) {
+  for (const auto& [instance, part, index] : members_) {
     for (int node = 0; part->first_node_point >= 0 && node < count_of(part->nodes); ++node)
       instance->slots[part->first_node_point + node] = first++;
   }
@@ -314,7 +323,7 @@ std::vector<std::uint8_t> BodyGroup::fixed_rows(const Attribute& target) const {
   for (const int member : owners(target)) fixed.push_back(members_[member].instance->is_free() ? 0 : 1);
   if (&target.domain() != vertices_) return fixed;
   auto row = fixed.begin();
-  for (const auto& [instance, part] : members_) {
+  for (const auto& [instance, part, index] : members_) {
     for (const int point : part->points)
       *row++ |= std::ranges::binary_search(instance->shape->unused, point) ? 1 : 0;
   }

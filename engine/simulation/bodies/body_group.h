@@ -13,6 +13,7 @@ class BodyGroup {
   struct Member {
     Instance* instance;
     Part* part;
+    int index;  // of the instance, among all
   };
 
   // Parts with equal keys can share a group.
@@ -58,12 +59,15 @@ class BodyGroup {
   // The target that is itself the position of the group's points, if there is one.
   Attribute* direct_target() const { return direct_target_; }
   int first_slot() const { return first_slot_; }
+  // Applies the parameterization's `rebase` between steps, to the instances that are `chosen`.
+  void rebase(const std::uint8_t* chosen) const { context_->assign_together(rebased_, new_bases_, chosen); }
 
  private:
   Attribute& add_initial(Primitive& primitive, const std::string& name, const SiteRuns& runs, bool is_dof);
   const Attribute& parameter(const std::string& name);
   const Attribute& centers();
-  Matrix evaluate(const Formula& formula, const std::function<void(Scope&)>& define_names) const;
+  Matrix evaluate(const Formula& formula, const Scope& outer,
+                  const std::function<void(Scope&)>& define_names) const;
   Matrix position_at(int slot, bool of_nodes);
   void find_turning();
   Matrix sway_of(const Matrix& position);
@@ -88,6 +92,8 @@ class BodyGroup {
   std::map<std::string, Attribute*> on_nodes_;
   std::map<std::string, const Attribute*> parameters_;
   std::vector<Attribute*> targets_;
+  std::vector<Attribute*> rebased_;
+  std::vector<const Attribute*> new_bases_;
   bool is_curved_ = false;
   std::vector<const Attribute*> turning_;
   std::vector<std::pair<const Attribute*, Attribute*>> steps_;

@@ -4,14 +4,18 @@
 
 namespace yasps {
 
-BodyModel::BodyModel(ModelContext& context) : context_(&context), instances_(make_instances(context)) {
+BodyModel::BodyModel(ModelContext& context)
+    : context_(&context), instances_(make_instances(context)), device_slots_(context.device()) {
+  const int in_world = context.clocks().in_world();
   std::map<std::string, int> group_of;
   std::vector<std::vector<BodyGroup::Member>> members;
   for (Instance& instance : instances_) {
     for (Part& part : instance.parts) {
-      part.group = group_of.try_emplace(BodyGroup::key_of(part), count_of(members)).first->second;
+      part.group = instance.world > 0
+                       ? instances_[index_of(instance) % in_world].parts[&part - instance.parts.data()].group
+                       : group_of.try_emplace(BodyGroup::key_of(part), count_of(members)).first->second;
       members.resize(group_of.size());
-      members[part.group].push_back({&instance, &part});
+      members[part.group].push_back({&instance, &part, index_of(instance)});
     }
   }
   std::vector<Domain*> primitives;
@@ -42,35 +46,73 @@ BodyModel::BodyModel(ModelContext& context) : context_(&context), instances_(mak
   rest_points_.resize(count);
   instance_of_.resize(count);
   for (int i = 0; i < count_of(instances_); ++i) {
-    by_name_[instances_[i].spec->name] = {&instances_[i], 1};
-    if (instances_[i].number == 0) by_name_[instances_[i].body->name] = instances_of(*instances_[i].body);
     for (std::size_t point = 0; point < instances_[i].points.size(); ++point) {
       rest_points_[instances_[i].slots[point]] = instances_[i].points[point];
       instance_of_[instances_[i].slots[point]] = i;
     }
   }
+  points_->belong_to(points_->add_connectivity("instance", context.clocks().instances(), 1, instance_of_));
+  for (const BodySpec& body : context.spec().bodies) {
+    int next = body_starts_.back();
+    for (const InstanceSpec& instance : body.instances) {
+      by_name_[instance.name] = {next, next + 1};
+      ++next;
+    }
+    by_name_[body.name] = {body_starts_.back(), next};
+    body_starts_.push_back(next);
+  }
+  point_rows_.emplace(*points_, context.world_count());
+  for (int world = 0; world < context.world_count(); ++world) {
+    for (const Segment rows : point_rows_->rows_of({world, world + 1})) {
+      for (int slot = rows.begin; slot < rows.end; ++slot) slots_.push_back(slot);
+    }
+  }
+  device_slots_.upload(slots_);
   rest_ = &points_->add_constant("X", kVector3, flat(rest_points_));
   history_ = std::make_unique<History>(context, *points_, *world_, instances_, instance_of_);
 
   std::vector<int> slots;
-  for (const Instance& instance : instances_) std::ranges::copy(instance.slots, std::back_inserter(slots));
+  for (const Instance& instance : instances_in(0)) {
+    for (const int slot : instance.slots) slots.push_back(point_rows_->own(slot));
+  }
   context.state().require_same("bodies/slots", std::as_bytes(std::span(slots)),
                                "its vertices are in another order");
 }
 
-std::span<const Instance> BodyModel::instances_of(const BodySpec& body) const {
-  return {std::ranges::lower_bound(instances_, &body, {}, &Instance::body), body.instances.size()};
+std::span<const Instance> BodyModel::instances_in(int world) const {
+  const std::size_t each = body_starts_.back();
+  return std::span(instances_).subspan(world * each, each);
 }
 
-std::span<const Instance> BodyModel::find(const std::string& name) const {
-  return by_name_.contains(name) ? by_name_.at(name) : std::span<const Instance>();
+std::span<const Instance> BodyModel::instances_of(int body, int world) const {
+  return instances_in(world).subspan(body_starts_[body], body_starts_[body + 1] - body_starts_[body]);
 }
 
-std::span<const Instance> BodyModel::named(const NameAt& name) const {
+std::span<const Instance> BodyModel::find(const std::string& name, int world) const {
+  const Segment found = by_name_.contains(name) ? by_name_.at(name) : Segment{};
+  return instances_in(world).subspan(found.begin, found.end - found.begin);
+}
+
+std::span<const Instance> BodyModel::named(const NameAt& name, int world) const {
   if (!by_name_.contains(name.name))
     throw InputError(name.where, "there is no body or instance '", name.name, "'; ",
                      suggestion(name.name, names_of(by_name_)));
-  return by_name_.at(name.name);
+  return find(name.name, world);
+}
+
+std::vector<Vec3> BodyModel::read_points(const Vec3* values, Segment worlds) const {
+  const std::size_t count = worlds.end - worlds.begin;
+  const std::size_t each = point_rows_->in_world();
+  std::vector<Vec3> result(count * each);
+  std::size_t first = 0;
+  for (const Segment rows : point_rows_->rows_of(worlds)) {
+    const std::vector<Vec3> member = download(context_->device(), values + rows.begin, rows.end - rows.begin);
+    const std::size_t own = member.size() / count;
+    for (std::size_t world = 0; world < count; ++world)
+      std::copy_n(member.data() + world * own, own, result.data() + world * each + first);
+    first += own;
+  }
+  return result;
 }
 
 std::vector<Attribute*> BodyModel::targets() const {

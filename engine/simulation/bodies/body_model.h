@@ -15,11 +15,14 @@ class BodyModel {
  public:
   explicit BodyModel(ModelContext& context);
 
+  // World after world.
   const std::vector<Instance>& instances() const { return instances_; }
-  std::span<const Instance> instances_of(const BodySpec& body) const;
+  std::span<const Instance> instances_in(int world) const;
+  // Those of the body at this place in the scene.
+  std::span<const Instance> instances_of(int body, int world) const;
   // Those of the body with this name, or the one instance. `find` may give none; `named` throws InputError.
-  std::span<const Instance> find(const std::string& name) const;
-  std::span<const Instance> named(const NameAt& name) const;
+  std::span<const Instance> find(const std::string& name, int world) const;
+  std::span<const Instance> named(const NameAt& name, int world) const;
   int index_of(const Instance& instance) const { return static_cast<int>(&instance - instances_.data()); }
   const std::deque<BodyGroup>& groups() const { return groups_; }
   std::vector<Attribute*> targets() const;
@@ -39,9 +42,13 @@ class BodyModel {
     return download(context_->device(), positions(), points_->count());
   }
 
-  std::vector<Vec3> read_velocities() const {
-    return download(context_->device(), reinterpret_cast<const Vec3*>(velocity().values()), points_->count());
-  }
+  // A world's own numbering of its points is the one that frames have.
+  const WorldRows& point_rows() const { return *point_rows_; }
+  // World after world, and in that numbering: the slot of each point. It is on the host and on the device.
+  const std::vector<int>& slots() const { return slots_; }
+  const int* device_slots() const { return device_slots_.data(); }
+  // From an array by slot, in device memory, the values of some worlds in the same order.
+  std::vector<Vec3> read_points(const Vec3* values, Segment worlds) const;
 
   // The instance and the point of each slot.
   const std::vector<int>& instance_of() const { return instance_of_; }
@@ -68,7 +75,11 @@ class BodyModel {
   std::unique_ptr<History> history_;
   std::vector<int> instance_of_;
   std::vector<Vec3> rest_points_;
-  std::map<std::string, std::span<const Instance>> by_name_;
+  std::map<std::string, Segment> by_name_;  // in the first world
+  std::vector<int> body_starts_{0};         // likewise
+  std::optional<WorldRows> point_rows_;
+  std::vector<int> slots_;
+  Buffer<int> device_slots_;
 };
 
 }  // namespace yasps

@@ -166,15 +166,7 @@ void make_planar(const BodySpec& body, ShapeNeed need, const Note& note, BodySha
   shape.outline = orient_planar(mesh.vertices, mesh.triangles);
 }
 
-}  // namespace
-
-std::vector<Edge> BodyShape::lone_edges() const {
-  std::vector<Edge> edges = mesh.edges;
-  edges.insert(edges.end(), outline.begin(), outline.end());
-  return edges;
-}
-
-BodyShape prepare_shape(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need) {
+BodyShape make_shape(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need) {
   BodyShape shape{
       source.mesh, choose_elements(body, source, need), {}, !source.mesh.tets.empty(), context.dimension()};
   const Note note = [&](int count, const std::string& what) {
@@ -203,6 +195,21 @@ BodyShape prepare_shape(ModelContext& context, const BodySpec& body, const MeshS
     note(count_of(shape.unused),
          " vertices are unused; they keep their indices, but have no mass and touch nothing");
   return shape;
+}
+
+}  // namespace
+
+std::vector<Edge> BodyShape::lone_edges() const {
+  std::vector<Edge> edges = mesh.edges;
+  edges.insert(edges.end(), outline.begin(), outline.end());
+  return edges;
+}
+
+std::shared_ptr<const BodyShape> prepare_shape(ModelContext& context, const BodySpec& body,
+                                               const MeshSpec& source, ShapeNeed need) {
+  const std::string key = text(body.name, " ", &source, " ", static_cast<int>(need), " ", body.thickness > 0);
+  return context.shared().shape(
+      key, [&] { return std::make_shared<BodyShape>(make_shape(context, body, source, need)); });
 }
 
 std::pair<std::span<const int>, int> mass_elements(const BodyShape& shape) {

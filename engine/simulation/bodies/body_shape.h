@@ -33,7 +33,8 @@ enum class ShapeNeed {
 };
 
 // Throws InputError, at the body, for a mesh that cannot serve.
-BodyShape prepare_shape(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need);
+std::shared_ptr<const BodyShape> prepare_shape(ModelContext& context, const BodySpec& body,
+                                               const MeshSpec& source, ShapeNeed need);
 
 // The corners of the elements that carry mass, and how many each has.
 std::pair<std::span<const int>, int> mass_elements(const BodyShape& shape);

@@ -7,9 +7,6 @@
 namespace yasps {
 namespace {
 
-using MassEntry = BulkMeter::MassEntry;
-using Moments = BulkMeter::Moments;
-
 // Of a whole 12x12 matrix, the part that is the same along each axis.
 double mass_between(const std::vector<double>& matrix, int i, int j) {
   if (matrix.size() == 16) return matrix[4 * i + j];
@@ -18,7 +15,9 @@ double mass_between(const std::vector<double>& matrix, int i, int j) {
   return sum / 3;
 }
 
-void list_masses(const Instance& instance, std::vector<MassEntry>& entries) {
+}  // namespace
+
+void BulkMeter::list_masses(const Instance& instance, std::vector<MassEntry>& entries) {
   for (int v = 0; instance.mass_elements.empty() && v < instance.vertex_count(); ++v) {
     if (instance.shares[v] > 0) entries.push_back({instance.slots[v], instance.slots[v], instance.shares[v]});
   }
@@ -31,27 +30,6 @@ void list_masses(const Instance& instance, std::vector<MassEntry>& entries) {
   }
   for (const auto& entry : merged) entries.push_back({entry.first[0], entry.first[1], entry.second});
 }
-
-// The moments are about `origin`, a point of the body, which keeps their round-off small.
-YASPS_HD BulkMotion motion_of(const Moments& sum, Vec3 origin) {
-  const double scale = 1 / sum.mass;
-  const Vec3 center = scale * sum.position;
-  const Vec3 velocity = scale * sum.velocity;
-  const Mat3 spread = scale * sum.spread - outer(center, center);
-  const Mat3 flow = scale * sum.flow - outer(velocity, center);
-  const double squared_radius = trace(spread);
-  BulkMotion motion{sum.mass, origin + center, velocity, {}, {}, {}, scale * sum.squared_speed};
-  if (!(squared_radius > 0)) return motion;
-  motion.inertia = squared_radius * Mat3::identity() - spread;
-  const Vec3 momentum{flow.z.y - flow.y.z, flow.x.z - flow.z.x, flow.y.x - flow.x.y};
-  // A straight rod has no inertia about itself.
-  motion.spin =
-      inverse((1 / squared_radius) * motion.inertia + 1e-9 * Mat3::identity()) * momentum / squared_radius;
-  motion.swell = (1 / std::sqrt(squared_radius)) * (flow - cross_matrix(motion.spin) * spread);
-  return motion;
-}
-
-}  // namespace
 
 BulkMeter::BulkMeter(Device& device, const std::vector<Instance>& instances)
     : entries_(device),
@@ -75,15 +53,7 @@ void BulkMeter::measure(const Vec3* positions, const Vec3* velocities, Buffer<Bu
   const PartRuns::View runs = runs_.view();
   const Moments* by_run = sum_runs(runs, wanted, sums_, [=] YASPS_HD(const PartRuns::Run& run, int k) {
     const Vec3 origin = positions[entries[runs.runs[runs.starts[run.part]].entries.begin].first];
-    const MassEntry entry = entries[k];
-    const Vec3 arm = entry.mass * (positions[entry.second] - origin);
-    const Vec3 velocity = velocities[entry.first];
-    return Moments{entry.mass,
-                   arm,
-                   entry.mass * velocity,
-                   outer(positions[entry.first] - origin, arm),
-                   outer(velocity, arm),
-                   entry.mass * dot(velocity, velocities[entry.second])};
+    return Moments::of(entries[k], positions, origin, [=](int slot) { return velocities[slot]; });
   });
   BulkMotion* motion = motions.resize(all_.size());
   for_each(all_.device(), all_.count(), [=] YASPS_HD(int i) {

@@ -75,7 +75,7 @@ void choose_contact_distances(const ModelContext& context, std::span<Instance> i
     // Any further, and each vertex would have to be tested against ever more of its own neighbours.
     const double edge = instance.is_free() ? median_edge(instance) : kInfinity;
     instance.self_distance = std::min(instance.contact_distance, edge > 0 ? edge / 2 : kInfinity);
-    if (!contact.enabled || !(contact.distance > edge) ||
+    if (!contact.enabled || instance.world > 0 || !(contact.distance > edge) ||
         std::exchange(noted, instance.body) == instance.body)
       continue;
     context.warn(

@@ -30,17 +30,21 @@ History::History(ModelContext& context, PrimitiveUnion& points, const Attribute&
       schemes_(context.device()),
       may_spin_(context.device()),
       meter_(context.device(), instances),
-      start_motions_(context.device()),
-      motions_(context.device()) {
+      start_motions_(context.device(), std::vector<BulkMotion>(instances.size())),
+      motions_(context.device(), std::vector<BulkMotion>(instances.size())),
+      past_steps_(context.device()),
+      no_steps_(context.device()),
+      instance_weights_(context.device(), instances.size()),
+      view_{context.clocks().view().clocks} {
   const Integrator integrator = context.spec().time.integrator;
   const int levels = integrator == Integrator::automatic ? 3 : (integrator == Integrator::bdf2 ? 2 : 1);
   add_past(points, levels);
   if (levels > 1) {
     weights_ = &points.add_constant("step weights", kVector3);
     view_.schemes = schemes_.zero(instances.size());
-    context.state().add("integrator/previous dt", view_.times.last);
-    context.state().add("integrator/older dt", view_.times.older);
-    context.state().after_restore([this] { forget_weights(); });
+    view_.past = past_steps_.zero(instances.size());
+    no_steps_.zero(instances.size());
+    context.state().add("integrator/past steps", past_steps_, context.clocks().instances());
   }
   if (integrator == Integrator::automatic) {
     turns_ = &points.add_constant("turn", kMatrix3);
@@ -101,37 +105,50 @@ Expr History::base(const Connectivity& corners, const std::array<Expr, 3>& value
 void History::start(const std::vector<Vec3>& positions, const std::vector<Vec3>& velocities) {
   for (Attribute* level : positions_) level->set(flat(positions));
   for (Attribute* level : velocities_) level->set(flat(velocities));
-  view_.weights[0].step = context_->clock().step;
-  if (is_multistep()) forget_weights();
+  forget_weights();
+}
+
+void History::restart(const std::uint8_t* chosen) {
+  const Domain& instances = context_->clocks().instances();
+  const auto copy = [&](Attribute& to, const double* from) {
+    copy_rows(context_->device(), to.overwrite(), from, to.size() * sizeof(double), to.domain(), instances,
+              chosen);
+  };
+  for (int k = 0; k < 3 && (k == 0 || positions_[k] != positions_[k - 1]); ++k) {
+    copy(*positions_[k], context_->evaluator().values(*world_));
+    if (k > 0) copy(*velocities_[k], velocity().values());
+  }
+  copy_rows(context_->device(), past_steps_.data(), no_steps_.data(), past_steps_.size() * sizeof(PastSteps),
+            instances, instances, chosen);
 }
 
 void History::forget_weights() {
-  SchemeView plain;
-  plain.weights[0].step = context_->clock().step;
-  spread_weights(instance_of_, plain, reinterpret_cast<StepWeights*>(weights_->overwrite()));
+  if (is_multistep())
+    spread_weights(instance_of_, view_, nullptr, instance_weights_,
+                   reinterpret_cast<StepWeights*>(weights_->overwrite()));
 }
 
-void History::begin_step(double dt) {
-  view_.times.present = dt;
-  for (int k = 0; k < kSchemes; ++k) view_.weights[k] = view_.times.weights(static_cast<Scheme>(k));
+void History::begin_step() {
   if (is_multistep()) measure_start_motions();
 }
 
 void History::measure_start_motions() {
-  meter_.measure(past().starts[0], reinterpret_cast<const Vec3*>(velocity().values()), start_motions_);
+  meter_.measure(past().starts[0], reinterpret_cast<const Vec3*>(velocity().values()), start_motions_,
+                 context_->clocks().view().groups.awake);
 }
 
 void History::apply_schemes() {
-  spread_weights(instance_of_, view_, reinterpret_cast<StepWeights*>(weights_->overwrite()));
+  const std::uint8_t* stepping = context_->clocks().view().groups.awake;
+  spread_weights(instance_of_, view_, stepping, instance_weights_,
+                 reinterpret_cast<StepWeights*>(weights_->overwrite()));
   if (turns_ == nullptr) return;
-  write_turns(instance_of_, view_, {start_motions_.data(), may_spin_.data(), past().starts[0]},
+  write_turns(instance_of_, view_,
+              {start_motions_.data(), may_spin_.data(), past().starts[0], stepping, instance_weights_.data()},
               reinterpret_cast<Turn*>(turns_->overwrite()));
 }
 
 void History::end_step() {
-  if (!is_multistep()) return;
-  forget_weights();
-  view_.times.older = std::exchange(view_.times.last, view_.times.present);
+  if (is_multistep()) shift_past_steps(context_->clocks().view(), past_steps_);
 }
 
 History::Past History::past() const {

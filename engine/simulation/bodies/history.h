@@ -57,11 +57,16 @@ class History {
   void start(const std::vector<Vec3>& positions, const std::vector<Vec3>& velocities);
 
   // If it is multistep, `schemes` must then be written, and `apply_schemes` must follow any change of them.
-  void begin_step(double dt);
+  void begin_step();
   Scheme* schemes() { return schemes_.data(); }
   void apply_schemes();
-  // After the model's updates. Until the next step, every base is the present value.
+  // After the model's updates.
   void end_step();
+  // Until the next step, every base is the present value.
+  void forget_weights();
+  // The instances that are `chosen` have been put where they are, or given their velocities, from outside.
+  // They forget their past.
+  void restart(const std::uint8_t* chosen);
 
   const SchemeView& view() const { return view_; }
   Past past() const;
@@ -70,6 +75,8 @@ class History {
     return turns_ == nullptr ? nullptr : reinterpret_cast<const Turn*>(turns_->values());
   }
   const int* instance_of() const { return instance_of_.data(); }
+  // Those of the present step, by instance. Null unless it is multistep.
+  const StepWeights* weights() const { return is_multistep() ? instance_weights_.data() : nullptr; }
 
   // Of each instance: at the start of the step, and at its end so far. A multistep one measures the first by
   // itself.
@@ -80,7 +87,6 @@ class History {
  private:
   void add_past(PrimitiveUnion& points, int levels);
   void add_prediction(PrimitiveUnion& points);
-  void forget_weights();
 
   ModelContext* context_;
   const Attribute* world_;
@@ -97,6 +103,9 @@ class History {
   BulkMeter meter_;
   Buffer<BulkMotion> start_motions_;
   Buffer<BulkMotion> motions_;
+  Buffer<PastSteps> past_steps_;
+  Buffer<PastSteps> no_steps_;
+  Buffer<StepWeights> instance_weights_;
   SchemeView view_;
 };
 

@@ -28,10 +28,22 @@ YASPS_HD Phasor operator*(double scale, const Phasor& z) { return {scale * z.rea
 
 }  // namespace
 
-void spread_weights(const Buffer<int>& instance_of, const SchemeView& view, StepWeights* weights) {
+void spread_weights(const Buffer<int>& instance_of, const SchemeView& view, const std::uint8_t* stepping,
+                    Buffer<StepWeights>& by_instance, StepWeights* weights) {
   const int* instances = instance_of.data();
+  StepWeights* own = by_instance.data();
+  for_each(by_instance.device(), by_instance.count(), [=] YASPS_HD(int i) {
+    own[i] = stepping != nullptr && stepping[i] != 0 ? view.weights_of(i) : StepWeights{view.clocks[i].step};
+  });
   for_each(instance_of.device(), instance_of.count(),
-           [=] YASPS_HD(int i) { weights[i] = view.weights_of(instances[i]); });
+           [=] YASPS_HD(int i) { weights[i] = own[instances[i]]; });
+}
+
+void shift_past_steps(const ClockView& clocks, Buffer<PastSteps>& past) {
+  PastSteps* steps = past.data();
+  for_each(past.device(), past.count(), [=] YASPS_HD(int i) {
+    if (clocks.kept[i] != 0) steps[i] = {clocks.clocks[i].step, steps[i].last};
+  });
 }
 
 // An arm that turns steadily is e^(iωt). The base that gives it the right velocity is (1 - iωh) e^(iω dt).
@@ -42,14 +54,15 @@ void write_turns(const Buffer<int>& instance_of, const SchemeView& view, SpinSou
   const int* instances = instance_of.data();
   for_each(instance_of.device(), instance_of.count(), [=] YASPS_HD(int i) {
     const int instance = instances[i];
+    if (sources.stepping[instance] == 0) return;
     const Vec3 spin = sources.motions[instance].spin;
     const double rate = norm(spin);
-    const StepTimes times = view.times;
+    const StepTimes times = view.times_of(instance);
     turns[i] = {};
     if (sources.may_spin[instance] == 0 || view.scheme_of(instance) == Scheme::euler ||
         !(rate > 0 && rate * times.present < kLargestTurn))
       return;
-    const StepWeights weights = view.weights_of(instance);
+    const StepWeights weights = sources.weights[instance];
     const double turn = rate * weights.step;
     const Phasor end = Phasor::turned(rate * times.present);
     const Phasor missed = end + turn * Phasor{end.imaginary, -end.real} -

@@ -13,14 +13,9 @@ YASPS_HD inline Wrench operator*(double scale, const Wrench& w) {
   return {scale * w.force, scale * w.torque};
 }
 
-// The time that forces are averaged over: one of the scene's steps, which may be taken as several.
-struct Averaging {
-  double duration;
-  bool begins;  // with the step that has just been taken
-};
-
-// Averages forces over time, so that each matches the impulse that it gave. A step gives h F at once, and
-// extrapolation carries on the impulses of the steps before: I = h F + last I₁ + older I₂; see StepWeights.
+// Averages forces over each of the scene's steps, which may be taken as several, so that each matches the
+// impulse that it gave. A step gives h F at once, and extrapolation carries on the impulses of the steps
+// before: I = h F + last I₁ + older I₂; see StepWeights.
 class ImpulseLedger {
  public:
   // A force at the end of a step. Those with one key are added.
@@ -44,27 +39,57 @@ class ImpulseLedger {
     double peak;  // of its impulses' sizes
   };
 
-  // Keys must be below `keys`. It is part of the state under `name`.
+  // Each world has an equal share of the keys below `keys`, in their order. It is part of the state under
+  // `name`.
   ImpulseLedger(ModelContext& context, const History& history, const std::string& name, Key keys);
 
   // Device memory for the terms of a step, to be written before `record`.
   Term* terms(int count) { return terms_.resize(count); }
-  void record(Averaging averaging);
-  void record_rows(const Buffer<Label>& labels, const double* rows, int width, Averaging averaging);
+  // For the instances whose step has been kept.
+  void record();
+  void record_rows(const Buffer<Label>& labels, const double* rows, int width);
 
   // By ascending key. A force that has been zero for a while has none.
   const Buffer<Entry>& entries() const { return entries_; }
-  std::vector<Entry> read() const { return entries_.download(); }
-  // For each key.
-  std::vector<Wrench> read_all() const;
+  // Those of some worlds.
+  std::vector<Entry> read(Segment worlds) const;
+  // The mean of each of their keys.
+  std::vector<Wrench> read_all(Segment worlds) const;
 
  private:
+  ModelContext* context_;
   const History* history_;
   Key keys_;
   Buffer<Term> terms_;
   Buffer<Entry> entries_;
   Buffer<Entry> earlier_;
   KeyGroups groups_;
+};
+
+// The entries of a ledger, for the loops.
+struct LedgerView {
+  const ImpulseLedger::Entry* entries = nullptr;
+  int count = 0;
+
+  static LedgerView of(const ImpulseLedger& ledger) {
+    return {ledger.entries().data(), ledger.entries().count()};
+  }
+
+  // The sum of the means whose keys are from `begin` up to `end`.
+  YASPS_HD Wrench total(Key begin, Key end) const {
+    int first = 0;
+    for (int last = count; first < last;) {
+      const int middle = (first + last) / 2;
+      if (entries[middle].key < begin) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    Wrench sum;
+    for (int k = first; k < count && entries[k].key < end; ++k) sum = sum + entries[k].mean;
+    return sum;
+  }
 };
 
 }  // namespace yasps

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/base/bytes.h"
+#include "engine/base/disk_cache.h"
 #include "engine/compiler/linear_cut.h"
 #include "engine/geometry/topology.h"
 #include "engine/simulation/bodies/binding.h"
@@ -49,8 +51,10 @@ bool moves_affinely(const HostScope& host, const ParameterizationDefinition& def
 
 class BodyBuilder {
  public:
-  BodyBuilder(ModelContext& context, const BodySpec& body)
+  BodyBuilder(ModelContext& context, int world, const BodySpec& body)
       : context_(context),
+        world_(world),
+        host_(context.worlds()[world].layout->host()),
         body_(body),
         definition_(body.motion ? scripted_definition() : definition_named(body.parameterization.type)) {}
 
@@ -63,10 +67,10 @@ class BodyBuilder {
       std::ranges::copy(spec.parameterization_arguments, std::back_inserter(arguments));
       const bool own = !spec.parameterization_arguments.empty();
       Instance& instance =
-          all.emplace_back(Instance{&body_, &spec, static_cast<int>(&spec - body_.instances.data())});
+          all.emplace_back(Instance{&body_, &spec, static_cast<int>(&spec - body_.instances.data()), world_});
       instance.parts.push_back({&definition_, own ? parameters_of(definition_, arguments) : shared});
       if (own || instance.number == 0)
-        affine = affine && moves_affinely(context_.host(), definition_, *instance.parts[0].parameters);
+        affine = affine && moves_affinely(host_, definition_, *instance.parts[0].parameters);
     }
     const std::span<Instance> instances = std::span(all).subspan(first);
     prepare_shapes(instances[0].is_dynamic(), affine);
@@ -81,7 +85,7 @@ class BodyBuilder {
 
   std::shared_ptr<const ParameterSet> parameters_of(const ParameterizationDefinition& definition,
                                                     const std::vector<Argument>& arguments) const {
-    return std::make_shared<ParameterSet>(context_.host(), definition, all_values_of(definition), arguments,
+    return std::make_shared<ParameterSet>(host_, definition, all_values_of(definition), arguments,
                                           count_of(body_.instances), body_.parameterization.where);
   }
 
@@ -96,13 +100,13 @@ class BodyBuilder {
     const bool has_cells = body_.mesh && !body_.mesh->is_plane;
     const ShapeNeed need =
         !dynamic ? ShapeNeed::surface : (affine && !varies ? ShapeNeed::mass : ShapeNeed::elements);
-    shape_ = std::make_shared<BodyShape>(
-        has_cells ? prepare_shape(context_, body_, *body_.mesh, need)
-                  : BodyShape{.mesh = body_.mesh ? body_.mesh->mesh : SimplexMesh{},
-                              .dimension = context_.dimension()});
+    shape_ =
+        has_cells
+            ? prepare_shape(context_, body_, *body_.mesh, need)
+            : std::make_shared<BodyShape>(BodyShape{.mesh = body_.mesh ? body_.mesh->mesh : SimplexMesh{},
+                                                    .dimension = context_.dimension()});
     if (body_.collision_mesh) {
-      collider_ = std::make_shared<BodyShape>(
-          prepare_shape(context_, body_, *body_.collision_mesh, ShapeNeed::surface));
+      collider_ = prepare_shape(context_, body_, *body_.collision_mesh, ShapeNeed::surface);
     } else if (body_.collides && has_cells) {
       collider_ = shape_;
     }
@@ -132,15 +136,14 @@ class BodyBuilder {
                definition_.parts.empty()) {
       add_consistent_mass(instance, density);
     }
-    if (definition_.nodes == ParameterizationDefinition::Nodes::handles)
-      bind_to_handles(context_.host(), instance);
+    if (definition_.nodes == ParameterizationDefinition::Nodes::handles) bind_to_handles(host_, instance);
   }
 
   void find_densities(Instance& instance) const {
     const Argument& given = *instance.spec->mass.densities;
     const Definition definition{body_.name};
     const ParameterSet set(
-        context_.host(), definition,
+        host_, definition,
         {{.name = given.name, .valid = parse_formula("density > 0"), .valid_text = "density > 0"}}, {given},
         count_of(body_.instances), given.where);
     const auto [cells, corners] = yasps::mass_elements(*shape_);
@@ -156,7 +159,7 @@ class BodyBuilder {
 
   void split(std::span<Instance> instances) const {
     const std::vector<std::vector<int>> selected =
-        select_vertices(context_.host(), *body_.parameterization.selection, instances);
+        select_vertices(context_, *body_.parameterization.selection, instances);
     for (Instance& instance : instances) {
       std::vector<int> rest;
       std::ranges::set_difference(instance.parts[0].points, selected[instance.number],
@@ -171,11 +174,28 @@ class BodyBuilder {
   }
 
   ModelContext& context_;
+  int world_;
+  const HostScope& host_;
   const BodySpec& body_;
   const ParameterizationDefinition& definition_;
   std::shared_ptr<const BodyShape> shape_;
   std::shared_ptr<const BodyShape> collider_;
 };
+
+// What the instances of a body must have in common with those in other worlds.
+std::string structure_of(std::span<const Instance> instances) {
+  std::vector<std::size_t> numbers;
+  for (const Instance& instance : instances) {
+    numbers.insert(numbers.end(),
+                   {instance.points.size(), instance.mass_elements.size(), instance.proxy_tets.size()});
+    for (const Part& part : instance.parts) {
+      numbers.push_back(part.arity);
+      for (const ParameterDefinition& parameter : part.definition->parameters)
+        numbers.push_back(part.parameters->varies_in_space(parameter.name) ? 1 : 0);
+    }
+  }
+  return hash_of<std::size_t>(numbers);
+}
 
 }  // namespace
 
@@ -220,15 +240,21 @@ Sites Instance::element_sites(std::span<const int> corners, int arity) const {
 }
 
 std::vector<Instance> make_instances(ModelContext& context) {
-  std::vector<Instance> instances;
-  for (const BodySpec& body : context.spec().bodies)
-    located(body.where, [&] { BodyBuilder(context, body).append_to(instances); });
-  choose_contact_distances(context, instances);
+  std::vector<Instance> instances = by_world<Instance>(context, [&](int world, std::vector<Instance>& all) {
+    for (const BodySpec& body : context.worlds()[world].layout->bodies()) {
+      located(body.where, [&] { BodyBuilder(context, world, body).append_to(all); });
+      const auto own = std::span(all).last(body.instances.size());
+      context.shared().require_alike(body.where, "the way that '" + body.name + "' moves", structure_of(own));
+    }
+    choose_contact_distances(context, std::span(all).last(context.clocks().in_world()));
+  });
+  for (int i = 0; i < count_of(instances); ++i) instances[i].world = i / context.clocks().in_world();
   return instances;
 }
 
-std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selection& selection,
+std::vector<std::vector<int>> select_vertices(const ModelContext& context, const Selection& selection,
                                               std::span<const Instance> instances) {
+  const HostScope& host = context.worlds()[instances[0].world].layout->host();
   const int count = instances[0].vertex_count();
   std::vector<std::vector<int>> selected(instances.size());
   for (const int index : selection.indices) {
@@ -262,6 +288,12 @@ std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selec
     const Bounds box = bounds_of(std::span(instances[0].points).first(count));
     throw InputError(selection.where, "the selection is empty; '", instances[0].spec->name,
                      "' reaches from X = ", text_of(box.low), " to ", text_of(box.high));
+  }
+  if (selection.condition) {
+    std::string hashes;
+    for (const std::vector<int>& own : selected) hashes += hash_of<int>(own);
+    context.shared().require_alike(selection.where, "the selection of '" + instances[0].spec->name + "'",
+                                   hashes);
   }
   return selected;
 }

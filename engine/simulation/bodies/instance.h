@@ -38,6 +38,7 @@ struct Instance {
   const BodySpec* body;
   const InstanceSpec* spec;
   int number;  // within its body
+  int world;   // its place among the model's
   std::shared_ptr<const BodyShape> shape;
   std::shared_ptr<const BodyShape> collider;  // null if it collides with nothing, or is a plane
   int first_collider_point = 0;
@@ -66,6 +67,7 @@ struct Instance {
   // Has DOFs that respond to forces, unless it is fixed.
   bool is_dynamic() const { return !body->motion && (parts.size() > 1 || parts[0].definition->has_dofs()); }
   bool is_free() const { return is_dynamic() && !spec->fixed; }
+  bool moves() const { return (is_dynamic() || body->motion) && !spec->fixed; }
   // Its largest extent at the start.
   double size() const;
   // The weights whose sum of positions or velocities gives the centre of mass's, times the mass.
@@ -81,11 +83,12 @@ struct Instance {
   Sites element_sites(std::span<const int> corners, int arity) const;
 };
 
-// In the scene's order. Throws InputError.
+// World after world, in the scene's order. Throws InputError.
 std::vector<Instance> make_instances(ModelContext& context);
 
-// The selected vertices of each instance of a body. Throws InputError if there are none at all.
-std::vector<std::vector<int>> select_vertices(const HostScope& host, const Selection& selection,
+// The selected vertices of each instance of a body in one world. Throws InputError if there are none at all,
+// or if another world has others.
+std::vector<std::vector<int>> select_vertices(const ModelContext& context, const Selection& selection,
                                               std::span<const Instance> instances);
 
 // A definition's parameters, DOFs and state.

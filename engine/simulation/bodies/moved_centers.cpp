@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace yasps {
 namespace {
@@ -29,7 +30,7 @@ Vec3 coordinates_in(const std::array<Vec3, 4>& frame, Vec3 point) {
 // The points that stand for an affine motion are the centre, and one a radius of gyration along each axis. So
 // a vertex's coordinates between the saved ones are `scale` times those between the present ones, plus
 // `shift`. Returns whether the two differed.
-bool move_frame(const Instance& instance, SavedState& saved) {
+bool move_frame(const Instance& instance, SavedWorld& saved) {
   const int vertices = instance.vertex_count();
   if (!instance.uniform_strain || vertices == 0) return false;
   const Tet& corners = instance.proxy_tets[0];
@@ -66,7 +67,7 @@ bool move_frame(const Instance& instance, SavedState& saved) {
 }
 
 // From where the DOFs put a part to where its first point was; zero if that is round-off.
-Vec3 offset_of(const Instance& instance, const Part& part, const SavedState& saved,
+Vec3 offset_of(const Instance& instance, const Part& part, const SavedWorld& saved,
                std::span<const Vec3> positions) {
   const int slot = instance.slots[part.points[0]];
   const Vec3 offset = read_at<Vec3>(saved.at("bodies/previous"), slot) - positions[slot];
@@ -75,7 +76,7 @@ Vec3 offset_of(const Instance& instance, const Part& part, const SavedState& sav
 }
 
 // Moves the DOFs that start at the centre of mass.
-void move_dofs(const Instance& instance, const Part& part, Vec3 offset, SavedState& saved) {
+void move_dofs(const Instance& instance, const Part& part, Vec3 offset, SavedWorld& saved) {
   const int dimension = instance.shape->dimension;
   for (const ParameterDefinition& dof : part.definition->dofs) {
     if (!dof.fallback || dof.fallback->kind != Formula::Kind::name || dof.fallback->name != "center")
@@ -90,8 +91,8 @@ void move_dofs(const Instance& instance, const Part& part, Vec3 offset, SavedSta
 
 }  // namespace
 
-void restore_about_present_centers(SavedState saved, const BodyModel& bodies, State& state) {
-  state.restore(saved);  // which also checks every size
+void restore_about_present_centers(SavedWorld saved, const BodyModel& bodies, State& state) {
+  state.restore(std::array{&std::as_const(saved)});  // which also checks every size
   std::vector<Vec3> positions = bodies.read_positions();
   std::vector<std::pair<const Instance*, const Part*>> moved;
   for (const Instance& instance : bodies.instances()) {
@@ -106,7 +107,7 @@ void restore_about_present_centers(SavedState saved, const BodyModel& bodies, St
     }
   }
   if (moved.empty()) return;
-  state.restore(saved);
+  state.restore(std::array{&std::as_const(saved)});
   positions = bodies.read_positions();
   for (const auto& [instance, part] : moved) {
     if (max_abs(offset_of(*instance, *part, saved, positions)) == 0) continue;

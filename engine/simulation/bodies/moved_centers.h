@@ -11,6 +11,6 @@ constexpr const char* kCentersMayDiffer = "bodies/centers may differ";
 
 // Restores such a state so that every vertex is where it was, and moves as it did. Throws ModelError if a
 // parameterization does not allow that.
-void restore_about_present_centers(SavedState saved, const BodyModel& bodies, State& state);
+void restore_about_present_centers(SavedWorld saved, const BodyModel& bodies, State& state);
 
 }  // namespace yasps

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "engine/base/vec3.h"
+#include "engine/spec/host_scope.h"
 
 namespace yasps {
 
@@ -18,7 +19,6 @@ enum class Scheme : std::uint8_t {
   // of phase (Vatsa, Carpenter and Lockard 2010).
   blend,
 };
-constexpr int kSchemes = 4;
 
 // Any quantity y has the rate (y - base) / step at the end of a time step, where the base is extrapolated
 // from its values y₀, y₁ and y₂ at the starts of this step and of the two before.
@@ -40,7 +40,7 @@ struct StepTimes {
   double older = 0;
 
   // The rate is the slope of the polynomial through the values, in Newton's form.
-  StepWeights weights(Scheme scheme) const {
+  YASPS_HD StepWeights weights(Scheme scheme) const {
     constexpr double kThirdOrder = 0.45;  // above 0.5 it would not be A-stable
     if (scheme < Scheme::bdf2 || last == 0) return {present};
     const double two = present + last;
@@ -52,23 +52,40 @@ struct StepTimes {
   }
 
   // Extrapolation needs steps behind it, and is stable only while they do not grow fast.
-  Scheme highest() const {
+  YASPS_HD Scheme highest() const {
     if (present > 2.1 * last) return Scheme::turning_euler;
     return present > 1.6 * last || last > 2.1 * older ? Scheme::bdf2 : Scheme::blend;
   }
 };
 
-// The present step, as the loops see it.
-struct SchemeView {
-  StepTimes times;
-  StepWeights weights[kSchemes];
-  const Scheme* schemes = nullptr;  // for each instance; null if all take implicit Euler
+// The lengths of an instance's last two steps.
+struct PastSteps {
+  double last = 0;
+  double older = 0;
 
+  // Bodies that act on each other must extrapolate alike. This is the highest scheme that lets them.
+  YASPS_HD Scheme shared_with(const PastSteps& other) const {
+    return last != other.last ? Scheme::turning_euler : (older != other.older ? Scheme::bdf2 : Scheme::blend);
+  }
+};
+
+// The present step of each instance, as the loops see it.
+struct SchemeView {
+  const Clock* clocks;
+  // Both are null if all take implicit Euler.
+  const PastSteps* past = nullptr;
+  const Scheme* schemes = nullptr;
+
+  YASPS_HD PastSteps past_of(int instance) const { return past == nullptr ? PastSteps{} : past[instance]; }
+  YASPS_HD StepTimes times_of(int instance) const {
+    return {clocks[instance].step, past_of(instance).last, past_of(instance).older};
+  }
   YASPS_HD Scheme scheme_of(int instance) const {
     return schemes == nullptr ? Scheme::euler : schemes[instance];
   }
-  YASPS_HD StepWeights weights_of(Scheme scheme) const { return weights[static_cast<int>(scheme)]; }
-  YASPS_HD StepWeights weights_of(int instance) const { return weights_of(scheme_of(instance)); }
+  YASPS_HD StepWeights weights_of(int instance) const {
+    return times_of(instance).weights(scheme_of(instance));
+  }
 };
 
 }  // namespace yasps

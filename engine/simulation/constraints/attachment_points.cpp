@@ -8,11 +8,11 @@ namespace yasps {
 namespace {
 
 // Ascending.
-std::vector<int> selected_slots(const HostScope& host, std::span<const Instance> instances,
+std::vector<int> selected_slots(const ModelContext& context, std::span<const Instance> instances,
                                 const std::optional<Selection>& selection) {
   std::vector<int> slots;
   const auto selected =
-      selection ? select_vertices(host, *selection, instances) : std::vector<std::vector<int>>();
+      selection ? select_vertices(context, *selection, instances) : std::vector<std::vector<int>>();
   for (std::size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
     for (int k = 0; k < (selection ? count_of(selected[i]) : instance.vertex_count()); ++k)
@@ -107,9 +107,9 @@ AttachedVertex attach_to_whole(const Instance& owner, int slot, std::span<const 
 }  // namespace
 
 std::vector<AttachedVertex> find_attached_vertices(const ModelContext& context, const BodyModel& bodies,
-                                                   const AttachmentSpec& spec) {
-  const std::span<const Instance> first = bodies.named(spec.first);
-  const std::span<const Instance> second = bodies.named(spec.second);
+                                                   const AttachmentSpec& spec, int world) {
+  const std::span<const Instance> first = bodies.named(spec.first, world);
+  const std::span<const Instance> second = bodies.named(spec.second, world);
   const std::span<const Vec3> rest = bodies.rest_points();
   if (first[0].is_plane() || first[0].vertex_count() == 0)
     throw InputError(spec.first.where, "'", spec.first.name, "' has no vertices to attach; name it second");
@@ -121,9 +121,8 @@ std::vector<AttachedVertex> find_attached_vertices(const ModelContext& context, 
     throw InputError(spec.where, "to attach '", spec.first.name,
                      "' to itself, say `onto` which of its vertices");
   const NearestCell all(rest, cells);
-  const NearestCell onto(rest, spec.onto
-                                   ? restricted(cells, selected_slots(context.host(), second, spec.onto))
-                                   : std::vector<NearestCell::Corners>());
+  const NearestCell onto(rest, spec.onto ? restricted(cells, selected_slots(context, second, spec.onto))
+                                         : std::vector<NearestCell::Corners>());
 
   std::vector<AttachedVertex> vertices;
   double least_distance = kInfinity;
@@ -141,7 +140,7 @@ std::vector<AttachedVertex> find_attached_vertices(const ModelContext& context, 
   for (const auto& [a, b] : spec.pairs)
     attach(slot_of(a, first, spec.first), blend_of({{slot_of(b, second, spec.second), -1, -1, -1}, {1}}));
   for (const int slot :
-       spec.pairs.empty() ? selected_slots(context.host(), first, spec.selection) : std::vector<int>()) {
+       spec.pairs.empty() ? selected_slots(context, first, spec.selection) : std::vector<int>()) {
     if (cells.empty()) {
       add(attach_to_whole(second[0], slot, rest));
     } else if (const NearestCell::Found found = (spec.onto ? onto : all).find(rest[slot], slot);
@@ -153,6 +152,7 @@ std::vector<AttachedVertex> find_attached_vertices(const ModelContext& context, 
     throw InputError(spec.where, "attachment '", spec.name, "' ties nothing: the nearest vertex of '",
                      spec.first.name, "' is ", least_distance, " m from '", spec.second.name,
                      "'; raise `within`, or select other vertices");
+  context.shared().require_alike(spec.where, "the number of attached vertices", text(vertices.size()));
   return vertices;
 }
 

@@ -25,6 +25,6 @@ struct AttachedVertex {
 
 // Throws InputError if there is none.
 std::vector<AttachedVertex> find_attached_vertices(const ModelContext& context, const BodyModel& bodies,
-                                                   const AttachmentSpec& spec);
+                                                   const AttachmentSpec& spec, int world);
 
 }  // namespace yasps

@@ -8,14 +8,23 @@
 namespace yasps {
 
 AttachmentSet::AttachmentSet(ModelContext& context, const BodyModel& bodies, const LinkDefinition& definition,
-                             const std::vector<const AttachmentSpec*>& specs, std::string state_name)
+                             std::span<const int> places, std::string state_name)
     : LinkSet(context, definition, std::move(state_name)), bodies_(&bodies) {
-  for (const AttachmentSpec* spec : specs) add_rows(*spec);
+  for (int world = 0; world < context.world_count(); ++world) {
+    context.in_world(world, [&] {
+      for (const int place : places)
+        add_rows(context.worlds()[world].layout->attachments()[place], world, count_of(places));
+    });
+  }
   primitive_ = &context.new_mesh("attachments").add_primitive(definition.name, count_of(rows_));
   std::vector<int> slots;
   for (const Row& row : rows_) slots.push_back(row.vertex.slot);
-  const Matrix x =
-      gather(primitive_->add_connectivity("vertex", bodies.points(), 1, slots), bodies.position());
+  const Connectivity& vertex = primitive_->add_connectivity("vertex", bodies.points(), 1, slots);
+  const Matrix x = gather(vertex, bodies.position());
+  std::vector<int> free_sides;
+  for (const Row& row : rows_) free_sides.push_back(parts_of(row).first);
+  primitive_->belong_to(
+      primitive_->add_connectivity("free side", context.clocks().instances(), 1, free_sides));
   const Matrix any_x = primitive_->add_constant("any x", x.shape());  // a variable to differentiate by
 
   Scope names(&context.scope(definition.built_in));
@@ -23,7 +32,9 @@ AttachmentSet::AttachmentSet(ModelContext& context, const BodyModel& bodies, con
   names.define_lazily("nearest", [this] { return add_blend("nearest", &AttachedVertex::nearest).second; });
   names.define_lazily("carried", [this] {
     const auto [corners, sum] = add_blend("carried", &AttachedVertex::carried);
-    if (std::ranges::all_of(rows_, [](const Row& row) { return row.vertex.height == 0; })) return sum;
+    if (!context_->spec().worlds &&
+        std::ranges::all_of(rows_, [](const Row& row) { return row.vertex.height == 0; }))
+      return sum;
     const Expr height = add_number("height", [this](int r) { return rows_[r].vertex.height; });
     const Matrix normal = context_->call("area_vector", {corners});
     return sum + normal.map([&](Expr e) { return select(height, height * e / norm(normal), 0); });
@@ -47,15 +58,14 @@ AttachmentSet::AttachmentSet(ModelContext& context, const BodyModel& bodies, con
   // The rows of one attachment are summed, under its first.
   std::vector<ImpulseLedger::Label> labels;
   for (int r = 0; r < count_of(rows_); ++r)
-    labels.push_back(
-        {r > 0 && rows_[r].spec == rows_[r - 1].spec ? labels.back().key : r, parts[r].first, r});
+    labels.push_back({static_cast<Key>(rows_[r].first), parts[r].first, r});
   report_forces(bodies.history(), Matrix::vector(wrench), labels);
 }
 
-void AttachmentSet::add_rows(const AttachmentSpec& spec) {
-  const std::vector<AttachedVertex> vertices = find_attached_vertices(*context_, *bodies_, spec);
+void AttachmentSet::add_rows(const AttachmentSpec& spec, int world, int in_world) {
+  const std::vector<AttachedVertex> vertices = find_attached_vertices(*context_, *bodies_, spec, world);
   const ContactSpec& contact = context_->spec().contact;
-  const std::array sides{bodies_->named(spec.first), bodies_->named(spec.second)};
+  const std::array sides{bodies_->named(spec.first, world), bodies_->named(spec.second, world)};
   double mass = kInfinity;
   const double distance = std::min(sides[0][0].contact_distance, sides[1][0].contact_distance);
   double size = distance;
@@ -71,12 +81,13 @@ void AttachmentSet::add_rows(const AttachmentSpec& spec) {
   const double clearance = spec.collide != false && contact.enabled
                                ? distance + (sides[0][0].body->thickness + sides[1][0].body->thickness) / 2
                                : 0;
+  const int first = count_of(rows_);
   std::vector<Vec3> points;
   for (const AttachedVertex& vertex : vertices) {
-    rows_.push_back({&spec, vertex, mass / count_of(vertices), size, clearance});
+    rows_.push_back({&spec, vertex, mass / count_of(vertices), size, clearance, first});
     points.push_back(vertex.rest);
   }
-  add_sites(spec, std::move(points));
+  add_sites(spec, in_world, std::move(points));
 }
 
 TiedParts AttachmentSet::parts_of(const Row& row) const {
@@ -102,11 +113,12 @@ std::string AttachmentSet::describe(int instance, int /*tie*/) const {
               bodies_->describe_point(rows_[instance].vertex.slot));
 }
 
-void AttachmentSet::report(Frame& frame) const {
-  const std::vector<Wrench> forces = read_forces();
-  const std::vector<Ties::Reading> readings = ties_->read();
-  double& energy = frame.energies["attachments"];
-  for (int r = 0; r < count_of(rows_); ++r) {
+void AttachmentSet::report(Segment worlds, std::span<Frame> frames) const {
+  const std::vector<Wrench> forces = read_forces(worlds);
+  const std::vector<Ties::Reading> readings = ties_->read(worlds);
+  for (int r = 0; r < count_of(forces); ++r) {
+    Frame& frame = frames[r / ties_->first_of(1)];
+    double& energy = frame.energies["attachments"];
     PinState& state = frame.attachments[rows_[r].spec->name];
     double squared_error = 0;
     for (int k = 0; k < ties_->width(); ++k) {

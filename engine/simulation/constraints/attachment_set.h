@@ -8,11 +8,12 @@ namespace yasps {
 // The primitive has an instance for each attached vertex.
 class AttachmentSet final : public LinkSet {
  public:
+  // `places` are among the scene's attachments.
   AttachmentSet(ModelContext& context, const BodyModel& bodies, const LinkDefinition& definition,
-                const std::vector<const AttachmentSpec*>& specs, std::string state_name);
+                std::span<const int> places, std::string state_name);
 
   std::string describe(int instance, int tie) const override;
-  void report(Frame& frame) const override;
+  void report(Segment worlds, std::span<Frame> frames) const override;
 
  private:
   struct Row {
@@ -21,9 +22,10 @@ class AttachmentSet final : public LinkSet {
     double mass;  // its share of the lighter body's
     double size;
     double clearance;
+    int first;  // row of its attachment
   };
 
-  void add_rows(const AttachmentSpec& spec);
+  void add_rows(const AttachmentSpec& spec, int world, int in_world);
   TiedParts parts_of(const Row& row) const;
   // The points' positions, a row each, and their weighted sum.
   std::pair<Matrix, Matrix> add_blend(const std::string& name, Blend AttachedVertex::*member);

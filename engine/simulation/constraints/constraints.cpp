@@ -6,7 +6,8 @@
 
 namespace yasps {
 
-Constraints::Constraints(ModelContext& context, const BodyModel& bodies) : context_(&context) {
+Constraints::Constraints(ModelContext& context, const BodyModel& bodies)
+    : context_(&context), switches_(context.device()) {
   const auto add = [&]<class Set>(std::unique_ptr<Set> set) {
     if (set->ties() != nullptr) ties_.push_back(set->ties());
     return static_cast<Set*>(sets_.emplace_back(std::move(set)).get());
@@ -15,13 +16,14 @@ Constraints::Constraints(ModelContext& context, const BodyModel& bodies) : conte
   const SceneSpec& spec = context.spec();
   const auto next_name = [&] { return text("links/set ", sets_.size() - 1); };
   std::map<std::string, std::vector<Joint>> joints;
-  for (const Joint& joint : find_joints(spec, bodies)) joints[joint.spec->type].push_back(joint);
+  for (int world = 0; world < context.world_count(); ++world) {
+    for (const Joint& joint : find_joints(context, bodies, world)) joints[joint.spec->type].push_back(joint);
+  }
   for (auto& [type, list] : joints)
     joints_.push_back(add(std::make_unique<JointSet>(context, bodies, spec.definitions.joints.at(type),
                                                      std::move(list), next_name())));
-  std::map<std::string, std::vector<const AttachmentSpec*>> attachments;
-  for (const AttachmentSpec& attachment : spec.attachments)
-    attachments[attachment.type].push_back(&attachment);
+  std::map<std::string, std::vector<int>> attachments;
+  for (int k = 0; k < count_of(spec.attachments); ++k) attachments[spec.attachments[k].type].push_back(k);
   for (const auto& [type, list] : attachments)
     add(std::make_unique<AttachmentSet>(context, bodies, spec.definitions.attachments.at(type), list,
                                         next_name()));
@@ -30,40 +32,31 @@ Constraints::Constraints(ModelContext& context, const BodyModel& bodies) : conte
 }
 
 void Constraints::list_switches(const BodyModel& bodies) {
+  std::vector<Switch> switches;
   const auto add = [&](double time, std::span<const Instance> instances, bool lets_go) {
     for (const Instance& instance : is_finite(time) ? instances : instances.first(0))
-      switches_.insert({time, {bodies.index_of(instance), lets_go}});
+      switches.push_back({time, bodies.index_of(instance), lets_go});
   };
-  const SceneSpec& spec = context_->spec();
-  for (const BodySpec& body : spec.bodies) {
-    for (const PinSpec& pin : body.pins) {
-      add(pin.begin, bodies.instances_of(body), false);
-      add(pin.end, bodies.instances_of(body), true);
+  for (int world = 0; world < context_->world_count(); ++world) {
+    const Layout& layout = *context_->worlds()[world].layout;
+    for (int b = 0; b < count_of(layout.bodies()); ++b) {
+      for (const PinSpec& pin : layout.bodies()[b].pins) {
+        add(pin.begin, bodies.instances_of(b, world), false);
+        add(pin.end, bodies.instances_of(b, world), true);
+      }
     }
+    const auto add_link = [&](const LinkSpec& link) {
+      for (const NameAt* side : {&link.first, &link.second})
+        add(link.end, bodies.find(side->name, world), true);
+    };
+    std::ranges::for_each(layout.joints(), add_link);
+    std::ranges::for_each(layout.attachments(), add_link);
   }
-  const auto add_link = [&](const LinkSpec& link) {
-    for (const NameAt* side : {&link.first, &link.second}) add(link.end, bodies.find(side->name), true);
-  };
-  std::ranges::for_each(spec.joints, add_link);
-  std::ranges::for_each(spec.attachments, add_link);
-}
-
-std::vector<int> Constraints::switching(Clock clock) const {
-  std::vector<int> instances;
-  const double slack = kWindowSlack * clock.step;
-  const auto end = switches_.upper_bound(clock.time + slack);
-  for (auto entry = switches_.lower_bound(clock.time - clock.step - slack); entry != end; ++entry) {
-    // A window's ends are within it.
-    const auto [instance, lets_go] = entry->second;
-    if (lets_go ? entry->first < clock.time - slack : entry->first > clock.time - clock.step + slack)
-      instances.push_back(instance);
-  }
-  sort_unique(instances);
-  return instances;
+  switches_.upload(switches);
 }
 
 void Constraints::begin_step(const ContactModel* contact) {
-  pins_->aim_at(context_->clock().time);
+  pins_->aim();
   // The automatic integrator shortens its steps instead.
   if (context_->spec().time.integrator != Integrator::automatic)
     std::ranges::for_each(joints_, &JointSet::warn_of_lag);
@@ -83,35 +76,44 @@ void Constraints::tighten(const double* growth) {
   for (Ties* ties : ties_) ties->tighten(growth);
 }
 
-void Constraints::end_step(Averaging averaging) {
-  for (const auto& set : sets_) set->record_forces(averaging);
+void Constraints::end_step() {
+  for (const auto& set : sets_) set->record_forces();
   for (Ties* ties : ties_) ties->end_step();
 }
 
-double Constraints::largest_motor_turn(Clock clock) {
-  if (!joints_.empty()) context_->set_clock(clock);
-  double turn = 0;
-  for (const JointSet* joints : joints_) turn = std::max(turn, joints->largest_motor_turn());
-  return turn;
+bool Constraints::has_turning_motors() const {
+  return std::ranges::any_of(joints_,
+                             [](const JointSet* joints) { return joints->motor_turns() != nullptr; });
 }
 
-std::string Constraints::describe_loosest() const {
+void Constraints::raise_motor_turns(double* turns) {
+  Clocks& clocks = context_->clocks();
+  for (const JointSet* joints : joints_) {
+    const Attribute* own = joints->motor_turns();
+    if (own == nullptr) continue;
+    raise_by_clock(context_->device(), own->domain().count(), context_->evaluator().values(*own),
+                   owners_of(own->domain(), clocks.instances()), clocks.view().groups.root_of, turns);
+  }
+}
+
+std::string Constraints::describe_loosest(int world) const {
   std::string loosest;
   double worst = 0;
   for (const auto& set : sets_) {
     const std::vector<Ties::Reading> readings =
-        set->ties() != nullptr ? set->ties()->read() : std::vector<Ties::Reading>();
+        set->ties() != nullptr ? set->ties()->read({world, world + 1}) : std::vector<Ties::Reading>();
     const auto found = std::ranges::max_element(readings, {}, &Ties::Reading::excess);
     if (found == readings.end() || found->excess <= worst) continue;
     worst = found->excess;
     const auto index = static_cast<int>(found - readings.begin());
-    loosest = set->describe(index / set->ties()->width(), index % set->ties()->width());
+    loosest = set->describe(set->ties()->first_of(world) + index / set->ties()->width(),
+                            index % set->ties()->width());
   }
   return loosest;
 }
 
-void Constraints::report(Frame& frame) const {
-  for (const auto& set : sets_) set->report(frame);
+void Constraints::report(Segment worlds, std::span<Frame> frames) const {
+  for (const auto& set : sets_) set->report(worlds, frames);
 }
 
 }  // namespace yasps

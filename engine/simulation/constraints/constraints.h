@@ -24,22 +24,23 @@ class Constraints {
   void refresh(const std::uint8_t* chosen);
   void follow(const TieMove& move);
   void tighten(const double* growth);
-  void end_step(Averaging averaging);
+  void end_step();
 
-  // The instances that a pin or a link takes hold of, or lets go of, with this step.
-  std::vector<int> switching(Clock clock) const;
-  // See JointSet. It may set the model's clock.
-  double largest_motor_turn(Clock clock);
+  // The times at which a pin or a link takes hold of an instance, or lets go of it.
+  const Buffer<Switch>& switches() const { return switches_; }
+  bool has_turning_motors() const;
+  // Raises each clock's entry to the furthest that one of its motors is to turn; see JointSet.
+  void raise_motor_turns(double* turns);
 
-  // The hard tie that is furthest from holding, as last measured.
-  std::string describe_loosest() const;
-  void report(Frame& frame) const;
+  // The hard tie of a world that is furthest from holding, as last measured.
+  std::string describe_loosest(int world) const;
+  void report(Segment worlds, std::span<Frame> frames) const;
 
  private:
   void list_switches(const BodyModel& bodies);
 
   ModelContext* context_;
-  std::multimap<double, std::pair<int, bool>> switches_;  // by time: an instance, and whether it is let go
+  Buffer<Switch> switches_;
   std::vector<std::unique_ptr<TieSet>> sets_;
   std::vector<JointSet*> joints_;
   std::vector<Ties*> ties_;

@@ -26,6 +26,7 @@ Handles::Handles(ModelContext& context, const BodyModel& bodies)
       weights_(&primitive_->add_constant("weights", kVector3)),
       anchors_(&primitive_->add_constant("anchor", kVector3)),
       stiffnesses_(&primitive_->add_constant("stiffness", kScalar)) {
+  primitive_->belong_to(*corners_);
   const Matrix lag = transpose(join(*corners_, bodies.position())) * *weights_ - context.spatial(*anchors_);
   ties_.emplace(context, *primitive_, lag, std::vector(lag.size(), Tie::spring(0, stiffnesses_->value()[0])),
                 "");
@@ -65,10 +66,11 @@ Handles::Grip Handles::take_hold(const Handle& handle, const Instance& instance)
 
 void Handles::set(const std::vector<Handle>& handles) {
   std::map<int, Grip> grips;
-  for (const Handle& handle : handles) {
-    if (std::ranges::min(handle.slots) < 0 || std::ranges::max(handle.slots) >= bodies_->points().count() ||
-        !is_finite(handle.target))
+  for (Handle handle : handles) {
+    if (std::ranges::min(handle.slots) < 0 ||
+        std::ranges::max(handle.slots) >= bodies_->point_rows().in_world() || !is_finite(handle.target))
       throw ModelError("a handle needs three slots of the scene, and a finite target");
+    for (int& slot : handle.slots) slot = bodies_->point_rows().row(handle.world, slot);
     const Instance& instance = bodies_->instances()[bodies_->instance_of()[handle.slots[0]]];
     if (!instance.is_free()) continue;
     grips.emplace(handle.id, grips_.contains(handle.id) ? grips_.at(handle.id) : take_hold(handle, instance))
@@ -79,28 +81,30 @@ void Handles::set(const std::vector<Handle>& handles) {
 
 void Handles::begin_step(const ContactModel* contact) {
   if (grips_.empty() && primitive_->count() == 0) return;
-  const Clock clock = context_->clock();
   const bool posing = context_->spec().time.is_static();
-  const double rate = std::pow(kBriskness / (posing ? kLongestStep : std::min(clock.step, kLongestStep)), 2);
+
   std::vector<int> slots;
   std::vector<Vec3> weights;
   std::vector<Vec3> anchors;
   std::vector<double> stiffnesses;
   std::vector<TiedParts> parts;
   for (auto& [id, grip] : grips_) {
+    const int instance = bodies_->index_of(*grip.instance);
+    const double step = context_->clocks().read(instance).step;
+    const double rate = std::pow(kBriskness / (posing ? kLongestStep : std::min(step, kLongestStep)), 2);
+    const Vec3 gravity = download(context_->device(), context_->gravity() + instance, 1)[0];
     const Vec3 point = read_point(grip.springs[0].point);
     Vec3 lag = grip.target - point;
     const double distance = norm(lag);
     const double reach =
         posing ? grip.size / 2
-               : std::max(kMostWeights * reference_acceleration(context_->spec()) / rate, 0.1 * grip.size);
+               : std::max(kMostWeights * reference_acceleration(gravity) / rate, 0.1 * grip.size);
     if (distance > reach) lag = reach / distance * lag;
 
     // Mass says nothing of a pinned body's stiffness, so the spring grows while the material holds it back.
     const Vec3 pull = grip.boost * rate * grip.instance->mass * lag;
     const bool blocked =
-        contact != nullptr &&
-        -dot(contact->loads().read(bodies_->index_of(*grip.instance)).force, pull) > 0.5 * squared_norm(pull);
+        contact != nullptr && -dot(contact->loads().read(instance).force, pull) > 0.5 * squared_norm(pull);
     const bool is_held = !grip.instance->uniform_strain && (posing || !grip.instance->body->pins.empty());
     if (is_held && !blocked && distance > kTolerableLag * grip.size)
       grip.boost = std::min(grip.boost * (posing ? 4 : 1.3), posing ? 1e6 : 100);
@@ -108,7 +112,7 @@ void Handles::begin_step(const ContactModel* contact) {
 
     for (const Spring& spring : grip.springs) {
       std::ranges::copy(spring.point.slots, std::back_inserter(slots));
-      parts.push_back({bodies_->index_of(*grip.instance), bodies_->index_of(*grip.instance)});
+      parts.push_back({instance, instance});
       weights.push_back(spring.point.weights);
       anchors.push_back(point + lag + spring.offset);
       stiffnesses.push_back(grip.boost * rate * grip.instance->mass / count_of(grip.springs));
@@ -120,6 +124,12 @@ void Handles::begin_step(const ContactModel* contact) {
   anchors_->set(flat(anchors));
   stiffnesses_->set(stiffnesses);
   ties_->set_parts(parts);
+}
+
+std::vector<int> Handles::held_worlds() const {
+  std::vector<int> worlds;
+  for (const auto& entry : grips_) worlds.push_back(entry.second.instance->world);
+  return worlds;
 }
 
 }  // namespace yasps

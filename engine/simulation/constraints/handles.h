@@ -14,12 +14,12 @@ class Handles final : public TieSet {
 
   // Those on bodies that are not free do nothing.
   void set(const std::vector<Handle>& handles);
-  bool are_held() const { return !grips_.empty(); }
+  std::vector<int> held_worlds() const;
   // `contact` may be null.
   void begin_step(const ContactModel* contact);
   std::string describe(int /*instance*/, int /*tie*/) const override { return "a handle"; }
-  void record_forces(Averaging /*averaging*/) override {}
-  void report(Frame& /*frame*/) const override {}
+  void record_forces() override {}
+  void report(Segment /*worlds*/, std::span<Frame> /*frames*/) const override {}
 
  private:
   // A handle on a body that deforms pulls a patch of vertices, each to its own offset from the target.

@@ -11,9 +11,9 @@
 namespace yasps {
 namespace {
 
-const Instance* side_named(const NameAt& name, const BodyModel& bodies) {
-  if (name.name.empty() || (name.name == "world" && bodies.find(name.name).empty())) return nullptr;
-  const std::span<const Instance> found = bodies.named(name);
+const Instance* side_named(const NameAt& name, const BodyModel& bodies, int world) {
+  if (name.name.empty() || (name.name == "world" && bodies.find(name.name, world).empty())) return nullptr;
+  const std::span<const Instance> found = bodies.named(name, world);
   if (found.size() > 1)
     throw InputError(name.where, "'", name.name, "' has ", found.size(), " instances; name one, as in '",
                      found[0].spec->name, "'");
@@ -69,22 +69,25 @@ std::vector<Expr> wrench_of(Expr energy, const Matrix& any_frame, const Matrix& 
 
 }  // namespace
 
-std::vector<Joint> find_joints(const SceneSpec& spec, const BodyModel& bodies) {
+std::vector<Joint> find_joints(const ModelContext& context, const BodyModel& bodies, int world) {
+  const std::span<const Instance> instances = bodies.instances_in(world);
   const auto is_free = [](const Instance* side) { return side != nullptr && side->is_free(); };
-  DisjointSets mechanisms(bodies.instances().size());
-  const auto root = [&](const Instance* side) { return mechanisms.find(bodies.index_of(*side)); };
+  DisjointSets mechanisms(instances.size());
+  const auto root = [&](const Instance* side) {
+    return mechanisms.find(static_cast<int>(side - instances.data()));
+  };
   std::vector<Joint> joints;
-  for (const JointSpec& joint : spec.joints) {
-    std::array sides{side_named(joint.first, bodies), side_named(joint.second, bodies)};
+  for (const JointSpec& joint : context.worlds()[world].layout->joints()) {
+    std::array sides{side_named(joint.first, bodies, world), side_named(joint.second, bodies, world)};
     if (sides[1] == nullptr) std::swap(sides[0], sides[1]);
     if (sides[0] == sides[1] || std::ranges::none_of(sides, is_free))
       throw InputError(joint.where, "joint '", joint.name,
                        "' needs two different sides, at least one of them free to move");
     if (std::ranges::all_of(sides, is_free)) mechanisms.unite(root(sides[0]), root(sides[1]));
-    joints.push_back({&joint, sides});
+    joints.push_back({&joint, sides, count_of(joints)});
   }
-  std::vector<double> masses(bodies.instances().size());
-  for (const Instance& instance : bodies.instances()) masses[root(&instance)] += instance.mass;
+  std::vector<double> masses(instances.size());
+  for (const Instance& instance : instances) masses[root(&instance)] += instance.mass;
   for (Joint& joint : joints) joint.mass = masses[root(joint.sides[is_free(joint.sides[1]) ? 1 : 0])];
   return joints;
 }
@@ -94,7 +97,7 @@ JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDef
     : LinkSet(context, definition, std::move(state_name)), joints_(std::move(joints)) {
   std::vector<TiedParts> parts;
   for (const Joint& joint : joints_) {
-    add_sites(*joint.spec, {point_of(joint)});
+    add_sites(*joint.spec, count_of(joints_) / context.world_count(), {point_of(joint)});
     const int free = joint.sides[1]->is_free() ? 1 : 0;
     const Instance* other = joint.sides[1 - free] != nullptr ? joint.sides[1 - free] : joint.sides[free];
     parts.push_back({bodies.index_of(*joint.sides[free]), bodies.index_of(*other)});
@@ -111,9 +114,13 @@ JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDef
 
   const Expr mass = add_number("mass", [&](int j) { return joints_[j].mass; });
   const auto [hold, holds] = holding([&](int j) -> const LinkSpec& { return *joints_[j].spec; }, mass, size_);
+  holds_ = holds;
   std::vector<Tie> ties(held_, hold);
   if (definition.coordinate) {
-    for (const Tie& drive : drives(mass)) ties.push_back(select(holds, drive, {}));
+    const Expr lowest = add_joint_setting("lowest", &JointSpec::lowest);
+    const Expr highest = add_joint_setting("highest", &JointSpec::highest);
+    add_placings(first, lowest, highest);
+    for (const Tie& drive : drives(mass, lowest, highest)) ties.push_back(select(holds, drive, {}));
     const Expr now = values[held_];
     context.add_update(*motions_, Matrix::vector({now, (now - base_) / step_, ties[held_ + kMotor].goal}));
     if (moves_ != nullptr)
@@ -147,6 +154,7 @@ void JointSet::add_history(const BodyModel& bodies, std::span<const TiedParts> p
   std::vector<int> slots;
   for (const TiedParts& pair : parts) slots.push_back(bodies.instances()[pair.first].slots[0]);
   const Connectivity& point = primitive_->add_connectivity("free point", bodies.points(), 1, slots);
+  primitive_->belong_to(point);
   step_ = history.step(point);
   base_ = motions_->value()[kCoordinate];
   if (!history.is_multistep()) return;
@@ -209,11 +217,19 @@ Matrix JointSet::values_of(const Matrix& first, const Matrix& second) {
   return Matrix::vector(values);
 }
 
-Expr JointSet::add_setting(const std::string& name, const std::function<double(const JointSpec&)>& value) {
-  return add_number(name, [&](int j) { return value(*joints_[j].spec); });
+Expr JointSet::add_joint_setting(const std::string& name, Setting JointSpec::*setting) {
+  return add_setting(name, [&](int j) { return &(joints_[j].spec->*setting); });
 }
 
-std::array<Tie, JointSet::kDrives> JointSet::drives(Expr mass) {
+void JointSet::add_placings(const Matrix& frame, Expr lowest, Expr highest) {
+  std::vector<Expr> entries(6);
+  for (int k = 0; k < 2 * frame.cols(); ++k) entries[k / frame.cols() * 3 + k % frame.cols()] = frame[k];
+  if (frame.cols() == 2 && is_angular()) entries = {entries[0], entries[1], 0, 0, 0, 1};
+  entries.insert(entries.end(), {lowest, highest});
+  placings_ = &primitive_->add_computed("placing", Matrix::vector(entries));
+}
+
+std::array<Tie, JointSet::kDrives> JointSet::drives(Expr mass, Expr lowest, Expr highest) {
   Tie hard = Tie::hard(*context_, mass, tuning::kTiedWithin * size_);
   if (definition_->angular) {
     const Expr arm = add_number("arm", [&](int j) {
@@ -225,11 +241,9 @@ std::array<Tie, JointSet::kDrives> JointSet::drives(Expr mass) {
   const auto bounded = [&](Expr goal, Expr least, Expr most) {
     return Tie{goal, hard.stiffness, least, most, hard.tolerance, hard.lever};
   };
-  const Expr lowest = add_setting("lowest", &JointSpec::lowest);
-  const Expr highest = add_setting("highest", &JointSpec::highest);
-  const Expr friction = add_setting("friction", &JointSpec::friction);
+  const Expr friction = add_joint_setting("friction", &JointSpec::friction);
   const Expr damping =
-      add_setting("damping", &JointSpec::damping) * context_->scope(true).value_of("inertial")[0];
+      add_joint_setting("damping", &JointSpec::damping) * context_->scope(true).value_of("inertial")[0];
   // A limit stands back by the tolerance, so that it is never passed.
   const Expr margin = min(hard.tolerance, (highest - lowest) / 2);
   std::array<Tie, kDrives> ties;
@@ -246,42 +260,45 @@ std::array<Tie, JointSet::kDrives> JointSet::drives(Expr mass) {
 Expr JointSet::add_motor_target() {
   const HostScope& host = context_->host();
   std::vector<FormulaRun> runs;
-  for (const Joint& joint : joints_) {
+  const int in_world = count_of(joints_) / context_->world_count();
+  bool is_live = false;
+  bool is_timed = false;
+  for (const Joint& joint : std::span(joints_).first(in_world)) {
     const std::optional<MotorSpec>& motor = joint.spec->motor;
     if (motor && host.varies_in_space(host.scope().evaluate_as(motor->target, kScalar)))
       throw InputError(motor->target.where, "a motor's target may depend on t, but not on X");
     Matrix target = motor ? host.evaluate_live(motor->target) : Matrix();
     // The speed in the middle of a step gives its move to second order.
-    if (motor && motor->is_velocity && !motor->stiffness && moves_ != nullptr) {
-      const Expr middle = host.variables()[0] - host.variables()[1] / 2;
-      target = substitute(target.entries(), std::span(host.variables()).first(1), {&middle, 1})[0];
-    }
+    if (motor && motor->is_velocity && !motor->stiffness && moves_ != nullptr)
+      target = host.in_middle_of_step(target);
     runs.push_back(uniform_run(host, target));
+    is_live = is_live || host.is_live(target) || !is_finite(target[0].value());
+    is_timed = is_timed || host.varies_in_time(target);
   }
-  const Attribute& target = add_live(*context_, *primitive_, "motor target", runs);
-  context_->require_finite(target, [this, &target](Clock clock) {
-    const std::vector<double> values = context_->evaluator().read(target);
-    for (int j = 0; j < count_of(joints_); ++j) {
-      const JointSpec& spec = *joints_[j].spec;
-      if (!is_finite(values[j]) && clock.time <= spec.end + kWindowSlack * clock.step)
-        throw InputError(spec.motor.value().target.where,
-                         "the motor's target is not finite at t = ", clock.time);
-    }
-  });
-  return target.stored()[0];
+  while (runs.size() < joints_.size()) runs.push_back(runs[runs.size() - in_world]);
+  const Expr target = add_live(*context_, *primitive_, "motor target", runs).stored()[0];
+  if (is_live) {
+    context_->require_finite(primitive_->add_computed("check of the motor", select(holds_, target, 0)),
+                             is_timed, [this](const HostScope& /*host*/, Clock clock, int /*world*/, int j) {
+                               throw InputError(joints_[j].spec->motor.value().target.where,
+                                                "the motor's target is not finite at t = ", clock.time);
+                             });
+  }
+  return target;
 }
 
 Tie JointSet::motor_tie(const Tie& hard, Expr lowest, Expr highest) {
   if (std::ranges::none_of(joints_, [](const Joint& joint) { return joint.spec->motor.has_value(); }))
     return {};
-  const auto setting = [&](const std::string& name, const std::function<double(const MotorSpec&)>& value) {
-    return add_setting(name, [&](const JointSpec& spec) { return spec.motor ? value(*spec.motor) : 0; });
-  };
-  const Expr has_motor = setting("has motor", [](const MotorSpec& /*motor*/) { return 1; });
-  const Expr is_velocity = setting("is velocity", &MotorSpec::is_velocity);
-  const Expr most = setting("max force", &MotorSpec::max_force);
-  const Expr stiffness =
-      setting("motor stiffness", [](const MotorSpec& motor) { return motor.stiffness.value_or(0); });
+  const auto motor_of = [this](int j) { return joints_[j].spec->motor ? &*joints_[j].spec->motor : nullptr; };
+  const Expr has_motor = add_number("has motor", [&](int j) { return motor_of(j) != nullptr; });
+  const Expr is_velocity =
+      add_number("is velocity", [&](int j) { return motor_of(j) != nullptr && motor_of(j)->is_velocity; });
+  const Expr most = add_setting(
+      "max force", [&](int j) { return motor_of(j) != nullptr ? &motor_of(j)->max_force : nullptr; });
+  const Expr stiffness = add_setting("motor stiffness", [&](int j) {
+    return motor_of(j) != nullptr ? setting_in(motor_of(j)->stiffness) : nullptr;
+  });
   const Expr last = motions_->value()[kCoordinate];
   const Expr last_goal = motions_->value()[kMotorGoal];
   const Expr target = unit() * add_motor_target();
@@ -292,8 +309,8 @@ Tie JointSet::motor_tie(const Tie& hard, Expr lowest, Expr highest) {
   const Expr floor = lowest + hard.tolerance;
   Expr reachable = min(max(goal, floor), max(floor, highest - hard.tolerance));
   if (definition_->angular) {
-    const Expr is_exact = both(both(compare(Op::equal, most, kInfinity), compare(Op::equal, stiffness, 0)),
-                               is_within(*context_, -kInfinity, add_setting("motor until", &JointSpec::end)));
+    const Expr is_exact =
+        both(both(compare(Op::equal, most, kInfinity), compare(Op::equal, stiffness, 0)), holds_);
     motor_turns_ = &primitive_->add_computed("motor turn", select(is_exact, abs(reachable - last), 0));
     context_->evaluator().prepare(*motor_turns_);
     const Expr lags = less(1.001 * kLargestTurn, abs(reachable - last));
@@ -302,8 +319,7 @@ Tie JointSet::motor_tie(const Tie& hard, Expr lowest, Expr highest) {
   Tie spring{goal, stiffness, -most, most, 0, hard.lever};
   // On a velocity, a spring is a damper, of its stiffness times the scene's step.
   if (moves_ != nullptr) {
-    const Expr whole_step =
-        add_setting("whole step", [this](const JointSpec& /*spec*/) { return context_->spec().time.dt; });
+    const Expr whole_step = add_number("whole step", [this](int /*j*/) { return context_->spec().time.dt; });
     spring =
         select(is_velocity,
                {base_ + target * step_, stiffness * whole_step / step_, -most, most, 0, hard.lever}, spring);
@@ -317,18 +333,24 @@ JointSet::Axes JointSet::axes() const {
   return {primitive_->count(), held_, ties_->parts(), context_->evaluator().values_as<Vec3>(*axes_)};
 }
 
-double JointSet::largest_motor_turn() const {
-  if (motor_turns_ == nullptr) return 0;
-  return greatest(context_->device(), context_->evaluator().values(*motor_turns_), primitive_->count());
+JointSet::Readout JointSet::readout() const {
+  return {ties_->first_of(1), ties_->values(), ties_->width(),          held_,
+          motions_->values(), unit(),          LedgerView::of(ledger())};
 }
 
 void JointSet::warn_of_lag() {
-  if (warned_of_speed_ || largest_motor_turn() <= 1.001 * kLargestTurn) return;
+  if (warned_of_speed_ || motor_turns_ == nullptr ||
+      greatest(context_->device(), context_->evaluator().values(*motor_turns_), primitive_->count()) <=
+          1.001 * kLargestTurn)
+    return;
   warned_of_speed_ = true;
   const std::vector<double> turns = context_->evaluator().read(*motor_turns_);
-  const JointSpec& spec = *joints_[std::ranges::max_element(turns) - turns.begin()].spec;
-  context_->warn(text(spec.motor.value().target.where.prefix(), "the motor of '", spec.name,
-                      "' lags at t = ", context_->clock().time,
+  const Joint& joint = joints_[std::ranges::max_element(turns) - turns.begin()];
+  const JointSpec& spec = *joint.spec;
+  const int world = joint.sides[1]->world;
+  context_->warn(text(spec.motor.value().target.where.prefix(), context_->world_prefix(world),
+                      "the motor of '", spec.name,
+                      "' lags at t = ", context_->clocks().read(world * context_->clocks().in_world()).time,
                       " s, since it turns at most 90° in a step of this integrator; take more `substeps`"));
 }
 
@@ -339,15 +361,19 @@ std::string JointSet::describe(int instance, int tie) const {
   return tie < held_ ? name : "the limit of " + name;
 }
 
-void JointSet::report(Frame& frame) const {
-  const std::vector<Wrench> forces = read_forces();
-  const std::vector<double> motions = context_->evaluator().read(*motions_);
-  const std::vector<Ties::Reading> readings = ties_->read();
-  frame.joints.resize(context_->spec().joints.size());
-  for (int j = 0; j < count_of(joints_); ++j) {
+void JointSet::report(Segment worlds, std::span<Frame> frames) const {
+  const std::vector<Wrench> forces = read_forces(worlds);
+  const int count = count_of(forces) / 2;
+  const std::vector<double> motions =
+      download(context_->device(), motions_->values() + std::size_t{kMotions} * ties_->first_of(worlds.begin),
+               std::size_t{kMotions} * count);
+  const std::vector<Ties::Reading> readings = ties_->read(worlds);
+  for (int j = 0; j < count; ++j) {
+    Frame& frame = frames[j / ties_->first_of(1)];
+    frame.joints.resize(context_->spec().joints.size());
     const JointSpec& spec = *joints_[j].spec;
     const Wrench* own = &forces[2 * static_cast<std::size_t>(j)];
-    JointState& state = frame.joints[&spec - context_->spec().joints.data()] = {spec.name, 0, own[0]};
+    JointState& state = frame.joints[joints_[j].place] = {spec.name, 0, own[0]};
     const Ties::Reading* ties = &readings[static_cast<std::size_t>(j) * ties_->width()];
     for (int k = 0; k < held_; ++k) {
       state.residual = std::max(state.residual, std::fabs(ties[k].value));

@@ -2,18 +2,22 @@
 
 #include <numeric>
 
+#include "engine/simulation/context/live_formula.h"
 #include "engine/simulation/context/tuning.h"
 
 namespace yasps {
 
-void LinkSet::add_sites(const LinkSpec& link, std::vector<Vec3> points) {
+void LinkSet::add_sites(const LinkSpec& link, int in_world, std::vector<Vec3> points) {
   Sites sites{std::move(points)};
   sites.row_count = count_of(sites.points);
   sites.rows.resize(sites.row_count);
   std::iota(sites.rows.begin(), sites.rows.end(), 0);
-  sites_.emplace_back(std::make_shared<ParameterSet>(context_->host(), *definition_, definition_->parameters,
-                                                     link.arguments, 1, link.where),
-                      std::move(sites));
+  sites_.emplace_back(
+      count_of(sites_) >= in_world
+          ? sites_[sites_.size() - in_world].first
+          : std::make_shared<const ParameterSet>(context_->host(), *definition_, definition_->parameters,
+                                                 link.arguments, 1, link.where),
+      std::move(sites));
 }
 
 Matrix LinkSet::evaluate(const Formula& formula, const Scope& names) {
@@ -36,9 +40,17 @@ Expr LinkSet::add_number(const std::string& name, const std::function<double(int
   return primitive_->add_constant(name, kScalar, values).value()[0];
 }
 
+Expr LinkSet::add_setting(const std::string& name, const std::function<const Setting*(int instance)>& setting,
+                          double fallback) {
+  std::vector<const Setting*> settings;
+  for (int instance = 0; instance < primitive_->count() / context_->world_count(); ++instance)
+    settings.push_back(setting(instance));
+  return add_settings(*context_, *primitive_, name, settings, fallback);
+}
+
 std::pair<Tie, Expr> LinkSet::holding(const std::function<const LinkSpec&(int instance)>& link, Expr mass,
                                       Expr size) {
-  const Expr stiffness = add_number("stiffness", [&](int k) { return link(k).stiffness.value_or(0); });
+  const Expr stiffness = add_setting("stiffness", [&](int k) { return setting_in(link(k).stiffness); });
   const Expr holds =
       is_within(*context_, -kInfinity, add_number("until", [&](int k) { return link(k).end; }));
   const Tie hard = Tie::hard(*context_, mass, tuning::kTiedWithin * size);
@@ -65,8 +77,6 @@ void LinkSet::report_forces(const History& history, const Matrix& wrenches,
   ledger_ = std::make_unique<ImpulseLedger>(*context_, history, state_name_ + "/forces", labels.size());
 }
 
-void LinkSet::record_forces(Averaging averaging) {
-  ledger_->record_rows(labels_, context_->evaluator().values(*wrenches_), 6, averaging);
-}
+void LinkSet::record_forces() { ledger_->record_rows(labels_, context_->evaluator().values(*wrenches_), 6); }
 
 }  // namespace yasps

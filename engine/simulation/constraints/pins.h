@@ -20,22 +20,27 @@ class Pins final : public TieSet {
   void hold_in(Minimizer& minimizer);
   // Whether any pin holds a DOF, so that the minimizer must record its reactions.
   bool has_reactions() const { return has_reactions_; }
-  // Sets the holds of the step, and the goals of a time within it, which the model then has as its own.
-  void aim_at(double time);
+  // Sets the holds of the step, and the goals of the time that the formulas see.
+  void aim();
+  // Puts the scripted bodies that are `chosen` (null means all) at those goals.
+  void place_scripts(const std::uint8_t* chosen);
+  // Whether a parameter or the state may move where they start.
+  bool has_live_scripts() const { return has_live_scripts_; }
 
   bool has_scripts() const { return scripted_.size() > 0; }
   enum class Measure { in_time, in_space };
-  // How far the scripts stray from straight lines in a step from the present state, over what is allowed. It
-  // is zero if a goal is not finite. The model's clock must be set afterwards.
-  double deviation(Clock clock, Measure measure);
+  // Raises each clock's entry of `deviations` to how far its scripts stray from straight lines, over what is
+  // allowed, in a step from the present state. That is infinite if a goal is not finite. `spans` has the step
+  // of each instance. The formulas are left at some time within it.
+  void raise_deviations(const Clock* spans, Measure measure, double* deviations);
 
   // The scripted bodies and hard pins, for messages.
   std::string describe_all() const;
   std::string describe(int instance, int tie) const override;
-  void record_forces(Averaging averaging) override;
-  void report(Frame& frame) const override;
+  void record_forces() override;
+  void report(Segment worlds, std::span<Frame> frames) const override;
   // From each pinned vertex to its goal; before the first step, to itself.
-  std::vector<Markers::Arrow> markers(std::span<const Vec3> positions) const;
+  std::vector<Markers::Arrow> markers(int world, std::span<const Vec3> positions) const;
 
  private:
   // One pin, or one body's motion, on one instance. Each of its vertices has a row of `goals_`.
@@ -59,7 +64,7 @@ class Pins final : public TieSet {
   };
 
   struct Spring {
-    const Pin* pin;
+    int pin;
     int vertex;  // among the pin's
   };
 
@@ -70,21 +75,25 @@ class Pins final : public TieSet {
   void add_holds();
   void list_scripted_points();
   void label_held_rows();
-  const Vec3* goals_at(double time);
+  const Vec3* present_goals() const;
+  void check_goals(Primitive& rows);
+  std::span<const Pin> pins_of(Segment worlds) const;
   void add_ties(Mesh& mesh);
   void apply_holds(Minimizer& minimizer) const;
   const BodyGroup& group_of(int slot) const;
-  // Empty before the first step.
-  std::vector<Vec3> read_goals() const;
+  void add_world(int world);
+  // Not before the first step.
+  bool is_acting(const Pin& pin, double time) const;
+  std::vector<Vec3> read_goals(Segment worlds) const;
 
   ModelContext* context_;
   const BodyModel* bodies_;
-  std::deque<Pin> pins_;
+  std::vector<Pin> pins_;  // world after world
   int rows_ = 0;
   const Attribute* goals_ = nullptr;
   Attribute* poses_ = nullptr;
   Buffer<Keyframe> keyframes_;
-  Buffer<Segment> keyframes_of_;  // each pin
+  Buffer<KeyedScript> keyed_scripts_;  // one for each pin
   std::map<const Attribute*, Hold> holds_;
   std::vector<Spring> springs_;
   std::vector<Minimizer*> minimizers_;
@@ -96,9 +105,10 @@ class Pins final : public TieSet {
   const Attribute* spring_forces_ = nullptr;
   std::unique_ptr<ImpulseLedger> held_ledger_;
   std::unique_ptr<ImpulseLedger> spring_ledger_;
-  // Those of the scene's pins, and which of them were open when the minimizers were last told.
-  std::vector<TimeWindow> windows_;
-  std::optional<std::vector<bool>> open_windows_;
+  bool has_pins_ = false;
+  bool has_windows_ = false;  // so what is held changes with time
+  bool has_aimed_ = false;
+  bool has_live_scripts_ = false;
   bool has_reactions_ = false;
 };
 

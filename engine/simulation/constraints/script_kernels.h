@@ -4,7 +4,9 @@
 
 #include "engine/device/buffer.h"
 #include "engine/simulation/bodies/pose.h"
+#include "engine/simulation/bodies/schemes.h"
 #include "engine/simulation/constraints/tie_kernels.h"
+#include "engine/simulation/state/world_rows.h"
 
 namespace yasps {
 
@@ -25,14 +27,39 @@ struct HeldRow {
   int goal;
   TimeWindow window;
   bool is_fixed;  // held even while no pin is open
+  int instance;
+  bool is_script;  // of a static body
 };
 
-// `ranges` has each script's keyframes.
-void pose_scripts(const Buffer<Segment>& ranges, const Keyframe* keyframes, double time, Pose* poses);
+struct KeyedScript {
+  Segment keyframes;
+  int instance;
+};
+
+// `times` are by instance, as `clocks` are below.
+void pose_scripts(const Buffer<KeyedScript>& scripts, const Keyframe* keyframes, const double* times,
+                  Pose* poses);
 
 // Sets the rows' flags in `held` and, where a pin is open, their `width` values in `target_goals`.
-void hold_rows(const Buffer<HeldRow>& rows, double time, double step, const Vec3* goals, int width,
+void hold_rows(const Buffer<HeldRow>& rows, const Clock* clocks, const Vec3* goals, int width,
                std::uint8_t* held, double* target_goals);
+
+// Puts the scripted rows of the instances that are `chosen` (null means all) at their goals.
+void place_rows(const Buffer<HeldRow>& rows, const std::uint8_t* chosen, const Vec3* goals, Vec3* target);
+
+// A time at which a pin or a link takes hold of an instance, or lets it go.
+struct Switch {
+  double time;
+  int instance;
+  bool lets_go;
+};
+
+// Has those whose present step holds such a time take it by implicit Euler.
+void restart_switched(const Buffer<Switch>& switches, const Clock* clocks, Scheme* schemes);
+
+// Raises each clock's entry of `largest` to the values of its rows.
+void raise_by_clock(Device& device, int count, const double* values, Owners owners, const int* clock_of,
+                    double* largest);
 
 // A goal of a hard pin or of a script, and the point that follows it.
 struct ScriptedPoint {
@@ -40,6 +67,7 @@ struct ScriptedPoint {
   int goal;
   TimeWindow window;
   double slack;  // by which it may always stray
+  int instance;
 };
 
 // Each point is to go straight from its position to its goal at the `end` of a step. Its script is at
@@ -49,13 +77,13 @@ struct ChordProbe {
   const Vec3* waypoints;
   const Vec3* ends;
   double fraction;
-  bool in_time;  // otherwise any place on the chord will do
-  double time;
-  double step;
+  bool in_time;        // otherwise any place on the chord will do
+  const Clock* spans;  // by instance
+  const int* clock_of;
 };
 
-// The furthest that a waypoint is from its chord, over what is allowed. It is infinite if a goal is not
-// finite.
-double chord_deviation(const Buffer<ScriptedPoint>& points, const ChordProbe& probe);
+// Raises each clock's entry of `deviations` to the furthest that a waypoint is from its chord, over what is
+// allowed. It is infinite if a goal is not finite.
+void raise_deviations(const Buffer<ScriptedPoint>& points, const ChordProbe& probe, double* deviations);
 
 }  // namespace yasps

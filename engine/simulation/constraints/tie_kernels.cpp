@@ -40,8 +40,9 @@ YASPS_HD double brake_for(const TieSpring& spring, double now, double end) {
 
 }  // namespace
 
-void start_ties(Device& device, const TieArrays& ties) {
+void start_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen) {
   for_each(device, ties.count, [=] YASPS_HD(int i) {
+    if (chosen[ties.parts[i / ties.width].first] == 0) return;
     const TieSettings settings = ties.settings[i];
     const bool is_hard = settings.tolerance > 0;
     ties.multipliers[i] = is_hard ? lesser(greater(ties.multipliers[i], settings.least), settings.most) : 0;
@@ -95,8 +96,9 @@ void tighten_ties(Device& device, const TieArrays& ties, const double* growth) {
   });
 }
 
-void settle_ties(Device& device, const TieArrays& ties) {
+void settle_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen) {
   for_each(device, ties.count, [=] YASPS_HD(int i) {
+    if (chosen[ties.parts[i / ties.width].first] == 0) return;
     if (ties.work[i].is_hard) ties.multipliers[i] = ties.springs[i].force(ties.values[i]);
     if (ties.work[i].rounds <= 1) ties.hardness[i] = greater(1.0, ties.hardness[i] / 2);
   });

@@ -75,8 +75,9 @@ struct TieMove {
 };
 
 // Multipliers keep the forces of the last step.
-void start_ties(Device& device, const TieArrays& ties);
-// After the settings have changed, for the parts whose flag is set.
+// Only the parts whose flag is set in `chosen` count, here and below.
+void start_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen);
+// After the settings have changed.
 void refresh_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen);
 
 // Measures the ties, and brakes them. A tie at a bound of its force has no curvature, so Newton's step
@@ -91,6 +92,6 @@ void follow_ties(Device& device, const TieArrays& ties, const TieMove& move);
 void tighten_ties(Device& device, const TieArrays& ties, const double* growth);
 
 // At the end of a step. The springs stay as they are, so that their forces can be reported.
-void settle_ties(Device& device, const TieArrays& ties);
+void settle_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen);
 
 }  // namespace yasps

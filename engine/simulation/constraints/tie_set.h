@@ -19,9 +19,9 @@ class TieSet {
   // What a tie fails to do, for messages.
   virtual std::string describe(int instance, int tie) const = 0;
   // After a step, for `report`.
-  virtual void record_forces(Averaging averaging) = 0;
-  // Adds to a frame that has its bodies and positions.
-  virtual void report(Frame& frame) const = 0;
+  virtual void record_forces() = 0;
+  // Adds to the frames of some worlds, which have their bodies and positions.
+  virtual void report(Segment worlds, std::span<Frame> frames) const = 0;
 
  protected:
   std::optional<Ties> ties_;

@@ -44,8 +44,8 @@ Ties::Ties(ModelContext& context, Primitive& primitive, const Matrix& values, co
   const std::vector<TieSpring> idle(values_->size());
   context.device().copy(springs_->overwrite(), idle.data(), idle.size() * sizeof(TieSpring));
   if (name.empty()) return;
-  context.state().add(name + "/multipliers", multipliers_);
-  context.state().add(name + "/hardness", hardness_);
+  context.state().add(name + "/multipliers", multipliers_, primitive);
+  context.state().add(name + "/hardness", hardness_, primitive);
 }
 
 Expr Ties::energy(const Matrix& values) const {
@@ -78,7 +78,7 @@ void Ties::begin_step() {
     work_.zero(values_->size());
     hardness_.upload(std::vector<double>(values_->size(), 1));
   }
-  if (values_->size() > 0) start_ties(context_->device(), arrays());
+  if (values_->size() > 0) start_ties(context_->device(), arrays(), context_->clocks().view().groups.awake);
 }
 
 void Ties::refresh(const std::uint8_t* chosen) {
@@ -94,15 +94,19 @@ void Ties::tighten(const double* growth) {
 }
 
 void Ties::end_step() {
-  if (values_->size() > 0) settle_ties(context_->device(), arrays());
+  if (values_->size() > 0) settle_ties(context_->device(), arrays(), context_->clocks().view().kept);
 }
 
-std::vector<Ties::Reading> Ties::read() const {
+int Ties::first_of(int world) const { return values_->domain().count() / context_->world_count() * world; }
+
+std::vector<Ties::Reading> Ties::read(Segment worlds) const {
   Device& device = context_->device();
-  const std::vector<double> values = context_->evaluator().read(*values_);
+  const std::size_t first = std::size_t{1} * first_of(worlds.begin) * width();
+  const std::size_t count = std::size_t{1} * first_of(worlds.end) * width() - first;
+  const std::vector<double> values = download(device, this->values() + first, count);
   const auto springs =
-      download(device, reinterpret_cast<const TieSpring*>(springs_->values()), values.size());
-  const std::vector<TieWork> work = work_.download();
+      download(device, reinterpret_cast<const TieSpring*>(springs_->values()) + first, count);
+  const std::vector<TieWork> work = download(device, work_.data() + first, count);
   std::vector<Reading> readings;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double force = springs[i].force(values[i]);

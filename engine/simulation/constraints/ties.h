@@ -57,8 +57,12 @@ class Ties {
     double elastic_energy;  // zero for a hard one
     double excess;          // its error over its tolerance
   };
-  // Instance after instance.
-  std::vector<Reading> read() const;
+  // Instance after instance, for some worlds.
+  std::vector<Reading> read(Segment worlds) const;
+  // The first instance of a world.
+  int first_of(int world) const;
+  // In device memory, instance after instance.
+  const double* values() const { return context_->evaluator().values(*values_); }
 
  private:
   TieArrays arrays();

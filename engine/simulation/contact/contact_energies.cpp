@@ -20,13 +20,6 @@ Matrix fields(const ContactRows& rows, std::size_t byte_offset, Shape shape) {
   return result;
 }
 
-bool has_friction(const ContactSpec& contact) {
-  return contact.friction > 0 ||
-         std::ranges::any_of(contact.pairs, [](const PairSpec& pair) { return pair.friction > 0; }) ||
-         std::ranges::any_of(contact.materials,
-                             [](const auto& material) { return material.second.friction > 0; });
-}
-
 // Dividing by ŝ² / d̂ makes the barrier a length, so that stiffness is a pressure (as in ipc-toolkit).
 Expr barrier_energy(const ModelContext& context, const ContactRows& rows, Expr squared_distance) {
   const BarrierDefinition& barrier = context.spec().definitions.barriers.at(context.spec().contact.barrier);
@@ -84,7 +77,9 @@ ContactRows::ContactRows(Mesh& mesh, const std::string& name, const BodyModel& b
                          std::size_t row_bytes)
     : primitive(&mesh.add_dynamic_primitive(name)),
       corners(&primitive->add_connectivity("corners", bodies.points(), arity)),
-      terms(&primitive->add_constant("terms", {static_cast<int>(row_bytes / sizeof(double)), 1})) {}
+      terms(&primitive->add_constant("terms", {static_cast<int>(row_bytes / sizeof(double)), 1})) {
+  primitive->belong_to(*corners);
+}
 
 bool ContactRows::resize(int count) const {
   if (count != primitive->count()) {
@@ -134,7 +129,7 @@ ContactEnergies::ContactEnergies(ModelContext& context, const BodyModel& bodies)
   const Expr energy = mollifier(*all) * barrier_energy(context, *all, distance * distance);
   normal_force = &all->primitive->add_computed("force", -jacobian({&energy, 1}, {&distance, 1}));
   context.evaluator().prepare(*normal_force);
-  if (!has_friction(contact)) return;
+  if (!context.spec().has_friction()) return;
 
   friction.emplace(mesh, "friction", bodies, 4, sizeof(FrictionTerms));
   const Matrix tangents = fields(*friction, offsetof(FrictionTerms, tangents), {2, 3});

@@ -4,6 +4,7 @@
 
 #include "engine/collision/narrow_phase.h"
 #include "engine/simulation/contact/stiffness_kernels.h"
+#include "engine/spec/host_scope.h"
 
 namespace yasps {
 
@@ -52,13 +53,35 @@ struct ObstacleScales {
   PairTable::View table;
   const BodyStiffness* stiffness;
   const double* masses;  // of the bodies; infinite if one is not free
-  double step;
+  const Clock* clocks;
 };
 // Pairs that are in `earlier` have their multipliers and penalties updated for the trial positions.
 void write_obstacle_rows(const Buffer<Contact>& obstacles, ObstacleScales scales, const Vec3* trial,
                          ObstacleRows earlier, ObstacleRows rows);
 
-// Infinite with no contacts.
-double least_distance(const Buffer<Contact>& contacts);
+// Each has friction, stiffness and restitution. `rules` are those of each world's that get them, up to its
+// last.
+void write_body_settings(Device& device, int count, const Vec3* settings, ContactBody* bodies);
+void write_rule_settings(Device& device, int worlds, Segment rules, const Vec3* settings,
+                         double* rule_values);
+
+// Of the contacts of one world.
+struct ContactTally {
+  int count = 0;
+  double least_distance = kInfinity;
+
+  YASPS_HD ContactTally operator+(const ContactTally& other) const {
+    return {count + other.count, lesser(least_distance, other.least_distance)};
+  }
+};
+
+std::vector<ContactTally> tally_contacts(const Buffer<Contact>& contacts, PairTable::View table,
+                                         Segment worlds);
+// The place of the one with the smallest gap in a world; negative if that has none.
+int tightest_contact(const Buffer<Contact>& contacts, PairTable::View table, int world);
+// Those of the bodies whose flag is set in `chosen` (device memory; null means all) and whose gap is at most
+// this share of their reach, with their places, in order.
+std::vector<std::pair<int, Contact>> read_contacts(const Buffer<Contact>& contacts,
+                                                   const std::uint8_t* chosen, double largest_share);
 
 }  // namespace yasps

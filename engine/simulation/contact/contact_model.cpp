@@ -13,63 +13,58 @@ constexpr int kStepsPerRebuild = 4;
 // A narrow clearance is looked for on the host, so only now and then.
 constexpr int kStepsPerLook = 16;
 
-std::vector<std::uint8_t> parted_at_first(const SceneSpec& spec, const BodyModel& bodies) {
-  std::vector<std::uint8_t> parted;
-  for (const JointSpec& joint : spec.joints)
-    parted.push_back(joint.collide.value_or(scenery_pair(joint, bodies).has_value()) ? 0 : 1);
-  return parted;
-}
-
 }  // namespace
 
 ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies)
-    : ContactModel(context, bodies, energies, make_collision_mesh(bodies)) {}
+    : ContactModel(context, bodies, energies, std::nullopt) {}
 
+// `lists` is only a place to keep them in while the members are made.
 ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
-                           const CollisionMesh& mesh)
-    : ContactModel(context, bodies, energies, mesh, make_collision_setup(context, bodies, mesh)) {}
-
-ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
-                           const CollisionMesh& mesh, const CollisionSetup& setup)
+                           std::optional<CollisionLists> lists)
     : context_(&context),
       bodies_(&bodies),
       energies_(&energies),
-      parted_(parted_at_first(context.spec(), bodies)),
-      table_(make_pair_table(context, bodies, parted_)),
-      broad_(context.device(), mesh, setup, table_),
+      settings_(context, bodies),
+      broad_(context.device(), lists.emplace(list_primitives(context, bodies, settings_.table())),
+             settings_.table()),
       narrow_(broad_),
       stiffness_(context.device()),
       gaps_(context.device()),
       raised_at_(context.device(), std::vector<double>(2 * bodies.instances().size())),
-      friction_(context, bodies, energies),
+      friction_(context, bodies, energies, broad_.shapes()),
       forces_by_body_(context.device()),
-      loads_(context.device(), bodies.instances().size()),
+      loads_(context.device(), std::vector<BodyLoad>(bodies.instances().size())),
       touches_(context.device()),
-      pair_forces_(context, bodies.history(), "contact/pair forces", 2 * loads_.size() * loads_.size()) {
+      pair_forces_(context, bodies.history(), "contact/pair forces",
+                   2 * loads_.size() * context.clocks().in_world()),
+      place_of_slot_(context.device()) {
   if (energies.obstacles) obstacles_.emplace(context, bodies, *energies.obstacles);
   const SceneSpec& spec = context.spec();
   std::vector<BodyStiffness> stiffness;
-  for (const double initial : initial_stiffness(spec, bodies, setup))
+  for (const double initial : initial_stiffness(context, bodies, lists->vertex_area))
     stiffness.push_back({initial, {initial}, {initial}});
   stiffness_.upload(stiffness);
   if (bodies.history().is_multistep() || (has_friction() && !spec.contact.friction_iterations))
     touches_.zero(stiffness.size());
-  if (spec.contact.report_vertices)
+  if (spec.contact.report_vertices || spec.keeps_vertex_forces) {
     vertex_forces_.emplace(context, bodies.history(), "contact/vertex forces",
                            Key{2} * bodies.points().count());
+    std::vector<int> places(bodies.slots().size());
+    for (int place = 0; place < count_of(places); ++place) places[bodies.slots()[place]] = place;
+    place_of_slot_.upload(places);
+  }
   looks_for_clearance_ =
-      spec.contact.distance && std::ranges::any_of(table_.bodies(), [](const ContactBody& body) {
+      spec.contact.distance && std::ranges::any_of(pair_table().bodies(), [](const ContactBody& body) {
         return body.movable && !body.yields;
       });
   add_to_state();
-  part_joints({});
+  settings_.follow_parameters();
+  reset();
 }
 
-void ContactModel::part_joints(std::span<const int> joints) {
-  for (const int joint : joints) parted_[joint] = 1;
-  if (!joints.empty()) table_ = make_pair_table(*context_, *bodies_, parted_);
+void ContactModel::part_joints(std::span<const std::uint8_t> parted) {
+  settings_.part_joints(parted);
   reset();
-  record_forces({context_->clock().step, true});
 }
 
 void ContactModel::reset() {
@@ -81,29 +76,25 @@ void ContactModel::reset() {
 
 void ContactModel::add_to_state() {
   State& state = context_->state();
-  state.add("contact/steps", steps_);
-  state.add("contact/stiffness", stiffness_);
-  state.add("contact/stiffened gaps", raised_at_);
-  state.add("contact/loads", loads_);
-  state.add("contact/positions", narrow_.measured_at());
+  const Domain& instances = context_->clocks().instances();
+  state.add("contact/stiffness", stiffness_, instances);
+  state.add("contact/stiffened gaps", raised_at_, instances);
+  state.add("contact/loads", loads_, instances);
+  constexpr State::Kind kCache = State::Kind::cache;
   const BroadPhase::Memory search = broad_.memory();
-  state.add("contact/search/candidates", search.candidates, true);
-  state.add("contact/search/anchor within", search.anchor_within);
-  state.add("contact/search/anchor between", search.anchor_between);
-  state.add("contact/search/margins within", search.margins_within);
-  state.add("contact/search/margin between", search.margin_between);
-  state.after_restore([this] {
-    broad_.outdate_trees();
-    const Vec3* positions = narrow_.measured_at().data();
-    // A negative margin says that the candidates were not kept.
-    if (broad_.memory().margin_between < 0) {
-      broad_.forget();
-      broad_.sweep({positions, positions});
-    }
-    if (obstacles_) obstacles_->clear();
-    narrow_.find_contacts(positions);
-    fill_stencils();
-  });
+  state.add_keyed("contact/search/candidates", search.candidates,
+                  Key{1} << broad_.shapes().bits_within_world(), kCache);
+  state.add("contact/search/anchor within", search.anchor_within, bodies_->points(), kCache);
+  state.add("contact/search/anchor between", search.anchor_between, bodies_->points(), kCache);
+  state.add("contact/search/margins within", search.margins_within, instances, kCache);
+  state.add("contact/search/margin between", search.margins_between, context_->clocks().worlds(), kCache);
+  state.add("contact/search/missed", search.missed, instances, kCache);
+}
+
+void ContactModel::follow_jump(const std::uint8_t* chosen) {
+  friction_.clear();
+  broad_.outdate_boxes();
+  if (chosen != nullptr) broad_.sweep({bodies_->positions(), bodies_->positions()}, chosen);
 }
 
 void ContactModel::divide(const Partition& partition) {
@@ -117,50 +108,54 @@ void ContactModel::refocus(bool some_asleep, bool woke) {
 }
 
 void ContactModel::begin_step() {
-  has_stiffened_ = false;
+  settings_.follow_parameters();
   if (looks_for_clearance_ && steps_ % kStepsPerLook == 0) {
     const std::string note =
-        note_on_clearance(context_->spec(), *bodies_, table_.on_host(), narrow_.contacts().download());
-    if (!note.empty()) context_->warn(note);
+        note_on_clearance(context_->spec(), *bodies_, pair_table().on_host(), contacts_of(0));
+    if (!note.empty()) context_->warn(context_->world_prefix(0) + note);
     looks_for_clearance_ = note.empty();
   }
   if (++steps_ % kStepsPerRebuild == 0) broad_.outdate_trees();
   lag_friction();
-  if (adapt_stiffness(narrow_.contacts(), table_.on_device(), pace(), gaps_, raised_at_, stiffness_))
-    fill_stencils();
+  if (adapt_stiffness(narrow_.contacts(), table(), pace(), gaps_, raised_at_, stiffness_)) fill_stencils();
 }
 
-double ContactModel::pace() const {
-  const SceneSpec& spec = context_->spec();
-  return spec.time.is_static() ? 0 : context_->clock().step * std::sqrt(reference_acceleration(spec));
+StepPace ContactModel::pace() const {
+  return {context_->clocks().view(), context_->spec().time.is_static() ? nullptr : context_->gravity()};
 }
 
-void ContactModel::end_step(Averaging averaging, const Vec3* rebounds) {
-  record_forces(averaging, rebounds);
-  friction_.end_step(broad_.shapes().key_bits());
+std::vector<std::pair<int, Contact>> ContactModel::contacts_of(int world) const {
+  if (narrow_.contacts().size() == 0) return {};
+  std::vector<std::uint8_t> flags(loads_.size());
+  std::fill_n(flags.begin() + std::ptrdiff_t{1} * world * context_->clocks().in_world(),
+              context_->clocks().in_world(), 1);
+  return read_contacts(narrow_.contacts(), Buffer<std::uint8_t>(context_->device(), flags).data(), kInfinity);
 }
 
-void ContactModel::record_forces(Averaging averaging, const Vec3* rebounds) {
+void ContactModel::end_step(const Vec3* rebounds) {
+  record_forces(rebounds);
+  friction_.end_step(table());
+}
+
+void ContactModel::record_forces(const Vec3* rebounds) {
   measure_loads();
   History& history = bodies_->history();
   const BulkMotion* motions = context_->spec().contact.report_pairs ? history.measure_motions() : nullptr;
   ContactForces all = forces();
   all.rebounds = rebounds;
-  write_pair_terms(context_->device(), all, loads_.count(), motions, pair_forces_);
-  pair_forces_.record(averaging);
+  write_pair_terms(context_->device(), all, motions, pair_forces_);
+  pair_forces_.record();
   if (!vertex_forces_) return;
-  write_vertex_terms(context_->device(), all, history.instance_of(), *vertex_forces_);
-  vertex_forces_->record(averaging);
+  write_vertex_terms(context_->device(), all, history.instance_of(), place_of_slot_.data(), *vertex_forces_);
+  vertex_forces_->record();
 }
 
 void ContactModel::stiffen(int iterations) {
-  if (!reopen_gaps(narrow_.contacts(), table_.on_device(), pace(), iterations, gaps_, stiffness_)) return;
-  has_stiffened_ = true;
-  fill_stencils();
+  if (reopen_gaps(narrow_.contacts(), table(), pace(), iterations, gaps_, stiffness_)) fill_stencils();
 }
 
 void ContactModel::lag_friction(const std::uint8_t* chosen) {
-  if (has_friction()) friction_.lag(narrow_.contacts(), normal_forces(), table_.on_device(), chosen);
+  if (has_friction()) friction_.lag(narrow_.contacts(), normal_forces(), table(), chosen);
 }
 
 BarrierRows ContactModel::make_room(const ContactRows& rows, int first, int count) const {
@@ -173,7 +168,7 @@ void ContactModel::fill_stencils() {
   std::vector<BarrierRows> parts(kStencils);
   for (int k = 0; k < kStencils; ++k)
     parts[k] = make_room(energies_->stencils[k], narrow_.first(Stencil{k}), narrow_.count(Stencil{k}));
-  write_barrier_rows(context_->device(), parts, table_.on_device(), stiffness_.data());
+  write_barrier_rows(context_->device(), parts, table(), stiffness_.data());
   all_filled_ = false;
 }
 
@@ -186,13 +181,13 @@ void ContactModel::update() {
 
 void ContactModel::face_obstacles(const Motion& motion) {
   for (const ContactRows& rows : energies_->stencils) rows.resize(0);
-  obstacles_->face(motion, narrow_, table_.on_device(), stiffness_.data());
+  obstacles_->face(motion, narrow_, table(), stiffness_.data());
 }
 
 const double* ContactModel::normal_forces() {
   if (!std::exchange(all_filled_, true)) {
     write_barrier_rows(context_->device(), {make_room(*energies_->all, 0, narrow_.contacts().count())},
-                       table_.on_device(), stiffness_.data());
+                       table(), stiffness_.data());
   }
   return context_->evaluator().values(*energies_->normal_force);
 }
@@ -204,17 +199,21 @@ void ContactModel::measure_loads() {
 }
 
 ContactForces ContactModel::forces() {
-  return {narrow_.contacts().count(), narrow_.contacts().data(), normal_forces(),
-          friction_.forces(),         table_.on_device(),        bodies_->positions()};
+  return {narrow_.contacts().count(), narrow_.contacts().data(), normal_forces(), friction_.forces(), table(),
+          bodies_->positions()};
 }
 
-std::vector<Markers::Arrow> ContactModel::arrows() {
-  const std::vector<Vec3> x = bodies_->read_positions();
-  const std::vector<Contact> contacts = narrow_.contacts().download();
-  const std::vector<double> sizes = download(context_->device(), normal_forces(), contacts.size());
-  const ContactForces on_host{count_of(contacts), contacts.data(), sizes.data()};
+std::vector<Markers::Arrow> ContactModel::arrows(int world) {
+  const std::vector<std::pair<int, Contact>> contacts = contacts_of(world);
+  if (contacts.empty()) return {};
+  const std::vector<Vec3> x = bodies_->read_points(bodies_->positions(), {world, world + 1});
+  const std::vector<double> sizes = download(context_->device(), normal_forces(), narrow_.contacts().size());
   std::vector<Markers::Arrow> result;
-  for (int i = 0; i < on_host.count(); ++i) result.push_back({on_host[i].place(x.data()), on_host[i].force});
+  for (auto [place, contact] : contacts) {
+    for (int& slot : contact.vertices) slot = bodies_->point_rows().own(slot);
+    const PointForce force = ContactForces{1, &contact, &sizes[place]}[0];
+    result.push_back({force.place(x.data()), force.force});
+  }
   return result;
 }
 
@@ -224,10 +223,10 @@ std::string ContactModel::describe(Key pair) const {
          bodies_->describe_point(found.vertices[found.shape.first]);
 }
 
-std::string ContactModel::describe_tightest() const {
-  const std::vector<Contact> contacts = narrow_.contacts().download();
-  if (contacts.empty()) return "";
-  const Contact& c = *std::ranges::min_element(contacts, {}, &Contact::gap);
+std::string ContactModel::describe_tightest(int world) const {
+  const int tightest = tightest_contact(narrow_.contacts(), table(), world);
+  if (tightest < 0) return "";
+  const Contact c = narrow_.contacts().read(tightest);
   const int other = c.vertices[c.threshold > 0 && c.weights[2] < 0 ? 2 : 1];
   return text(bodies_->describe_point(c.vertices[0]), " and ", bodies_->describe_point(other), ", ", c.gap,
               " m apart");

@@ -2,6 +2,7 @@
 
 #include "engine/simulation/contact/lagged_friction.h"
 #include "engine/simulation/contact/obstacle_set.h"
+#include "engine/simulation/contact/pair_settings.h"
 
 namespace yasps {
 
@@ -18,13 +19,18 @@ class ContactModel {
 
   // Finds the contacts from nothing: at the start, and after the bodies were put back.
   void reset();
-  // Lets the bodies of these joints, by their places in the scene, pass through each other from now on.
-  void part_joints(std::span<const int> joints);
+  // After the bodies that are `chosen` have been put elsewhere, which must be awake. Null means that only
+  // whole worlds were restored, with their caches. `update` must follow.
+  void follow_jump(const std::uint8_t* chosen);
+  // See PairSettingsModel.
+  void part_joints(std::span<const std::uint8_t> parted);
+  // Has the forces of the present contacts be the mean ones, for the instances that are `kept`.
+  void record_forces(const Vec3* rebounds = nullptr);
 
   // The contacts must be those of the present positions.
   void begin_step();
   // Before the model's updates. `rebounds` has a further force for each contact, or is null.
-  void end_step(Averaging averaging, const Vec3* rebounds);
+  void end_step(const Vec3* rebounds);
   // Takes the normal forces and tangents that friction uses from the present contacts: for the pairs with a
   // body whose flag is set in `chosen` (device memory), or for all.
   void lag_friction(const std::uint8_t* chosen = nullptr);
@@ -34,9 +40,6 @@ class ContactModel {
 
   // After so many iterations of a step; see reopen_gaps.
   void stiffen(int iterations);
-  // Whether that has changed any stiffness in this step.
-  bool has_stiffened() const { return has_stiffened_; }
-
   // Finds the pairs that may meet in a motion; the narrow phase can then bound it, or any first part of it.
   void sweep(const Motion& motion) { broad_.sweep(motion); }
   // After the bodies have moved along the path that was swept.
@@ -63,34 +66,34 @@ class ContactModel {
   const ImpulseLedger& pair_forces() const { return pair_forces_; }
   const ImpulseLedger* vertex_forces() const { return vertex_forces_ ? &*vertex_forces_ : nullptr; }
   // The normal forces at the present positions.
-  std::vector<Markers::Arrow> arrows();
+  std::vector<Markers::Arrow> arrows(int world);
 
   const NarrowPhase& narrow_phase() const { return narrow_; }
   BroadPhase& broad_phase() { return broad_; }
-  const PairTable& pair_table() const { return table_; }
+  const PairTable& pair_table() const { return settings_.table(); }
+  // For the loops. It knows which bodies are awake.
+  PairTable::View table() const { return broad_.shapes().table; }
   // "vertex 3 of 'a' and vertex 7 of 'b'"
   std::string describe(Key pair) const;
   // The same for the pair with the smallest gap, with that gap; empty with no contacts.
-  std::string describe_tightest() const;
+  std::string describe_tightest(int world) const;
 
  private:
   ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
-               const CollisionMesh& mesh);
-  ContactModel(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
-               const CollisionMesh& mesh, const CollisionSetup& setup);
+               std::optional<CollisionLists> lists);
 
   BarrierRows make_room(const ContactRows& rows, int first, int count) const;
   void add_to_state();
   void fill_stencils();
-  double pace() const;
-  void record_forces(Averaging averaging, const Vec3* rebounds = nullptr);
+  StepPace pace() const;
+  std::vector<std::pair<int, Contact>> contacts_of(int world) const;
+
   const double* normal_forces();
 
   ModelContext* context_;
   const BodyModel* bodies_;
   const ContactEnergies* energies_;
-  std::vector<std::uint8_t> parted_;  // for each joint; see make_pair_table
-  PairTable table_;
+  PairSettingsModel settings_;
   BroadPhase broad_;
   NarrowPhase narrow_;
   Buffer<BodyStiffness> stiffness_;
@@ -102,11 +105,12 @@ class ContactModel {
   Buffer<BodyTouch> touches_;
   ImpulseLedger pair_forces_;
   std::optional<ImpulseLedger> vertex_forces_;
+  Buffer<int> place_of_slot_;
   std::optional<ObstacleSet> obstacles_;
   long steps_ = 0;
   bool looks_for_clearance_ = false;
   bool all_filled_ = false;
-  bool has_stiffened_ = false;
+
   Stamp measured_ = -1;
 };
 

@@ -6,7 +6,7 @@
 namespace yasps {
 
 std::string note_on_clearance(const SceneSpec& spec, const BodyModel& bodies, PairTable::View table,
-                              std::span<const Contact> contacts) {
+                              std::span<const std::pair<int, Contact>> contacts) {
   constexpr double kOpposite = -0.99;  // walls that are further from parallel are a wedge
   constexpr double kSameWay = 0.99;
   constexpr double kOtherAxis = 0.3;
@@ -14,7 +14,8 @@ std::string note_on_clearance(const SceneSpec& spec, const BodyModel& bodies, Pa
   // For a body and what touches it, a contact for each direction that it is pushed in.
   std::map<std::pair<int, int>, std::vector<std::pair<Vec3, double>>> pushes;
   std::map<std::pair<int, int>, Vec3> axes;  // the first along which it is squeezed
-  for (const Contact& contact : contacts) {
+  for (const auto& entry : contacts) {
+    const Contact& contact = entry.second;
     if (!table.is_hard(contact.bodies[0], contact.bodies[1]) || contact.area < 0) continue;
     for (int side = 0; side < 2; ++side) {
       const int body = contact.bodies[side];
@@ -46,8 +47,8 @@ std::vector<std::string> describe_pairs_left_out(const SceneSpec& spec, const Bo
   if (table == nullptr) return {"all, since `contact.enabled` is false"};
   std::vector<std::string> pairs;
   const auto add_link = [&](const LinkSpec& link, const char* kind) {
-    const std::span<const Instance> first = bodies.find(link.first.name);
-    const std::span<const Instance> second = bodies.find(link.second.name);
+    const std::span<const Instance> first = bodies.find(link.first.name, 0);
+    const std::span<const Instance> second = bodies.find(link.second.name, 0);
     if (first.empty() || second.empty() ||
         table->on_host().settings(bodies.index_of(first[0]), bodies.index_of(second[0])).enabled)
       return;
@@ -62,7 +63,7 @@ std::vector<std::string> describe_pairs_left_out(const SceneSpec& spec, const Bo
   }
   int scenery = 0;
   for (const BodySpec& body : spec.bodies) {
-    const std::span<const Instance> instances = bodies.instances_of(body);
+    const std::span<const Instance> instances = bodies.find(body.name, 0);
     if (!body.collides) {
       pairs.push_back(text("'", body.name, "' and all others (`collision: false`)"));
       continue;

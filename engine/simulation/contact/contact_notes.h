@@ -11,7 +11,7 @@ namespace yasps {
 // stays, a clearance is narrower than the scene's stated contact distance. The note is empty if there is
 // none.
 std::string note_on_clearance(const SceneSpec& spec, const BodyModel& bodies, PairTable::View table,
-                              std::span<const Contact> contacts);
+                              std::span<const std::pair<int, Contact>> contacts);
 
 // The pairs that may pass through each other, with the reason for each. The table is
 // null if the scene has no contact.

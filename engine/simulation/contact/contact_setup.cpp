@@ -14,66 +14,104 @@ Form form_of(const ModelContext& context, const Instance& instance) {
   const std::optional<MotionSpec>& motion = instance.body->motion;
   if (motion && motion->formula) {
     const HostScope& host = context.host();
-    const Matrix position = host.scope().evaluate_as(*motion->formula, {context.dimension(), 1});
+    // In any world, and after any change of a parameter.
+    const Matrix position = host.evaluate_live(*motion->formula);
     if (!is_affine_in(position.entries(), std::span(host.variables()).subspan(2, 3))) return Form::deforms;
   }
   return instance.collider->is_solid() ? Form::solid : Form::sheet;
 }
 
-}  // namespace
-
+// That of every world, in its own numbering.
 CollisionMesh make_collision_mesh(const BodyModel& bodies) {
   std::vector<Triangle> faces;
   std::vector<Edge> edges;
   std::vector<int> points;
-  for (const Instance& instance : bodies.instances()) {
+  for (const Instance& instance : bodies.instances_in(0)) {
     if (!instance.collider) continue;
-    const auto slot = [&](int vertex) { return instance.slots[instance.first_collider_point + vertex]; };
+    const auto slot = [&](int vertex) {
+      return bodies.point_rows().own(instance.slots[instance.first_collider_point + vertex]);
+    };
     for (const auto& [a, b, c] : instance.collider->faces()) faces.push_back({slot(a), slot(b), slot(c)});
     for (const auto& [a, b] : instance.collider->lone_edges()) edges.push_back({slot(a), slot(b)});
     for (const int point : instance.collider->points) points.push_back(slot(point));
   }
-  return {bodies.points().count(), std::move(faces), edges, points};
+  return {bodies.point_rows().in_world(), std::move(faces), edges, points};
 }
 
-CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies,
-                                    const CollisionMesh& mesh) {
-  CollisionSetup setup;
-  setup.planar = context.dimension() == 2;
-  setup.body_of = bodies.instance_of();
-  setup.rest = bodies.rest_points();
-  for (const Instance& instance : bodies.instances()) {
-    if (instance.is_plane() && instance.body->collides)
-      setup.planes.push_back({instance.slots[0], instance.slots[1], instance.slots[2]});
-    setup.forms.push_back(form_of(context, instance));
+// Works out the areas of one world after another. They are wanted once, so their model is a passing one.
+class SetupMaker {
+ public:
+  SetupMaker(ModelContext& context, const BodyModel& bodies, const CollisionMesh& mesh)
+      : bodies_(bodies),
+        mesh_(mesh),
+        scene_(context.device()),
+        full_(scene_.add_mesh("full").add_primitive("vertices", mesh.full_count())),
+        rest_(full_.add_constant("rest", kVector3)),
+        widths_(full_.add_constant("width", kScalar)),
+        surface_(scene_.add_mesh("surface"), mesh, rest_, widths_),
+        evaluator_(scene_, context.evaluator().jit()) {
+    evaluator_.prepare(*surface_.vertex_area);
+    shared_.planar = context.dimension() == 2;
+    const auto own = [&](int slot) { return bodies.point_rows().own(slot); };
+    for (int point = 0; point < mesh.full_count(); ++point)
+      shared_.body_of.push_back(bodies.instance_of()[bodies.slots()[point]]);
+    for (const Instance& instance : bodies.instances_in(0)) {
+      if (instance.is_plane() && instance.body->collides)
+        shared_.planes.push_back({own(instance.slots[0]), own(instance.slots[1]), own(instance.slots[2])});
+      shared_.forms.push_back(form_of(context, instance));
+    }
   }
 
-  // The areas are wanted once, so their model is a passing one.
-  std::vector<double> widths;
-  for (const int owner : setup.body_of) {
-    const Instance& instance = bodies.instances()[owner];
-    const double width = std::max(instance.body->thickness, instance.contact_distance);
-    // A planar scene is a slab one metre deep, and a point's area is the square of its width.
-    widths.push_back(!setup.planar ? width
-                                   : (instance.shape->elements == Elements::points ? std::sqrt(width) : 1));
+  CollisionSetup make(int world) {
+    CollisionSetup setup = shared_;
+    std::vector<double> widths;
+    for (const int slot : std::span(bodies_.slots())
+                              .subspan(std::size_t{1} * world * mesh_.full_count(), mesh_.full_count())) {
+      setup.rest.push_back(bodies_.rest_points()[slot]);
+      const Instance& instance = bodies_.instances()[bodies_.instance_of()[slot]];
+      const double width = std::max(instance.body->thickness, instance.contact_distance);
+      // A planar scene is a slab one metre deep, and a point's area is the square of its width.
+      widths.push_back(!setup.planar ? width
+                                     : (instance.shape->elements == Elements::points ? std::sqrt(width) : 1));
+    }
+    rest_.set(flat(setup.rest));
+    widths_.set(widths);
+    setup.edge_area = evaluator_.read(*surface_.edge_area);
+    const std::vector<double> areas = evaluator_.read(*surface_.vertex_area);
+    setup.vertex_area.resize(mesh_.full_count());
+    for (int v = 0; v < mesh_.vertex_count(); ++v) setup.vertex_area[mesh_.to_full()[v]] = areas[v];
+    return setup;
   }
-  Scene scene(context.device());
-  Primitive& full = scene.add_mesh("full").add_primitive("vertices", mesh.full_count());
-  const SurfaceModel surface(scene.add_mesh("surface"), mesh,
-                             full.add_constant("rest", kVector3, flat(setup.rest)),
-                             full.add_constant("width", kScalar, widths));
-  Evaluator evaluator(scene, context.evaluator().jit());
-  evaluator.prepare(*surface.vertex_area);
-  setup.edge_area = evaluator.read(*surface.edge_area);
-  const std::vector<double> areas = evaluator.read(*surface.vertex_area);
-  setup.vertex_area.resize(mesh.full_count());
-  for (int v = 0; v < mesh.vertex_count(); ++v) setup.vertex_area[mesh.to_full()[v]] = areas[v];
-  return setup;
+
+ private:
+  const BodyModel& bodies_;
+  const CollisionMesh& mesh_;
+  Scene scene_;
+  Primitive& full_;
+  Attribute& rest_;
+  Attribute& widths_;
+  SurfaceModel surface_;
+  Evaluator evaluator_;
+  CollisionSetup shared_;
+};
+
+}  // namespace
+
+CollisionLists list_primitives(ModelContext& context, const BodyModel& bodies, const PairTable& table) {
+  const CollisionMesh mesh = make_collision_mesh(bodies);
+  SetupMaker maker(context, bodies, mesh);
+  std::deque<CollisionSetup> setups;
+  CollisionWorlds worlds{{}, bodies.slots()};
+  for (int world = 0; world < context.world_count(); ++world) {
+    if (!context.worlds()[world].repeats) setups.push_back(maker.make(world));
+    worlds.setups.push_back(&setups.back());
+  }
+  return {context.device(), mesh, worlds, table};
 }
 
-std::optional<std::pair<int, int>> scenery_pair(const JointSpec& joint, const BodyModel& bodies) {
-  const std::span<const Instance> first = bodies.find(joint.first.name);
-  const std::span<const Instance> second = bodies.find(joint.second.name);
+std::optional<std::pair<int, int>> scenery_pair(const JointSpec& joint, const BodyModel& bodies, int world) {
+  const std::span<const Instance> first = bodies.find(joint.first.name, world);
+  const std::span<const Instance> second = bodies.find(joint.second.name, world);
   if (joint.collide || first.size() != 1 || second.size() != 1 || first[0].is_free() == second[0].is_free())
     return std::nullopt;
   const int a = bodies.index_of(first[0]);
@@ -81,80 +119,26 @@ std::optional<std::pair<int, int>> scenery_pair(const JointSpec& joint, const Bo
   return std::pair(std::min(a, b), std::max(a, b));
 }
 
-PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies,
-                          std::span<const std::uint8_t> parted) {
-  const ContactSpec& contact = context.spec().contact;
-  std::map<std::string, int> labels;
-  const auto label_of = [&](const NameAt& name) {
-    return labels.try_emplace(name.name, count_of(labels)).first->second;
-  };
-  std::set<std::string> whole_bodies;
-  for (const BodySpec& body : context.spec().bodies) whole_bodies.insert(body.name);
-  const auto rank = [&](const NameAt& name) {
-    return whole_bodies.contains(name.name) ? 1 : (contact.materials.contains(name.name) ? 0 : 2);
-  };
-
-  // An instance outranks its body, and a body its material; among equals the later rule wins.
-  std::vector<PairSpec> pairs = contact.pairs;
-  std::ranges::stable_sort(pairs, {},
-                           [&](const PairSpec& pair) { return rank(pair.first) + rank(pair.second); });
-  std::vector<PairRule> rules;
-  // Any rule of the scene's own outranks these.
-  const auto part = [&](const LinkSpec& link) {
-    rules.push_back({label_of(link.first), label_of(link.second), {}, {}, false});
-  };
-  for (std::size_t j = 0; j < parted.size(); ++j) {
-    if (parted[j] != 0) part(context.spec().joints[j]);
-  }
-  for (const AttachmentSpec& attachment : context.spec().attachments) {
-    if (attachment.collide == false) part(attachment);
-  }
-  for (const PairSpec& pair : pairs)
-    rules.push_back({label_of(pair.first), label_of(pair.second), pair.friction, pair.stiffness, pair.enabled,
-                     pair.restitution});
-
-  const ContactMaterial plain{contact.friction, contact.restitution};
-  std::vector<ContactBody> table;
-  for (const Instance& instance : bodies.instances()) {
-    const auto used = [&](const std::string& name) {
-      return !name.empty() && labels.contains(name) ? labels.at(name) : kNoLabel;
-    };
-    const std::string& material = instance.spec->material;
-    const ContactMaterial& own = material.empty() ? plain : contact.materials.at(material);
-    table.push_back({{used(instance.spec->name), used(instance.body->name), used(material)},
-                     instance.body->thickness / 2,
-                     own.friction.value_or(contact.friction),
-                     instance.body->self_contact,
-                     instance.is_free(),
-                     instance.contact_distance,
-                     instance.self_distance,
-                     own.restitution.value_or(contact.restitution),
-                     instance.is_free() && !instance.uniform_strain,
-                     instance.body->motion && !instance.spec->fixed});
-  }
-  return {context.device(), std::move(table), rules, contact.stiffness};
-}
-
-double reference_acceleration(const SceneSpec& spec) { return std::max(norm(spec.gravity), 9.81); }
-
 // A multiple of the pressure that would carry a body's weight on its whole surface. A body that does not
 // deform can rest on a few vertices only.
-std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies,
-                                      const CollisionSetup& setup) {
+std::vector<double> initial_stiffness(ModelContext& context, const BodyModel& bodies,
+                                      std::span<const double> vertex_area) {
   constexpr double kMargin = 10;
   constexpr int kSupportingVertices = 40;
-  const double acceleration = reference_acceleration(spec);
+  const std::vector<Vec3> gravity = download(context.device(), context.gravity(), bodies.instances().size());
   std::vector<double> stiffness;
   for (const Instance& instance : bodies.instances()) {
     double area = 0;
     int vertices = 0;
     for (const int slot : instance.slots) {
-      area += setup.vertex_area[slot];
-      vertices += setup.vertex_area[slot] > 0 ? 1 : 0;
+      area += vertex_area[slot];
+      vertices += vertex_area[slot] > 0 ? 1 : 0;
     }
     if (instance.uniform_strain && vertices > kSupportingVertices)
       area *= static_cast<double>(kSupportingVertices) / vertices;
-    stiffness.push_back(instance.is_free() && area > 0 ? kMargin * instance.mass / area * acceleration : 0);
+    stiffness.push_back(instance.is_free() && area > 0 ? kMargin * instance.mass / area *
+                                                             reference_acceleration(gravity[stiffness.size()])
+                                                       : 0);
   }
   return stiffness;
 }

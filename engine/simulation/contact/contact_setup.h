@@ -7,20 +7,15 @@
 
 namespace yasps {
 
-CollisionMesh make_collision_mesh(const BodyModel& bodies);
-CollisionSetup make_collision_setup(ModelContext& context, const BodyModel& bodies,
-                                    const CollisionMesh& mesh);
+CollisionLists list_primitives(ModelContext& context, const BodyModel& bodies, const PairTable& table);
+
 // The instances of a joint between a free body and scenery, the lower first, unless it states `collide`.
-std::optional<std::pair<int, int>> scenery_pair(const JointSpec& joint, const BodyModel& bodies);
-// `parted` says, for each of the scene's joints, whether its bodies pass through each other.
-PairTable make_pair_table(const ModelContext& context, const BodyModel& bodies,
-                          std::span<const std::uint8_t> parted);
+std::optional<std::pair<int, int>> scenery_pair(const JointSpec& joint, const BodyModel& bodies, int world);
 
 // What automatic stiffness is sized for: the scene's gravity, or the Earth's if that is more.
-double reference_acceleration(const SceneSpec& spec);
-
+YASPS_HD inline double reference_acceleration(Vec3 gravity) { return greater(norm(gravity), 9.81); }
 // The stiffness in pascals at which each instance's barrier starts: from its own mass and area alone.
-std::vector<double> initial_stiffness(const SceneSpec& spec, const BodyModel& bodies,
-                                      const CollisionSetup& setup);
+std::vector<double> initial_stiffness(ModelContext& context, const BodyModel& bodies,
+                                      std::span<const double> vertex_area);
 
 }  // namespace yasps

@@ -9,11 +9,15 @@ namespace {
 YASPS_HD FrictionTerms new_row(const Contact& contact, double bound, const PairTable::View& table,
                                const SlipOrigins& origins) {
   // Scenery has no scheme of its own.
+  const SchemeView& schemes = origins.schemes;
+  const int free = contact.bodies[table.bodies[contact.bodies[0]].movable ? 0 : 1];
   Scheme scheme = Scheme::blend;
   for (const int body : contact.bodies) {
-    if (table.bodies[body].movable) scheme = lesser(scheme, origins.schemes.scheme_of(body));
+    if (table.bodies[body].movable) scheme = lesser(scheme, schemes.scheme_of(body));
+    if (table.bodies[body].moves())
+      scheme = lesser(scheme, schemes.past_of(body).shared_with(schemes.past_of(free)));
   }
-  const StepWeights weights = origins.schemes.weights_of(scheme);
+  const StepWeights weights = schemes.times_of(free).weights(scheme);
   FrictionTerms row{};
   Vec3 lead;
   for (int k = 0; k < 4; ++k) {
@@ -27,8 +31,9 @@ YASPS_HD FrictionTerms new_row(const Contact& contact, double bound, const PairT
                   ? origins.slip_velocity * weights.step
                   : tuning::kStickingSlip * table.distance(contact.bodies[0], contact.bodies[1]);
   // The slip that gives the kept force; see `smoothed_slip` in the library.
-  if (const int found = find_sorted(origins.kept.keys, origins.kept.count, contact.key); found >= 0) {
-    const Vec3 force = origins.kept.forces[found];
+  if (const int found = find_sorted(origins.kept.forces, origins.kept.count, KeptForce{contact.key});
+      found >= 0) {
+    const Vec3 force = origins.kept.forces[found].force;
     const double slip = row.creep * (1 - std::sqrt(1 - lesser(norm(force) / bound, 1.0)));
     if (slip > 0) lead += contact.side * slip / norm(force) * force;
   }
@@ -105,21 +110,14 @@ void brake_reversals(const Buffer<Rubbing>& rubbing, PairTable::View table, cons
   });
 }
 
-void keep_forces(const Buffer<Rubbing>& rubbing, const Vec3* forces, int key_bits, Buffer<int>& order,
-                 Buffer<Key>& keys, Buffer<Vec3>& kept_forces) {
-  Device& device = rubbing.device();
-  const int count = rubbing.count();
+void list_forces(const Buffer<Rubbing>& rubbing, const Vec3* forces, PairTable::View table,
+                 Buffer<KeptForce>& listed) {
   const Rubbing* pairs = rubbing.data();
-  Key* key = keys.resize(count);
-  int* rows = order.resize(count);
-  Vec3* kept = kept_forces.resize(count);
-  if (count == 0) return;
-  for_each(device, count, [=] YASPS_HD(int i) {
-    key[i] = pairs[i].key;
-    rows[i] = i;
+  KeptForce* kept = listed.resize(rubbing.size());
+  for_each(rubbing.device(), rubbing.count(), [=] YASPS_HD(int i) {
+    const int* bodies = pairs[i].bodies;
+    kept[i] = {pairs[i].key, bodies[table.bodies[bodies[0]].movable ? 0 : 1], 0, pairs[i].side * forces[i]};
   });
-  device.sort(key, rows, count, key_bits);
-  for_each(device, count, [=] YASPS_HD(int k) { kept[k] = pairs[rows[k]].side * forces[rows[k]]; });
 }
 
 }  // namespace yasps

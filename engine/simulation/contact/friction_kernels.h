@@ -39,11 +39,21 @@ struct FrictionRows {
   Rubbing* pairs;
 };
 
-// The friction forces of the last step, by ascending key.
+// The friction force of a pair at the end of the last step.
+struct KeptForce {
+  Key key;
+  int instance;  // a free one
+  int unused;
+  Vec3 force;
+
+  YASPS_HD bool operator<(const KeptForce& other) const { return key < other.key; }
+  YASPS_HD bool operator==(const KeptForce& other) const { return key == other.key; }
+};
+
+// By ascending key.
 struct KeptForces {
   int count;
-  const Key* keys;
-  const Vec3* forces;
+  const KeptForce* forces;
 };
 
 // Friction's next rows: those of `earlier` that have no chosen body, and then the contacts that have one, and
@@ -90,8 +100,8 @@ struct NewtonPath {
 void brake_reversals(const Buffer<Rubbing>& rubbing, PairTable::View table, const int* corners,
                      NewtonPath path, FrictionTerms* terms);
 
-// Sorts the rows' forces by key. `order` is for its own use.
-void keep_forces(const Buffer<Rubbing>& rubbing, const Vec3* forces, int key_bits, Buffer<int>& order,
-                 Buffer<Key>& keys, Buffer<Vec3>& kept_forces);
+// Lists the rows' forces, in their own order.
+void list_forces(const Buffer<Rubbing>& rubbing, const Vec3* forces, PairTable::View table,
+                 Buffer<KeptForce>& listed);
 
 }  // namespace yasps

@@ -3,7 +3,7 @@
 namespace yasps {
 
 LaggedFriction::LaggedFriction(ModelContext& context, const BodyModel& bodies,
-                               const ContactEnergies& energies)
+                               const ContactEnergies& energies, const CollisionShapes& shapes)
     : context_(&context),
       bodies_(&bodies),
       energies_(&energies),
@@ -13,15 +13,18 @@ LaggedFriction::LaggedFriction(ModelContext& context, const BodyModel& bodies,
       earlier_pairs_(context.device()),
       earlier_corners_(context.device()),
       earlier_terms_(context.device()),
-      kept_keys_(context.device()),
-      kept_forces_(context.device()) {
+      layout_{sizeof(KeptForce) / sizeof(Word), Key{1} << shapes.bits_within_world(),
+              context.clocks().in_world(), context.world_count()},
+      kept_(context.device()),
+      latest_(context.device()),
+      merged_(context.device()) {
   rubs_.zero(bodies.instances().size());
-  context.state().add("contact/rubbing pairs", kept_keys_, true);
-  context.state().add("contact/friction forces", kept_forces_, true);
-  context.state().after_restore([this] {
-    rubbing_.resize(0);
-    if (energies_->friction) energies_->friction->resize(0);
-  });
+  context.state().add_keyed("contact/friction forces", kept_, layout_.keys_in_world);
+}
+
+void LaggedFriction::clear() {
+  rubbing_.resize(0);
+  if (energies_->friction) energies_->friction->resize(0);
 }
 
 void LaggedFriction::lag(const Buffer<Contact>& contacts, const double* normal_forces, PairTable::View table,
@@ -45,7 +48,7 @@ void LaggedFriction::lag(const Buffer<Contact>& contacts, const double* normal_f
   const History& history = bodies_->history();
   const SlipOrigins origins{history.view(),
                             history.past(),
-                            {kept_keys_.count(), kept_keys_.data(), kept_forces_.data()},
+                            {kept_.count(), kept_.data()},
                             context_->spec().contact.slip_velocity.value_or(0)};
   write_friction_rows(context_->device(), sources, origins, ranks_.data(),
                       {count, rows.corners->overwrite(), rows.overwrite<FrictionTerms>(), rubbing_.data()},
@@ -60,9 +63,15 @@ void LaggedFriction::brake(const Vec3* start, const Vec3* end, PairTable::View t
                   rows.overwrite<FrictionTerms>());
 }
 
-void LaggedFriction::end_step(int key_bits) {
-  if (!energies_->friction || context_->spec().contact.slip_velocity) return;
-  keep_forces(rubbing_, forces().forces, key_bits, ranks_, kept_keys_, kept_forces_);
+void LaggedFriction::end_step(PairTable::View table) {
+  if (!energies_->friction || context_->spec().contact.slip_velocity || kept_.size() + rubbing_.size() == 0)
+    return;
+  list_forces(rubbing_, forces().forces, table, latest_);
+  const auto words_of = [this](const Buffer<KeptForce>& rows) {
+    return std::span(reinterpret_cast<const Word*>(rows.data()), rows.size() * layout_.words);
+  };
+  merge_rows(layout_, words_of(kept_), words_of(latest_), context_->clocks().view().kept, merged_);
+  kept_.assign(reinterpret_cast<const KeptForce*>(merged_.data()), merged_.size() / layout_.words);
 }
 
 FrictionForces LaggedFriction::forces() const {

@@ -13,7 +13,8 @@ namespace yasps {
 class LaggedFriction {
  public:
   // The energies may have no friction; it then has no rows.
-  LaggedFriction(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies);
+  LaggedFriction(ModelContext& context, const BodyModel& bodies, const ContactEnergies& energies,
+                 const CollisionShapes& shapes);
 
   // Makes the rows anew: for the pairs with a body whose flag is set in `chosen` (device memory), or for all.
   void lag(const Buffer<Contact>& contacts, const double* normal_forces, PairTable::View table,
@@ -21,7 +22,9 @@ class LaggedFriction {
   // After a Newton step from `start` toward `end`; see brake_reversals.
   void brake(const Vec3* start, const Vec3* end, PairTable::View table);
   // Before the model's updates.
-  void end_step(int key_bits);
+  void end_step(PairTable::View table);
+  // Until the next `lag`.
+  void clear();
 
   // For each body, in device memory: whether it has a row.
   const std::uint8_t* rubs() const { return rubs_.data(); }
@@ -42,8 +45,10 @@ class LaggedFriction {
   Buffer<Rubbing> earlier_pairs_;
   Buffer<int> earlier_corners_;
   Buffer<FrictionTerms> earlier_terms_;
-  Buffer<Key> kept_keys_;
-  Buffer<Vec3> kept_forces_;
+  KeyedLayout layout_;
+  Buffer<KeptForce> kept_;
+  Buffer<KeptForce> latest_;
+  Buffer<Word> merged_;
 };
 
 }  // namespace yasps

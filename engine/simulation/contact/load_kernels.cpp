@@ -49,7 +49,7 @@ struct SumByBody {
 
 template <class T, T (*Of)(const ContactForces&, int)>
 void sum_by_body(const ContactForces& forces, const KeyGroups& groups, Buffer<T>& sums) {
-  const SumByBody<T, Of> loop{forces, groups.keys(), groups.members(), sums.zero(sums.size())};
+  const SumByBody<T, Of> loop{forces, groups.keys(), groups.members(), sums.data()};
   sum_segments<T>(sums.device(), groups.count(), Offsets{groups.offsets()}, loop, loop);
 }
 
@@ -59,9 +59,18 @@ void sum_loads(const ContactForces& forces, KeyGroups& groups, Buffer<BodyLoad>&
                Buffer<BodyTouch>& touches) {
   const bool with_own = touches.size() > 0;
   const KeyGroups::Entries entries = groups.entries(2 * forces.count());
-  for_each(loads.device(), 2 * forces.count(), [=] YASPS_HD(int m) {
+  BodyLoad* load = loads.data();
+  BodyTouch* touch = touches.data();
+  const int body_count = loads.count();
+  for_each(loads.device(), greater(2 * forces.count(), body_count), [=] YASPS_HD(int m) {
+    if (m < body_count && forces.table.is_awake(m)) {
+      load[m] = {};
+      if (with_own) touch[m] = {};
+    }
+    if (m >= 2 * forces.count()) return;
     const int* bodies = forces[m / 2].bodies;
-    const bool counts = bodies[0] != bodies[1] || (with_own && m % 2 == 0);
+    const bool counts =
+        forces.table.is_awake(bodies[m % 2]) && (bodies[0] != bodies[1] || (with_own && m % 2 == 0));
     entries.keys[m] = counts ? static_cast<Key>(bodies[m % 2]) : KeyGroups::kSkip;
     entries.members[m] = m;
   });
@@ -70,7 +79,7 @@ void sum_loads(const ContactForces& forces, KeyGroups& groups, Buffer<BodyLoad>&
   if (with_own) sum_by_body<BodyTouch, touch_of>(forces, groups, touches);
 }
 
-void write_pair_terms(Device& device, const ContactForces& forces, int bodies, const BulkMotion* motions,
+void write_pair_terms(Device& device, const ContactForces& forces, const BulkMotion* motions,
                       ImpulseLedger& ledger) {
   ImpulseLedger::Term* terms = ledger.terms(2 * forces.count());
   for_each(device, 2 * forces.count(), [=] YASPS_HD(int m) {
@@ -83,31 +92,34 @@ void write_pair_terms(Device& device, const ContactForces& forces, int bodies, c
         wrench.torque +=
             cross(forces.positions[one.slots[k]] - motions[body].center, one.weights[k] * one.force);
     }
-    const Key key = (static_cast<Key>(body) * bodies + other) * 2 + (one.is_friction ? 1 : 0);
-    terms[m] = {body == other ? KeyGroups::kSkip : key, forces.table.bodies[body].movable ? body : other,
-                wrench};
+    const int in_world = forces.table.bodies_in_world;
+    const Key key = (static_cast<Key>(body) * in_world + other % in_world) * 2 + (one.is_friction ? 1 : 0);
+    terms[m] = {body == other || forces.is_void(m / 2) ? KeyGroups::kSkip : key,
+                forces.table.bodies[body].movable ? body : other, wrench};
   });
 }
 
-void join_recent_pairs(const ImpulseLedger& pairs, int bodies, IslandJoiner joiner) {
+void join_recent_pairs(const ImpulseLedger& pairs, int in_world, IslandJoiner joiner) {
   constexpr double kNegligible = 1e-4;
   const ImpulseLedger::Entry* entries = pairs.entries().data();
   for_each(pairs.entries().device(), pairs.entries().count(), [=] YASPS_HD(int i) {
     const ImpulseLedger::Entry& entry = entries[i];
+    const auto body = static_cast<int>(entry.key / 2 / in_world);
     if (max_abs(entry.last.force) + max_abs(entry.older.force) > kNegligible * entry.peak)
-      joiner.join(static_cast<int>(entry.key / 2 / bodies), static_cast<int>(entry.key / 2 % bodies));
+      joiner.join(body, body - body % in_world + static_cast<int>(entry.key / 2 % in_world));
   });
 }
 
 void write_vertex_terms(Device& device, const ContactForces& forces, const int* instance_of,
-                        ImpulseLedger& ledger) {
+                        const int* place_of, ImpulseLedger& ledger) {
   ImpulseLedger::Term* terms = ledger.terms(4 * forces.count());
   for_each(device, 4 * forces.count(), [=] YASPS_HD(int m) {
     const PointForce one = forces[m / 4];
     const int slot = one.slots[m % 4];
     const double weight = one.weights[m % 4];
     const int body = instance_of[slot];
-    terms[m] = {weight == 0 ? KeyGroups::kSkip : Key{2} * slot + (one.is_friction ? 1 : 0),
+    terms[m] = {weight == 0 || forces.is_void(m / 4) ? KeyGroups::kSkip
+                                                     : Key{2} * place_of[slot] + (one.is_friction ? 1 : 0),
                 forces.table.bodies[body].movable ? body : one.bodies[0] + one.bodies[1] - body,
                 {weight * one.force, {}}};
   });

@@ -42,6 +42,11 @@ struct ContactForces {
   const Vec3* rebounds = nullptr;  // for each contact
 
   YASPS_HD int count() const { return (rebounds == nullptr ? 1 : 3) * normals + friction.count; }
+  // A contact that did not rebound has no such force.
+  YASPS_HD bool is_void(int i) const {
+    const int rebound = i - normals - friction.count;
+    return rebound >= 0 && squared_norm(rebounds[rebound % normals]) == 0;
+  }
   YASPS_HD PointForce operator[](int i) const {
     if (i < normals)
       return {contacts[i].vertices, contacts[i].weights, contacts[i].bodies,
@@ -92,19 +97,21 @@ struct BodyTouch {
   }
 };
 
-// `touches` is left alone if it is empty.
+// For the bodies that the table says are awake. `touches` is left alone if it is empty.
 void sum_loads(const ContactForces& forces, KeyGroups& groups, Buffer<BodyLoad>& loads,
                Buffer<BodyTouch>& touches);
 
-// A term for each force on each of its two bodies, whose key is (body x bodies + other body) x 2, plus one
-// for friction. Torques are about the bodies' centres in `motions`; with none they are zero.
-void write_pair_terms(Device& device, const ContactForces& forces, int bodies, const BulkMotion* motions,
+// A term for each force on each of its two bodies, whose key is (body x bodies in a world + the other body's
+// place among those) x 2, plus one for friction. Torques are about the bodies' centres in `motions`; with
+// none they are zero.
+void write_pair_terms(Device& device, const ContactForces& forces, const BulkMotion* motions,
                       ImpulseLedger& ledger);
 // Joins the bodies that are still being given impulses of their contacts in earlier steps. Those are equal
 // and opposite only if both have one scheme.
-void join_recent_pairs(const ImpulseLedger& pairs, int bodies, IslandJoiner joiner);
-// A term for each of its points, whose key is 2 x slot, plus one for friction.
+void join_recent_pairs(const ImpulseLedger& pairs, int in_world, IslandJoiner joiner);
+// A term for each of its points, whose key is twice the place of its slot in BodyModel::slots, plus one for
+// friction.
 void write_vertex_terms(Device& device, const ContactForces& forces, const int* instance_of,
-                        ImpulseLedger& ledger);
+                        const int* place_of, ImpulseLedger& ledger);
 
 }  // namespace yasps

@@ -31,7 +31,7 @@ void ObstacleSet::face(const Motion& motion, const NarrowPhase& narrow, PairTabl
   narrow.find_obstacles(motion, earlier_pairs_, pairs_, obstacles_);
   if (!rows_->resize(obstacles_.count())) return;
   write_obstacle_rows(
-      obstacles_, {table, stiffness, masses_.data(), context_->clock().step}, motion.end,
+      obstacles_, {table, stiffness, masses_.data(), context_->clocks().view().clocks}, motion.end,
       {earlier, earlier_pairs_.data(), earlier_corners_.data(), earlier_terms_.data()},
       {obstacles_.count(), pairs_.data(), rows_->corners->overwrite(), rows_->overwrite<ObstacleTerms>()});
 }

@@ -13,7 +13,7 @@ namespace yasps {
 namespace {
 
 // All that is wrong between two instances. Cells are by slot; the first side is the lower instance's.
-struct Fault {
+struct StartFault {
   std::string first_cause;
   int count = 0;
   std::array<std::vector<std::vector<int>>, 2> cells;
@@ -21,12 +21,27 @@ struct Fault {
 
 class StartChecker {
  public:
-  StartChecker(const ModelContext& context, const BodyModel& bodies, ContactModel& contact)
+  StartChecker(const ModelContext& context, const BodyModel& bodies, ContactModel& contact,
+               std::span<const std::uint8_t> worlds)
       : context_(context),
         bodies_(bodies),
         instances_(bodies.instances()),
         contact_(contact),
-        x_(bodies.read_positions()) {}
+        worlds_(worlds),
+        chosen_(context.device()) {
+    std::vector<std::uint8_t> flags;
+    for (const Instance& instance : instances_) flags.push_back(worlds[instance.world]);
+    chosen_.upload(flags);
+    x_.resize(bodies.points().count());
+    // Each run of worlds is read at once.
+    for (int begin = 0, end = 0; begin < count_of(worlds); begin = end) {
+      while (end < count_of(worlds) && worlds[end] == worlds[begin]) ++end;
+      for (const Segment rows :
+           worlds[begin] != 0 ? bodies.point_rows().rows_of({begin, end}) : std::vector<Segment>())
+        context.device().copy(x_.data() + rows.begin, bodies.positions() + rows.begin,
+                              (rows.end - rows.begin) * sizeof(Vec3));
+    }
+  }
 
   void run() {
     find_crossings();
@@ -37,8 +52,8 @@ class StartChecker {
     // The later of two bodies is more often the one misplaced, but never the scenery.
     const int side = instances_[pair.second].is_dynamic() ? 1 : 0;
     const Instance& blamed = instances_[side == 1 ? pair.second : pair.first];
-    std::string message =
-        fault.first_cause + (fault.count > 1 ? text(" (", fault.count, " places in all)") : "") + "; ";
+    std::string message = context_.world_prefix(blamed.world) + fault.first_cause +
+                          (fault.count > 1 ? text(" (", fault.count, " places in all)") : "") + "; ";
     message += pair.first == pair.second ? "repair its mesh, or set `self_contact: false`"
                                          : remedy(blamed, pair, fault.cells[1 - side]);
     if (faults_.size() > 1)
@@ -51,7 +66,7 @@ class StartChecker {
     find_enclosed();
     std::set<std::pair<int, int>> pairs;
     for (const auto& entry : faults_) pairs.insert(entry.first);
-    for (const Contact& contact : contact_.narrow_phase().contacts().download())
+    for (const auto& [place, contact] : read_contacts(contact_.narrow_phase().contacts(), nullptr, kInfinity))
       pairs.insert(std::minmax(contact.bodies[0], contact.bodies[1]));
     return pairs;
   }
@@ -75,7 +90,7 @@ class StartChecker {
   void add(std::vector<int> a, std::vector<int> b, const std::function<std::string()>& cause) {
     const int first = bodies_.instance_of()[a[0]];
     const int second = bodies_.instance_of()[b[0]];
-    Fault& fault = faults_[std::minmax(first, second)];
+    StartFault& fault = faults_[std::minmax(first, second)];
     if (fault.count++ == 0) fault.first_cause = cause();
     fault.cells[first <= second ? 0 : 1].push_back(std::move(a));
     fault.cells[first <= second ? 1 : 0].push_back(std::move(b));
@@ -90,6 +105,7 @@ class StartChecker {
     for (const Key key : crossings) {
       const Cell& edge = edges[key >> 32];
       const Cell& face = cells[key & 0xffffffffU];
+      if (worlds_[instances_[edge.body].world] == 0) continue;
       const std::vector<int> a(edge.corners, edge.corners + 2);
       const std::vector<int> b(face.corners, face.corners + face.size());
       add(a, b, [&] {
@@ -102,46 +118,55 @@ class StartChecker {
 
   void find_closed_gaps() {
     const NarrowPhase& narrow = contact_.narrow_phase();
-    const std::vector<Contact> contacts = narrow.contacts().download();
-    for (int k = 0; k < kStencils; ++k) {
-      const Stencil stencil{k};
-      for (const Contact& contact :
-           std::span(contacts).subspan(narrow.first(stencil), narrow.count(stencil))) {
-        const int* v = contact.vertices;
-        const double round_off =
-            10 * kSmallestGap *
-            (max_abs(x_[v[0]]) + max_abs(x_[v[1]]) + max_abs(x_[v[2]]) + max_abs(x_[v[3]]));
-        if (contact.gap > round_off) continue;
-        const int split = stencil == Stencil::edge_edge ? 2 : 1;
-        const std::vector<int> a(v, v + split);
-        const std::vector<int> b(v + split, v + arity_of(stencil));
-        add(a, b, [&] {
-          const double distance = contact.gap + contact.offset;
-          if (distance < -round_off)
-            return text(describe(a), " starts ", -distance, " m behind ", describe(b));
-          if (distance <= round_off)
-            return text(describe(a), " touches ", describe(b),
-                        " at the start, with a gap of 0 m, and contact needs a positive one");
-          return text(describe(a), " starts with a gap of ", distance, " m to ", describe(b),
-                      ", and their thickness needs more than ", contact.offset, " m");
-        });
-      }
+    // No gap that round-off could close is above this share of its reach.
+    constexpr double kNearlyClosed = 0.5;
+    for (const auto& entry : read_contacts(narrow.contacts(), chosen_.data(), kNearlyClosed)) {
+      const Contact& contact = entry.second;
+      Stencil stencil{};
+      while (entry.first >= narrow.first(stencil) + narrow.count(stencil))
+        stencil = Stencil{static_cast<int>(stencil) + 1};
+      const int* v = contact.vertices;
+      const double round_off =
+          10 * kSmallestGap * (max_abs(x_[v[0]]) + max_abs(x_[v[1]]) + max_abs(x_[v[2]]) + max_abs(x_[v[3]]));
+      if (contact.gap > round_off) continue;
+      const int split = stencil == Stencil::edge_edge ? 2 : 1;
+      const std::vector<int> a(v, v + split);
+      const std::vector<int> b(v + split, v + arity_of(stencil));
+      add(a, b, [&] {
+        const double distance = contact.gap + contact.offset;
+        if (distance < -round_off) return text(describe(a), " starts ", -distance, " m behind ", describe(b));
+        if (distance <= round_off)
+          return text(describe(a), " touches ", describe(b),
+                      " at the start, with a gap of 0 m, and contact needs a positive one");
+        return text(describe(a), " starts with a gap of ", distance, " m to ", describe(b),
+                    ", and their thickness needs more than ", contact.offset, " m");
+      });
     }
   }
 
-  static std::vector<int> collider_slots(const Instance& instance) {
+  std::vector<int> collider_slots(const Instance& instance) const {
     const BodyShape& shape = *instance.collider;
-    std::vector<int> slots =
-        used_vertices(shape.mesh.triangles.empty() ? mass_elements(shape).first : flat(shape.mesh.triangles));
+    const auto [known, is_new] = outer_vertices_.try_emplace(&shape);
+    if (is_new)
+      known->second = used_vertices(shape.mesh.triangles.empty() ? mass_elements(shape).first
+                                                                 : flat(shape.mesh.triangles));
+    std::vector<int> slots = known->second;
     for (int& slot : slots) slot = instance.slots[instance.first_collider_point + slot];
     return slots;
   }
 
-  // Nothing crosses by now, so one vertex tells where a body is. A sweep along x finds the boxes that nest.
   void find_enclosed() {
+    for (int world = 0; world < count_of(worlds_); ++world) {
+      if (worlds_[world] != 0) find_enclosed(world);
+    }
+  }
+
+  // Nothing crosses by now, so one vertex tells where a body is. A sweep along x finds the boxes that nest.
+  void find_enclosed(int world) {
     std::vector<std::pair<Bounds, int>> boxes;
-    for (int i = 0; i < count_of(instances_); ++i) {
-      if (!instances_[i].collider) continue;
+    for (const Instance& instance : bodies_.instances_in(world)) {
+      const int i = bodies_.index_of(instance);
+      if (!instance.collider) continue;
       Bounds box;
       for (const int slot : collider_slots(instances_[i])) box = box + Bounds{x_[slot], x_[slot]};
       boxes.emplace_back(box, i);
@@ -238,26 +263,32 @@ class StartChecker {
   const BodyModel& bodies_;
   const std::vector<Instance>& instances_;
   ContactModel& contact_;
+  std::span<const std::uint8_t> worlds_;
+  Buffer<std::uint8_t> chosen_;  // the same for each instance
   std::vector<Vec3> x_;
-  std::map<std::pair<int, int>, Fault> faults_;
+  std::map<std::pair<int, int>, StartFault> faults_;
+  mutable std::map<const BodyShape*, std::vector<int>> outer_vertices_;
 };
 
 }  // namespace
 
 void part_jointed_scenery(const ModelContext& context, const BodyModel& bodies, ContactModel& contact) {
+  const std::vector<std::uint8_t> all(context.world_count(), 1);
   std::optional<std::set<std::pair<int, int>>> touching;
-  std::vector<int> parted;
-  for (int j = 0; j < count_of(context.spec().joints); ++j) {
-    const auto pair = scenery_pair(context.spec().joints[j], bodies);
-    if (!pair) continue;
-    if (!touching) touching = StartChecker(context, bodies, contact).find_touching();
-    if (touching->contains(*pair)) parted.push_back(j);
+  std::vector<std::uint8_t> parted;
+  for (int world = 0; world < context.world_count(); ++world) {
+    for (const JointSpec& joint : context.spec().joints) {
+      const auto pair = scenery_pair(joint, bodies, world);
+      if (pair && !touching) touching = StartChecker(context, bodies, contact, all).find_touching();
+      parted.push_back(pair && touching->contains(*pair) ? 1 : 0);
+    }
   }
-  if (!parted.empty()) contact.part_joints(parted);
+  if (std::ranges::count(parted, 1) > 0) contact.part_joints(parted);
 }
 
-void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact) {
-  StartChecker(context, bodies, contact).run();
+void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact,
+                 std::span<const std::uint8_t> worlds) {
+  StartChecker(context, bodies, contact, worlds).run();
 }
 
 }  // namespace yasps

@@ -18,8 +18,9 @@ class StartError : public InputError {
 };
 
 // Throws StartError if bodies that collide cross, touch, lie closer than their thickness, or lie inside a
-// solid or behind a plane.
-void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact);
+// solid or behind a plane. `worlds` has a flag for each.
+void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact,
+                 std::span<const std::uint8_t> worlds);
 
 // A body collides with the scenery that it is jointed to, if they are apart. This leaves out the pairs that
 // are not.

@@ -1,6 +1,7 @@
 #include "engine/simulation/contact/stiffness_kernels.h"
 
 #include "engine/device/parallel.h"
+#include "engine/simulation/contact/contact_setup.h"
 
 namespace yasps {
 namespace {
@@ -42,8 +43,10 @@ YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double g
 }
 
 // The step, in times to fall through the contact distance.
-YASPS_HD double elapsed_for(const ContactBody& body, double pace) {
-  return pace > 0 ? pace / std::sqrt(body.distance) : 1;
+YASPS_HD double elapsed_for(const PairTable::View& table, const StepPace& pace, int body) {
+  if (pace.gravity == nullptr) return 1;
+  return pace.clocks.clocks[body].step * std::sqrt(reference_acceleration(pace.gravity[body])) /
+         std::sqrt(table.bodies[body].distance);
 }
 
 YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight) {
@@ -55,13 +58,14 @@ YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double 
 
 }  // namespace
 
-bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, double pace,
+bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace,
                      Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness) {
   double* raised = raised_at.data();
   const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-           const double elapsed = elapsed_for(table.bodies[i], pace);
+           if (!table.is_awake(i)) return 0;
+           const double elapsed = elapsed_for(table, pace, i);
            const bool outer =
                adapt(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed, raised[2 * i]);
            const bool inner =
@@ -70,15 +74,17 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, dou
          });
 }
 
-bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, double pace, int iterations,
+bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace, int iterations,
                  Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness) {
   const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-           const double elapsed = elapsed_for(table.bodies[i], pace);
+           if (!table.is_awake(i)) return 0;
+           const double elapsed = elapsed_for(table, pace, i);
            if (iterations < lesser(2.5 / elapsed, 16.0)) return 0;
            const bool outer = reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter);
            const bool inner = reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner);
+           if (outer || inner) set_flag(&pace.clocks.attempt_of(i).has_stiffened);
            return outer || inner ? 1 : 0;
          });
 }

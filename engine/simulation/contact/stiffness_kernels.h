@@ -3,6 +3,7 @@
 // How the automatic stiffness of the barrier follows the gaps.
 
 #include "engine/collision/narrow_phase.h"
+#include "engine/simulation/context/clocks.h"
 
 namespace yasps {
 
@@ -18,16 +19,23 @@ struct BodyStiffness {
   Adaptive inner;
 };
 
+// What tells how long a step is for a body: its clock and its gravity, by instance.
+struct StepPace {
+  ClockView clocks;
+  const Vec3* gravity;  // null in statics
+};
+
 // Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.
 // Stiffening a barrier adds to the energy that it holds, so it waits until an impact would be over: the time
-// to fall through the contact distance. `pace` is the step times the root of the acceleration, or zero in
-// statics. `raised_at` has the two gaps at which each body was last stiffened. Returns whether any changed.
-bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, double pace,
+// to fall through the contact distance. Only bodies that are awake count.
+// `raised_at` has the two gaps at which each body was last stiffened. Returns whether any changed.
+bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace,
                      Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness);
 
 // Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move. A
-// short step would turn the energy that this adds into a bounce, so it waits for more iterations.
-bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, double pace, int iterations,
+// short step would turn the energy that this adds into a bounce, so it waits for more iterations. It
+// marks the attempts in which it has done so.
+bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace, int iterations,
                  Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness);
 
 }  // namespace yasps

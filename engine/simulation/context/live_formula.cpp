@@ -10,7 +10,7 @@ namespace {
 // A formula as a skeleton of the nodes that must be computed on the device, with coefficients for its leaves.
 class Skeleton {
  public:
-  Skeleton(const HostScope& host, const Matrix& formula) : formula_(formula) {
+  Skeleton(const HostScope& host, const Matrix& formula) : host_(&host), formula_(formula) {
     NodeMap<bool> is_live;
     for (const Expr node : post_order(formula.entries())) {
       const std::vector<Expr> operands = node.operands();
@@ -44,7 +44,7 @@ class Skeleton {
     };
     for (const Expr node : nodes_) {
       const Expr made = node.op() == Op::input
-                            ? context.variable(node)
+                            ? context.variable(*host_, node)
                             : operation(node.op(), images_of(node.operands()), node.index());
       image[node] = made;
     }
@@ -52,15 +52,30 @@ class Skeleton {
   }
 
  private:
+  const HostScope* host_;
   Matrix formula_;
   std::vector<Expr> nodes_;         // each after its operands
   std::vector<Expr> coefficients_;  // one for each use
 };
 
+Expr is_in_range(Expr value, Setting::Range range) {
+  const Expr is_bounded =
+      range == Setting::Range::fraction ? compare(Op::less_equal, value, 1) : less(abs(value), kInfinity);
+  if (range == Setting::Range::any) return is_bounded;
+  return both(is_bounded, compare(range == Setting::Range::positive ? Op::less : Op::less_equal, 0, value));
+}
+
+[[noreturn]] void refuse_setting(const Setting& setting, const HostScope& host, Clock clock) {
+  constexpr std::array kDemands{"finite", "zero or more", "positive", "from 0 to 1"};
+  const Formula& formula = setting.formula.value();
+  throw InputError(formula.where, "must be ", kDemands[static_cast<int>(setting.range)], ", not ",
+                   host.evaluate(host.scope().evaluate(formula), clock)[0], ", at t = ", clock.time);
+}
+
 }  // namespace
 
 FormulaRun uniform_run(const HostScope& host, const Matrix& formula, int instances) {
-  return {formula, instances, [&host, instances](const Matrix& formulas, std::vector<double>& values) {
+  return {&host, formula, instances, [&host, instances](const Matrix& formulas, std::vector<double>& values) {
             const std::vector<double> once = host.evaluate(formulas, {});
             for (int k = 0; k < instances; ++k) values.insert(values.end(), once.begin(), once.end());
           }};
@@ -68,15 +83,21 @@ FormulaRun uniform_run(const HostScope& host, const Matrix& formula, int instanc
 
 const Attribute& add_live(ModelContext& context, Domain& domain, const std::string& name,
                           std::span<const FormulaRun> runs) {
-  // The instances of one body follow each other, and mostly share a formula.
+  // The instances of one body follow each other, and mostly share a formula. So do the worlds.
+  const std::size_t in_world = std::max<std::size_t>(runs.size() / context.world_count(), 1);
   std::vector<Skeleton> skeletons;
   std::vector<int> skeleton_of;
   int width = 1;
   for (std::size_t k = 0; k < runs.size(); ++k) {
-    if (k == 0 || runs[k].formula.entries() != runs[k - 1].formula.entries())
-      skeletons.emplace_back(context.host(), runs[k].formula);
-    skeleton_of.push_back(count_of(skeletons) - 1);
-    width = std::max(width, count_of(skeletons.back().coefficients()));
+    const auto is_like = [&](std::size_t before) {
+      return k >= before && runs[k].formula.entries() == runs[k - before].formula.entries();
+    };
+    if (is_like(1) || is_like(in_world)) {
+      skeleton_of.push_back(skeleton_of[k - (is_like(1) ? 1 : in_world)]);
+      continue;
+    }
+    skeleton_of.push_back(count_of(skeletons));
+    width = std::max(width, count_of(skeletons.emplace_back(*runs[k].host, runs[k].formula).coefficients()));
   }
   std::vector<double> values;
   for (std::size_t k = 0; k < runs.size(); ++k) {
@@ -110,6 +131,40 @@ const Attribute& add_live(ModelContext& context, Domain& domain, const std::stri
   const Attribute& attribute = domain.add_computed(name, Matrix(shape, std::move(result)));
   context.evaluator().prepare(attribute);
   return attribute;
+}
+
+Expr add_settings(ModelContext& context, Domain& domain, const std::string& name,
+                  std::span<const Setting* const> settings, double fallback) {
+  const HostScope& host = context.host();
+  std::vector<FormulaRun> values;
+  std::vector<FormulaRun> checks;
+  bool is_live = false;
+  bool is_timed = false;
+  for (const Setting* setting : settings) {
+    const bool has_formula = setting != nullptr && setting->formula;
+    const Expr value = has_formula ? setting->unit * host.evaluate_live(*setting->formula)[0]
+                                   : Expr(setting != nullptr ? setting->value : fallback);
+    values.push_back(uniform_run(host, value));
+    checks.push_back(
+        uniform_run(host, has_formula ? select(is_in_range(value, setting->range), 0, kInfinity) : 0));
+    is_live = is_live || has_formula;
+    is_timed = is_timed || host.varies_in_time(value);
+  }
+  const auto in_all_worlds = [&](const std::string& label,
+                                 const std::vector<FormulaRun>& once) -> const Attribute& {
+    std::vector<FormulaRun> runs;
+    for (int world = 0; world < context.world_count(); ++world)
+      runs.insert(runs.end(), once.begin(), once.end());
+    return add_live(context, domain, label, runs);
+  };
+  if (is_live) {
+    context.require_finite(in_all_worlds("check of " + name, checks), is_timed,
+                           [all = std::vector(settings.begin(), settings.end())](
+                               const HostScope& now, Clock clock, int /*world*/, int row) {
+                             refuse_setting(*all[row % all.size()], now, clock);
+                           });
+  }
+  return in_all_worlds(name, values).stored()[0];
 }
 
 }  // namespace yasps

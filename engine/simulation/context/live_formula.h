@@ -12,6 +12,7 @@ namespace yasps {
 
 // A formula in the host's live scope, for some consecutive instances of a domain.
 struct FormulaRun {
+  const HostScope* host;
   Matrix formula;
   int instances;
   // Appends, for each of those instances, the values of formulas that read neither time nor a parameter.
@@ -24,5 +25,15 @@ FormulaRun uniform_run(const HostScope& host, const Matrix& formula, int instanc
 // The runs cover the domain, and their formulas have one shape. Read the result with `stored`.
 const Attribute& add_live(ModelContext& context, Domain& domain, const std::string& name,
                           std::span<const FormulaRun> runs);
+
+// Some Settings, one for each of the instances that a world has of the domain. A null one gives `fallback`.
+// They must outlive the model, which checks that they stay within their ranges.
+Expr add_settings(ModelContext& context, Domain& domain, const std::string& name,
+                  std::span<const Setting* const> settings, double fallback = 0);
+
+// The setting, or null.
+inline const Setting* setting_in(const std::optional<Setting>& setting) {
+  return setting ? &*setting : nullptr;
+}
 
 }  // namespace yasps

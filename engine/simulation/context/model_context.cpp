@@ -1,9 +1,11 @@
 #include "engine/simulation/context/model_context.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/device/array_scans.h"
 #include "engine/simulation/context/live_formula.h"
+#include "engine/simulation/context/reading_names.h"
 
 namespace yasps {
 
@@ -12,71 +14,186 @@ Expr keep_positive(Expr energy, const Matrix& positive) {
   return energy;
 }
 
-ModelContext::ModelContext(const SceneSpec& spec, Jit& jit, Warn warn)
+ModelContext::ModelContext(const SceneSpec& spec, std::span<const WorldValues> worlds, SharedSetup& shared,
+                           Jit& jit, Warn warn)
     : spec_(&spec),
+      shared_(&shared),
       warn_(std::move(warn)),
-      host_(spec),
+      host_(std::make_shared<HostScope>(spec)),
+      worlds_(lay_out(worlds)),
       scene_(jit.device()),
       evaluator_(scene_, jit),
-      state_(jit.device()),
-      clock_{0, spec.time.dt},
-      time_(&scene_.add_constant("t", kScalar)),
-      step_(&scene_.add_constant("dt", kScalar, {&spec.time.dt, 1})) {
-  std::ranges::for_each(spec.notes, warn_);
-  timed_ = {time_, step_};
-  library_.define("t", *time_);
-  library_.define("dt", *step_);
-  const std::array gravity{spec.gravity.x, spec.gravity.y, spec.gravity.z};
-  library_.define("gravity", scene_.add_constant("gravity", {spec.dimension, 1},
-                                                 std::span(gravity).first(spec.dimension)));
+      clocks_(scene_, world_count(),
+              std::accumulate(spec.bodies.begin(), spec.bodies.end(), 0,
+                              [](int sum, const BodySpec& body) { return sum + count_of(body.instances); }),
+              spec.time.dt),
+      state_(clocks_.instances(), world_count()),
+      parameters_(spec, *host_, worlds_, clocks_, state_),
+      faults_(evaluator_, clocks_) {
+  library_.define("t", clocks_.time());
+  library_.define("dt", clocks_.step());
   library_.define("dimension", spec.dimension);
   library_.define("inertial", spec.time.is_static() ? 0 : 1);
-  for (const auto& parameter : spec.parameters) {
-    user_.define_lazily(parameter.first, [this, &parameter] {
-      return define_parameter(parameter.first, parameter.second.where);
-    });
-  }
+  add_gravity();
+  const auto drawn = [this](const Formula& formula) {
+    const Expr value = variable(*host_, host_->live_scope().evaluate(formula)[0]);
+    steady_.insert(scene_.reference(value).attribute);
+    return Matrix(value);
+  };
+  world_names_.define_lazily("world", [drawn] { return drawn(Formula::named("world")); });
+  world_names_.define_native("random", [drawn](const std::vector<Matrix>& arguments) {
+    return drawn({Formula::Kind::call, 0, "random", {Formula::of(argument_of_random(arguments))}, {}});
+  });
+  const auto define = [this](const std::string& name, const SourceLocation& where) {
+    user_.define_lazily(name, [this, name, where] { return define_parameter(name, where); });
+    placing_.define_lazily(name, [this, name] { return define_as_placed(name); });
+  };
+  for (const auto& [name, formula] : spec.parameters) define(name, formula.where);
+  for (const auto& [name, formula] : spec.state) define(name, formula.where);
+  for (const TableSpec& table : spec.tables) define(table.name, table.where);
   for (const auto& [name, function] : spec.definitions.library_functions)
     library_.define_function(name, function);
-  for (const auto& [name, function] : spec.definitions.functions) user_.define_function(name, function);
+  for (const auto& [name, function] : spec.definitions.functions) {
+    user_.define_function(name, function);
+    placing_.define_function(name, function);
+  }
+  for (const auto& entry : spec.state) {
+    states_.push_back(&parameters_.state(entry.first));
+    const Matrix value = host_->initial_state(entry.first);
+    initial_states_.push_back(&add_live(*this, clocks_.worlds(), "initial " + entry.first,
+                                        std::array{uniform_run(*host_, value, world_count())}));
+    require_finite(*states_.back(), false, [&entry](const HostScope&, Clock, int, int) {
+      throw InputError(entry.second.where, "the initial value of '", entry.first, "' is not finite");
+    });
+  }
+}
+
+void ModelContext::start_state(const std::uint8_t* chosen) {
+  assign_together(states_, initial_states_, chosen);
+}
+
+void ModelContext::rethrow(const WorldError& error) const {
+  try {
+    std::rethrow_exception(error.error);
+  } catch (const InputError& input) {
+    throw InputError(input.where(), world_prefix(error.world), input.cause());
+  }
+}
+
+std::vector<World> ModelContext::lay_out(std::span<const WorldValues> worlds) const {
+  const bool varies = shared_->uses().contains(kWorldName);
+  std::vector<World> result;
+  for (const WorldValues& world : worlds) {
+    const bool repeats = !varies && !result.empty() && result.back().placed.values == world.values;
+    result.push_back({world, repeats ? result.back().layout : nullptr, repeats});
+    if (repeats) continue;
+    try {
+      result.back().layout = world.values.empty() && (!varies || world.number == host_->world().number)
+                                 ? std::make_shared<Layout>(*spec_, host_)
+                                 : std::make_shared<Layout>(*spec_, world);
+    } catch (const InputError& error) {
+      throw InputError(error.where(), spec_->all_worlds().count > 1 ? text("world ", world.number, ": ") : "",
+                       error.cause());
+    }
+  }
+  return result;
+}
+
+std::string ModelContext::world_prefix(int world) const {
+  return spec_->all_worlds().count > 1 ? text("world ", worlds_[world].placed.number, ": ") : "";
+}
+
+void ModelContext::in_world(int world, const std::function<void()>& action) const {
+  try {
+    action();
+  } catch (const InputError& error) {
+    throw InputError(error.where(), world_prefix(world), error.cause());
+  }
+}
+
+void ModelContext::add_gravity() {
+  const Matrix live = host_->live_scope(true).value_of("gravity");
+  std::vector<Expr> entries = live.entries();
+  entries.resize(3);
+  gravity_ = &add_live(*this, clocks_.instances(), "gravity",
+                       std::array{uniform_run(*host_, Matrix::vector(entries), clocks_.instances().count())});
+  library_.define("gravity", spatial(gravity_->stored()));
+  if (!spec_->gravity_formula) {
+    steady_.insert(gravity_);
+    return;
+  }
+  require_finite(*gravity_, host_->varies_in_time(live), [this](const HostScope&, Clock clock, int, int) {
+    throw InputError(spec_->gravity_formula->where, "is not finite at t = ", clock.time);
+  });
 }
 
 Matrix ModelContext::define_parameter(const std::string& name, const SourceLocation& where) {
-  const Matrix folded = host_.scope().value_of(name);
-  if (reads_any(folded, std::span(host_.variables()).subspan(2))) {
+  const Matrix live = host_->live_scope().value_of(name);
+  if (reads_any(live, std::span(host_->variables()).subspan(2)))
     throw ModelError("'", name,
                      "' differs from place to place; pass it to the energy as one of its parameters");
-  }
-  const auto check = [this, folded, name, where] {
-    if (!std::ranges::all_of(host_.evaluate(folded, clock_), [](double value) { return is_finite(value); }))
-      throw InputError(where, "'", name, "' is not finite at t = ", clock_.time);
-  };
-  check();
-  const Matrix live = host_.live_scope().value_of(name);
-  if (const HostScope::Entry* entry = host_.entry_of(live[0]); entry != nullptr && entry->parameter == name)
-    return given_parameter(name);
-  const Attribute& attribute =
-      add_live(*this, scene_, text(name, "#", names_made_++), std::array{uniform_run(host_, live)});
-  if (host_.varies_in_time(folded)) {
-    timed_.insert(&attribute);
-    checks_.emplace_back(check);
-  }
+  if (std::ranges::all_of(live.entries(), [this](Expr entry) { return host_->entry_of(entry) != nullptr; }))
+    return live.map([this](Expr entry) { return variable(*host_, entry); });
+
+  const bool is_timed = host_->varies_in_time(live);
+  Primitive& domain = is_timed ? clocks_.instances() : clocks_.worlds();
+  const Attribute& attribute = add_live(*this, domain, text(name, "#", names_made_++),
+                                        std::array{uniform_run(*host_, live, domain.count())});
+  require_finite(attribute, is_timed, [name, where](const HostScope&, Clock clock, int, int) {
+    throw InputError(where, "'", name, "' is not finite at t = ", clock.time);
+  });
   return attribute.stored();
 }
 
-const Attribute& ModelContext::given_parameter(const std::string& name) {
-  const Attribute*& attribute = given_parameters_[name];
-  if (attribute == nullptr) {
-    const Matrix value = host_.scope().value_of(name);
-    attribute = &scene_.add_constant("parameter " + name, value.shape(), host_.evaluate(value, clock_));
+Matrix ModelContext::define_as_placed(const std::string& name) {
+  const Matrix first = host_->scope().value_of(name);
+  if (!first.is_constant()) return user_.value_of(name);
+  std::vector<double> values;
+  for (const World& world : worlds_) {
+    const HostScope& host = world.layout->host();
+    std::ranges::copy(host.evaluate(host.scope().value_of(name), {}), std::back_inserter(values));
   }
-  return *attribute;
+  return **steady_.insert(&clocks_.worlds().add_constant("placed " + name, first.shape(), values)).first;
 }
 
-Expr ModelContext::variable(Expr on_host) {
-  if (const HostScope::Entry* entry = host_.entry_of(on_host))
-    return given_parameter(entry->parameter).value()[entry->index];
-  return (on_host == host_.variables()[0] ? time_ : step_)->value()[0];
+bool ModelContext::may_change(const Attribute& attribute) const {
+  return attribute.domain().is_ambient() && !steady_.contains(&attribute);
+}
+
+Expr ModelContext::variable(const HostScope& host, Expr on_host) {
+  if (const HostScope::Entry* entry = host.entry_of(on_host)) return parameters_.variable(*entry);
+  return (on_host == host.variables()[0] ? clocks_.time() : clocks_.step()).value()[0];
+}
+
+const Attribute& ModelContext::present_value(const std::string& name) {
+  if (!present_values_.contains(name)) {
+    const Matrix live = host_->live_scope().value_of(name);
+    if (reads_any(live, std::span(host_->variables()).subspan(2)))
+      throw ModelError("'", name, "' differs from place to place, so it has no one value");
+    present_values_[name] = &add_live(*this, clocks_.worlds(), "present " + name,
+                                      std::array{uniform_run(*host_, live, world_count())});
+  }
+  return *present_values_.at(name);
+}
+
+void ModelContext::allow_readings(Scope& scope) {
+  scope.define_readings(
+      [this](const Formula& name, std::optional<int> vertex) { return request_reading(name, vertex); });
+}
+
+Matrix ModelContext::request_reading(const Formula& name, std::optional<int> vertex) {
+  const std::string key = vertex ? text(name.name, "[", *vertex, "]") : name.name;
+  if (!readings_.contains(key)) {
+    const std::size_t dot = name.name.rfind('.');
+    ReadingRequest request{name.name.substr(0, dot), name.name.substr(dot + 1), vertex, name.where, nullptr};
+    const Shape shape = shape_of_reading(*spec_, request.owner, request.quantity, vertex.has_value());
+    request.values = &clocks_.worlds().add_constant("reading " + key, shape);
+    readings_.emplace(key, std::move(request));
+  }
+  const Matrix value = *readings_.at(key).values;
+  if (dimension() == 3 || value.size() == 1) return value;
+  if (value.size() == 9) return Matrix({2, 2}, {value(0, 0), value(0, 1), value(1, 0), value(1, 1)});
+  return readings_.at(key).quantity == "angular_velocity" ? Matrix(value[2]) : spatial(value);
 }
 
 Matrix ModelContext::call(const std::string& function, const std::vector<Matrix>& arguments) const {
@@ -100,19 +217,31 @@ Mesh& ModelContext::new_mesh(const std::string& name) {
   return scene_.add_mesh(text(name, "#", names_made_++));
 }
 
-void ModelContext::set_clock(Clock clock) {
-  // What reads only the step is not computed again while that stays.
-  if (clock.step != clock_.step) step_->set(clock.step);
-  time_->set(clock.time);
-  clock_ = clock;
-  for (const auto& check : checks_) check();
+void ModelContext::require_finite(const Attribute& attribute, bool is_timed, Explain explain) {
+  evaluator_.prepare(attribute);
+  if (is_timed) {
+    timed_checks_.attributes.push_back(&attribute);
+    timed_checks_.explanations.push_back(explain);
+  }
+  all_checks_.attributes.push_back(&attribute);
+  all_checks_.explanations.push_back(std::move(explain));
 }
 
-void ModelContext::require_finite(const Attribute& attribute, std::function<void(Clock)> explain) {
-  checks_.emplace_back([this, &attribute, explain = std::move(explain)] {
-    const auto count = static_cast<int>(attribute.size());
-    if (first_not_finite(device(), evaluator_.values(attribute), count) < count) explain(clock_);
-  });
+std::vector<WorldError> ModelContext::find_errors(const std::uint8_t* chosen, bool only_timed) {
+  const Checks& checks = only_timed ? timed_checks_ : all_checks_;
+  std::vector<WorldError> errors;
+  for (const Fault& fault : faults_.find(checks.attributes, chosen)) {
+    const Clock clock = clocks_.read(fault.instance);
+    try {
+      checks.explanations[fault.attribute](HostScope(*spec_, parameters_.read_all(fault.world)), clock,
+                                           fault.world, fault.row);
+      // The device has rounded otherwise than the host.
+      throw InputError({}, "the ", checks.attributes[fault.attribute]->name(), " fails at t = ", clock.time);
+    } catch (const InputError&) {
+      errors.push_back({fault.world, std::current_exception()});
+    }
+  }
+  return errors;
 }
 
 const Attribute& ModelContext::add_update(Attribute& target, const Matrix& next) {
@@ -122,12 +251,17 @@ const Attribute& ModelContext::add_update(Attribute& target, const Matrix& next)
   return *updates_.back();
 }
 
-void ModelContext::apply_updates() {
-  evaluator_.compute_together(updates_);
-  std::vector<const double*> values;
-  for (const Attribute* next : updates_) values.push_back(evaluator_.values(*next));
-  for (std::size_t k = 0; k < values.size(); ++k)
-    device().copy(updated_[k]->overwrite(), values[k], updated_[k]->size() * sizeof(double));
+void ModelContext::apply_updates(const std::uint8_t* chosen) { assign_together(updated_, updates_, chosen); }
+
+void ModelContext::assign_together(std::span<Attribute* const> targets,
+                                   std::span<const Attribute* const> values, const std::uint8_t* chosen) {
+  evaluator_.compute_together(values);
+  std::vector<const double*> places;
+  for (const Attribute* next : values) places.push_back(evaluator_.values(*next));
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    copy_rows(device(), targets[k]->overwrite(), places[k], targets[k]->size() * sizeof(double),
+              targets[k]->domain(), clocks_.instances(), chosen);
+  }
 }
 
 }  // namespace yasps

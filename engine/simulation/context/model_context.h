@@ -1,11 +1,16 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "engine/compiler/evaluator.h"
+#include "engine/simulation/context/clocks.h"
+#include "engine/simulation/context/faults.h"
+#include "engine/simulation/context/parameters.h"
+#include "engine/simulation/context/world.h"
 #include "engine/simulation/state/state.h"
 #include "engine/spec/host_scope.h"
 
@@ -26,71 +31,157 @@ struct EnergyTerm {
 // Infinite unless every entry of `positive` is, so that no line search ends there.
 Expr keep_positive(Expr energy, const Matrix& positive);
 
-// What the parts of a scene share while they build one symbolic model.
+// A value that a formula asks of a body or a joint, for `update` or a field.
+struct ReadingRequest {
+  std::string owner;
+  std::string quantity;
+  std::optional<int> vertex;
+  SourceLocation where;
+  Attribute* values;  // of the worlds
+};
+
+// Why a world cannot go on.
+struct WorldError {
+  int world;
+  std::exception_ptr error;
+};
+
+// What the parts of a scene share while they build one symbolic model of some of its worlds.
 class ModelContext {
  public:
-  ModelContext(const SceneSpec& spec, Jit& jit, Warn warn);
+  // `worlds` have their numbers, and the values that their layouts are to be read with.
+  ModelContext(const SceneSpec& spec, std::span<const WorldValues> worlds, SharedSetup& shared, Jit& jit,
+               Warn warn);
 
   const SceneSpec& spec() const { return *spec_; }
   int dimension() const { return spec_->dimension; }
   // A 3-vector, or a matrix whose rows are such, without the z that a planar scene lacks.
   Matrix spatial(const Matrix& points) const;
-  const HostScope& host() const { return host_; }
+  // For live formulas. Its plain scope has the values of the scene's first world.
+  const HostScope& host() const { return *host_; }
+  const std::vector<World>& worlds() const { return worlds_; }
+  int world_count() const { return count_of(worlds_); }
+  SharedSetup& shared() const { return *shared_; }
   Scene& scene() { return scene_; }
   Evaluator& evaluator() { return evaluator_; }
+  Clocks& clocks() { return clocks_; }
+  Parameters& parameters() { return parameters_; }
   State& state() { return state_; }
   Device& device() const { return scene_.device(); }
   void warn(const std::string& message) const { warn_(message); }
+  // "world 7: ", unless the scene has only one.
+  std::string world_prefix(int world) const;
+  // Runs `action`, and adds that to any InputError.
+  void in_world(int world, const std::function<void()>& action) const;
 
-  // What formulas in kernels see. Parameters are constants of the scene, so changing one compiles nothing.
+  // What formulas in kernels see. Parameters are attributes, so changing one compiles nothing.
   const Scope& scope(bool built_in = false) const { return built_in ? library_ : user_; }
-  // What a variable of the host's live scope is in the scene's graph.
-  Expr variable(Expr on_host);
+  // The same for a position, which sees the parameters as they were at the world's last reset.
+  const Scope& placing_scope(bool built_in) const { return built_in ? library_ : placing_; }
+  // Whether this is one of the scene's values that may change while it runs.
+  bool may_change(const Attribute& attribute) const;
+  // What a variable of a host's live scope is in the scene's graph.
+  Expr variable(const HostScope& host, Expr on_host);
+  // The present value of a parameter, a table or the state, for each world. Throws ModelError if it reads X.
+  const Attribute& present_value(const std::string& name);
+  // For each instance, in device memory.
+  const Vec3* gravity() { return evaluator_.values_as<Vec3>(*gravity_); }
+
+  // Gives the scene's `state` its initial values, in the worlds of the instances that are `chosen` (null
+  // means all).
+  void start_state(const std::uint8_t* chosen);
+
+  // Lets the formulas of a scope use readings, which are then among the requests.
+  void allow_readings(Scope& scope);
+  const std::map<std::string, ReadingRequest>& requested_readings() const { return readings_; }
+
   // Calls one of the library's functions.
   Matrix call(const std::string& function, const std::vector<Matrix>& arguments) const;
-
   // A mesh whose name starts with `name` and is unused.
   Mesh& new_mesh(const std::string& name);
+
   void add_energy(EnergyTerm term) { energies_.push_back(std::move(term)); }
   const std::vector<EnergyTerm>& energies() const { return energies_; }
 
-  Clock clock() const { return clock_; }
-  // Throws InputError if a value that follows the clock is then not allowed.
-  void set_clock(Clock clock);
-  // To look at a script's goals at another time, which need not be finite. `set_clock` must follow.
-  void peek_at(double time) { time_->set(time); }
-  // At each `set_clock`, calls `explain` if any of the attribute's values is not finite. It should throw.
-  void require_finite(const Attribute& attribute, std::function<void(Clock)> explain);
-  // Whether this is one of the scene's values that change with time.
-  bool follows_clock(const Attribute& attribute) const { return timed_.contains(&attribute); }
+  // Throws InputError for a row of a check's attribute. It is given the world's present values.
+  using Explain = std::function<void(const HostScope& host, Clock clock, int world, int row)>;
+  // The attribute must be finite: at the start, after a parameter has changed and, if it `is_timed`, at each
+  // step.
+  void require_finite(const Attribute& attribute, bool is_timed, Explain explain);
+  // Runs all of those checks, or those that are timed, for the instances that are `chosen` (null means all).
+  std::vector<WorldError> find_errors(const std::uint8_t* chosen, bool only_timed);
+  // Throws it, with the name of its world.
+  [[noreturn]] void rethrow(const WorldError& error) const;
+  FaultFinder& faults() { return faults_; }
 
   // After each step, `target` takes the values of `next`, which is of the same domain. All such formulas read
   // the values from before. Returns the attribute that has them.
   const Attribute& add_update(Attribute& target, const Matrix& next);
-  void apply_updates();
+  // For the instances that are `chosen`; null means all.
+  void apply_updates(const std::uint8_t* chosen);
+  // The same for any attributes.
+  void assign_together(std::span<Attribute* const> targets, std::span<const Attribute* const> values,
+                       const std::uint8_t* chosen);
 
  private:
+  struct Checks {
+    std::vector<const Attribute*> attributes;
+    std::vector<Explain> explanations;
+  };
+
+  std::vector<World> lay_out(std::span<const WorldValues> worlds) const;
+  void add_gravity();
   Matrix define_parameter(const std::string& name, const SourceLocation& where);
-  const Attribute& given_parameter(const std::string& name);
+  Matrix define_as_placed(const std::string& name);
+  Matrix request_reading(const Formula& name, std::optional<int> vertex);
 
   const SceneSpec* spec_;
+  SharedSetup* shared_;
   Warn warn_;
-  HostScope host_;
+  std::shared_ptr<const HostScope> host_;
+  std::vector<World> worlds_;
   Scene scene_;
   Evaluator evaluator_;
+  Clocks clocks_;
   State state_;
+  Parameters parameters_;
+  FaultFinder faults_;
   Scope library_;
-  Scope user_{&library_};
+  Scope world_names_{&library_};
+  Scope user_{&world_names_};
+  Scope placing_{&world_names_};
   int names_made_ = 0;
   std::vector<EnergyTerm> energies_;
-  Clock clock_;
-  std::set<const Attribute*> timed_;
-  Attribute* time_ = nullptr;
-  Attribute* step_ = nullptr;
-  std::map<std::string, const Attribute*> given_parameters_;
-  std::vector<std::function<void()>> checks_;
+  const Attribute* gravity_ = nullptr;
+  std::set<const Attribute*> steady_;  // among those of the worlds
+  std::map<std::string, const Attribute*> present_values_;
+  std::map<std::string, ReadingRequest> readings_;
+  std::vector<Attribute*> states_;
+  std::vector<const Attribute*> initial_states_;
+  Checks all_checks_;
+  Checks timed_checks_;
   std::vector<Attribute*> updated_;
   std::vector<const Attribute*> updates_;
 };
+
+// Calls append(world, values) for each world that has a layout of its own, and repeats the values for the
+// others.
+template <class T, class Append>
+std::vector<T> by_world(const ModelContext& context, const Append& append) {
+  std::vector<T> values;
+  std::size_t each = 0;
+  for (int world = 0; world < context.world_count(); ++world) {
+    const std::size_t first = values.size();
+    if (context.worlds()[world].repeats) {
+      values.resize(first + each);
+      std::copy_n(values.begin() + (first - each), each, values.begin() + first);
+    } else {
+      context.in_world(world, [&] { append(world, values); });
+    }
+    each = values.size() - first;
+    if (world == 0) values.reserve(each * context.world_count());
+  }
+  return values;
+}
 
 }  // namespace yasps

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/symbolic/numeric.h"
+
 namespace yasps {
 
 ParameterSet::ParameterSet(const HostScope& host, const Definition& definition,
@@ -49,6 +51,13 @@ ParameterSet::ParameterSet(const HostScope& host, const Definition& definition,
   }
 }
 
+std::unique_ptr<ParameterSet> ParameterSet::in(const HostScope& host) const {
+  std::vector<Argument> arguments;
+  for (const auto& entry : arguments_) arguments.push_back(entry.second);
+  return std::make_unique<ParameterSet>(host, *definition_, parameters_, std::move(arguments), instances_,
+                                        where_);
+}
+
 Matrix ParameterSet::given_value(const Argument& argument) {
   const Shape wanted = shape(argument.name);
   const Matrix value = host_->scope().evaluate(argument.formula);
@@ -69,18 +78,24 @@ Matrix ParameterSet::live_value(const ParameterDefinition& parameter) const {
   Matrix folded = values_.value_of(parameter.name);
   if (arguments_.contains(parameter.name)) {
     const Argument& argument = arguments_.at(parameter.name);
-    if (std::ranges::count(lists_, &argument, &List::argument) > 0) return folded;
+    if (std::ranges::count(lists_, &argument, &List::argument) > 0) {
+      host_->fix(argument.formula);
+      return folded;
+    }
     return reshape(host_->evaluate_live(argument.formula), folded.shape());
   }
   try {
     return reshape(live_values_.evaluate(parameter.fallback.value()), folded.shape());
   } catch (const std::runtime_error&) {  // it needs the numbers, as an index or a size does
+    for (const auto& [name, argument] : arguments_) {
+      if (parameter.fallback->mentions(name)) host_->fix(argument.formula);
+    }
     return folded;
   }
 }
 
 FormulaRun ParameterSet::run_of(const Matrix& formula, const Sites& sites) const {
-  return {formula, count_of(sites.points),
+  return {host_, formula, count_of(sites.points),
           [this, &sites](const Matrix& formulas, std::vector<double>& values) {
             evaluate(formulas, sites, {}, values);
           }};
@@ -96,9 +111,13 @@ FormulaRun ParameterSet::live_check(const std::string& name, const Sites& sites)
   for (const Expr entry : value.entries()) holds = both(holds, less(abs(entry), kInfinity));
   for (const ParameterDefinition& parameter : parameters_) {
     if (parameter.valid && values_.was_used(parameter.name))
-      holds = both(holds, values_.evaluate_as(*parameter.valid, kScalar)[0]);
+      holds = both(holds, live_values_.evaluate_as(*parameter.valid, kScalar)[0]);
   }
   return run_of(select(holds, 0, kInfinity), sites);
+}
+
+bool ParameterSet::is_live(const std::string& name) const {
+  return host_->is_live(live_check(name, {}).formula);
 }
 
 bool ParameterSet::varies_in_space(const std::string& name) const {
@@ -134,7 +153,7 @@ void ParameterSet::evaluate(const Matrix& formula, const Sites& sites, Clock clo
                      "' uses `region`, but its elements have none; regions belong to the tets "
                      "or triangles of a soft body, from a .ele file's last column or the mesh's `regions`");
   }
-  Interpreter interpreter(formula.entries(), variables);
+  Interpreter interpreter(host_->at_time(formula, clock.time).entries(), variables);
   std::span<const double> value;
   for (int site = 0; site < count_of(sites.points); ++site) {
     if (varies || site == 0) {
@@ -197,10 +216,28 @@ void ParameterSet::require_all_used() const {
 
 namespace {
 
-std::vector<double> values_at(const SiteRuns& runs, const std::string& name, Clock clock) {
-  std::vector<double> values;
-  for (const auto& [parameters, sites] : runs) parameters->append(name, sites, clock, values);
-  return values;
+std::span<const SiteRuns::value_type> runs_of(const ModelContext& context, const SiteRuns& runs, int world) {
+  const std::size_t each = runs.size() / context.world_count();
+  return std::span(runs).subspan(world * each, each);
+}
+
+// The check of a parameter that may change, or differ from world to world.
+void add_check(ModelContext& context, Domain& domain, const std::string& name, const SiteRuns& runs) {
+  std::vector<FormulaRun> checks;
+  std::map<const ParameterSet*, Matrix> formulas;
+  bool is_timed = false;
+  for (const auto& [parameters, sites] : runs) {
+    const auto [known, is_new] = formulas.try_emplace(parameters.get());
+    if (is_new) known->second = parameters->live_check(name, sites).formula;
+    is_timed = is_timed || (is_new && parameters->host().varies_in_time(known->second));
+    checks.push_back(parameters->run_of(known->second, sites));
+  }
+  context.require_finite(add_live(context, domain, "check of " + name, checks), is_timed,
+                         [&context, &runs, name](const HostScope& host, Clock clock, int world, int /*row*/) {
+                           std::vector<double> values;
+                           for (const auto& [parameters, sites] : runs_of(context, runs, world))
+                             parameters->in(host)->append(name, sites, clock, values);
+                         });
 }
 
 }  // namespace
@@ -208,22 +245,32 @@ std::vector<double> values_at(const SiteRuns& runs, const std::string& name, Clo
 const Attribute& add_initial_parameter(ModelContext& context, Domain& domain, const std::string& name,
                                        const SiteRuns& runs) {
   return domain.add_constant("parameter " + name, runs[0].first->shape(name),
-                             values_at(runs, name, context.clock()));
+                             initial_values(context, name, runs));
+}
+
+std::vector<double> initial_values(const ModelContext& context, const std::string& name,
+                                   const SiteRuns& runs) {
+  return by_world<double>(context, [&](int world, std::vector<double>& values) {
+    for (const auto& [parameters, sites] : runs_of(context, runs, world))
+      parameters->append(name, sites, {0, context.spec().time.dt}, values);
+  });
 }
 
 const Attribute& add_parameter(ModelContext& context, Domain& domain, const std::string& name,
                                const SiteRuns& runs) {
-  values_at(runs, name, context.clock());  // for its checks
+  const auto first_world = runs_of(context, runs, 0);
+  std::vector<double> unused;
+  for (const auto& [parameters, sites] : first_world)
+    parameters->append(name, sites, {0, context.spec().time.dt}, unused);  // for its checks
+  if (std::ranges::any_of(first_world, [&](const auto& run) { return run.first->is_live(name); })) {
+    add_check(context, domain, name, runs);
+  } else if (context.world_count() > 1) {
+    initial_values(context, name, runs);
+  }
   std::vector<FormulaRun> values;
   for (const auto& [parameters, sites] : runs) {
     values.push_back(parameters->live(name, sites));
     values.back().formula = reshape(values.back().formula, parameters->shape(name));
-  }
-  if (std::ranges::any_of(runs, [&](const auto& run) { return run.first->varies_in_time(name); })) {
-    std::vector<FormulaRun> checks;
-    for (const auto& [parameters, sites] : runs) checks.push_back(parameters->live_check(name, sites));
-    context.require_finite(add_live(context, domain, "check of " + name, checks),
-                           [&runs, name](Clock clock) { values_at(runs, name, clock); });
   }
   return add_live(context, domain, "parameter " + name, values);
 }

@@ -27,11 +27,16 @@ class ParameterSet {
                SourceLocation where);
 
   const std::vector<ParameterDefinition>& parameters() const { return parameters_; }
+  const HostScope& host() const { return *host_; }
+  // The same use, with the values of another world.
+  std::unique_ptr<ParameterSet> in(const HostScope& host) const;
   Shape shape(const std::string& name) const { return shapes_.value_of(name).shape(); }
   bool is_stated(const std::string& name) const { return arguments_.contains(name); }
   bool varies_in_space(const std::string& name) const;
   bool varies_in_time(const std::string& name) const { return host_->varies_in_time(values_.value_of(name)); }
 
+  // Whether it, or what makes it valid, reads the time or anything that a world has of its own.
+  bool is_live(const std::string& name) const;
   // Appends the value at each site. Throws InputError for one that is not finite or not valid.
   void append(const std::string& name, const Sites& sites, Clock clock, std::vector<double>& result) const;
 
@@ -40,6 +45,9 @@ class ParameterSet {
   // Likewise: zero wherever this parameter is finite and all that are in use are valid, and otherwise not
   // finite.
   FormulaRun live_check(const std::string& name, const Sites& sites) const;
+
+  // Any formula of its own.
+  FormulaRun run_of(const Matrix& formula, const Sites& sites) const;
 
   // Throws for an argument that was given but, because of another, has no effect.
   void require_all_used() const;
@@ -53,7 +61,7 @@ class ParameterSet {
 
   Matrix given_value(const Argument& argument);
   Matrix live_value(const ParameterDefinition& parameter) const;
-  FormulaRun run_of(const Matrix& formula, const Sites& sites) const;
+
   int row_of(const List& list, const Sites& sites, int site) const;
   void evaluate(const Matrix& formula, const Sites& sites, Clock clock, std::vector<double>& result) const;
   void validate(const ParameterDefinition& parameter, const Sites& sites, Clock clock) const;
@@ -81,5 +89,9 @@ const Attribute& add_parameter(ModelContext& context, Domain& domain, const std:
 // Adds a constant with its first values, for what must not change while a scene runs.
 const Attribute& add_initial_parameter(ModelContext& context, Domain& domain, const std::string& name,
                                        const SiteRuns& runs);
+
+// Those values.
+std::vector<double> initial_values(const ModelContext& context, const std::string& name,
+                                   const SiteRuns& runs);
 
 }  // namespace yasps

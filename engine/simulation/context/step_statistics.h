@@ -3,6 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "engine/spec/host_scope.h"
+
 namespace yasps {
 
 // One Newton iteration. The energy and the gradient are those at its start.
@@ -18,8 +20,8 @@ using NewtonObserver = std::function<void(const NewtonRecord&)>;
 
 // How far the present step has come.
 struct StepProgress {
-  double time;             // at its end, in seconds
-  double step;             // its length, which is less than dt if that has been divided
+  // Its end, and its length, which is less than dt if that has been divided. It waits for the device.
+  std::function<Clock()> clock;
   long newton_iterations;  // so far
 };
 

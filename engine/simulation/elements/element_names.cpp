@@ -80,17 +80,20 @@ void ElementNames::define_corners() const {
 
 void ElementNames::define_rest(const std::string& name, Shape shape, const RestValue& value) const {
   scope_->define_lazily(name, [set = elements_, name, shape, value] {
-    std::vector<double> values;
-    std::vector<Vec3> rest(set->arity());
-    std::size_t next = 0;
-    for (std::size_t i = 0; i < set->instances().size(); ++i) {
-      const Instance& instance = *set->instances()[i];
-      const Sites& sites = set->sites()[i];
-      for (std::size_t e = 0; e < sites.points.size(); ++e) {
-        for (Vec3& corner : rest) corner = instance.points[set->points_[next++]];
-        value(rest, instance, rest.empty() ? sites.row_count : set->points_[next - 1], values);
+    const std::size_t in_world = set->instances().size() / set->context_->world_count();
+    const auto append = [&](int world, std::vector<double>& values) {
+      std::vector<Vec3> rest(set->arity());
+      std::size_t next = set->points_.size() / set->context_->world_count() * world;
+      for (std::size_t i = world * in_world; i < (world + 1) * in_world; ++i) {
+        const Instance& instance = *set->instances()[i];
+        const Sites& sites = set->sites()[i];
+        for (std::size_t e = 0; e < sites.points.size(); ++e) {
+          for (Vec3& corner : rest) corner = instance.points[set->points_[next++]];
+          value(rest, instance, rest.empty() ? sites.row_count : set->points_[next - 1], values);
+        }
       }
-    }
+    };
+    const std::vector<double> values = by_world<double>(*set->context_, append);
     return set->primitive().add_constant("rest " + name, shape, values).value();
   });
 }
@@ -163,8 +166,7 @@ void ElementNames::define_carried() const {
 
 // A few names are so plain that a scene may have parameters of its own by them.
 bool ElementNames::is_hidden(const std::string& name) const {
-  const Bindings& parameters = elements_->context_->spec().parameters;
-  return !built_in_ && std::ranges::count(parameters, name, &Bindings::value_type::first) > 0;
+  return !built_in_ && elements_->context_->spec().defines(name);
 }
 
 }  // namespace yasps

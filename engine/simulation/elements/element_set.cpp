@@ -26,6 +26,7 @@ ElementSet::ElementSet(ModelContext& context, const BodyModel& bodies, const Ele
   } else {
     add_elements(mesh, reorder);
   }
+  primitive_->belong_to(*corners_);
 }
 
 void ElementSet::add_bodies(Mesh& mesh) {
@@ -52,12 +53,22 @@ void ElementSet::add_bodies(Mesh& mesh) {
 void ElementSet::add_elements(Mesh& mesh, bool reorder) {
   const int arity = this->arity();
   std::vector<int> slots;
+  const std::size_t in_world = instances_.size() / context_->world_count();
+  std::vector<std::size_t> firsts;  // of each instance's points
   for (const Instance* instance : instances_) {
+    firsts.push_back(points_.size());
+    if (context_->worlds()[instance->world].repeats) {
+      const std::size_t twin = sites_.size() - in_world;
+      sites_.push_back(sites_[twin]);
+      for (std::size_t k = firsts[twin]; k < firsts[twin + 1]; ++k)
+        slots.push_back(instance->slots[points_.emplace_back(int{points_[k]})]);
+      continue;
+    }
     const std::vector<int> corners = kind_->list(*instance);
     const auto corners_of = [&](int e) { return std::span(corners).subspan(e * arity, arity); };
     const Sites all = instance->element_sites(corners, arity);
     const auto is_selected = [&](int point) {
-      return selected_.empty() || std::ranges::binary_search(selected_[sites_.size()], point);
+      return selected_.empty() || std::ranges::binary_search(selected_[sites_.size() % in_world], point);
     };
     std::vector<std::pair<int, int>> order;
     for (const int e : all.rows) {

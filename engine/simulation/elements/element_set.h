@@ -9,8 +9,9 @@ namespace yasps {
 // Rest quantities are computed only if a formula uses them.
 class ElementSet {
  public:
-  // With `reorder`, the elements of each instance are sorted for locality. `selected` may list, for each
-  // instance, the ascending vertices that elements must lie within.
+  // With `reorder`, the elements of each instance are sorted for locality. The instances go world after
+  // world. `selected` may list, for each of those in one world, the ascending vertices that elements must lie
+  // within.
   ElementSet(ModelContext& context, const BodyModel& bodies, const ElementKind& kind,
              std::vector<const Instance*> instances, const std::string& name, bool reorder,
              std::vector<std::vector<int>> selected = {});

@@ -4,6 +4,7 @@
 
 #include "engine/device/array_scans.h"
 #include "engine/simulation/context/tuning.h"
+#include "engine/simulation/energies/growth_kernels.h"
 
 namespace yasps {
 namespace {
@@ -37,7 +38,8 @@ int require_elements(const BodyModel& bodies, const Instance& instance, const En
 std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bodies) {
   std::vector<Batch> batches;
   std::map<std::tuple<std::string, std::string, EnergyOptions, int, const ElementKind*, bool>, int> batch_of;
-  for (const BodySpec& body : context.spec().bodies) {
+  for (int b = 0; b < count_of(context.spec().bodies); ++b) {
+    const BodySpec& body = context.spec().bodies[b];
     for (const EnergyUse& use : body.energies) {
       const EnergyDefinition& definition = context.spec().definitions.energies.at(use.type);
       if (definition.dissipative && context.spec().time.is_static()) continue;
@@ -53,21 +55,32 @@ std::vector<Batch> make_batches(const ModelContext& context, const BodyModel& bo
       if (use.selection && over.is_whole_body)
         throw InputError(use.selection->where, "'", use.type,
                          "' is an energy of the whole body, so it takes no `select`");
-      const auto selected = use.selection
-                                ? select_vertices(context.host(), *use.selection, bodies.instances_of(body))
-                                : std::vector<std::vector<int>>();
-      for (const Instance& instance : bodies.instances_of(body)) {
+      std::vector<std::vector<int>> selected;
+      for (int world = 0; use.selection && world < context.world_count(); ++world) {
+        if (!context.worlds()[world].repeats)
+          selected = select_vertices(context, *use.selection, bodies.instances_of(b, world));
+      }
+      for (const Instance& instance : bodies.instances_of(b, 0)) {
         const ElementKind& kind = over.on(instance);
         const int group = require_elements(bodies, instance, use, kind);
         const auto [entry, is_new] = batch_of.try_emplace(
             {use.name, use.type, options, group, &kind, use.selection.has_value()}, count_of(batches));
         if (is_new) batches.push_back({&definition, &use, options, &kind});
         if (use.selection) batches[entry->second].selected.push_back(selected[instance.number]);
-        const auto own = instance.spec->energy_arguments.find(use.name);
+        const auto& own_arguments = body.instances[instance.number].energy_arguments;
+        const auto own = own_arguments.find(use.name);
         batches[entry->second].instances.push_back(&instance);
         batches[entry->second].parameters.push_back(
-            own == instance.spec->energy_arguments.end() ? shared : parameters_with(own->second));
+            own == own_arguments.end() ? shared : parameters_with(own->second));
       }
+    }
+  }
+  // Formulas are live, so every world shares those of the first.
+  for (Batch& batch : batches) {
+    const std::size_t each = batch.instances.size();
+    for (std::size_t k = each; k < each * context.world_count(); ++k) {
+      batch.instances.push_back(batch.instances[k - each] + bodies.instances_in(0).size());
+      batch.parameters.push_back(batch.parameters[k - each]);
     }
   }
   return batches;
@@ -90,26 +103,27 @@ void BodyEnergies::add_growth(Attribute& factor, Expr excess) {
   const Expr present = factor.value()[0];
   const Expr grows = both(both(less(0, present), less(present, tuning::kMostGrowth)), less(1, excess));
   const Expr ratio = select(grows, tuning::kGrowthMargin * excess, 1);
-  growths_.push_back({&factor, &factor.domain().add_computed("ratio of " + factor.name(), ratio),
-                      &factor.domain().add_computed("next " + factor.name(), ratio * present)});
+  growths_.push_back({&factor, &factor.domain().add_computed("ratio of " + factor.name(), ratio)});
   context.evaluator().prepare(*growths_.back().ratio);
-  context.evaluator().prepare(*growths_.back().next);
   context.state().add(text("energies/growth ", growths_.size() - 1), factor);
 }
 
 bool BodyEnergies::grow_parameters() {
-  bool has_grown = false;
-  for (const auto& [factor, ratio, next] : growths_) {
-    Evaluator& evaluator = context_->evaluator();
-    if (greatest(context_->device(), evaluator.values(*ratio), ratio->domain().count()) <= 1) continue;
-    const double* values = evaluator.values(*next);
-    context_->device().copy(factor->overwrite(), values, factor->size() * sizeof(double));
-    has_grown = true;
-  }
-  return has_grown;
+  if (growths_.empty()) return false;
+  Evaluator& evaluator = context_->evaluator();
+  Clocks& clocks = context_->clocks();
+  std::vector<GrowthArrays> arrays;
+  for (const auto& [factor, ratio] : growths_)
+    arrays.push_back(
+        {ratio->domain().count(), evaluator.values(*ratio), owners_of(ratio->domain(), clocks.instances())});
+  if (!choose_growing(context_->device(), arrays, clocks.view(), growing_)) return false;
+  for (std::size_t k = 0; k < arrays.size(); ++k)
+    grow(context_->device(), arrays[k], clocks.view(), growths_[k].factor->overwrite());
+  return true;
 }
 
-BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) : context_(&context) {
+BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies)
+    : context_(&context), growing_(context.device()) {
   for (const Batch& batch : make_batches(context, bodies)) {
     const EnergyDefinition& definition = *batch.definition;
     const EnergyUse& use = *batch.first_use;
@@ -147,7 +161,8 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) : con
       if (!definition.built_in || error.where().file != definition.where.file) throw;
       throw InputError(use.where, "'", use.type, "' does not suit this body: ", error.cause());
     }
-    for (const auto& set : batch.parameters) set->require_all_used();
+    for (const auto& set : std::span(batch.parameters).first(batch.parameters.size() / context.world_count()))
+      set->require_all_used();
     // An excess may read another parameter that grows.
     for (std::size_t k = 0; k < growing.size(); ++k) {
       const Expr excess = scope.evaluate_as(*growing[k].first, kScalar)[0];
@@ -159,6 +174,7 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies) : con
                         definition.positive.has_value(), !definition.dissipative});
     Scope with_energy(&scope);
     with_energy.define("energy", energy);
+    context.allow_readings(with_energy);
     for (const FieldSpec& field : context.spec().fields) {
       if (field.energy && field.energy->name == use.name)
         term.fields[&field] =

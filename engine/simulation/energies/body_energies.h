@@ -18,20 +18,21 @@ class BodyEnergies {
   };
   const std::vector<Term>& terms() const { return terms_; }
 
-  // Raises the parameters that have an `excess`, where that is above 1. Returns whether any has grown.
+  // Raises the parameters that have an `excess`, where that is above 1, for the clocks that are `solving`.
+  // Only those in which any has grown go on solving. Returns whether there are such.
   bool grow_parameters();
 
  private:
   struct Growth {
     Attribute* factor;
     const Attribute* ratio;
-    const Attribute* next;
   };
 
   void add_growth(Attribute& factor, Expr excess);
 
   ModelContext* context_;
   std::vector<Growth> growths_;
+  Buffer<std::uint8_t> growing_;
   std::vector<Term> terms_;
   // These back the updates of parameters and the descriptions of elements.
   std::deque<ElementSet> elements_;

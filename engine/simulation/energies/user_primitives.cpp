@@ -11,6 +11,7 @@ std::vector<std::vector<int>> topology_rows(const ElementSet& vertices, const st
                                             int first) {
   std::vector<std::vector<int>> rows;
   for (const Instance* instance : vertices.instances()) {
+    if (instance->world > 0) break;
     const ElementKind& kind = element_kind(topology == "neighbors" ? "edges" : topology).on(*instance);
     const std::vector<int> corners = kind.list(*instance);
     if (kind.uses_proxy_tets && !instance->proxy_tets.empty())
@@ -57,6 +58,10 @@ UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
       throw InputError(link.spec->where, "`within` needs an attribute x that is a ", context.dimension(),
                        "-vector");
     context.evaluator().prepare(*link.position);
+    const WorldRows rows(*link.target, context.world_count());
+    std::vector<int> world_of(link.target->count());
+    for (int row = 0; row < count_of(world_of); ++row) world_of[row] = rows.world_of(row);
+    link.world_of = std::make_shared<Buffer<int>>(context.device(), world_of);
   }
   for (const PrimitiveSpec& spec : context.spec().primitives) {
     Place& place = places_.at(spec.name);
@@ -93,7 +98,9 @@ UserPrimitives::Place& UserPrimitives::add_body_place(const NameAt& name) {
   const ElementKind* kind = dot == std::string::npos ? nullptr : find_element_kind(name.name.substr(dot + 1));
   const std::string owner = name.name.substr(0, dot);
   std::vector<const Instance*> instances;
-  for (const Instance& instance : bodies_->find(owner)) instances.push_back(&instance);
+  for (int world = 0; world < context_->world_count(); ++world) {
+    for (const Instance& instance : bodies_->find(owner, world)) instances.push_back(&instance);
+  }
   if (kind == nullptr || instances.empty()) {
     std::vector<std::string> known;
     for (const PrimitiveSpec& spec : context_->spec().primitives) known.push_back(spec.name);
@@ -122,7 +129,8 @@ UserPrimitives::Place& UserPrimitives::add_user_place(const PrimitiveSpec& spec)
   if (dynamic) {
     place.primitive = &mesh_->add_dynamic_primitive(spec.name);
   } else if (spec.count || listed != spec.connections.end()) {
-    place.primitive = &mesh_->add_primitive(spec.name, spec.count ? *spec.count : count_of(listed->indices));
+    place.primitive = &mesh_->add_primitive(
+        spec.name, context_->world_count() * (spec.count ? *spec.count : count_of(listed->indices)));
   }
   std::vector<Link*> links;
   for (const ConnectionSpec& connection : spec.connections) {
@@ -135,17 +143,24 @@ UserPrimitives::Place& UserPrimitives::add_user_place(const PrimitiveSpec& spec)
     }
     link.target =
         domains.size() == 1 ? domains[0] : &mesh_->add_union(spec.name + " " + connection.name, domains);
+    if (domains.size() > 1) belong_to_worlds(*link.target, context_->clocks());
     located(connection.where, [&] { list_rows(link); });
     links.push_back(&links_.emplace_back(std::move(link)));
   }
   if (place.primitive == nullptr)
-    place.primitive = &mesh_->add_primitive(spec.name, count_of_instances(spec, links));
+    place.primitive =
+        &mesh_->add_primitive(spec.name, context_->world_count() * count_of_instances(spec, links));
+  // A scene that has primitives keeps each world on one clock, so any of its bodies will do.
+  if (!dynamic) belong_to_worlds(*place.primitive, context_->clocks());
   for (Link* link : links) {
     link->from = place.primitive;
-    if (dynamic) link->fixed = &place.primitive->add_connectivity(link->spec->name, *link->target, 2);
-    if (!dynamic && count_of(link->rows) != place.primitive->count()) {
+    if (dynamic) {
+      link->fixed = &place.primitive->add_connectivity(link->spec->name, *link->target, 2);
+      place.primitive->belong_to(*link->fixed);
+    }
+    if (!dynamic && count_of(link->rows) != in_world(*place.primitive)) {
       throw InputError(link->spec->where, "'", link->spec->name, "' has ", link->rows.size(), " rows, but '",
-                       spec.name, "' has ", place.primitive->count(), " instances");
+                       spec.name, "' has ", in_world(*place.primitive), " instances");
     }
     place.scope.define_connectivity(link->spec->name,
                                     [this, link](const std::string& kind, const Formula& formula) {
@@ -156,10 +171,21 @@ UserPrimitives::Place& UserPrimitives::add_user_place(const PrimitiveSpec& spec)
   return place;
 }
 
-void UserPrimitives::list_rows(Link& link) {
+std::vector<std::vector<int>> UserPrimitives::rows_in_all_worlds(const Link& link) const {
+  const WorldRows targets(*link.target, context_->world_count());
+  std::vector<std::vector<int>> rows;
+  for (int world = 0; world < context_->world_count(); ++world) {
+    for (const std::vector<int>& own : link.rows) {
+      for (int& index : rows.emplace_back(own)) index = targets.row(world, index);
+    }
+  }
+  return rows;
+}
+
+void UserPrimitives::list_rows(Link& link) const {
   const ConnectionSpec& spec = *link.spec;
   std::vector<int> starts{0};
-  for (const Place* member : link.members) starts.push_back(starts.back() + member->primitive->count());
+  for (const Place* member : link.members) starts.push_back(starts.back() + in_world(*member->primitive));
   link.rows = spec.indices;
   const bool by_slot = spec.local && link.members.size() > 1;
   for (std::vector<int>& row : link.rows) {
@@ -202,18 +228,20 @@ void UserPrimitives::define_values(const PrimitiveSpec& spec, Place& place) {
       throw InputError(argument.where, "'", spec.name,
                        "' changes at each step, so its attributes must be formulas");
     const Matrix value = context_->host().scope().evaluate(argument.formula);
-    if (argument.listed && value.rows() != primitive.count()) {
+    if (argument.listed && value.rows() != in_world(primitive)) {
       throw InputError(argument.formula.where, "'", argument.name, "' lists ", value.rows(), " values, but '",
-                       spec.name, "' has ", primitive.count(), " instances");
+                       spec.name, "' has ", in_world(primitive), " instances");
     }
     // A list of matrices keeps the shape of its entries.
     const Shape shape = argument.listed
                             ? context_->host().scope().evaluate(argument.formula.arguments.at(0)).shape()
                             : value.shape();
-    const std::vector<double> once = numbers_of(value, argument);
-    std::vector<double> all;
-    for (int copy = 0; copy < (argument.listed ? 1 : primitive.count()); ++copy)
-      all.insert(all.end(), once.begin(), once.end());
+    const std::vector<double> all = by_world<double>(*context_, [&](int world, std::vector<double>& values) {
+      const std::vector<double> once =
+          numbers_of(context_->worlds()[world].layout->host().scope().evaluate(argument.formula), argument);
+      for (int copy = 0; copy < (argument.listed ? 1 : in_world(primitive)); ++copy)
+        values.insert(values.end(), once.begin(), once.end());
+    });
     if (is_dof) {
       targets_.push_back(&primitive.add_data(argument.name, shape, all));
       context_->state().add(text("primitives/", targets_.size() - 1), *targets_.back());
@@ -251,11 +279,11 @@ Matrix UserPrimitives::gather_through(Link& link, const std::string& kind, const
   const Connectivity* connectivity = link.fixed;
   if (kind != "join" && !link.from->is_dynamic()) {
     if (link.lists == nullptr)
-      link.lists = &link.from->add_lists(link.spec->name + " lists", *link.target, link.rows);
+      link.lists = &link.from->add_lists(link.spec->name + " lists", *link.target, rows_in_all_worlds(link));
     connectivity = link.lists;
   } else if (connectivity == nullptr) {
     std::vector<int> indices;
-    for (const std::vector<int>& row : link.rows) {
+    for (const std::vector<int>& row : rows_in_all_worlds(link)) {
       if (row.size() != link.rows[0].size())
         throw ModelError("the rows of '", link.spec->name,
                          "' differ in length, so it cannot be joined; use sum or mean");
@@ -274,19 +302,23 @@ Matrix UserPrimitives::gather_through(Link& link, const std::string& kind, const
 
 const Attribute& UserPrimitives::attribute_of(const NameAt& primitive, const Formula& formula) {
   Place& place = place_named(primitive);
-  return place.primitive->add_computed(text("formula ", names_made_++), place.scope.evaluate(formula));
+  Scope scope(&place.scope);
+  context_->allow_readings(scope);
+  return place.primitive->add_computed(text("formula ", names_made_++), scope.evaluate(formula));
 }
 
-std::vector<int> UserPrimitives::watched_parts(int parts) const {
+std::vector<int> UserPrimitives::watched_parts(int world, std::span<const int> own_parts) const {
   std::vector<int> watched;
   if (!reads_constants_) return watched;
   for (const ElementSet& elements : elements_) {
-    for (const Instance* instance : elements.instances()) watched.push_back(bodies_->index_of(*instance));
+    const std::size_t each = elements.instances().size() / context_->world_count();
+    for (const Instance* instance : std::span(elements.instances()).subspan(world * each, each))
+      watched.push_back(bodies_->index_of(*instance));
   }
   // A free part comes last, to join the others to.
   std::stable_partition(watched.begin(), watched.end(),
                         [&](int part) { return !bodies_->instances()[part].is_free(); });
-  for (int part = count_of(bodies_->instances()); part < parts; ++part) watched.push_back(part);
+  watched.insert(watched.end(), own_parts.begin(), own_parts.end());
   return watched;
 }
 
@@ -294,9 +326,10 @@ void UserPrimitives::find_near_pairs() {
   for (Link& link : links_) {
     if (!link.spec->within) continue;
     const int count = located(link.spec->where, [&] {
-      return near_pairs_.find(
-          {context_->evaluator().values(*link.position), context_->dimension(), link.target->count()},
-          *link.spec->within, link.members.size() == 2 ? link.members[0]->primitive->count() : 0);
+      return near_pairs_.find({context_->evaluator().values(*link.position), context_->dimension(),
+                               link.target->count(), link.world_of->data()},
+                              *link.spec->within,
+                              link.members.size() == 2 ? link.members[0]->primitive->count() : 0);
     });
     link.from->resize(count);
     near_pairs_.write(link.fixed->overwrite());

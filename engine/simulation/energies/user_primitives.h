@@ -17,9 +17,10 @@ class UserPrimitives {
   // A formula in the names of one primitive.
   const Attribute& attribute_of(const NameAt& primitive, const Formula& formula);
   // A formula under constant() has no port where it reads, so the minimizer cannot see that two parts belong
-  // together. If any primitive has one, gives all instances that primitives point at, and all parts from the
-  // last instance up to `parts`, which are the primitives' own DOFs.
-  std::vector<int> watched_parts(int parts) const;
+  // together. If any primitive has one, gives all instances that primitives point at, and then
+  // `own_parts`, which are the primitives' own DOFs.
+  // Those are of one world, as is `own_parts`.
+  std::vector<int> watched_parts(int world, std::span<const int> own_parts) const;
   // Refills the primitives that hold pairs within a distance.
   void find_near_pairs();
 
@@ -37,8 +38,9 @@ class UserPrimitives {
     const ConnectionSpec* spec;
     Primitive* from;
     std::vector<Place*> members;
-    Domain* target = nullptr;  // the only member, or their UNION
-    std::vector<std::vector<int>> rows;
+    Domain* target = nullptr;                         // the only member, or their UNION
+    std::vector<std::vector<int>> rows;               // of one world, in its own numbering
+    std::shared_ptr<Buffer<int>> world_of = nullptr;  // for each of the target's instances, for those pairs
     Connectivity* fixed = nullptr;
     Connectivity* lists = nullptr;
     const Attribute* position = nullptr;  // for pairs within a distance
@@ -48,7 +50,10 @@ class UserPrimitives {
   Place& place_named(const NameAt& name);
   Place& add_body_place(const NameAt& name);
   Place& add_user_place(const PrimitiveSpec& spec);
-  static void list_rows(Link& link);
+  int in_world(const Domain& domain) const { return domain.count() / context_->world_count(); }
+  void list_rows(Link& link) const;
+  std::vector<std::vector<int>> rows_in_all_worlds(const Link& link) const;
+
   int count_of_instances(const PrimitiveSpec& spec, std::span<Link* const> links) const;
   void define_values(const PrimitiveSpec& spec, Place& place);
   const Attribute& attribute_at(Link& link, const Formula& formula);

@@ -4,13 +4,11 @@
 #include <numeric>
 
 #include "engine/geometry/mass_properties.h"
-#include "engine/geometry/planar.h"
+
 #include "engine/symbolic/derivatives.h"
 
 namespace yasps {
 namespace {
-
-constexpr int kMaterialWidth = 1 + 9;
 
 std::pair<std::span<const int>, int> cells_of(const Instance& instance) {
   return instance.is_plane() ? std::pair(std::span<const int>(), 1) : mass_elements(*instance.shape);
@@ -27,13 +25,6 @@ void for_each_cell(const Instance& instance, const Visit& visit) {
 
 int vertices_of(const Instance& instance) { return instance.is_plane() ? 0 : instance.vertex_count(); }
 
-// With a sign for a cell that fills space.
-double measure_of(std::span<const Vec3> x, std::span<const int> cell, int dimension) {
-  if (count_of(cell) <= dimension) return simplex_measure(x, cell);
-  return dimension == 2 ? signed_area(x[cell[0]], x[cell[1]], x[cell[2]])
-                        : signed_volume(x[cell[0]], x[cell[1]], x[cell[2]], x[cell[3]]);
-}
-
 // The energy, and Σ ∂E/∂x (x - x₀)' over the corners, which is Cauchy's stress times the present volume
 // whatever the formula. For a whole body, the columns of a square DOF such as A are the edges.
 Matrix energy_and_virial(const ElementSet& elements, Expr energy, int dimension) {
@@ -49,11 +40,6 @@ Matrix energy_and_virial(const ElementSet& elements, Expr energy, int dimension)
   std::vector<Expr> entries = virial.entries();
   entries.insert(entries.begin(), energy);
   return Matrix::vector(entries);
-}
-
-double von_mises(const Mat3& stress) {
-  const Mat3 deviator = 0.5 * (stress + transpose(stress)) - trace(stress) / 3 * Mat3::identity();
-  return std::sqrt(1.5 * (squared_norm(deviator.x) + squared_norm(deviator.y) + squared_norm(deviator.z)));
 }
 
 // For each cell of a body that moves as a whole or in a cage, the proxy tet that carries it.
@@ -106,20 +92,37 @@ std::vector<std::vector<int>> cells_of_elements(const Instance& instance, const 
 
 FieldReport::FieldReport(ModelContext& context, const BodyModel& bodies, const BodyEnergies& energies,
                          UserPrimitives& primitives)
-    : context_(&context), bodies_(&bodies), energies_(&energies) {
-  for (const Instance& instance : bodies.instances()) {
+    : context_(&context),
+      bodies_(&bodies),
+      energies_(&energies),
+      cells_(context.device()),
+      vertex_slots_(context.device()),
+      by_cell_(context.device()),
+      staged_(context.device()) {
+  for (const Instance& instance : bodies.instances_in(0)) {
     first_vertex_.push_back(first_vertex_.back() + vertices_of(instance));
     first_cell_.push_back(first_cell_.back());
     for_each_cell(instance, [&](std::span<const int> /*cell*/) { ++first_cell_.back(); });
   }
-  for (const FieldSpec& spec : context.spec().fields)
-    located(spec.where, [&] { add_user_field(spec, primitives); });
+  const std::vector<FieldSpec>& own = context.spec().fields;
+  const std::vector<std::string> names = standard_field_names();
+  for (int k = 0; k < count_of(names); ++k) {
+    // A scene's own field replaces a standard one of that name.
+    if (std::ranges::count(own, names[k], &FieldSpec::name) > 0) continue;
+    const bool on_vertices = StandardField{k} >= StandardField::displacement;
+    entries_.push_back({names[k], on_vertices ? Field::On::vertices : Field::On::cells, on_vertices ? 3 : 1,
+                        StandardField{k}});
+  }
+  for (const FieldSpec& spec : own) located(spec.where, [&] { add_user_field(spec, primitives); });
 }
 
 void FieldReport::add_user_field(const FieldSpec& spec, UserPrimitives& primitives) {
-  UserField& field = user_fields_.emplace_back(UserField{&spec});
-  if (spec.primitive)
-    return field.sources.push_back({nullptr, &primitives.attribute_of(*spec.primitive, spec.value)});
+  Entry& field = entries_.emplace_back(Entry{spec.name, Field::On::primitive, 1, std::nullopt});
+  if (spec.primitive) {
+    field.sources.push_back({nullptr, &primitives.attribute_of(*spec.primitive, spec.value)});
+    field.width = field.sources[0].attribute->shape().size();
+    return;
+  }
   if (spec.energy) {
     for (const BodyEnergies::Term& term : energies_->terms()) {
       if (term.fields.contains(&spec)) field.sources.push_back({term.elements, term.fields.at(&spec)});
@@ -128,162 +131,190 @@ void FieldReport::add_user_field(const FieldSpec& spec, UserPrimitives& primitiv
       throw InputError(spec.energy->where, "no body has an energy '", spec.energy->name, "'");
   }
   std::map<const ElementKind*, std::vector<const Instance*>> by_kind;
-  for (const Instance& instance : bodies_->instances()) {
+  for (const Instance& instance : bodies_->instances_in(0)) {
     const ElementKind& kind = element_kind(spec.over).on(instance);
     if (!spec.energy && instance.is_dynamic() && !kind.is_whole_body && !kind.list(instance).empty())
       by_kind[&kind].push_back(&instance);
   }
-  for (const auto& [kind, instances] : by_kind) {
+  for (auto& [kind, instances] : by_kind) {
+    const std::size_t each = instances.size();
+    while (instances.size() < each * context_->world_count())
+      instances.push_back(instances[instances.size() - each] + context_->clocks().in_world());
     ElementSet& elements = elements_.emplace_back(*context_, *bodies_, *kind, instances, spec.name, true);
     Scope scope(&context_->scope());
     elements.define_names(scope);
+    context_->allow_readings(scope);
     field.sources.push_back(
         {&elements, &elements.primitive().add_computed("field", scope.evaluate(spec.value))});
   }
+  const ElementKind& kind = spec.energy ? field.sources[0].elements->kind() : element_kind(spec.over);
+  field.on = kind.is_vertex ? Field::On::vertices : Field::On::cells;
   for (const Source& source : field.sources) {
     const Shape shape = source.attribute->shape();
     const Shape first = field.sources[0].attribute->shape();
     if (shape.size() != first.size())
       throw ModelError("the field is ", first.name(), " on one body and ", shape.name(), " on another");
+    field.width = shape.size();
   }
 }
 
 CellMesh FieldReport::mesh() const {
   CellMesh mesh{.first_cells = first_cell_};
-  for (const Instance& instance : bodies_->instances()) {
+  for (const Instance& instance : bodies_->instances_in(0)) {
     for_each_cell(instance, [&](std::span<const int> cell) {
       for (const int corner : cell) mesh.corners.push_back(count_of(mesh.slots) + corner);
       mesh.ends.push_back(count_of(mesh.corners));
     });
-    std::copy_n(instance.slots.begin(), vertices_of(instance), std::back_inserter(mesh.slots));
+    for (int v = 0; v < vertices_of(instance); ++v)
+      mesh.slots.push_back(bodies_->point_rows().own(instance.slots[v]));
   }
   return mesh;
 }
 
-void FieldReport::spread(const Source& source, bool extensive, std::vector<double>& by_cell) const {
-  const std::vector<double> values = context_->evaluator().read(*source.attribute);
-  const std::size_t width = source.attribute->shape().size();
-  const double* row = values.data();
-  for (std::size_t i = 0; i < source.elements->instances().size(); ++i) {
-    const Instance& instance = *source.elements->instances()[i];
-    const Sites& sites = source.elements->sites()[i];
-    const int first = first_cell_[bodies_->index_of(instance)];
-    const auto cells = cells_of_elements(instance, source.elements->kind(), sites.row_count);
-    for (const int element : sites.rows) {
-      double volume = 0;
-      for (const int c : cells[element]) volume += rest_volumes_[first + c];
-      for (const int c : cells[element]) {
-        for (std::size_t k = 0; k < width; ++k) {
-          double& entry = by_cell[(first + c) * width + k];
-          entry = extensive ? entry + (volume > 0 ? rest_volumes_[first + c] / volume * row[k] : 0) : row[k];
-        }
-      }
-      row += width;
-    }
-  }
-}
-
-Field FieldReport::evaluate(const UserField& field) const {
-  const int width = field.sources.empty() ? 1 : field.sources[0].attribute->shape().size();
-  if (field.spec->primitive)
-    return {field.spec->name, Field::On::primitive, width,
-            context_->evaluator().read(*field.sources[0].attribute)};
-  const bool on_vertices =
-      (field.spec->energy ? field.sources[0].elements->kind() : element_kind(field.spec->over)).is_vertex;
-  Field result{field.spec->name, on_vertices ? Field::On::vertices : Field::On::cells, width,
-               std::vector<double>(static_cast<std::size_t>(width) *
-                                   (on_vertices ? first_vertex_ : first_cell_).back())};
-  for (const Source& source : field.sources) {
-    if (!on_vertices) {
-      spread(source, false, result.values);
-    } else if (source.elements->kind().is_vertex) {
-      const std::vector<double> values = context_->evaluator().read(*source.attribute);
-      auto next = values.begin();
-      for (std::size_t i = 0; i < source.elements->instances().size(); ++i) {
-        for (const int vertex : source.elements->sites()[i].rows) {
-          const std::ptrdiff_t place =
-              first_vertex_[bodies_->index_of(*source.elements->instances()[i])] + vertex;
-          std::copy_n(std::exchange(next, next + width), width, result.values.begin() + place * width);
-        }
-      }
-    }
-  }
-  return result;
-}
-
-std::vector<Field> FieldReport::cell_fields(const std::vector<Vec3>& positions) {
-  std::vector<double> material(static_cast<std::size_t>(kMaterialWidth) * first_cell_.back());
-  for (const Source& source : materials_) spread(source, true, material);
-  std::vector<Field> fields;
-  for (const std::string& name : standard_field_names()) fields.push_back({name, Field::On::cells, 1, {}});
-  const int dimension = context_->dimension();
+void FieldReport::list_cells() {
+  std::vector<CellAtRest> cells;
+  std::vector<int> slots;
   for (const Instance& instance : bodies_->instances()) {
-    std::vector<Vec3> now;
-    for (const int slot : instance.slots) now.push_back(positions[slot]);
+    const std::size_t first = cells.size();
+    const std::vector<double>& regions = instance.shape->mesh.regions;
+    double total = 0;
     for_each_cell(instance, [&](std::span<const int> cell) {
+      const double volume =
+          count_of(cell) == cells_of(instance).second ? simplex_measure(instance.points, cell) : 0;
       if (instance.uniform_strain && instance.shape->is_solid())
-        cell = std::span(instance.proxy_tets[0]).first(dimension + 1);
-      const double at_rest = measure_of(instance.points, cell, dimension);
-      // Scenery may have triangles with no area.
-      const double ratio = at_rest == 0 ? 1 : measure_of(now, cell, dimension) / at_rest;
-      const std::size_t index = fields[0].values.size();
-      const std::size_t c = index - first_cell_[bodies_->index_of(instance)];
-      const double rest = rest_volumes_[index];
-      const double* m = &material[kMaterialWidth * index];
-      const Mat3 virial{{m[1], m[2], m[3]}, {m[4], m[5], m[6]}, {m[7], m[8], m[9]}};
-      const std::vector<double>& regions = instance.shape->mesh.regions;
-      const std::array<double, 6> values{
-          1.0 * bodies_->index_of(instance),
-          c < regions.size() ? regions[c] : 0,
-          ratio * rest,
-          ratio,
-          rest > 0 ? m[0] / rest : 0,
-          rest > 0 ? von_mises(virial) / (std::max(std::fabs(ratio), 1e-9) * rest) : 0};
-      for (std::size_t k = 0; k < values.size(); ++k) fields[k].values.push_back(values[k]);
+        cell = std::span(instance.proxy_tets[0]).first(context_->dimension() + 1);
+      const std::size_t number = cells.size() - first;
+      cells.push_back({{},
+                       count_of(cell),
+                       bodies_->index_of(instance) % context_->clocks().in_world(),
+                       volume,
+                       number < regions.size() ? regions[number] : 0});
+      for (int k = 0; k < count_of(cell); ++k) cells.back().slots[k] = instance.slots[cell[k]];
+      total += volume;
     });
+    for (CellAtRest& cell : std::span(cells).subspan(first))
+      rest_volumes_.push_back(cell.volume *= total > 0 ? instance.volume / total : 0);
+    std::copy_n(instance.slots.begin(), vertices_of(instance), std::back_inserter(slots));
   }
-  return fields;
+  cells_.upload(cells);
+  vertex_slots_.upload(slots);
 }
 
-std::vector<Field> FieldReport::fields() {
-  if (!std::exchange(prepared_, true)) {
-    for (const Instance& instance : bodies_->instances()) {
-      const auto first = static_cast<std::ptrdiff_t>(rest_volumes_.size());
-      for_each_cell(instance, [&](std::span<const int> cell) {
-        rest_volumes_.push_back(
-            count_of(cell) == cells_of(instance).second ? simplex_measure(instance.points, cell) : 0);
-      });
-      const double total = std::accumulate(rest_volumes_.begin() + first, rest_volumes_.end(), 0.0);
-      const double scale = total > 0 ? instance.volume / total : 0;
-      std::for_each(rest_volumes_.begin() + first, rest_volumes_.end(),
-                    [&](double& volume) { volume *= scale; });
-    }
-    for (const BodyEnergies::Term& term : energies_->terms()) {
-      if (term.elements->kind().is_load) continue;
-      const Matrix value = energy_and_virial(*term.elements, term.energy->value()[0], context_->dimension());
-      materials_.push_back(
-          {term.elements, &term.elements->primitive().add_computed("energy and virial", value)});
-      context_->evaluator().prepare(*materials_.back().attribute);
-    }
+void FieldReport::list_materials() {
+  materials_.emplace();
+  for (const BodyEnergies::Term& term : energies_->terms()) {
+    if (term.elements->kind().is_load) continue;
+    const Matrix value = energy_and_virial(*term.elements, term.energy->value()[0], context_->dimension());
+    materials_->push_back(
+        {term.elements, &term.elements->primitive().add_computed("energy and virial", value)});
+    context_->evaluator().prepare(*materials_->back().attribute);
   }
-  const std::vector<Vec3> positions = bodies_->read_positions();
-  const std::vector<Vec3> velocities = bodies_->read_velocities();
-  std::vector<Vec3> displacements;
-  std::vector<Vec3> speeds;
-  for (const Instance& instance : bodies_->instances()) {
-    for (int v = 0; v < vertices_of(instance); ++v) {
-      displacements.push_back(positions[instance.slots[v]] - instance.points[v]);
-      speeds.push_back(velocities[instance.slots[v]]);
+}
+
+void FieldReport::list_terms(Source& source, Field::On on, bool extensive) const {
+  const std::vector<int>& firsts = on == Field::On::cells ? first_cell_ : first_vertex_;
+  const ElementSet& elements = *source.elements;
+  // Calls visit(the cell or vertex, its term).
+  const auto for_each_term = [&](const auto& visit) {
+    int row = 0;
+    for (std::size_t i = 0; i < elements.instances().size(); ++i) {
+      const Instance& instance = *elements.instances()[i];
+      const Sites& sites = elements.sites()[i];
+      const int first = instance.world * firsts.back() +
+                        firsts[bodies_->index_of(instance) % context_->clocks().in_world()];
+      if (on == Field::On::vertices) {
+        for (const int vertex : sites.rows) visit(first + vertex, SpreadTerm{row++, 1});
+        continue;
+      }
+      const std::vector<std::vector<int>> cells =
+          cells_of_elements(instance, elements.kind(), sites.row_count);
+      for (const int element : sites.rows) {
+        double volume = 0;
+        for (const int c : cells[element]) volume += rest_volumes_[first + c];
+        for (const int c : cells[element])
+          visit(first + c,
+                SpreadTerm{row, !extensive ? 1 : (volume > 0 ? rest_volumes_[first + c] / volume : 0)});
+        ++row;
+      }
     }
+  };
+  std::vector<int> starts(static_cast<std::size_t>(firsts.back()) * context_->world_count() + 1);
+  for_each_term([&](int place, SpreadTerm /*term*/) { ++starts[place + 1]; });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  source.starts.emplace(context_->device(), starts);
+  std::vector<SpreadTerm> terms(starts.back());
+  for_each_term([&](int place, SpreadTerm term) { terms[starts[place]++] = term; });
+  source.terms.emplace(context_->device(), terms);
+}
+
+void FieldReport::spread(Source& source, Field::On on, bool extensive, WorldSlice slice, double* field) {
+  if (on == Field::On::vertices && !source.elements->kind().is_vertex) return;
+  if (!source.terms) list_terms(source, on, extensive);
+  spread_rows(context_->device(), {source.starts->data(), source.terms->data()}, slice,
+              context_->evaluator().values(*source.attribute), source.attribute->shape().size(), extensive,
+              field);
+}
+
+int FieldReport::place_of(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries_) names.push_back(entry.name);
+  const auto place = static_cast<int>(std::ranges::find(names, name) - names.begin());
+  if (place == count_of(names)) throw ModelError("there is no field '", name, "'; ", suggestion(name, names));
+  if (entries_[place].on == Field::On::primitive)
+    throw ModelError("the field '", name, "' is on a primitive, and not on bodies");
+  return place;
+}
+
+WorldSlice FieldReport::slice_of(const Entry& entry, Segment instances, Segment worlds) const {
+  const std::vector<int>& firsts = entry.on == Field::On::cells ? first_cell_ : first_vertex_;
+  return {worlds, {firsts[instances.begin], firsts[instances.end]}, firsts.back()};
+}
+
+RowShape FieldReport::shape(const std::string& name, Segment instances) const {
+  const Entry& entry = entries_[place_of(name)];
+  const int count = slice_of(entry, instances, {}).each();
+  return entry.width == 1 ? RowShape{count} : RowShape{count, entry.width};
+}
+
+void FieldReport::read(const std::string& name, Segment instances, Segment worlds, double* values) {
+  Entry& entry = entries_[place_of(name)];
+  const WorldSlice slice = slice_of(entry, instances, worlds);
+  if (cells_.size() == 0) list_cells();
+  if (entry.standard) return read_standard(*entry.standard, slice, values);
+  context_->device().fill(values, 0, sizeof(double) * slice.count() * entry.width);
+  for (Source& source : entry.sources) spread(source, entry.on, false, slice, values);
+}
+
+void FieldReport::read_standard(StandardField kind, WorldSlice slice, double* values) {
+  Evaluator& evaluator = context_->evaluator();
+  const Vec3* rest = evaluator.values_as<Vec3>(bodies_->rest());
+  if (kind >= StandardField::displacement) {
+    const bool is_velocity = kind == StandardField::velocity;
+    return fill_vertex_field(context_->device(), vertex_slots_.data(), slice,
+                             evaluator.values_as<Vec3>(is_velocity ? bodies_->velocity() : bodies_->world()),
+                             is_velocity ? nullptr : rest, reinterpret_cast<Vec3*>(values));
   }
-  std::vector<Field> fields = cell_fields(positions);
-  for (const auto& [field, vectors] :
-       {std::pair(fields.end() - 2, &displacements), {fields.end() - 1, &speeds}})
-    *field = {field->name, Field::On::vertices, 3, {flat(*vectors).begin(), flat(*vectors).end()}};
-  for (const UserField& field : user_fields_) {
-    // A scene's own field replaces a standard one of that name.
-    std::erase_if(fields, [&](const Field& other) { return other.name == field.spec->name; });
-    fields.push_back(evaluate(field));
+  if (kind >= StandardField::energy_density) {
+    if (!materials_) list_materials();
+    by_cell_.zero(static_cast<std::size_t>(kMaterialWidth) * slice.count());
+    for (Source& source : materials_.value()) spread(source, Field::On::cells, true, slice, by_cell_.data());
+  }
+  fill_cell_field(context_->device(),
+                  {cells_.data(), context_->dimension(), rest, bodies_->positions(), by_cell_.data()}, slice,
+                  kind, values);
+}
+
+std::vector<Field> FieldReport::fields(int world) {
+  const Segment instances{0, context_->clocks().in_world()};
+  std::vector<Field> fields;
+  for (const Entry& entry : entries_) {
+    Field& field = fields.emplace_back(Field{entry.name, entry.on, entry.width, {}});
+    if (entry.on == Field::On::primitive) {
+      field.values = read_world(*context_, *entry.sources[0].attribute, world);
+      continue;
+    }
+    read(entry.name, instances, {world, world + 1}, staged_.resize(size_of(shape(entry.name, instances))));
+    field.values = staged_.download();
   }
   return fields;
 }

@@ -1,16 +1,15 @@
 #include "engine/simulation/report/frame_report.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/geometry/topology.h"
-#include "engine/minimizer/target_vectors.h"
 
 namespace yasps {
 namespace {
 
-double kinetic_energy(const Instance& instance, const std::vector<Vec3>& velocities) {
-  const auto velocity = [&](int point) { return velocities[instance.slots[point]]; };
+// `velocities` are those of the instance's world.
+double kinetic_energy(const Instance& instance, const WorldRows& rows, const Vec3* velocities) {
+  const auto velocity = [&](int point) { return velocities[rows.own(instance.slots[point])]; };
   double twice = 0;
   for (int v = 0; instance.mass_elements.empty() && v < instance.vertex_count(); ++v)
     twice += instance.shares[v] * squared_norm(velocity(v));
@@ -24,53 +23,12 @@ double kinetic_energy(const Instance& instance, const std::vector<Vec3>& velocit
   return twice / 2;
 }
 
-BodyState state_of(const Instance& instance, const std::vector<Vec3>& positions,
-                   const std::vector<Vec3>& velocities) {
-  std::vector<double> weights = instance.point_masses();
-  if (instance.mass == 0) std::ranges::fill(weights, 1);
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  BodyState state{instance.spec->name, instance.mass, instance.center};
-  for (std::size_t point = 0; point < weights.size(); ++point) {
-    state.center_of_mass +=
-        weights[point] / total * (positions[instance.slots[point]] - instance.points[point]);
-    state.velocity += weights[point] / total * velocities[instance.slots[point]];
-  }
-  return state;
-}
-
-void report_pair_forces(const BodyModel& bodies, const ImpulseLedger& ledger, Frame& frame) {
-  const Key count = frame.bodies.size();
-  for (const ImpulseLedger::Entry& entry : ledger.read()) {
-    const auto owner = static_cast<int>(entry.key / 2 / count);
-    BodyState& body = frame.bodies[owner];
-    body.contact_force += entry.mean.force;
-    if (!frame.has_pair_forces || max_abs(entry.mean.force) + max_abs(entry.mean.torque) == 0) continue;
-    ContactWrench& from = body.from_bodies[static_cast<int>(entry.key / 2 % count)];
-    Wrench& wrench = (entry.key % 2 == 1 ? from.friction : from.normal) = entry.mean;
-    // The torques on scenery are about the origin.
-    if (!bodies.instances()[owner].is_free()) wrench.torque -= cross(body.center_of_mass, wrench.force);
-  }
-}
-
-void report_vertex_forces(const BodyModel& bodies, const ImpulseLedger& ledger, Frame& frame) {
-  std::vector<int> vertex_of(frame.positions.size(), -1);
-  for (const Instance& instance : bodies.instances()) {
-    for (int v = 0; instance.collider && v < count_of(instance.collider->mesh.vertices); ++v)
-      vertex_of[instance.slots[instance.first_collider_point + v]] = v;
-  }
-  for (const ImpulseLedger::Entry& entry : ledger.read()) {
-    const Key slot = entry.key / 2;
-    if (vertex_of[slot] < 0 || max_abs(entry.mean.force) == 0) continue;
-    VertexForce& vertex = frame.bodies[bodies.instance_of()[slot]].on_vertices[vertex_of[slot]];
-    (entry.key % 2 == 1 ? vertex.friction : vertex.normal) = entry.mean.force;
-  }
-}
-
 }  // namespace
 
-std::vector<Surface> surfaces_of(const BodyModel& bodies) {
+std::vector<Surface> surfaces_of(const BodyModel& bodies, int world) {
+  const WorldRows& rows = bodies.point_rows();
   std::vector<Surface> surfaces;
-  for (const Instance& instance : bodies.instances()) {
+  for (const Instance& instance : bodies.instances_in(world)) {
     const bool is_proxy = instance.vertex_count() == 0;
     if (instance.is_plane() || (is_proxy && !instance.collider)) continue;
     const BodyShape& shape = is_proxy ? *instance.collider : *instance.shape;
@@ -84,7 +42,7 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies) {
     }
     Surface& surface = surfaces.emplace_back(
         Surface{instance.spec->name, {}, shape.mesh.triangles, shape.mesh.edges, shape.points});
-    for (const int vertex : kept) surface.slots.push_back(instance.slots[vertex]);
+    for (const int vertex : kept) surface.slots.push_back(rows.own(instance.slots[vertex]));
     for (Triangle& triangle : surface.triangles) {
       for (int& vertex : triangle) vertex = lower_bound_index(kept.data(), 0, count_of(kept), vertex);
     }
@@ -95,41 +53,112 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies) {
       surface.texture.push_back({face.uv_of(a), face.uv_of(b), face.uv_of(c)});
     }
     surface.thickness = shape.is_solid() ? 0 : instance.body->thickness;
-    surface.instance = bodies.index_of(instance);
+    surface.instance = static_cast<int>(&instance - bodies.instances_in(world).data());
     surface.moves = instance.is_free() || instance.body->motion.has_value();
     if (!instance.uniform_strain) continue;
     const Tet& frame = instance.proxy_tets[0];
     surface.carrier = {{}, instance.rest_tet(frame), {}};
-    for (int k = 0; k < 4; ++k) surface.carrier->slots[k] = instance.slots[frame[k]];
+    for (int k = 0; k < 4; ++k) surface.carrier->slots[k] = rows.own(instance.slots[frame[k]]);
     for (const int vertex : kept) surface.carrier->vertices.push_back(instance.points[vertex]);
   }
   return surfaces;
 }
 
-void report_state(ModelContext& context, const BodyModel& bodies, ContactModel* contact, Frame& frame) {
-  frame.positions = bodies.read_positions();
-  const std::vector<Vec3> velocities = bodies.read_velocities();
-  frame.energies = {{"kinetic", 0}, {"gravity", 0}};
-  for (const Instance& instance : bodies.instances()) {
-    const BodyState& state = frame.bodies.emplace_back(state_of(instance, frame.positions, velocities));
-    if (!instance.is_free()) continue;
-    frame.energies["kinetic"] += kinetic_energy(instance, velocities);
-    frame.energies["gravity"] -= instance.mass * dot(context.spec().gravity, state.center_of_mass);
+std::vector<Plane> planes_of(const BodyModel& bodies) {
+  std::vector<Plane> planes;
+  for (const Instance& instance : bodies.instances_in(0)) {
+    if (!instance.is_plane()) continue;
+    Plane& plane = planes.emplace_back(Plane{bodies.index_of(instance), {}});
+    for (int k = 0; k < 3; ++k) plane.slots[k] = bodies.point_rows().own(instance.slots[k]);
   }
-  for (const EnergyTerm& term : context.energies()) {
-    if (!term.reported) continue;
-    const std::span values(context.evaluator().values(*term.attribute), term.attribute->domain().count());
-    frame.energies[term.name == "kinetic" || term.name == "gravity" ? term.name + "_defined" : term.name] +=
-        sum_arrays(context.device(), {values}).value;
-  }
-  frame.has_pair_forces = context.spec().contact.report_pairs;
-  frame.has_vertex_forces = context.spec().contact.report_vertices;
-  if (contact == nullptr) return;
+  return planes;
+}
 
-  frame.contacts = contact->narrow_phase().contacts().count();
-  if (frame.contacts > 0) frame.min_distance = least_distance(contact->narrow_phase().contacts());
-  report_pair_forces(bodies, contact->pair_forces(), frame);
-  if (frame.has_vertex_forces) report_vertex_forces(bodies, *contact->vertex_forces(), frame);
+void FrameReport::report(Segment worlds, std::span<Frame> frames) {
+  report_bodies(worlds, frames);
+  report_energies(worlds, frames);
+  const ContactSpec& spec = context_->spec().contact;
+  for (Frame& frame : frames) {
+    frame.has_pair_forces = spec.report_pairs;
+    frame.has_vertex_forces = spec.report_vertices;
+  }
+  if (contact_ == nullptr) return;
+  const std::vector<ContactTally> tallies =
+      tally_contacts(contact_->narrow_phase().contacts(), contact_->table(), worlds);
+  for (std::size_t k = 0; k < frames.size(); ++k) {
+    frames[k].contacts = tallies[k].count;
+    if (tallies[k].count > 0) frames[k].min_distance = tallies[k].least_distance;
+  }
+  report_pair_forces(worlds, frames);
+  if (spec.report_vertices) report_vertex_forces(worlds, frames);
+}
+
+void FrameReport::report_bodies(Segment worlds, std::span<Frame> frames) {
+  const WorldRows& rows = bodies_->point_rows();
+  const std::size_t in_world = context_->clocks().in_world();
+  const std::vector<Vec3> positions = bodies_->read_points(bodies_->positions(), worlds);
+  const std::vector<Vec3> velocities =
+      bodies_->read_points(context_->evaluator().values_as<Vec3>(bodies_->velocity()), worlds);
+  const std::vector<BodyReading> readings = readings_->read_instances(worlds);
+  const std::vector<Vec3> gravity =
+      download(context_->device(), context_->gravity() + worlds.begin * in_world, readings.size());
+  for (std::size_t k = 0; k < readings.size(); ++k) {
+    const Instance& instance = bodies_->instances()[worlds.begin * in_world + k];
+    const BodyReading& reading = readings[k];
+    const std::size_t first_point = k / in_world * rows.in_world();
+    Frame& frame = frames[k / in_world];
+    if (k % in_world == 0) {
+      frame.positions.assign(&positions[first_point], &positions[first_point] + rows.in_world());
+      frame.energies = {{"kinetic", 0}, {"gravity", 0}};
+    }
+    frame.bodies.push_back({instance.spec->name, instance.mass, reading.center_of_mass, reading.velocity,
+                            reading.angular_velocity, reading.orientation});
+    if (!instance.is_free()) continue;
+    frame.energies["kinetic"] += kinetic_energy(instance, rows, &velocities[first_point]);
+    frame.energies["gravity"] -= instance.mass * dot(gravity[k], reading.center_of_mass);
+  }
+}
+
+void FrameReport::report_energies(Segment worlds, std::span<Frame> frames) {
+  for (const EnergyTerm& term : context_->energies()) {
+    if (!term.reported) continue;
+    const std::string name =
+        term.name == "kinetic" || term.name == "gravity" ? term.name + "_defined" : term.name;
+    const std::vector<double> totals = sum_by_world(*context_, *term.attribute, worlds, groups_, totals_);
+    for (std::size_t k = 0; k < frames.size(); ++k) frames[k].energies[name] += totals[k];
+  }
+}
+
+void FrameReport::report_pair_forces(Segment worlds, std::span<Frame> frames) const {
+  const Key in_world = context_->clocks().in_world();
+  for (const ImpulseLedger::Entry& entry : contact_->pair_forces().read(worlds)) {
+    const Key owner = entry.key / 2 / in_world;
+    Frame& frame = frames[owner / in_world - worlds.begin];
+    BodyState& body = frame.bodies[owner % in_world];
+    body.contact_force += entry.mean.force;
+    if (!frame.has_pair_forces || max_abs(entry.mean.force) + max_abs(entry.mean.torque) == 0) continue;
+    ContactWrench& from = body.from_bodies[static_cast<int>(entry.key / 2 % in_world)];
+    Wrench& wrench = (entry.key % 2 == 1 ? from.friction : from.normal) = entry.mean;
+    // The torques on scenery are about the origin.
+    if (!bodies_->instances()[owner].is_free()) wrench.torque -= cross(body.center_of_mass, wrench.force);
+  }
+}
+
+void FrameReport::report_vertex_forces(Segment worlds, std::span<Frame> frames) const {
+  const WorldRows& rows = bodies_->point_rows();
+  std::vector<int> vertex_of(rows.in_world(), -1);
+  for (const Instance& instance : bodies_->instances_in(0)) {
+    for (int v = 0; instance.collider && v < count_of(instance.collider->mesh.vertices); ++v)
+      vertex_of[rows.own(instance.slots[instance.first_collider_point + v])] = v;
+  }
+  for (const ImpulseLedger::Entry& entry : contact_->vertex_forces()->read(worlds)) {
+    const Key place = entry.key / 2 % rows.in_world();
+    if (vertex_of[place] < 0 || max_abs(entry.mean.force) == 0) continue;
+    Frame& frame = frames[entry.key / 2 / rows.in_world() - worlds.begin];
+    VertexForce& vertex =
+        frame.bodies[bodies_->instance_of()[bodies_->slots()[place]]].on_vertices[vertex_of[place]];
+    (entry.key % 2 == 1 ? vertex.friction : vertex.normal) = entry.mean.force;
+  }
 }
 
 }  // namespace yasps

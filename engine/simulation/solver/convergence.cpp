@@ -23,10 +23,10 @@ struct Loads {
     const Rules& rules = islands.rules;
     const PartState& part = islands.part[p];
     const IslandState& island = islands.state_of(p);
-    double loads = part.mass * rules.gravity + part.reaction + part.contact_load + ties[p].load;
-    if (!rules.is_static()) {
+    double loads = part.mass * part.gravity + part.reaction + part.contact_load + ties[p].load;
+    if (!rules.is_static) {
       const double tolerance = automatic_tolerance(part, island.progress.motion);
-      return tuning::kImbalance * loads + part.mass * tolerance / (rules.step * rules.step) +
+      return tuning::kImbalance * loads + part.mass * tolerance / (part.time_step * part.time_step) +
              part.force_noise();
     }
     // A body whose loads balance each other, as a balloon's do, has none of those. They show in the work that
@@ -84,8 +84,8 @@ void store_balance(Device& device, const IslandView& islands, PartRuns::View run
       },
       [=] YASPS_HD(int root, const Farthest& rate) {
         IslandState& island = islands.states[root];
-        const double size = island.traits.size > 0 ? island.traits.size : islands.rules.scene_extent;
-        if (starts_damping) island.damping = Damping::start(size, islands.rules.gravity, rate.value);
+        const double size = island.traits.size > 0 ? island.traits.size : islands.part[root].world_extent;
+        if (starts_damping) island.damping = Damping::start(size, islands.part[root].gravity, rate.value);
       });
 }
 
@@ -115,15 +115,17 @@ YASPS_HD void compare_friction(const IslandView& islands, int p, const BodyTouch
     change = greater(change, 2 * norm(shift) / part.traits.size);
   }
   const Rules& rules = islands.rules;
-  const double tolerance =
-      rules.tolerance > 0 ? rules.tolerance : automatic_tolerance(part, islands.state_of(p).progress.motion);
+  const double tolerance = rules.tolerance > 0
+                               ? rules.tolerance * part.time_step
+                               : automatic_tolerance(part, islands.state_of(p).progress.motion);
   findings.friction_change = change;
-  findings.friction_excess = lesser(change / tuning::kFrictionChange,
-                                    change * bound * rules.step * rules.step / (part.mass * tolerance));
+  findings.friction_excess =
+      lesser(change / tuning::kFrictionChange,
+             change * bound * part.time_step * part.time_step / (part.mass * tolerance));
 }
 
 // `reviews` is null if there is only one scheme.
-void reach_verdicts(Device& device, const IslandView& islands, Loads loads, const Scheme* schemes,
+void reach_verdicts(Device& device, const IslandView& islands, Loads loads, const SchemeView& schemes,
                     const Review* reviews) {
   sum_islands<Findings>(
       device, islands,
@@ -136,9 +138,12 @@ void reach_verdicts(Device& device, const IslandView& islands, Loads loads, cons
         Findings findings{is_judged ? part.imbalance / loads.allowed_imbalance(islands, p) : 0,
                           loads.ties[p].excess, part.distance, loads.rubs != nullptr && part.contact_load > 0,
                           loads.rubs != nullptr && p < loads.bodies && loads.rubs[p] != 0};
+        findings.world_extent = part.world_extent;
         if (part.mass == 0) return findings;
         if (loads.touches != nullptr) compare_friction(islands, p, loads.touches[p], findings);
-        findings.lowest = findings.highest = reviews != nullptr ? schemes[p] : Scheme::euler;
+        findings.lowest = findings.highest = schemes.scheme_of(p);
+        findings.has_past = true;
+        findings.past = schemes.past_of(p);
         if (reviews != nullptr) findings.review = reviews[p];
         return findings;
       },
@@ -162,10 +167,11 @@ void accept_balanced(Device& device, const IslandView& islands) {
 }
 
 void spread_requests(Device& device, const IslandView& islands, std::uint8_t* lags_friction,
-                     double* tie_growth) {
+                     std::uint8_t* lowers_scheme, double* tie_growth) {
   for_each(device, islands.parts, [=] YASPS_HD(int p) {
     const Requests requests = islands.awake[p] != 0 ? islands.state_of(p).requests : Requests{};
     lags_friction[p] = requests.lags_friction && islands.part[p].mass > 0 ? 1 : 0;
+    lowers_scheme[p] = requests.lowers_scheme ? lags_friction[p] : 0;
     tie_growth[p] = requests.tie_growth;
   });
 }
@@ -182,6 +188,7 @@ Convergence::Convergence(const StepProblem& problem, IslandSet& islands, SchemeC
       force_weights_(islands.device(), scales_.size()),
       tie_readings_(islands.device(), std::vector<TieReading>(islands.partition().parts())),
       lags_friction_(islands.device(), islands.partition().parts()),
+      lowers_scheme_(islands.device(), islands.partition().parts()),
       tie_growth_(islands.device(), islands.partition().parts()) {}
 
 void Convergence::begin_step() {
@@ -226,16 +233,17 @@ void Convergence::judge() {
   }
   if (schemes_ != nullptr && needs_forces) schemes_->review(tie_readings_.data());
   reach_verdicts(islands_->device(), islands, loads_of(problem_, tie_readings_),
-                 problem_.bodies->history().schemes(), schemes_ != nullptr ? schemes_->reviews() : nullptr);
+                 problem_.bodies->history().view(), schemes_ != nullptr ? schemes_->reviews() : nullptr);
 }
 
 void Convergence::grant_requests() {
   const Census& census = islands_->census();
   if (census.lagging_friction + census.tightening == 0) return;
-  spread_requests(islands_->device(), islands_->view(), lags_friction_.data(), tie_growth_.data());
+  spread_requests(islands_->device(), islands_->view(), lags_friction_.data(), lowers_scheme_.data(),
+                  tie_growth_.data());
   if (census.lowering_scheme > 0) {
     schemes_->grant_requests();
-    problem_.constraints->refresh(lags_friction_.data());
+    problem_.constraints->refresh(lowers_scheme_.data());
   }
   if (census.tightening > 0) problem_.constraints->tighten(tie_growth_.data());
   if (census.lagging_friction > 0 && problem_.contact != nullptr)

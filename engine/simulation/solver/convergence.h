@@ -51,6 +51,7 @@ class Convergence {
   Buffer<double> force_weights_;
   Buffer<TieReading> tie_readings_;
   Buffer<std::uint8_t> lags_friction_;
+  Buffer<std::uint8_t> lowers_scheme_;
   Buffer<double> tie_growth_;
 };
 

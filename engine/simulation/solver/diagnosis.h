@@ -7,9 +7,11 @@
 
 namespace yasps {
 
-// Why the first island that failed has done so. `motion` is its last step. Throws NotFiniteError if that is
-// why.
-std::string diagnose(const StepProblem& problem, IslandSet& islands, const Motion& motion);
+// Why this island has failed. `instance` is on its clock, and `motion` is its last step.
+std::string diagnose(const StepProblem& problem, IslandSet& islands, int root, int instance,
+                     const Motion& motion);
+// The same for an energy.
+std::string explain(const ModelContext& context, const NotFiniteError& error);
 
 // After a line search. The energy is that of all islands, and the step length that of the one with the
 // longest step.

@@ -92,6 +92,14 @@ void Direction::find_guess() {
   guess.bend_step(Minimizer::Bend::matrices);
 }
 
+void Direction::find_fit() {
+  tasks_.upload(std::vector<LinearTask>(tasks_.size(), {kGuessOptions.tolerance}));
+  Minimizer& guess = *problem_.guess;
+  guess.assemble();
+  guess.aim();
+  guess.solve_islands({kGuessOptions, tasks_.data(), reports_.data()});
+}
+
 LinearReport Direction::find_plain(int root) {
   ++problem_.statistics->newton_iterations;
   {
@@ -107,7 +115,7 @@ LinearReport Direction::find_plain(int root) {
   problem_.minimizer->solve_islands({options, tasks_.data(), reports_.data(), false, nullptr, pause_});
   const LinearReport report = reports_.read(root);
   problem_.statistics->linear_iterations += report.iterations;
-  if (!report.finite) problem_.minimizer->explain_overflow();
+
   return report;
 }
 

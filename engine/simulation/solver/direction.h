@@ -17,6 +17,8 @@ class Direction {
   void find();
   // The step to the least of the problem's guess.
   void find_guess();
+  // The same with no regard to the energy or to goals, on a straight path.
+  void find_fit();
   // For LookAhead: a straight step of the one island that is awake, solved to the scene's tolerance.
   LinearReport find_plain(int root);
   // Of the last solve, by root.

@@ -5,13 +5,55 @@
 namespace yasps {
 namespace {
 
-void reset_parts(Device& device, const IslandView& islands, const Role* roles, std::uint8_t* awake) {
+void wake_parts(Device& device, const IslandView& islands, const Role* roles, const std::uint8_t* chosen,
+                std::uint8_t* awake) {
   for_each(device, islands.parts, [=] YASPS_HD(int p) {
-    awake[p] = roles[p] == Role::fixed ? 0 : 1;
+    awake[p] =
+        roles[p] != Role::fixed && (chosen == nullptr || chosen[islands.part[p].instance] != 0) ? 1 : 0;
+  });
+}
+
+void reset_parts(Device& device, const IslandView& islands, const Vec3* gravity) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
     PartState& part = islands.part[p];
-    part = {part.traits, part.mass, part.is_body};
+    part = {part.traits,
+            part.mass,
+            part.is_body,
+            part.instance,
+            part.world_extent,
+            islands.clocks.clocks[part.instance].step,
+            norm(gravity[part.instance])};
     islands.states[p] = {};
     islands.states[p].is_empty = false;
+  });
+}
+
+// Lists each as its clock and then its root, and marks its attempt.
+void list_failures(const IslandView& islands, Buffer<Key>& failures) {
+  collect(failures.device(), islands.count, failures, [=] YASPS_HD(int k, const KeySink& sink) {
+    const int root = islands.root(k);
+    if (islands.awake[root] == 0 || islands.states[root].outcome == Outcome::iterating) return;
+    const int instance = islands.part[root].instance;
+    set_flag(&islands.clocks.attempt_of(instance).has_failed);
+    sink.push(static_cast<Key>(islands.clocks.groups.root_of[instance]) << 32 | static_cast<Key>(root));
+  });
+}
+
+void sleep_failed(Device& device, const IslandView& islands, std::uint8_t* awake) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    if (islands.clocks.attempt_of(islands.part[p].instance).has_failed == 0) return;
+    awake[p] = 0;
+    islands.path_lengths[p] = islands.step_lengths[p] = 0;
+    if (islands.part[p].is_body) islands.clocks.solving[p] = 0;
+  });
+}
+
+void mark_unconverged(Device& device, const IslandView& islands) {
+  for_each(device, islands.parts, [=] YASPS_HD(int p) {
+    const int instance = islands.part[p].instance;
+    if (islands.clocks.solving[instance] != 0 && islands.states[p].outcome == Outcome::out_of_iterations &&
+        islands.root_of[p] == p)
+      set_flag(&islands.clocks.attempt_of(instance).is_unconverged);
   });
 }
 
@@ -136,7 +178,7 @@ Census take_census(Device& device, const IslandView& islands) {
     Census one;
     if (islands.awake[root] == 0) {
       one.asleep = island.traits.has_free ? 1 : 0;
-      one.kept_unconverged = island.outcome == Outcome::out_of_iterations ? 1 : 0;
+
       return one;
     }
     const auto count = [](bool holds) { return holds ? 1 : 0; };
@@ -157,7 +199,7 @@ Census take_census(Device& device, const IslandView& islands) {
     one.lowering_scheme = count(island.requests.lowers_scheme);
     one.tightening = count(island.requests.tie_growth > 0);
     one.linear_iterations = island.step.linear_iterations;
-    if (island.outcome != Outcome::iterating) one.failed = root;
+    one.failed = count(island.outcome != Outcome::iterating);
     return one;
   });
 }
@@ -170,6 +212,7 @@ void write_flags(Device& device, const IslandView& islands, std::uint8_t* awake,
     fresh[p] = awake[p] != 0 && !island.plan.reuses_hessian ? 1 : 0;
     stale[p] = awake[p] != 0 && island.plan.reuses_hessian ? 1 : 0;
     straight[p] = island.plan.goes_straight ? 1 : 0;
+    if (p < islands.clocks.groups.parts / islands.clocks.in_world) islands.clocks.work[p].count_iteration();
     islands.path_lengths[p] = islands.step_lengths[p] = 0;
   });
 }
@@ -198,7 +241,8 @@ int keep_look_ahead(Device& device, const IslandView& islands, std::uint8_t* awa
 
 IslandSet::IslandSet(const StepProblem& problem, const PartList& list, std::span<const TiedParts> neighbours)
     : problem_(problem),
-      partition_(problem.context->device(), list.roles),
+      partition_(problem.context->device(), list.roles,
+                 problem.context->spec().worlds ? std::span(list.world_of) : std::span<const int>()),
       rules_(rules_of(problem)),
       neighbours_(device(), neighbours),
       parts_(device(), list.parts),
@@ -210,17 +254,21 @@ IslandSet::IslandSet(const StepProblem& problem, const PartList& list, std::span
       stale_(device(), list.parts.size()),
       straight_(device(), list.parts.size()),
       awake_before_(device()),
-      distances_(device()) {
+      distances_(device()),
+      failures_(device()) {
   problem.minimizer->divide(partition_, list.owners);
   problem.guess->divide(partition_, problem.bodies->owners());
   if (problem.contact != nullptr) problem.contact->divide(partition_);
-  // A step may have been broken off while some parts slept.
-  problem.context->state().before_restore([this] { wake_all(); });
 }
 
 IslandView IslandSet::view() {
-  return {partition_.islands(), rules_, states_.data(), parts_.data(), path_lengths_.data(),
-          step_lengths_.data()};
+  return {partition_.islands(),
+          rules_,
+          states_.data(),
+          parts_.data(),
+          path_lengths_.data(),
+          step_lengths_.data(),
+          problem_.context->clocks().view()};
 }
 
 const Census& IslandSet::count() { return census_ = take_census(device(), view()); }
@@ -234,13 +282,7 @@ void IslandSet::publish() {
   if (problem_.contact != nullptr && census_.asleep > 0) problem_.contact->refocus(true, false);
 }
 
-void IslandSet::begin_step() {
-  const SceneSpec& spec = problem_.context->spec();
-  const double step = problem_.context->clock().step;
-  rules_.tolerance = spec.solver.newton_tolerance.value_or(0) * step;
-  rules_.step = spec.time.is_static() ? 0 : step;
-  reset_parts(device(), view(), partition_.roles(), partition_.awake());
-}
+void IslandSet::begin_solve() { reset_parts(device(), view(), problem_.context->gravity()); }
 
 void IslandSet::regroup() {
   Minimizer& minimizer = *problem_.minimizer;
@@ -257,7 +299,7 @@ void IslandSet::regroup() {
     join_parts(neighbours_, partition_.joiner());
     minimizer.join_neighbours();
     if (problem_.contact != nullptr && problem_.bodies->history().is_multistep())
-      join_recent_pairs(problem_.contact->pair_forces(), count_of(problem_.bodies->instances()),
+      join_recent_pairs(problem_.contact->pair_forces(), problem_.context->clocks().in_world(),
                         partition_.joiner());
     partition_.relabel();
     sum_states(device(), view());
@@ -276,16 +318,44 @@ void IslandSet::merge() {
   if (census_.woken > 0) problem_.contact->refocus(census_.asleep > 0, true);
 }
 
-bool IslandSet::wake_all() {
-  const bool some_slept = partition_.some_asleep();
-  reset_parts(device(), view(), partition_.roles(), partition_.awake());
-  partition_.announce(partition_.parts(), false);
-  if (some_slept && problem_.contact != nullptr) problem_.contact->broad_phase().refocus(false, true);
-  return some_slept;
+bool IslandSet::wake(const std::uint8_t* chosen) {
+  const bool changes = partition_.some_asleep() || chosen != nullptr;
+  wake_parts(device(), view(), partition_.roles(), chosen, partition_.awake());
+  partition_.announce(partition_.parts(), chosen != nullptr);
+  if (changes && problem_.contact != nullptr)
+    problem_.contact->broad_phase().refocus(chosen != nullptr, true);
+  return changes;
 }
 
-void IslandSet::end_step() {
-  if (wake_all() && problem_.contact != nullptr) problem_.contact->update();
+void IslandSet::wake_all() { wake(nullptr); }
+
+void IslandSet::isolate(const std::uint8_t* chosen) {
+  partition_.split();
+  partition_.relabel();
+  wake(chosen);
+}
+
+void IslandSet::focus(const std::uint8_t* chosen, bool moved) {
+  if ((wake(chosen) || moved) && problem_.contact != nullptr) problem_.contact->update();
+}
+
+void IslandSet::end_solve() {
+  if (rules_.keeps_unconverged) mark_unconverged(device(), view());
+}
+
+void IslandSet::abandon_failed() {
+  if (census_.failed == 0) return;
+  list_failures(view(), failures_);
+  std::vector<Key> failures = failures_.download();
+  std::sort(failures.begin(), failures.end());
+  for (std::size_t k = 0; k < failures.size(); ++k) {
+    if (k == 0 || failures[k] >> 32 != failures[k - 1] >> 32)
+      report_(static_cast<int>(failures[k] & 0xFFFFFFFFU));
+  }
+  sleep_failed(device(), view(), partition_.awake());
+  count();
+  partition_.announce(census_.awake, true);
+  if (problem_.contact != nullptr) problem_.contact->refocus(true, false);
 }
 
 int IslandSet::isolate_look_ahead() {

@@ -23,8 +23,16 @@ class IslandSet {
   const std::uint8_t* straight() const { return straight_.data(); }
   IslandState read(int root) const { return states_.read(root); }
 
-  // Wakes everything, and forgets the last step.
-  void begin_step();
+  // Wakes the parts whose instances have their flag set in `chosen` (device memory; null means all), and puts
+  // the rest to sleep. The contacts are then theirs. If bodies have `moved` since those were found, they are
+  // found again.
+  void focus(const std::uint8_t* chosen, bool moved);
+  // The same for all, but with no look at the contacts, which the bodies may be in no state for.
+  void wake_all();
+  // Likewise, but each of those that are `chosen` is then an island of its own.
+  void isolate(const std::uint8_t* chosen);
+  // Forgets the last solve.
+  void begin_solve();
   // Divides the parts that are awake anew, by what joins them now. Scripted bodies that have arrived fall
   // asleep.
   void regroup();
@@ -34,8 +42,14 @@ class IslandSet {
   const Census& count();
   // After their outcomes and plans have changed: puts those that are done to sleep.
   void publish();
-  // Leaves all parts awake, and the contacts whole.
-  void end_step();
+  // Marks the attempts that have kept an island which did not converge.
+  void end_solve();
+
+  // It is called with the root of an island that has failed, once for each clock.
+  void on_failure(std::function<void(int root)> report) { report_ = std::move(report); }
+  // If the census has islands that have failed: reports them, and puts all parts on their clocks to sleep.
+  // The bodies must be where nothing crosses.
+  void abandon_failed();
 
   // Until `resume`, those that ask to look ahead are one island, whose root is returned, and all others
   // sleep.
@@ -43,8 +57,8 @@ class IslandSet {
   void resume();
 
  private:
-  // Returns whether any free part was asleep.
-  bool wake_all();
+  // Returns whether any free part was asleep, or is now.
+  bool wake(const std::uint8_t* chosen);
 
   StepProblem problem_;
   Partition partition_;
@@ -60,6 +74,8 @@ class IslandSet {
   Buffer<std::uint8_t> straight_;
   Buffer<std::uint8_t> awake_before_;
   Buffer<Farthest> distances_;
+  Buffer<Key> failures_;
+  std::function<void(int)> report_;
   Census census_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "engine/minimizer/minimizer.h"
 #include "engine/simulation/bodies/schemes.h"
+#include "engine/simulation/context/clocks.h"
 #include "engine/simulation/solver/static_damping.h"
 
 namespace yasps {
@@ -89,8 +90,12 @@ struct PartState {
   Traits traits;
   double mass = 0;  // zero unless it is a free body
   bool is_body = false;
+  int instance = 0;         // whose clock it follows
+  double world_extent = 1;  // only to tell when a body has run away
 
   // In this step.
+  double time_step = 0;
+  double gravity = 0;
   double distance = 0;      // the furthest that a held value is from its goal
   double motion = 0;        // the furthest that a point has come, at the end of the last step tried
   double contact_load = 0;  // the sum of its contacts' forces, as its island last needed them
@@ -202,6 +207,7 @@ struct Step {
   bool is_solved = true;  // its linear solve converged
   bool is_cut = false;    // contact limits it
   bool is_merged = false;
+  bool is_bounded = false;  // no shorter path is to be tried
 
   YASPS_HD bool is_round_off() const { return slope <= slope_noise && allowance == 0; }
   YASPS_HD bool is_small() const { return excess <= 1 || is_round_off(); }
@@ -274,10 +280,8 @@ struct IslandState {
 
 // The settings of one solve.
 struct Rules {
-  double tolerance;  // the stated one, in metres; zero if it is automatic
-  double step;       // of time; zero in statics
-  double gravity;
-  double scene_extent;  // only to tell when a body has run away
+  double tolerance;  // the stated one, in m/s; zero if it is automatic
+  bool is_static;
   LinearOptions linear;
   int most_iterations;
   int most_friction_lags;
@@ -291,8 +295,6 @@ struct Rules {
   bool accelerates;
   bool looks_ahead;
 
-  YASPS_HD bool is_static() const { return step == 0; }
-
   // Waiting for the solution before friction and the scheme are reviewed would waste the iterations that
   // polish it.
   YASPS_HD bool looks_early(const IslandState& island) const {
@@ -300,7 +302,8 @@ struct Rules {
            !island.progress.has_settled_forces;
   }
   YASPS_HD bool needs_forces(const IslandState& island) const {
-    return island.step.is_small() || is_static() || looks_early(island);
+    return island.step.is_small() || is_static || looks_early(island) ||
+           island.progress.iterations + 1 >= most_iterations;
   }
 
   YASPS_HD double linear_tolerance(const IslandState& island) const {
@@ -313,10 +316,8 @@ struct Rules {
 
 // All that the host learns of the islands: how many there are of each kind.
 struct Census {
-  static constexpr int kNone = 1 << 30;
-
   int asleep = 0;  // of those with a free part
-  int kept_unconverged = 0;
+
   // The rest counts only islands that are awake.
   int awake = 0;
   int woken = 0;
@@ -335,11 +336,11 @@ struct Census {
   int lowering_scheme = 0;
   int tightening = 0;
   int linear_iterations = 0;  // the most
-  int failed = kNone;         // the lowest root that has
+  int failed = 0;
 
   YASPS_HD Census operator+(const Census& other) const {
     return {asleep + other.asleep,
-            kept_unconverged + other.kept_unconverged,
+
             awake + other.awake,
             woken + other.woken,
             travelling + other.travelling,
@@ -357,7 +358,7 @@ struct Census {
             lowering_scheme + other.lowering_scheme,
             tightening + other.tightening,
             greater(linear_iterations, other.linear_iterations),
-            lesser(failed, other.failed)};
+            failed + other.failed};
   }
 };
 
@@ -368,6 +369,7 @@ struct IslandView : Islands {
   PartState* part;
   double* path_lengths;
   double* step_lengths;
+  ClockView clocks;
 
   YASPS_HD IslandState& state_of(int member) const { return states[root_of[member]]; }
 };

@@ -130,13 +130,14 @@ void LineSearch::run(Minimizer& mover) {
   const IslandView islands = islands_->view();
   const bool is_guess = &mover == problem_.guess;
   const StepLengths lengths{0, islands.step_lengths};
-  bool has_first_gradient = !is_guess;
+  // Later trials may have another gradient, so the first gives the reactions. It is nearly always the last
+  // one taken.
+  bool gives_reactions = !is_guess && problem_.constraints->pins().has_reactions();
   start_searches(device, islands);
   do {
     spread_lengths(device, islands);
     mover.move(lengths);
-    if (has_first_gradient && problem_.constraints->pins().has_reactions())
-      minimizer.record_reactions(lengths);
+    if (std::exchange(gives_reactions, false)) minimizer.record_reactions(lengths);
     if (problem_.contact != nullptr) {
       const TimedStage stage(problem_.statistics->collide);
       problem_.contact->update();
@@ -150,7 +151,7 @@ void LineSearch::run(Minimizer& mover) {
     }
     if (census.needing_slope > 0) {
       minimizer.assemble_reusing(nullptr, islands.awake);
-      has_first_gradient = false;
+
       judge_slopes(islands, minimizer.nodes(), slopes_);
       islands_->count();
     }

@@ -97,6 +97,7 @@ void LookAhead::run() {
     for (std::size_t k = 0; k < safe_.size(); ++k) blend(safe_[k], minimizer.targets()[k]->values(), time);
     blend(safe_positions_, positions(), time);
     const LinearReport linear = direction_->find_plain(root);
+    if (!linear.finite) break;
     const double gradient = traces ? gradient_norm(minimizer, islands_->device()) : 0;
     const double length = descend();
     // The observer is not shown trial states, which may penetrate.

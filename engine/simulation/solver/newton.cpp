@@ -5,7 +5,7 @@
 
 namespace yasps {
 
-Newton::Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes)
+Newton::Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes, FailureReport report)
     : problem_(problem),
       islands_(&islands),
       schemes_(schemes),
@@ -14,35 +14,31 @@ Newton::Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* sc
       bound_(problem, islands, direction_),
       line_search_(problem, islands, bound_) {
   if (islands.view().rules.looks_ahead) look_ahead_.emplace(problem, islands, direction_);
+  islands.on_failure([this, report = std::move(report)](int root) {
+    const int instance = download(islands_->device(), islands_->view().part + root, 1)[0].instance;
+    report(instance, islands_->read(root).outcome,
+           [&] { return diagnose(problem_, *islands_, root, instance, bound_.motion()); });
+  });
 }
 
-Newton::Result Newton::minimize() {
+void Newton::minimize() {
   start();
-  for (int iteration = 1; islands_->census().awake > 0 && !has_failed(); ++iteration) iterate(iteration);
-
-  Result result;
-  if (has_failed()) {
-    result = {islands_->read(islands_->census().failed).outcome,
-              diagnose(problem_, *islands_, bound_.motion())};
-  } else if (islands_->census().kept_unconverged > 0) {
-    result.outcome = Outcome::out_of_iterations;
-  }
+  for (int iteration = 1; !is_done(); ++iteration) iterate(iteration);
   if (schemes_ != nullptr) schemes_->conclude();
-  islands_->end_step();
-  return result;
+  islands_->end_solve();
 }
 
 // In dynamics the bodies first move toward the guess, as far as that is safe and lowers the energy.
 void Newton::start() {
-  islands_->begin_step();
+  islands_->begin_solve();
   islands_->regroup();
   if (problem_.damping != nullptr) {
     direction_.start_damping();
-  } else if (islands_->census().awake > 0) {
+  } else if (!is_done()) {
     direction_.find_guess();
     const Evaluator::Freeze freeze(problem_.context->evaluator());
     bound_.find(*problem_.guess);
-    if (has_failed()) return;
+    if (is_done()) return;
     line_search_.run(*problem_.guess);
     islands_->regroup();
   }
@@ -57,11 +53,11 @@ void Newton::iterate(int iteration) {
     direction_.assemble();
     convergence_.judge_balance();
   }
-  if (islands_->census().awake == 0) return;
+  if (is_done()) return;
   direction_.find();
   std::optional<Evaluator::Freeze> freeze(problem_.context->evaluator());
   bound_.find(*problem_.minimizer);
-  if (has_failed()) return;
+  if (is_done()) return;
   if (islands_->census().looking_ahead > 0) {
     problem_.minimizer->move(0);
     freeze.reset();
@@ -72,7 +68,8 @@ void Newton::iterate(int iteration) {
 
   convergence_.judge();
   islands_->publish();
-  if (islands_->census().awake == 0 || has_failed()) return;
+  islands_->abandon_failed();
+  if (is_done()) return;
   if (contact != nullptr) contact->brake_friction(bound_.motion().start, bound_.motion().end);
   convergence_.grant_requests();
   if (contact != nullptr && iteration >= 2 * tuning::kStiffeningInterval &&
@@ -84,6 +81,13 @@ void Newton::trace() {
   if (!problem_.context->spec().solver.traces) return;
   problem_.statistics->trace.push_back(record_iteration(problem_, *islands_));
   if (observer_) observer_(problem_.statistics->trace.back());
+}
+
+void Newton::fit_guess(const std::uint8_t* chosen) {
+  islands_->isolate(chosen);
+  direction_.find_fit();
+  problem_.guess->move(1);
+  islands_->wake_all();
 }
 
 }  // namespace yasps

@@ -9,28 +9,31 @@ namespace yasps {
 // every state that the bodies pass through is free of intersections.
 class Newton {
  public:
-  struct Result {
-    Outcome outcome = Outcome::converged;
-    std::string cause = {};  // unless it converged
-  };
+  // Is told of an island that has failed: an instance on its clock, its outcome, and a way to say why.
+  using FailureReport =
+      std::function<void(int instance, Outcome outcome, const std::function<std::string()>& describe)>;
 
   // The problem's minimizers must have been divided by `islands`, and then assembled. `schemes` is null if
   // there is only one.
-  Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes);
+  Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes, FailureReport report);
 
   // It is called after each iteration's move, if the scene traces.
   void observe(NewtonObserver observer) { observer_ = std::move(observer); }
   // It is called many times in each solve, and may throw.
   void pause_with(std::function<void()> pause) { direction_.pause_with(std::move(pause)); }
 
-  // After a failure, or an exception, the state must be restored. Throws NotFiniteError.
-  Result minimize();
+  // Of the parts that are awake. Where an island fails, all on its clock stop, and the others go on. Their
+  // state must then be restored, as all must after an exception.
+  void minimize();
+  // Moves the free DOFs of the instances that are `chosen` by the whole step of the guess, with no regard to
+  // contact.
+  void fit_guess(const std::uint8_t* chosen);
 
  private:
   void start();
   void iterate(int iteration);
   void trace();
-  bool has_failed() const { return islands_->census().failed != Census::kNone; }
+  bool is_done() const { return islands_->census().awake == 0; }
 
   StepProblem problem_;
   IslandSet* islands_;

@@ -8,6 +8,7 @@ namespace {
 PartState part_of(const BodyModel& bodies, const Instance& instance) {
   PartState part;
   part.is_body = true;
+  part.instance = bodies.index_of(instance);
   if (!instance.is_free()) return part;
   part.mass = instance.mass;
   Traits& traits = part.traits;
@@ -21,12 +22,24 @@ PartState part_of(const BodyModel& bodies, const Instance& instance) {
   return part;
 }
 
+double extent_of(std::span<const Instance> instances) {
+  Bounds bounds;
+  double largest = 0;
+  for (const Instance& instance : instances) {
+    bounds = bounds + bounds_of(instance.points);
+    largest = std::max(largest, instance.size());
+  }
+  const double extent = std::max(largest, max_abs(bounds.size()));
+  return extent > 0 ? extent : 1;
+}
+
 }  // namespace
 
 PartList list_parts(const StepProblem& problem) {
   const BodyModel& bodies = *problem.bodies;
   const SceneSpec& spec = problem.context->spec();
-  PartList list{{}, {}, bodies.owners()};
+  const int worlds = problem.context->world_count();
+  PartList list{{}, {}, {}, bodies.owners()};
   for (const Instance& instance : bodies.instances()) {
     const bool is_scripted = instance.body->motion && !instance.spec->fixed;
     list.roles.push_back(instance.is_free() ? Role::free : (is_scripted ? Role::scripted : Role::fixed));
@@ -34,8 +47,10 @@ PartList list_parts(const StepProblem& problem) {
   }
   const auto mark_linked = [&](const LinkSpec& link) {
     for (const NameAt* name : {&link.first, &link.second}) {
-      for (const Instance& instance : bodies.find(name->name))
-        list.parts[bodies.index_of(instance)].traits.is_linked = instance.is_free();
+      for (int world = 0; world < worlds; ++world) {
+        for (const Instance& instance : bodies.find(name->name, world))
+          list.parts[bodies.index_of(instance)].traits.is_linked = instance.is_free();
+      }
     }
   };
   std::ranges::for_each(spec.joints, mark_linked);
@@ -47,14 +62,22 @@ PartList list_parts(const StepProblem& problem) {
   for (const Attribute* target : problem.minimizer->targets()) {
     if (!list.owners.contains(target)) {
       const auto [entry, is_new] = primitives.try_emplace(&target->domain(), count_of(list.parts));
-      if (is_new) {
+      for (int world = 0; is_new && world < worlds; ++world) {
         list.roles.push_back(Role::free);
-        list.parts.emplace_back().traits.has_free = true;
+        list.parts.push_back(
+            {.traits = {.has_free = true}, .instance = world * problem.context->clocks().in_world()});
       }
-      list.owners[target].assign(target->domain().count(), entry->second);
+      const int count = target->domain().count();
+      for (int row = 0; row < count; ++row)
+        list.owners[target].push_back(entry->second + row / (count / worlds));
     }
     for (const int owner : list.owners[target]) list.parts[owner].traits.nodes += blocks_in(*target);
   }
+  const std::vector<double> extents = by_world<double>(
+      *problem.context,
+      [&](int world, std::vector<double>& all) { all.push_back(extent_of(bodies.instances_in(world))); });
+  for (PartState& part : list.parts)
+    part.world_extent = extents[list.world_of.emplace_back(bodies.instances()[part.instance].world)];
   return list;
 }
 
@@ -62,13 +85,9 @@ Rules rules_of(const StepProblem& problem) {
   const SceneSpec& spec = problem.context->spec();
   const SolverSpec& solver = spec.solver;
   const bool is_static = spec.time.is_static();
-  double extent = max_abs(bounds_of(problem.bodies->rest_points()).size());
-  for (const Instance& instance : problem.bodies->instances()) extent = std::max(extent, instance.size());
   const int friction_iterations = is_static ? tuning::kStaticFrictionIterations : tuning::kFrictionIterations;
-  return {.tolerance = 0,
-          .step = 0,
-          .gravity = norm(spec.gravity),
-          .scene_extent = extent > 0 ? extent : 1,
+  return {.tolerance = solver.newton_tolerance.value_or(0),
+          .is_static = is_static,
           .linear = spec.linear_options(),
           .most_iterations = solver.newton_iterations.value_or(SolverSpec::kNewtonIterations),
           .most_friction_lags = spec.contact.friction_iterations.value_or(friction_iterations) - 1,

@@ -9,6 +9,7 @@ namespace yasps {
 struct PartList {
   std::vector<Role> roles;
   std::vector<PartState> parts;
+  std::vector<int> world_of;
   std::map<const Attribute*, std::vector<int>> owners;  // of each target's instances
 };
 

@@ -14,20 +14,17 @@ bool is_driven(const Instance& instance) {
 }
 
 void choose_schemes(const Buffer<Smoothness>& smoothness, const SchemeControl::Nature* natures, double dt,
-                    Scheme highest, Scheme* schemes) {
+                    const ClockView& clocks, const SchemeView& view, Scheme ceiling, Scheme* schemes) {
   const Smoothness* last = smoothness.data();
   for_each(smoothness.device(), smoothness.count(), [=] YASPS_HD(int i) {
+    if (!clocks.is_stepping(i)) return;
+    const Scheme highest =
+        clocks.attempt_of(i).is_rough ? Scheme::turning_euler : lesser(view.times_of(i).highest(), ceiling);
     const bool is_resting = last[i].hard_force > 0 &&
                             last[i].peak_speed * dt < tuning::kRestingMove * natures[i].contact_distance;
     const Scheme allowed = last[i].scheme < Scheme::bdf2 || is_resting ? Scheme::bdf2 : Scheme::blend;
     schemes[i] = lesser(last[i].calming.steps > 0 ? Scheme::turning_euler : allowed, highest);
   });
-}
-
-void restart_schemes(const Buffer<int>& instances, Scheme* schemes) {
-  const int* listed = instances.data();
-  for_each(instances.device(), instances.count(),
-           [=] YASPS_HD(int k) { schemes[listed[k]] = Scheme::turning_euler; });
 }
 
 void store_potentials(const PartEnergies& energies, Buffer<double>& potentials) {
@@ -38,9 +35,8 @@ void store_potentials(const PartEnergies& energies, Buffer<double>& potentials) 
 
 struct Reviewer {
   IslandView islands;
-  Vec3 gravity;
-  double least_acceleration;  // of an impact that a short step resolves
-  double fading;              // of the peak speed, in this step
+  const Vec3* gravity;
+  double whole_step;
   const SchemeControl::Nature* natures;
   const Smoothness* before;
   const BulkMotion* start;
@@ -54,11 +50,14 @@ struct Reviewer {
 
   YASPS_HD void operator()(int p) const {
     const double mass = islands.part[p].mass;
-    if (islands.awake[p] == 0 || mass == 0) return;
+    if (islands.awake[p] == 0 || mass == 0 || !islands.rules.needs_forces(islands.state_of(p))) return;
     const Smoothness& was = before[p];
     Smoothness& is = after[p];
     const BodyTouch touch = touches != nullptr ? touches[p] : BodyTouch{};
-    const double step = islands.rules.step;
+    const double step = islands.part[p].time_step;
+    const double fading = std::exp(-step / (tuning::kPeakSteps * whole_step));
+    // Of an impact that a short step resolves.
+    const double least_acceleration = tuning::kImpactWeights * reference_acceleration(gravity[p]);
     const double speed = std::sqrt(greater(start[p].squared_speed, end[p].squared_speed));
     is.force = touch.force;
     is.hard_force = touch.hard_force + ties[p].stop_load;
@@ -81,7 +80,7 @@ struct Reviewer {
     const double noise = islands.part[p].energy_noise() + mass * slowest * slowest;
     // Where the energy at the start is not what the last step ended with, a load or a goal has changed it.
     const double gain = end[p].kinetic_energy() - start[p].kinetic_energy() -
-                        mass * dot(gravity, end[p].center - start[p].center) + is.potential -
+                        mass * dot(gravity[p], end[p].center - start[p].center) + is.potential -
                         start_potentials[p] - 2 * std::fabs(start_potentials[p] - was.potential) - noise;
     reviews[p] = {mass,
                   {is_hard || is_unresolved ? tuning::kCalmingSteps : was.calming.steps - 1,
@@ -102,23 +101,25 @@ void lower_schemes(Device& device, const IslandView& islands, int count, Scheme*
   });
 }
 
-void conclude_parts(const IslandView& islands, const Scheme* schemes, bool is_rough,
-                    Buffer<Smoothness>& trial) {
+void conclude_parts(const IslandView& islands, const Scheme* schemes, Buffer<Smoothness>& trial) {
   Smoothness* smoothness = trial.data();
   for_each(trial.device(), trial.count(), [=] YASPS_HD(int p) {
+    if (islands.clocks.solving[p] == 0) return;
     const Progress& progress = islands.state_of(p).progress;
     const double mass = islands.part[p].mass;
     Smoothness& own = smoothness[p];
     own.scheme = schemes[p];
     own.calming = mass > 0 ? progress.calming : Calming{};
-    if (is_rough) own.calming.steps = tuning::kCalmingSteps;
+    if (islands.clocks.attempt_of(p).is_rough) own.calming.steps = tuning::kCalmingSteps;
     own.surplus = mass * progress.surplus;
   });
 }
 
-void keep_smoothness(const Smoothness* trial, const std::uint8_t* struck, Buffer<Smoothness>& kept) {
+void keep_smoothness(const Smoothness* trial, const std::uint8_t* is_kept, const std::uint8_t* struck,
+                     Buffer<Smoothness>& kept) {
   Smoothness* smoothness = kept.data();
   for_each(kept.device(), kept.count(), [=] YASPS_HD(int p) {
+    if (is_kept[p] == 0) return;
     smoothness[p] = trial[p];
     if (struck != nullptr && struck[p] != 0)
       smoothness[p].calming = {tuning::kCalmingSteps, tuning::kCalmingSteps};
@@ -142,21 +143,18 @@ SchemeControl::SchemeControl(const StepProblem& problem, IslandSet& islands)
   for (const Instance& instance : problem.bodies->instances())
     natures.push_back({is_driven(instance), instance.contact_distance});
   natures_.upload(natures);
-  problem.context->state().add("integrator/smoothness", smoothness_);
+  problem.context->state().add("integrator/smoothness", smoothness_, problem.context->clocks().instances());
 }
 
-void SchemeControl::begin_step(bool is_rough) {
+void SchemeControl::begin_step() {
   History& history = problem_.bodies->history();
   const TimeSpec& time = problem_.context->spec().time;
   const bool is_automatic = time.integrator == Integrator::automatic;
-  is_rough_ = is_rough;
-  const Scheme highest = is_rough ? Scheme::turning_euler : history.view().times.highest();
-  choose_schemes(smoothness_, natures_.data(), time.dt,
-                 is_automatic ? highest : lesser(highest, Scheme::bdf2), history.schemes());
+  const ClockView clocks = problem_.context->clocks().view();
+  choose_schemes(smoothness_, natures_.data(), time.dt, clocks, history.view(),
+                 is_automatic ? Scheme::blend : Scheme::bdf2, history.schemes());
   // A force that has just ended must not be extrapolated.
-  if (const std::vector<int> switching = problem_.constraints->switching(problem_.context->clock());
-      !switching.empty())
-    restart_schemes(Buffer<int>(islands_->device(), switching), history.schemes());
+  restart_switched(problem_.constraints->switches(), clocks.clocks, history.schemes());
   history.apply_schemes();
   trial_.assign(smoothness_.data(), smoothness_.size());
   reviews_.zero(smoothness_.size());
@@ -171,9 +169,8 @@ void SchemeControl::review(const TieReading* ties) {
   const IslandView islands = islands_->view();
   const SceneSpec& spec = problem_.context->spec();
   const Reviewer reviewer{islands,
-                          spec.gravity,
-                          tuning::kImpactWeights * reference_acceleration(spec),
-                          std::exp(-islands.rules.step / (tuning::kPeakSteps * spec.time.dt)),
+                          problem_.context->gravity(),
+                          spec.time.dt,
                           natures_.data(),
                           smoothness_.data(),
                           history.start_motions(),
@@ -194,11 +191,11 @@ void SchemeControl::grant_requests() {
 }
 
 void SchemeControl::conclude() {
-  conclude_parts(islands_->view(), problem_.bodies->history().schemes(), is_rough_, trial_);
+  conclude_parts(islands_->view(), problem_.bodies->history().schemes(), trial_);
 }
 
 void SchemeControl::accept(const std::uint8_t* struck) {
-  keep_smoothness(trial_.data(), struck, smoothness_);
+  keep_smoothness(trial_.data(), problem_.context->clocks().view().kept, struck, smoothness_);
 }
 
 }  // namespace yasps

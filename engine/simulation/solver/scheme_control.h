@@ -28,8 +28,8 @@ class SchemeControl {
   // The problem's history must be multistep.
   SchemeControl(const StepProblem& problem, IslandSet& islands);
 
-  // Before ties and friction begin the step. If it `is_rough`, all take implicit Euler.
-  void begin_step(bool is_rough);
+  // Before ties and friction begin the step.
+  void begin_step();
   // After they have, and before anything moves.
   void measure_start();
   // Of the parts that are awake, whose contact loads must have been measured. `ties` are by part.
@@ -43,7 +43,8 @@ class SchemeControl {
   // What `conclude` came to, and what the step began with.
   const Smoothness* concluded() const { return trial_.data(); }
   const Smoothness* started() const { return smoothness_.data(); }
-  // Instances whose flag is set in `struck` have had an impact since. It may be null.
+  // For the steps that are kept. Instances whose flag is set in `struck` have had an impact since. It may be
+  // null.
   void accept(const std::uint8_t* struck);
 
   // Of an instance; it never changes.
@@ -61,7 +62,6 @@ class SchemeControl {
   Buffer<Smoothness> trial_;
   Buffer<double> start_potentials_;
   Buffer<Review> reviews_;
-  bool is_rough_ = false;
 };
 
 }  // namespace yasps

@@ -32,8 +32,8 @@ struct StepSums {
   }
 
   // The same as comparing each part's step with its automatic_tolerance.
-  YASPS_HD double excess(const Rules& rules) const {
-    if (rules.tolerance > 0) return size / rules.tolerance;
+  YASPS_HD double excess(double tolerance) const {
+    if (tolerance > 0) return size / tolerance;
     return greater(over_loosest,
                    above_tightest > 0 ? above_tightest / (tuning::kMotionTolerance * motion) : 0);
   }
@@ -119,7 +119,7 @@ const StepBound::NodeSums* sum_nodes(const IslandView& islands, const NodeVector
   });
 }
 
-YASPS_HD void start_step(const Rules& rules, IslandState& island, const StepSums& sums,
+YASPS_HD void start_step(const Rules& rules, double time_step, IslandState& island, const StepSums& sums,
                          const LinearReport& report, bool is_guess) {
   Step& step = island.step;
   const double length = step.path_length = is_guess ? 1 : island.plan.stretch;
@@ -130,7 +130,7 @@ YASPS_HD void start_step(const Rules& rules, IslandState& island, const StepSums
   if (island.travels())
     step.allowance = is_guess ? kInfinity : length * greater(sums.curvature - sums.slope, 0.0);
   step.size = sums.size;
-  step.excess = sums.excess(rules);
+  step.excess = sums.excess(rules.tolerance * time_step);
   step.is_solved = report.converged && (!rules.bounds_force || report.force <= 1);
   step.linear_iterations = is_guess ? 0 : report.iterations;
   if (is_finite(sums.motion)) island.progress.motion = sums.motion;
@@ -149,13 +149,18 @@ void store_steps(Device& device, const IslandView& islands, const StepSources& s
         IslandState& island = islands.states[root];
         Step& step = island.step;
         island.requests = {};
-        if (sources.is_first) start_step(islands.rules, island, sums, sources.reports[root], is_guess);
+        const PartState& part = islands.part[root];
+        if (sources.is_first)
+          start_step(islands.rules, part.time_step, island, sums, sources.reports[root], is_guess);
+        if (sources.is_first && !is_guess)
+          atomic_raise(&islands.clocks.work[islands.clocks.world_of(part.instance)].pending,
+                       step.linear_iterations + 1.0);
         const double radius = island.damping.radius;
         if (sums.is_wild) {
           shorten(island, 0.5);
           if (++step.shortenings > tuning::kMostHalvings && island.outcome == Outcome::iterating)
             island.outcome = Outcome::unbounded_path;
-        } else if (sources.is_first && islands.rules.is_static() && step.size > radius) {
+        } else if (sources.is_first && islands.rules.is_static && step.size > radius) {
           shorten(island, radius / step.size);
         }
       });
@@ -174,6 +179,8 @@ void store_bounds(Device& device, const IslandView& islands, const double* times
       [=] YASPS_HD(int root, const Earliest& earliest) {
         IslandState& island = islands.states[root];
         Step& step = island.step;
+        // Others may be bounded again, which must change nothing for this one.
+        if (!is_first && step.is_bounded) return;
         const double time = earliest.time;
         step.bound = is_first ? time : greater(step.bound, time);
         step.is_cut = step.bound * step.path_length < 1 && (step.is_cut || time < 1);
@@ -185,10 +192,9 @@ void store_bounds(Device& device, const IslandView& islands, const double* times
         if (island.requests.looks_ahead) island.progress.has_looked_ahead = true;
         // Sway falls with the square of the length, so on a curved path a shorter try may prove a longer step
         // safe.
-        if (is_last || island.requests.looks_ahead || !(time > 0 && time < 0.5) ||
-            !NarrowPhase::is_due_to_sway(time))
-          return;
-        shorten(island, std::sqrt(time));
+        step.is_bounded = is_last || island.requests.looks_ahead || !(time > 0 && time < 0.5) ||
+                          !NarrowPhase::is_due_to_sway(time);
+        if (!step.is_bounded) shorten(island, std::sqrt(time));
       });
 }
 
@@ -265,7 +271,13 @@ void StepBound::measure(Minimizer& mover, bool is_first) {
        nodes.runs, is_first && !is_guess ? sum_nodes(islands, nodes, node_sums_) : nullptr,
        direction_->reports(), is_first},
       is_guess, times_.data());
-  if (islands_->count().shortening > 0 && islands_->census().failed == Census::kNone) measure_shorter(mover);
+  const Census census = islands_->count();
+  if (is_first) problem_.statistics->linear_iterations += census.linear_iterations;
+  if (census.failed > 0) {
+    mover.move(0);
+    islands_->abandon_failed();
+  }
+  if (census.shortening + census.failed > 0 && islands_->census().awake > 0) measure_shorter(mover);
 }
 
 void StepBound::measure_shorter(Minimizer& mover) {
@@ -280,10 +292,9 @@ void StepBound::find(Minimizer& mover) {
   start_.assign(problem_.bodies->positions(), problem_.bodies->points().count());
   start_paths(islands_->device(), islands_->view(), is_guess);
   measure(mover, true);
-  problem_.statistics->linear_iterations += islands_->census().linear_iterations;
+
   ContactModel* contact = problem_.contact;
-  if (islands_->census().failed != Census::kNone) return mover.move(0);
-  if (contact == nullptr) return;
+  if (contact == nullptr || islands_->census().awake == 0) return;
 
   const TimedStage stage(problem_.statistics->collide);
   contact->sweep(motion());
@@ -300,6 +311,7 @@ void StepBound::find(Minimizer& mover) {
         islands_->census().looking_ahead > 0)
       return;
     measure_shorter(mover);
+    if (islands_->census().awake == 0) return;
   }
 }
 

@@ -25,8 +25,13 @@ struct Findings {
   Scheme lowest = Scheme::blend;
   Scheme highest = Scheme::euler;
   Review review;
+  // Bodies that have kept different clocks may need a lower scheme before they can share one.
+  bool has_past = false;
+  PastSteps past;
+  double world_extent = 0;
 
   YASPS_HD Findings operator+(const Findings& other) const {
+    const Scheme shared = has_past && other.has_past ? past.shared_with(other.past) : Scheme::blend;
     return {greater(imbalance, other.imbalance),
             greater(tie_excess, other.tie_excess),
             greater(distance, other.distance),
@@ -34,9 +39,12 @@ struct Findings {
             rubs || other.rubs,
             greater(friction_change, other.friction_change),
             greater(friction_excess, other.friction_excess),
-            lesser(lowest, other.lowest),
+            lesser(lesser(lowest, other.lowest), shared),
             greater(highest, other.highest),
-            review + other.review};
+            review + other.review,
+            has_past || other.has_past,
+            has_past ? past : other.past,
+            greater(world_extent, other.world_extent)};
   }
 };
 
@@ -60,7 +68,7 @@ class Verdict {
     const bool is_solved = is_near_solution() && findings_.imbalance <= 1;
     const bool lacks_only_balance = is_near_solution() && !is_solved && findings_.tie_excess <= 1 &&
                                     !may_lag_friction() && fitting_scheme() == findings_.highest &&
-                                    !rules_.is_static();
+                                    !rules_.is_static;
     const bool is_exhausted = !is_solved && progress_.iterations >= rules_.most_iterations;
     Outcome outcome = Outcome::iterating;
     const bool looks_early = !is_solved && rules_.looks_early(island_);
@@ -78,7 +86,7 @@ class Verdict {
       if (looks_early && rules_.judges_friction && may_lag_friction()) lag_friction();
     }
     const bool corrects = progress_.corrections >= 0 || island_.search.has_leapt;
-    if (outcome == Outcome::iterating && rules_.is_static()) outcome = adapt_damping(corrects);
+    if (outcome == Outcome::iterating && rules_.is_static) outcome = adapt_damping(corrects);
     island_.outcome = outcome;
     plan_next();
     plan_leaps();
@@ -187,7 +195,7 @@ class Verdict {
     if (advances && distance > 0) progress_.nearest = distance;
     if (progress_.waited >= tuning::kPatience || (length_ == 0 && (distance > 0 || step_.bound == 0)))
       return distance > 0 ? Outcome::goal_blocked : Outcome::blocked;
-    if (length_ > 0 || (rules_.is_static() && island_.damping.stiffen())) return Outcome::iterating;
+    if (length_ > 0 || (rules_.is_static && island_.damping.stiffen())) return Outcome::iterating;
     return Outcome::no_descent;
   }
 
@@ -198,8 +206,8 @@ class Verdict {
     if (travelled_ || length_ == 0 || (corrects && !island_.search.has_leapt)) return Outcome::iterating;
     const bool backtracked = island_.search.time < step_.bound && !island_.search.has_leapt;
     island_.damping.adapt(step_.size, length_, backtracked, step_.is_small());
-    return island_.damping.radius < tuning::kRunaway * rules_.scene_extent ? Outcome::iterating
-                                                                           : Outcome::unsupported;
+    return island_.damping.radius < tuning::kRunaway * findings_.world_extent ? Outcome::iterating
+                                                                              : Outcome::unsupported;
   }
 
   // Projection makes the Hessian too stiff where the energy is not convex, and steps then fall short one

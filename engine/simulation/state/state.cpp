@@ -11,7 +11,11 @@ std::string text_of(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-const std::string& array_named(const SavedState& saved, const std::string& name) {
+std::span<const Word> words_of(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const Word*>(bytes.data()), bytes.size() / sizeof(Word)};
+}
+
+const std::string& array_named(const SavedWorld& saved, const std::string& name) {
   const auto found = saved.find(name);
   if (found == saved.end()) throw ModelError("it lacks '", name, "'");
   return found->second;
@@ -20,9 +24,10 @@ const std::string& array_named(const SavedState& saved, const std::string& name)
 }  // namespace
 
 void State::add(const std::string& name, Attribute& attribute) {
-  entries_.push_back({name, true, 0,
+  entries_.push_back({name, Kind::lasting,
                       [&attribute] { return std::as_bytes(std::span(attribute.values(), attribute.size())); },
-                      [&attribute](std::size_t /*bytes*/) { return attribute.overwrite(); }});
+                      [&attribute](std::size_t /*bytes*/) { return attribute.overwrite(); },
+                      &attribute.domain()});
 }
 
 void State::require_same(const std::string& name, std::span<const std::byte> values,
@@ -30,66 +35,95 @@ void State::require_same(const std::string& name, std::span<const std::byte> val
   invariants_.push_back({name, text_of(values), mismatch});
 }
 
-void State::copy_to(Snapshot& snapshot) const {
-  while (snapshot.arrays_.size() < entries_.size()) snapshot.arrays_.emplace_back(*device_);
-  snapshot.numbers_.resize(entries_.size());
+void State::copy_to(Snapshot& snapshot, Extent extent) const {
+  while (snapshot.arrays_.size() < entries_.size()) snapshot.arrays_.emplace_back(device());
   for (std::size_t k = 0; k < entries_.size(); ++k) {
-    const std::span<const std::byte> bytes = entries_[k].read();
-    if (entries_[k].is_on_device) {
-      snapshot.arrays_[k].upload(bytes);
-    } else {
-      snapshot.numbers_[k] = text_of(bytes);
-    }
+    if (extent == Extent::all || entries_[k].kind != Kind::cache)
+      snapshot.arrays_[k].upload(entries_[k].read());
   }
 }
 
-void State::restore(const Snapshot& snapshot) {
-  for (const auto& prepare : preparations_) prepare();
+void State::restore(const Snapshot& snapshot, Extent extent, const std::uint8_t* chosen,
+                    std::string_view prefix) {
   for (std::size_t k = 0; k < entries_.size(); ++k) {
-    const Buffer<std::byte>& array = snapshot.arrays_[k];
-    const std::string& number = snapshot.numbers_[k];
-    if (entries_[k].is_on_device) {
-      device_->copy(entries_[k].overwrite(array.size()), array.data(), array.size());
-    } else {
-      std::memcpy(entries_[k].overwrite(number.size()), number.data(), number.size());
+    const Entry& entry = entries_[k];
+    if ((extent != Extent::all && entry.kind == Kind::cache) || !entry.name.starts_with(prefix)) continue;
+    std::span<const std::byte> bytes(snapshot.arrays_[k].data(), snapshot.arrays_[k].size());
+    if (entry.rows != nullptr) {
+      copy_rows(device(), entry.overwrite(bytes.size()), bytes.data(), bytes.size(), *entry.rows, *instances_,
+                chosen);
+      continue;
     }
+    if (chosen != nullptr) {
+      merge_rows(entry.keyed, words_of(entry.read()), words_of(bytes), chosen, merged_);
+      bytes = std::as_bytes(std::span(merged_.data(), merged_.size()));
+    }
+    device().copy(entry.overwrite(bytes.size()), bytes.data(), bytes.size());
   }
-  for (const auto& rebuild : rebuilds_) rebuild();
+}
+
+std::vector<std::string> State::read_by_world(const Entry& entry) const {
+  std::string bytes(entry.read().size(), '\0');
+  device().copy(bytes.data(), entry.read().data(), bytes.size());
+  if (entry.rows == nullptr) return split_by_world(entry.keyed, bytes);
+  std::vector<std::string> worlds(worlds_);
+  const WorldRows rows(*entry.rows, worlds_);
+  const std::size_t width = bytes.empty() ? 0 : bytes.size() / entry.rows->count();
+  for (int world = 0; world < worlds_; ++world) {
+    for (const Segment own : rows.rows_of({world, world + 1}))
+      worlds[world].append(bytes, width * own.begin, width * (own.end - own.begin));
+  }
+  return worlds;
 }
 
 SavedState State::save() const {
-  SavedState saved;
-  for (const Invariant& invariant : invariants_) saved[invariant.name] = invariant.bytes;
+  SavedState saved(worlds_);
+  for (const Invariant& invariant : invariants_) {
+    for (SavedWorld& world : saved) world[invariant.name] = invariant.bytes;
+  }
   for (const Entry& entry : entries_) {
-    const std::span<const std::byte> bytes = entry.read();
-    saved[entry.name] =
-        entry.is_on_device ? text_of(download(*device_, bytes.data(), bytes.size())) : text_of(bytes);
+    std::vector<std::string> arrays = read_by_world(entry);
+    for (int world = 0; world < worlds_; ++world) saved[world][entry.name] = std::move(arrays[world]);
   }
   return saved;
 }
 
-void State::restore(const SavedState& saved) {
-  const auto require_size = [&](const std::string& name, std::size_t size, std::size_t unit) {
-    const std::size_t found = array_named(saved, name).size();
-    if (unit > 0 ? found % unit != 0 : found != size)
-      throw ModelError("its '", name, "' has ", found, " bytes, where this scene has ", size);
-  };
-  for (const Invariant& invariant : invariants_) {
-    require_size(invariant.name, invariant.bytes.size(), 0);
-    if (saved.at(invariant.name) != invariant.bytes) throw ModelError(invariant.mismatch);
+// The entry's whole array, with these worlds in place of the present ones.
+std::string State::with_worlds(const Entry& entry, std::span<const SavedWorld* const> worlds) const {
+  std::vector<std::string> arrays = read_by_world(entry);
+  for (int world = 0; world < worlds_; ++world) {
+    if (worlds[world] == nullptr) continue;
+    const std::string& bytes = array_named(*worlds[world], entry.name);
+    if (entry.rows != nullptr ? bytes.size() != arrays[world].size()
+                              : bytes.size() % (entry.keyed.words * sizeof(Word)) != 0) {
+      throw ModelError("its '", entry.name, "' has ", bytes.size(), " bytes, where this scene has ",
+                       arrays[world].size());
+    }
+    arrays[world] = bytes;
   }
-  for (const Entry& entry : entries_) require_size(entry.name, entry.read().size(), entry.unit);
-  for (const auto& prepare : preparations_) prepare();
-  for (const Entry& entry : entries_) {
-    const std::string& bytes = saved.at(entry.name);
-    void* place = entry.overwrite(bytes.size());
-    if (entry.is_on_device) {
-      device_->copy(place, bytes.data(), bytes.size());
-    } else {
-      std::memcpy(place, bytes.data(), bytes.size());
+  if (entry.rows == nullptr) return join_worlds(entry.keyed, arrays);
+  std::string bytes(entry.read().size(), '\0');
+  const WorldRows rows(*entry.rows, worlds_);
+  const std::size_t width = bytes.empty() ? 0 : bytes.size() / entry.rows->count();
+  for (int world = 0; world < worlds_; ++world) {
+    std::size_t at = 0;
+    for (const Segment own : rows.rows_of({world, world + 1}))
+      at += arrays[world].copy(bytes.data() + width * own.begin, width * (own.end - own.begin), at);
+  }
+  return bytes;
+}
+
+void State::restore(std::span<const SavedWorld* const> worlds) {
+  for (const SavedWorld* world : worlds) {
+    for (const Invariant& invariant : invariants_) {
+      if (world != nullptr && array_named(*world, invariant.name) != invariant.bytes)
+        throw ModelError(invariant.mismatch);
     }
   }
-  for (const auto& rebuild : rebuilds_) rebuild();
+  std::vector<std::string> arrays;
+  for (const Entry& entry : entries_) arrays.push_back(with_worlds(entry, worlds));
+  for (std::size_t k = 0; k < entries_.size(); ++k)
+    device().copy(entries_[k].overwrite(arrays[k].size()), arrays[k].data(), arrays[k].size());
 }
 
 }  // namespace yasps

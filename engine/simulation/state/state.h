@@ -1,75 +1,96 @@
 #pragma once
 
 #include <functional>
+#include <span>
+#include <string>
 #include <vector>
 
-#include "engine/model/attribute.h"
+#include "engine/simulation/state/keyed_rows.h"
 #include "engine/simulation/state/saved_state.h"
+#include "engine/simulation/state/world_rows.h"
 
 namespace yasps {
 
-// The registry of all that outlives a step: named arrays in the device's memory, and a few numbers on the
-// host. Checkpoints, the retry of a step and the return to the last frame are all copies of it. What is
-// registered must outlive it, and stay where it is.
+// The registry of all that outlives a step: named arrays in the device's memory, in which every row belongs
+// to an instance of a body, and so to a world. Checkpoints, resets, the retry of a step and the return to the
+// last frame are all copies of it. What is registered must outlive it, and stay where it is.
 class State {
  public:
+  // A cache holds for any positions, so the retry of a step leaves it alone. It is kept with whole worlds,
+  // since the last bits of later steps may depend on it.
+  enum class Kind { lasting, cache };
+  enum class Extent { all, without_caches };
+
   // A copy that stays on the device.
   class Snapshot {
     friend class State;
     std::vector<Buffer<std::byte>> arrays_;
-    std::vector<std::string> numbers_;
   };
 
-  explicit State(Device& device) : device_(&device) {}
+  // `instances` has those of the bodies, world after world.
+  State(const Domain& instances, int worlds)
+      : instances_(&instances), worlds_(worlds), merged_(instances.scene().device()) {}
 
   void add(const std::string& name, Attribute& attribute);
-  // Its size is part of the state if it `varies`.
+  // The buffer has the same number of entries for each instance of `rows`.
   template <class T>
-  void add(const std::string& name, Buffer<T>& buffer, bool varies = false) {
-    entries_.push_back({name, true, varies ? sizeof(T) : 0,
-                        [&buffer] { return std::as_bytes(std::span(buffer.data(), buffer.size())); },
-                        [&buffer](std::size_t bytes) { return buffer.resize(bytes / sizeof(T)); }});
+  void add(const std::string& name, Buffer<T>& buffer, const Domain& rows, Kind kind = Kind::lasting) {
+    entries_.push_back(entry_for(name, buffer, kind));
+    entries_.back().rows = &rows;
   }
+  // See keyed_rows.h.
   template <class T>
-  requires std::is_arithmetic_v<T>
-  void add(const std::string& name, T& number) {
-    entries_.push_back({name, false, 0, [&number] { return std::as_bytes(std::span(&number, 1)); },
-                        [&number](std::size_t /*bytes*/) { return &number; }});
+  void add_keyed(const std::string& name, Buffer<T>& buffer, Key keys_in_world, Kind kind = Kind::lasting) {
+    static_assert(sizeof(T) % sizeof(Word) == 0);
+    entries_.push_back(entry_for(name, buffer, kind));
+    entries_.back().keyed = {sizeof(T) / sizeof(Word), keys_in_world, instances_->count() / worlds_, worlds_};
   }
   // Values that never change, but that a saved state must share to mean anything. `mismatch` is the message
   // if it does not.
   void require_same(const std::string& name, std::span<const std::byte> values, const std::string& mismatch);
-  // For what must be put in order before the arrays are overwritten.
-  void before_restore(std::function<void()> prepare) { preparations_.push_back(std::move(prepare)); }
-  // For what derives from the state, and is not in the graph.
-  void after_restore(std::function<void()> rebuild) { rebuilds_.push_back(std::move(rebuild)); }
 
-  void copy_to(Snapshot& snapshot) const;
-  void restore(const Snapshot& snapshot);
+  void copy_to(Snapshot& snapshot, Extent extent = Extent::all) const;
+  // `chosen` has a flag for each instance, in device memory; null means all. Caches need whole worlds. With a
+  // `prefix`, only the arrays whose names start so are restored.
+  void restore(const Snapshot& snapshot, Extent extent, const std::uint8_t* chosen,
+               std::string_view prefix = {});
+
+  // Each world's arrays, as it would have them alone.
   SavedState save() const;
-  // Throws ModelError, and changes nothing, if an array is missing or has another size.
-  void restore(const SavedState& saved);
+  // Null leaves that world as it is. Throws ModelError, and changes nothing, if an array is missing or has
+  // another size.
+  void restore(std::span<const SavedWorld* const> worlds);
 
  private:
   struct Entry {
     std::string name;
-    bool is_on_device;
-    std::size_t unit;  // of which its size may be any multiple; 0 if its size is fixed
+    Kind kind;
     std::function<std::span<const std::byte>()> read;
     std::function<void*(std::size_t bytes)> overwrite;
+    const Domain* rows = nullptr;  // unless it is keyed
+    KeyedLayout keyed = {};
   };
-
   struct Invariant {
     std::string name;
     std::string bytes;
     std::string mismatch;
   };
 
-  Device* device_;
+  template <class T>
+  static Entry entry_for(const std::string& name, Buffer<T>& buffer, Kind kind) {
+    return {name, kind, [&buffer] { return std::as_bytes(std::span(buffer.data(), buffer.size())); },
+            [&buffer](std::size_t bytes) { return buffer.resize(bytes / sizeof(T)); }};
+  }
+
+  Device& device() const { return merged_.device(); }
+  std::vector<std::string> read_by_world(const Entry& entry) const;
+  std::string with_worlds(const Entry& entry, std::span<const SavedWorld* const> worlds) const;
+
+  const Domain* instances_;
+  int worlds_;
   std::vector<Entry> entries_;
   std::vector<Invariant> invariants_;
-  std::vector<std::function<void()>> preparations_;
-  std::vector<std::function<void()>> rebuilds_;
+  Buffer<Word> merged_;
 };
 
 }  // namespace yasps

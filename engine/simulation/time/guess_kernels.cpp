@@ -41,7 +41,8 @@ void find_falling(MassCarriers carriers, const Vec3* positions, const Prediction
         return total;
       },
       [=] YASPS_HD(int s, const Weighted& total) {
-        flags[s] = norm(total.sum) <= 0.1 * norm(predicted.drop(s)) * total.weight ? 1 : 0;
+        if (predicted.clocks.kept[s] != 0)
+          flags[s] = norm(total.sum) <= 0.1 * norm(predicted.drop(s)) * total.weight ? 1 : 0;
       });
 }
 

@@ -11,13 +11,14 @@ struct Prediction {
   const Vec3* positions;
   const History::Turn* turns;  // may be null
   const int* instance_of;
-  SchemeView schemes;
-  Vec3 gravity;
+  const StepWeights* weights;  // by instance; null under implicit Euler
+  ClockView clocks;
+  const Vec3* gravity;  // by instance
 
   // What gravity adds to it.
   YASPS_HD Vec3 drop(int instance) const {
-    const double step = schemes.weights_of(instance).step;
-    return step * step * gravity;
+    const double step = weights != nullptr ? weights[instance].step : clocks.clocks[instance].step;
+    return step * step * gravity[instance];
   }
 };
 
@@ -37,7 +38,8 @@ struct MassCarriers {
 // spins stays on its circle.
 void guess_points(Device& device, int count, const Prediction& predicted, FreeFall fall, Vec3* guess);
 
-// An instance is falling if its centre of mass ended within a tenth of the drop from its predicted place.
+// For the steps that are kept. An instance is falling if its centre of mass ended within a tenth of the drop
+// from its predicted place.
 void find_falling(MassCarriers carriers, const Vec3* positions, const Prediction& predicted,
                   Buffer<std::uint8_t>& falling);
 

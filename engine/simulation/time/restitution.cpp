@@ -14,15 +14,18 @@ struct ImpactSources {
   const Vec3* previous;
   const Vec3* positions;
   const std::uint8_t* falling;
-  Vec3 gravity;
-  double step;
+  const Vec3* gravity;
+  ClockView clocks;
+
+  YASPS_HD int free_of(const int* bodies) const { return bodies[table.bodies[bodies[0]].movable ? 0 : 1]; }
+  YASPS_HD double step_of(const int* bodies) const { return clocks.clocks[free_of(bodies)].step; }
 
   // Of the first side past the second. Scenery has the velocity of its points over the step.
   YASPS_HD Vec3 velocity(const PointForce& pair, Vec3 point, const BulkMotion* motions) const {
     Vec3 sum;
     for (int k = 0; k < 4; ++k) {
       if (!table.bodies[pair.bodies[k < pair.first_points() ? 0 : 1]].movable)
-        sum += pair.weights[k] / step * (positions[pair.slots[k]] - previous[pair.slots[k]]);
+        sum += pair.weights[k] / step_of(pair.bodies) * (positions[pair.slots[k]] - previous[pair.slots[k]]);
     }
     for (int side = 0; side < 2; ++side) {
       const int body = pair.bodies[side];
@@ -46,7 +49,8 @@ struct ImpactSources {
     const double before = dot(contact.normal, velocity(pair, result.point, starts));
     // What was falling went on gaining speed until it struck.
     const auto fall = [&](int body) { return table.bodies[body].movable && falling[body] != 0 ? 1 : 0; };
-    const double acceleration = (fall(b) - fall(a)) * dot(contact.normal, gravity);
+    const double acceleration = (fall(b) - fall(a)) * dot(contact.normal, gravity[a]);
+    const double step = step_of(contact.bodies);
     const double travel = lesser(greater(-dot(contact.normal, (ends[a].center - starts[a].center) -
                                                                   (ends[b].center - starts[b].center)),
                                          0.0),
@@ -85,34 +89,47 @@ void write_joint_rows(Device& device, const JointSet::Axes& axes, ReboundRow* ro
   });
 }
 
+YASPS_HD bool counts(const ReboundRow& row, const ImpactSources& sources) {
+  return sources.table.is_hard(row.bodies[0], row.bodies[1]) &&
+         (row.bodies[0] != row.bodies[1] || row.is_joint) &&
+         sources.clocks.kept[sources.free_of(row.bodies)] != 0;
+}
+
+void join_rows(const Buffer<ReboundRow>& rows, const ImpactSources& sources, IslandJoiner joiner) {
+  const ReboundRow* row = rows.data();
+  for_each(rows.device(), rows.count(), [=] YASPS_HD(int i) {
+    if (counts(row[i], sources)) joiner.join(row[i].bodies[0], row[i].bodies[1]);
+  });
+}
+
 // A joint to the world has its own body on both sides. It gets one that never moves instead.
-void list_rows(Buffer<ReboundRow>& rows, PairTable::View table, const int* root_of, int world,
+void list_rows(Buffer<ReboundRow>& rows, const ImpactSources& sources, IslandJoiner joiner, int world,
                KeyGroups& groups) {
   ReboundRow* row = rows.data();
   const KeyGroups::Entries entries = groups.entries(rows.count());
   for_each(rows.device(), rows.count(), [=] YASPS_HD(int i) {
-    const int a = row[i].bodies[0];
-    const int b = row[i].bodies[1];
-    const bool counts = table.is_hard(a, b) && (a != b || row[i].is_joint);
-    entries.keys[i] = counts ? static_cast<Key>(root_of[table.bodies[a].movable ? a : b]) : KeyGroups::kSkip;
+    entries.keys[i] = counts(row[i], sources) ? static_cast<Key>(joiner.find(sources.free_of(row[i].bodies)))
+                                              : KeyGroups::kSkip;
     entries.members[i] = i;
-    if (a == b) row[i].bodies[1] = world;
+    if (row[i].bodies[0] == row[i].bodies[1]) row[i].bodies[1] = world;
   });
 }
 
-bool solve_islands(const KeyGroups& groups, Buffer<ReboundBody>& bodies, ReboundRow* rows, double slowest) {
+// A bounce that would be over within the scene's step is left out, and so is what only rests.
+bool solve_islands(const KeyGroups& groups, Buffer<ReboundBody>& bodies, ReboundRow* rows,
+                   const Vec3* gravity, double step) {
   ReboundBody* body = bodies.data();
+  const Key* roots = groups.keys();
   const int* offsets = groups.offsets();
   const int* members = groups.members();
-  return 1 ==
-         reduce(
-             bodies.device(), groups.count(), 0, Greatest{},
-             [=] YASPS_HD(int g) {
-               return Rebound(body, rows, members + offsets[g], offsets[g + 1] - offsets[g], slowest).solve()
-                          ? 1
-                          : 0;
-             },
-             1);
+  const auto rebounds = [=] YASPS_HD(int g) {
+    return Rebound(body, rows, members + offsets[g], offsets[g + 1] - offsets[g],
+                   norm(gravity[roots[g]]) * step)
+                   .solve()
+               ? 1
+               : 0;
+  };
+  return reduce(bodies.device(), groups.count(), 0, Greatest{}, rebounds, 1) == 1;
 }
 
 void store_results(const ReboundRow* rows, const ReboundBody* bodies, SchemeView schemes,
@@ -134,23 +151,24 @@ void change_velocities(Device& device, int count, const int* instance_of, const 
                        const Vec3* positions, Vec3* velocities) {
   for_each(device, count, [=] YASPS_HD(int i) {
     const ReboundBody& body = bodies[instance_of[i]];
-    velocities[i] += body.change.velocity + cross(body.change.spin, positions[i] - body.center);
+    if (squared_norm(body.change.velocity) + squared_norm(body.change.spin) > 0)
+      velocities[i] += body.change.velocity + cross(body.change.spin, positions[i] - body.center);
   });
 }
 
 }  // namespace
 
-Restitution::Restitution(const StepProblem& problem, IslandSet& islands)
+Restitution::Restitution(const StepProblem& problem, std::span<const Role> roles)
     : problem_(problem),
-      islands_(&islands),
-      bodies_(islands.device()),
-      rows_(islands.device()),
-      by_island_(islands.device()),
-      forces_(islands.device()),
-      struck_(islands.device(), problem.bodies->instances().size()) {}
+      islands_(problem.context->device(), roles),
+      bodies_(islands_.device()),
+      rows_(islands_.device()),
+      by_island_(islands_.device()),
+      forces_(islands_.device()),
+      struck_(islands_.device(), problem.bodies->instances().size()) {}
 
 bool Restitution::find(const std::uint8_t* falling) {
-  Device& device = islands_->device();
+  Device& device = islands_.device();
   const Buffer<Contact>& contacts = problem_.contact->narrow_phase().contacts();
   if (contacts.size() == 0) return false;
   History& history = problem_.bodies->history();
@@ -164,8 +182,8 @@ bool Restitution::find(const std::uint8_t* falling) {
                               history.past().starts[0],
                               problem_.bodies->positions(),
                               falling,
-                              spec.gravity,
-                              problem_.context->clock().step};
+                              problem_.context->gravity(),
+                              problem_.context->clocks().view()};
   // The last stands for the world.
   bodies_.zero(struck_.size() + 1);
   describe_bodies(device, struck_.count(), sources.ends, table, bodies_.data());
@@ -175,10 +193,11 @@ bool Restitution::find(const std::uint8_t* falling) {
     const std::size_t first = rows_.size();
     write_joint_rows(device, axes, rows_.extend(first + std::size_t{1} * axes.joints * axes.each) + first);
   }
-  list_rows(rows_, table, islands_->view().root_of, struck_.count(), by_island_);
-  by_island_.group(bits_for(islands_->view().parts));
-  // A bounce that would be over within a step is left out, and so is what only rests.
-  if (!solve_islands(by_island_, bodies_, rows_.data(), norm(spec.gravity) * spec.time.dt)) return false;
+  islands_.split();
+  join_rows(rows_, sources, islands_.joiner());
+  list_rows(rows_, sources, islands_.joiner(), struck_.count(), by_island_);
+  by_island_.group(bits_for(struck_.count()));
+  if (!solve_islands(by_island_, bodies_, rows_.data(), sources.gravity, spec.time.dt)) return false;
   forces_.resize(contacts.size());
   store_results(rows_.data(), bodies_.data(), history.view(), forces_, struck_);
   return true;
@@ -187,7 +206,7 @@ bool Restitution::find(const std::uint8_t* falling) {
 void Restitution::apply() {
   const BodyModel& bodies = *problem_.bodies;
   const Vec3* positions = bodies.history().past().starts[0];
-  change_velocities(islands_->device(), bodies.points().count(), bodies.history().instance_of(),
+  change_velocities(islands_.device(), bodies.points().count(), bodies.history().instance_of(),
                     bodies_.data(), positions, reinterpret_cast<Vec3*>(bodies.velocity().overwrite()));
 }
 

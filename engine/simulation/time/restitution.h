@@ -10,9 +10,9 @@ namespace yasps {
 // position changes, so nothing can come to cross.
 class Restitution {
  public:
-  Restitution(const StepProblem& problem, IslandSet& islands);
+  Restitution(const StepProblem& problem, std::span<const Role> roles);
 
-  // Once a step has been solved. `falling` says, for each instance, whether it began the step in free fall.
+  // For the steps that are kept. `falling` says, for each instance, whether it began the step in free fall.
   // Returns whether anything rebounds.
   bool find(const std::uint8_t* falling);
   // If so: the impulse of each contact, divided by its step, and for each instance whether it is struck.
@@ -23,7 +23,7 @@ class Restitution {
 
  private:
   StepProblem problem_;
-  IslandSet* islands_;
+  Partition islands_;  // of the bodies that the rows join
   Buffer<ReboundBody> bodies_;
   Buffer<ReboundRow> rows_;
   KeyGroups by_island_;

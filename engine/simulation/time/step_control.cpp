@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "engine/device/parallel.h"
+#include "engine/minimizer/island_sums.h"
 #include "engine/simulation/constraints/joint_set.h"
 
 namespace yasps {
 namespace {
-
-// A step may be this much longer than is wanted, if that saves one.
-constexpr double kStretch = 1.04;
 
 YASPS_HD double squared_norm(const Mat3& a) {
   return squared_norm(a.x) + squared_norm(a.y) + squared_norm(a.z);
@@ -19,7 +17,7 @@ struct ErrorOfBody {
   double tolerance;
   double largest_turn;
   double whole_step;
-  StepTimes times;
+  SchemeView schemes;
   const StepControl::Shape* shapes;
   const Smoothness* before;
   const Smoothness* after;
@@ -28,7 +26,8 @@ struct ErrorOfBody {
   const StepControl::Trend* trends;
   StepControl::Trend* next_trends;
 
-  YASPS_HD StepControl::Errors operator()(int i) const {
+  YASPS_HD StepErrors operator()(int i) const {
+    const StepTimes times = schemes.times_of(i);
     const BulkMotion& start = starts[i];
     const BulkMotion& end = ends[i];
     const StepControl::Shape shape = shapes[i];
@@ -71,137 +70,295 @@ struct ErrorOfBody {
   }
 };
 
-Review sum_of(Device& device, const Review* reviews, int count) {
-  return reduce(device, count, Review{}, Plus{}, [=] YASPS_HD(int i) { return reviews[i]; });
+using Stage = Pace::Stage;
+using Judgement = Pace::Judgement;
+
+struct PaceArrays {
+  ClockView clocks;
+  const StepControl::Order* orders;
+  Pace* paces;
+
+  YASPS_HD Pace& of(int instance) const { return paces[clocks.groups.root_of[instance]]; }
+  YASPS_HD bool is_stopped(int instance) const { return orders[clocks.world_of(instance)].is_stopped; }
+};
+
+struct Shortest {
+  double step = kInfinity;
+  YASPS_HD Shortest operator+(const Shortest& other) const { return {lesser(step, other.step)}; }
+};
+
+// `wanted` is null unless the steps adapt.
+void start_paces(Device& device, const PaceArrays& all, const std::uint8_t* chosen,
+                 const StepControl::Shape* shapes, const double* wanted) {
+  const Islands groups = all.clocks.groups;
+  sum_segments<Shortest>(
+      device, groups.count, Offsets{groups.offsets},
+      [=] YASPS_HD(int /*k*/, int begin, int end, int stride) {
+        Shortest least;
+        for (int m = begin; wanted != nullptr && m < end; m += stride) {
+          if (shapes[groups.members[m]].moves) least = least + Shortest{wanted[groups.members[m]]};
+        }
+        return least;
+      },
+      [=] YASPS_HD(int k, const Shortest& least) {
+        const int root = groups.root(k);
+        if (chosen != nullptr && chosen[root] == 0) return;
+        const StepControl::Order order = all.orders[all.clocks.world_of(root)];
+        all.paces[root] =
+            Pace(order.whole, wanted != nullptr, lesser(least.step, order.whole.step), order.is_rough);
+        if (order.is_stopped) all.paces[root].stop();
+      });
+}
+
+StepControl::Tally tally_paces(Device& device, const PaceArrays& all) {
+  return reduce(device, all.clocks.groups.count, StepControl::Tally{}, Plus{}, [=] YASPS_HD(int k) {
+    const int root = all.clocks.groups.root(k);
+    const Pace& pace = all.paces[root];
+    const auto one_if = [](bool holds) { return holds ? 1 : 0; };
+    const bool is_kept = pace.judgement() == Judgement::kept;
+    return StepControl::Tally{
+        one_if(pace.stage() != Stage::done && !all.is_stopped(root)),
+        one_if(pace.stage() == Stage::probing || pace.stage() == Stage::probing_jump),
+        one_if(is_kept),
+        one_if(pace.judgement() == Judgement::again),
+        one_if(pace.judgement() == Judgement::from_start),
+        is_kept && pace.turns_too_fast() ? root : StepControl::Tally::kNone,
+        is_kept && all.clocks.attempts[root].is_unconverged != 0 ? root : StepControl::Tally::kNone};
+  });
+}
+
+struct TurnLimits {
+  double largest;
+  double furthest;
+};
+
+// Without `probes`, no script or motor has a say.
+void propose_steps(Device& device, const PaceArrays& all, bool probes, TurnLimits limits) {
+  for_each(device, all.clocks.groups.count, [=] YASPS_HD(int k) {
+    const int root = all.clocks.groups.root(k);
+    Pace& pace = all.paces[root];
+    if (all.is_stopped(root)) pace.stop();
+    pace.propose();
+    if (!probes) pace.refine(0, 0, limits.largest, limits.furthest);
+  });
+}
+
+void refine_steps(Device& device, const PaceArrays& all, const double* probes, TurnLimits limits) {
+  const int count = all.clocks.groups.parts;
+  for_each(device, all.clocks.groups.count, [=] YASPS_HD(int k) {
+    const int root = all.clocks.groups.root(k);
+    all.paces[root].refine(probes[root], probes[count + root], limits.largest, limits.furthest);
+  });
+}
+
+void spread_steps(Device& device, const PaceArrays& all, std::uint8_t* stepping) {
+  for_each(device, all.clocks.groups.parts, [=] YASPS_HD(int i) {
+    const Pace& pace = all.of(i);
+    stepping[i] = all.clocks.solving[i] = pace.stage() != Stage::done ? 1 : 0;
+    all.clocks.attempts[i] = {pace.is_rough(), pace.steps() == 0};
+    if (pace.stage() != Stage::done) all.clocks.clocks[i] = pace.tried();
+  });
+}
+
+struct Evidence {
+  StepErrors errors;
+  Review review;
+  YASPS_HD Evidence operator+(const Evidence& other) const {
+    return {errors + other.errors, review + other.review};
+  }
+};
+
+// `reviews` is null unless the steps adapt.
+void judge_steps(Device& device, const PaceArrays& all, const ErrorOfBody& error_of, const Review* reviews) {
+  sum_islands<Evidence>(
+      device, all.clocks.groups,
+      [=] YASPS_HD(int i) {
+        return reviews == nullptr ? Evidence{} : Evidence{error_of(i), reviews[i]};
+      },
+      [=] YASPS_HD(int root, const Evidence& evidence) {
+        Pace& pace = all.paces[root];
+        const Attempt attempt = all.clocks.attempts[root];
+        WorldWork& work = all.clocks.work[all.clocks.world_of(root)];
+        if (all.is_stopped(root)) return pace.stop();
+        if (attempt.has_failed != 0) {
+          atomic_increment(&work.retried_steps);
+          return pace.halve();
+        }
+        pace.judge(evidence.errors, attempt.has_stiffened != 0 && pace.may_gain_by_stiffening() &&
+                                        evidence.review.has_gained());
+        if (pace.judgement() == Judgement::kept && attempt.is_unconverged != 0)
+          atomic_increment(&work.unconverged_steps);
+      });
+}
+
+struct Outcomes {
+  std::uint8_t* again;
+  std::uint8_t* from_start;
+  // Null unless the steps adapt.
+  double* wanted;
+  StepControl::Trend* trends;
+  const StepControl::Trend* next_trends;
+};
+
+void spread_judgements(Device& device, const PaceArrays& all, const Outcomes& outcomes) {
+  for_each(device, all.clocks.groups.parts, [=] YASPS_HD(int i) {
+    const Pace& pace = all.of(i);
+    all.clocks.kept[i] = pace.judgement() == Judgement::kept ? 1 : 0;
+    outcomes.again[i] = pace.judgement() == Judgement::again ? 1 : 0;
+    outcomes.from_start[i] = pace.judgement() == Judgement::from_start ? 1 : 0;
+    if (outcomes.wanted == nullptr || pace.judgement() != Judgement::kept) return;
+    outcomes.wanted[i] = pace.wanted();
+    outcomes.trends[i] = outcomes.next_trends[i];
+  });
+}
+
+// A world has taken as many steps as the clock that took the most.
+void finish_paces(Device& device, const PaceArrays& all) {
+  const int in_world = all.clocks.in_world;
+  sum_segments<Farthest>(
+      device, all.clocks.groups.parts / in_world,
+      [=] YASPS_HD(int world) {
+        return Segment{world * in_world, (world + 1) * in_world};
+      },
+      [=] YASPS_HD(int world, int begin, int end, int stride) {
+        Farthest steps;
+        for (int i = begin; i < end; i += stride) {
+          steps = steps + Farthest{static_cast<double>(all.of(i).steps())};
+          all.clocks.clocks[i] = all.orders[world].whole;
+        }
+        return steps;
+      },
+      [=] YASPS_HD(int world, const Farthest& steps) {
+        all.clocks.work[world].steps += static_cast<int>(steps.value);
+        all.clocks.work[world].count_iteration();
+      });
+}
+
+void mark_failed(Device& device, const ClockView& clocks, int instance) {
+  for_each(device, clocks.groups.parts, [=] YASPS_HD(int i) {
+    if (clocks.groups.root_of[i] != clocks.groups.root_of[instance]) return;
+    clocks.attempts[i].has_failed = 1;
+    clocks.solving[i] = 0;
+  });
+}
+
+void stop_world(Device& device, const ClockView& clocks, int world, StepControl::Order* orders) {
+  for_each(device, clocks.in_world, [=] YASPS_HD(int k) {
+    if (k == 0) orders[world].is_stopped = true;
+    clocks.attempts[world * clocks.in_world + k].has_failed = 1;
+    clocks.solving[world * clocks.in_world + k] = 0;
+  });
 }
 
 }  // namespace
 
-StepControl::StepControl(const StepProblem& problem, const SchemeControl& schemes)
+StepControl::StepControl(const StepProblem& problem, const SchemeControl* schemes)
     : problem_(problem),
-      schemes_(&schemes),
+      schemes_(schemes),
+      adapts_(problem.context->spec().time.integrator == Integrator::automatic),
       shapes_(problem.context->device()),
-      trends_(problem.context->device(), std::vector<Trend>(problem.bodies->instances().size())),
-      next_trends_(problem.context->device(), trends_.size()),
-      wanted_(tuning::kFirstStep * problem.context->spec().time.dt) {
+      trends_(shapes_.device()),
+      next_trends_(shapes_.device()),
+      wanted_(shapes_.device()),
+      orders_(shapes_.device()),
+      paces_(shapes_.device(), std::vector<Pace>(problem.bodies->instances().size())),
+      probes_(shapes_.device()),
+      again_(shapes_.device(), paces_.size()),
+      from_start_(shapes_.device(), paces_.size()) {
+  if (!adapts_) return;
   std::vector<Shape> shapes;
-  for (const Instance& instance : problem.bodies->instances())
-    shapes.push_back(
-        {instance.size(), instance.contact_distance, !instance.uniform_strain, instance.shape->is_solid()});
+  for (const Instance& instance : problem.bodies->instances()) {
+    shapes.push_back({instance.size(), instance.contact_distance, !instance.uniform_strain,
+                      instance.shape->is_solid(), instance.moves()});
+  }
   shapes_.upload(shapes);
-  problem.context->state().add("integrator/trends", trends_);
-  problem.context->state().add("integrator/next dt", wanted_);
+  trends_.zero(shapes.size());
+  next_trends_.zero(shapes.size());
+  wanted_.upload(std::vector(shapes.size(), tuning::kFirstStep * problem.context->spec().time.dt));
+  const Domain& instances = problem.context->clocks().instances();
+  problem.context->state().add("integrator/trends", trends_, instances);
+  problem.context->state().add("integrator/next dt", wanted_, instances);
 }
 
 double StepControl::largest_turn() const {
   return std::min(std::sqrt(problem_.context->spec().time.tolerance / tuning::kTurnError), 1.0);
 }
 
-void StepControl::begin(Clock whole) {
-  whole_ = whole;
-  remaining_ = whole.step;
-  longest_ = wanted_;
-  troubled_until_ = -kInfinity;
-  first_speed_ = kInfinity;
-  failures_ = 0;
-  // A handle is a spring that counts on the damping of implicit Euler.
-  is_rough_ = problem_.constraints->handles() != nullptr && problem_.constraints->handles()->are_held();
-  if (is_rough_) longest_ = whole.step;
+const StepControl::Tally& StepControl::count() {
+  return tally_ =
+             tally_paces(paces_.device(), {problem_.context->clocks().view(), orders_.data(), paces_.data()});
 }
 
-Clock StepControl::evenly(double longest) const {
-  const double steps = std::ceil(remaining_ / (kStretch * longest));
-  if (steps <= 1) return {whole_.time, remaining_};
-  return {whole_.time - remaining_ + remaining_ / steps, remaining_ / steps};
+void StepControl::begin(std::span<const Order> orders) {
+  orders_.upload(orders);
+  const ClockView clocks = problem_.context->clocks().view();
+  start_paces(paces_.device(), {clocks, orders_.data(), paces_.data()}, nullptr, shapes_.data(),
+              wanted_.data());
+  tally_ = {clocks.groups.count};
+  if (std::ranges::any_of(orders, &Order::is_stopped)) count();
 }
 
-Clock StepControl::next() {
+void StepControl::begin_again(const std::uint8_t* chosen) {
+  start_paces(paces_.device(), {problem_.context->clocks().view(), orders_.data(), paces_.data()}, chosen,
+              shapes_.data(), wanted_.data());
+  count();
+}
+
+void StepControl::stop(int world) {
+  stop_world(paces_.device(), problem_.context->clocks().view(), world, orders_.data());
+}
+
+void StepControl::fail(int instance) {
+  mark_failed(paces_.device(), problem_.context->clocks().view(), instance);
+}
+
+Pace StepControl::pace_of(int instance) const {
+  return paces_.read(
+      download(paces_.device(), problem_.context->clocks().view().groups.root_of + instance, 1)[0]);
+}
+
+void StepControl::propose() {
+  Device& device = paces_.device();
+  Clocks& clocks = problem_.context->clocks();
   Constraints& constraints = *problem_.constraints;
-  for (double longest = longest_; !is_rough_;) {
-    tried_ = evenly(longest);
-    const double excess = std::max(constraints.largest_motor_turn(tried_) / largest_turn(),
-                                   constraints.pins().deviation(tried_, Pins::Measure::in_time));
-    if (excess <= 1.1) return tried_;
-    longest = std::max(tried_.step * std::clamp(1 / excess, 0.1, 0.8), shortest());
-    is_rough_ = tried_.step <= kStretch * shortest();
-    if (is_rough_) longest_ = whole_.step;
+  const PaceArrays all{clocks.view(), orders_.data(), paces_.data()};
+  const TurnLimits limits{largest_turn(), JointSet::kLargestTurn};
+  const bool probes = adapts_ && (constraints.pins().has_scripts() || constraints.has_turning_motors());
+  has_divided_ = has_divided_ || adapts_ || tally_.again > 0;
+  propose_steps(device, all, probes, limits);
+  for (bool is_probing = probes;; is_probing = count().probing > 0) {
+    spread_steps(device, all, clocks.groups().awake());
+    clocks.show(has_divided_);
+    if (!is_probing) return;
+    double* turns = probes_.zero(2 * paces_.size());
+    constraints.raise_motor_turns(turns);
+    constraints.pins().raise_deviations(all.clocks.clocks, Pins::Measure::in_time, turns + paces_.size());
+    refine_steps(device, all, turns, limits);
   }
-  // A motor that jumps still gets there within the scene's step.
-  const double turns = constraints.largest_motor_turn(evenly(remaining_)) / JointSet::kLargestTurn;
-  return tried_ = evenly(std::min(longest_, remaining_ / std::ceil(std::max(turns, 1.0)) / kStretch * 1.001));
 }
 
-bool StepControl::halve() {
-  const double least = shortest() / (1 << tuning::kMostStepHalvings);
-  if (++failures_ > 2 * tuning::kMostStepHalvings || tried_.step <= kStretch * least) return false;
-  longest_ = tried_.step / 2;
-  troubled_until_ = std::max(troubled_until_, tried_.time);
-  return true;
-}
-
-StepControl::Errors StepControl::measure() {
+void StepControl::judge() {
   History& history = problem_.bodies->history();
-  const ErrorOfBody error_of{problem_.context->spec().time.tolerance,
-                             largest_turn(),
-                             whole_.step,
-                             history.view().times,
-                             shapes_.data(),
-                             schemes_->started(),
-                             schemes_->concluded(),
-                             history.start_motions(),
-                             history.measure_motions(),
-                             trends_.data(),
-                             next_trends_.data()};
-  return reduce(problem_.context->device(), shapes_.count(), Errors{}, Plus{}, error_of);
-}
-
-// A long step dissipates the energy that stiffening puts into a barrier, but a short one turns it into speed.
-bool StepControl::has_gained_by_stiffening() const {
-  if (is_rough_ || tried_.step > whole_.step / tuning::kJumpSpeed || problem_.contact == nullptr ||
-      !problem_.contact->has_stiffened())
-    return false;
-  return sum_of(problem_.context->device(), schemes_->reviews(), shapes_.count()).has_gained();
-}
-
-StepControl::Judgement StepControl::judge() {
-  const auto start_again = [this] {
-    begin(whole_);
-    is_rough_ = true;
-    longest_ = whole_.step;
-    return Judgement::jumped;
-  };
-  if (has_gained_by_stiffening()) return start_again();
-  const Errors errors = measure();
-  const double shortening = std::max(std::sqrt(errors.error), errors.turn);
-  if (is_rough_ || shortening <= tuning::kRefusedStep) {
-    accept(errors);
-    return Judgement::accepted;
+  const PaceArrays all{problem_.context->clocks().view(), orders_.data(), paces_.data()};
+  ErrorOfBody error_of{};
+  if (adapts_) {
+    const TimeSpec& time = problem_.context->spec().time;
+    error_of = {
+        time.tolerance,        largest_turn(),          time.dt,
+        history.view(),        shapes_.data(),          schemes_->started(),
+        schemes_->concluded(), history.start_motions(), history.measure_motions(all.clocks.groups.awake),
+        trends_.data(),        next_trends_.data()};
   }
-  if (first_speed_ == kInfinity) first_speed_ = errors.speed;
-  if (errors.speed > tuning::kJumpSpeed * first_speed_ &&
-      tried_.step < whole_.step / (2 * tuning::kJumpSpeed))
-    return start_again();
-  if (tried_.step <= kStretch * shortest()) {
-    if (errors.turn > tuning::kRefusedStep && !std::exchange(has_warned_, true)) {
-      problem_.context->warn(text("at t = ", tried_.time, " s a body turns too fast even for a step of ",
-                                  tried_.step, " s, so its motion is inexact; lower `time.dt`"));
-    }
-    accept(errors);
-    return Judgement::accepted;
-  }
-  longest_ = std::max(tried_.step * std::max(0.9 / shortening, 0.25), shortest());
-  troubled_until_ = tried_.time;
-  return Judgement::too_long;
+  judge_steps(paces_.device(), all, error_of, adapts_ ? schemes_->reviews() : nullptr);
+  spread_judgements(paces_.device(), all,
+                    {again_.data(), from_start_.data(), wanted_.data(), trends_.data(), next_trends_.data()});
+  count();
 }
 
-void StepControl::accept(const Errors& errors) {
-  trends_.assign(next_trends_.data(), next_trends_.size());
-  const double growth = 1 / std::max({std::sqrt(errors.error), errors.turn, 0.5});
-  wanted_ = std::clamp(tried_.step * (is_rough_ ? std::max(growth, 1.0) : growth), shortest(), whole_.step);
-  remaining_ = tried_.time == whole_.time ? 0 : remaining_ - tried_.step;
-  const bool is_troubled = tried_.time < troubled_until_ - tried_.step / 2;
-  failures_ = 0;
-  longest_ = is_troubled ? std::min(longest_, wanted_) : (is_rough_ ? whole_.step : wanted_);
+void StepControl::finish() {
+  Clocks& clocks = problem_.context->clocks();
+  finish_paces(paces_.device(), {clocks.view(), orders_.data(), paces_.data()});
+  if (std::exchange(has_divided_, false)) clocks.show(true);
 }
 
 }  // namespace yasps

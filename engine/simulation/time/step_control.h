@@ -1,10 +1,13 @@
 #pragma once
 
 #include "engine/simulation/solver/scheme_control.h"
+#include "engine/simulation/time/pace.h"
 
 namespace yasps {
 
-// Divides each of the scene's steps into as many as the automatic integrator needs.
+// Divides each of the scene's steps into as many as the automatic integrator needs, or any other after a
+// failure. Every clock has a Pace of its own, on the device. In each *round*, all that have not finished try
+// a step.
 //
 // A scheme's error grows with the square of ω dt, where ω is the frequency of a motion. That shows in the
 // second difference of a body's velocity, which is (ω dt)² times its speed. Only the bulk motion is looked
@@ -13,29 +16,60 @@ namespace yasps {
 // nothing turns far in it, and that scripts and motors keep to their paths.
 class StepControl {
  public:
-  enum class Judgement {
-    accepted,
-    too_long,
-    // A goal or the barrier's stiffness has jumped, so a shorter step only makes things faster. The scene's
-    // step must start again.
-    jumped,
+  // How many clocks there are of each kind. Those that are named are the lowest, by an instance.
+  struct Tally {
+    static constexpr int kNone = 1 << 30;
+
+    int unfinished = 0;
+    int probing = 0;
+    int kept = 0;
+    int again = 0;
+    int from_start = 0;
+    int turning_too_fast = kNone;
+    int unconverged = kNone;
+
+    YASPS_HD Tally operator+(const Tally& other) const {
+      return {unfinished + other.unfinished,
+              probing + other.probing,
+              kept + other.kept,
+              again + other.again,
+              from_start + other.from_start,
+              lesser(turning_too_fast, other.turning_too_fast),
+              lesser(unconverged, other.unconverged)};
+    }
   };
 
-  StepControl(const StepProblem& problem, const SchemeControl& schemes);
+  // What one world is to do.
+  struct Order {
+    Clock whole;  // the scene's step
+    bool is_rough = false;
+    bool is_stopped = false;
+  };
+
+  // `schemes` is null if there is only one.
+  StepControl(const StepProblem& problem, const SchemeControl* schemes);
 
   // For one of the scene's steps.
-  void begin(Clock whole);
-  bool is_finished() const { return remaining_ == 0; }
-  // The step to try next. It may change the model's clock.
-  Clock next();
-  // Whether that step is to be taken by implicit Euler, whatever its error.
-  bool is_rough() const { return is_rough_; }
+  void begin(std::span<const Order> orders);
+  // The same step again, for the clocks of the instances that are `chosen`.
+  void begin_again(const std::uint8_t* chosen);
+  // Nothing more is tried in that world.
+  void stop(int world);
+  const Tally& tally() const { return tally_; }
+  Pace pace_of(int instance) const;
 
-  // After that step has failed. Returns false if no shorter one is to be tried.
-  bool halve();
-  // After it has been solved, and before the model's updates. Unless it is accepted, the state must be
-  // restored.
-  Judgement judge();
+  // Sets the clocks of a round, and which instances are stepping and solving.
+  void propose();
+  // Marks an attempt as failed, from outside a solve.
+  void fail(int instance);
+  // After the round has been solved, and before the model's updates. Sets which instances are `kept`. The
+  // others that were stepping must be restored.
+  void judge();
+  // For each instance, in device memory: whether it goes back to the start of its step, or of the scene's.
+  const std::uint8_t* again() const { return again_.data(); }
+  const std::uint8_t* from_start() const { return from_start_.data(); }
+  // Once all have finished: gives every clock the scene's step again, and counts the worlds' steps.
+  void finish();
 
   // How a body's bulk motion has been changing.
   struct Trend {
@@ -49,43 +83,28 @@ class StepControl {
     double contact_distance;
     bool yields;
     bool is_solid;
-  };
-  // Of all bodies, in the step that was solved.
-  struct Errors {
-    double error = 0;  // over what is tolerated
-    double turn = 0;   // likewise
-    double speed = 0;
-    YASPS_HD Errors operator+(const Errors& other) const {
-      return {greater(error, other.error), greater(turn, other.turn), greater(speed, other.speed)};
-    }
+    bool moves;
   };
 
  private:
-  double shortest() const { return tuning::kShortestStep * whole_.step; }
   double largest_turn() const;
-  // The longest step of at most this length that divides what remains evenly.
-  Clock evenly(double longest) const;
-  Errors measure();
-  bool has_gained_by_stiffening() const;
-  void accept(const Errors& errors);
+
+  const Tally& count();
 
   StepProblem problem_;
   const SchemeControl* schemes_;
+  bool adapts_;
   Buffer<Shape> shapes_;
   Buffer<Trend> trends_;
   Buffer<Trend> next_trends_;
-  double wanted_;  // the length of the next step
-  bool has_warned_ = false;
-
-  // Within the scene's step.
-  Clock whole_;
-  Clock tried_;
-  double remaining_ = 0;
-  double longest_ = 0;         // the length of the next try
-  double troubled_until_ = 0;  // the end of the last step that was refused, before which none grows
-  double first_speed_ = 0;     // in the first step that was refused
-  int failures_ = 0;
-  bool is_rough_ = false;
+  Buffer<double> wanted_;  // for each instance, the length of its next step
+  Buffer<Order> orders_;
+  Buffer<Pace> paces_;     // by the clock's root
+  Buffer<double> probes_;  // likewise: the turns of motors, and then the deviations of scripts
+  Buffer<std::uint8_t> again_;
+  Buffer<std::uint8_t> from_start_;
+  Tally tally_;
+  bool has_divided_ = false;  // some clock's step may differ from the scene's
 };
 
 }  // namespace yasps

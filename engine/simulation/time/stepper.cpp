@@ -4,15 +4,10 @@
 
 #include "engine/base/stopwatch.h"
 #include "engine/simulation/contact/start_checks.h"
+#include "engine/simulation/solver/diagnosis.h"
 
 namespace yasps {
 namespace {
-
-// The energy has no least value, so no shorter step would help.
-class UnsupportedError : public SolverError {
- public:
-  using SolverError::SolverError;
-};
 
 std::vector<Attribute*> all_targets(const BodyModel& bodies, const UserPrimitives& primitives) {
   std::vector<Attribute*> targets = bodies.targets();
@@ -30,8 +25,30 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
       integrator_(context, bodies),
       constraints_(context, bodies),
       minimizer_(context.evaluator(), all_targets(bodies, primitives)),
-      guess_(context.evaluator(), bodies.targets()) {
+      guess_(context.evaluator(), bodies.targets()),
+      all_(context.device(), std::vector<std::uint8_t>(bodies.instances().size(), 1)) {
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
+  set_up_minimizers();
+
+  // Every kernel has been requested by now, so they all compile together.
+  context.start_state(nullptr);
+  if (const std::vector<WorldError> errors = context.find_errors(nullptr, false); !errors.empty())
+    context.rethrow(errors[0]);
+  constraints_.pins().place_scripts(nullptr);
+  integrator_.start();
+  if (contact_energies_) {
+    contact_.emplace(context, bodies, *contact_energies_);
+    part_jointed_scenery(context, bodies, *contact_);
+    contact_->record_forces();
+  }
+  context.evaluator().jit().compile_pending();
+  primitives.find_near_pairs();
+  set_up_solver();
+}
+
+void Stepper::set_up_minimizers() {
+  const ModelContext& context = *context_;
+  const BodyModel& bodies = *bodies_;
   for (const EnergyTerm& term : context.energies())
     located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
   guess_.add_energy(integrator_.guess_energy(), {Projection::clamp});
@@ -51,33 +68,44 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
       if (const Attribute* rest = group.rest_positions(*target)) minimizer_.locate(*target, *rest);
     }
   }
+}
 
-  // Every kernel has been requested by now, so they all compile together.
-  integrator_.start();
-  if (contact_energies_) {
-    contact_.emplace(context, bodies, *contact_energies_);
-    part_jointed_scenery(context, bodies, *contact_);
-    check_start(context, bodies, *contact_);
-  }
-  context.evaluator().jit().compile_pending();
-  primitives.find_near_pairs();
-  try {
-    minimizer_.require_finite_energy();
-  } catch (const NotFiniteError& error) {
-    throw InputError({}, explain(error), " in the initial state");
-  }
-  // This plans the lasting patterns, from the initial state even if another is restored later.
+void Stepper::set_up_solver() {
+  const SceneSpec& spec = context_->spec();
   const PartList parts = list_parts(problem());
+  const int instances = count_of(bodies_->instances());
   std::vector<TiedParts> neighbours;
-  const std::vector<int> watched = primitives.watched_parts(count_of(parts.parts));
-  for (const int part : watched) neighbours.push_back({watched.back(), part});
+  for (int world = 0; world < context_->world_count(); ++world) {
+    std::vector<int> own;
+    for (int part = instances + world; part < count_of(parts.parts); part += context_->world_count())
+      own.push_back(part);
+    const std::vector<int> watched = primitives_->watched_parts(world, own);
+    for (const int part : watched) neighbours.push_back({watched.back(), part});
+  }
   islands_.emplace(problem(), parts, neighbours);
+  // This plans the lasting patterns, from the initial state even if another is restored later.
   minimizer_.assemble();
   guess_.assemble();
-  if (bodies.history().is_multistep()) schemes_.emplace(problem(), *islands_);
-  if (context.spec().time.integrator == Integrator::automatic) control_.emplace(problem(), *schemes_);
-  if (context.spec().has_restitution()) restitution_.emplace(problem(), *islands_);
-  newton_.emplace(problem(), *islands_, schemes_ ? &*schemes_ : nullptr);
+  if (bodies_->history().is_multistep()) schemes_.emplace(problem(), *islands_);
+  control_.emplace(problem(), schemes_ ? &*schemes_ : nullptr);
+  if (ClockGroups::suit(problem())) groups_.emplace(problem());
+  if (spec.time.integrator != Integrator::automatic && constraints_.pins().has_scripts())
+    legs_.emplace(problem());
+  if (spec.has_restitution()) {
+    std::vector<Role> roles(parts.roles.begin(), parts.roles.begin() + instances);
+    std::ranges::replace(roles, Role::scripted, Role::fixed);
+    restitution_.emplace(problem(), roles);
+  }
+  newton_.emplace(problem(), *islands_, schemes_ ? &*schemes_ : nullptr,
+                  [this](int instance, Outcome outcome, const std::function<std::string()>& describe) {
+                    // Where the energy has no least value, no shorter step would help.
+                    report_failure(instance, outcome == Outcome::unsupported, describe);
+                  });
+  has_unseen_energies_ = !spec.primitives.empty() || minimizer_.has_constant_energies();
+  for (const Instance& instance : bodies_->instances_in(0)) {
+    has_unseen_energies_ = has_unseen_energies_ || (!instance.is_free() && !instance.body->energies.empty());
+    for (const Part& part : instance.parts) rebases_ = rebases_ || !part.definition->rebase.empty();
+  }
 }
 
 StepProblem Stepper::problem() {
@@ -88,167 +116,192 @@ StepProblem Stepper::problem() {
 
 void Stepper::monitor(StepMonitor monitor) {
   newton_->pause_with([this, monitor = std::move(monitor)] {
-    if (monitor) monitor({context_->clock().time, context_->clock().step, statistics_.newton_iterations});
+    if (monitor) monitor({[this] { return context_->clocks().read(0); }, statistics_.newton_iterations});
   });
 }
 
-const EnergyTerm* Stepper::term_of(const NotFiniteError& error) const {
-  const auto term = std::ranges::find(context_->energies(), error.attribute, &EnergyTerm::attribute);
-  return term == context_->energies().end() ? nullptr : &*term;
+const std::uint8_t* Stepper::unless_all(const std::uint8_t* flags, int clocks) const {
+  return clocks == context_->clocks().view().groups.count ? nullptr : flags;
 }
 
-std::string Stepper::explain(const NotFiniteError& error) const {
-  const EnergyTerm* term = term_of(error);
-  if (term == nullptr) return error.what();
-  return text(
-      term->where.prefix(), "the energy '", term->name,
-      error.in_derivatives ? "' has derivatives that are" : "' is", " NaN or infinite at ",
-      term->describe(error.instance),
-      error.in_derivatives
-          ? " (as norm, sqrt and acos have at the ends of their range)"
-          : (term->guarded ? " (it allows no inverted element, or whatever its `positive` forbids)" : ""));
-}
-
-StepStatistics Stepper::step(Clock clock, const State::Snapshot& start) {
-  const Stopwatch stopwatch;
+std::vector<WorldError> Stepper::step(std::span<const StepControl::Order> orders,
+                                      const State::Snapshot& start) {
   statistics_ = {};
-  whole_ = clock;
-  control_ ? step_adaptively(start) : step_or_halve(clock, start, 0);
-  context_->device().synchronize();
-  statistics_.simulate = stopwatch.seconds();
-  return statistics_;
+  errors_.clear();
+  has_warned_of_retry_ = false;
+  before_round_ = &start;
+  if (groups_) groups_->divide();
+  control_->begin(orders);
+  while (true) {
+    while (control_->tally().unfinished > 0) take_round(start);
+    const std::uint8_t* met = groups_ ? groups_->join_those_that_met() : nullptr;
+    if (met == nullptr) break;
+    islands_->focus(met, std::exchange(have_moved_, false));
+    take_back(start, met, 0);
+    before_round_ = &start;
+    control_->begin_again(met);
+  }
+  control_->finish();
+  bodies_->history().forget_weights();
+  islands_->focus(nullptr, std::exchange(have_moved_, false));
+  // What a frame reports must not depend on how many rounds other worlds have taken.
+  if (context_->spec().worlds) primitives_->find_near_pairs();
+  return std::move(errors_);
 }
 
-void Stepper::report_failure(Clock clock, const std::string& cause, bool is_final) {
-  if (is_final)
-    throw SolverError(text("at t = ", clock.time, " s, even with a step of ", clock.step, " s: ", cause));
-  if (statistics_.retried_steps++ == 0)
-    context_->warn(text("the step to t = ", clock.time, " s is retried in halves: ", cause));
+void Stepper::take_round(const State::Snapshot& start) {
+  attempt();
+  control_->judge();
+  const StepControl::Tally tally = control_->tally();
+  if (tally.kept > 0) accept();
+  if (tally.again > 0) take_back(*before_round_, control_->again(), tally.again);
+  if (tally.from_start > 0) take_back(start, control_->from_start(), tally.from_start);
+  if (tally.unfinished == 0 || tally.kept + tally.from_start == 0) return;
+  context_->state().copy_to(middle_, State::Extent::without_caches);
+  before_round_ = &middle_;
 }
 
-void Stepper::step_adaptively(const State::Snapshot& start) {
-  State& state = context_->state();
-  const State::Snapshot* last = &start;
-  for (control_->begin(whole_); !control_->is_finished();) {
-    const Clock clock = control_->next();
-    if (const std::optional<std::string> cause = attempt(clock, control_->is_rough())) {
-      report_failure(clock, *cause, !control_->halve());
-      state.restore(*last);
-      continue;
-    }
-    const StepControl::Judgement judgement = control_->judge();
-    if (judgement == StepControl::Judgement::jumped) {
-      last = &start;
-      statistics_.steps = 0;
-    }
-    if (judgement != StepControl::Judgement::accepted) {
-      state.restore(*last);
-      continue;
-    }
-    accept(clock);
-    if (!control_->is_finished()) state.copy_to(middle_);
-    last = &middle_;
+void Stepper::take_back(const State::Snapshot& snapshot, const std::uint8_t* chosen, int clocks) {
+  context_->state().restore(snapshot, State::Extent::without_caches, unless_all(chosen, clocks));
+  if (contact_) contact_->follow_jump(chosen);
+  have_moved_ = true;
+}
+
+void Stepper::attempt() {
+  const ClockView clocks = context_->clocks().view();
+  const std::uint8_t* stepping = unless_all(clocks.groups.awake, control_->tally().unfinished);
+  control_->propose();
+  const std::vector<WorldError> errors = context_->find_errors(stepping, true);
+  for (const WorldError& error : errors) stop(error);
+  const std::uint8_t* solving = errors.empty() ? stepping : clocks.solving;
+  islands_->focus(solving, std::exchange(have_moved_, false));
+
+  bodies_->history().begin_step();
+  if (schemes_) schemes_->begin_step();
+  constraints_.begin_step(contact());
+  primitives_->find_near_pairs();
+  integrator_.guess(contact_ ? &contact_->loads().data()->magnitude : nullptr,
+                    sizeof(BodyLoad) / sizeof(double));
+  if (contact_) contact_->begin_step();
+  if (schemes_) schemes_->measure_start();
+
+  bool has_more_legs = legs_ && legs_->aim_at_next(true).going_on > 0;
+  newton_->minimize();
+  while (has_more_legs) {
+    has_more_legs = legs_->aim_at_next(false).going_on > 0;
+    solve(clocks.solving);
+    if (!has_more_legs) legs_->finish();
+  }
+  while (energies_->grow_parameters()) solve(clocks.solving);
+  islands_->focus(stepping, false);
+
+  if (!has_unseen_energies_) return;
+  for (const Fault& fault : find_infinite_energies(clocks.groups.awake)) {
+    if (download(context_->device(), clocks.attempts + fault.instance, 1)[0].has_failed != 0) continue;
+    control_->fail(fault.instance);
+    report_failure(fault.instance, false, [&] {
+      return explain(*context_,
+                     NotFiniteError(*context_->energies()[fault.attribute].attribute, fault.row, false));
+    });
   }
 }
 
-void Stepper::step_or_halve(Clock clock, const State::Snapshot& start, int halvings) {
-  const std::optional<std::string> cause = attempt(clock, false);
-  if (!cause) return accept(clock);
-  report_failure(clock, *cause, halvings == tuning::kMostStepHalvings);
-  State& state = context_->state();
-  state.restore(start);
-  step_or_halve({clock.time - clock.step / 2, clock.step / 2}, start, halvings + 1);
-  State::Snapshot middle;
-  state.copy_to(middle);
-  step_or_halve({clock.time, clock.step / 2}, middle, halvings + 1);
+void Stepper::solve(const std::uint8_t* chosen) {
+  islands_->focus(chosen, false);
+  newton_->minimize();
 }
 
-bool Stepper::can_start() {
-  if (contact_) {
-    contact_->reset();
-    if (!contact_->broad_phase().find_crossings(bodies_->positions()).empty()) return false;
-    if (std::ranges::any_of(contact_->narrow_phase().contacts().download(),
-                            [](const Contact& c) { return !(c.gap > 0); }))
-      return false;
+std::vector<Fault> Stepper::find_infinite_energies(const std::uint8_t* chosen) {
+  std::vector<const Attribute*> attributes;
+  for (const EnergyTerm& term : context_->energies()) attributes.push_back(term.attribute);
+  return context_->faults().find(attributes, chosen);
+}
+
+void Stepper::stop(WorldError error) {
+  control_->stop(error.world);
+  if (std::ranges::count(errors_, error.world, &WorldError::world) == 0) errors_.push_back(std::move(error));
+}
+
+void Stepper::report_failure(int instance, bool is_hopeless, const std::function<std::string()>& describe) {
+  const int world = bodies_->instances()[instance].world;
+  const Pace pace = control_->pace_of(instance);
+  const Clock clock = pace.tried();
+  if (is_hopeless) return stop({world, std::make_exception_ptr(SolverError(describe()))});
+  if (pace.is_last_try()) {
+    return stop(
+        {world, std::make_exception_ptr(SolverError(text("at t = ", clock.time, " s, even with a step of ",
+                                                         clock.step, " s: ", describe())))});
   }
-  return is_finite(minimizer_.total_energy().value);
+  if (!std::exchange(has_warned_of_retry_, true))
+    context_->warn(text(context_->world_prefix(world), "the step to t = ", clock.time,
+                        " s is retried in halves: ", describe()));
 }
 
-std::optional<std::string> Stepper::attempt(Clock clock, bool is_rough) {
-  try {
-    context_->set_clock(clock);
-    bodies_->history().begin_step(clock.step);
-    if (schemes_) schemes_->begin_step(is_rough);
-    constraints_.begin_step(contact());
-    primitives_->find_near_pairs();
-    integrator_.guess(contact_ ? &contact_->loads().data()->magnitude : nullptr,
-                      sizeof(BodyLoad) / sizeof(double));
-    if (contact_) contact_->begin_step();
-    if (schemes_) schemes_->measure_start();
-    is_unconverged_ = false;
-    std::optional<std::string> cause = control_ ? solve() : follow_scripts(clock);
-    while (!cause && energies_->grow_parameters()) cause = solve();
-    // Newton sees only the energies that something free can change.
-    if (!cause) minimizer_.require_finite_energy();
-    return cause;
-  } catch (const UnsupportedError&) {
-    throw;
-  } catch (const NotFiniteError& error) {
-    return explain(error);
-  } catch (const SolverError& error) {
-    return error.what();
+void Stepper::warn_of_kept_steps() {
+  const StepControl::Tally& tally = control_->tally();
+  if (tally.turning_too_fast != StepControl::Tally::kNone && !std::exchange(has_warned_of_turn_, true)) {
+    const Clock clock = control_->pace_of(tally.turning_too_fast).tried();
+    context_->warn(text(context_->world_prefix(bodies_->instances()[tally.turning_too_fast].world),
+                        "at t = ", clock.time, " s a body turns too fast even for a step of ", clock.step,
+                        " s, so its motion is inexact; lower `time.dt`"));
   }
+  if (tally.unconverged == StepControl::Tally::kNone) return;
+  const int world = bodies_->instances()[tally.unconverged].world;
+  const std::string tightest = contact_ ? contact_->describe_tightest(world) : "";
+  context_->warn(text(context_->world_prefix(world),
+                      "the step to t = ", control_->pace_of(tally.unconverged).tried().time,
+                      " s did not converge in ", islands_->view().rules.most_iterations,
+                      " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`",
+                      tightest.empty() ? "" : ". The tightest contact is between " + tightest));
 }
 
-// A step of a stated length is solved with the scripts at one waypoint after another, wherever their chords
-// would cut a corner.
-std::optional<std::string> Stepper::follow_scripts(Clock clock) {
-  constexpr double kShortestLeg = 1.0 / 64;
-  Pins& pins = constraints_.pins();
-  for (double remaining = clock.step; pins.has_scripts();) {
-    double leg = remaining;
-    while (leg >= kShortestLeg * clock.step &&
-           pins.deviation({clock.time - remaining + leg, leg}, Pins::Measure::in_space) > 1)
-      leg /= 2;
-    // A script that jumps has no path.
-    const bool is_last = leg == remaining || leg < kShortestLeg * clock.step;
-    remaining -= leg;
-    pins.aim_at(is_last ? clock.time : clock.time - remaining);
-    if (is_last) break;
-    if (std::optional<std::string> cause = solve()) return cause;
-  }
-  return solve();
-}
-
-std::optional<std::string> Stepper::solve() {
-  const Newton::Result result = newton_->minimize();
-  if (result.outcome == Outcome::unsupported) throw UnsupportedError(result.cause);
-  if (!result.cause.empty()) return result.cause;
-  is_unconverged_ = result.outcome == Outcome::out_of_iterations;
-  return std::nullopt;
-}
-
-void Stepper::accept(Clock clock) {
-  if (is_unconverged_) {
-    ++statistics_.unconverged_steps;
-    const std::string tightest = contact_ ? contact_->describe_tightest() : "";
-    context_->warn(text("the step to t = ", clock.time, " s did not converge in ",
-                        islands_->view().rules.most_iterations,
-                        " Newton iterations; lower `time.dt` or raise `solver.newton.max_iterations`",
-                        tightest.empty() ? "" : ". The tightest contact is between " + tightest));
-  }
-  // An equilibrium has only its own forces.
-  const bool is_static = context_->spec().time.is_static();
-  const Averaging averaging{is_static ? clock.step : whole_.step, is_static || statistics_.steps == 0};
-  ++statistics_.steps;
+void Stepper::accept() {
+  warn_of_kept_steps();
   const bool rebounds = restitution_ && restitution_->find(integrator_.falling());
-  if (contact_) contact_->end_step(averaging, rebounds ? restitution_->forces() : nullptr);
-  constraints_.end_step(averaging);
+  if (contact_) contact_->end_step(rebounds ? restitution_->forces() : nullptr);
+  constraints_.end_step();
   integrator_.end_step();
   if (schemes_) schemes_->accept(rebounds ? restitution_->struck() : nullptr);
-  context_->apply_updates();
+  if (groups_) groups_->trace();
+  context_->apply_updates(unless_all(context_->clocks().view().kept, control_->tally().kept));
   if (rebounds) restitution_->apply();
   bodies_->history().end_step();
+  // A `rebase` moves the points by round-off.
+  have_moved_ = have_moved_ || rebases_;
+}
+
+void Stepper::jump(const std::function<void()>& change, const std::uint8_t* moved) {
+  islands_->wake_all();
+  change();
+  bodies_->history().forget_weights();
+  if (contact_) contact_->follow_jump(moved);
+  islands_->focus(nullptr, true);
+  have_moved_ = false;
+  primitives_->find_near_pairs();
+}
+
+bool Stepper::place_scripts(const std::uint8_t* chosen) {
+  if (!constraints_.pins().has_live_scripts()) return false;
+  if (chosen == nullptr) chosen = all_.data();
+  jump([&] { constraints_.pins().place_scripts(chosen); }, chosen);
+  bodies_->history().restart(chosen);
+  return true;
+}
+
+void Stepper::fit(const Vec3* goals, const std::uint8_t* chosen) {
+  integrator_.set_guess(goals);
+  newton_->fit_guess(chosen);
+}
+
+void Stepper::require_start(std::span<const std::uint8_t> worlds) {
+  if (contact_) check_start(*context_, *bodies_, *contact_, worlds);
+  for (const Fault& fault : find_infinite_energies(nullptr)) {
+    if (worlds[fault.world] == 0) continue;
+    throw InputError({}, context_->world_prefix(fault.world),
+                     explain(*context_, NotFiniteError(*context_->energies()[fault.attribute].attribute,
+                                                       fault.row, false)),
+                     " in the initial state");
+  }
 }
 
 }  // namespace yasps

@@ -3,41 +3,60 @@
 #include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/user_primitives.h"
 #include "engine/simulation/solver/newton.h"
+#include "engine/simulation/time/clock_groups.h"
 #include "engine/simulation/time/restitution.h"
+#include "engine/simulation/time/script_legs.h"
 #include "engine/simulation/time/step_control.h"
 #include "engine/simulation/time/time_integrator.h"
 
 namespace yasps {
 
-// Takes time steps. It completes the model with inertia, pins and contact, and checks the initial state.
+// Takes time steps in all worlds of a model. It completes the model with inertia, pins and contact.
 class Stepper {
  public:
   Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives);
 
-  // `start` must be a snapshot of the present state. Throws SolverError, naming the cause. After any
-  // exception the state must be restored.
-  StepStatistics step(Clock clock, const State::Snapshot& start);
+  // Each world takes its step, unless it is stopped. `start` must be a snapshot of the present state. Returns
+  // the worlds that have failed, whose state must be restored, as all must after an exception.
+  std::vector<WorldError> step(std::span<const StepControl::Order> orders, const State::Snapshot& start);
+  // What the last one took, in all worlds together. Each world's own counts are added to Clocks' `work`.
+  const StepStatistics& statistics() const { return statistics_; }
 
-  const Minimizer& minimizer() const { return minimizer_; }
+  // Runs `change`, which may put whole worlds back with their caches, and may move the instances that are
+  // `moved`.
+  void jump(const std::function<void()>& change, const std::uint8_t* moved = nullptr);
+  // Puts the scripts of the instances that are `chosen` (null means all) where parameters now have them
+  // start. Returns false if none can.
+  bool place_scripts(const std::uint8_t* chosen);
+  // Throws InputError unless a step could start in these worlds, which have a flag each.
+  void require_start(std::span<const std::uint8_t> worlds);
+
+  Minimizer& minimizer() { return minimizer_; }
+  // Sets the DOFs of the instances that are `chosen`, and not held, so that their points that carry mass come
+  // as near as they can to `goals`, which are by slot. It takes one step of Gauss and Newton's method. Call
+  // it within `jump`.
+  void fit(const Vec3* goals, const std::uint8_t* chosen);
   Constraints& constraints() { return constraints_; }
+  ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
   void observe(NewtonObserver observer) { newton_->observe(std::move(observer)); }
   void monitor(StepMonitor monitor);
-  // Finds the contacts anew. False if no step could start from the present state.
-  bool can_start();
-  ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
 
  private:
   StepProblem problem();
-  void step_or_halve(Clock clock, const State::Snapshot& start, int halvings);
-  void step_adaptively(const State::Snapshot& start);
-  // These return why they have failed, if they have.
-  std::optional<std::string> attempt(Clock clock, bool is_rough);
-  std::optional<std::string> follow_scripts(Clock clock);
-  std::optional<std::string> solve();
-  void accept(Clock clock);
-  void report_failure(Clock clock, const std::string& cause, bool is_final);
-  const EnergyTerm* term_of(const NotFiniteError& error) const;
-  std::string explain(const NotFiniteError& error) const;
+  void set_up_minimizers();
+  void set_up_solver();
+  // One try of every clock that has not finished.
+  void take_round(const State::Snapshot& start);
+  void attempt();
+  void solve(const std::uint8_t* chosen);
+  void accept();
+  void take_back(const State::Snapshot& snapshot, const std::uint8_t* chosen, int clocks);
+  // Null, which means all, if that many are all the clocks.
+  const std::uint8_t* unless_all(const std::uint8_t* flags, int clocks) const;
+  std::vector<Fault> find_infinite_energies(const std::uint8_t* chosen);
+  void report_failure(int instance, bool is_hopeless, const std::function<std::string()>& describe);
+  void stop(WorldError error);
+  void warn_of_kept_steps();
 
   ModelContext* context_;
   BodyModel* bodies_;
@@ -52,11 +71,22 @@ class Stepper {
   std::optional<ContactModel> contact_;
   std::optional<SchemeControl> schemes_;
   std::optional<StepControl> control_;
+  std::optional<ClockGroups> groups_;
+  std::optional<ScriptLegs> legs_;
   std::optional<Restitution> restitution_;
   std::optional<Newton> newton_;
-  Clock whole_;  // the scene's step that is being taken
+  Buffer<std::uint8_t> all_;  // a flag that is set, for each instance
+  bool has_unseen_energies_ =
+      false;  // which nothing free can change, so that Newton's method never looks at them
+  bool rebases_ = false;
+  bool has_warned_of_turn_ = false;
+
+  // Within one of the scene's steps.
   State::Snapshot middle_;
-  bool is_unconverged_ = false;
+  const State::Snapshot* before_round_ = nullptr;
+  bool have_moved_ = false;  // since the contacts were found
+  bool has_warned_of_retry_ = false;
+  std::vector<WorldError> errors_;
   StepStatistics statistics_;
 };
 

@@ -12,7 +12,7 @@ TimeIntegrator::TimeIntegrator(ModelContext& context, const BodyModel& bodies)
       falling_(context.device()) {
   Mesh& mesh = context.new_mesh("inertia");
   PrimitiveUnion& points = bodies.points();
-  context.state().add("integrator/falling", falling_);
+  context.state().add("integrator/falling", falling_, context.clocks().instances());
   if (context.spec().time.is_static()) {
     damping_ = &points.add_constant("damping", kScalar);
     predicted_ = anchor_ = &points.add_constant("anchor", kVector3);
@@ -54,6 +54,7 @@ void TimeIntegrator::add_guess(Mesh& mesh) {
   guess_ = &bodies.points().add_constant("guess", kVector3);
   Primitive& fitted = mesh.add_primitive("guess", count_of(carriers));
   const Connectivity& point = fitted.add_connectivity("point", bodies.points(), 1, carriers);
+  fitted.belong_to(point);
   const Matrix misfit = gather(point, bodies.position()) - context_->spatial(gather(point, *guess_));
   guess_energy_ = &fitted.add_computed(
       "misfit", fitted.add_constant("weight", kScalar, weights).value()[0] / 2 * squared_norm(misfit));
@@ -94,6 +95,7 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
     const int arity = std::min(side, 4);
     Primitive& elements = mesh.add_primitive(text("masses ", side), count_of(batch.slots) / arity);
     const Connectivity& points = elements.add_connectivity("points", bodies_->points(), arity, batch.slots);
+    elements.belong_to(points);
     const Matrix lag = join(points, bodies_->position()) - context_->spatial(join(points, *predicted_));
     const Matrix mass = elements.add_constant("mass", {side, side}, batch.masses);
     const Matrix weight =
@@ -124,8 +126,9 @@ void TimeIntegrator::start() {
     for (std::size_t point = 0; point < masses.size(); ++point) {
       const Vec3 position = positions[instance.slots[point]];
       if (!is_finite(position)) {
-        throw InputError(instance.parts[0].definition->position.where, "the position of ",
-                         bodies_->describe_point(instance.slots[point]), " is not finite at the start");
+        throw InputError(instance.parts[0].definition->position.where, context_->world_prefix(instance.world),
+                         "the position of ", bodies_->describe_point(instance.slots[point]),
+                         " is not finite at the start");
       }
       center += masses[point] * position;
     }
@@ -143,8 +146,12 @@ void TimeIntegrator::start() {
 
 Prediction TimeIntegrator::prediction() const {
   const History& history = bodies_->history();
-  return {context_->evaluator().values_as<Vec3>(*predicted_), history.turns(), history.instance_of(),
-          history.view(), context_->spec().gravity};
+  return {context_->evaluator().values_as<Vec3>(*predicted_),
+          history.turns(),
+          history.instance_of(),
+          history.weights(),
+          context_->clocks().view(),
+          context_->gravity()};
 }
 
 void TimeIntegrator::guess(const double* supported, int stride) {

@@ -15,6 +15,10 @@ class TimeIntegrator {
   void start();
   // `supported` says, for each instance, whether others press on it (see BodyLoad), or is null.
   void guess(const double* supported, int stride);
+  // Any other places for the points, by slot and in device memory.
+  void set_guess(const Vec3* places) {
+    context_->device().copy(guess_->overwrite(), places, guess_->size() * sizeof(double));
+  }
   // For each instance: whether it ended its last step in free fall.
   const std::uint8_t* falling() const { return falling_.data(); }
   // Before the model's updates, which advance the positions and velocities.

@@ -1,0 +1,27 @@
+#include "engine/simulation/energies/growth_kernels.h"
+
+#include "engine/device/parallel.h"
+
+namespace yasps {
+
+bool choose_growing(Device& device, std::span<const GrowthArrays> growths, const ClockView& clocks,
+                    Buffer<std::uint8_t>& flags) {
+  std::uint8_t* grows = flags.zero(clocks.groups.parts);
+  for (const GrowthArrays& growth : growths) {
+    for_each(device, growth.count, [=] YASPS_HD(int i) {
+      if (growth.ratios[i] > 1) set_flag(grows + clocks.groups.root_of[growth.owners(i)]);
+    });
+  }
+  return 1 == reduce(device, clocks.groups.parts, 0, Greatest{}, [=] YASPS_HD(int i) {
+           clocks.solving[i] = clocks.solving[i] != 0 && grows[clocks.groups.root_of[i]] != 0 ? 1 : 0;
+           return int{clocks.solving[i]};
+         });
+}
+
+void grow(Device& device, const GrowthArrays& growth, const ClockView& clocks, double* factors) {
+  for_each(device, growth.count, [=] YASPS_HD(int i) {
+    if (clocks.solving[growth.owners(i)] != 0) factors[i] *= growth.ratios[i];
+  });
+}
+
+}  // namespace yasps

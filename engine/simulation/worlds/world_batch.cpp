@@ -1,0 +1,245 @@
+#include "engine/simulation/worlds/world_batch.h"
+
+#include <algorithm>
+
+#include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/worlds/saved_values.h"
+
+namespace yasps {
+namespace {
+
+ModelContext& with_parameters_of(WorldBatch* earlier, ModelContext& context) {
+  if (earlier != nullptr) context.parameters().take_over(earlier->context().parameters());
+  return context;
+}
+
+}  // namespace
+
+WorldBatch::WorldBatch(const SceneSpec& spec, std::span<const WorldValues> worlds, SharedSetup& shared,
+                       Jit& jit, Warn warn, WorldBatch* earlier)
+    : context_(spec, worlds, shared, jit, std::move(warn)),
+      bodies_(with_parameters_of(earlier, context_)),
+      energies_(context_, bodies_),
+      primitives_(context_, bodies_),
+      fields_(context_, bodies_, energies_, primitives_),
+      controller_(context_),
+      stepper_(context_, bodies_, energies_, primitives_),
+      readings_(context_, bodies_, stepper_.constraints(), stepper_.contact()),
+      report_(context_, bodies_, readings_, stepper_.contact()),
+      frames_(worlds.size()),
+      chosen_(context_.device()) {
+  context_.state().copy_to(start_);
+}
+
+int WorldBatch::dofs_in_world() {
+  int total = stepper_.minimizer().dofs() / count();
+  for (const Instance& instance : bodies_.instances_in(0))
+    total -= instance.body->motion ? 3 * count_of(instance.points) : 0;
+  return total;
+}
+
+const std::uint8_t* WorldBatch::by_instance(std::span<const std::uint8_t> worlds) {
+  if (std::ranges::count(worlds, 0) == 0) return nullptr;
+  std::vector<std::uint8_t> flags;
+  for (const std::uint8_t flag : worlds) flags.insert(flags.end(), context_.clocks().in_world(), flag);
+  chosen_.upload(flags);
+  return chosen_.data();
+}
+
+void WorldBatch::set_clocks() {
+  std::vector<Clock> clocks;
+  for (const int frame : frames_)
+    clocks.push_back({context_.spec().time.at_frame(frame), context_.spec().time.dt});
+  context_.clocks().set(clocks);
+}
+
+void WorldBatch::mark() {
+  context_.state().copy_to(mark_);
+  marked_frames_ = frames_;
+}
+
+void WorldBatch::undo() {
+  frames_ = marked_frames_;
+  put_back(mark_, {});
+  context_.clocks().take_work();
+}
+
+// An empty list means all worlds.
+void WorldBatch::put_back(const State::Snapshot& snapshot, std::span<const std::uint8_t> worlds) {
+  stepper_.jump([&] {
+    context_.state().restore(snapshot, State::Extent::all, by_instance(worlds));
+    set_clocks();
+  });
+}
+
+void WorldBatch::stop(const std::vector<WorldError>& errors, std::vector<std::uint8_t>& running,
+                      Outcome& outcome) {
+  if (errors.empty()) return;
+  std::vector<std::uint8_t> failed(count());
+  for (const WorldError& error : errors) {
+    failed[error.world] = 1;
+    running[error.world] = 0;
+    outcome.errors.push_back(error);
+  }
+  stepper_.jump([&] { context_.state().restore(mark_, State::Extent::all, by_instance(failed)); });
+}
+
+void WorldBatch::take_step(int substep, std::vector<std::uint8_t>& running, Outcome& outcome) {
+  const TimeSpec& time = context_.spec().time;
+  std::vector<StepControl::Order> orders(count());
+  for (int world = 0; world < count(); ++world) {
+    const int taken = running[world] != 0 ? substep : 0;
+    orders[world] = {{(static_cast<double>(frames_[world]) * time.substeps + taken) * time.dt, time.dt},
+                     false,
+                     running[world] == 0};
+  }
+  if (Handles* handles = stepper_.constraints().handles()) {
+    for (const int world : handles->held_worlds()) orders[world].is_rough = true;
+  }
+  if (substep > 1) context_.state().copy_to(step_start_);
+  stop(stepper_.step(orders, substep > 1 ? step_start_ : mark_), running, outcome);
+  outcome.statistics += stepper_.statistics();
+  std::ranges::copy(stepper_.statistics().trace, std::back_inserter(outcome.statistics.trace));
+}
+
+void WorldBatch::collect_work(Outcome& outcome) {
+  if (!outcome.errors.empty()) stepper_.jump([this] { set_clocks(); });
+  outcome.work = context_.clocks().take_work();
+  if (count() > 1) return;
+  // The iterations that look ahead are counted only on the host.
+  outcome.work[0].newton_iterations = static_cast<int>(outcome.statistics.newton_iterations);
+  outcome.work[0].linear_iterations = outcome.statistics.linear_iterations;
+}
+
+WorldBatch::Outcome WorldBatch::advance(std::span<const std::uint8_t> worlds) {
+  std::vector running(worlds.begin(), worlds.end());
+  Outcome outcome;
+  for (int substep = 1; substep <= context_.spec().time.substeps; ++substep) {
+    take_step(substep, running, outcome);
+    if (!context_.spec().update.empty())
+      stop(controller_.update(readings_, by_instance(running)), running, outcome);
+  }
+  for (int world = 0; world < count(); ++world) frames_[world] += running[world];
+  collect_work(outcome);
+  return outcome;
+}
+
+WorldBatch::Outcome WorldBatch::settle(std::span<const std::uint8_t> worlds) {
+  std::vector running(worlds.begin(), worlds.end());
+  Outcome outcome;
+  take_step(0, running, outcome);
+  collect_work(outcome);
+  return outcome;
+}
+
+void WorldBatch::require_valid(const std::uint8_t* chosen) {
+  if (const std::vector<WorldError> errors = context_.find_errors(chosen, false); !errors.empty())
+    context_.rethrow(errors[0]);
+}
+
+void WorldBatch::reset(std::span<const std::uint8_t> worlds) {
+  for (int world = 0; world < count(); ++world) frames_[world] = worlds[world] != 0 ? 0 : frames_[world];
+  put_back(start_, worlds);
+  if (!context_.parameters().have_changed()) return;
+  const std::uint8_t* chosen = by_instance(worlds);
+  context_.start_state(chosen);
+  require_valid(chosen);
+  if (stepper_.place_scripts(chosen)) require_start(worlds);
+}
+
+SavedState WorldBatch::save() {
+  SavedState saved = context_.state().save();
+  for (int world = 0; world < count(); ++world) {
+    save_number(saved[world], "frame", frames_[world]);
+    save_values(saved[world], placed(world));
+  }
+  return saved;
+}
+
+void WorldBatch::restore(std::span<const SavedWorld* const> worlds) {
+  for (int world = 0; world < count(); ++world) {
+    if (worlds[world] != nullptr) frames_[world] = saved_number<int>(*worlds[world], "frame");
+    if (frames_[world] < 0) throw ModelError("its 'frame' is damaged");
+  }
+  if (worlds[0] == nullptr || !worlds[0]->contains(kCentersMayDiffer) || count() > 1) {
+    return stepper_.jump([&] {
+      context_.state().restore(worlds);
+      set_clocks();
+    });
+  }
+  // Version 1 lacks what later ones have added, which starts as in a new run.
+  SavedWorld whole = *worlds[0];
+  whole.merge(context_.state().save()[0]);
+  chosen_.upload(std::vector<std::uint8_t>(bodies_.instances().size(), 1));
+  stepper_.jump(
+      [&] {
+        restore_about_present_centers(whole, bodies_, context_.state());
+        set_clocks();
+      },
+      chosen_.data());
+}
+
+RowShape WorldBatch::shape(const ArrayName& name) {
+  if (name.of != ArrayName::Of::field) return readings_.shape(name);
+  return fields_.shape(name.quantity, readings_.instances_named(name.owner));
+}
+
+void WorldBatch::read(const ArrayName& name, double* values) {
+  if (name.of != ArrayName::Of::field) return readings_.read(name, values);
+  readings_.answer_requests();
+  fields_.read(name.quantity, readings_.instances_named(name.owner), {0, count()}, values);
+}
+
+void WorldBatch::assign(const std::string& parameter, const double* values) {
+  context_.parameters().assign(parameter, values);
+  require_valid(nullptr);
+}
+
+void WorldBatch::write(const ArrayName& name, const double* values) {
+  if (name.of == ArrayName::Of::field) throw ModelError("a field cannot be set");
+  if (name.of == ArrayName::Of::state) {
+    Attribute& state = context_.parameters().state(name.owner);
+    context_.device().copy(state.overwrite(), values, state.size() * sizeof(double));
+    return require_valid(nullptr);
+  }
+  if (!editor_) editor_.emplace(context_, bodies_, stepper_, readings_);
+  editor_->write(name, values);
+}
+
+std::vector<Frame> WorldBatch::frames(Segment worlds, bool with_fields) {
+  std::vector<Frame> frames(worlds.end - worlds.begin);
+  report_.report(worlds, frames);
+
+  for (const auto& entry : context_.spec().state) {
+    const Attribute& state = context_.parameters().state(entry.first);
+    const std::size_t width = state.shape().size();
+    const std::vector<double> values =
+        download(context_.device(), state.values() + width * worlds.begin, width * frames.size());
+    for (std::size_t k = 0; k < frames.size(); ++k)
+      frames[k].state[entry.first].assign(&values[k * width], &values[k * width] + width);
+  }
+  if (with_fields) readings_.answer_requests();
+  for (int world = worlds.begin; world < worlds.end; ++world) {
+    Frame& frame = frames[world - worlds.begin];
+    frame.number = frames_[world];
+    frame.time = context_.spec().time.at_frame(frame.number);
+    if (with_fields) frame.fields = fields_.fields(world);
+  }
+  stepper_.constraints().report(worlds, frames);
+  return frames;
+}
+
+Markers WorldBatch::markers(int world) {
+  Markers markers{{},
+                  stepper_.constraints().pins().markers(
+                      world, bodies_.read_points(bodies_.positions(), {world, world + 1}))};
+  if (ContactModel* contact = stepper_.contact()) markers.contacts = contact->arrows(world);
+  return markers;
+}
+
+int WorldBatch::count_crossings() {
+  ContactModel* contact = stepper_.contact();
+  return contact == nullptr ? 0 : count_of(contact->broad_phase().find_crossings(bodies_.positions()));
+}
+
+}  // namespace yasps
