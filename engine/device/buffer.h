@@ -37,7 +37,7 @@ class Buffer {
   // The contents are unspecified afterwards.
   T* resize(std::size_t size) {
     if (size > capacity_) {
-      const std::size_t capacity = capacity_ == 0 ? size : size + size / 2;
+      const std::size_t capacity = capacity_ == 0 ? size : size + size / (is_large(size) ? 8 : 2);
       *this = Buffer(*device_);
       data_ = static_cast<T*>(device_->allocate(capacity * sizeof(T)));
       capacity_ = capacity;
@@ -49,7 +49,7 @@ class Buffer {
   // Keeps the contents.
   T* extend(std::size_t size) {
     if (size > capacity_) {
-      Buffer larger(*device_, size + size / 4);
+      Buffer larger(*device_, size + size / (is_large(size) ? 8 : 4));
       device_->copy(larger.data_, data_, size_ * sizeof(T));
       swap(larger);
     }
@@ -86,6 +86,9 @@ class Buffer {
   }
 
  private:
+  // Room to grow spares allocations, which matter less than memory for an array this large.
+  static bool is_large(std::size_t size) { return size * sizeof(T) > std::size_t{32} << 20; }
+
   Device* device_;
   T* data_ = nullptr;
   std::size_t size_ = 0;

@@ -52,4 +52,13 @@ void KeyGroups::group(int bits) {
   });
 }
 
+void KeyGroups::trim() {
+  Device& device = keys_.device();
+  keys_ = Buffer<Key>(device);
+  ranks_ = Buffer<int>(device);
+  const int used = count() == 0 ? 0 : offsets_.read(count());
+  if (used < members_.count() / 2)
+    members_ = Buffer<int>(device, std::span<const int>(members_.data(), used));
+}
+
 }  // namespace yasps

@@ -23,17 +23,14 @@ class KeyGroups {
   // Keys other than kSkip must be below 2^bits - 1.
   void group(int bits);
   // Frees what only `group` needs.
-  void trim() {
-    keys_ = Buffer<Key>(keys_.device());
-    ranks_ = Buffer<int>(keys_.device());
-  }
+  void trim();
 
   int count() const { return group_keys_.count(); }
   const Key* keys() const { return group_keys_.data(); }
   // Group g is members()[offsets()[g]] up to members()[offsets()[g + 1]].
   const int* offsets() const { return offsets_.data(); }
   const int* members() const { return members_.data(); }
-  // Skipped entries count too.
+  // Skipped entries count too, until `trim`.
   int member_count() const { return members_.count(); }
 
  private:

@@ -1,7 +1,5 @@
 #include "engine/minimizer/block_gather.h"
 
-#include <limits>
-
 #include "engine/device/parallel.h"
 
 namespace yasps {
@@ -91,8 +89,9 @@ struct ChosenGroups {
 
 struct EntryRange {
   ChosenGroups groups;
+  int first;
 
-  YASPS_HD Segment operator()(int s) const { return groups(s / 9); }
+  YASPS_HD Segment operator()(int s) const { return groups(first + s / 9); }
 };
 
 YASPS_HD int mirrored(int entry) { return entry % 3 * 3 + entry / 3; }
@@ -109,9 +108,10 @@ struct EntrySum {
   Place place;
   int count;
   ChosenGroups chosen;
+  int first = 0;  // the group that entries are counted from
 
   YASPS_HD double operator()(int s, int begin, int end, int stride) const {
-    const Places places = place(s / 9);
+    const Places places = place(first + s / 9);
     const bool both = places.plain == places.transposed;
     const int entry = s % 9;
     double sum = 0;
@@ -125,8 +125,8 @@ struct EntrySum {
   }
 
   YASPS_HD void operator()(int s, double sum) const {
-    if (!chosen.has(s / 9)) return;
-    const Places places = place(s / 9);
+    if (!chosen.has(first + s / 9)) return;
+    const Places places = place(first + s / 9);
     reinterpret_cast<double*>(places.plain)[s % 9] = sum;
     if (places.transposed != nullptr && places.transposed != places.plain)
       reinterpret_cast<double*>(places.transposed)[mirrored(s % 9)] = sum;
@@ -147,12 +147,13 @@ template <class Place>
 void sum_groups(Device& device, const KeyGroups& groups, PairCode code, NodeChoice choice, const Mat3* blocks,
                 const Place& place) {
   const ChosenGroups chosen{groups.keys(), groups.offsets(), code, choice};
-  const EntrySum<Place> sum{
-      {groups.members(), groups.member_count() - 1, blocks}, place, groups.count(), chosen};
-  if (device.is_cuda() && groups.count() < std::numeric_limits<int>::max() / 9) {
-    sum_segments<double>(device, 9 * groups.count(), EntryRange{chosen}, sum, sum);
-  } else {
-    sum_segments<Mat3>(device, groups.count(), chosen, sum.groups, sum);
+  EntrySum<Place> sum{{groups.members(), groups.member_count() - 1, blocks}, place, groups.count(), chosen};
+  if (!device.is_cuda()) return sum_segments<Mat3>(device, groups.count(), chosen, sum.groups, sum);
+  // A launch's queue takes an integer for each entry.
+  constexpr int kGroupsInALaunch = 1 << 21;
+  for (; sum.first < groups.count(); sum.first += kGroupsInALaunch) {
+    sum_segments<double>(device, 9 * lesser(groups.count() - sum.first, kGroupsInALaunch),
+                         EntryRange{chosen, sum.first}, sum, sum);
   }
 }
 
@@ -205,7 +206,7 @@ void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffe
 }
 
 void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, NodeChoice choice,
-              const NodePair* pairs, Mat3* blocks) {
+              Mat3* blocks) {
   const PairCode code{bits_for(space.size())};
   const LevelJacobian jacobian{space.jacobian(), lift.first_node};
   const int groups = lift.groups.count();
@@ -213,6 +214,8 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
   const ChosenGroups chosen{keys, lift.groups.offsets(), code, choice};
   const int* members = lift.groups.members();
   const int* starts = lift.starts.data();
+  const Key* merged_keys = lift.merged.keys();
+  const int first_merged = lift.first_merged;
   Mat3* outputs = blocks + lift.first_output;
   sum_groups(device, lift.merged, code, choice, blocks, InOrder{blocks + lift.first_merged});
   sum_segments<Mat3>(
@@ -223,7 +226,7 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
         const int width = jacobian.width(code.unpack(keys[g]).column);
         Mat3 sum;
         for (int k = begin; k < end; k += stride) {
-          NodePair nodes = pairs[members[k] / 2];
+          NodePair nodes = code.unpack(merged_keys[members[k] / 2 - first_merged]);
           Mat3 block = blocks[members[k] / 2];
           if (members[k] % 2 == 1) {
             exchange_values(nodes.row, nodes.column);
@@ -270,7 +273,6 @@ void BlockGather::plan_sums(const NodeSpace& space, bool lasting) {
   int* places = places_.resize(2 * sums);
   int* columns = matrix_.columns.resize(2 * sums);
   int* offsets = matrix_.offsets.resize(size + 1);
-  matrix_.blocks.resize(2 * sums);
   for_each(device, greater(2 * sums, size + 1), [=] YASPS_HD(int i) {
     if (i <= size) offsets[i] = lower_bound_index<Key>(rows, 0, 2 * sums, i);
     if (i >= 2 * sums) return;
@@ -280,7 +282,10 @@ void BlockGather::plan_sums(const NodeSpace& space, bool lasting) {
     columns[i] = order[i] >= sums ? pair.column : pair.row;
   });
 
+  // The exact number of blocks is worth a wait only once.
+  matrix_.blocks.resize(lasting ? matrix_.offsets.read(size) : 2 * sums);
   if (!lasting) return;
+  pairs_ = Buffer<NodePair>(device);
   for (Lift& lift : lifts_) {
     lift.merged.trim();
     lift.groups.trim();
@@ -294,7 +299,7 @@ void BlockGather::gather(const NodeSpace& space, NodeChoice choice) {
   Device& device = pairs_.device();
   Mat3* blocks = blocks_.data();
   for (int level = space.levels() - 1; level > 0; --level)
-    run_lift(device, space, lifts_[level - 1], choice, pairs_.data(), blocks);
+    run_lift(device, space, lifts_[level - 1], choice, blocks);
   sum_groups(device, sums_, {bits_for(space.target_nodes())}, choice, blocks,
              InMatrix{matrix_.blocks.data(), places_.data(), places_.data() + sums_.count()});
 }

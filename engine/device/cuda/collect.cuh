@@ -78,9 +78,12 @@ template <class Body, class Keep>
 void collect_if(Device& device, int count, Counter room, Buffer<Key>& keys, const Body& body,
                 const Keep& keep) {
   auto& gpu = static_cast<CudaDevice&>(device);
-  room = greater(room, 1ULL << 21);
+  // Batches of this many proposals fill a GPU, so more room would only take memory.
+  constexpr Counter kMostRoom = 1 << 26;
+  int batch = room <= kMostRoom ? count : greater(32, static_cast<int>(count * kMostRoom / room) / 32 * 32);
+  room = lesser(greater(room, 1ULL << 21), kMostRoom);
   keys.resize(0);
-  for (int first = 0, batch = count; first < count;) {
+  for (int first = 0; first < count;) {
     batch = lesser(batch, count - first);
     auto* counters = reinterpret_cast<Counter*>(gpu.fresh_counters());
     const std::size_t kept = keys.size();
