@@ -21,7 +21,8 @@ struct Sums {
 };
 
 // The scalars of one island's solve. With a compact matrix, the end is judged by the exact one's residual,
-// and iteration goes on with the exact one if need be: single precision costs no accuracy.
+// and iteration goes on with the exact one if need be: single precision costs no accuracy. A solve that
+// `refines` keeps the compact matrix, and its direction, for as long as the exact residuals bear it out.
 struct CgProgress {
   enum class Next { start, turn, renew, end };
 
@@ -30,6 +31,7 @@ struct CgProgress {
 
   LinearTask task;
   bool compact = false;
+  bool refines = false;
   bool guessing = false;  // the guess is the first direction, so it gets its best multiple and can do no harm
   bool restart = true;
   bool stuck = false;
@@ -38,30 +40,42 @@ struct CgProgress {
   double beta = 0;
   double rho = 0;
   double slope = 0;
+  double floor = kTightestCompactTolerance;  // the residual below which the compact matrix is not trusted
   Sums initial;
   LinearReport report;
 
   YASPS_HD void judge(Sums sums, int max_iterations) {
     const auto ratio = [](double part, double whole) { return whole > 0 ? std::fabs(part) / whole : 0; };
     const bool first = next == Next::start;
-    beta = restart ? 0 : sums.plain / rho;
+    const bool is_exact = first || next == Next::renew;
+    const bool resumes = next == Next::renew && compact;
+    // A renewed residual replaces the one that the last β was found for.
+    beta = restart ? 0 : (resumes ? beta : 1) * sums.plain / rho;
     rho = sums.plain;
     slope = guessing ? sums.force : rho;
     if (first) initial = sums;
     report.residual = std::sqrt(greater(ratio(rho, initial.plain), ratio(sums.weighted, initial.weighted)));
     report.force = guessing || report.residual < kRoundOff ? 0 : std::sqrt(sums.force);
     report.finite = report.finite && is_finite(rho);
+    if (resumes) {
+      compact = report.residual < 2 * floor;
+      floor *= kTightestCompactTolerance;
+      restart = !compact;
+      if (restart) beta = 0;
+    }
     // A little past the tolerance, so that the exact residual nearly always meets it too.
     const double margin = compact ? 0.99 : 1;
     report.converged = report.finite && report.residual <= margin * task.tolerance &&
                        (!task.bounds_force || report.force <= margin);
-    const bool stops = report.converged || stuck || (compact && report.residual < kTightestCompactTolerance);
-    next = stops ? (compact && !first ? Next::renew : Next::end) : Next::turn;
+    const bool is_trusted = !compact || is_exact;
+    const bool stops = report.converged || stuck || (!is_trusted && report.residual < floor);
+    next = stops ? (is_trusted ? Next::end : Next::renew) : Next::turn;
     if (!report.finite || report.iterations == max_iterations) next = Next::end;
     if (next != Next::renew) return;
     alpha = 0;
-    restart = true;
-    compact = stuck = false;
+    compact = refines && !report.converged && !stuck && !restart;
+    restart = !compact;
+    stuck = false;
   }
 
   YASPS_HD void choose_step(double curvature) {
@@ -79,6 +93,7 @@ YASPS_HD inline CgProgress start_of(const CgSystem& system, int root) {
   CgProgress progress;
   progress.task = system.tasks[root];
   progress.compact = system.starts_compact(root);
+  progress.refines = system.refines;
   progress.guessing = progress.task.tries_guess;
   progress.next = CgProgress::Next::start;
   return progress;
@@ -117,5 +132,7 @@ class CgRunner {
 
 std::unique_ptr<CgRunner> make_cpu_runner(Device& device, const RowLayout& layout);
 std::unique_ptr<CgRunner> make_cuda_runner(Device& device, const RowLayout& layout);
+// For a layout with worlds.
+std::unique_ptr<CgRunner> make_cuda_batch_runner(Device& device, const RowLayout& layout);
 
 }  // namespace yasps

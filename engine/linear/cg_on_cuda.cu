@@ -11,12 +11,6 @@
 namespace yasps {
 namespace {
 
-// Blocks of the matrix times iterations, in one kernel. A card that drives a display ends any kernel that
-// runs for seconds; this takes a quarter of one where memory delivers 100 GB/s.
-constexpr double kWorkInOneKernel = 3e8;
-// What the waits of one iteration take, in the same unit.
-constexpr double kWorkOfWaiting = 5e4;
-
 // Posts whether the solve has ended.
 __global__ void __launch_bounds__(kChunkRows, 1)
     alone_kernel(const __grid_constant__ GridState state, const __grid_constant__ TeamMemory memory,
@@ -126,11 +120,7 @@ class CudaRunner final : public CgRunner {
  public:
   CudaRunner(Device& device, const RowLayout& layout)
       : gpu_(static_cast<CudaDevice&>(device)),
-        chunks_(device),
-        coarse_(device, layout.chunks.size()),
-        shared_products_(device, layout.chunks.size()),
-        slices_(device),
-        first_slices_(device),
+        chunks_(gpu_, layout),
         ranks_(device),
         shared_rows_(device),
         pieces_(layout.pieces),
@@ -140,18 +130,6 @@ class CudaRunner final : public CgRunner {
         places_(device, layout.pieces.size()),
         sums_(device),
         islands_(device) {
-    chunks_.zero(layout.chunks.size());
-    std::vector<int> firsts;
-    for (const ChunkLayout& chunk : layout.chunks) {
-      for (int warp = 0; warp < kWarps; ++warp) {
-        firsts.push_back(slice_count_);
-        int widest = 0;
-        for (int lane = 0; lane < 32; ++lane)
-          widest = greater<int>(widest, chunk.slots[32 * warp + lane].width);
-        slice_count_ += widest;
-      }
-    }
-    first_slices_.upload(firsts);
     resident_ = gpu_.most_shared_memory() >= kResidentBytes + 3072;
     const auto visit = gpu_.card().visit();
     cuda::check(
@@ -162,12 +140,9 @@ class CudaRunner final : public CgRunner {
   }
 
   void run(const CgSystem& system, const std::function<void()>& pause) override {
-    if (system.compact) slices_.resize(slice_count_);
-    const CudaChunks chunks{chunks_.count(),         chunks_.data(), coarse_.data(),
-                            shared_products_.data(), slices_.data(), first_slices_.data()};
-    gpu_.aside([&] { prepare_on_cuda(gpu_, system, chunks); });
+    const PreparedChunks prepared(chunks_, system);
     invert_groups(gpu_, system);
-    const GridState state{system, chunks, list_shared_rows(system, ranks_, shared_rows_)};
+    const GridState state{system, prepared.chunks(), list_shared_rows(system, ranks_, shared_rows_)};
     if (system.awake_islands > 1) order_pieces(system.islands);
     // Nothing else takes fresh counters until the solve has ended.
     auto* tally = reinterpret_cast<IslandTally*>(gpu_.fresh_counters());
@@ -183,11 +158,6 @@ class CudaRunner final : public CgRunner {
     const int shared_blocks =
         system.matrix.changing.capacity + (system.compact ? 0 : system.matrix.lasting.capacity);
     return lesser(chunks_.count() + shared_blocks / kChunkRows, most_blocks_);
-  }
-
-  static int budget_for(const SystemMatrix& matrix) {
-    const double work = kWorkOfWaiting + matrix.lasting.capacity + matrix.changing.capacity;
-    return 1 + static_cast<int>(kWorkInOneKernel / work);
   }
 
   void order_pieces(const Islands& islands) {
@@ -245,11 +215,7 @@ class CudaRunner final : public CgRunner {
   }
 
   CudaDevice& gpu_;
-  Buffer<Chunk> chunks_;
-  Buffer<CoarseMatrix> coarse_;
-  Buffer<ChunkVector> shared_products_;
-  Buffer<CompactSlice> slices_;
-  Buffer<int> first_slices_;
+  CudaChunkStore chunks_;
   Buffer<int> ranks_;
   Buffer<SharedRow> shared_rows_;
   std::vector<Piece> pieces_;
@@ -259,7 +225,6 @@ class CudaRunner final : public CgRunner {
   Buffer<int> places_;
   Buffer<Sums> sums_;
   Buffer<IslandProgress> islands_;
-  int slice_count_ = 0;
   bool resident_ = false;
   int most_blocks_ = 0;
 };

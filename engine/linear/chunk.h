@@ -38,6 +38,7 @@ struct LinearProblem {
 // One solve. Vectors here are in the order of the matrix's rows.
 struct CgSystem : LinearProblem {
   bool compact;  // there is a single-precision copy of the lasting part
+  bool refines;  // an island may go on with that copy after its residual was renewed
   const ChunkLayout* layouts;
   const int* slot_of;
   const Piece* pieces;
@@ -49,7 +50,8 @@ struct CgSystem : LinearProblem {
   LinearReport* reports;  // for each island
 
   YASPS_HD bool starts_compact(int root) const {
-    return compact && tasks[root].tolerance >= kTightestCompactTolerance;
+    return compact &&
+           tasks[root].tolerance >= (refines ? kTightestRefinedTolerance : kTightestCompactTolerance);
   }
   YASPS_HD bool is_awake(int row) const { return islands.awake[part_of[row]] != 0; }
   YASPS_HD int root_of(int row) const { return islands.root_of[part_of[row]]; }

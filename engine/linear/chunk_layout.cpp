@@ -180,8 +180,8 @@ class LayoutBuilder {
   void by_piece(std::vector<Group> groups, int capacity, const MakeRoom& make_room, const Add& add) {
     const bool whole = layout_.worlds > 0;
     const auto part = [&](Group group) { return parts_[group.first]; };
-    std::ranges::sort(groups, {},
-                      [&](Group group) { return std::pair(whole ? part(group) : 0, group.first); });
+    const auto key = [&](Group group) { return std::pair(whole ? part(group) : 0, group.first); };
+    if (!std::ranges::is_sorted(groups, {}, key)) std::ranges::sort(groups, {}, key);
     for (auto next = groups.begin(); next != groups.end();) {
       int rows = next->size;
       auto end = next + 1;

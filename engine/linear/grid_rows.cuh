@@ -19,6 +19,16 @@ constexpr int kRowsPerBlock = kChunkRows / kLanesPerRow;
 // Wider rows, as of an affine body that many vertices touch, get a thread block each.
 constexpr int kLongRow = 128;
 
+// The iterations that one kernel may take on this share of a matrix. A card that drives a display ends any
+// kernel that runs for seconds; these take a quarter of one where memory delivers 100 GB/s.
+inline int budget_for(const SystemMatrix& matrix, double share = 1) {
+  // Work is counted in blocks of the matrix times iterations.
+  constexpr double kWorkInOneKernel = 3e8;
+  constexpr double kWorkOfWaiting = 5e4;
+  const double blocks = share * matrix.lasting.capacity + share * matrix.changing.capacity;
+  return 1 + static_cast<int>(kWorkInOneKernel / (kWorkOfWaiting + blocks));
+}
+
 template <class T>
 __device__ T sum_lanes(T value, int lanes) {
 #pragma unroll

@@ -14,6 +14,8 @@ struct LinearOptions {
 
 // A tolerance below this is beyond a matrix in single precision.
 constexpr double kTightestCompactTolerance = 1e-4;
+// It reaches this one if the residual is renewed on the way.
+constexpr double kTightestRefinedTolerance = 1e-8;
 
 // What one island asks of a solve.
 struct LinearTask {

@@ -24,25 +24,30 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
   compact_z_.resize(rows.points.size());
   runner_.reset();
 #ifdef YASPS_WITH_CUDA
-  if (device.is_cuda()) runner_ = make_cuda_runner(device, layout);
+  if (device.is_cuda())
+    runner_ = (rows.worlds > 0 ? make_cuda_batch_runner : make_cuda_runner)(device, layout);
 #endif
   if (!runner_) runner_ = make_cpu_runner(device, layout);
   pattern_hash_ = hash;
   worlds_ = rows.worlds;
+  has_aggregates_ = layout.aggregated_chunks > 0;
 }
 
 void LinearSolver::solve(const LinearProblem& problem, Vec3* solution, LinearReport* reports,
                          const std::function<void()>& pause) {
   if (problem.matrix.size == 0) return;
   // A small matrix gains nothing from single precision: a GPU multiplies the copy on one multiprocessor for
-  // each chunk, and the exact matrix on all.
+  // each chunk, and the exact matrix on all. But with worlds, only the copy lets an island stay in its cache.
+  const bool refines = z_.device().is_cuda() && worlds_ > 0;
   const int fewest = z_.device().is_cuda() ? 20'000 : 500;
   const int single_rows = problem.matrix.size - group_inverses_.count() / kLargestGroup;
-  const bool compact =
-      problem.options.tolerance >= kTightestCompactTolerance && single_rows / std::max(worlds_, 1) >= fewest;
+  const bool compact = refines ? has_aggregates_
+                               : problem.options.tolerance >= kTightestCompactTolerance &&
+                                     single_rows / std::max(worlds_, 1) >= fewest;
   runner_->run(
       {problem,
        compact,
+       refines,
        layouts_.data(),
        slot_of_.data(),
        pieces_.data(),

@@ -27,6 +27,7 @@ class LinearSolver {
  private:
   std::string pattern_hash_;
   int worlds_ = 0;
+  bool has_aggregates_ = false;
   Buffer<ChunkLayout> layouts_;
   int grouped_chunks_ = 0;  // the last ones
   Buffer<int> slot_of_;

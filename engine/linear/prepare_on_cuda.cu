@@ -71,7 +71,7 @@ struct RowInChunk {
 
 // Writes the lower triangle of P'AP. In round d, each aggregate a finds its block with aggregate a - d.
 // Where multiprocessors are to spare, several blocks share a chunk's rounds.
-__device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, Shared& shared,
+__device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, Shared& shared, int rounds,
                             CoarseMatrix& result) {
   const int s = threadIdx.x;
   const Slot slot = layout.slots[s];
@@ -84,7 +84,7 @@ __device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, S
   // Four threads share each sum.
   const int a = s / (4 * kAggregateSize);
   const int j = s / 4 % kAggregateSize;
-  for (int d = blockIdx.y; d < kAggregates; d += gridDim.y) {
+  for (int d = blockIdx.y; d < rounds; d += gridDim.y) {
     float sums[3][kAggregateSize] = {};
     if (slot.aggregate >= d) {
       lasting.add_times_modes(system, shared, slot.aggregate - d, sums);
@@ -115,10 +115,24 @@ __device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, S
 }
 
 // The sweep operator (Goodnight 1979), with the matrix spread over the threads' registers.
-__global__ void __launch_bounds__(32 * kSweepWarps) invert_kernel(const __grid_constant__ CudaChunks chunks) {
+__global__ void __launch_bounds__(32 * kSweepWarps)
+    invert_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
   __shared__ double pivot_rows[2][kCoarseSize];
   __shared__ double diagonal[kCoarseSize];
-  if (!chunks.chunks[blockIdx.x].has_coarse) return;
+  // The columns that each aggregate's pivots act on. Others are not even multiplied by zero, as they may be
+  // NaN.
+  __shared__ Segment reach[kAggregates];
+  const Chunk& chunk = chunks.chunks[blockIdx.x];
+  if (!chunk.has_coarse) return;
+  if (const int a = threadIdx.x; a < kAggregates) {
+    reach[a] = chunks.pieces_apart ? Segment{} : Segment{0, kCoarseSize};
+    if (chunks.pieces_apart && chunk.is_coarse[a]) {
+      const Piece* piece = system.pieces + system.layouts[blockIdx.x].pieces.begin;
+      while (piece->aggregates.end <= a) ++piece;
+      reach[a] = {piece->aggregates.begin * kAggregateSize, piece->aggregates.end * kAggregateSize};
+    }
+  }
+  __syncthreads();
   CoarseMatrix& matrix = chunks.coarse[blockIdx.x];
   constexpr int kRows = kCoarseSize / kSweepWarps;
   constexpr int kColumns = kCoarseSize / 32;
@@ -137,10 +151,15 @@ __global__ void __launch_bounds__(32 * kSweepWarps) invert_kernel(const __grid_c
 #pragma unroll 1
     for (int pivot_warp = 0; pivot_warp < kSweepWarps; ++pivot_warp) {
       const int k = pivot_warp + pivot_row * kSweepWarps;
+      const Segment columns = reach[k / kAggregateSize];
+      if (columns.end == 0) continue;
       double* pivots = pivot_rows[k % 2];
       if (warp == pivot_warp) {
 #pragma unroll
-        for (int n = 0; n < kColumns; ++n) pivots[lane + 32 * n] = a[pivot_row][n];
+        for (int n = 0; n < kColumns; ++n) {
+          const int j = lane + 32 * n;
+          pivots[j] = j >= columns.begin && j < columns.end ? a[pivot_row][n] : 0;
+        }
       }
       __syncthreads();
       const double reciprocal = coarse_reciprocal(pivots[k], diagonal[k]);
@@ -205,6 +224,7 @@ __global__ void __launch_bounds__(kChunkRows)
   const bool awake = mine && system.is_awake(slot.row);
   __shared__ int votes[kAggregates + 1];
   if (s <= kAggregates) votes[s] = 0;
+  if (s < kAggregates) chunk.is_coarse[s] = false;
   const bool is_idle = __syncthreads_or(awake) == 0;
   if (mine && !awake) {
     system.set_z(slot.row, {});
@@ -214,7 +234,7 @@ __global__ void __launch_bounds__(kChunkRows)
   if (!is_idle) {
     if (mine) {
       chunk.start(system, layout, s);
-      chunks.shared_products[blockIdx.x].set(s, {});
+      if (chunks.shared_products != nullptr) chunks.shared_products[blockIdx.x].set(s, {});
     }
     if (copy_row(system, chunks, slot)) atomicAdd(votes + slot.aggregate, 1);
     __syncthreads();
@@ -225,6 +245,8 @@ __global__ void __launch_bounds__(kChunkRows)
       for (int a = piece->aggregates.begin; a < piece->aggregates.end; ++a) count += votes[a];
       wants = wants_coarse(system.options.preconditioner, *piece, count);
       if (!wants) chunk.modes[s] = {};
+      for (int a = piece->aggregates.begin; s == piece->slots.begin && a < piece->aggregates.end; ++a)
+        chunk.is_coarse[a] = wants;
     }
   }
   const bool has_coarse = __syncthreads_or(wants) != 0;
@@ -243,19 +265,62 @@ __global__ void __launch_bounds__(kChunkRows)
   shared.modes[s] = s < layout.size ? chunk.modes[s] : Float4{};
   shared.aggregate[s] = layout.slots[s].aggregate;
   __syncthreads();
-  form_coarse(system, layout, shared, chunks.coarse[blockIdx.x]);
+  int rounds = chunks.pieces_apart ? 0 : kAggregates;
+  for (int k = layout.pieces.begin;
+       rounds < kAggregates && k < lesser(layout.pieces.end, layout.pieces.begin + kAggregates); ++k)
+    rounds = greater(rounds, system.pieces[k].aggregates.end - system.pieces[k].aggregates.begin);
+  form_coarse(system, layout, shared, rounds, chunks.coarse[blockIdx.x]);
 }
 
 }  // namespace
 
-void prepare_on_cuda(CudaDevice& gpu, const CgSystem& system, const CudaChunks& chunks) {
-  start_kernel<<<chunks.count, kChunkRows, 0, gpu.stream()>>>(system, chunks);
-  if (system.options.preconditioner != Preconditioner::block_jacobi) {
-    const int sharers = greater(1, lesser(gpu.multiprocessors() / chunks.count, kAggregates));
-    coarse_kernel<<<dim3(chunks.count, sharers), kChunkRows, 0, gpu.stream()>>>(system, chunks);
-    invert_kernel<<<chunks.count, 32 * kSweepWarps, 0, gpu.stream()>>>(chunks);
+CudaChunkStore::CudaChunkStore(CudaDevice& gpu, const RowLayout& layout)
+    : gpu_(gpu),
+      count_(count_of(layout.chunks)),
+      aggregated_(layout.aggregated_chunks),
+      has_worlds_(layout.worlds > 0),
+      first_slices_(gpu),
+      memory_(gpu) {
+  std::vector<int> firsts;
+  for (const ChunkLayout& chunk : layout.chunks) {
+    for (int warp = 0; warp < kWarps; ++warp) {
+      firsts.push_back(slice_count_);
+      int widest = 0;
+      for (int lane = 0; lane < 32; ++lane)
+        widest = greater<int>(widest, chunk.slots[32 * warp + lane].width);
+      slice_count_ += widest;
+    }
   }
-  cuda::check(cudaGetLastError());
+  first_slices_.upload(firsts);
+}
+
+PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : store_(store) {
+  CudaDevice& gpu = store.gpu_;
+  const std::size_t slices = system.compact ? store.slice_count_ : 0;
+  const std::size_t products = store.has_worlds_ ? 0 : store.count_;
+  // In the order of their alignment.
+  auto* slice = static_cast<CompactSlice*>(
+      gpu.scratch(slices * sizeof(CompactSlice) + store.aggregated_ * sizeof(CoarseMatrix) +
+                  products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk)));
+  auto* coarse = reinterpret_cast<CoarseMatrix*>(slice + slices);
+  auto* product = reinterpret_cast<ChunkVector*>(coarse + store.aggregated_);
+  chunks_ = {store.count_,
+             reinterpret_cast<Chunk*>(product + products),
+             coarse,
+             products > 0 ? product : nullptr,
+             slice,
+             store.first_slices_.data(),
+             store.has_worlds_};
+  gpu.aside([&] {
+    start_kernel<<<store.count_, kChunkRows, 0, gpu.stream()>>>(system, chunks_);
+    if (system.options.preconditioner != Preconditioner::block_jacobi && store.aggregated_ > 0) {
+      const int sharers = greater(1, lesser(gpu.multiprocessors() / store.count_, kAggregates));
+      coarse_kernel<<<dim3(store.aggregated_, sharers), kChunkRows, 0, gpu.stream()>>>(system, chunks_);
+      invert_kernel<<<store.aggregated_, 32 * kSweepWarps, 0, gpu.stream()>>>(system, chunks_);
+    }
+    cuda::check(cudaGetLastError());
+  });
+  gpu.swap_scratch(store.memory_);
 }
 
 }  // namespace yasps

@@ -253,13 +253,14 @@ class Batch {
     const std::vector<std::uint8_t> none(root_of.size());
     Plans plans{none, none, none, std::vector<LinearTask>(none.size()), std::vector<double>(none.size())};
     for (int world = 0; world < worlds(); ++world) {
-      const bool sleeps = pick(world, 5) == 0;
+      const bool is_last = round + 1 == kRounds;
+      const bool sleeps = !is_last && pick(world, 5) == 0;
       const bool has_step = std::exchange(was_awake_[world], 0) != 0;
       const bool is_sick = is_poisoned(seeds_[world]) && round >= kPoisonedRound;
       for (int p = kParts * world; p < kParts * (world + 1); ++p) {
         if (p % kParts == kWall) continue;
         const int root = root_of[p];
-        if (root == p && !sleeps && (is_sick || pick(world, 6) > 0)) {
+        if (root == p && !sleeps && (is_sick || is_last || pick(world, 6) > 0)) {
           (pick(world, 3) == 0 ? plans.stale : plans.fresh)[p] = 1;
           plans.tasks[p] = {pick(world, 2) == 0 ? 1e-3 : 1e-7, pick(world, 2) == 0 && has_step,
                             pick(world, 2) == 0};

@@ -77,6 +77,8 @@ class CudaDevice final : public Device {
   }
   // Device memory for one algorithm at a time.
   void* scratch(std::size_t bytes) { return lane_->scratch.resize(bytes); }
+  // Exchanges that memory with `other`, for work that lasts while other algorithms run.
+  void swap_scratch(Buffer<std::byte>& other) { lane_->scratch.swap(other); }
 
   // Four zeros in device memory, for the kernels that are launched next. Many are cleared at once.
   int* fresh_counters();

@@ -81,10 +81,12 @@ template <class T, class Range, class Sum, class Store>
 void sum_segments(Device& device, int count, const Range& range, const Sum& sum, const Store& store) {
   if (count == 0) return;
   auto& gpu = static_cast<CudaDevice&>(device);
-  // While threads are to spare, the time is that of the longest loop.
-  const bool few = count <= 1 << 15;
+  // While threads are to spare, the time is that of the longest loop. A fixed order also needs the same
+  // kernels for every count, since the compiler may fuse other products and sums in another.
+  const bool adapts = !device.order_of_sums_is_fixed();
+  const bool few = adapts && count <= 1 << 15;
   const SegmentSums<T, Range, Sum, Store> sums{range, sum, store, count,
-                                               few ? 8 : (count <= 1 << 17 ? 16 : 40)};
+                                               few ? 8 : (adapts && count <= 1 << 17 ? 16 : 40)};
   if (few) {
     const int blocks = greater(lesser(count, gpu.multiprocessors()), blocks_for(count, kSegmentThreads));
     few_segments_kernel<<<blocks, kSegmentThreads, 0, gpu.stream()>>>(sums);
