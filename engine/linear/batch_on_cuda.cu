@@ -163,8 +163,8 @@ class BatchRunner final : public CgRunner {
       queue.counts = counts_.zero(1);
       list_kernel<<<cuda::blocks_for(islands.count, cuda::kThreads), cuda::kThreads, 0, gpu_.stream()>>>(
           system, member_starts_.data(), begins, queue);
-      // Each island lies in one world.
-      int budget = budget_for(system.matrix, lesser(1.0, 1.0 * left / worlds_));
+      // Each island lies in one world. Every launch must bring it into the cache again, so they are longer.
+      int budget = 2 * budget_for(system.matrix, lesser(1.0, 1.0 * left / worlds_));
       void* arguments[] = {&memory, &queue, &budget};
       // A cooperative launch has all blocks running at once, as their barriers need.
       cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(batch_kernel), blocks, 32 * queue.warps,

@@ -88,7 +88,7 @@ class Trusses : public OnDevice {
     Buffer<LinearReport> reports(*device, count);
     LinearSolver solver(*device);
     const std::vector<RowGroups> groups{{n - grouped_rows, 1}, {grouped_rows / 6, 6}};
-    solver.set_pattern(first.rows(), {groups, points, parts});
+    solver.set_pattern(first.rows(), {groups, points, parts, worlds});
     solver.solve({{n, first.rows(), second.rows()},
                   b.data(),
                   partition.islands(),
@@ -112,6 +112,7 @@ class Trusses : public OnDevice {
   std::vector<std::uint8_t> held;
   std::vector<int> parts;  // each is an island
   std::vector<int> iterations;
+  int worlds = 0;  // with any, a GPU takes its kernel for batches
   int pauses = 0;
   Blocks lasting;
   Blocks changing;
@@ -167,8 +168,23 @@ TEST_P(LinearSolves, EachIslandTakesTheIterationsThatItWouldAlone) {
 // The solve is cut into pieces that a display's watchdog allows, and goes on from each.
 TEST_P(LinearSolves, ALongSolvePauses) {
   add_lattice({5, 5, 1000}, 1e4);
-  solve({1e-12, 100'000, Preconditioner::block_jacobi}, 1e-5);
-  EXPECT_GT(pauses, 0);
+  for (worlds = 0; worlds <= (device->is_cuda() ? 1 : 0); ++worlds) {
+    solve({1e-12, 100'000, Preconditioner::block_jacobi}, 1e-5);
+    EXPECT_GT(std::exchange(pauses, 0), 0) << "after " << iterations[0] << " iterations";
+  }
+}
+
+// In single precision the stiffest of these loses its masses altogether.
+TEST_P(LinearSolves, AWorldMeetsATightToleranceAtAnyStiffness) {
+  for (const double stiffness : {10.0, 1e4, 1e7}) {
+    points.clear();
+    lasting.clear();
+    add_lattice({9, 8, 8}, stiffness);
+    worlds = 0;
+    const int exact = solve({1e-8, 5000}, 1e-6 * stiffness);
+    worlds = 1;
+    EXPECT_LE(solve({1e-8, 5000}, 1e-6 * stiffness), (stiffness < 1e5 ? 1.2 : 3) * exact) << stiffness;
+  }
 }
 
 // A solid of several chunks, a sheet, a rod, crumbs, a hub, and groups that must be split; held here and
@@ -188,8 +204,11 @@ TEST_P(LinearSolves, EveryKindOfRowIsSolved) {
   for (int k = 0; k < 300; ++k) tie(changing, 4 * k, 4 * k + 2, 500);
   for (int row = 0; row < n; ++row) held.push_back(random() % 40 == 0 ? 1 : 0);
   for (const Preconditioner choice : {Preconditioner::block_jacobi, Preconditioner::multilevel}) {
-    solve({1e-4, 5000, choice}, 0.1, 180);
-    solve({1e-12, 5000, choice}, 1e-9, 180);
+    for (worlds = 0; worlds <= 1; ++worlds) {
+      solve({1e-4, 5000, choice}, 0.1, 180);
+      solve({1e-7, 5000, choice}, 1e-4, 180);
+      solve({1e-12, 5000, choice}, 1e-9, 180);
+    }
   }
 }
 
