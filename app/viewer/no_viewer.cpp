@@ -16,4 +16,10 @@ Painter make_painter(Simulation& /*simulation*/, const std::vector<int>& /*world
   refuse("--format png");
 }
 
+Photographer make_photographer(Simulation& /*simulation*/, Jit& /*jit*/) {
+  throw std::runtime_error(
+      "pictures need the viewer, which this build leaves out; run tools/install-packages from the sources, "
+      "and build it again");
+}
+
 }  // namespace yasps

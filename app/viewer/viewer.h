@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "app/viewer/render/image.h"
 #include "engine/simulation/simulation.h"
 
 namespace yasps {
@@ -29,5 +30,11 @@ using Painter = std::function<std::function<std::string()>(int world, const Fram
 // The camera of each of these worlds is aimed at its present state. Frames need their fields if the scene's
 // `view` has one.
 Painter make_painter(Simulation& simulation, const std::vector<int>& worlds);
+
+// Draws a world as it is now, seen by a camera that is aimed at the scene's start. Any thread may call it,
+// one at a time, and keeps its own OpenGL context.
+using Photographer = std::function<Image(int world)>;
+// `simulation` and `jit` must outlive it. Throws, naming what to install, where nothing can be drawn.
+Photographer make_photographer(Simulation& simulation, Jit& jit);
 
 }  // namespace yasps

@@ -24,7 +24,7 @@ OffscreenContext::OffscreenContext() {
     }
   }
   throw std::runtime_error(
-      "PNG frames need OpenGL 3.3 through EGL, and there is none; on Debian, install libegl1, libgl1 and "
+      "pictures need OpenGL 3.3 through EGL, and there is none; on Debian, install libegl1, libgl1 and "
       "libgl1-mesa-dri");
 }
 
@@ -43,14 +43,25 @@ bool OffscreenContext::open(void* display) {
   if (context_ != EGL_NO_CONTEXT &&
       eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_TRUE)
     return true;
-  eglTerminate(display);
+  if (context_ != EGL_NO_CONTEXT) eglDestroyContext(display, context_);
   return false;
 }
 
+// The display is not terminated, since every user of EGL in the process shares it.
 OffscreenContext::~OffscreenContext() {
-  eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  release();
   eglDestroyContext(display_, context_);
-  eglTerminate(display_);
+}
+
+void OffscreenContext::make_current() const {
+  eglBindAPI(EGL_OPENGL_API);
+  if (eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_FALSE)
+    throw std::runtime_error("the OpenGL context is lost; another library may have terminated EGL");
+}
+
+void OffscreenContext::release() const {
+  eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  eglReleaseThread();
 }
 
 }  // namespace yasps

@@ -11,6 +11,10 @@ class OffscreenContext {
   OffscreenContext(const OffscreenContext&) = delete;
   OffscreenContext& operator=(const OffscreenContext&) = delete;
 
+  // To move it to another thread, release it on the one that has it, and then make it current on the other.
+  void make_current() const;
+  void release() const;
+
  private:
   bool open(void* display);
 
