@@ -27,8 +27,11 @@ target_link_libraries(yasps_command PRIVATE yasps_shared ${command_libraries})
 set_target_properties(yasps_command PROPERTIES OUTPUT_NAME yasps-sim RUNTIME_OUTPUT_DIRECTORY "${package}/_native"
   LINKER_LANGUAGE CXX INSTALL_RPATH "$ORIGIN")
 
-nanobind_add_module(yasps_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yasps core.cpp engine_call.cpp)
-target_link_libraries(yasps_core PRIVATE yasps_shared)
+nanobind_add_module(yasps_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yasps bound_simulation.cpp core.cpp
+  engine_call.cpp)
+target_link_libraries(yasps_core PRIVATE yasps_shared yasps_viewer)
+# Dear ImGui is linked in, and must not meet another module's copy.
+target_link_options(yasps_core PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_definitions(yasps_core PRIVATE YASPS_VERSION="${yasps_VERSION}"
   YASPS_CUDA_MAJOR=$<IF:$<BOOL:${YASPS_WITH_CUDA}>,${CUDAToolkit_VERSION_MAJOR},0>)
 set_target_properties(yasps_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}"

@@ -9,8 +9,8 @@ from yasps_sim import _native_files
 
 def main() -> NoReturn:
     """Replaces this process by the compiled program, so that signals and the exit status are its own."""
+    _native_files.offer_font()
     environment = dict(os.environ)
-    environment.setdefault("YASPS_FONT", str(_native_files.FOLDER / "font.ttf"))
     if nvrtc := _native_files.find_nvrtc():
         folders = [environment.get("LD_LIBRARY_PATH"), str(nvrtc.parent)]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))

@@ -7,6 +7,13 @@ class InputError(ValueError):
     __module__ = "yasps_sim"
 
 
+class UnknownNameError(InputError, KeyError):
+    """The scene has no such name. Being a KeyError too, it lets a mapping's `get` return its default."""
+
+    # KeyError would put the message in quotes.
+    __str__ = InputError.__str__
+
+
 class SolverError(RuntimeError):
     """The scene is valid, but a step could not be solved. The simulation is back at its last frame."""
 

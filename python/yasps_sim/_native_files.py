@@ -29,3 +29,9 @@ def preload_nvrtc() -> None:
         # If it is damaged, the engine looks further, and says so if it finds no other.
         with contextlib.suppress(OSError):
             ctypes.CDLL(str(path))
+
+
+def offer_font() -> None:
+    """Names the font that a wheel holds in the variable that the viewer reads, unless that is set."""
+    if "YASPS_FONT" not in os.environ and (FOLDER / "font.ttf").is_file():
+        os.environ["YASPS_FONT"] = str(FOLDER / "font.ttf")

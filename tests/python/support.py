@@ -1,12 +1,15 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from yasps_sim import Simulation
+
+Load = Callable[..., Simulation]
 
 SOURCES = Path(__file__).parents[2]
 CORNERS = [[0, 0, 0], [0.25, 0, 0], [0, 0.25, 0], [0, 0, 0.25]]
@@ -23,9 +26,56 @@ def endless_frame() -> dict[str, Any]:
     return falling_tet() | {"time": {"dt": 1e-8, "substeps": 10**9}}
 
 
+def playground(worlds: int = 3) -> dict[str, Any]:
+    """A rigid box and a soft one above a floor, and a cart that the parameter `speed` drives along a rail."""
+    box = {"box": {"size": [0.1, 0.1, 0.1]}}
+    jelly = {"parameterization": "soft", "energies": {"stable_neo_hookean": {"young": "young"}}}
+    return {
+        "worlds": worlds,
+        "time": {"dt": 0.01},
+        "gravity": [0, -10, 0],
+        "parameters": {
+            "speed": 0,
+            "young": 1e5,
+            "height": 0.5,
+            "cells": 1,
+            "wind": [0, 0, 0],
+            "ramp": "2 * t",
+        },
+        "state": {"blown": [0, 0, 0]},
+        "update": {"blown": "blown + wind"},
+        "bodies": {
+            "floor": {"mesh": {"plane": {}}, "parameterization": "static"},
+            "box": {"mesh": box, "parameterization": "rigid", "translate": [0, "height", 0]},
+            "jelly": jelly
+            | {
+                "mesh": {"box": {"size": [0.1, 0.1, 0.1], "cells": ["cells", 1, 1]}},
+                "translate": [1, 0.051, 0],
+                "instances": [{}, {"translate": [0, 0, 1]}],
+            },
+            "cart": {"mesh": box, "parameterization": "rigid", "translate": [0, 1, -1]},
+        },
+        "joints": {
+            "rail": {"type": "slider", "between": "cart", "axis": [1, 0, 0], "motor": {"velocity": "speed"}}
+        },
+    }
+
+
+def expiring(worlds: int) -> dict[str, Any]:
+    """A falling tet whose steps fail once the time passes the parameter `deadline`."""
+    energies = {"expires": {"over": "vertices", "energy": "1e-9 * sqrt(deadline - t)"}}
+    scene = falling_tet(parameterization="soft", energies={"expires": {}})
+    return scene | {"worlds": worlds, "parameters": {"deadline": 100}, "define": {"energies": energies}}
+
+
+def host(array: Any) -> np.ndarray:  # noqa: ANN401
+    """NumPy's array or PyTorch's tensor, as NumPy's."""
+    return array if isinstance(array, np.ndarray) else array.cpu().numpy()
+
+
 def positions(sim: Simulation) -> np.ndarray:
     """The corners of the tet."""
-    return sim._core.positions()[:4]
+    return sim.bodies["tet"].positions[0]
 
 
 def run_python(

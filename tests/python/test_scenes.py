@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -124,6 +125,7 @@ def test_set_can_index_a_list() -> None:
 def test_bad_arguments_are_refused() -> None:
     assert refusal(falling_tet(), backend="gpu").startswith("backend:")
     assert refusal(falling_tet(), threads=0).startswith("threads:")
+    assert refusal(falling_tet(), arrays="jax").startswith("arrays:")
     assert "there is no device 99" in refusal(falling_tet(), device=99)
     with pytest.raises(TypeError, match="a path or a dict"):
         Simulation([])
@@ -147,3 +149,9 @@ def test_a_warning_points_at_the_caller() -> None:
 
 def test_a_shipped_scene_finds_its_meshes() -> None:
     Simulation(SOURCES / "scenes/chain.yaml").step()
+
+
+def test_a_missing_pytorch_is_named(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ImportError, match="pip install torch"):
+        Simulation(falling_tet(), arrays="torch")

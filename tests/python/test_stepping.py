@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import CORNERS, endless_frame, falling_tet, positions, run_python
+from support import CORNERS, endless_frame, expiring, falling_tet, positions, run_python
 
 from yasps_sim import InputError, Simulation, SimulationWarning, SolverError
 
@@ -34,7 +34,7 @@ def test_a_body_falls_as_newton_says(backend: str) -> None:
     sim.step()
     sim.step(0)
     sim.step(np.int64(49))
-    assert (sim.frame, sim.backend) == (50, backend)
+    assert (sim.frame.tolist(), sim.time.tolist(), sim.backend) == ([50], [0.5], backend)
     np.testing.assert_allclose(positions(sim), np.add(CORNERS, [0, -10 * 0.5**2 / 2, 0]), atol=1e-3)
 
 
@@ -47,12 +47,10 @@ def test_the_number_of_frames_is_checked() -> None:
 
 
 def test_a_failed_step_warns_raises_and_keeps_the_last_frame(backend: str) -> None:
-    scene = falling_tet(parameterization="soft", energies={"expires": {}})
-    scene["define"] = {"energies": {"expires": {"over": "vertices", "energy": "1e-9 * sqrt(0.025 - t)"}}}
-    sim = Simulation(scene, backend=backend)
+    sim = Simulation(expiring(1), set={"parameters.deadline": 0.025}, backend=backend)
     with pytest.warns(SimulationWarning, match="retried"), pytest.raises(SolverError, match="'expires'"):
         sim.step(5)
-    assert sim.frame == 2
+    assert (sim.frame[0], sim.failed[0]) == (2, True)
 
 
 def test_ctrl_c_breaks_off_a_frame_and_undoes_it(backend: str) -> None:
@@ -69,7 +67,7 @@ def test_a_run_goes_on_after_ctrl_c_as_if_nothing_had_happened(backend: str) -> 
     with pytest.raises(KeyboardInterrupt), signal_from_another_thread(signal.default_int_handler):
         sim.step(10**9)
     sim.step(2)
-    undisturbed.step(sim.frame)
+    undisturbed.step(sim.frame[0])
     np.testing.assert_array_equal(positions(sim), positions(undisturbed))
 
 
