@@ -89,6 +89,23 @@ TEST_P(ShippedScenes, TheGripperLiftsTheBall) {
   EXPECT_NEAR(height(play("gripper", 110).back(), "ball"), 0.2, 0.005);
 }
 
+TEST_P(ShippedScenes, TheGraspFindsItsForceAndLiftsTheBall) {
+  const Frame last = play("grasp", 100).back();
+  EXPECT_NEAR(body(last, "right").contact_force.x, 4, 0.05);
+  EXPECT_NEAR(height(last, "ball"), 0.13, 0.002);
+  // Friction holds the ball only if each pad presses with half its weight.
+  EXPECT_LT(height(play("grasp", 100, {"parameters.target_force=0.7"}).back(), "ball"), 0.051);
+}
+
+TEST_P(ShippedScenes, TheTactilePadResistsTheBall) {
+  crossings_allowed = true;
+  const auto frames = play("tactile_pad", 14, {"parameters.cells=8"});
+  const Vec3 force = body(frames[14], "ball").contact_force;
+  EXPECT_GT(force.y, 4 * body(frames[5], "ball").contact_force.y);
+  EXPECT_GT(force.y, 0.7);  // Hertz's force on a half-space is 0.45 N, and a thin layer is stiffer
+  EXPECT_LT(force.y, 3);
+}
+
 TEST_P(ShippedScenes, NutsStayInTheirBox) {
   crossings_allowed = true;
   const auto frames = play("nuts", 10, {"parameters.layers=1"});
