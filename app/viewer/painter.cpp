@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <future>
 #include <mutex>
 
@@ -43,11 +45,16 @@ struct Easel {
 
 // A new thread has no OpenGL context that `work` could displace. Dear ImGui has one current context for the
 // whole process, so the studios take turns.
-template <class Work>
-auto on_own_thread(const Work& work) {
+void on_own_thread(const std::function<void()>& work) {
+  // A forked child lacks the driver's threads, and would wait for them for ever.
+  static const pid_t kDrawingProcess = getpid();
+  if (getpid() != kDrawingProcess)
+    throw std::runtime_error(
+        "OpenGL does not work in a process that was forked from one that had drawn; start the process "
+        "afresh, as multiprocessing's \"spawn\" does");
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  return std::async(std::launch::async, work).get();
+  std::async(std::launch::async, work).get();
 }
 
 SceneSpec scene_of_world(const SceneSpec& scene, int world) {
@@ -92,12 +99,14 @@ class Studio {
     const Frame frame = std::move(simulation_->frames(world, 1, !simulation_->spec().view.field.empty())[0]);
     const Subject& subject = subject_for(world);
     const std::shared_ptr<const Snapshot> snapshot = subject.snapshot(*simulation_, world, frame);
-    return on_own_thread([&] {
+    Image image;
+    on_own_thread([&] {
       easel_->context.make_current();
       const std::unique_ptr<const OffscreenContext, void (*)(const OffscreenContext*)> release(
           &easel_->context, [](const OffscreenContext* context) { context->release(); });
-      return easel_->draw(subject, snapshot);
+      image = easel_->draw(subject, snapshot);
     });
+    return image;
   }
 
  private:

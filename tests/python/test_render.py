@@ -68,3 +68,17 @@ def test_a_machine_without_opengl_is_told_what_to_install(tmp_path: Path) -> Non
     result = run_python("-c", program, cwd=Path(__file__).parent, **no_driver)
     assert result.returncode == 1
     assert "RuntimeError: pictures need OpenGL" in result.stderr and "libegl1" in result.stderr
+
+
+def test_a_forked_process_is_told_that_it_cannot_draw() -> None:
+    program = """
+import os, support
+sim = support.Simulation(support.falling_tet(), set={"view.size": [64, 48]}, backend="cpu", threads=1)
+sim.render()
+if os.fork() == 0:
+    sim.render()
+print(os.waitstatus_to_exitcode(os.wait()[1]), sim.render().shape)
+"""
+    result = run_python("-c", program, cwd=Path(__file__).parent)
+    assert result.stdout == "1 (48, 64, 3)\n"
+    assert "RuntimeError: OpenGL does not work in a process that was forked" in result.stderr

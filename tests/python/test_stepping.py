@@ -53,12 +53,13 @@ def test_a_failed_step_warns_raises_and_keeps_the_last_frame(backend: str) -> No
     assert (sim.frame[0], sim.failed[0]) == (2, True)
 
 
-def test_ctrl_c_breaks_off_a_frame_and_undoes_it(backend: str) -> None:
-    sim = Simulation(endless_frame(), backend=backend)
+@pytest.mark.parametrize("worlds", [1, 4])
+def test_ctrl_c_breaks_off_a_frame_and_undoes_it(backend: str, worlds: int) -> None:
+    sim = Simulation(endless_frame(), set={"worlds": worlds}, backend=backend)
     start = positions(sim)
     with pytest.raises(KeyboardInterrupt), signal_from_another_thread(signal.default_int_handler):
         sim.step()
-    assert sim.frame == 0
+    assert not sim.frame.any()
     np.testing.assert_array_equal(positions(sim), start)
 
 
