@@ -123,6 +123,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(task.observation_space, self.num_envs)
         self.action_space = batch_space(task.action_space, self.num_envs)
 
+        self._engine = sim._engine
         self._library = sim._engine.library
         self._first_controls: dict[str, Batch] = {}
         # These two are on the host, where it is decided which worlds to reset.
@@ -153,7 +154,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
 
         # All worlds step together, so those that wait for a reset have moved too. That does not count.
         self._steps += 1
-        failed = np.array([error is not None for error in self.sim.errors]) & ~waiting
+        failed = self._engine.call(self._engine.core.failed) & ~waiting
         counts = ~(failed | waiting)
         terminated = self._ask_terminated() & counts
         truncated = failed | (counts & (self._steps >= self.max_episode_steps))

@@ -10,6 +10,7 @@ from pathlib import Path
 import grasp
 import learn_grasp
 import numpy as np
+import pytest
 import tactile_pad
 from numpy.testing import assert_allclose
 from support import SOURCES, run_python
@@ -55,6 +56,15 @@ def test_learning_finds_a_force_just_above_what_friction_needs(backend: str) -> 
     best = last.score.argmax()
     half_the_weight = 0.9
     assert last.lifted[best] > 0.9 and half_the_weight < last.target_force[best] < 2.5 * half_the_weight
+
+
+@pytest.mark.parametrize("command", [["tactile_pad"], ["learn_grasp", "--worlds", "4", "--rounds", "2"]])
+def test_a_script_writes_its_plot(command: list[str], tmp_path: Path) -> None:
+    pytest.importorskip("matplotlib")
+    name, *options = command
+    result = run_python(SOURCES / f"examples/python/{name}.py", *options, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_manuals_code_runs(tmp_path: Path) -> None:
