@@ -12,14 +12,6 @@ namespace {
 
 struct StopWithinFrame {};
 
-// That of all worlds which have not failed.
-int last_frame_of(const Simulation& simulation) {
-  int frame = 0;
-  for (int world = 0; world < simulation.world_count(); ++world)
-    frame = std::max(frame, simulation.frame_number(world));
-  return frame;
-}
-
 // Each exported world keeps its files open.
 void allow_many_files() {
   rlimit files{};
@@ -80,7 +72,7 @@ void BatchRun::resume() {
   } catch (const ModelError& error) {
     refuse(error.what());
   }
-  setup_.resumes_after = checkpointed_ = last_frame_of(*simulation_);
+  setup_.resumes_after = checkpointed_ = simulation_->furthest_frame();
 }
 
 void BatchRun::write_frame() {

@@ -17,6 +17,7 @@ yasps_library(viewer
           timeline.cpp window.cpp
           render/camera.cpp render/gl_objects.cpp render/gui_context.cpp render/image.cpp render/legend.cpp
           render/offscreen_context.cpp render/renderer.cpp render/sketches.cpp render/snapshot.cpp render/stage.cpp
+          render/world_grid.cpp
   USES formats
   PRIVATE ${IMGUI_LIBRARY} glfw glm::glm ${EPOXY_LIBRARY} ${STB_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(yasps_viewer SYSTEM PRIVATE ${IMGUI_INCLUDE})

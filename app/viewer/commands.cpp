@@ -19,6 +19,13 @@ void drop_handles(Session& session, WindowState& /*window*/) {
   session.move_handles(false);
 }
 
+void toggle_grid(Session& session, WindowState& /*window*/) {
+  constexpr int kUsualGrid = 16;
+  if (!session.stage) return;
+  const int count = session.stage->grid.count() > 1 ? 1 : std::min(session.stage->worlds.count, kUsualGrid);
+  session.show_worlds(std::min(session.stage->grid.first(), session.stage->worlds.count - count), count);
+}
+
 template <bool ViewSpec::*Flag>
 void toggle(Session& session, WindowState& /*window*/) {
   session.look.view.*Flag = !(session.look.view.*Flag);
@@ -34,7 +41,7 @@ void call(Session& session, WindowState& /*window*/) {
   (session.*Action)();
 }
 
-constexpr std::array<Command, 18> kCommands{{
+constexpr std::array<Command, 19> kCommands{{
     {' ', "Space", "Play or pause", [](Session& s, WindowState&) { s.play(!s.is_playing()); }},
     {'.', ".", "One frame on", call<&Session::step_frame>},
     {',', ",", "One frame back", call<&Session::step_back>},
@@ -42,6 +49,7 @@ constexpr std::array<Command, 18> kCommands{{
     {'r', "R", "Reset", call<&Session::reset>},
     {'l', "L", "Reload the file", call<&Session::reload>},
     {'f', "F", "Frame all", call<&Session::frame_all>},
+    {'g', "G", "One world, or a grid", toggle_grid},
     {'w', "W", "Wireframe", toggle<&ViewSpec::wireframe>},
     {'x', "X", "Cut across x, y or z",
      [](Session& s, WindowState&) { s.look.view.cut_axis = (s.look.view.cut_axis + 2) % 4 - 1; }},

@@ -1,5 +1,7 @@
 #include "app/viewer/live_run.h"
 
+#include <algorithm>
+
 #include "engine/simulation/contact/start_checks.h"
 #include "formats/export/obj_writer.h"
 #include "formats/export/output_folder.h"
@@ -13,8 +15,8 @@ using Wall = std::chrono::steady_clock;
 // A step that takes longer shows its iterations.
 constexpr auto kPatience = std::chrono::milliseconds(400);
 
-bool interrupts(const LiveRun::Wishes& wishes) {
-  return wishes.quit || wishes.reload || wishes.retune || wishes.reset;
+bool asks_for_change(const LiveRun::Wishes& wishes) {
+  return wishes.quit || wishes.reload || wishes.retune || wishes.reset || wishes.restage;
 }
 
 }  // namespace
@@ -65,15 +67,15 @@ void LiveRun::work() {
   while (true) {
     std::unique_lock lock(mutex_);
     const auto is_urgent = [&] {
-      return interrupts(wishes_) || (runnable_ && (wishes_.refresh || wishes_.frames > 0 ||
-                                                   wishes_.iterations > 0 || wishes_.settlings > 0));
+      return asks_for_change(wishes_) || (runnable_ && (wishes_.refresh || wishes_.frames > 0 ||
+                                                        wishes_.iterations > 0 || wishes_.settlings > 0));
     };
     changed_.wait(lock, [&] { return is_urgent() || (runnable_ && wishes_.playing); });
     // It plays no faster than real time.
     changed_.wait_until(lock, next_frame_, is_urgent);
     const Wishes wanted = wishes_;
     if (wanted.quit) break;
-    wishes_.reload = wishes_.retune = wishes_.reset = wishes_.refresh = false;
+    wishes_.reload = wishes_.retune = wishes_.reset = wishes_.refresh = wishes_.restage = false;
     lock.unlock();
 
     try {
@@ -92,23 +94,74 @@ void LiveRun::work() {
   simulation_.reset();
 }
 
-void LiveRun::carry_out(const Wishes& wanted) {
-  if (wanted.reload || wanted.retune) load(wanted);
-  if (!runnable_) return;
-  if (wanted.reset) {
-    simulation_->restore(start_);
-    tell([&](News& news) {
-      news.take = ++take_;
-      news.frames.clear();
-      news.failure = Failure();
-    });
+std::optional<std::map<std::string, double>> LiveRun::changes_for(const Tunings& tunings) const {
+  if (!runnable_) return std::nullopt;
+  std::map<std::string, double> changes;
+  for (const auto& [path, original] : originals_) {
+    const double wanted = tunings.contains(path) ? tunings.at(path) : original;
+    if (wanted == (applied_.contains(path) ? applied_.at(path) : original)) continue;
+    if (!parameters_.contains(path) || simulation_->fixed_use(parameters_.at(path)) != nullptr)
+      return std::nullopt;
+    changes[parameters_.at(path)] = wanted;
   }
-  if (wanted.reset || wanted.refresh) return send_frame();
-  const bool advances = wanted.playing || wanted.frames > 0 || wanted.iterations > 0;
-  if (!interrupts(wanted) && (advances || wanted.settlings > 0)) step(wanted, !advances);
+  return changes;
 }
 
-std::unique_ptr<Simulation> LiveRun::build(const std::vector<std::string>& overrides) {
+// A new value of a parameter waits for the step to end, so that the scene runs on while a slider is dragged.
+bool LiveRun::interrupts(const Wishes& wishes) const {
+  return wishes.quit || wishes.reload || wishes.reset || (wishes.retune && !changes_for(wishes.tunings));
+}
+
+void LiveRun::carry_out(const Wishes& wanted) {
+  if (wanted.reload) {
+    load(wanted);
+  } else if (wanted.retune) {
+    retune(wanted);
+  }
+  if (!runnable_) return;
+  if (wanted.restage) restage(wanted);
+  if (wanted.reset) {
+    simulation_->reset();
+    start_take();
+    fail({});
+  }
+  if (wanted.reset || wanted.refresh || wanted.restage) return send_frame();
+  const bool advances = wanted.playing || wanted.frames > 0 || wanted.iterations > 0;
+  if (!wanted.reload && (advances || wanted.settlings > 0)) step(wanted, !advances);
+}
+
+void LiveRun::start_take() {
+  tell([&](News& news) {
+    news.take = ++take_;
+    news.frames.clear();
+  });
+}
+
+void LiveRun::restage(const Wishes& wanted) {
+  stage_ = std::make_shared<const Stage>(*simulation_, wanted.first_world, wanted.worlds);
+  tell([&](News& news) {
+    news.stage = stage_;
+    news.take = ++take_;
+    news.frames.clear();
+  });
+}
+
+void LiveRun::retune(const Wishes& wanted) {
+  const std::optional<std::map<std::string, double>> changes = changes_for(wanted.tunings);
+  if (!changes) return load(wanted);
+  for (const auto& [path, parameter] : parameters_) {
+    if (!changes->contains(parameter)) continue;
+    simulation_->write({ArrayName::Of::parameter, parameter}, std::vector{changes->at(parameter)});
+    applied_[path] = changes->at(parameter);
+  }
+  tell([&](News& news) {
+    news.notes.push_back(text("changed at frame ", simulation_->furthest_frame()));
+    news.failure = Failure();
+  });
+  if (stage_->time.is_static()) wish([](Wishes& wishes) { wishes.settlings = 1; });
+}
+
+LiveRun::Built LiveRun::build(const std::vector<std::string>& overrides) {
   SceneSpec spec = read_scene(request_.scene, overrides);
   spec.time.frames = request_.frames.value_or(spec.time.frames);
   spec.takes_handles = spec.solver.traces = true;
@@ -118,25 +171,28 @@ std::unique_ptr<Simulation> LiveRun::build(const std::vector<std::string>& overr
     jit_ = std::make_unique<Jit>(*device_);
     tell([&](News& news) { news.notes.push_back("computing on " + device_->name()); });
   }
-  return std::make_unique<Simulation>(std::move(spec), *jit_, [this](const std::string& warning) {
+  Built built{nullptr, find_sliders(spec), make_parameters_of_sliders(spec)};
+  built.simulation = std::make_unique<Simulation>(std::move(spec), *jit_, [this](const std::string& warning) {
     tell([&](News& news) { news.warnings.push_back(warning); });
   });
+  return built;
 }
 
-// A changed number builds the scene anew. Its kernels are the same, and the JIT still has them.
+// A changed mass, size or count builds the scene anew. The JIT still has its kernels.
 void LiveRun::load(const Wishes& wanted) {
   tell([](News& news) { news.loading = true; });
   std::vector<std::string> overrides = request_.overrides;
-  if (!wanted.reload) overrides.insert(overrides.end(), wanted.tunings.begin(), wanted.tunings.end());
+  if (!wanted.reload) std::ranges::copy(assignments_of(wanted.tunings), std::back_inserter(overrides));
   try {
-    std::unique_ptr<Simulation> fresh = build(overrides);
-    const bool same_motion = runnable_ && fresh->spec().fingerprint == simulation_->spec().fingerprint;
-    adopt(std::move(fresh), runnable_ && (!wanted.reload || same_motion), wanted.reload);
+    Built fresh = build(overrides);
+    const bool same_motion =
+        runnable_ && fresh.simulation->spec().fingerprint == simulation_->spec().fingerprint;
+    adopt(std::move(fresh), wanted, runnable_ && (!wanted.reload || same_motion));
   } catch (const StartError&) {
     // With no good scene to keep, the bodies are shown where they would start.
     if (runnable_) throw;
     overrides.emplace_back("contact.enabled=false");
-    adopt(build(overrides), false, wanted.reload);
+    adopt(build(overrides), wanted, false);
     runnable_ = false;
     tell([](News& news) { news.runnable = false; });
     throw;
@@ -144,11 +200,19 @@ void LiveRun::load(const Wishes& wanted) {
   fail({});
 }
 
-void LiveRun::adopt(std::unique_ptr<Simulation> fresh, bool may_continue, bool from_file) {
-  auto stage = std::make_shared<const Stage>(*fresh);
-  start_ = fresh->save();
-  const bool continues = may_continue && fresh->take_over(*simulation_);
-  simulation_ = std::move(fresh);
+void LiveRun::adopt(Built fresh, const Wishes& wanted, bool may_continue) {
+  const bool from_file = wanted.reload;
+  auto stage = std::make_shared<const Stage>(*fresh.simulation, wanted.first_world, wanted.worlds);
+  const bool continues = may_continue && stage->grid.first() == stage_->grid.first() &&
+                         stage->grid.count() == stage_->grid.count() &&
+                         fresh.simulation->take_over(*simulation_);
+  simulation_ = std::move(fresh.simulation);
+  parameters_ = std::move(fresh.parameters);
+  applied_ = from_file ? Tunings() : wanted.tunings;
+  if (from_file) {
+    originals_.clear();
+    for (const Slider& slider : fresh.sliders) originals_[slider.path] = slider.original;
+  }
   simulation_->observe([this](const NewtonRecord& record) { after_iteration(record); });
   simulation_->monitor([this](const StepProgress&) {
     const std::scoped_lock lock(mutex_);
@@ -159,9 +223,9 @@ void LiveRun::adopt(std::unique_ptr<Simulation> fresh, bool may_continue, bool f
   tell([&](News& news) {
     news.stage = stage_;
     news.runnable = true;
-    if (from_file) news.sliders = find_sliders(simulation_->spec());
+    if (from_file) news.sliders = std::move(fresh.sliders);
     news.notes.push_back(from_file ? "loaded " + request_.scene.string()
-                                   : (continues ? text("changed at frame ", simulation_->frame_number())
+                                   : (continues ? text("changed at frame ", simulation_->furthest_frame())
                                                 : "this change moves the bodies, so they start again"));
     if (continues) return;
     news.take = ++take_;
@@ -183,27 +247,41 @@ void LiveRun::step(const Wishes& wanted, bool settles) {
     wishes.frames = std::max(wishes.frames - 1, 0);
     wishes.iterations = by_iteration_ ? std::max(wishes.iterations - 1, 0) : 0;
   });
-  const SavedState before = simulation_->save();
-  const auto undo = [&] {
-    simulation_->restore(before);
-    tell([](News& news) { news.unfinished = nullptr; });
-  };
+  const auto forget_iterations = [&] { tell([](News& news) { news.unfinished = nullptr; }); };
   try {
-    simulation_->set_handles(wanted.take == take_ ? wanted.handles : std::vector<Handle>());
+    std::vector<Handle> handles;
+    for (const Handle& handle : wanted.take == take_ ? wanted.handles : std::vector<Handle>())
+      handles.push_back(stage_->grid.in_world(handle));
+    simulation_->set_handles(handles);
     settles ? simulation_->settle() : simulation_->advance();
-    if (simulation_->frame_number() == stage_->time.frames && wanted.handles.empty())
+    name_failures();
+    if (simulation_->furthest_frame() == stage_->time.frames && wanted.handles.empty())
       wish([](Wishes& wishes) { wishes.playing = false; });
     send_frame();
   } catch (const Interrupted&) {
-    undo();
+    forget_iterations();
   } catch (const std::exception&) {
-    undo();
+    forget_iterations();
     wish([](Wishes& wishes) {
       wishes.playing = false;
       wishes.frames = wishes.iterations = wishes.settlings = 0;
     });
     throw;
   }
+}
+
+void LiveRun::name_failures() {
+  has_failed_.resize(simulation_->world_count());
+  for (int world = 0; world < simulation_->world_count(); ++world) {
+    const std::string& error = simulation_->error(world);
+    if (!error.empty() && !has_failed_[world])
+      tell([&](News& news) {
+        news.warnings.push_back(text("world ", stage_->worlds.first + world, " has failed: ", error));
+      });
+    has_failed_[world] = !error.empty();
+  }
+  if (std::ranges::count(has_failed_, false) == 0)
+    throw SolverError("all worlds have failed; see the warnings");
 }
 
 void LiveRun::after_iteration(const NewtonRecord& record) {
@@ -231,8 +309,9 @@ void LiveRun::after_iteration(const NewtonRecord& record) {
 
 void LiveRun::send_frame() {
   const Wishes wanted = wishes();
-  Frame frame = simulation_->frame(wanted.fields || (wanted.take != take_ && !stage_->view.field.empty()));
-  last_sent_ = std::make_shared<const Snapshot>(*stage_, frame, simulation_->markers());
+  const Frame frame = stage_->grid.frame(
+      *simulation_, wanted.fields || (wanted.take != take_ && !stage_->view.field.empty()));
+  last_sent_ = std::make_shared<const Snapshot>(*stage_, frame, stage_->grid.markers(*simulation_));
   tell([&](News& news) {
     news.frames.emplace_back(last_sent_,
                              FrameRecord{frame.number, frame.contacts, frame.statistics, frame.energies});
@@ -243,7 +322,7 @@ void LiveRun::send_frame() {
   try {
     std::filesystem::create_directories(wanted.recording);
     write_file_atomically(wanted.recording / OutputFolder::frame_name(frame.number, ".obj"),
-                          obj_text(simulation_->surfaces(), frame.positions));
+                          obj_text(stage_->grid.surfaces(*simulation_), frame.positions));
   } catch (const std::system_error& error) {
     wish([](Wishes& wishes) { wishes.recording.clear(); });
     fail({text("the recording has stopped: ", error.what())});

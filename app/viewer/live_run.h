@@ -22,8 +22,11 @@ class LiveRun {
     bool reload = false;
     bool retune = false;  // goes on with other `tunings`
     bool reset = false;
-    std::vector<std::string> tunings;  // each PATH=VALUE
-    int take = 0;                      // that the handles belong to
+    Tunings tunings;
+    bool restage = false;  // shows these worlds
+    int first_world = 0;
+    int worlds = 1;
+    int take = 0;  // that the handles belong to
     std::vector<Handle> handles;
     int settlings = 0;  // of a static scene that are left
     bool fields = false;
@@ -68,9 +71,22 @@ class LiveRun {
 
   void work();
   void carry_out(const Wishes& wanted);
-  std::unique_ptr<Simulation> build(const std::vector<std::string>& overrides);
+  struct Built {
+    std::unique_ptr<Simulation> simulation;
+    std::vector<Slider> sliders;
+    std::map<std::string, std::string> parameters;  // by the paths of sliders
+  };
+
+  Built build(const std::vector<std::string>& overrides);
+  // The parameters that must change for these tunings; none if the scene must be built again.
+  std::optional<std::map<std::string, double>> changes_for(const Tunings& tunings) const;
+  bool interrupts(const Wishes& wishes) const;
+  void retune(const Wishes& wanted);
+  void restage(const Wishes& wanted);
+  void start_take();
+  void name_failures();
   void load(const Wishes& wanted);
-  void adopt(std::unique_ptr<Simulation> fresh, bool may_continue, bool from_file);
+  void adopt(Built fresh, const Wishes& wanted, bool may_continue);
   void step(const Wishes& wanted, bool settles);
   void after_iteration(const NewtonRecord& record);
   void send_frame();
@@ -90,7 +106,10 @@ class LiveRun {
   std::unique_ptr<Simulation> simulation_;
   std::shared_ptr<const Stage> stage_;
   std::shared_ptr<const Snapshot> last_sent_;
-  SavedState start_;
+  std::map<std::string, std::string> parameters_;
+  Tunings originals_;  // of all sliders
+  Tunings applied_;
+  std::vector<bool> has_failed_;
   int take_ = 0;
   bool runnable_ = false;
   bool by_iteration_ = false;

@@ -81,6 +81,20 @@ void draw_sliders(Session& session) {
   if (!flags.empty() && ImGui::Button("Copy the changes as flags")) ImGui::SetClipboardText(flags.c_str());
 }
 
+void draw_worlds(Session& session) {
+  const WorldGrid& grid = session.stage->grid;
+  const WorldsSpec& all = session.stage->worlds;
+  int number = all.first + grid.first();
+  int count = grid.count();
+  label(count > 1 ? "From world" : "World");
+  bool changed = ImGui::SliderInt("##world", &number, all.first, all.first + all.count - 1, "%d",
+                                  ImGuiSliderFlags_AlwaysClamp);
+  label("In a grid of");
+  changed |= ImGui::SliderInt("##grid", &count, 1, std::min(all.count, WorldGrid::kMostWorlds), "%d",
+                              ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_Logarithmic);
+  if (changed) session.show_worlds(std::min(number - all.first, all.count - count), count);
+}
+
 // Returns whether anything changed.
 bool draw_display(Session& session) {
   ViewSpec& view = session.look.view;
@@ -149,6 +163,7 @@ void draw_side_panel(Session& session) {
     return ImGui::CollapsingHeader(name, ImGuiTreeNodeFlags_DefaultOpen);
   };
   if (!session.shown()) return;
+  if (session.stage->worlds.count > 1 && section("Worlds")) draw_worlds(session);
   if (section("Parameters")) {
     // A long list scrolls by itself, and leaves room for the rest.
     const bool scrolls = session.sliders.size() > 9;

@@ -60,7 +60,8 @@ void Session::inform(const std::string& message) {
 
 void Session::take_stage(const LiveRun::News& news) {
   const bool is_new = !stage || stage->planar != news.stage->planar;
-  if (is_new || !same_camera(stage->view.camera, news.stage->view.camera))
+  if (is_new || stage->grid.count() != news.stage->grid.count() ||
+      !same_camera(stage->view.camera, news.stage->view.camera))
     camera = Camera(*news.stage, aspect);
   look = is_new ? Look(*news.stage) : merged_look(look, *stage, *news.stage);
   if (is_new) look.view.pins = true;
@@ -90,7 +91,9 @@ void Session::update() {
     timeline = Timeline(static_cast<std::size_t>(stage->view.timeline_mib * (1 << 20)));
     look.handles.clear();
     cursor_.reset();
-    if (is_recording()) news.notes.emplace_back("the recording has ended, because the run has started over");
+    if (is_recording())
+      news.notes.emplace_back(
+          "the recording has ended, because the run has started over or shows other worlds");
     run_.wish([&](Wishes& wishes) {
       wishes.take = news.take;
       wishes.handles.clear();
@@ -185,12 +188,12 @@ void Session::reload() {
   run_.wish([](Wishes& wishes) { wishes.reload = true; });
 }
 
-std::vector<std::string> Session::changed_sliders() const {
-  std::vector<std::string> assignments;
+Tunings Session::changed_sliders() const {
+  Tunings tunings;
   for (const Slider& slider : sliders) {
-    if (slider.value != slider.original) assignments.push_back(slider.assignment());
+    if (slider.value != slider.original) tunings[slider.path] = slider.value;
   }
-  return assignments;
+  return tunings;
 }
 
 void Session::retune() {
@@ -202,7 +205,7 @@ void Session::retune() {
 
 std::string Session::tunings() const {
   std::vector<std::string> flags;
-  for (const std::string& assignment : changed_sliders())
+  for (const std::string& assignment : assignments_of(changed_sliders()))
     flags.push_back("--set '" + joined(split(assignment, "'"), R"('\'')") + "'");
   return joined(flags, " ");
 }
@@ -214,6 +217,14 @@ void Session::show_field(const std::string& name) {
   run_.wish([&](Wishes& wishes) {
     wishes.refresh = wishes.refresh || (!wishes.fields && !name.empty());
     wishes.fields = !name.empty();
+  });
+}
+
+void Session::show_worlds(int first, int count) {
+  run_.wish([&](Wishes& wishes) {
+    wishes.first_world = first;
+    wishes.worlds = count;
+    wishes.restage = true;
   });
 }
 

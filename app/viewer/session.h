@@ -28,6 +28,8 @@ class Session {
   // As flags for the command line.
   std::string tunings() const;
   void show_field(const std::string& name);
+  // Up to `count` of them, from this place on.
+  void show_worlds(int first, int count);
   void frame_all();
 
   // After `look.handles` has changed. A dynamic scene runs while one is `held`.
@@ -63,7 +65,7 @@ class Session {
   void take_failure(LiveRun::Failure found);
   void watch_files();
   void inform(const std::string& message);
-  std::vector<std::string> changed_sliders() const;
+  Tunings changed_sliders() const;
   std::filesystem::path unused_path(const std::string& stem, const std::string& extension) const;
 
   ViewRequest request_;

@@ -54,6 +54,10 @@ bool is_overruled(const ParameterDefinition& parameter, const EnergyDefinition& 
   return overruled && std::ranges::count(use.arguments, parameter.name, &Argument::name) == 0;
 }
 
+std::string path_of(const BodySpec& body, const EnergyUse& use, const std::string& parameter) {
+  return text("bodies.", body.name, ".energies.", use.name, ".", parameter);
+}
+
 void add_energy_sliders(const BodySpec& body, const EnergyUse& use, const EnergyDefinition& definition,
                         std::vector<Slider>& sliders) {
   for (const ParameterDefinition& parameter : definition.parameters) {
@@ -64,8 +68,7 @@ void add_energy_sliders(const BodySpec& body, const EnergyUse& use, const Energy
     const std::optional<double> value = formula == nullptr ? std::nullopt : literal(*formula);
     if (!value || is_overruled(parameter, definition, use)) continue;
     Slider& slider = sliders.emplace_back(
-        around(body.name + ": " + use.name, parameter.name,
-               text("bodies.", body.name, ".energies.", use.name, ".", parameter.name), *value));
+        around(body.name + ": " + use.name, parameter.name, path_of(body, use, parameter.name), *value));
     slider.doc = parameter.doc + (parameter.unit.empty() ? "" : " (" + parameter.unit + ")");
     if (parameter.valid) keep_valid(parameter, slider);
   }
@@ -98,9 +101,38 @@ std::vector<Slider> find_sliders(const SceneSpec& spec) {
     sliders.push_back({body.name, key, "bodies." + body.name + "." + key, mass.mass ? "kg" : "kg/m³", value,
                        value, value / 30, value * 30, true});
   }
-  if (spec.contact.enabled)
+  if (spec.contact.enabled && !spec.contact.friction.formula)
     sliders.push_back(around("contact", "friction", "contact.friction", spec.contact.friction));
   return sliders;
+}
+
+std::vector<std::string> assignments_of(const Tunings& tunings) {
+  std::vector<std::string> assignments;
+  for (const auto& [path, value] : tunings) assignments.push_back(path + "=" + exact_decimal(value));
+  return assignments;
+}
+
+std::map<std::string, std::string> make_parameters_of_sliders(SceneSpec& spec) {
+  std::map<std::string, std::string> names;
+  for (const auto& parameter : spec.parameters) names["parameters." + parameter.first] = parameter.first;
+  const auto promote = [&](const std::string& path, Formula& formula) {
+    // No scene can have a name like this.
+    const std::string& name = names[path] = text("slider #", names.size());
+    spec.parameters.emplace_back(name,
+                                 std::exchange(formula, {Formula::Kind::name, 0, name, {}, formula.where}));
+  };
+  for (BodySpec& body : spec.bodies) {
+    for (EnergyUse& use : body.energies) {
+      for (Argument& argument : use.arguments) {
+        if (literal(argument.formula)) promote(path_of(body, use, argument.name), argument.formula);
+      }
+    }
+  }
+  if (Setting& friction = spec.contact.friction; spec.contact.enabled && !friction.formula) {
+    friction.range = Setting::Range::non_negative;
+    promote("contact.friction", friction.formula.emplace(Formula::of(friction.value)));
+  }
+  return names;
 }
 
 }  // namespace yasps

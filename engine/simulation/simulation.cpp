@@ -197,6 +197,12 @@ int Simulation::frame_number(int world) const {
                           [](const WorldBatch& batch, int place) { return batch.frame_number(place); });
 }
 
+int Simulation::furthest_frame() const {
+  int frame = 0;
+  for (int world = 0; world < world_count(); ++world) frame = std::max(frame, frame_number(world));
+  return frame;
+}
+
 const std::string& Simulation::error(int world) const {
   return parts_->records[parts_->checked(world)].error;
 }
@@ -358,10 +364,7 @@ StepStatistics Simulation::totals() const {
       parts_->records, {}, [](const WorldRecord& record) { return record.totals.simulate; });
   StepStatistics sum = longest->totals;
   for (const WorldRecord& record : parts_->records) {
-    const StepStatistics& own = record.totals;
-    if (&record != &*longest)
-      sum +=
-          {own.steps, own.newton_iterations, own.linear_iterations, own.unconverged_steps, own.retried_steps};
+    if (&record != &*longest) sum += record.totals.counts();
   }
   return sum;
 }

@@ -35,6 +35,8 @@ class Simulation {
   void monitor(StepMonitor monitor);
   // The last frame reached.
   int frame_number(int world = 0) const;
+  // That of the world which has come furthest.
+  int furthest_frame() const;
   // Why it has failed; empty if it has not.
   const std::string& error(int world = 0) const;
   // Of the first world.

@@ -17,6 +17,12 @@ bool any_may_be_positive(const ContactSpec& contact, const Get& get) {
 
 }  // namespace
 
+int SceneSpec::instance_count() const {
+  int count = 0;
+  for (const BodySpec& body : bodies) count += count_of(body.instances);
+  return count;
+}
+
 std::vector<std::string> SceneSpec::parameter_names() const {
   std::vector<std::string> names = names_of(parameters);
   for (const TableSpec& table : tables) names.push_back(table.name);

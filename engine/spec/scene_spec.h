@@ -197,6 +197,8 @@ struct SceneSpec {
   std::function<LayoutSpec(const SceneSpec& scene, std::shared_ptr<const HostScope> values)> lay_out;
 
   WorldsSpec all_worlds() const { return worlds.value_or(WorldsSpec()); }
+  // In one world.
+  int instance_count() const;
   // Those of `parameters` and `tables`.
   std::vector<std::string> parameter_names() const;
   // Whether a parameter, a table or the state has this name.

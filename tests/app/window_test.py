@@ -118,6 +118,14 @@ class Window(unittest.TestCase):
         xdotool("key", "n")
         self.until(lambda: "Newton iteration 1" in self.title())
 
+    def test_shows_one_world_or_a_grid(self) -> None:
+        self.scene.write_text("worlds: 6\n" + SCENE)
+        self.until(lambda: self.log.read_text().count("loaded") == 2)
+        self.play(2)
+        one = len(self.vertices())
+        xdotool("key", "g")
+        self.until(lambda: len(self.vertices()) == 6 * one)
+
     def test_a_recording_ends_before_a_new_start_writes_over_it(self) -> None:
         first = self.folder / "recording_001" / "frame_00000.obj"
         xdotool("key", "o")

@@ -20,17 +20,21 @@ Bounds bounds_at(const std::vector<int>& slots, std::span<const Vec3> positions)
 
 }  // namespace
 
-Stage::Stage(const Simulation& simulation, int world)
-    : planes(simulation.planes()),
-      cells(simulation.cells()),
+Stage::Stage(const Simulation& simulation, int world, int count)
+    : grid(simulation, world, count),
+      worlds(simulation.spec().all_worlds()),
+      planes(simulation.planes()),
+      cells(grid.cells(simulation)),
       field_names(standard_field_names()),
       time(simulation.spec().time),
       view(simulation.spec().view),
       planar(simulation.spec().dimension == 2),
       up(simulation.spec().z_is_up() ? Vec3{0, 0, 1} : Vec3{0, 1, 0}) {
   const SceneSpec& spec = simulation.spec();
-  const std::vector<Vec3> positions = simulation.positions(world);
-  const std::vector<Surface> surfaces = simulation.surfaces(world);
+  // The scene's camera is aimed at one world.
+  if (grid.count() > 1) view.camera.position = view.camera.target = std::nullopt;
+  const std::vector<Vec3> positions = grid.positions(simulation);
+  const std::vector<Surface> surfaces = grid.surfaces(simulation);
   for (const FieldSpec& field : spec.fields) {
     if (!field.primitive && std::ranges::count(field_names, field.name) == 0)
       field_names.push_back(field.name);
@@ -40,9 +44,12 @@ Stage::Stage(const Simulation& simulation, int world)
                      suggestion(view.field, field_names));
 
   std::vector<bool> scripted;
-  for (const BodySpec& body : spec.bodies) {
-    for (const InstanceSpec& instance : body.instances) bodies.push_back({instance.name});
-    scripted.resize(bodies.size(), body.motion.has_value());
+  for (int k = 0; k < grid.count(); ++k) {
+    const std::string suffix = grid.count() == 1 ? "" : text(" in world ", worlds.first + grid.first() + k);
+    for (const BodySpec& body : spec.bodies) {
+      for (const InstanceSpec& instance : body.instances) bodies.push_back({instance.name + suffix});
+      scripted.resize(bodies.size(), body.motion.has_value());
+    }
   }
   for (const Surface& surface : surfaces) {
     Body& body = bodies[surface.instance];
@@ -68,7 +75,7 @@ Stage::Stage(const Simulation& simulation, int world)
   size = norm(bounds.size());
   find_cells();
   find_ground(positions);
-  choose_colors(spec, surfaces, positions);
+  choose_colors(spec, std::span(surfaces).first(surfaces.size() / grid.count()), positions);
   for (const Surface& surface : surfaces) {
     if (planar || bodies[surface.instance].color[3] < 1) add_outline(surface, positions);
   }
@@ -131,6 +138,7 @@ void Stage::choose_colors(const SceneSpec& spec, std::span<const Surface> surfac
       ++index;
     }
   }
+  for (int b = index; b < count_of(bodies); ++b) bodies[b].color = bodies[b - index].color;
 }
 
 void Stage::add_outline(const Surface& surface, std::span<const Vec3> positions) {
@@ -147,6 +155,11 @@ void Stage::find_ground(std::span<const Vec3> positions) {
   const Snapshot start(*this, positions);
   for (int p = count_of(planes) - 1; p >= 0; --p) {
     if (dot(normal_of(planes[p], start), up) > 0.7) ground = p;
+  }
+  // A wall of one world would cut through the others.
+  if (grid.count() > 1) {
+    planes = ground >= 0 ? std::vector{planes[ground]} : std::vector<Plane>();
+    ground = std::min(ground, 0);
   }
   // With nothing to stand on, things may hang or fall.
   const bool has_floor = dot(bounds.low, up) < dot(free_bounds.low, up);

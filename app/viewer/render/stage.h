@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/simulation/simulation.h"
+#include "app/viewer/render/world_grid.h"
 
 namespace yasps {
 
@@ -9,7 +9,8 @@ constexpr Color kGroundColor{0.965F, 0.965F, 0.97F, 1};
 // All that is drawn of a scene and never changes. Indices are slots of Frame::positions.
 struct Stage {
   // Throws InputError if the scene's `view` names no field of it.
-  explicit Stage(const Simulation& simulation, int world = 0);
+  // It shows up to `count` worlds, from this place on.
+  explicit Stage(const Simulation& simulation, int world = 0, int count = 1);
 
   struct Body {
     std::string name;
@@ -34,6 +35,8 @@ struct Stage {
     float radius;
   };
 
+  WorldGrid grid;
+  WorldsSpec worlds;  // all that the scene has
   std::vector<Body> bodies;
   std::vector<Corner> corners;
   int normal_count = 0;

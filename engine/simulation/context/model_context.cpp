@@ -1,7 +1,6 @@
 #include "engine/simulation/context/model_context.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/device/array_scans.h"
 #include "engine/simulation/context/live_formula.h"
@@ -23,10 +22,7 @@ ModelContext::ModelContext(const SceneSpec& spec, std::span<const WorldValues> w
       worlds_(lay_out(worlds)),
       scene_(jit.device()),
       evaluator_(scene_, jit),
-      clocks_(scene_, world_count(),
-              std::accumulate(spec.bodies.begin(), spec.bodies.end(), 0,
-                              [](int sum, const BodySpec& body) { return sum + count_of(body.instances); }),
-              spec.time.dt),
+      clocks_(scene_, world_count(), spec.instance_count(), spec.time.dt),
       state_(clocks_.instances(), world_count()),
       parameters_(spec, *host_, worlds_, clocks_, state_),
       faults_(evaluator_, clocks_) {

@@ -42,6 +42,11 @@ struct StepStatistics {
   double line_search = 0;
   std::vector<NewtonRecord> trace;  // on request; it is not summed
 
+  // Without the seconds.
+  StepStatistics counts() const {
+    return {steps, newton_iterations, linear_iterations, unconverged_steps, retried_steps};
+  }
+
   StepStatistics& operator+=(const StepStatistics& other) {
     steps += other.steps;
     newton_iterations += other.newton_iterations;

@@ -198,7 +198,8 @@ void restart_joints(Device& device, const JointSet::Readout& readout, const std:
 void aim_by_vertices(const PointGoals& goals, PointList vertices, int each, const Vec3* values,
                      bool are_velocities, Buffer<AffineChange>& changes) {
   Device& device = changes.device();
-  const Vec3* present = are_velocities ? goals.velocities : goals.positions;
+  // What is fitted is the whole of a velocity, but only the change of a position.
+  const auto kept = [=] YASPS_HD(int slot) { return are_velocities ? Vec3{} : goals.positions[slot]; };
   Vec3* wanted = are_velocities ? goals.new_velocities : goals.new_positions;
   AffineChange* change = changes.resize(goals.instances);
   scatter(device, goals, vertices, values, wanted);
@@ -212,7 +213,7 @@ void aim_by_vertices(const PointGoals& goals, PointList vertices, int each, cons
         BulkMeter::Moments sum;
         for (int v = begin; v < end; v += stride) {
           sum = sum + BulkMeter::Moments::of({vertices.slot(v), vertices.slot(v), 1}, goals.positions, origin,
-                                             [=](int slot) { return wanted[slot] - present[slot]; });
+                                             [=](int slot) { return wanted[slot] - kept(slot); });
         }
         return sum;
       },
@@ -229,7 +230,7 @@ void aim_by_vertices(const PointGoals& goals, PointList vertices, int each, cons
   for_each(device, goals.count, [=] YASPS_HD(int slot) {
     if (goals.chosen[goals.instance_of[slot]] == 0) return;
     const AffineChange& own = change[goals.instance_of[slot]];
-    wanted[slot] = present[slot] + own.mean + own.gradient * (goals.positions[slot] - own.center);
+    wanted[slot] = kept(slot) + own.mean + own.gradient * (goals.positions[slot] - own.center);
   });
   scatter(device, goals, vertices, values, wanted);
 }

@@ -68,7 +68,8 @@ void remember_joints(Device& device, const JointChange& change, const std::uint8
 void restart_joints(Device& device, const JointSet::Readout& readout, const std::uint8_t* chosen,
                     JointSet::Past past);
 
-// A change of some points' positions or velocities as an affine function of their present positions.
+// Some points' velocities, or the change of their positions, as an affine function of their present
+// positions.
 struct AffineChange {
   Vec3 center;
   Vec3 mean;

@@ -58,6 +58,44 @@ TEST_P(Viewer, PicksThePointUnderTheMouse) {
   EXPECT_FALSE(pick(*stage, *snapshot, look, camera.ray({0.9, 0.9}, 1), 0));
 }
 
+TEST_P(Viewer, AGridSetsWorldsApartAndAHandlePullsInItsOwn) {
+  SceneSpec spec = parse_scene("worlds: 7\ngravity: [0, 0, 0]\nbodies:\n" +
+                               cube("a", 1, kind("soft") + ", translate: [0, world, 0]"));
+  spec.takes_handles = true;
+  Simulation worlds(spec, jit);
+  const Stage grid(worlds, 2, 4);
+  const Snapshot shown(grid, grid.grid.frame(worlds, true), Markers());
+  ASSERT_EQ(grid.bodies.size(), 4);
+  EXPECT_EQ(grid.bodies[3].name, "a in world 5");
+  EXPECT_EQ(shown.field("J")->values.size(), grid.cells.ends.size());
+  // The four stand two by two, so only the last is under this ray.
+  const Vec3 corner = shown.position(grid.bodies[3].slots.back());
+  Handle handle = pick(grid, shown, Look(grid), {corner + Vec3{-0.3, 9, -0.4}, {0, -1, 0}}, 0).value().handle;
+  EXPECT_GT(std::min(handle.target.x, handle.target.z), 1);
+  handle.target.y += 0.5;
+  worlds.set_handles({grid.grid.in_world(handle)});
+  simulate(worlds, 30);
+  const std::vector<double> centers = worlds.read({ArrayName::Of::body, "a", "center_of_mass"});
+  EXPECT_NEAR(centers[3 * 5 + 1], 5.5, 0.2);
+  EXPECT_NEAR(centers[3 * 4 + 1], 4, 1e-12);
+}
+
+TEST_P(Viewer, ASliderOfAMaterialIsAWriteToAParameter) {
+  const std::string scene =
+      text("contact: {friction: 0}\nbodies:\n", kFloor,
+           cube("a", 0.2, kind("soft", 1e6) + ", translate: [0, 0.101, 0], velocity: [1, 0, 0]"));
+  SceneSpec spec = parse_scene(scene);
+  const std::map<std::string, std::string> names = make_parameters_of_sliders(spec);
+  Simulation live(spec, jit);
+  const Tunings tunings{{"bodies.a.energies.stable_neo_hookean.young", 2e4}, {"contact.friction", 0.2}};
+  for (const auto& [path, value] : tunings) {
+    ASSERT_EQ(live.fixed_use(names.at(path)), nullptr);
+    live.write({ArrayName::Of::parameter, names.at(path)}, std::vector{value});
+  }
+  EXPECT_TRUE(near(flat(simulate(live, 10).back().positions),
+                   flat(simulate(scene, 10, assignments_of(tunings)).back().positions), 2e-4));
+}
+
 TEST_P(Viewer, TheTimelineKeepsItsBudgetAndItsEnds) {
   Timeline timeline(10 * snapshot->bytes());
   for (int frame = 0; frame <= 101; ++frame) {
@@ -77,10 +115,10 @@ TEST(Sliders, BothEndsOfEachAreValid) {
   for (Slider slider : find_sliders(parse_scene(yaml))) {
     labels.push_back(slider.label);
     slider.set(slider.low);
-    EXPECT_NO_THROW(parse_scene(yaml, {slider.assignment()}));
+    EXPECT_NO_THROW(parse_scene(yaml, assignments_of({{slider.path, slider.value}})));
     slider.set(slider.high);
     EXPECT_TRUE(slider.label != "poisson" || (slider.value > 0.49 && slider.value < 0.5)) << slider.value;
-    EXPECT_NO_THROW(parse_scene(yaml, {slider.assignment()}));
+    EXPECT_NO_THROW(parse_scene(yaml, assignments_of({{slider.path, slider.value}})));
   }
   EXPECT_TRUE(mentions(joined(labels), {"lift, young, poisson", "density, friction"}));
 }
