@@ -65,7 +65,7 @@ class BroadPhase {
   }
 
   // Whether a motion leaves any world's margins.
-  struct Reach {
+  struct alignas(int) Reach {
     bool within = false;
     bool between = false;
     YASPS_HD Reach operator+(const Reach& other) const {

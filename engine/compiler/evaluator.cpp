@@ -159,6 +159,10 @@ std::vector<const double*> Evaluator::compute_together(std::span<const Attribute
   return places;
 }
 
+void Evaluator::forget_masks() {
+  for (auto& entry : results_) entry.second.computed_in_part = -1;
+}
+
 std::vector<double> Evaluator::read(const Attribute& attribute) {
   return download(device(), values(attribute), attribute.size());
 }

@@ -52,9 +52,10 @@ class Evaluator {
   void compute_together(std::span<const Attribute* const> attributes);
   // The same, but only in the tiles of each one's mask (see kTileSize), unless that is null. Returns where
   // the values are. Those in other tiles may be old, so the next call of `values` computes all. A mask may
-  // gain tiles only after something that the attribute reads has changed.
+  // gain tiles only after something that the attribute reads has changed, or after `forget_masks`.
   std::vector<const double*> compute_together(std::span<const Attribute* const> attributes,
                                               std::span<const std::uint8_t* const> masks);
+  void forget_masks();
 
   void launch(const GeneratedKernel& kernel, std::vector<Word> arguments, const std::uint8_t* mask = nullptr);
   // Computes what the kernel reads, and completes its arguments. They are valid until the scene next changes.

@@ -56,9 +56,10 @@ class StartChecker {
                           (fault.count > 1 ? text(" (", fault.count, " places in all)") : "") + "; ";
     message += pair.first == pair.second ? "repair its mesh, or set `self_contact: false`"
                                          : remedy(blamed, pair, fault.cells[1 - side]);
-    if (faults_.size() > 1)
-      message += text(". ", faults_.size() - 1, " more pairs of bodies have such faults");
-    throw StartError(blamed.spec->where, message, offending());
+    const auto pairs = std::ranges::count_if(
+        faults_, [&](const auto& other) { return instances_[other.first.first].world == blamed.world; });
+    if (pairs > 1) message += text(". ", pairs - 1, " more pairs of bodies have such faults");
+    throw StartError(blamed.spec->where, message, offending(blamed.world));
   }
 
   std::set<std::pair<int, int>> find_touching() {
@@ -243,9 +244,10 @@ class StartChecker {
                 " more, or disable the pair in `contact.pairs`");
   }
 
-  SimplexMesh offending() const {
+  SimplexMesh offending(int world) const {
     SimplexMesh mesh;
     for (const auto& [pair, fault] : faults_) {
+      if (instances_[pair.first].world != world) continue;
       for (auto cells : fault.cells) {
         sort_unique(cells);
         for (const std::vector<int>& cell : cells) {

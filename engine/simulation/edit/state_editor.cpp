@@ -213,7 +213,11 @@ void StateEditor::finish(bool has_moved) {
     const JointSet::Readout readout = set->readout();
     restart_joints(context_->device(), readout, chosen_.data(), set->overwrite_past());
   }
-  if (has_moved) stepper_->require_start(differs_.download());
+  try {
+    if (has_moved) stepper_->require_start(differs_.download());
+  } catch (const InputError& error) {
+    throw ModelError("no step could start from this state, so nothing was changed: ", error.cause());
+  }
 }
 
 }  // namespace yasps

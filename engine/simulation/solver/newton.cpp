@@ -30,6 +30,7 @@ void Newton::minimize() {
 
 // In dynamics the bodies first move toward the guess, as far as that is safe and lowers the energy.
 void Newton::start() {
+  problem_.context->evaluator().forget_masks();
   islands_->begin_solve();
   islands_->regroup();
   if (problem_.damping != nullptr) {

@@ -244,7 +244,8 @@ StepBound::StepBound(const StepProblem& problem, IslandSet& islands, Direction& 
       point_sums_(islands.device()),
       node_sums_(islands.device()),
       turns_(islands.device()) {
-  point_runs_.assign(problem.bodies->instance_of(), islands.partition().parts());
+  point_runs_.assign(problem.bodies->instance_of(), islands.partition().parts(),
+                     sections_of(problem.bodies->points()));
   std::vector<Edge> edges;
   std::vector<int> owners;
   for (const Instance& instance : problem.bodies->instances()) {

@@ -112,7 +112,7 @@ ClockGroups::ClockGroups(const StepProblem& problem)
   extents_.upload(extents);
   roles_.upload(roles);
   first_moving_ = static_cast<int>(std::ranges::find(roles, Role::free) - roles.begin());
-  runs_.assign(bodies.instance_of(), boxes_.count());
+  runs_.assign(bodies.instance_of(), boxes_.count(), sections_of(bodies.points()));
 
   std::vector<TiedParts> links;
   const auto add_link = [&](const LinkSpec& link) {
