@@ -72,13 +72,14 @@ def test_a_machine_without_opengl_is_told_what_to_install(tmp_path: Path) -> Non
 
 def test_a_forked_process_is_told_that_it_cannot_draw() -> None:
     program = """
-import os, support
+import multiprocessing, support
 sim = support.Simulation(support.falling_tet(), set={"view.size": [64, 48]}, backend="cpu", threads=1)
 sim.render()
-if os.fork() == 0:
-    sim.render()
-print(os.waitstatus_to_exitcode(os.wait()[1]), sim.render().shape)
+child = multiprocessing.get_context("fork").Process(target=sim.render)
+child.start()
+child.join()
+print(child.exitcode, sim.render().shape)
 """
     result = run_python("-c", program, cwd=Path(__file__).parent)
-    assert result.stdout == "1 (48, 64, 3)\n"
+    assert result.stdout == "1 (48, 64, 3)\n", result.stderr
     assert "RuntimeError: OpenGL does not work in a process that was forked" in result.stderr
