@@ -62,7 +62,7 @@ struct PinState {
   Vec3 force;           // on the body
 };
 
-// In degrees or metres, and the newton metres or newtons that go with them.
+// In metres or the scene's unit of angle, and the newton metres or newtons that go with them.
 struct JointState {
   std::string name;
   double residual = 0;
@@ -99,7 +99,7 @@ struct BodyState {
   double mass = 0;
   Vec3 center_of_mass;
   Vec3 velocity;
-  Vec3 angular_velocity;  // degrees a second
+  Vec3 angular_velocity;  // in the scene's unit of angle
   Mat3 orientation;       // the turn from its mesh's frame
   Vec3 contact_force;
   // On request: from each other instance, by its index, and on each of the mesh's vertices.

@@ -25,7 +25,7 @@ struct LinkSpec {
   double end = kInfinity;            // the time after which it lets go
 };
 
-// In the scene's units: degrees or metres.
+// In metres, or in the scene's unit of angle.
 struct MotorSpec {
   Formula target;  // in t
   bool is_velocity = false;

@@ -17,6 +17,8 @@ namespace yasps {
 
 enum class Integrator { automatic, implicit_euler, bdf2, statics };
 
+enum class Angles { degrees, radians };
+
 struct TimeSpec {
   double dt = 0.01;
   int frames = 100;
@@ -178,7 +180,8 @@ struct SceneSpec {
   std::vector<PrimitiveSpec> primitives;
   ContactSpec contact;
   SolverSpec solver;
-  int dimension = 3;  // a planar scene lies in z = 0
+  int dimension = 3;                // a planar scene lies in z = 0
+  Angles angles = Angles::degrees;  // of motors' targets, readings and frames
   std::vector<FieldSpec> fields;
   std::vector<JointSpec> joints;
   std::vector<AttachmentSpec> attachments;
@@ -197,6 +200,8 @@ struct SceneSpec {
   std::function<LayoutSpec(const SceneSpec& scene, std::shared_ptr<const HostScope> values)> lay_out;
 
   WorldsSpec all_worlds() const { return worlds.value_or(WorldsSpec()); }
+  // In radians.
+  double angle_unit() const { return angles == Angles::degrees ? kPi / 180 : 1; }
   // In one world.
   int instance_count() const;
   // Those of `parameters` and `tables`.

@@ -84,7 +84,7 @@ class BodyReader {
   }
 
   Vec3 read_spin(const YamlNode& node) const {
-    return kPi / 180 *
+    return placing_.angle_unit() *
            (placing_.dimension() == 2 ? Vec3{0, 0, read_about_z(node, placing_)} : placing_.vector(node));
   }
 

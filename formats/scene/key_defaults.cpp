@@ -36,7 +36,9 @@ void add_solving_defaults(KeyDefaults& defaults, const SceneSpec& scene) {
   const TimeSpec& time = scene.time;
   const SolverSpec& solver = scene.solver;
   const ContactSpec& contact = scene.contact;
-  defaults["scene"] = {{"dimension", as_written(scene.dimension)}, {"gravity", as_written(scene.gravity)}};
+  defaults["scene"] = {{"dimension", as_written(scene.dimension)},
+                       {"gravity", as_written(scene.gravity)},
+                       default_choice("scene", "angles", scene.angles)};
   const WorldsSpec worlds;
   defaults["worlds"] = {{"count", as_written(worlds.count)},
                         {"first", as_written(worlds.first)},

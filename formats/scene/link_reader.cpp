@@ -87,7 +87,7 @@ JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definition
     joint.axis = numbers.at_reset().direction(fields.required("axis"));
   }
   if (const auto* node = fields["limits"])
-    read_limits(*node, definition.angular ? kPi / 180 : 1, numbers, joint);
+    read_limits(*node, definition.angular ? numbers.angle_unit() : 1, numbers, joint);
   if (const auto* node = fields["motor"]) joint.motor = read_motor(*node, numbers);
   if (const auto* node = fields["friction"])
     joint.friction = numbers.setting(*node, Setting::Range::non_negative);

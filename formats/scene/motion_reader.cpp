@@ -2,14 +2,28 @@
 
 namespace yasps {
 
+namespace {
+
+// A key that names its unit keeps it, whatever the scene's `angles`.
+double read_angle(const Fields& rotation, const Numbers& numbers) {
+  rotation.forbid_both("degrees", "radians");
+  rotation.forbid_both("degrees", "angle");
+  rotation.forbid_both("radians", "angle");
+  if (const auto* node = rotation["radians"]) return numbers.number(*node);
+  if (const auto* node = rotation["angle"]) return numbers.angle_unit() * numbers.number(*node);
+  return kPi / 180 * numbers.number(rotation.required("degrees"));
+}
+
+}  // namespace
+
 std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers) {
   constexpr Vec3 kUp{0, 0, 1};
   const bool planar = numbers.dimension() == 2;
-  if (planar && node.is_scalar()) return {kUp, kPi / 180 * numbers.number(node)};
+  if (planar && node.is_scalar()) return {kUp, numbers.angle_unit() * numbers.number(node)};
   if (!node.is_map())
     throw InputError(node.where(), "a rotation is written {axis: [x, y, z], degrees: ANGLE}");
   const Fields fields(&node, "rotation");
-  const double radians = kPi / 180 * numbers.number(fields.required("degrees"));
+  const double radians = read_angle(fields, numbers);
   if (!planar) return {numbers.direction(fields.required("axis")), radians};
   const double along = fields["axis"] == nullptr ? 1 : read_about_z(*fields["axis"], numbers);
   if (along == 0) throw InputError(fields["axis"]->where(), "a direction cannot be zero");

@@ -32,7 +32,7 @@ std::map<std::string, Keys> make_keys() {
       {"rotate", "rotation or number", "About the mesh's origin"},
       {"translate", "formula", "Applies last"},
       {"velocity", "formula", "m/s"},
-      {"angular_velocity", "formula", "Degrees/s about the centre of mass"},
+      {"angular_velocity", "formula", "Per second, about the centre of mass"},
       {"fixed", "flag", "Holds every DOF"},
       {"density", "argument", "kg/m³"},
       {"mass", "number", "The total, in kg"},
@@ -59,6 +59,7 @@ std::map<std::string, Keys> make_keys() {
   std::map<std::string, Keys> keys;
   keys["scene"] =
       Keys{{"dimension", "number", "2 makes a planar scene"},
+           {"angles", "degrees|radians", "The unit of angles in this file, its outputs and its arrays"},
            {"time", "time", "Steps and frames"},
            {"gravity", "formula", "m/s²"},
            {"worlds", "number or worlds", "Copies of the scene that never touch"},
@@ -129,7 +130,7 @@ std::map<std::string, Keys> make_keys() {
                     {"checkpoint", "flag or checkpoint", "When to save the state for --resume"}};
   keys["camera"] = {{"position", "formula", "By default, far enough to see everything"},
                     {"target", "formula", "The point that it looks at"},
-                    {"fov", "number", "Degrees from bottom to top"}};
+                    {"fov", "number", "The angle from bottom to top"}};
   keys["view"] = {{"size", "formula", "Of PNG frames, in pixels"},
                   {"field", "word", "Colours bodies by this field"},
                   {"range", "formula", "Of the field; by default each frame's own"},
@@ -187,7 +188,10 @@ std::map<std::string, Keys> make_keys() {
   keys["instances"] = {{"grid", "instance_grid", "Copies on a lattice"}};
   keys["instance_grid"] = {{"count", "formula", "Along each axis"},
                            {"spacing", "formula", "Metres along each axis"}};
-  keys["rotation"] = {{"axis", "formula", "A direction"}, {"degrees", "number", "Right-handed"}};
+  keys["rotation"] = {{"axis", "formula", "A direction"},
+                      {"degrees", "number", "Right-handed"},
+                      {"radians", "number", "In place of `degrees`"},
+                      {"angle", "number", "In place of `degrees`, in the unit of `angles`"}};
   keys["parameterization_use"] = {{"type", "word", "From the library or `define`"},
                                   {"select", "formula or group_selection", "The vertices of the first part"},
                                   {"cage", "word or mesh", "A mesh around the body"},
@@ -220,7 +224,7 @@ std::map<std::string, Keys> make_keys() {
                        {"friction", "number", "The force that it takes to move it"},
                        {"damping", "number", "The force for each unit of speed"}} +
                   link;
-  keys["motor"] = {{"position", "formula", "Degrees or metres; may use t"},
+  keys["motor"] = {{"position", "formula", "An angle or metres; may use t"},
                    {"velocity", "formula", "The same for each second"},
                    {"max_force", "number", "Past which it slips"},
                    {"stiffness", "number", "Makes it a spring"}};

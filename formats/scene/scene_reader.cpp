@@ -179,6 +179,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
     read_definitions(*root, first_look);
     spec.dimension = Numbers(first_look, &spec.fixed_uses).integer(*node, 2, 3);
   }
+  if (fields["angles"] != nullptr) spec.angles = Angles{fields.choice("angles")};
   spec.definitions = built_in_definitions(spec.dimension);
   const std::vector<YamlNode::Pointer> included = read_definitions(*root, spec);
   read_state(fields["state"], fields["update"], spec);

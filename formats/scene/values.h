@@ -101,6 +101,7 @@ class Numbers {
   std::vector<double> array(const YamlNode& node, Shape shape) const;
 
   int dimension() const { return spec_->dimension; }
+  double angle_unit() const { return spec_->angle_unit(); }
   const HostScope& host() const { return *host_; }
 
  private:

@@ -17,9 +17,12 @@ CameraSpec read_camera(const YamlNode* map, const Numbers& numbers) {
   if (const auto* node = fields["target"]) camera.target = point(*node);
   if (camera.position && camera.target && norm(*camera.position - *camera.target) == 0)
     throw InputError(map->where(), "the camera's `position` and `target` must differ");
-  if (const auto* node = fields["fov"]) camera.field_of_view = numbers.positive(*node);
+  if (const auto* node = fields["fov"])
+    camera.field_of_view = numbers.positive(*node) * (numbers.angle_unit() / (kPi / 180));
   if (camera.field_of_view < 1 || camera.field_of_view > 150)
-    throw InputError(fields["fov"]->where(), "`fov` is in degrees, from 1 to 150");
+    throw InputError(fields["fov"]->where(), numbers.angle_unit() == 1
+                                                 ? "`fov` is in radians here, from 0.02 to 2.6"
+                                                 : "`fov` is in degrees, from 1 to 150");
   return camera;
 }
 

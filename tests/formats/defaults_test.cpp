@@ -66,7 +66,7 @@ nlohmann::json settings_of(const SceneSpec& s) {
     settings.push_back(std::conditional_t<std::is_same_v<T, Setting>, double, T>(value));
   };
   const auto add = [&](const auto&... values) { (add_one(values), ...); };
-  add(s.dimension, s.time.dt, s.time.frames, s.time.substeps, s.time.integrator, s.time.tolerance);
+  add(s.dimension, s.angles, s.time.dt, s.time.frames, s.time.substeps, s.time.integrator, s.time.tolerance);
   add(s.solver.newton_tolerance.value_or(-1), s.solver.linear_tolerance.value_or(-1), s.solver.accelerates,
       s.solver.hessian_reuse, s.solver.linear_iterations, s.solver.preconditioner, s.solver.traces);
   add(s.contact.enabled, s.contact.distance.value_or(-1), s.contact.friction,

@@ -222,4 +222,27 @@ TEST_P(LiveParameters, ReadingsGiveTheTurnAndTheSpinOfEveryKind) {
   }
 }
 
+TEST_P(LiveParameters, AnglesMayBeRadiansThroughout) {
+  const std::string scene = text(R"(
+gravity: [0, 0, 0]
+parameters: {quarter: 90}
+joints: {axle: {type: hinge, between: [world, wheel], axis: [0, 0, 1], limits: [-quarter, quarter / 3], motor: {velocity: 5 * quarter, max_force: 9}}}
+bodies:
+)",
+                                 cube("wheel", 0.1, "parameterization: rigid", 1),
+                                 cube("top", 0.1,
+                                      "parameterization: rigid, translate: [1, 0, 0], rotate: {axis: [1, 0, "
+                                      "0], angle: quarter / 2}, angular_velocity: [0, quarter, 0]",
+                                      1));
+  const auto in_degrees = build(scene);
+  const auto in_radians = build(scene, {"angles=radians", "parameters.quarter=pi / 2"});
+  advance(*in_degrees, 10);
+  advance(*in_radians, 10);
+  EXPECT_TRUE(near(flat(in_radians->positions()), flat(in_degrees->positions()), 1e-9));
+  EXPECT_NEAR(in_radians->frame().joints[0].coordinate.value(), kPi / 6, 1e-3);
+  EXPECT_TRUE(near(in_radians->frame().bodies[1].angular_velocity, {0, kPi / 2, 0}, 1e-3));
+  in_radians->write({ArrayName::Of::body, "top", "angular_velocity"}, std::vector{0.0, 0.0, 1.0});
+  EXPECT_NEAR(in_radians->frame().energies.at("kinetic"), 0.01 / 12, 1e-6);
+}
+
 }  // namespace yasps

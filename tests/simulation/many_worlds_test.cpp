@@ -97,6 +97,7 @@ bodies:
   rag:
     mesh: {grid: {size: [0.1, 0.1], cells: [3, 3]}}
     parameterization: soft
+    elements: triangles
     thickness: 0.001
     translate: [-0.4, 0.37, 0.1]
     energies: {membrane: {young: 1.0e5, poisson: 0.3}}

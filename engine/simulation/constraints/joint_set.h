@@ -101,7 +101,7 @@ class JointSet final : public LinkSet {
   Expr add_motor_target();
   Tie motor_tie(const Tie& hard, Expr lowest, Expr highest);
   void add_history(const BodyModel& bodies, std::span<const TiedParts> parts);
-  double unit() const { return definition_->angular ? kPi / 180 : 1; }
+  double unit() const { return definition_->angular ? context_->spec().angle_unit() : 1; }
 
   std::vector<Joint> joints_;
   Expr size_;

@@ -101,11 +101,11 @@ FormulaRun ParameterSet::run_of(const Matrix& formula, const Sites& sites) const
           }};
 }
 
-FormulaRun ParameterSet::live(const std::string& name, const Sites& sites) const {
-  return run_of(live_values_.value_of(name), sites);
+Matrix ParameterSet::live(const std::string& name) const {
+  return reshape(live_values_.value_of(name), shape(name));
 }
 
-FormulaRun ParameterSet::live_check(const std::string& name, const Sites& sites) const {
+Matrix ParameterSet::live_check(const std::string& name) const {
   Expr holds = 1;
   const Matrix value = live_values_.value_of(name);
   for (const Expr entry : value.entries()) holds = both(holds, less(abs(entry), kInfinity));
@@ -113,15 +113,12 @@ FormulaRun ParameterSet::live_check(const std::string& name, const Sites& sites)
     if (parameter.valid && values_.was_used(parameter.name))
       holds = both(holds, live_values_.evaluate_as(*parameter.valid, kScalar)[0]);
   }
-  return run_of(select(holds, 0, kInfinity), sites);
+  return select(holds, 0, kInfinity);
 }
 
-bool ParameterSet::is_live(const std::string& name) const {
-  return host_->is_live(live_check(name, {}).formula);
-}
+bool ParameterSet::is_live(const std::string& name) const { return host_->is_live(live_check(name)); }
 
-bool ParameterSet::varies_in_space(const std::string& name) const {
-  const Matrix formula = values_.value_of(name);
+bool ParameterSet::varies_in_space(const Matrix& formula) const {
   return host_->varies_in_space(formula) || std::ranges::any_of(lists_, [&](const List& list) {
            return list.rows.rows() != instances_ && reads_any(formula, list.inputs.entries());
          });
@@ -221,18 +218,75 @@ std::span<const SiteRuns::value_type> runs_of(const ModelContext& context, const
   return std::span(runs).subspan(world * each, each);
 }
 
-// The check of a parameter that may change, or differ from world to world.
-void add_check(ModelContext& context, Domain& domain, const std::string& name, const SiteRuns& runs) {
-  std::vector<FormulaRun> checks;
-  std::map<const ParameterSet*, Matrix> formulas;
-  bool is_timed = false;
-  for (const auto& [parameters, sites] : runs) {
-    const auto [known, is_new] = formulas.try_emplace(parameters.get());
-    if (is_new) known->second = parameters->live_check(name, sites).formula;
-    is_timed = is_timed || (is_new && parameters->host().varies_in_time(known->second));
-    checks.push_back(parameters->run_of(known->second, sites));
+// A formula that is the same all over each run is worked out once for it, on a primitive of runs.
+class RunFormulas {
+ public:
+  RunFormulas(ModelContext& context, Domain& domain, const SiteRuns& runs)
+      : context_(&context), domain_(&domain), runs_(&runs) {}
+
+  // `formula_of` is called once for each set. The result is of the domain, or of the runs.
+  const Attribute& add(const std::string& name,
+                       const std::function<Matrix(const ParameterSet&)>& formula_of) {
+    std::map<const ParameterSet*, Matrix> formulas;
+    bool is_uniform = domain_->count() > count_of(*runs_);
+    bool is_live = false;
+    for (const auto& [parameters, sites] : *runs_) {
+      is_uniform = is_uniform && !sites.points.empty();
+      if (formulas.contains(parameters.get())) continue;
+      const Matrix& formula = formulas[parameters.get()] = formula_of(*parameters);
+      is_uniform = is_uniform && !parameters->varies_in_space(formula);
+      is_live = is_live || parameters->host().is_live(formula);
+      is_timed_ = is_timed_ || parameters->host().varies_in_time(formula);
+    }
+    const bool by_run = is_uniform && is_live;
+    if (by_run && first_sites_.empty()) add_primitive();
+    std::vector<FormulaRun> values;
+    for (const auto& [parameters, sites] : *runs_)
+      values.push_back(
+          parameters->run_of(formulas.at(parameters.get()), by_run ? first_sites_[values.size()] : sites));
+    return add_live(*context_, by_run ? *primitive_ : *domain_, name, values);
   }
-  context.require_finite(add_live(context, domain, "check of " + name, checks), is_timed,
+
+  // Whether any of those formulas reads the time.
+  bool is_timed() const { return is_timed_; }
+
+  const Attribute& on_domain(const Attribute& attribute) const {
+    if (&attribute.domain() == domain_) return attribute;
+    std::vector<int> run_of;
+    for (int run = 0; run < count_of(*runs_); ++run)
+      run_of.insert(run_of.end(), (*runs_)[run].second.points.size(), run);
+    const Connectivity& run = domain_->add_connectivity("run of " + attribute.name(), *primitive_, 1, run_of);
+    const Attribute& spread = domain_->add_computed(attribute.name(), gather(run, attribute));
+    context_->evaluator().prepare(spread);
+    return spread;
+  }
+
+ private:
+  void add_primitive() {
+    std::vector<int> firsts;
+    int next = 0;
+    for (const auto& [parameters, sites] : *runs_) {
+      first_sites_.push_back(
+          {{sites.points[0]}, {sites.rows[0]}, sites.row_count, sites.instance, sites.center});
+      firsts.push_back(std::exchange(next, next + count_of(sites.points)));
+    }
+    primitive_ = &context_->new_mesh("runs").add_primitive("runs", count_of(firsts));
+    primitive_->belong_to(primitive_->add_connectivity("first", *domain_, 1, firsts));
+  }
+
+  ModelContext* context_;
+  Domain* domain_;
+  const SiteRuns* runs_;
+  Domain* primitive_ = nullptr;
+  std::vector<Sites> first_sites_;
+  bool is_timed_ = false;
+};
+
+// The check of a parameter that may change, or differ from world to world.
+void add_check(ModelContext& context, RunFormulas& formulas, const std::string& name, const SiteRuns& runs) {
+  const Attribute& check =
+      formulas.add("check of " + name, [&](const ParameterSet& set) { return set.live_check(name); });
+  context.require_finite(check, formulas.is_timed(),
                          [&context, &runs, name](const HostScope& host, Clock clock, int world, int /*row*/) {
                            std::vector<double> values;
                            for (const auto& [parameters, sites] : runs_of(context, runs, world))
@@ -262,17 +316,14 @@ const Attribute& add_parameter(ModelContext& context, Domain& domain, const std:
   std::vector<double> unused;
   for (const auto& [parameters, sites] : first_world)
     parameters->append(name, sites, {0, context.spec().time.dt}, unused);  // for its checks
+  RunFormulas formulas(context, domain, runs);
   if (std::ranges::any_of(first_world, [&](const auto& run) { return run.first->is_live(name); })) {
-    add_check(context, domain, name, runs);
-  } else if (context.world_count() > 1) {
+    add_check(context, formulas, name, runs);
+  } else if (!std::ranges::all_of(std::span(context.worlds()).subspan(1), &World::repeats)) {
     initial_values(context, name, runs);
   }
-  std::vector<FormulaRun> values;
-  for (const auto& [parameters, sites] : runs) {
-    values.push_back(parameters->live(name, sites));
-    values.back().formula = reshape(values.back().formula, parameters->shape(name));
-  }
-  return add_live(context, domain, "parameter " + name, values);
+  return formulas.on_domain(
+      formulas.add("parameter " + name, [&](const ParameterSet& set) { return set.live(name); }));
 }
 
 }  // namespace yasps

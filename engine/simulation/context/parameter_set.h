@@ -32,7 +32,8 @@ class ParameterSet {
   std::unique_ptr<ParameterSet> in(const HostScope& host) const;
   Shape shape(const std::string& name) const { return shapes_.value_of(name).shape(); }
   bool is_stated(const std::string& name) const { return arguments_.contains(name); }
-  bool varies_in_space(const std::string& name) const;
+  bool varies_in_space(const std::string& name) const { return varies_in_space(values_.value_of(name)); }
+  bool varies_in_space(const Matrix& formula) const;
   bool varies_in_time(const std::string& name) const { return host_->varies_in_time(values_.value_of(name)); }
 
   // Whether it, or what makes it valid, reads the time or anything that a world has of its own.
@@ -40,13 +41,13 @@ class ParameterSet {
   // Appends the value at each site. Throws InputError for one that is not finite or not valid.
   void append(const std::string& name, const Sites& sites, Clock clock, std::vector<double>& result) const;
 
-  // The same as a formula for the graph. The set and the sites must outlive the result.
-  FormulaRun live(const std::string& name, const Sites& sites) const;
+  // The same as a formula for the graph.
+  Matrix live(const std::string& name) const;
   // Likewise: zero wherever this parameter is finite and all that are in use are valid, and otherwise not
   // finite.
-  FormulaRun live_check(const std::string& name, const Sites& sites) const;
+  Matrix live_check(const std::string& name) const;
 
-  // Any formula of its own.
+  // Any formula of its own. The set and the sites must outlive the result.
   FormulaRun run_of(const Matrix& formula, const Sites& sites) const;
 
   // Throws for an argument that was given but, because of another, has no effect.

@@ -5,7 +5,6 @@
 namespace yasps {
 namespace {
 
-constexpr double kRadian = kPi / 180;
 // What was given may have been rounded to single precision.
 constexpr double kGivenWithin = 1e-5;
 
@@ -20,7 +19,7 @@ YASPS_HD bool is_rotation(const Mat3& a) {
 }
 
 YASPS_HD Vec3 velocity_at(const BodyReading& body, Vec3 point) {
-  return body.velocity + cross(kRadian * body.angular_velocity, point - body.center_of_mass);
+  return body.velocity + cross(body.spin, point - body.center_of_mass);
 }
 
 struct BodyMove {
@@ -28,12 +27,13 @@ struct BodyMove {
   BodyQuantity quantity;
   const double* values;
   bool is_planar;
+  double angle_unit;
   Move* moves;
 
   // Returns whether it is impossible.
   YASPS_HD bool operator()(int world) const {
     const BodyReading& body = readings[world];
-    Move& move = moves[world] = {body.center_of_mass, {}, {}, body.velocity, kRadian * body.angular_velocity};
+    Move& move = moves[world] = {body.center_of_mass, {}, {}, body.velocity, body.spin};
     if (quantity == BodyQuantity::orientation) {
       const Mat3& wanted = reinterpret_cast<const Mat3*>(values)[world];
       move.turn = nearest_turn(wanted * transpose(body.orientation));
@@ -44,7 +44,7 @@ struct BodyMove {
     }
     const Vec3 wanted = reinterpret_cast<const Vec3*>(values)[world];
     if (quantity == BodyQuantity::angular_velocity) {
-      move.added_spin = kRadian * (wanted - body.angular_velocity);
+      move.added_spin = angle_unit * wanted - body.spin;
       return is_planar && (wanted.x != 0 || wanted.y != 0);
     }
     if (quantity == BodyQuantity::velocity) {
@@ -68,12 +68,11 @@ struct JointMove {
     const Vec3 axis = change.sign * normalized(placing.axis);
     const BodyReading staying = change.staying == nullptr ? BodyReading{} : change.staying[world];
     const double wanted = change.readout.unit * change.values[world];
-    Move& move = moves[world] = {
-        placing.point, {}, {}, velocity_at(staying, placing.point), kRadian * staying.angular_velocity};
+    Move& move = moves[world] = {placing.point, {}, {}, velocity_at(staying, placing.point), staying.spin};
     if (change.is_velocity) {
       const BodyReading& moving = change.moving[world];
-      const Vec3 present = change.is_angular ? kRadian * moving.angular_velocity - move.spin
-                                             : velocity_at(moving, move.pivot) - move.velocity;
+      const Vec3 present =
+          change.is_angular ? moving.spin - move.spin : velocity_at(moving, move.pivot) - move.velocity;
       (change.is_angular ? move.added_spin : move.added_velocity) = (wanted - dot(present, axis)) * axis;
       return false;
     }
@@ -160,10 +159,11 @@ void aim_by_moves(Device& device, const PointGoals& goals, const Move* by_world,
   for_each(device, goals.instances, [=] YASPS_HD(int i) { goals.turns[i] = by_world[i / in_world].turn; });
 }
 
-int find_body_moves(const BodyReading* readings, BodyQuantity quantity, const double* values, int dimension,
-                    Buffer<Move>& moves) {
-  return first_failure(moves.device(), moves.count(),
-                       BodyMove{readings, quantity, values, dimension == 2, moves.data()});
+int find_body_moves(const BodyReading* readings, BodyQuantity quantity, const double* values,
+                    const SceneSpec& spec, Buffer<Move>& moves) {
+  return first_failure(
+      moves.device(), moves.count(),
+      BodyMove{readings, quantity, values, spec.dimension == 2, spec.angle_unit(), moves.data()});
 }
 
 int find_joint_moves(const JointChange& change, const std::uint8_t* differs, Buffer<Move>& moves) {

@@ -44,8 +44,8 @@ void aim_by_moves(Device& device, const PointGoals& goals, const Move* by_world,
 
 // These three return the first world whose value is impossible, or else the number of worlds.
 enum class BodyQuantity { center_of_mass, orientation, velocity, angular_velocity };
-int find_body_moves(const BodyReading* readings, BodyQuantity quantity, const double* values, int dimension,
-                    Buffer<Move>& moves);
+int find_body_moves(const BodyReading* readings, BodyQuantity quantity, const double* values,
+                    const SceneSpec& spec, Buffer<Move>& moves);
 struct JointChange {
   JointSet::Readout readout;
   const JointSet::Placing* placings;

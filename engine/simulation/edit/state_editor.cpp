@@ -89,7 +89,7 @@ void StateEditor::write_body(const ArrayName& name, const double* values) {
                               : quantity == "velocity"     ? BodyQuantity::velocity
                                                            : BodyQuantity::angular_velocity;
     const int world =
-        find_body_moves(readings_->read_body(name.owner), kind, values, context_->dimension(), moves_);
+        find_body_moves(readings_->read_body(name.owner), kind, values, context_->spec(), moves_);
     if (world < moves_.count()) {
       throw ModelError(context_->world_prefix(world), "the `", quantity, "` of '", name.owner, "' must ",
                        kind == BodyQuantity::orientation ? "be a rotation matrix" : "",

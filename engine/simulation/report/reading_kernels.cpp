@@ -41,7 +41,8 @@ struct BodySums {
     if (!of_pose) {
       const BulkMotion motion = motion_of(sum, origin(k));
       readings[k].velocity = motion.velocity;
-      readings[k].angular_velocity = 180 / kPi * exact_spin(motion);
+      readings[k].spin = exact_spin(motion);
+      readings[k].angular_velocity = readings[k].spin / weighing.angle_unit;
       return;
     }
     const Moments mean = sum.centered();

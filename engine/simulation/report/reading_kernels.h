@@ -23,7 +23,8 @@ struct WorldSlice {
 struct BodyReading {
   Vec3 center_of_mass;
   Vec3 velocity;
-  Vec3 angular_velocity;  // degrees a second
+  Vec3 spin;              // in radians a second
+  Vec3 angular_velocity;  // the same in the scene's unit
   Mat3 orientation;
 };
 
@@ -39,6 +40,7 @@ struct Weighing {
   const Vec3* rest;
   const Vec3* positions;
   const Vec3* velocities;
+  double angle_unit;
 };
 
 // There is one reading for each instance of the slice or, if they go `together`, for each of its worlds.

@@ -108,9 +108,13 @@ Weighing Readings::weighing() {
     placements_.upload(placements);
   }
   Evaluator& evaluator = context_->evaluator();
-  return {entries_.data(),      starts_.data(),
-          placements_.data(),   evaluator.values_as<Vec3>(bodies_->rest()),
-          bodies_->positions(), evaluator.values_as<Vec3>(bodies_->velocity())};
+  return {entries_.data(),
+          starts_.data(),
+          placements_.data(),
+          evaluator.values_as<Vec3>(bodies_->rest()),
+          bodies_->positions(),
+          evaluator.values_as<Vec3>(bodies_->velocity()),
+          context_->spec().angle_unit()};
 }
 
 std::vector<BodyReading> Readings::read_instances(Segment worlds) {
