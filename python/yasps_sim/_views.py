@@ -192,7 +192,7 @@ class Body(_Part[Array]):
 
     @property
     def angular_velocity(self) -> Array:
-        """The rate of turning about the centre of mass: (worlds, 3), in degrees a second."""
+        """The rate of turning about the centre of mass: (worlds, 3), in the unit of `angles` a second."""
         return self._get("angular_velocity")
 
     @angular_velocity.setter
@@ -237,7 +237,7 @@ class Joint(_Part[Array]):
 
     @property
     def coordinate(self) -> Array:
-        """How far it has moved since the start, in degrees or metres."""
+        """How far it has moved since the start, in metres or the unit of the scene's `angles`."""
         return self._get("coordinate")
 
     @coordinate.setter
@@ -246,7 +246,7 @@ class Joint(_Part[Array]):
 
     @property
     def velocity(self) -> Array:
-        """The rate of the coordinate, in degrees or metres a second."""
+        """The rate of the coordinate, for each second."""
         return self._get("velocity")
 
     @velocity.setter

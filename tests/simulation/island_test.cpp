@@ -25,15 +25,13 @@ joints:
        {pendulum, cube("a", 0.1, kind("soft", 1e5) + thrown), cube("a", 0.1, kind("affine") + thrown)}) {
     crossings_allowed = near_ones == pendulum;  // a joint's bodies do not collide
     const std::string head = text("contact: {friction: 0.3}\nbodies:\n", kFloor);
-    // The automatic integrator's steps are the whole scene's, so there a far body changes the others' errors.
-    for (const auto& [integrator, tolerance] :
-         {std::pair{"implicit_euler", 1e-6}, {"bdf2", 1e-6}, {"auto", 5e-3}}) {
+    for (const char* integrator : {"implicit_euler", "bdf2", "auto"}) {
       const std::vector<std::string> settings{text("time.integrator=", integrator)};
       const Frame alone = simulate(head + near_ones, 20, settings).back();
       for (const std::string& far_one : far_ones) {
         const Frame together = simulate(text(head, far_one, near_ones), 20, settings).back();
         for (const BodyState& state : alone.bodies)
-          EXPECT_TRUE(near(body(together, state.name).center_of_mass, state.center_of_mass, tolerance))
+          EXPECT_TRUE(near(body(together, state.name).center_of_mass, state.center_of_mass, 1e-6))
               << integrator << near_ones;
       }
     }
@@ -64,6 +62,25 @@ TEST_P(SolverIslands, BodiesThatFirstMeetWithinAStepDoNotCross) {
     EXPECT_EQ(frames[0].contacts, 0);
     EXPECT_GT(body(frames[2], "high").center_of_mass.y, 0) << yaml;
     EXPECT_GT(body(frames[2], "high").velocity.y, -0.9 * speed) << yaml;
+  }
+}
+
+// The shot is at rest until its force sets in, so nothing tells beforehand that the two will meet in that
+// step.
+TEST_P(SolverIslands, BodiesOnClocksOfTheirOwnDoNotPassThroughEachOther) {
+  for (int trial = 0; trial < 6; ++trial) {
+    const double gap = uniform(0.5, 1);
+    const std::string yaml = text(
+        "gravity: [0, 0, 0]\ndefine: {energies: {shot: {over: vertices, energy: '-select(t > 0.0201, 1e5, 0) "
+        "* mass * x[0]'}}}\nbodies:\n",
+        cube("shot", 0.05, kind(moving_kinds()[1 + trial % 2]) + ", energies: {shot: {}}", 1),
+        cube("target", 0.2,
+             text("parameterization: rigid, scale: [0.1, 20, 20], translate: [", gap,
+                  ", 0, 0], angular_velocity: [", uniform(0, 5000), ", 0, 0]"),
+             1));
+    const Frame last = simulate(yaml, 3).back();
+    EXPECT_LT(body(last, "shot").center_of_mass.x, body(last, "target").center_of_mass.x) << yaml;
+    EXPECT_GT(body(last, "target").velocity.x, 0.3) << yaml;
   }
 }
 

@@ -260,6 +260,12 @@ TEST_P(Motions, AHingedBarReboundsAtItsRestitution) {
                     "joints: {j: {type: hinge, between: a, point: [0, 0.05, 0], axis: [0, 0, 1]}}"),
                16);
   EXPECT_NEAR(frames.back().joints[0].velocity * kPi / 180, 0.6, 0.01);
+  // The joint and the floor together give the bar its change of momentum, in the rebound too.
+  for (std::size_t k = 1; k < frames.size(); ++k) {
+    const BodyState& bar = body(frames[k], "a");
+    const Vec3 impulse = 0.01 * (bar.contact_force + frames[k].joints[0].reaction.force);
+    EXPECT_TRUE(near(impulse / bar.mass, bar.velocity - body(frames[k - 1], "a").velocity, 0.004)) << k;
+  }
 }
 
 TEST_P(Motions, ReportedForcesMatchTheirImpulses) {

@@ -141,6 +141,11 @@ JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDef
     context.evaluator().prepare(*axes_);
   }
   std::vector<Expr> wrench = wrench_of(ties_->energy(any_values), any_frame, second);
+  if (axes_ != nullptr) {
+    rebounds_ = &primitive_->add_constant("rebound", {6, 1});
+    const Expr side = add_number("free side", [&](int j) { return joints_[j].sides[1]->is_free() ? 1 : -1; });
+    for (int k = 0; k < 6; ++k) wrench[k] += side * rebounds_->value()[k];
+  }
   wrench.push_back(definition.coordinate ? ties_->force(held_ + kMotor) : Expr());
   wrench.resize(12);
   std::vector<ImpulseLedger::Label> labels;

@@ -40,6 +40,8 @@ class JointSet final : public LinkSet {
     const Vec3* vectors;
   };
   Axes axes() const;
+  // For each joint, what its free side takes in a rebound, over the step. It is added to the reaction.
+  Wrench* overwrite_rebounds() { return reinterpret_cast<Wrench*>(rebounds_->overwrite()); }
 
   // For each joint, how far its motor is to turn in the present step, in radians, if that follows exactly.
   // Null if there is none that turns.
@@ -111,6 +113,7 @@ class JointSet final : public LinkSet {
   Expr base_;                   // of the coordinate, and the length of the step from there; see History
   Expr step_;
   const Attribute* axes_ = nullptr;
+  Attribute* rebounds_ = nullptr;
   const Attribute* placings_ = nullptr;
   const Attribute* motor_turns_ = nullptr;
   int held_ = 0;

@@ -10,6 +10,7 @@ namespace {
 
 // The trees only slow down as things move; no result depends on them.
 constexpr int kStepsPerRebuild = 4;
+constexpr int kLongestWait = 16;
 // A narrow clearance is looked for on the host, so only now and then.
 constexpr int kStepsPerLook = 16;
 
@@ -103,6 +104,7 @@ void ContactModel::divide(const Partition& partition) {
 }
 
 void ContactModel::refocus(bool some_asleep, bool woke) {
+  some_asleep_ = some_asleep;
   broad_.refocus(some_asleep, woke);
   if (woke || narrow_.contacts().size() > 0) update();
 }
@@ -115,7 +117,12 @@ void ContactModel::begin_step() {
     if (!note.empty()) context_->warn(context_->world_prefix(0) + note);
     looks_for_clearance_ = note.empty();
   }
-  if (++steps_ % kStepsPerRebuild == 0) broad_.outdate_trees();
+  ++steps_;
+  // A rebuild costs as much for a few bodies as for all, so it waits for a step in which all take part.
+  if (++tree_age_ >= (some_asleep_ ? kLongestWait : kStepsPerRebuild)) {
+    broad_.outdate_trees();
+    tree_age_ = 0;
+  }
   lag_friction();
   if (adapt_stiffness(narrow_.contacts(), table(), pace(), gaps_, raised_at_, stiffness_)) fill_stencils();
 }

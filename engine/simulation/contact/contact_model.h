@@ -108,6 +108,8 @@ class ContactModel {
   Buffer<int> place_of_slot_;
   std::optional<ObstacleSet> obstacles_;
   long steps_ = 0;
+  int tree_age_ = 0;
+  bool some_asleep_ = false;
   bool looks_for_clearance_ = false;
   bool all_filled_ = false;
 

@@ -147,6 +147,16 @@ void store_results(const ReboundRow* rows, const ReboundBody* bodies, SchemeView
   });
 }
 
+void store_joint_results(Device& device, const JointSet::Axes& axes, const ReboundRow* rows,
+                         SchemeView schemes, Wrench* wrenches) {
+  for_each(device, axes.joints, [=] YASPS_HD(int joint) {
+    Wrench impulse;
+    for (int k = joint * axes.each; k < (joint + 1) * axes.each; ++k)
+      impulse = impulse + rows[k].impulse * Wrench{rows[k].axis.force, rows[k].axis.torque};
+    wrenches[joint] = 1 / schemes.weights_of(axes.parts[joint].first).step * impulse;
+  });
+}
+
 void change_velocities(Device& device, int count, const int* instance_of, const ReboundBody* bodies,
                        const Vec3* positions, Vec3* velocities) {
   for_each(device, count, [=] YASPS_HD(int i) {
@@ -170,6 +180,10 @@ Restitution::Restitution(const StepProblem& problem, std::span<const Role> roles
 bool Restitution::find(const std::uint8_t* falling) {
   Device& device = islands_.device();
   const Buffer<Contact>& contacts = problem_.contact->narrow_phase().contacts();
+  if (std::exchange(has_rebounded_, false)) {
+    for (JointSet* joints : problem_.constraints->joints())
+      device.fill(joints->overwrite_rebounds(), 0, joints->joints().size() * sizeof(Wrench));
+  }
   if (contacts.size() == 0) return false;
   History& history = problem_.bodies->history();
   const SceneSpec& spec = problem_.context->spec();
@@ -200,7 +214,13 @@ bool Restitution::find(const std::uint8_t* falling) {
   if (!solve_islands(by_island_, bodies_, rows_.data(), sources.gravity, spec.time.dt)) return false;
   forces_.resize(contacts.size());
   store_results(rows_.data(), bodies_.data(), history.view(), forces_, struck_);
-  return true;
+  const ReboundRow* rows = rows_.data() + contacts.size();
+  for (JointSet* joints : problem_.constraints->joints()) {
+    const JointSet::Axes axes = joints->axes();
+    store_joint_results(device, axes, rows, history.view(), joints->overwrite_rebounds());
+    rows += std::size_t{1} * axes.joints * axes.each;
+  }
+  return has_rebounded_ = true;
 }
 
 void Restitution::apply() {

@@ -29,6 +29,7 @@ class Restitution {
   KeyGroups by_island_;
   Buffer<Vec3> forces_;
   Buffer<std::uint8_t> struck_;
+  bool has_rebounded_ = false;
 };
 
 }  // namespace yasps
