@@ -61,7 +61,10 @@ class Simulation::Parts {
         records(batches.world_count()),
         staged(jit.device()) {}
 
-  std::vector<std::uint8_t> all() const { return std::vector<std::uint8_t>(records.size(), 1); }
+  std::vector<std::uint8_t> all() const {
+    std::vector<std::uint8_t> flags(records.size(), 1);
+    return flags;
+  }
   std::vector<std::uint8_t> flags_of(std::span<const int> worlds) const {
     std::vector<std::uint8_t> flags(records.size());
     for (const int world : worlds) flags[checked(world)] = 1;

@@ -109,7 +109,7 @@ void HostScope::define_parameter(const std::string& name,
   });
   live_.define_lazily(name, [this, name, formula] {
     Matrix value = formula(live_);
-    const Matrix given = variables_for(EntryKind::given, name, value.shape());
+    Matrix given = variables_for(EntryKind::given, name, value.shape());
     if (value.is_constant()) return given;
     const Expr is_given = variable_for({EntryKind::given, name, value.size()});
     for (int k = 0; k < value.size(); ++k) value[k] = select(is_given, given[k], value[k]);

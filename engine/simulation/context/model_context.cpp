@@ -186,7 +186,7 @@ Matrix ModelContext::request_reading(const Formula& name, std::optional<int> ver
     request.values = &clocks_.worlds().add_constant("reading " + key, shape);
     readings_.emplace(key, std::move(request));
   }
-  const Matrix value = *readings_.at(key).values;
+  Matrix value = *readings_.at(key).values;
   if (dimension() == 3 || value.size() == 1) return value;
   if (value.size() == 9) return Matrix({2, 2}, {value(0, 0), value(0, 1), value(1, 0), value(1, 1)});
   return readings_.at(key).quantity == "angular_velocity" ? Matrix(value[2]) : spatial(value);

@@ -8,8 +8,6 @@
 namespace yasps {
 namespace {
 
-using Moments = BulkMeter::Moments;
-
 struct BodySums {
   Weighing weighing;
   WorldSlice slice;
@@ -27,17 +25,17 @@ struct BodySums {
   YASPS_HD Segment operator()(int k) const {
     return {weighing.starts[instances(k).begin], weighing.starts[instances(k).end]};
   }
-  YASPS_HD Moments operator()(int k, int begin, int end, int stride) const {
+  YASPS_HD BulkMeter::Moments operator()(int k, int begin, int end, int stride) const {
     const Vec3 from = origin(k);
-    Moments sum;
+    BulkMeter::Moments sum;
     for (int e = begin; e < end; e += stride) {
-      sum = sum + Moments::of(weighing.entries[e], points(), from, [this](int slot) {
+      sum = sum + BulkMeter::Moments::of(weighing.entries[e], points(), from, [this](int slot) {
               return of_pose ? weighing.positions[slot] - weighing.rest[slot] : weighing.velocities[slot];
             });
     }
     return sum;
   }
-  YASPS_HD void operator()(int k, const Moments& sum) const {
+  YASPS_HD void operator()(int k, const BulkMeter::Moments& sum) const {
     if (!of_pose) {
       const BulkMotion motion = motion_of(sum, origin(k));
       readings[k].velocity = motion.velocity;
@@ -45,7 +43,7 @@ struct BodySums {
       readings[k].angular_velocity = readings[k].spin / weighing.angle_unit;
       return;
     }
-    const Moments mean = sum.centered();
+    const BulkMeter::Moments mean = sum.centered();
     const Placement& placement = weighing.placements[instances(k).begin];
     const bool is_one = !together || slice.each() == 1;
     readings[k].center_of_mass = (is_one ? placement.center : origin(k) + mean.position) + mean.velocity;
@@ -91,7 +89,7 @@ void read_bodies(const Weighing& weighing, WorldSlice instances, bool together,
   const int count = instances.count() / (together ? instances.each() : 1);
   for (const bool of_pose : {true, false}) {
     const BodySums sums{weighing, instances, together, of_pose, readings.resize(count)};
-    sum_segments<Moments>(readings.device(), count, sums, sums, sums);
+    sum_segments<BulkMeter::Moments>(readings.device(), count, sums, sums, sums);
   }
 }
 

@@ -41,9 +41,10 @@ class State {
   // See keyed_rows.h.
   template <class T>
   void add_keyed(const std::string& name, Buffer<T>& buffer, Key keys_in_world, Kind kind = Kind::lasting) {
-    static_assert(sizeof(T) % sizeof(Word) == 0);
+    constexpr std::size_t kBytes = sizeof(T);
+    static_assert(kBytes % sizeof(Word) == 0);
     entries_.push_back(entry_for(name, buffer, kind));
-    entries_.back().keyed = {sizeof(T) / sizeof(Word), keys_in_world, instances_->count() / worlds_, worlds_};
+    entries_.back().keyed = {kBytes / sizeof(Word), keys_in_world, instances_->count() / worlds_, worlds_};
   }
   // Values that never change, but that a saved state must share to mean anything. `mismatch` is the message
   // if it does not.

@@ -70,7 +70,6 @@ struct ErrorOfBody {
   }
 };
 
-using Stage = Pace::Stage;
 using Judgement = Pace::Judgement;
 
 struct PaceArrays {
@@ -117,8 +116,8 @@ StepControl::Tally tally_paces(Device& device, const PaceArrays& all) {
     const auto one_if = [](bool holds) { return holds ? 1 : 0; };
     const bool is_kept = pace.judgement() == Judgement::kept;
     return StepControl::Tally{
-        one_if(pace.stage() != Stage::done && !all.is_stopped(root)),
-        one_if(pace.stage() == Stage::probing || pace.stage() == Stage::probing_jump),
+        one_if(pace.stage() != Pace::Stage::done && !all.is_stopped(root)),
+        one_if(pace.stage() == Pace::Stage::probing || pace.stage() == Pace::Stage::probing_jump),
         one_if(is_kept),
         one_if(pace.judgement() == Judgement::again),
         one_if(pace.judgement() == Judgement::from_start),
@@ -154,9 +153,9 @@ void refine_steps(Device& device, const PaceArrays& all, const double* probes, T
 void spread_steps(Device& device, const PaceArrays& all, std::uint8_t* stepping) {
   for_each(device, all.clocks.groups.parts, [=] YASPS_HD(int i) {
     const Pace& pace = all.of(i);
-    stepping[i] = all.clocks.solving[i] = pace.stage() != Stage::done ? 1 : 0;
+    stepping[i] = all.clocks.solving[i] = pace.stage() != Pace::Stage::done ? 1 : 0;
     all.clocks.attempts[i] = {pace.is_rough(), pace.steps() == 0};
-    if (pace.stage() != Stage::done) all.clocks.clocks[i] = pace.tried();
+    if (pace.stage() != Pace::Stage::done) all.clocks.clocks[i] = pace.tried();
   });
 }
 

@@ -8,9 +8,10 @@
 namespace yasps {
 namespace {
 
-constexpr int kMostDofsInCpuBatch = 20'000;
+// A world's size is the number of its DOFs, or of its points' coordinates if that is greater.
+constexpr int kLargestCpuBatch = 10'000;
 // Every array of a batch then stays within 32-bit indices.
-constexpr int kMostDofsInGpuBatch = 16'000'000;
+constexpr int kLargestGpuBatch = 16'000'000;
 // A running world takes more than a new one: its contacts, and the copies of its state.
 constexpr double kRunningShare = 1.5;
 
@@ -28,14 +29,15 @@ struct MemoryUse {
 
 // How many worlds fit, and what says so.
 std::pair<double, std::string> room_for(MemoryUse each, Device& device) {
-  const bool is_host = !device.is_cuda() || each.host * static_cast<double>(device.free_bytes()) >
-                                                each.device * static_cast<double>(available_host_bytes());
-  const double needed = kRunningShare * std::max({is_host ? each.host : 0,
-                                                  each.device * (device.is_cuda() == is_host ? 0 : 1), 1.0});
-  const auto free = static_cast<double>(is_host ? available_host_bytes() : device.free_bytes());
-  return {std::floor(free / needed),
-          text(std::setprecision(3), "each takes about ", needed / (1 << 20), " MiB, and ",
-               is_host ? "the host" : "the GPU", " has ", free / (1 << 30), " GiB free")};
+  const auto room = [](double bytes, std::size_t free_bytes, const char* where) {
+    const double needed = kRunningShare * std::max(bytes, 1.0);
+    const auto free = static_cast<double>(free_bytes);
+    return std::pair(std::floor(free / needed),
+                     text(std::setprecision(3), "each takes about ", needed / (1 << 20), " MiB, and ", where,
+                          " has ", free / (1 << 30), " GiB free"));
+  };
+  return std::min(room(each.host, available_host_bytes(), "the host"),
+                  room(each.device, device.free_bytes(), device.is_cuda() ? "the GPU" : "the host"));
 }
 
 }  // namespace
@@ -77,12 +79,13 @@ void BatchSet::note_fixed_uses(const FixedUses& uses) {
 int BatchSet::choose_batch_size(const std::vector<WorldValues>& worlds) {
   Device& device = jit_->device();
   const int count = count_of(worlds);
-  int dofs = 0;
+  int world_size = 0;
   const auto measure = [&](int some) {
     const MemoryUse before = MemoryUse::of(device);
     const std::unique_ptr<WorldBatch> batch = build(std::span(worlds).first(some), nullptr);
     note_fixed_uses(batch->context().host().fixed_uses());
-    dofs = std::max(batch->stepper().minimizer().dofs() / some, 1);
+    world_size =
+        std::max({batch->stepper().minimizer().dofs(), 3 * batch->bodies().points().count(), some}) / some;
     return MemoryUse::of(device) - before;
   };
   const MemoryUse first = measure(1);
@@ -91,14 +94,14 @@ int BatchSet::choose_batch_size(const std::vector<WorldValues>& worlds) {
   const bool each_alone = spec_->contact.method == ContactMethod::augmented_lagrangian ||
                           (spec_->solver.traces && !spec_->takes_handles);
   const int most =
-      each_alone ? 1 : std::max((device.is_cuda() ? kMostDofsInGpuBatch : kMostDofsInCpuBatch) / dofs, 1);
+      each_alone ? 1 : std::max((device.is_cuda() ? kLargestGpuBatch : kLargestCpuBatch) / world_size, 1);
   const int batches = ((count - 1) / (most * threads) + 1) * threads;
   const int size = (count - 1) / batches + 1;
   if (room_for(first, device).first >= count) return size;
 
   // Much of the first was its kernels and its graph, which the worlds of a batch share.
   MemoryUse each = measure(1);
-  if (const int some = std::min({size, std::max(kMostDofsInCpuBatch / dofs, 2), 64});
+  if (const int some = std::min({size, std::max(kLargestCpuBatch / world_size, 2), 64});
       some > 1 && room_for(each, device).first >= some) {
     const MemoryUse more = measure(some) - each;
     each = {more.host / (some - 1) + each.host / size, more.device / (some - 1) + each.device / size};
