@@ -141,6 +141,10 @@ void LiveRun::restage(const Wishes& wanted) {
   stage_ = std::make_shared<const Stage>(*simulation_, wanted.first_world, wanted.worlds);
   tell([&](News& news) {
     news.stage = stage_;
+    const int first = stage_->worlds.first + stage_->grid.first();
+    const int count = stage_->grid.count();
+    news.notes.push_back(count == 1 ? text("showing world ", first)
+                                    : text("showing worlds ", first, " to ", first + count - 1));
     news.take = ++take_;
     news.frames.clear();
   });

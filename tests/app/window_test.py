@@ -124,7 +124,8 @@ class Window(unittest.TestCase):
         self.play(2)
         one = len(self.vertices())
         xdotool("key", "g")
-        self.until(lambda: len(self.vertices()) == 6 * one)
+        self.until(lambda: "showing worlds 0 to 5" in self.log.read_text())
+        self.assertEqual(len(self.vertices()), 6 * one)
 
     def test_a_recording_ends_before_a_new_start_writes_over_it(self) -> None:
         first = self.folder / "recording_001" / "frame_00000.obj"
