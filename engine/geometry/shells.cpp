@@ -117,6 +117,10 @@ int orient_sheets(std::vector<Triangle>& triangles) {
   return count_changes(before, triangles);
 }
 
+std::vector<std::vector<int>> connected_pieces(std::vector<Triangle> triangles) {
+  return orient_shells(triangles);
+}
+
 // Van Oosterom and Strackee's solid angle.
 double winding_number(std::span<const Vec3> vertices, std::span<const Triangle> triangles, Vec3 point) {
   double angle = 0;

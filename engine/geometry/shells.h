@@ -17,6 +17,9 @@ int orient_outward(std::span<const Vec3> vertices, std::vector<Triangle>& triang
 // Turns the triangles of each sheet to face as most of them do, unless it has only one side. Returns how
 // many.
 int orient_sheets(std::vector<Triangle>& triangles);
+
+// The triangles of each piece. Pieces are joined across the edges that exactly two triangles share.
+std::vector<std::vector<int>> connected_pieces(std::vector<Triangle> triangles);
 // 1 inside a closed, outward surface and 0 outside.
 double winding_number(std::span<const Vec3> vertices, std::span<const Triangle> triangles, Vec3 point);
 // The same at many points, looking only at the pieces that may hold each.

@@ -75,11 +75,8 @@ std::string run_tetgen(const SimplexMesh& surface, const std::string& switches) 
   ChildProcess::Answer answer = child.await_answer(kTimeLimit);
   if (answer.outcome == ChildProcess::Outcome::answered) return std::move(answer.bytes);
   if (answer.outcome == ChildProcess::Outcome::timed_out)
-    throw ModelError("TetGen did not finish in ", kTimeLimit.count(),
-                     " s; relax the `tetrahedralize` options");
-  throw ModelError(
-      "TetGen could not fill the surface; it may have slivers, or parts that nearly touch, so remesh it or "
-      "try `tetrahedralize: {keep_surface: false}`");
+    throw ModelError("TetGen did not finish in ", kTimeLimit.count(), " s");
+  throw ModelError("TetGen could not fill its surface");
 }
 
 }  // namespace yasps

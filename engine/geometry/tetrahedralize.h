@@ -9,6 +9,7 @@ struct TetOptions {
   double quality = 2;        // the largest radius-edge ratio aimed at; 0 adds no points for quality
   double max_volume = 0;     // of a tet; 0 means any
   bool keep_surface = true;  // false lets TetGen split the surface's triangles
+  double size = 0;  // unless it is 0, a lattice of cubes with this side fills the surface, and not TetGen
 };
 
 // Fills a closed, outward surface with tets, leaving cavities empty. The surface's vertices keep their

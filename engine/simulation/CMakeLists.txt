@@ -1,7 +1,7 @@
 yasps_library(simulation
   SOURCES bodies/binding.cpp bodies/body_group.cpp bodies/body_model.cpp bodies/body_shape.cpp
           bodies/contact_distance.cpp bodies/history.cpp bodies/instance.cpp bodies/instance_mass.cpp
-          bodies/moved_centers.cpp
+          bodies/lattice_volume.cpp bodies/moved_centers.cpp bodies/solid_repair.cpp
           constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp
           constraints/handles.cpp constraints/joint_set.cpp constraints/link_set.cpp constraints/pins.cpp
           constraints/ties.cpp
@@ -16,7 +16,7 @@ yasps_library(simulation
           solver/diagnosis.cpp solver/newton.cpp solver/node_scales.cpp solver/part_traits.cpp
           state/state.cpp time/stepper.cpp time/time_integrator.cpp
           worlds/world_batch.cpp worlds/batch_set.cpp worlds/controller.cpp worlds/saved_values.cpp simulation.cpp
-  KERNELS bodies/bulk_motion.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
+  KERNELS bodies/bulk_motion.cpp bodies/carried_vertices.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
           contact/friction_kernels.cpp contact/load_kernels.cpp contact/stiffness_kernels.cpp
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp

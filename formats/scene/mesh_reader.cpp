@@ -131,6 +131,8 @@ TetOptions read_tet_options(const YamlNode* node, const Numbers& numbers) {
                      "`quality` must be 0 or at least 1.1, below which TetGen may not end");
   if (const auto* value = fields["max_volume"]) options.max_volume = numbers.positive(*value);
   if (const auto* value = fields["keep_surface"]) options.keep_surface = read_flag(*value);
+  if (const auto* value = fields["size"]) options.size = numbers.positive(*value);
+  for (const char* other : {"quality", "max_volume", "keep_surface"}) fields.forbid_both("size", other);
   return options;
 }
 

@@ -163,7 +163,7 @@ std::map<std::string, Keys> make_keys() {
                   {"regions", "formula", "A number for each element, or a formula in X"},
                   {"center", "flag", "Moves the centre of its bounds to the origin"},
                   {"scale", "formula", "One factor or three"},
-                  {"tetrahedralize", "tetrahedralize", "TetGen's options"}};
+                  {"tetrahedralize", "tetrahedralize", "How a surface is filled with tets"}};
   keys["grid"] = {{"size", "formula", "Metres along each axis"},
                   {"cells", "formula", text("Along each axis; by default ", GeneratorSpec().cells)}};
   keys["sphere"] = {{"radius", "number", "Metres"},
@@ -171,7 +171,8 @@ std::map<std::string, Keys> make_keys() {
   keys["line"] = {{"length", "number", "Metres"}, {"cells", "formula", "The number of edges"}};
   keys["plane"] = {{"point", "formula", "A point on it"},
                    {"normal", "formula", "Points out of the solid side"}};
-  keys["tetrahedralize"] = {{"quality", "number", "The radius-edge ratio aimed at, or 0 for none"},
+  keys["tetrahedralize"] = {{"size", "number", "Fills it from a lattice of cubes with this side, in metres"},
+                            {"quality", "number", "The radius-edge ratio aimed at, or 0 for none"},
                             {"max_volume", "number", "Of a tet, after the mesh's own scale"},
                             {"keep_surface", "flag", "false lets TetGen split triangles"}};
   keys["body"] =

@@ -301,16 +301,14 @@ TEST_P(MeshesAsBodies, CavitiesStayEmptyAndStrayVerticesWeighNothing) {
   }
 }
 
-TEST_P(MeshesAsBodies, ASurfaceThatTetGenCannotFillIsRefusedByName) {
+TEST_P(MeshesAsBodies, ASurfaceThatTetGenCannotFillIsRepaired) {
   const std::string box = box_obj(0, 1);
-  for (const auto& [obj, cause] :
-       {std::pair(box + box_obj(0.5, 1.7, 9), "crosses or touches triangle"),
-        {box + box_obj(1, 2, 9), "crosses or touches triangle"},
-        {box.substr(0, box.rfind('f')), "4 open edges, the first between vertices 1 and 3"}})
-    EXPECT_TRUE(fails_with<InputError>([&, bytes = obj] { build(body_from("a.obj", bytes, kind("soft"))); },
-                                       {cause}));
-  build(body_from("a.obj", box + box_obj(0.5, 1.7, 9), kind("affine")));
-  EXPECT_TRUE(mentions(joined(warnings), {"intersects itself", "counts twice"}));
+  for (const auto& [obj, volume] : {std::pair(box + box_obj(0.5, 1.7, 9), 1 + 1.728 - 0.125),
+                                    {box + box_obj(1, 2, 9), 2.0},
+                                    {box.substr(0, box.rfind('f')), 1.0}}) {
+    for (const char* name : {"soft", "affine"})
+      EXPECT_NEAR(build(body_from("a.obj", obj, kind(name)))->frame().bodies[0].mass, 1000 * volume, volume);
+  }
 }
 
 TEST_P(MeshesAsBodies, SliversInSceneryCollideAsTheirEdges) {

@@ -6,24 +6,9 @@
 #include "engine/geometry/tetrahedralize.h"
 #include "engine/geometry/topology.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/surfaces.h"
 
 namespace yasps {
-namespace {
-
-SimplexMesh box_surface(Vec3 size, Vec3 center = {}) {
-  SimplexMesh box = make_box(size, {1, 1, 1});
-  for (Vec3& vertex : box.vertices) vertex += center;
-  return {box.vertices, {}, boundary_triangles(box.tets)};
-}
-
-SimplexMesh together(SimplexMesh a, const SimplexMesh& b) {
-  const int first = count_of(a.vertices);
-  a.vertices.insert(a.vertices.end(), b.vertices.begin(), b.vertices.end());
-  for (const auto& [i, j, k] : b.triangles) a.triangles.push_back({first + i, first + j, first + k});
-  return a;
-}
-
-}  // namespace
 
 TEST(Generators, HaveTheirClosedFormSizes) {
   const SimplexMesh box = make_box({1, 2, 3}, {2, 3, 4});

@@ -8,6 +8,7 @@
 #include "engine/geometry/planar.h"
 #include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
+#include "engine/simulation/bodies/solid_repair.h"
 
 namespace yasps {
 namespace {
@@ -36,34 +37,12 @@ void require_not_flat(const SimplexMesh& mesh, const std::vector<std::array<int,
   }
 }
 
-// Empty if it does not.
-std::string how_it_crosses_itself(const SimplexMesh& mesh) {
-  constexpr int kMostCounted = 100;
-  const std::vector<Edge> pairs = find_self_intersections(mesh.vertices, mesh.triangles, kMostCounted);
-  if (pairs.empty()) return "";
-  const auto [a, b] = pairs[0];
-  return text("its surface intersects itself: ", describe_cell("triangle", a, mesh.triangles[a]),
-              " crosses or touches ", describe_cell("triangle", b, mesh.triangles[b]), " near ",
-              text_of(mesh.vertices[mesh.triangles[a][0]]), " (", pairs.size(),
-              pairs.size() == kMostCounted ? " pairs or more)" : " pairs in all)");
+bool crosses_itself(const SimplexMesh& mesh) {
+  return !find_self_intersections(mesh.vertices, mesh.triangles, 1).empty();
 }
 
 // Tells the user of something mended, unless the count is zero.
 using Note = std::function<void(int count, const std::string& what)>;
-
-// Returns how many were turned.
-int finish_tets(SimplexMesh& mesh) {
-  require_not_flat(mesh, mesh.tets, "tet");
-  int turned = 0;
-  for (Tet& tet : mesh.tets) {
-    if (signed_volume(mesh.vertices, tet) > 0) continue;
-    std::swap(tet[2], tet[3]);
-    ++turned;
-  }
-  mesh.triangles = boundary_triangles(mesh.tets);
-  mesh.texture.clear();
-  return turned;
-}
 
 Elements choose_elements(const BodySpec& body, const MeshSpec& source, ShapeNeed need) {
   const SimplexMesh& mesh = source.mesh;
@@ -77,45 +56,51 @@ Elements choose_elements(const BodySpec& body, const MeshSpec& source, ShapeNeed
   return may_be_open ? Elements::triangles : Elements::tets;
 }
 
-void make_solid(ModelContext& context, const MeshSpec& source, ShapeNeed need, const Note& note,
-                SimplexMesh& mesh) {
-  mesh.edges.clear();
-  if (!mesh.tets.empty()) return note(finish_tets(mesh), " tets had negative volume and were reordered");
-  if (const std::string reason = why_not_closed(mesh.triangles); !reason.empty()) {
-    throw ModelError("a solid needs a closed surface, but ", reason,
-                     "; close the mesh (`weld: true` joins vertices that coincide), or give `elements: "
-                     "triangles`, `edges` or `points` with a `thickness`");
-  }
+// Why a surface cannot be taken for a solid's as it is; empty if it may be.
+std::string fault_of(const SimplexMesh& mesh, ShapeNeed need) {
+  if (std::string reason = why_not_closed(mesh.triangles); !reason.empty()) return reason;
+  const auto flat_cell = [&](const auto& cell) { return is_flat(mesh, cell); };
   // A sliver with no area adds nothing to the moments, and closes the surface.
-  require_not_flat(mesh, edges_of(mesh.triangles), "edge");
-  if (need == ShapeNeed::elements) require_not_flat(mesh, mesh.triangles, "triangle");
-  note(orient_outward(mesh.vertices, mesh.triangles), " triangles faced inward and were turned");
+  const bool has_flat = std::ranges::any_of(edges_of(mesh.triangles), flat_cell) ||
+                        (need == ShapeNeed::elements && std::ranges::any_of(mesh.triangles, flat_cell));
+  return has_flat ? "it has flat triangles" : "";
+}
+
+// Returns what had to be repaired, if anything.
+std::string make_solid(const DiskCache& cache, const MeshSpec& source, ShapeNeed need, const Note& note,
+                       BodyShape& shape) {
+  SimplexMesh& mesh = shape.mesh;
+  const TetOptions& options = source.tet_options;
+  mesh.edges.clear();
+  if (!mesh.tets.empty()) {
+    note(finish_tets(mesh), " tets had negative volume and were reordered");
+    return "";
+  }
+  mesh.regions.clear();
+  if (const std::string fault = fault_of(mesh, need); !fault.empty())
+    return repair_solid(shape, need, options, cache, fault);
+
+  const int turned = orient_outward(mesh.vertices, mesh.triangles);
+  std::string fault;
+  bool is_done = need != ShapeNeed::elements && (need == ShapeNeed::surface || source.is_solid);
+  if (need == ShapeNeed::elements && options.size == 0) {
+    try {
+      mesh = fill_exactly(mesh, options, cache);
+      is_done = true;
+    } catch (const ModelError& error) {
+      fault = error.what();
+    }
+  }
+  if (!is_done && crosses_itself(mesh)) {
+    // Which shells are cavities cannot be told from their nesting then.
+    mesh.triangles = source.mesh.triangles;
+    return repair_solid(shape, need, options, cache, "its surface crosses itself");
+  }
+  note(turned, " triangles faced inward and were turned");
   const double size = max_abs(bounds_of(mesh.vertices).size());
   if (!(solid_moments(mesh.vertices, mesh.triangles).measure > 1e-14 * size * size * size))
     throw ModelError("its surface encloses no volume");
-  mesh.regions.clear();
-  if (need == ShapeNeed::mass && !source.is_solid) {
-    if (const std::string fault = how_it_crosses_itself(mesh); !fault.empty())
-      context.warn(source.where.prefix() + fault + "; where its parts overlap, their mass counts twice");
-  }
-  if (need != ShapeNeed::elements) return;
-
-  SimplexMesh solid = tetrahedralize(mesh, source.tet_options, context.evaluator().jit().cache(), [&] {
-    if (const std::string fault = how_it_crosses_itself(mesh); !fault.empty())
-      throw ModelError(fault, "; repair the mesh, or pick one part of the file with `object`");
-  });
-  finish_tets(solid);
-  if (source.tet_options.keep_surface) {
-    if (edges_of(solid.triangles) != edges_of(mesh.triangles)) {
-      throw ModelError(
-          "TetGen could not keep its surface; remesh it, or set "
-          "`tetrahedralize: {keep_surface: false}` on it");
-    }
-    solid.triangles = mesh.triangles;
-    solid.uvs = mesh.uvs;
-    solid.texture = mesh.texture;
-  }
-  mesh = std::move(solid);
+  return is_done || need != ShapeNeed::elements ? "" : repair_solid(shape, need, options, cache, fault);
 }
 
 void make_thin(ShapeNeed need, const Note& note, BodyShape& shape) {
@@ -176,7 +161,8 @@ BodyShape make_shape(ModelContext& context, const BodySpec& body, const MeshSpec
     if (shape.dimension == 2) {
       make_planar(body, need, note, shape);
     } else if (shape.elements == Elements::tets) {
-      make_solid(context, source, need, note, shape.mesh);
+      const std::string repairs = make_solid(context.evaluator().jit().cache(), source, need, note, shape);
+      if (!repairs.empty()) context.warn(text(source.where.prefix(), "body '", body.name, "': ", repairs));
     } else {
       make_thin(need, note, shape);
     }
@@ -192,12 +178,30 @@ BodyShape make_shape(ModelContext& context, const BodySpec& body, const MeshSpec
   }
   // A volume's inner vertices are unused too if only its surface is wanted.
   if (shape.is_solid() || !shape.from_tets)
-    note(count_of(shape.unused),
+    note(count_of(shape.unused) - count_of(shape.carried),
          " vertices are unused; they keep their indices, but have no mass and touch nothing");
   return shape;
 }
 
 }  // namespace
+
+int finish_tets(SimplexMesh& mesh) {
+  require_not_flat(mesh, mesh.tets, "tet");
+  int turned = 0;
+  for (Tet& tet : mesh.tets) {
+    if (signed_volume(mesh.vertices, tet) > 0) continue;
+    std::swap(tet[2], tet[3]);
+    ++turned;
+  }
+  mesh.triangles = boundary_triangles(mesh.tets);
+  mesh.texture.clear();
+  return turned;
+}
+
+int BodyShape::stand_in(int vertex) const {
+  const auto found = std::ranges::lower_bound(carried, vertex, {}, &CarriedVertex::vertex);
+  return found != carried.end() && found->vertex == vertex ? found->stand_in : vertex;
+}
 
 std::vector<Edge> BodyShape::lone_edges() const {
   std::vector<Edge> edges = mesh.edges;

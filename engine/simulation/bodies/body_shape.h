@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/geometry/mass_properties.h"
+#include "engine/simulation/bodies/lattice_volume.h"
 #include "engine/simulation/context/model_context.h"
 
 namespace yasps {
@@ -15,6 +17,16 @@ struct BodyShape {
   std::vector<Edge> outline = {};  // of a planar solid, which is on its left
 
   std::vector<int> unused = {};  // vertices in no element, ascending
+
+  // Of a solid whose surface had to be repaired: what that encloses, in the mesh's frame.
+  std::optional<Moments> union_moments = {};
+  // If tets of its own stand in for that surface: the surface, which is what is drawn. The mesh's vertices
+  // begin with its own, and those that are no tet's corner are carried.
+  std::optional<SimplexMesh> shown = {};
+  std::vector<CarriedVertex> carried = {};  // ascending
+
+  // The vertex itself, unless it is carried.
+  int stand_in(int vertex) const;
 
   // It fills space, so it has an inside.
   bool is_solid() const { return static_cast<int>(elements) == dimension; }
@@ -35,6 +47,10 @@ enum class ShapeNeed {
 // Throws InputError, at the body, for a mesh that cannot serve.
 std::shared_ptr<const BodyShape> prepare_shape(ModelContext& context, const BodySpec& body,
                                                const MeshSpec& source, ShapeNeed need);
+
+// Makes a mesh's tets positive, and its triangles their boundary. Returns how many were turned, or throws
+// ModelError.
+int finish_tets(SimplexMesh& mesh);
 
 // The corners of the elements that carry mass, and how many each has.
 std::pair<std::span<const int>, int> mass_elements(const BodyShape& shape);

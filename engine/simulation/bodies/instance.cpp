@@ -27,6 +27,18 @@ const ParameterizationDefinition& scripted_definition() {
   return definition;
 }
 
+// See CarriedVertices.
+const ParameterizationDefinition& carried_definition() {
+  static const ParameterizationDefinition definition = [] {
+    ParameterizationDefinition result;
+    result.name = "carried";
+    result.built_in = true;
+    result.position = Formula::named("X");
+    return result;
+  }();
+  return definition;
+}
+
 // Whether every point moves by one affine map of X, so that four points can stand for them all.
 bool moves_affinely(const HostScope& host, const ParameterizationDefinition& definition,
                     const ParameterSet& parameters) {
@@ -76,6 +88,9 @@ class BodyBuilder {
     prepare_shapes(instances[0].is_dynamic(), affine);
     for (Instance& instance : instances) place(instance, affine);
     if (!definition_.parts.empty()) split(instances);
+    // Any other parameterization moves those vertices by its own formula.
+    if (!shape_->carried.empty() && (!definition_.vertex_dofs.empty() || !definition_.parts.empty()))
+      set_carried_apart(instances);
   }
 
  private:
@@ -170,6 +185,17 @@ class BodyBuilder {
         instance.parts.push_back(
             {&definition, parameters_of(definition, {}), k == 0 ? selected[instance.number] : rest});
       }
+    }
+  }
+
+  void set_carried_apart(std::span<Instance> instances) const {
+    Part carried{&carried_definition(), parameters_of(carried_definition(), {})};
+    carried.is_carried = true;
+    for (const CarriedVertex& vertex : shape_->carried) carried.points.push_back(vertex.vertex);
+    for (Instance& instance : instances) {
+      for (Part& part : instance.parts)
+        std::erase_if(part.points, [&](int point) { return shape_->stand_in(point) != point; });
+      instance.parts.push_back(carried);
     }
   }
 
@@ -282,6 +308,10 @@ std::vector<std::vector<int>> select_vertices(const ModelContext& context, const
         if (holds[v] != 0) mine.push_back(v);
       }
     }
+    // A condition that holds for a vertex of the tets needs none of those that they carry.
+    const auto is_carried = [&](int v) { return instance.shape->stand_in(v) != v; };
+    if (selection.condition && !std::ranges::all_of(mine, is_carried)) std::erase_if(mine, is_carried);
+    for (int& v : mine) v = instance.shape->stand_in(v);
     mine = used_vertices(mine);
   }
   if (std::ranges::all_of(selected, [](const auto& list) { return list.empty(); })) {

@@ -25,6 +25,7 @@ struct Part {
   std::vector<int> bound_nodes;
   std::vector<double> weights;
   int first_node_point = -1;  // a cage's nodes are points of the instance too
+  bool is_carried = false;    // it has no DOFs; see CarriedVertices
 
   // Set by BodyModel.
   int group = -1;

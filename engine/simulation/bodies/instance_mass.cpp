@@ -10,8 +10,14 @@ namespace {
 
 constexpr int kFrameSize = 12;
 
+Moments placed(const Moments& own, const InstanceSpec& spec) {
+  return {own.measure * determinant(spec.linear), spec.place(own.center),
+          spec.linear * own.covariance * transpose(spec.linear)};
+}
+
 Moments moments_of(const Instance& instance) {
   const BodyShape& shape = *instance.shape;
+  if (shape.union_moments && shape.mesh.tets.empty()) return placed(*shape.union_moments, *instance.spec);
   if (shape.elements == Elements::tets && instance.densities.empty()) {
     return shape.mesh.triangles.empty() ? Moments{0, instance.spec->translation, {}}
                                         : solid_moments(instance.points, shape.mesh.triangles);
@@ -25,6 +31,9 @@ Moments moments_of(const Instance& instance) {
 // The volume of a unit of measure: a rod is round, and a point is a ball.
 double bulk_of(const Instance& instance) {
   const double thickness = instance.body->thickness;
+  // Tets that stand in for a surface weigh what that encloses.
+  if (const BodyShape& shape = *instance.shape; shape.union_moments && !shape.mesh.tets.empty())
+    return shape.union_moments->measure / solid_moments(shape.mesh.vertices, shape.mesh.triangles).measure;
   if (instance.shape->is_solid()) return 1;
   if (instance.shape->dimension == 2)
     return instance.shape->elements == Elements::points ? kPi / 4 * thickness * thickness : thickness;

@@ -15,8 +15,10 @@ std::vector<int> selected_slots(const ModelContext& context, std::span<const Ins
       selection ? select_vertices(context, *selection, instances) : std::vector<std::vector<int>>();
   for (std::size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
-    for (int k = 0; k < (selection ? count_of(selected[i]) : instance.vertex_count()); ++k)
-      slots.push_back(instance.slots[selection ? selected[i][k] : k]);
+    for (int k = 0; k < (selection ? count_of(selected[i]) : instance.vertex_count()); ++k) {
+      if (selection || instance.shape->stand_in(k) == k)
+        slots.push_back(instance.slots[selection ? selected[i][k] : k]);
+    }
   }
   std::sort(slots.begin(), slots.end());
   return slots;
@@ -27,7 +29,7 @@ int slot_of(int vertex, std::span<const Instance> instances, const NameAt& name)
   if (vertex >= each * count_of(instances))
     throw InputError(name.where, "there is no vertex ", vertex, ": '", name.name, "' has ",
                      each * instances.size());
-  return instances[vertex / each].slots[vertex % each];
+  return instances[vertex / each].slots[instances[0].shape->stand_in(vertex % each)];
 }
 
 std::vector<NearestCell::Corners> cells_of(std::span<const Instance> instances) {

@@ -73,6 +73,10 @@ void Handles::set(const std::vector<Handle>& handles) {
     for (int& slot : handle.slots) slot = bodies_->point_rows().row(handle.world, slot);
     const Instance& instance = bodies_->instances()[bodies_->instance_of()[handle.slots[0]]];
     if (!instance.is_free()) continue;
+    for (int& slot : handle.slots) {
+      const auto point = static_cast<int>(std::ranges::find(instance.slots, slot) - instance.slots.begin());
+      if (point < instance.vertex_count()) slot = instance.slots[instance.shape->stand_in(point)];
+    }
     grips.emplace(handle.id, grips_.contains(handle.id) ? grips_.at(handle.id) : take_hold(handle, instance))
         .first->second.target = handle.target;
   }

@@ -18,7 +18,9 @@ Form form_of(const ModelContext& context, const Instance& instance) {
     const Matrix position = host.evaluate_live(*motion->formula);
     if (!is_affine_in(position.entries(), std::span(host.variables()).subspan(2, 3))) return Form::deforms;
   }
-  return instance.collider->is_solid() ? Form::solid : Form::sheet;
+  // A surface that was repaired for its mass may still be open, or cross itself.
+  const BodyShape& shape = *instance.collider;
+  return shape.is_solid() && (!shape.union_moments || shape.shown) ? Form::solid : Form::sheet;
 }
 
 // That of every world, in its own numbering.

@@ -166,6 +166,7 @@ void StateEditor::apply(PointGoals goals, bool moves) {
 void StateEditor::place(PointGoals goals) {
   Device& device = context_->device();
   const auto write_direct_targets = [&] {
+    stepper_->carried().put(positions_.data(), chosen_.data());
     for (const BodyGroup& group : bodies_->groups()) {
       Attribute* target = group.direct_target();
       if (target == nullptr) continue;

@@ -32,24 +32,25 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies, int world) {
     const bool is_proxy = instance.vertex_count() == 0;
     if (instance.is_plane() || (is_proxy && !instance.collider)) continue;
     const BodyShape& shape = is_proxy ? *instance.collider : *instance.shape;
+    const SimplexMesh& mesh = shape.shown ? *shape.shown : shape.mesh;
     // A surface keeps all its vertices, and gains only those that TetGen put on it.
-    std::vector<int> kept = used_vertices(flat(shape.mesh.triangles));
-    if (!shape.from_tets || shape.mesh.triangles.empty()) {
+    std::vector<int> kept = used_vertices(flat(mesh.triangles));
+    if (!shape.from_tets || mesh.triangles.empty()) {
       const int own =
           count_of((is_proxy ? instance.body->collision_mesh : instance.body->mesh)->mesh.vertices);
       for (int v = 0; v < own; ++v) kept.push_back(v);
       kept = used_vertices(kept);
     }
-    Surface& surface = surfaces.emplace_back(
-        Surface{instance.spec->name, {}, shape.mesh.triangles, shape.mesh.edges, shape.points});
+    Surface& surface =
+        surfaces.emplace_back(Surface{instance.spec->name, {}, mesh.triangles, mesh.edges, shape.points});
     for (const int vertex : kept) surface.slots.push_back(rows.own(instance.slots[vertex]));
     for (Triangle& triangle : surface.triangles) {
       for (int& vertex : triangle) vertex = lower_bound_index(kept.data(), 0, count_of(kept), vertex);
     }
-    if (!shape.mesh.texture.empty()) surface.uvs = shape.mesh.uvs;
-    for (std::size_t t = 0; t < shape.mesh.texture.size(); ++t) {
-      const auto [a, b, c] = shape.mesh.triangles[t];
-      const TextureFace& face = shape.mesh.texture[t];
+    if (!mesh.texture.empty()) surface.uvs = mesh.uvs;
+    for (std::size_t t = 0; t < mesh.texture.size(); ++t) {
+      const auto [a, b, c] = mesh.triangles[t];
+      const TextureFace& face = mesh.texture[t];
       surface.texture.push_back({face.uv_of(a), face.uv_of(b), face.uv_of(c)});
     }
     surface.thickness = shape.is_solid() ? 0 : instance.body->thickness;

@@ -22,6 +22,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
       bodies_(&bodies),
       energies_(&energies),
       primitives_(&primitives),
+      carried_(context, bodies),
       integrator_(context, bodies),
       constraints_(context, bodies),
       minimizer_(context.evaluator(), all_targets(bodies, primitives)),
@@ -260,6 +261,7 @@ void Stepper::accept() {
   const bool rebounds = restitution_ && restitution_->find(integrator_.falling());
   if (contact_) contact_->end_step(rebounds ? restitution_->forces() : nullptr);
   constraints_.end_step();
+  carried_.follow(context_->clocks().view().kept);
   integrator_.end_step();
   if (schemes_) schemes_->accept(rebounds ? restitution_->struck() : nullptr);
   if (groups_) groups_->trace();

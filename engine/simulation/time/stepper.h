@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/simulation/bodies/carried_vertices.h"
 #include "engine/simulation/energies/body_energies.h"
 #include "engine/simulation/energies/user_primitives.h"
 #include "engine/simulation/solver/newton.h"
@@ -37,6 +38,7 @@ class Stepper {
   // it within `jump`.
   void fit(const Vec3* goals, const std::uint8_t* chosen);
   Constraints& constraints() { return constraints_; }
+  CarriedVertices& carried() { return carried_; }
   ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
   void observe(NewtonObserver observer) { newton_->observe(std::move(observer)); }
   void monitor(StepMonitor monitor);
@@ -62,6 +64,7 @@ class Stepper {
   BodyModel* bodies_;
   BodyEnergies* energies_;
   UserPrimitives* primitives_;
+  CarriedVertices carried_;
   TimeIntegrator integrator_;
   Constraints constraints_;
   std::optional<ContactEnergies> contact_energies_;

@@ -84,7 +84,8 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
       batch.masses.insert(batch.masses.end(), matrix.begin(), matrix.end());
     }
     for (const Part& part : instance.parts) {
-      for (std::size_t k = 0; instance.mass_elements.empty() && k < part.points.size(); ++k) {
+      for (std::size_t k = 0; instance.mass_elements.empty() && !part.is_carried && k < part.points.size();
+           ++k) {
         by_matrix_size[1].slots.push_back(instance.slots[part.points[k]]);
         by_matrix_size[1].masses.push_back(instance.shares[part.points[k]]);
       }
