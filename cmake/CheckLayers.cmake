@@ -8,7 +8,7 @@ set(layers
   engine/simulation/elements/ engine/simulation/contact/ engine/simulation/energies/ engine/simulation/constraints/
   engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/edit/
   engine/simulation/worlds/ engine/simulation/
-  formats/mesh/ formats/table/ formats/scene/ formats/export/
+  formats/xml/ formats/mesh/ formats/table/ formats/robot/ formats/scene/ formats/export/
   app/viewer/render/ app/viewer/ app/)
 
 function(find_layer path result)

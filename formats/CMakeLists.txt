@@ -10,8 +10,14 @@ yasps_library(formats
           scene/primitive_reader.cpp scene/scene_keys.cpp scene/scene_reader.cpp scene/scene_schema.cpp scene/values.cpp
           scene/parameter_reader.cpp scene/world_reader.cpp scene/unit_check.cpp scene/view_reader.cpp mesh/gmsh_dialects.cpp mesh/repeated_cells.cpp
           export/checkpoint_migration.cpp
+          mesh/collada_reader.cpp xml/xml_tree.cpp scene/robot_reader.cpp
+          robot/actuation.cpp robot/kinematics.cpp robot/link_bodies.cpp robot/link_pairs.cpp robot/mjcf_drives.cpp
+          robot/mjcf_element.cpp robot/mjcf_geoms.cpp robot/mjcf_reader.cpp robot/robot.cpp robot/robot_files.cpp
+          robot/shapes.cpp robot/urdf_reader.cpp
           table/csv_numbers.cpp table/csv_rows.cpp table/csv_table.cpp
   USES simulation
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${CSV_LIBRARY} ${TINYOBJ_LIBRARY})
+target_link_libraries(yasps_formats PRIVATE ${ASSIMP_LIBRARY} ${PUGIXML_LIBRARY} ${URDFDOM_LIBRARY} ${CONSOLE_BRIDGE_LIBRARY})
+target_include_directories(yasps_formats SYSTEM PRIVATE ${URDFDOM_HEADERS} ${URDFDOM_MODEL_HEADERS})
 file(GLOB library CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/assets/library/*.yaml")
 yasps_embed(yasps_formats library_files ${library})

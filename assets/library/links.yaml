@@ -20,6 +20,26 @@ define:
         aside: linearized(q - p - dot(q - p, along) * along)
       hold: [aside, "size * col(B - A, 0)", "size * col(B - A, 1)", "size * col(B - A, 2)"]
       distance: linearized(dot(q - p, along))
+    # These four go beside a ball joint, or between a floating body and the world.
+    spin:
+      doc: Holds nothing. Its coordinate sums the second body's turns about its own copy of `axis`.
+      hold: []
+      let: {D: transpose(transpose(A_previous) * B_previous) * transpose(A) * B}
+      angle: coordinate_previous + linearized(2 * atan2(D[2, 1] - D[1, 2], 1 + trace(D)))
+    travel:
+      doc: Holds nothing. Its coordinate is how far `point` has gone along `axis`.
+      hold: []
+      distance: linearized(dot(q - p, col(A, 0)))
+    cone:
+      doc: Holds nothing. Its coordinate is the whole angle by which the second body has turned, about any axis.
+      hold: []
+      angle: linearized(turn_angle(transpose(A) * B))
+    torsion:
+      doc: Allows translation only. With a `stiffness`, which is then in N m for each radian, it is a spring.
+      let:
+        R: transpose(A) * B
+        sine: ["R[2, 1] - R[1, 2]", "R[0, 2] - R[2, 0]", "R[1, 0] - R[0, 1]"]
+      hold: linearized(turn_angle(R) * sine / sqrt(squared_norm(sine) + 4.0e-18))
 
   attachments:
     bond:
@@ -41,6 +61,8 @@ define:
       hold: overshoot(x - nearest, scale * rest_distance)
 
   functions:
+    # The angle of a rotation matrix, rounded off near zero so that it has a slope there.
+    turn_angle(R): atan2(sqrt(squared_norm(R - transpose(R)) / 2 + 4.0e-18), trace(R) - 1)
     # How much longer a vector is than a length, in the first entry; with no length, the vector itself.
     overshoot(vector, length): select(length > 0, (norm(vector) - length) * col(identity(dimension), 0), vector)
     # The energy of a spring whose force stays between two bounds; `tie` is its goal, stiffness and those bounds,

@@ -21,6 +21,13 @@ define:
         acceleration: {default: zeros(dimension), unit: m/s², doc: Times each vertex's mass}
       energy: -dot(total / count + each + mass * acceleration, x - X)
 
+    buoyancy:
+      doc: Carries a share of an affine or rigid body's weight, at its centre of mass.
+      over: body
+      parameters:
+        share: {default: 1, doc: Of the weight}
+      energy: share * mass * dot(gravity, translation - center)
+
     pressure:
       doc: Pushes a closed surface outward from within, or squeezes it if negative.
       over: surface

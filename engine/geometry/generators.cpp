@@ -19,7 +19,52 @@ SimplexMesh icosahedron() {
   return mesh;
 }
 
+struct Ring {
+  double radius;
+  double height;
+};
+
+// The rings go upward, from one pole to the other.
+SimplexMesh revolve(double bottom, const std::vector<Ring>& rings, double top, int segments) {
+  SimplexMesh mesh;
+  for (const Ring& ring : rings) {
+    for (int k = 0; k < segments; ++k) {
+      const double angle = 2 * kPi * k / segments;
+      mesh.vertices.push_back({ring.radius * std::cos(angle), ring.height, -ring.radius * std::sin(angle)});
+    }
+  }
+  const int poles = count_of(mesh.vertices);
+  mesh.vertices.insert(mesh.vertices.end(), {{0, bottom, 0}, {0, top, 0}});
+  for (int v = 0; v < poles; ++v) {
+    const int next = v - v % segments + (v + 1) % segments;
+    if (v < segments) mesh.triangles.push_back({poles, next, v});
+    if (v + segments >= poles) {
+      mesh.triangles.push_back({v, next, poles + 1});
+    } else {
+      mesh.triangles.insert(mesh.triangles.end(),
+                            {{v, next, next + segments}, {v, next + segments, v + segments}});
+    }
+  }
+  return mesh;
+}
+
 }  // namespace
+
+SimplexMesh make_cylinder(double radius, double length, int segments) {
+  return revolve(-length / 2, {{radius, -length / 2}, {radius, length / 2}}, length / 2, segments);
+}
+
+SimplexMesh make_capsule(double radius, double length, int segments) {
+  const int steps = (segments + 3) / 4;  // from a pole to the side
+  std::vector<Ring> rings(2 * static_cast<std::size_t>(steps));
+  for (int k = 0; k < steps; ++k) {
+    const double latitude = kPi / 2 * k / steps;
+    const double height = length / 2 + radius * std::sin(latitude);
+    rings[steps + k] = {radius * std::cos(latitude), height};
+    rings[steps - 1 - k] = {radius * std::cos(latitude), -height};
+  }
+  return revolve(-length / 2 - radius, rings, length / 2 + radius, segments);
+}
 
 SimplexMesh make_box(Vec3 size, std::array<int, 3> cells) {
   SimplexMesh mesh;

@@ -3,6 +3,7 @@ yasps_library(simulation
           bodies/contact_distance.cpp bodies/history.cpp bodies/instance.cpp bodies/instance_mass.cpp
           bodies/lattice_volume.cpp bodies/moved_centers.cpp bodies/solid_repair.cpp
           constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp
+          constraints/coupling_set.cpp constraints/driven_set.cpp
           constraints/handles.cpp constraints/joint_set.cpp constraints/link_set.cpp constraints/pins.cpp
           constraints/ties.cpp
           contact/contact_energies.cpp contact/contact_model.cpp contact/contact_notes.cpp
@@ -12,7 +13,8 @@ yasps_library(simulation
           context/reading_names.cpp
           elements/element_kinds.cpp elements/element_names.cpp elements/element_set.cpp
           energies/body_energies.cpp energies/energy_check.cpp energies/user_primitives.cpp
-          edit/state_editor.cpp report/field_report.cpp report/frame_report.cpp report/readings.cpp
+          edit/state_editor.cpp report/field_report.cpp report/frame_report.cpp report/looks.cpp
+          report/readings.cpp
           solver/diagnosis.cpp solver/newton.cpp solver/node_scales.cpp solver/part_traits.cpp
           state/state.cpp time/stepper.cpp time/time_integrator.cpp
           worlds/world_batch.cpp worlds/batch_set.cpp worlds/controller.cpp worlds/saved_values.cpp simulation.cpp

@@ -143,8 +143,8 @@ struct Frame {
   std::vector<BodyState> bodies;
   std::vector<JointState> joints;
   std::map<std::string, PinState> attachments;  // the force is on the first body
-  std::vector<Vec3> positions;
-  std::vector<Field> fields;  // on request, over the CellMesh
+  std::vector<Vec3> positions;  // of the bodies' points, and then of the vertices of their `looks`
+  std::vector<Field> fields;    // on request, over the CellMesh
   bool has_pair_forces = false;
   bool has_vertex_forces = false;
 };

@@ -7,6 +7,7 @@
 #include "engine/device/array_scans.h"
 #include "engine/simulation/contact/contact_notes.h"
 #include "engine/simulation/energies/energy_check.h"
+#include "engine/simulation/report/looks.h"
 #include "engine/simulation/worlds/batch_set.h"
 #include "engine/simulation/worlds/saved_values.h"
 
@@ -329,7 +330,8 @@ void Simulation::set_handles(const std::vector<Handle>& handles) {
   std::vector<std::vector<Handle>> by_batch(parts_->batches.count());
   for (const Handle& handle : handles) {
     const BatchSet::Place place = parts_->batches.place_of(handle.world);
-    by_batch[place.batch].emplace_back(handle).world = place.world;
+    const BodyModel& bodies = parts_->batches[place.batch].bodies();
+    by_batch[place.batch].emplace_back(on_own_points(bodies, place.world, handle)).world = place.world;
   }
   for (int k = 0; k < count_of(by_batch); ++k)
     parts_->batches[k].stepper().constraints().handles()->set(by_batch[k]);
@@ -341,7 +343,9 @@ void Simulation::observe(NewtonObserver observer) {
 
 std::vector<Vec3> Simulation::positions(int world) const {
   return parts_->in_world(world, [](const WorldBatch& batch, int place) {
-    return batch.bodies().read_points(batch.bodies().positions(), {place, place + 1});
+    std::vector<Vec3> positions = batch.bodies().read_points(batch.bodies().positions(), {place, place + 1});
+    append_looks(batch.bodies(), place, positions);
+    return positions;
   });
 }
 

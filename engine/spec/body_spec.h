@@ -22,6 +22,7 @@ struct MeshSpec {
   bool is_plane = false;  // then the mesh is three points on it, counterclockwise about its normal
   bool is_solid = false;  // a generated closed surface, which is never a hollow container
   std::filesystem::path file = {};
+  bool is_union = false;  // of closed surfaces that face outward, and may overlap
 };
 
 // Where points go: a formula in X and t, or poses to interpolate. With neither they stay.
@@ -90,6 +91,8 @@ struct BodySpec {
   SourceLocation where;
   std::shared_ptr<const MeshSpec> mesh;            // null for a proxy body
   std::shared_ptr<const MeshSpec> collision_mesh;  // if not `mesh`
+  // What is drawn and exported in place of those, if the body moves as a whole. The solver never sees it.
+  std::shared_ptr<const SimplexMesh> looks;
   bool collides = true;
   ParameterizationUse parameterization;
   std::optional<Elements> elements;

@@ -37,6 +37,11 @@ bool SceneSpec::has_friction() const {
   return any_may_be_positive(contact, [](const auto& owner) { return owner.friction; });
 }
 
+bool SceneSpec::has_armature() const {
+  const auto has = [](const DriveSpec& drive) { return drive.armature.may_be_positive(); };
+  return std::ranges::any_of(joints, has) || std::ranges::any_of(couplings, has);
+}
+
 bool SceneSpec::has_restitution() const {
   return !time.is_static() &&
          any_may_be_positive(contact, [](const auto& owner) { return owner.restitution; });

@@ -184,6 +184,7 @@ struct SceneSpec {
   Angles angles = Angles::degrees;  // of motors' targets, readings and frames
   std::vector<FieldSpec> fields;
   std::vector<JointSpec> joints;
+  std::vector<CouplingSpec> couplings;
   std::vector<AttachmentSpec> attachments;
   OutputSpec output;
   ViewSpec view;
@@ -210,6 +211,7 @@ struct SceneSpec {
   bool defines(const std::string& name) const;
   bool has_friction() const;
   bool has_restitution() const;
+  bool has_armature() const;
 
   LinearOptions linear_options() const {
     const double usual = time.is_static() ? SolverSpec::kStaticLinearTolerance : LinearOptions().tolerance;

@@ -173,6 +173,10 @@ Formula Formula::named(std::string name, SourceLocation where) {
   return {Kind::name, 0, std::move(name), {}, std::move(where)};
 }
 
+Formula Formula::call(std::string name, std::vector<Formula> arguments, SourceLocation where) {
+  return {Kind::call, 0, std::move(name), std::move(arguments), std::move(where)};
+}
+
 Formula Formula::list(std::vector<Formula> entries, SourceLocation where) {
   return {Kind::list, 0, {}, std::move(entries), std::move(where)};
 }

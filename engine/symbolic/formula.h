@@ -25,6 +25,7 @@ struct Formula {
 
   static Formula of(double number, SourceLocation where = {});
   static Formula named(std::string name, SourceLocation where = {});
+  static Formula call(std::string name, std::vector<Formula> arguments, SourceLocation where = {});
   static Formula list(std::vector<Formula> entries, SourceLocation where = {});
 };
 

@@ -46,6 +46,7 @@ std::string facts_of(const EnergyDefinition& energy) {
 }
 
 std::string facts_of(const LinkDefinition& link) {
+  if (link.hold.kind == Formula::Kind::list && link.hold.arguments.empty()) return "";
   return (link.stiffness ? text("Holds, by default at ", *link.stiffness, " N/m") : "Holds") +
          formula_of(link, link.hold_text);
 }

@@ -12,6 +12,7 @@ namespace yasps {
 FileMesh parse_obj(std::string_view content, const std::string& name);
 FileMesh parse_stl(std::string_view content, const std::string& name);
 FileMesh parse_ply(std::string_view content, const std::string& name);
+FileMesh parse_collada(std::string_view content, const std::string& name);
 FileMesh parse_gmsh(std::string_view content, const std::string& name);
 FileMesh parse_medit(std::string_view content, const std::string& name);
 FileMesh parse_tetgen(std::string_view nodes, const std::string& nodes_name, std::string_view tets,

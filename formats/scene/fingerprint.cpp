@@ -45,6 +45,7 @@ bool decides_motion(const std::string& path, const YamlNode::Entry& entry) {
   if (path == "time") return key != "frames";
   // Elsewhere these words may name a parameter.
   const std::vector<std::string> steps = split(path, ".");
+  if (steps[0] == "robots" && steps.size() == 2) return key != "file" && key != "packages" && key != "visual";
   const bool in_body =
       steps[0] == "bodies" && (steps.size() == 2 || (steps.size() == 4 && steps[2] == "instances"));
   const bool in_mesh =

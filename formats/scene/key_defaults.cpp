@@ -89,6 +89,7 @@ void add_mesh_defaults(KeyDefaults& defaults) {
   const GeneratorSpec generator;
   const TetOptions tets;
   defaults["sphere"] = {{"subdivisions", as_written(generator.subdivisions)}};
+  defaults["cylinder"] = {{"segments", as_written(generator.segments)}};
   defaults["line"] = {{"cells", as_written(generator.cells)}};
   defaults["plane"] = {{"point", as_written(generator.plane_point)},
                        {"normal", as_written(generator.plane_normal)}};
@@ -116,6 +117,8 @@ void add_link_defaults(KeyDefaults& defaults) {
   const AttachmentSpec attachment;
   defaults["joint"] = {{"friction", as_written(joint.friction)},
                        {"damping", as_written(joint.damping)},
+                       {"armature", as_written(joint.armature)},
+                       {"start", as_written(joint.start)},
                        {"collide", as_written(joint.collide)}};
   defaults["attachment"] = {{"type", as_written(attachment.type)},
                             {"collide", as_written(attachment.collide.value_or(true))}};

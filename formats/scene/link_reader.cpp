@@ -34,22 +34,6 @@ Fields read_link(const YamlNode::Entry& entry, const LinkDefinition& definition,
   return fields;
 }
 
-MotorSpec read_motor(const YamlNode& node, const Numbers& numbers) {
-  const Fields fields(&node, "motor");
-  fields.forbid_both("position", "velocity");
-  fields.forbid_both("velocity", "stiffness");
-  MotorSpec motor;
-  motor.is_velocity = fields["velocity"] != nullptr;
-  if (!motor.is_velocity && fields["position"] == nullptr)
-    throw InputError(node.where(), "a motor needs a `position` or a `velocity`, which may be a formula in t");
-  motor.target = read_formula(*fields[motor.is_velocity ? "velocity" : "position"]);
-  if (const auto* value = fields["max_force"])
-    motor.max_force = numbers.setting(*value, Setting::Range::non_negative);
-  if (const auto* value = fields["stiffness"])
-    motor.stiffness = numbers.setting(*value, Setting::Range::positive);
-  return motor;
-}
-
 void read_limits(const YamlNode& node, double unit, const Numbers& numbers, JointSpec& joint) {
   const std::vector<YamlNode::Pointer>& ends = items_of(node);
   if (ends.size() != 2) throw InputError(node.where(), "`limits` is [LOWEST, HIGHEST]; either may be null");
@@ -57,12 +41,87 @@ void read_limits(const YamlNode& node, double unit, const Numbers& numbers, Join
     joint.lowest = numbers.setting(*ends[0], Setting::Range::any, unit);
   if (ends[1]->kind != YamlNode::Kind::null)
     joint.highest = numbers.setting(*ends[1], Setting::Range::any, unit);
-  if (joint.lowest > 0 || joint.highest < 0)
-    throw InputError(node.where(),
-                     "a joint's coordinate is 0 as the bodies are placed, so its limits must include 0");
+  if (joint.lowest > joint.start || joint.highest < joint.start)
+    throw InputError(node.where(), "a joint's coordinate is ", joint.start / unit,
+                     " as the bodies are placed, so its limits must include ", joint.start / unit,
+                     "; `start` gives it another value there");
+}
+
+void read_spring(const YamlNode& node, double unit, const Numbers& numbers, JointSpec& joint) {
+  const Fields fields(&node, "spring");
+  joint.spring = numbers.setting(fields.required("stiffness"), Setting::Range::non_negative);
+  if (const auto* rest = fields["rest"]) joint.rest = numbers.setting(*rest, Setting::Range::any, unit);
+}
+
+double unit_of_joint(const NameAt& name, const SceneSpec& spec) {
+  const auto joint = std::ranges::find(spec.joints, name.name, &JointSpec::name);
+  const bool is_angular = joint != spec.joints.end() && spec.definitions.joints.at(joint->type).angular;
+  return is_angular ? spec.angle_unit() : 1;
 }
 
 }  // namespace
+
+MotorSpec read_motor(const YamlNode& node, const Numbers& numbers) {
+  const Fields fields(&node, "motor");
+  MotorSpec motor;
+  if (const auto* value = fields["position"]) motor.position = read_formula(*value);
+  if (const auto* value = fields["velocity"]) motor.velocity = read_formula(*value);
+  if (const auto* value = fields["force"]) motor.force = read_formula(*value);
+  for (const auto& [key, setting] : {std::pair("stiffness", &motor.stiffness),
+                                     {"damping", &motor.damping},
+                                     {"max_force", &motor.max_force}}) {
+    if (const auto* value = fields[key]) *setting = numbers.setting(*value, Setting::Range::non_negative);
+  }
+  if (!motor.position && !motor.velocity && !motor.force && !motor.damping)
+    throw InputError(node.where(),
+                     "a motor needs a `position`, a `velocity` or a `force`, which may be a formula in t");
+  if (motor.stiffness && !motor.position)
+    throw InputError(
+        fields["stiffness"]->where(),
+        "`stiffness` draws a motor toward its `position`, so give that; for a `velocity`, give `damping`");
+  if (motor.is_exact() && !(motor.position && motor.velocity)) return motor;
+  if (motor.position && !motor.stiffness)
+    throw InputError(
+        fields["position"]->where(),
+        "a `position` alone is followed exactly; beside a `velocity`, `damping` or `force` it needs a "
+        "`stiffness`");
+  if (motor.velocity && !motor.damping)
+    throw InputError(
+        fields["velocity"]->where(),
+        "a `velocity` alone is followed exactly; beside a `position` or `force` it needs a `damping`");
+  return motor;
+}
+
+void read_mimics(const YamlNode* joints, const Numbers& numbers, SceneSpec& spec) {
+  std::map<std::string, std::string> leaders;
+  for (const YamlNode::Entry& joint : entries_of(joints)) {
+    const YamlNode* node = joint.value->find("mimic");
+    if (node == nullptr) continue;
+    const Fields fields(node, "mimic");
+    const NameAt follower{joint.key, joint.where};
+    const NameAt leader{read_word(fields.required("joint")), fields["joint"]->where()};
+    for (std::string next = leader.name; !next.empty();
+         next = leaders.contains(next) ? leaders.at(next) : "") {
+      if (next == follower.name)
+        throw InputError(leader.where, "joint '", next,
+                         "' would mimic itself; one joint of the ring must lead");
+    }
+    leaders[follower.name] = leader.name;
+
+    // q - ratio q' = offset, in radians or metres.
+    const double unit = unit_of_joint(follower, spec);
+    const double factor = -unit / unit_of_joint(leader, spec);
+    CouplingSpec& coupling = spec.couplings.emplace_back();
+    coupling.name = joint.key;
+    coupling.is_equality = true;
+    coupling.terms = {
+        {follower},
+        {leader, fields["ratio"] != nullptr ? numbers.setting(*fields["ratio"], Setting::Range::any, factor)
+                                            : Setting(factor)}};
+    const Formula offset = fields["offset"] != nullptr ? read_formula(*fields["offset"]) : Formula::of(0);
+    coupling.motor = {Formula::call("*", {Formula::of(unit, offset.where), offset}, offset.where)};
+  }
+}
 
 JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definitions, const Numbers& numbers) {
   entries_of(entry.value.get());
@@ -73,7 +132,7 @@ JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definition
   const LinkDefinition& definition = defined(definitions.joints, read_word(*type), "joint", type->where());
   JointSpec joint;
   const Fields fields = read_link(entry, definition, "joint", numbers, joint);
-  for (const char* key : {"limits", "motor", "friction", "damping"}) {
+  for (const char* key : {"limits", "motor", "friction", "damping", "armature", "spring", "mimic", "start"}) {
     if (fields[key] != nullptr && !definition.coordinate)
       throw InputError(fields[key]->where(), "a '", joint.type, "' joint has no coordinate for `", key,
                        "` to act on");
@@ -86,8 +145,12 @@ JointSpec read_joint(const YamlNode::Entry& entry, const Definitions& definition
   } else if (definition.coordinate || fields["axis"] != nullptr) {
     joint.axis = numbers.at_reset().direction(fields.required("axis"));
   }
-  if (const auto* node = fields["limits"])
-    read_limits(*node, definition.angular ? numbers.angle_unit() : 1, numbers, joint);
+  const double unit = definition.angular ? numbers.angle_unit() : 1;
+  if (const auto* node = fields["start"]) joint.start = unit * numbers.at_reset().number(*node);
+  if (const auto* node = fields["limits"]) read_limits(*node, unit, numbers, joint);
+  if (const auto* node = fields["spring"]) read_spring(*node, unit, numbers, joint);
+  if (const auto* node = fields["armature"])
+    joint.armature = numbers.setting(*node, Setting::Range::non_negative);
   if (const auto* node = fields["motor"]) joint.motor = read_motor(*node, numbers);
   if (const auto* node = fields["friction"])
     joint.friction = numbers.setting(*node, Setting::Range::non_negative);

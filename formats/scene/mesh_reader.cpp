@@ -102,6 +102,15 @@ SimplexMesh read_other_source(const std::string& kind, const Fields& mesh, const
                                  : GeneratorSpec().subdivisions;
     return planar ? make_disc(radius, 1 << subdivisions) : make_sphere(radius, subdivisions);
   }
+  if (kind == "cylinder" || kind == "capsule") {
+    if (planar)
+      throw InputError(node->where(), "a planar scene has no ", kind, "; use a `sphere` or a `box`");
+    const Fields fields(node, "cylinder");
+    return (kind == "cylinder" ? make_cylinder : make_capsule)(
+        numbers.positive(fields.required("radius")), numbers.positive(fields.required("length")),
+        fields["segments"] != nullptr ? numbers.integer(*fields["segments"], 3, 1024)
+                                      : GeneratorSpec().segments);
+  }
   if (kind == "grid" || kind == "box") {
     const Fields fields(node, "grid");
     SimplexMesh grid = make_grid(read_sizes<2>(fields.required("size"), numbers),
@@ -151,7 +160,8 @@ void read_regions(const YamlNode& node, const Numbers& numbers, SimplexMesh& mes
 
 // The one key that says where the mesh comes from.
 std::string source_of(const YamlNode& node, const Fields& fields) {
-  const std::vector<std::string> sources{"file", "vertices", "box", "sphere", "grid", "line", "plane"};
+  const std::vector<std::string> sources{"file",    "vertices", "box",  "sphere", "cylinder",
+                                         "capsule", "grid",     "line", "plane"};
   const auto source =
       std::ranges::find_if(sources, [&](const std::string& key) { return fields[key] != nullptr; });
   if (source == sources.end()) throw InputError(node.where(), "a mesh needs one of: ", joined(sources));
@@ -241,8 +251,9 @@ std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
   } else if (source == "vertices") {
     drop_repeated_cells(listed, note);
   }
-  auto spec = std::make_shared<const MeshSpec>(MeshSpec{node.where(), std::move(listed.mesh), tet_options,
-                                                        source == "plane", source == "sphere", file});
+  const bool is_solid = source == "sphere" || source == "cylinder" || source == "capsule";
+  auto spec = std::make_shared<const MeshSpec>(
+      MeshSpec{node.where(), std::move(listed.mesh), tet_options, source == "plane", is_solid, file});
   if (is_file && fields["scale"] == nullptr) unscaled_files_.push_back(spec.get());
   return spec;
 }

@@ -67,6 +67,7 @@ std::map<std::string, Keys> make_keys() {
            {"update", "map of formula", "The state after each step, from the old state and readings"},
            {"meshes", "map of mesh", "Meshes that bodies name"},
            {"bodies", "map of body", "What is simulated"},
+           {"robots", "map of robot", "Bodies and joints from URDF and MJCF files"},
            {"primitives", "map of primitive", "Populations of your own"},
            {"joints", "map of joint", "Between bodies that move as a whole"},
            {"attachments", "map of attachment", "Between the vertices of any bodies"},
@@ -147,7 +148,7 @@ std::map<std::string, Keys> make_keys() {
                    {"over", "elements|vertices", "Of every body with DOFs"},
                    {"energy", "word", "Over the elements of this energy instead"},
                    {"primitive", "word", "Over this primitive instead"}};
-  keys["mesh"] = {{"file", "word", "OBJ, STL, PLY, Gmsh, MEDIT or TetGen"},
+  keys["mesh"] = {{"file", "word", "OBJ, STL, PLY, COLLADA, Gmsh, MEDIT or TetGen"},
                   {"object", "word or list of word", "The objects or groups of the file to keep"},
                   {"weld", "flag or number", "Joins vertices that coincide, or lie within this distance"},
                   {"vertices", "formula", "A list of points"},
@@ -156,6 +157,8 @@ std::map<std::string, Keys> make_keys() {
                   {"edges", "formula", "Two indices each"},
                   {"box", "grid", "Six tets a cell"},
                   {"sphere", "sphere", "A subdivided icosahedron"},
+                  {"cylinder", "cylinder", "About the y axis"},
+                  {"capsule", "cylinder", "The same, with half a sphere beyond each end"},
                   {"grid", "grid", "A sheet in the xz plane"},
                   {"line", "line", "Along x"},
                   {"plane", "plane", "A half-space, for static bodies"},
@@ -168,6 +171,9 @@ std::map<std::string, Keys> make_keys() {
                   {"cells", "formula", text("Along each axis; by default ", GeneratorSpec().cells)}};
   keys["sphere"] = {{"radius", "number", "Metres"},
                     {"subdivisions", "number", "Each splits a triangle in four"}};
+  keys["cylinder"] = {{"radius", "number", "Metres"},
+                      {"length", "number", "Metres, without a capsule's caps"},
+                      {"segments", "number", "The number of vertices around it"}};
   keys["line"] = {{"length", "number", "Metres"}, {"cells", "formula", "The number of edges"}};
   keys["plane"] = {{"point", "formula", "A point on it"},
                    {"normal", "formula", "Points out of the solid side"}};
@@ -223,12 +229,37 @@ std::map<std::string, Keys> make_keys() {
                        {"limits", "formula", "[LOWEST, HIGHEST]; either may be null"},
                        {"motor", "motor", "Drives the coordinate"},
                        {"friction", "number", "The force that it takes to move it"},
-                       {"damping", "number", "The force for each unit of speed"}} +
+                       {"damping", "number", "The force for each unit of speed"},
+                       {"armature", "number", "Inertia that only the coordinate has, in kg m² or kg"},
+                       {"spring", "spring", "Draws the coordinate toward a value"},
+                       {"mimic", "mimic", "Makes the coordinate follow another joint's"},
+                       {"start", "number", "The coordinate as the bodies are placed"}} +
                   link;
   keys["motor"] = {{"position", "formula", "An angle or metres; may use t"},
                    {"velocity", "formula", "The same for each second"},
-                   {"max_force", "number", "Past which it slips"},
-                   {"stiffness", "number", "Makes it a spring"}};
+                   {"force", "formula", "N m or N, which adds to the rest"},
+                   {"stiffness", "number", "The force for each radian or metre from `position`"},
+                   {"damping", "number", "The same for each unit of speed from `velocity`"},
+                   {"max_force", "number", "Bounds the sum; past it the motor slips"}};
+  keys["spring"] = {{"stiffness", "number", "The force for each radian or metre"},
+                    {"rest", "number", "The coordinate at which it has none; by default 0"}};
+  keys["mimic"] = {{"joint", "word", "The joint that it follows"},
+                   {"ratio", "number", "Times that joint's coordinate; by default 1"},
+                   {"offset", "number", "Added to that; by default 0"}};
+  keys["robot"] = {
+      {"file", "word", "URDF or MJCF"},
+      {"packages", "map of word or list of word or word", "The folders that `package://` paths lead into"},
+      {"translate", "formula", "Of the file's origin; applies last"},
+      {"rotate", "rotation", "About the file's origin, once its z axis is up"},
+      {"fixed", "flag", "Whether its base is held"},
+      {"parent", "word", "A link of an earlier robot that it is mounted on"},
+      {"pose", "word or map of formula", "A keyframe, or the joints' coordinates"},
+      {"controls", "map of formula", "Of MJCF actuators, in the file's units"},
+      {"motors", "flag or map of motor or map of flag", "By joint, in place of the file's; false for none"},
+      {"material", "word or map of word", "One of contact.materials, for all links or for each"},
+      {"convex", "flag", "Whether collision meshes stand for their convex hulls, as they do in MJCF"},
+      {"segments", "number", "The number of vertices around its round shapes; by default 24"},
+      {"visual", "flag", "false shows and exports the collision shapes"}};
   keys["attachment"] =
       Keys{{"type", "word", "bond, stitch, spring, or one from `define`"},
            {"vertices", "formula", "Pairs of indices, one of each body"},

@@ -9,6 +9,7 @@
 #include "formats/scene/output_reader.h"
 #include "formats/scene/parameter_reader.h"
 #include "formats/scene/primitive_reader.h"
+#include "formats/scene/robot_reader.h"
 #include "formats/scene/unit_check.h"
 #include "formats/scene/view_reader.h"
 #include "formats/scene/world_reader.h"
@@ -132,6 +133,11 @@ void check_names(const SceneSpec& spec) {
       if (instance.name != body.name) add(instance.name);
     }
   }
+  std::set<std::string> joints;
+  for (const JointSpec& joint : spec.joints) {
+    if (!joints.insert(joint.name).second)
+      throw InputError(joint.where, "the name '", joint.name, "' belongs to another joint too");
+  }
   for (const PairSpec& pair : spec.contact.pairs) {
     for (const auto& [name, where] : {pair.first, pair.second}) {
       if (!names.contains(name))
@@ -142,13 +148,14 @@ void check_names(const SceneSpec& spec) {
 }
 
 LayoutSpec read_layout(const YamlNode& root, const SceneSpec& spec, const MeshSource& meshes,
-                       const Numbers& numbers) {
+                       const RobotTable& robots, const Numbers& numbers) {
   LayoutSpec layout;
   for (const YamlNode::Entry& body : entries_of(root.find("bodies")))
     layout.bodies.push_back(read_body(body, spec, meshes, numbers));
-  if (layout.bodies.empty()) throw InputError(root.where(), "the scene has no `bodies`");
   for (const YamlNode::Entry& joint : entries_of(root.find("joints")))
     layout.joints.push_back(read_joint(joint, spec.definitions, numbers));
+  robots.lay_out(numbers, spec, layout);
+  if (layout.bodies.empty()) throw InputError(root.where(), "the scene has no `bodies`");
   for (const YamlNode::Entry& attachment : entries_of(root.find("attachments")))
     layout.attachments.push_back(read_attachment(attachment, spec.definitions, numbers));
   return layout;
@@ -156,15 +163,16 @@ LayoutSpec read_layout(const YamlNode& root, const SceneSpec& spec, const MeshSo
 
 // Gives the scene the layout of its first world, and the means to read that of any other.
 void lay_out(const YamlNode::Pointer& root, MeshTable& meshes, const Numbers& numbers, SceneSpec& spec) {
+  const RobotTable robots(root->find("robots"), numbers, spec);
   LayoutSpec layout = read_layout(
-      *root, spec, [&](const YamlNode& node) { return meshes.read(node); }, numbers);
+      *root, spec, [&](const YamlNode& node) { return meshes.read(node); }, robots, numbers);
   spec.bodies = std::move(layout.bodies);
   spec.joints = std::move(layout.joints);
   spec.attachments = std::move(layout.attachments);
-  spec.lay_out = [root, known = meshes.known()](const SceneSpec& scene,
-                                                std::shared_ptr<const HostScope> values) {
+  spec.lay_out = [root, robots, known = meshes.known()](const SceneSpec& scene,
+                                                        std::shared_ptr<const HostScope> values) {
     return read_layout(
-        *root, scene, [&](const YamlNode& node) { return known.at(&node); },
+        *root, scene, [&](const YamlNode& node) { return known.at(&node); }, robots,
         Numbers(scene, nullptr, std::move(values)));
   };
 }
@@ -200,6 +208,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   spec.contact = read_contact(fields["contact"], spec, numbers);
   MeshTable meshes(fields["meshes"], numbers, spec);
   lay_out(root, meshes, numbers, spec);
+  read_mimics(fields["joints"], numbers, spec);
   for (const YamlNode::Entry& primitive : entries_of(fields["primitives"]))
     spec.primitives.push_back(read_primitive(primitive, numbers));
   read_output(fields["output"], numbers.for_show(), spec);

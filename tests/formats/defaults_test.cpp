@@ -22,6 +22,7 @@ bodies:
   ball: {mesh: {sphere: {radius: 1}}, parameterization: {type: cage}, energies: {mine: {}}}
   rod: {mesh: {line: {length: 1}}, parameterization: affine}
   floor: {mesh: {plane: {}}, parameterization: static}
+  can: {mesh: {cylinder: {radius: 1, length: 1}}, parameterization: static}
 joints: {j: {type: hinge, between: rod, axis: [0, 0, 1]}}
 attachments: {a: {between: [ball, rod], within: 1}}
 primitives: {p: {connect: {c: {to: ball.vertices, indices: edges}}, energies: {e: {energy: 1}}}}
@@ -42,6 +43,7 @@ std::map<std::string, std::string> paths_of_sections() {
           {"camera", "camera."},
           {"view", "view."},
           {"sphere", "bodies.ball.mesh.sphere."},
+          {"cylinder", "bodies.can.mesh.cylinder."},
           {"line", "bodies.rod.mesh.line."},
           {"plane", "bodies.floor.mesh.plane."},
           {"tetrahedralize", "bodies.ball.mesh.tetrahedralize."},
@@ -78,6 +80,7 @@ nlohmann::json settings_of(const SceneSpec& s) {
       s.view.cut_share, s.view.timeline_mib);
   add(ball.thickness, ball.collides, ball.parameterization.lattice_cells, ball.mesh->tet_options.quality,
       ball.mesh->tet_options.keep_surface, instance.fixed, instance.mass.density);
+  add(s.joints[0].armature, s.joints[0].start);
   add(s.joints[0].friction, s.joints[0].damping, s.joints[0].collide.has_value(), s.attachments[0].type,
       s.attachments[0].collide.value_or(true), s.primitives[0].connections[0].local, energy.dissipative,
       s.definitions.parameterizations.at("mine").self_contact);

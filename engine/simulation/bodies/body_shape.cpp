@@ -77,6 +77,7 @@ std::string make_solid(const DiskCache& cache, const MeshSpec& source, ShapeNeed
     return "";
   }
   mesh.regions.clear();
+  if (source.is_union && need != ShapeNeed::elements) return "";
   if (const std::string fault = fault_of(mesh, need); !fault.empty())
     return repair_solid(shape, need, options, cache, fault);
 

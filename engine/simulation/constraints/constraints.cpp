@@ -2,7 +2,7 @@
 
 #include "engine/geometry/topology.h"
 #include "engine/simulation/constraints/attachment_set.h"
-#include "engine/simulation/constraints/joint_set.h"
+#include "engine/simulation/constraints/coupling_set.h"
 
 namespace yasps {
 
@@ -22,6 +22,8 @@ Constraints::Constraints(ModelContext& context, const BodyModel& bodies)
   for (auto& [type, list] : joints)
     joints_.push_back(add(std::make_unique<JointSet>(context, bodies, spec.definitions.joints.at(type),
                                                      std::move(list), next_name())));
+  if (!spec.couplings.empty())
+    couplings_ = add(std::make_unique<CouplingSet>(context, bodies, joints_, next_name()));
   std::map<std::string, std::vector<int>> attachments;
   for (int k = 0; k < count_of(spec.attachments); ++k) attachments[spec.attachments[k].type].push_back(k);
   for (const auto& [type, list] : attachments)
@@ -53,6 +55,16 @@ void Constraints::list_switches(const BodyModel& bodies) {
     std::ranges::for_each(layout.attachments(), add_link);
   }
   switches_.upload(switches);
+}
+
+std::span<const TiedParts> Constraints::coupled_parts() const {
+  return couplings_ != nullptr ? std::span(couplings_->links()) : std::span<const TiedParts>();
+}
+
+// Couplings read the joints' velocities.
+void Constraints::take_velocities(const std::uint8_t* chosen) {
+  for (JointSet* joints : joints_) joints->take_velocities(chosen);
+  if (couplings_ != nullptr) couplings_->take_velocities(chosen);
 }
 
 void Constraints::begin_step(const ContactModel* contact) {

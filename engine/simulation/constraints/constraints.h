@@ -5,6 +5,7 @@
 
 namespace yasps {
 
+class CouplingSet;
 class JointSet;
 
 // All pins, scripts, joints, attachments and handles of a scene, through the steps.
@@ -17,8 +18,14 @@ class Constraints {
   // Null unless the scene takes them.
   Handles* handles() { return handles_; }
   const std::vector<JointSet*>& joints() const { return joints_; }
+  // Null if the scene has none.
+  CouplingSet* couplings() const { return couplings_; }
+  // Pairs of the instances that those tie together, in all worlds.
+  std::span<const TiedParts> coupled_parts() const;
   bool has_ties() const { return !ties_.empty(); }
 
+  // See DrivenSet.
+  void take_velocities(const std::uint8_t* chosen);
   // `contact` may be null.
   void begin_step(const ContactModel* contact);
   void refresh(const std::uint8_t* chosen);
@@ -29,7 +36,7 @@ class Constraints {
   // The times at which a pin or a link takes hold of an instance, or lets go of it.
   const Buffer<Switch>& switches() const { return switches_; }
   bool has_turning_motors() const;
-  // Raises each clock's entry to the furthest that one of its motors is to turn; see JointSet.
+  // Raises each clock's entry to the furthest that one of its motors is to turn; see DrivenSet.
   void raise_motor_turns(double* turns);
 
   // The hard tie of a world that is furthest from holding, as last measured.
@@ -43,6 +50,7 @@ class Constraints {
   Buffer<Switch> switches_;
   std::vector<std::unique_ptr<TieSet>> sets_;
   std::vector<JointSet*> joints_;
+  CouplingSet* couplings_ = nullptr;
   std::vector<Ties*> ties_;
   Pins* pins_;
   Handles* handles_ = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/simulation/constraints/link_set.h"
+#include "engine/simulation/constraints/driven_set.h"
 
 namespace yasps {
 
@@ -10,21 +10,16 @@ struct Joint {
   std::array<const Instance*, 2> sides;
   int place;        // among the scene's joints
   double mass = 0;  // of all that joints connect it to
+
+  const Instance& free_side() const { return *sides[sides[1]->is_free() ? 1 : 0]; }
 };
 
 // Throws InputError for a joint whose bodies are missing or cannot take one.
 std::vector<Joint> find_joints(const ModelContext& context, const BodyModel& bodies, int world);
 
-// Each body carries a copy of the joint's frame, as weights on four of its points. Limits, motors, friction
-// and damping are ties on the joint's coordinate.
-class JointSet final : public LinkSet {
+// Each body carries a copy of the joint's frame, as weights on four of its points.
+class JointSet final : public DrivenSet {
  public:
-  // The entries of `motions_`: where the joint was, and what its motor wanted, at the end of the last step.
-  enum Motion { kCoordinate, kVelocity, kMotorGoal, kMotions };
-
-  // An angle is told from its whole turns by being within half a turn of the last step's.
-  static constexpr double kLargestTurn = kPi / 2;
-
   JointSet(ModelContext& context, const BodyModel& bodies, const LinkDefinition& definition,
            std::vector<Joint> joints, std::string state_name);
 
@@ -43,31 +38,18 @@ class JointSet final : public LinkSet {
   // For each joint, what its free side takes in a rebound, over the step. It is added to the reaction.
   Wrench* overwrite_rebounds() { return reinterpret_cast<Wrench*>(rebounds_->overwrite()); }
 
-  // For each joint, how far its motor is to turn in the present step, in radians, if that follows exactly.
-  // Null if there is none that turns.
-  const Attribute* motor_turns() const { return motor_turns_; }
-  // Once, if that is more than it can.
-  void warn_of_lag();
-
   // World after world.
   const std::vector<Joint>& joints() const { return joints_; }
-  // Where the readings of the joints are, for the loops.
-  struct Readout {
-    int in_world;
-    const double* values;  // of the ties
-    int width;
-    int coordinate;  // its place among those
-    const double* motions;
-    double unit;  // of the scene, in radians or metres
-    LedgerView forces;
+  // Otherwise they only measure a coordinate, and act on it.
+  bool holds_anything() const { return held_ > 0; }
 
-    YASPS_HD double coordinate_of(int joint) const { return values[joint * width + coordinate] / unit; }
-    YASPS_HD double velocity_of(int joint) const { return motions[joint * kMotions + kVelocity] / unit; }
-    YASPS_HD double motor_force_of(int joint) const {
-      return forces.total(Key{2} * joint + 1, Key{2} * joint + 2).force.x;
-    }
+  // For a hard tie on a joint's coordinate; see Tie.
+  struct Scale {
+    double inertia;
+    double tolerance;
+    double lever;
   };
-  Readout readout() const;
+  Scale scale_of(const Joint& joint) const;
 
   // What it takes to set the joints from outside, in radians or metres.
   struct Placing {
@@ -77,47 +59,32 @@ class JointSet final : public LinkSet {
     double highest;
   };
   const Placing* placings() const { return context_->evaluator().values_as<Placing>(*placings_); }
-  bool is_angular() const { return definition_->angular; }
-  bool has_coordinate() const { return definition_->coordinate.has_value(); }
-  // Their past, to be overwritten. `moves` may be null.
-  struct Past {
-    int joints;
-    const TiedParts* parts;
-    double* motions;
-    double* moves;
-  };
-  Past overwrite_past() {
-    return {primitive_->count(), ties_->parts(), motions_->overwrite(),
-            moves_ == nullptr ? nullptr : moves_->overwrite()};
-  }
 
  private:
-  // After those of `hold`.
-  enum Drive { kLowest, kHighest, kMotor, kFriction, kDamping, kDrives };
+  // The rows of a side's frame, which are the joint's point and its axes, are `weights` times some of its
+  // points, plus `fixed`.
+  struct Carrier {
+    const Connectivity* corners;
+    Matrix weights;
+    Matrix fixed;
+  };
 
-  Matrix add_frames(const BodyModel& bodies, int side);
-  Matrix values_of(const Matrix& first, const Matrix& second);
-  Expr add_joint_setting(const std::string& name, Setting JointSpec::*setting);
-  std::array<Tie, kDrives> drives(Expr mass, Expr lowest, Expr highest);
-  void add_placings(const Matrix& frame, Expr lowest, Expr highest);
-  Expr add_motor_target();
-  Tie motor_tie(const Tie& hard, Expr lowest, Expr highest);
-  void add_history(const BodyModel& bodies, std::span<const TiedParts> parts);
-  double unit() const { return definition_->angular ? context_->spec().angle_unit() : 1; }
+  Carrier add_carrier(const BodyModel& bodies, int side);
+  Matrix moving_part(int side, const Attribute& points) const;
+  Matrix frame_of(int side, const Attribute& points) const;
+  Matrix values_of(const BodyModel& bodies, const Matrix& first, const Matrix& second);
+  Expr rate_of_coordinate(const BodyModel& bodies, const Matrix& any_frame);
+  void add_placings(const Matrix& frame);
+  void add_reactions(const BodyModel& bodies, const Matrix& any_frame, Expr is_hard,
+                     std::span<const TiedParts> parts);
 
   std::vector<Joint> joints_;
+  std::vector<Carrier> carriers_;
   Expr size_;
-  Expr holds_;  // it has not yet let go
-  Attribute* motions_ = nullptr;
-  Attribute* moves_ = nullptr;  // of the coordinate, in the last two steps; null with only one scheme
-  Expr base_;                   // of the coordinate, and the length of the step from there; see History
-  Expr step_;
+  Expr start_;
   const Attribute* axes_ = nullptr;
   Attribute* rebounds_ = nullptr;
   const Attribute* placings_ = nullptr;
-  const Attribute* motor_turns_ = nullptr;
-  int held_ = 0;
-  bool warned_of_speed_ = false;
 };
 
 }  // namespace yasps

@@ -2,6 +2,7 @@
 
 #include "engine/simulation/bodies/body_model.h"
 #include "engine/simulation/constraints/tie_set.h"
+#include "engine/simulation/context/live_formula.h"
 
 namespace yasps {
 

@@ -20,6 +20,9 @@ std::vector<std::string> readable_joints(const SceneSpec& spec) {
   for (const JointSpec& joint : spec.joints) {
     if (spec.definitions.joints.at(joint.type).coordinate) names.push_back(joint.name);
   }
+  for (const CouplingSpec& coupling : spec.couplings) {
+    if (!coupling.is_equality) names.push_back(coupling.name);
+  }
   return names;
 }
 

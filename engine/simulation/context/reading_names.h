@@ -9,7 +9,7 @@
 
 namespace yasps {
 
-// The names of the bodies and their instances, and of the joints that have a coordinate.
+// The names of the bodies and their instances, and of the tendons and the joints that have a coordinate.
 std::vector<std::string> readable_bodies(const SceneSpec& spec);
 std::vector<std::string> readable_joints(const SceneSpec& spec);
 

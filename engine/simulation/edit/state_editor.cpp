@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/simulation/constraints/coupling_set.h"
+
 namespace yasps {
 namespace {
 
@@ -99,7 +101,8 @@ void StateEditor::write_body(const ArrayName& name, const double* values) {
     aim_by_moves(context_->device(), goals, moves_.data(), count_of(own));
   }
   apply(goals, moves);
-  finish(moves);
+  restart_links();
+  if (moves) require_start();
 }
 
 std::vector<std::uint8_t> StateEditor::carried_by(const Joint& joint, int side) const {
@@ -107,7 +110,8 @@ std::vector<std::uint8_t> StateEditor::carried_by(const Joint& joint, int side) 
   for (const JointSet* set : stepper_->constraints().joints()) {
     for (const Joint& other :
          std::span(set->joints()).first(set->joints().size() / context_->world_count())) {
-      for (int k = 0; &other != &joint && k < 2; ++k) neighbours.emplace(other.sides[k], other.sides[1 - k]);
+      for (int k = 0; &other != &joint && set->holds_anything() && k < 2; ++k)
+        neighbours.emplace(other.sides[k], other.sides[1 - k]);
     }
   }
   std::vector<std::uint8_t> flags(context_->clocks().in_world());
@@ -123,37 +127,62 @@ std::vector<std::uint8_t> StateEditor::carried_by(const Joint& joint, int side) 
 }
 
 void StateEditor::write_joint(const ArrayName& name, const double* values) {
-  const Readings::JointPlace place = readings_->joint_named(name.owner);
-  const Joint& joint = place.set->joints()[place.joint];
-  const int side = carried_by(joint, 1).empty() ? 0 : 1;
-  const std::vector<std::uint8_t> own = carried_by(joint, side);
-  if (own.empty())
+  if (readings_->joint_named(name.owner).joints == nullptr)
+    throw ModelError("tendon '", name.owner, "' follows from its joints, so set those");
+  const bool is_velocity = name.quantity == "velocity";
+  if (!move_joint(name.owner, is_velocity, values))
     throw ModelError("joint '", name.owner,
                      "' is part of a closed loop, so it cannot move alone; set the state of the bodies");
+  // Those that mimic it go along, and so do those that mimic them.
+  const std::vector<CouplingSpec>& couplings = context_->spec().couplings;
+  Buffer<double> wanted(context_->device(), context_->world_count());
+  std::vector<std::string> moved{name.owner};
+  for (std::size_t next = 0; next < moved.size(); ++next) {
+    for (int k = 0; k < count_of(couplings); ++k) {
+      const std::vector<CouplingSpec::Term>& terms = couplings[k].terms;
+      if (!couplings[k].is_mimic() || terms[1].joint.name != moved[next] ||
+          std::ranges::count(moved, terms[0].joint.name) > 0)
+        continue;
+      copy_columns(context_->device(),
+                   stepper_->constraints().couplings()->followers() + 2 * k + (is_velocity ? 1 : 0),
+                   2 * count_of(couplings), wanted.count(), 1, wanted.data());
+      if (move_joint(terms[0].joint.name, is_velocity, wanted.data())) moved.push_back(terms[0].joint.name);
+    }
+  }
+  if (!is_velocity) require_start();
+}
+
+bool StateEditor::move_joint(const std::string& name, bool is_velocity, const double* values) {
+  const Readings::JointPlace place = readings_->joint_named(name);
+  const Joint& joint = place.joints->joints()[place.joint];
+  const int side = carried_by(joint, 1).empty() ? 0 : 1;
+  const std::vector<std::uint8_t> own = carried_by(joint, side);
+  if (own.empty()) return false;
   Device& device = context_->device();
   const Instance* staying = joint.sides[1 - side];
   if (staying != nullptr) staying_.assign(readings_->read_body(staying->spec->name), moves_.size());
   JointChange change{place.set->readout(),
-                     place.set->placings(),
+                     place.joints->placings(),
                      place.joint,
                      place.set->is_angular(),
                      side == 1 ? 1.0 : -1.0,
-                     name.quantity == "velocity",
+                     is_velocity,
                      values,
                      readings_->read_body(joint.sides[side]->spec->name),
                      staying == nullptr ? nullptr : staying_.data()};
   if (const int world = find_joint_moves(change, differs_.data(), moves_); world < moves_.count())
     throw ModelError(context_->world_prefix(world), download(device, values + world, 1)[0],
-                     " is beyond the limits of joint '", name.owner, "'");
+                     " is beyond the limits of joint '", name, "'");
   const PointGoals goals = begin(own);
   aim_by_moves(device, goals, moves_.data(), count_of(own));
   remember_joints(device, change, differs_.data(), place.set->overwrite_past());
   apply(goals, !change.is_velocity);
   change.readout = place.set->readout();
   if (!change.is_velocity && check_joints(device, change, differs_.data(), moves_.count()) < moves_.count())
-    throw ModelError("the coordinate of joint '", name.owner,
+    throw ModelError("the coordinate of joint '", name,
                      "' is no plain turn about its axis or slide along it; set the state of the bodies");
-  finish(!change.is_velocity);
+  restart_links();
+  return true;
 }
 
 void StateEditor::apply(PointGoals goals, bool moves) {
@@ -208,14 +237,21 @@ void StateEditor::fit(PointGoals goals, const Vec3* places, int iterations) {
   }
 }
 
-void StateEditor::finish(bool has_moved) {
-  for (JointSet* set : stepper_->constraints().joints()) {
+void StateEditor::restart_links() {
+  Constraints& constraints = stepper_->constraints();
+  std::vector<DrivenSet*> sets(constraints.joints().begin(), constraints.joints().end());
+  if (constraints.couplings() != nullptr) sets.push_back(constraints.couplings());
+  for (DrivenSet* set : sets) {
     if (!set->has_coordinate()) continue;
-    const JointSet::Readout readout = set->readout();
+    const DrivenSet::Readout readout = set->readout();
     restart_joints(context_->device(), readout, chosen_.data(), set->overwrite_past());
   }
+  constraints.take_velocities(chosen_.data());
+}
+
+void StateEditor::require_start() {
   try {
-    if (has_moved) stepper_->require_start(differs_.download());
+    stepper_->require_start(differs_.download());
   } catch (const InputError& error) {
     throw ModelError("no step could start from this state, so nothing was changed: ", error.cause());
   }

@@ -27,7 +27,11 @@ class StateEditor {
   void apply(PointGoals goals, bool moves);
   void place(PointGoals goals);
   void fit(PointGoals goals, const Vec3* places, int iterations);
-  void finish(bool has_moved);
+  // Returns false, and does nothing, if the joint is part of a closed loop.
+  bool move_joint(const std::string& name, bool is_velocity, const double* values);
+  // The joints of the instances that were changed forget their past.
+  void restart_links();
+  void require_start();
 
   ModelContext* context_;
   const BodyModel* bodies_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/geometry/topology.h"
+#include "engine/simulation/report/looks.h"
 
 namespace yasps {
 namespace {
@@ -28,7 +29,13 @@ double kinetic_energy(const Instance& instance, const WorldRows& rows, const Vec
 std::vector<Surface> surfaces_of(const BodyModel& bodies, int world) {
   const WorldRows& rows = bodies.point_rows();
   std::vector<Surface> surfaces;
+  int next_look = rows.in_world();
   for (const Instance& instance : bodies.instances_in(world)) {
+    if (has_looks(instance)) {
+      surfaces.push_back(surface_of_looks(bodies, instance, next_look));
+      next_look += count_of(surfaces.back().slots);
+      continue;
+    }
     const bool is_proxy = instance.vertex_count() == 0;
     if (instance.is_plane() || (is_proxy && !instance.collider)) continue;
     const BodyShape& shape = is_proxy ? *instance.collider : *instance.shape;
@@ -110,6 +117,7 @@ void FrameReport::report_bodies(Segment worlds, std::span<Frame> frames) {
     Frame& frame = frames[k / in_world];
     if (k % in_world == 0) {
       frame.positions.assign(&positions[first_point], &positions[first_point] + rows.in_world());
+      append_looks(*bodies_, instance.world, frame.positions);
       frame.energies = {{"kinetic", 0}, {"gravity", 0}};
     }
     frame.bodies.push_back({instance.spec->name, instance.mass, reading.center_of_mass, reading.velocity,

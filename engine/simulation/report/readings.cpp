@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "engine/simulation/constraints/coupling_set.h"
 #include "engine/simulation/context/reading_names.h"
 
 namespace yasps {
@@ -43,8 +44,12 @@ Readings::Readings(ModelContext& context, const BodyModel& bodies, const Constra
       readings_(context.device()) {
   for (JointSet* set : constraints.joints()) {
     for (int j = 0; j < count_of(set->joints()) / context.world_count(); ++j) {
-      if (set->has_coordinate()) joints_[set->joints()[j].spec->name] = {set, j};
+      if (set->has_coordinate()) joints_[set->joints()[j].spec->name] = {set, j, set};
     }
+  }
+  for (int k = 0; k < count_of(context.spec().couplings); ++k) {
+    const CouplingSpec& coupling = context.spec().couplings[k];
+    if (!coupling.is_equality) joints_[coupling.name] = {constraints.couplings(), k, nullptr};
   }
   for (const auto& entry : context.requested_readings()) {
     const ReadingRequest& request = entry.second;

@@ -35,8 +35,9 @@ class Readings {
   PointList vertices_of(const std::string& name, Mesh mesh = Mesh::own);
 
   struct JointPlace {
-    JointSet* set;
-    int joint;  // among that set's in a world
+    DrivenSet* set;
+    int joint;         // among that set's in a world
+    JointSet* joints;  // the same set, or null for a tendon
   };
   JointPlace joint_named(const std::string& name) const;
 

@@ -129,6 +129,7 @@ ClockGroups::ClockGroups(const StepProblem& problem)
   };
   std::ranges::for_each(problem.context->spec().joints, add_link);
   std::ranges::for_each(problem.context->spec().attachments, add_link);
+  for (const TiedParts& pair : problem.constraints->coupled_parts()) links.push_back(pair);
   links_.upload(links);
   if (problem.contact != nullptr)
     problem.contact->broad_phase().set_clocks(problem.context->clocks().view().groups.root_of);

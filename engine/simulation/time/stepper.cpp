@@ -37,6 +37,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
     context.rethrow(errors[0]);
   constraints_.pins().place_scripts(nullptr);
   integrator_.start();
+  constraints_.take_velocities(nullptr);
   if (contact_energies_) {
     contact_.emplace(context, bodies, *contact_energies_);
     part_jointed_scenery(context, bodies, *contact_);
