@@ -190,7 +190,7 @@ class Simulation(Generic[Array]):
 
     @property
     def joints(self) -> Parts[Joint[Array]]:
-        """The joints that have a coordinate."""
+        """The joints that have a coordinate, and robots' tendons."""
         return self._joints
 
     @property

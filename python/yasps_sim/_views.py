@@ -230,14 +230,15 @@ class Joint(_Part[Array]):
     """A joint that has a coordinate, such as a hinge or a slider, in all worlds.
 
     Each attribute has the shape (worlds,), and is read and assigned as a body's is. Assigning moves the
-    bodies on one side of the joint, so it is refused for a joint in a closed loop.
+    bodies on one side of the joint, and the joints that mimic it. It is refused for a joint in a closed
+    loop, and for a robot's tendon.
     """
 
     __slots__ = ()
 
     @property
     def coordinate(self) -> Array:
-        """How far it has moved since the start, in metres or the unit of the scene's `angles`."""
+        """Where it is from its zero, in metres or the unit of the scene's `angles`."""
         return self._get("coordinate")
 
     @coordinate.setter

@@ -97,6 +97,24 @@ TEST_P(ShippedScenes, TheGraspFindsItsForceAndLiftsTheBall) {
   EXPECT_LT(height(play("grasp", 100, {"parameters.target_force=0.7"}).back(), "ball"), 0.051);
 }
 
+TEST_P(ShippedScenes, TheArmLiftsTheBlockWithinItsGripsForce) {
+  const Frame last = play("arm_pick", 140).back();
+  EXPECT_NEAR(body(last, "block").center_of_mass.z, 0.15, 0.005);
+  // The motor's 8 N move both fingers.
+  EXPECT_NEAR(body(last, "arm.left_finger").contact_force.y, 4, 0.1);
+}
+
+TEST_P(ShippedScenes, TheArmFoldsTheCloth) {
+  const auto simulation = build(read_file(source_folder() / "scenes" / "arm_fold.yaml").value(), {"bodies.cloth.mesh.grid.cells=[20, 4]"});
+  simulate(*simulation, 290);
+  // Its far edge has come back over its near half, and has been let go.
+  const std::vector<double> x = simulation->read({ArrayName::Of::body, "cloth", "positions"});
+  const auto vertex = [&](int v) { return Vec3{x[3 * v], x[3 * v + 1], x[3 * v + 2]}; };
+  EXPECT_LT(vertex(62).x - vertex(42).x, 0.08);
+  EXPECT_NEAR(vertex(42).x, 0.215, 0.02);
+  EXPECT_LT(vertex(62).z, 0.025);
+}
+
 TEST_P(ShippedScenes, TheTactilePadResistsTheBall) {
   crossings_allowed = true;
   const auto frames = play("tactile_pad", 14, {"parameters.cells=8"});

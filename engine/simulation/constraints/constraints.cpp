@@ -7,7 +7,7 @@
 namespace yasps {
 
 Constraints::Constraints(ModelContext& context, const BodyModel& bodies)
-    : context_(&context), switches_(context.device()) {
+    : context_(&context), bodies_(&bodies), switches_(context.device()) {
   const auto add = [&]<class Set>(std::unique_ptr<Set> set) {
     if (set->ties() != nullptr) ties_.push_back(set->ties());
     return static_cast<Set*>(sets_.emplace_back(std::move(set)).get());
@@ -59,6 +59,30 @@ void Constraints::list_switches(const BodyModel& bodies) {
 
 std::span<const TiedParts> Constraints::coupled_parts() const {
   return couplings_ != nullptr ? std::span(couplings_->links()) : std::span<const TiedParts>();
+}
+
+std::vector<int> Constraints::limp_links() const {
+  const auto is_servo = [](const DriveSpec& drive) {
+    const std::optional<MotorSpec>& motor = drive.motor;
+    return motor && (motor->is_exact() || motor->stiffness.value_or(0).may_be_positive() ||
+                     motor->damping.value_or(0).may_be_positive());
+  };
+  std::set<std::string> guided;
+  for (const CouplingSpec& coupling : context_->spec().couplings) {
+    for (const CouplingSpec::Term& term : std::span(coupling.terms).first(coupling.is_mimic() ? 1 : coupling.terms.size())) {
+      if (is_servo(coupling)) guided.insert(term.joint.name);
+    }
+  }
+  std::vector<int> instances;
+  for (const JointSet* set : joints_) {
+    for (const Joint& joint : set->joints()) {
+      const auto [first, second] = joint.sides;
+      if (set->lets_turn() && first != nullptr && first->is_free() && second->is_free() && !is_servo(*joint.spec) &&
+          !guided.contains(joint.spec->name))
+        instances.insert(instances.end(), {bodies_->index_of(*first), bodies_->index_of(*second)});
+    }
+  }
+  return instances;
 }
 
 // Couplings read the joints' velocities.

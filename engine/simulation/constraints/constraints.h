@@ -22,6 +22,8 @@ class Constraints {
   CouplingSet* couplings() const { return couplings_; }
   // Pairs of the instances that those tie together, in all worlds.
   std::span<const TiedParts> coupled_parts() const;
+  // The instances on both sides of each joint between two free ones that can turn with no servo to guide it.
+  std::vector<int> limp_links() const;
   bool has_ties() const { return !ties_.empty(); }
 
   // See DrivenSet.
@@ -47,6 +49,7 @@ class Constraints {
   void list_switches(const BodyModel& bodies);
 
   ModelContext* context_;
+  const BodyModel* bodies_;
   Buffer<Switch> switches_;
   std::vector<std::unique_ptr<TieSet>> sets_;
   std::vector<JointSet*> joints_;

@@ -42,6 +42,10 @@ class JointSet final : public DrivenSet {
   const std::vector<Joint>& joints() const { return joints_; }
   // Otherwise they only measure a coordinate, and act on it.
   bool holds_anything() const { return held_ > 0; }
+  // They have an angle, or hold too few values to fix a whole frame.
+  bool lets_turn() const {
+    return has_coordinate() ? is_angular() : held_ < context_->dimension() * (context_->dimension() + 1);
+  }
 
   // For a hard tie on a joint's coordinate; see Tie.
   struct Scale {

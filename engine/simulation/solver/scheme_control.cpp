@@ -74,7 +74,13 @@ struct Reviewer {
     const double unresolved = greater(tuning::kUnresolvedImpact * mass * is.peak_speed / step, least);
     const bool is_unresolved = std::fabs(is.force - was.force) > unresolved;
     // The force of a joint may also change quickly because the step is too long, but then in every step.
-    const bool is_hard = is_hit || is.tie_jump > greater(unresolved, 3 * was.tie_jump);
+    // A link also passes on the forces of others, with the solver's error in them, so the jump must show in
+    // its own motion.
+    const Vec3 twist = end[p].spin - start[p].spin;
+    const double jolt = std::sqrt(squared_norm(end[p].velocity - start[p].velocity) +
+                                  std::fabs(dot(twist, end[p].inertia * twist)));
+    const bool is_hard = is_hit || (is.tie_jump > greater(unresolved, 3 * was.tie_jump) &&
+                                    2 * mass * jolt / step > unresolved);
 
     const double slowest = tuning::kTightestTolerance * islands.part[p].traits.size / step;
     const double noise = islands.part[p].energy_noise() + mass * slowest * slowest;

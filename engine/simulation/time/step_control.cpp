@@ -54,7 +54,7 @@ struct ErrorOfBody {
                          before[i].calming.hard_steps > 0 || after[i].calming.hard_steps > 0;
     const double allowed = greater(tolerance / tuning::kPhaseError * after[i].peak_speed, negligible / step);
 
-    double error = difference / allowed;
+    double error = (shape.is_in_limp_chain && !touches ? tuning::kChainWeight : 1) * difference / allowed;
     // Where a force sets in, the impulse that it gives in that step is all error.
     if (before[i].force < tuning::kForceJump * after[i].force) {
       const double impulse = (after[i].force - before[i].force) * step / end.mass;
@@ -270,6 +270,7 @@ StepControl::StepControl(const StepProblem& problem, const SchemeControl* scheme
     shapes.push_back({instance.size(), instance.contact_distance, !instance.uniform_strain,
                       instance.shape->is_solid(), instance.moves()});
   }
+  for (const int instance : problem.constraints->limp_links()) shapes[instance].is_in_limp_chain = true;
   shapes_.upload(shapes);
   trends_.zero(shapes.size());
   next_trends_.zero(shapes.size());

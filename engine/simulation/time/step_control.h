@@ -84,6 +84,7 @@ class StepControl {
     bool yields;
     bool is_solid;
     bool moves;
+    bool is_in_limp_chain = false;
   };
 
  private:
