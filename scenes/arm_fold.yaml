@@ -3,7 +3,7 @@
 time: {frames: 320}
 angles: radians
 gravity: [0, 0, -9.81]
-camera: {position: [0.8, -0.8, 0.6], target: [0.2, 0, 0.1]}
+camera: {position: [0.45, -0.95, 0.5], target: [0.18, 0, 0.16]}
 contact:
   materials: {rubber: {friction: 4.0}}
 

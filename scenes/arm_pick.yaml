@@ -3,7 +3,7 @@
 time: {frames: 300}
 angles: radians
 gravity: [0, 0, -9.81]
-camera: {position: [0.95, -0.75, 0.55], target: [0.15, 0.05, 0.14]}
+camera: {position: [0.85, -0.75, 0.5], target: [0.15, 0.05, 0.2]}
 contact:
   materials: {rubber: {friction: 1.0}}
 

@@ -98,14 +98,16 @@ TEST_P(ShippedScenes, TheGraspFindsItsForceAndLiftsTheBall) {
 }
 
 TEST_P(ShippedScenes, TheArmLiftsTheBlockWithinItsGripsForce) {
-  const Frame last = play("arm_pick", 140).back();
+  const Frame last = play("arm_pick", 155).back();
   EXPECT_NEAR(body(last, "block").center_of_mass.z, 0.15, 0.005);
   // The motor's 8 N move both fingers.
-  EXPECT_NEAR(body(last, "arm.left_finger").contact_force.y, 4, 0.1);
+  const Vec3 force = body(last, "arm.left_finger").contact_force;
+  EXPECT_NEAR(std::hypot(force.x, force.y), 4, 0.1);
 }
 
 TEST_P(ShippedScenes, TheArmFoldsTheCloth) {
-  const auto simulation = build(read_file(source_folder() / "scenes" / "arm_fold.yaml").value(), {"bodies.cloth.mesh.grid.cells=[20, 4]"});
+  const auto simulation = build(read_file(source_folder() / "scenes" / "arm_fold.yaml").value(),
+                                {"bodies.cloth.mesh.grid.cells=[20, 4]"});
   simulate(*simulation, 290);
   // Its far edge has come back over its near half, and has been let go.
   const std::vector<double> x = simulation->read({ArrayName::Of::body, "cloth", "positions"});

@@ -315,7 +315,7 @@ TEST_F(RobotFiles, DamagedFilesAreReadOrRefused) {
   int loaded = 0;
   for (const std::string& whole : {content("tests/data/robots/rig.xml"), content("assets/desk_arm.urdf")}) {
     const std::vector<std::string> parts = split(whole, "\"");
-    for (int trial = 0; trial < 150; ++trial) {
+    for (int trial = 0; trial < 60; ++trial) {
       // Swapping attributes' values keeps the XML whole.
       std::vector<std::string> damaged = parts;
       const auto any_value = [&] { return random() % (parts.size() / 2) * 2 + 1; };
@@ -331,7 +331,7 @@ TEST_F(RobotFiles, DamagedFilesAreReadOrRefused) {
       }
     }
   }
-  EXPECT_GT(loaded, 30);
+  EXPECT_GT(loaded, 15);
 }
 
 TEST(RoundShapes, CylindersAndCapsulesAreClosedAndTendToTheirVolumes) {

@@ -69,7 +69,8 @@ std::vector<int> Constraints::limp_links() const {
   };
   std::set<std::string> guided;
   for (const CouplingSpec& coupling : context_->spec().couplings) {
-    for (const CouplingSpec::Term& term : std::span(coupling.terms).first(coupling.is_mimic() ? 1 : coupling.terms.size())) {
+    for (const CouplingSpec::Term& term :
+         std::span(coupling.terms).first(coupling.is_mimic() ? 1 : coupling.terms.size())) {
       if (is_servo(coupling)) guided.insert(term.joint.name);
     }
   }
@@ -77,8 +78,8 @@ std::vector<int> Constraints::limp_links() const {
   for (const JointSet* set : joints_) {
     for (const Joint& joint : set->joints()) {
       const auto [first, second] = joint.sides;
-      if (set->lets_turn() && first != nullptr && first->is_free() && second->is_free() && !is_servo(*joint.spec) &&
-          !guided.contains(joint.spec->name))
+      if (set->lets_turn() && first != nullptr && first->is_free() && second->is_free() &&
+          !is_servo(*joint.spec) && !guided.contains(joint.spec->name))
         instances.insert(instances.end(), {bodies_->index_of(*first), bodies_->index_of(*second)});
     }
   }

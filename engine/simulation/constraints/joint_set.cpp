@@ -32,7 +32,8 @@ double size_of(const Instance* instance) {
 }
 
 double size_of(const Joint& joint) {
-  return joint.spec->reach > 0 ? joint.spec->reach : std::max(size_of(joint.sides[0]), size_of(joint.sides[1]));
+  return joint.spec->reach > 0 ? joint.spec->reach
+                               : std::max(size_of(joint.sides[0]), size_of(joint.sides[1]));
 }
 
 // Points whose motion gives the whole instance's. Of a scripted body, those that span the most.

@@ -89,8 +89,8 @@ constexpr double kRollingError = 0.3;
 // A body that swings without touching anything loses energy to nothing else, so its error counts this many
 // times.
 constexpr double kSwingWeight = 3;
-// In a chain of limp joints, each link's small error in its acceleration whips the lighter ones beyond it round.
-// With this weight, a falling arm's last angle is as right as a lone pendulum's.
+// In a chain of limp joints, each link's small error in its acceleration whips the lighter ones beyond it
+// round. With this weight, a falling arm's last angle is as right as a lone pendulum's.
 constexpr double kChainWeight = 10;
 // An error in a step is negligible below this times the tolerance, as a fraction of the body's size.
 constexpr double kNegligibleError = 5e-3;
