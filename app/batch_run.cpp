@@ -135,9 +135,25 @@ void BatchRun::write_checkpoint() {
   summary_.export_seconds += since_checkpoint_.seconds();
 }
 
+void BatchRun::tell_of_yielding() {
+  const auto is_scripted = [](const BodySpec& body) { return body.motion.has_value(); };
+  if (std::ranges::none_of(simulation_->spec().bodies, is_scripted)) return;
+  std::pair<double, std::string> furthest;
+  for (const int world : exported_) {
+    const std::vector<Frame> last = simulation_->frames(world, 1);
+    for (const BodyState& body : last[0].bodies) {
+      if (body.yield) furthest = std::max(furthest, {body.yield->most, body.name});
+    }
+  }
+  if (furthest.first > 0)
+    console_->info(text("'", furthest.second, "' has yielded by at most ", std::setprecision(3),
+                        furthest.first, " m; stats.jsonl has that for each frame"));
+}
+
 void BatchRun::finish(const Device& device) {
   const Stopwatch stopwatch;
   writer_->finish();
+  tell_of_yielding();
   if (simulation_->spec().worlds) {
     name_failures();
     std::ranges::sort(summary_.failed_worlds);

@@ -26,6 +26,7 @@ class BatchRun {
   void simulate(const StopSignals& signals);
   void write_frame();
   void name_failures();
+  void tell_of_yielding();
   void write_checkpoint();
   void finish(const Device& device);
   [[noreturn]] void refuse(const std::string& cause) const;

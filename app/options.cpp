@@ -32,7 +32,8 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   app.add_option("--format", formats, "The frame files to write")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(CLI::IsMember({"obj", "vtu", "usd", "png", "none"}, CLI::ignore_case));
+      ->transform(
+          CLI::IsMember({"obj", "vtu", "usd", "pc2", "gltf", "glb", "png", "none"}, CLI::ignore_case));
   app.add_flag("--resume", options.resume, "Go on from the output folder's checkpoint, if it has one");
   app.add_flag("--overwrite", options.overwrite,
                "Delete an earlier run in the output folder, instead of moving it to earlier/N there");
@@ -58,7 +59,8 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   options.backend =
       backend == "auto" ? Backend::automatic : (backend == "cpu" ? Backend::cpu : Backend::cuda);
   const auto wants = [&](const char* format) { return std::ranges::count(formats, format) > 0; };
-  options.formats = {wants("obj"), wants("vtu"), wants("usd"), wants("png")};
+  options.formats = {wants("obj"), wants("vtu"), wants("usd"),
+                     wants("png"), wants("pc2"), wants("gltf") || wants("glb")};
   if (options.out.empty()) options.out = "output" / std::filesystem::path(options.scene).stem();
   return options;
 }

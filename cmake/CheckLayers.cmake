@@ -6,9 +6,9 @@ set(layers
   engine/simulation/state/ engine/simulation/context/ engine/simulation/frame.h
   engine/simulation/array_name.h engine/simulation/bodies/
   engine/simulation/elements/ engine/simulation/contact/ engine/simulation/energies/ engine/simulation/constraints/
-  engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/edit/
+  engine/simulation/easing/ engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/edit/
   engine/simulation/worlds/ engine/simulation/
-  formats/xml/ formats/mesh/ formats/table/ formats/robot/ formats/scene/ formats/export/
+  formats/xml/ formats/mesh/ formats/animation/ formats/table/ formats/robot/ formats/scene/ formats/export/
   app/viewer/render/ app/viewer/ app/)
 
 function(find_layer path result)

@@ -14,6 +14,7 @@ find_path(URDFDOM_HEADERS urdf_parser/urdf_parser.h PATH_SUFFIXES urdfdom REQUIR
 find_path(URDFDOM_MODEL_HEADERS urdf_model/model.h PATH_SUFFIXES urdfdom_headers REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(METIS_LIBRARY metis REQUIRED)
+find_library(TINYGLTF_LIBRARY tinygltf REQUIRED)
 find_library(TINYOBJ_LIBRARY tinyobjloader_double REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 if(YASPS_TETGEN)

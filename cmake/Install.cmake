@@ -34,5 +34,5 @@ endif()
 # What a program needs to link the engine.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libcsv-dev, libeigen3-dev, libmetis-dev, libtbb-dev, libtet1.5-dev, \
 libassimp-dev, libpugixml-dev, libqhull-dev, liburdfdom-dev, \
-libtinyobjloader-dev, libxxhash-dev, libyaml-cpp-dev, nlohmann-json3-dev")
+libtinygltf-dev, libtinyobjloader-dev, libxxhash-dev, libyaml-cpp-dev, nlohmann-json3-dev")
 include(CPack)

@@ -14,9 +14,11 @@ yasps_library(formats
           robot/actuation.cpp robot/kinematics.cpp robot/link_bodies.cpp robot/link_pairs.cpp robot/mjcf_drives.cpp
           robot/mjcf_element.cpp robot/mjcf_geoms.cpp robot/mjcf_reader.cpp robot/robot.cpp robot/robot_files.cpp
           robot/shapes.cpp robot/urdf_reader.cpp
+          animation/cache_files.cpp animation/mesh_animation.cpp mesh/gltf_document.cpp mesh/gltf_reader.cpp
+          scene/animation_reader.cpp export/gltf_writer.cpp export/motion_spool.cpp export/pc2_writer.cpp
           table/csv_numbers.cpp table/csv_rows.cpp table/csv_table.cpp
   USES simulation
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${CSV_LIBRARY} ${TINYOBJ_LIBRARY})
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${CSV_LIBRARY} ${TINYGLTF_LIBRARY} ${TINYOBJ_LIBRARY})
 target_link_libraries(yasps_formats PRIVATE ${ASSIMP_LIBRARY} ${PUGIXML_LIBRARY} ${URDFDOM_LIBRARY} ${CONSOLE_BRIDGE_LIBRARY})
 target_include_directories(yasps_formats SYSTEM PRIVATE ${URDFDOM_HEADERS} ${URDFDOM_MODEL_HEADERS})
 file(GLOB library CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/assets/library/*.yaml")

@@ -336,7 +336,10 @@ void BroadPhase::anchor(const Vec3* positions, const Wanted& wanted) {
     if (!wanted.searches_between(cell.body)) return;
     between[v] = positions[v];
     if (is_first)
-      missed[cell.body] = shapes.table.bodies[cell.body].movable && !shapes.table.is_awake(cell.body) ? 1 : 0;
+      missed[cell.body] = (shapes.table.bodies[cell.body].movable || shapes.table.bodies[cell.body].yields) &&
+                                  !shapes.table.is_awake(cell.body)
+                              ? 1
+                              : 0;
     if (i < count && i == world * shapes.each.vertices)
       margins_between[world] = wanted.margins(world).between;
   });

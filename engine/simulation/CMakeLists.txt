@@ -1,7 +1,8 @@
 yasps_library(simulation
   SOURCES bodies/binding.cpp bodies/body_group.cpp bodies/body_model.cpp bodies/body_shape.cpp
           bodies/contact_distance.cpp bodies/history.cpp bodies/instance.cpp bodies/instance_mass.cpp
-          bodies/lattice_volume.cpp bodies/moved_centers.cpp bodies/solid_repair.cpp
+          bodies/lattice_volume.cpp bodies/moved_centers.cpp bodies/solid_repair.cpp bodies/yield_pressure.cpp
+          constraints/animation_player.cpp
           constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp
           constraints/coupling_set.cpp constraints/driven_set.cpp
           constraints/handles.cpp constraints/joint_set.cpp constraints/link_set.cpp constraints/pins.cpp
@@ -11,6 +12,8 @@ yasps_library(simulation
           contact/obstacle_set.cpp contact/pair_settings.cpp contact/start_checks.cpp
           context/live_formula.cpp context/model_context.cpp context/parameter_set.cpp
           context/reading_names.cpp
+          easing/clearing_shift.cpp easing/crossing_sides.cpp easing/local_pushes.cpp easing/start_easing.cpp
+          easing/seating.cpp easing/start_geometry.cpp easing/whole_shifts.cpp
           elements/element_kinds.cpp elements/element_names.cpp elements/element_set.cpp
           energies/body_energies.cpp energies/energy_check.cpp energies/user_primitives.cpp
           edit/state_editor.cpp report/field_report.cpp report/frame_report.cpp report/looks.cpp
@@ -19,6 +22,7 @@ yasps_library(simulation
           state/state.cpp time/stepper.cpp time/time_integrator.cpp
           worlds/world_batch.cpp worlds/batch_set.cpp worlds/controller.cpp worlds/saved_values.cpp simulation.cpp
   KERNELS bodies/bulk_motion.cpp bodies/carried_vertices.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
+          constraints/animation_kernels.cpp constraints/yielding.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
           contact/friction_kernels.cpp contact/load_kernels.cpp contact/stiffness_kernels.cpp
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp

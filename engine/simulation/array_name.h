@@ -11,7 +11,7 @@ struct ArrayName {
     parameter,  // `owner` is a parameter or a table
     state,      // `owner` is an entry of the scene's `state`
     // `quantity` is center_of_mass, velocity, angular_velocity, orientation, contact_force, positions,
-    // velocities or vertex_forces.
+    // velocities, vertex_forces or yielded.
     body,
     joint,  // `quantity` is coordinate, velocity or motor_force
     field,  // `quantity` is the field, and `owner` a body

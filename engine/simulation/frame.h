@@ -33,6 +33,8 @@ struct Surface {
     std::vector<Vec3> vertices;
   };
   std::optional<Carrier> carrier = {};
+  // If tets carry its vertices: for each, the place of its tet among the instance's cells, or -1.
+  std::vector<int> carrying_cells = {};
 };
 
 // A static half-space: three points on it, counterclockwise about its normal.
@@ -94,6 +96,12 @@ inline std::vector<std::string> standard_field_names() {
   return {"body", "region", "volume", "J", "energy_density", "von_mises", "displacement", "velocity"};
 }
 
+// The furthest that a vertex of a scripted body is from its script, in metres.
+struct Yield {
+  double now = 0;
+  double most = 0;  // in any step so far
+};
+
 struct BodyState {
   std::string name;
   double mass = 0;
@@ -106,6 +114,7 @@ struct BodyState {
   std::map<int, ContactWrench> from_bodies;
   std::map<int, VertexForce> on_vertices;
   std::map<std::string, PinState> pins;
+  std::optional<Yield> yield;  // if it may
 };
 
 // A spring from a point of a body to a target in the world.

@@ -1,1 +1,1 @@
-yasps_library(spec SOURCES fixed_uses.cpp host_scope.cpp scene_spec.cpp USES geometry symbolic)
+yasps_library(spec SOURCES fixed_uses.cpp host_scope.cpp rig.cpp scene_spec.cpp USES geometry symbolic)

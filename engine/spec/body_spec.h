@@ -10,10 +10,14 @@
 #include "engine/geometry/tetrahedralize.h"
 #include "engine/spec/definitions.h"
 #include "engine/spec/keyframe.h"
+#include "engine/spec/playback.h"
 #include "engine/spec/setting.h"
 #include "engine/spec/view_spec.h"
 
 namespace yasps {
+
+struct Animation;
+struct MeshOrigin;
 
 struct MeshSpec {
   SourceLocation where;
@@ -22,15 +26,18 @@ struct MeshSpec {
   bool is_plane = false;  // then the mesh is three points on it, counterclockwise about its normal
   bool is_solid = false;  // a generated closed surface, which is never a hollow container
   std::filesystem::path file = {};
-  bool is_union = false;  // of closed surfaces that face outward, and may overlap
+  bool is_union = false;                    // of closed surfaces that face outward, and may overlap
+  std::shared_ptr<MeshOrigin> origin = {};  // the reader's own, to match animations to it
 };
 
-// Where points go: a formula in X and t, or poses to interpolate. With neither they stay.
+// Where points go: a formula in X and t, poses to interpolate, or an animation. With none they stay.
 struct MotionSpec {
   std::optional<Formula> formula;
   std::vector<Keyframe> keyframes;
+  std::shared_ptr<const Animation> animation = {};  // of the body's mesh
+  Playback playback = {};
 
-  bool moves() const { return formula || !keyframes.empty(); }
+  bool moves() const { return formula || !keyframes.empty() || animation; }
 };
 
 struct PinSpec {
@@ -102,6 +109,10 @@ struct BodySpec {
   std::vector<EnergyUse> energies;
   std::vector<PinSpec> pins;
   std::optional<MotionSpec> motion;
+  // Whether it gives way where its motion would crush something. With none, an animation does among sheets or
+  // rods.
+  std::optional<bool> yields;
+  std::optional<double> yield_pressure;  // Pa; with none, it follows from the free bodies
 };
 
 }  // namespace yasps

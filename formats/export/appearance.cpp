@@ -85,6 +85,15 @@ std::vector<Color> instance_colors(const SceneSpec& spec, std::span<const Surfac
   return colors;
 }
 
+std::array<float, 3> linear_rgb(const Color& color) {
+  std::array<float, 3> linear{};
+  for (int k = 0; k < 3; ++k) {
+    const double c = color[k];
+    linear[k] = static_cast<float>(c <= 0.04045 ? c / 12.92 : std::pow((c + 0.055) / 1.055, 2.4));
+  }
+  return linear;
+}
+
 // What deforms is more often a coarse mesh of something smooth.
 bool is_smooth(const Surface& surface, std::span<const Vec3> positions, const EdgeStar& star) {
   const double limit = (surface.carrier || !surface.moves ? 42 : 62) * kPi / 180;

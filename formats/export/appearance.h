@@ -18,6 +18,9 @@ constexpr Color kOutlineColor{0.42F, 0.47F, 0.55F, 1};
 std::vector<Color> instance_colors(const SceneSpec& spec, std::span<const Surface> surfaces,
                                    std::span<const Vec3> positions);
 
+// A scene's colours are sRGB, and those of USD and glTF are linear.
+std::array<float, 3> linear_rgb(const Color& color);
+
 // Whether shading is continuous across this edge.
 bool is_smooth(const Surface& surface, std::span<const Vec3> positions, const EdgeStar& star);
 

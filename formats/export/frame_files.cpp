@@ -2,8 +2,10 @@
 
 #include <fstream>
 
+#include "formats/export/gltf_writer.h"
 #include "formats/export/json_reports.h"
 #include "formats/export/obj_writer.h"
+#include "formats/export/pc2_writer.h"
 #include "formats/export/vtu_writer.h"
 
 namespace yasps {
@@ -29,12 +31,13 @@ FrameFiles::FrameFiles(std::filesystem::path folder, Content content, int last_k
       stats_(folder_ / OutputFolder::kStats) {
   stats_.truncate(scan_statistics(folder_, last_kept).kept_bytes);
   if (!vtu_frames_.empty() && !OutputFolder::is_foreign(folder_ / OutputFolder::kVtuIndex)) write_index();
-  // Even if this part of the run writes no USD, the spools must lose the frames that are simulated again.
-  if (formats_.usd || std::filesystem::exists(folder_ / OutputFolder::kUsdSpool)) {
-    usd_.emplace(UsdWriter::Spools{folder_ / OutputFolder::kUsdSpool,
-                                   folder_ / OutputFolder::kUsdVelocitySpool, last_kept},
-                 *spec_, surfaces_, *cells_, std::move(content.first_positions));
-  }
+  // Even if this part of the run adds nothing to them, the spools must lose the frames that are simulated
+  // again.
+  if (formats_.needs_spool() || std::filesystem::exists(folder_ / OutputFolder::kSpool))
+    spool_.emplace(folder_ / OutputFolder::kSpool, last_kept, *spec_, surfaces_,
+                   std::move(content.first_positions));
+  if (spool_ && (formats_.usd || std::filesystem::exists(folder_ / OutputFolder::kUsdVelocitySpool)))
+    usd_.emplace(*spool_, folder_ / OutputFolder::kUsdVelocitySpool, last_kept, *cells_);
 }
 
 void FrameFiles::write(const Frame& frame, const std::string& png) {
@@ -45,6 +48,7 @@ void FrameFiles::write(const Frame& frame, const std::string& png) {
 
 void FrameFiles::sync() {
   stats_.sync();
+  if (spool_) spool_->sync();
   if (usd_) usd_->sync();
 }
 
@@ -53,7 +57,8 @@ void FrameFiles::export_frame(const Frame& frame) {
     return folder_ / OutputFolder::frame_name(frame.number, extension);
   };
   if (formats_.obj) write_file_atomically(file(".obj"), obj_text(surfaces_, frame.positions));
-  if (formats_.usd) usd_->add(frame);
+  if (formats_.needs_spool()) spool_->add(frame);
+  if (formats_.usd) usd_->add_velocities(frame);
   if (!formats_.vtu) return;
   write_file_atomically(file(".vtu"), vtu_text(*cells_, frame));
   vtu_frames_.push_back(frame.number);
@@ -72,6 +77,8 @@ void FrameFiles::write_index() {
 void FrameFiles::finish() {
   if (formats_.vtu && vtu_frames_.size() > indexed_) write_index();
   if (formats_.usd) usd_->write(folder_ / OutputFolder::kUsd);
+  if (formats_.pc2) write_pc2_files(folder_, *spool_);
+  if (formats_.gltf) write_glb(folder_ / OutputFolder::kGlb, *spool_);
 }
 
 }  // namespace yasps

@@ -13,6 +13,11 @@ struct FrameFormats {
   bool vtu = false;
   bool usd = false;
   bool png = false;
+  bool pc2 = false;
+  bool gltf = false;
+
+  // Those whose files hold all frames, and are written at the end.
+  bool needs_spool() const { return usd || pc2 || gltf; }
 };
 
 // What a stats.jsonl has from before a run resumes.
@@ -58,6 +63,7 @@ class FrameFiles {
   std::vector<int> vtu_frames_;
   std::size_t indexed_ = 0;
   OutputFile stats_;
+  std::optional<MotionSpool> spool_;
   std::optional<UsdWriter> usd_;
 };
 

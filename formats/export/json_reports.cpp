@@ -42,6 +42,7 @@ Json json_of(const BodyState& body, const Frame& frame) {
               {"orientation", Json::array({json_of(body.orientation.x), json_of(body.orientation.y),
                                            json_of(body.orientation.z)})},
               {"contact_force", json_of(body.contact_force)}};
+  if (body.yield) result.update({{"yielded", body.yield->now}, {"most_yielded", body.yield->most}});
   for (const auto& [name, pin] : body.pins) result["pins"][name] = json_of(pin);
   if (frame.has_pair_forces) result["pairs"] = Json::object();
   for (const auto& [other, wrench] : body.from_bodies) {

@@ -6,8 +6,11 @@
 #include <map>
 #include <set>
 
+#include "formats/animation/cache_files.h"
 #include "formats/export/checkpoint.h"
+#include "formats/export/gltf_writer.h"
 #include "formats/export/obj_writer.h"
+#include "formats/export/pc2_writer.h"
 #include "formats/export/png_signature.h"
 #include "formats/export/usd_writer.h"
 #include "formats/export/vtu_writer.h"
@@ -29,28 +32,30 @@ int frame_of(const fs::path& file) {
 
 // What a file of this name starts with, if the program ever writes one.
 std::optional<std::string_view> signature_of(const fs::path& file) {
-  const std::map<std::string, std::string_view> signatures{{"frame_*.obj", kObjSignature},
-                                                           {"frame_*.vtu", kVtkSignature},
-                                                           {"frame_*.png", kPngSignature},
-                                                           {OutputFolder::kStats, "{\"frame\":"},
-                                                           {OutputFolder::kWorlds, "{\"world\":"},
-                                                           {OutputFolder::kSummary, "{\n  \"backend\""},
-                                                           {OutputFolder::kVtuIndex, kVtkSignature},
-                                                           {OutputFolder::kUsd, kUsdSignature},
-                                                           {OutputFolder::kUsdSpool, ""},
-                                                           {OutputFolder::kUsdVelocitySpool, ""},
-                                                           {OutputFolder::kCheckpoint, kCheckpointSignature},
-                                                           {OutputFolder::kRefused, kObjSignature}};
+  const std::map<std::string, std::string_view> signatures{
+      {"frame_*.obj", kObjSignature},           {"frame_*.vtu", kVtkSignature},
+      {"frame_*.png", kPngSignature},           {OutputFolder::kStats, "{\"frame\":"},
+      {OutputFolder::kWorlds, "{\"world\":"},   {OutputFolder::kSummary, "{\n  \"backend\""},
+      {OutputFolder::kVtuIndex, kVtkSignature}, {OutputFolder::kUsd, kUsdSignature},
+      {OutputFolder::kGlb, kGlbSignature},      {"body_*.obj", kObjSignature},
+      {"body_*.pc2", Pc2Header::kSignature},    {OutputFolder::kSpool, ""},
+      {OutputFolder::kUsdVelocitySpool, ""},    {OutputFolder::kCheckpoint, kCheckpointSignature},
+      {OutputFolder::kRefused, kObjSignature}};
   if (is_partial_file(file)) return "";
-  const auto found =
-      signatures.find(frame_of(file) >= 0 ? "frame_*" + file.extension().string() : file.filename().string());
+  const std::string name = file.filename().string();
+  const std::string series =
+      frame_of(file) >= 0 ? "frame_*" : (name.starts_with(kBodyFilePrefix) ? "body_*" : "");
+  const auto found = signatures.find(series.empty() ? name : series + file.extension().string());
   return found == signatures.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool is_own(const fs::path& file) {
   const std::optional<std::string_view> signature = signature_of(file);
   if (!signature || !fs::is_regular_file(fs::symlink_status(file))) return false;
-  const std::size_t offset = signature == kPngSignature ? kPngHeaderBytes : 0;
+  // A PC2 file has no room for a mark, so it goes by the OBJ beside it.
+  if (signature == Pc2Header::kSignature && !is_own(fs::path(file).replace_extension(".obj"))) return false;
+  const std::size_t offset =
+      signature == kPngSignature ? kPngHeaderBytes : (signature == kGlbSignature ? kGlbHeaderBytes : 0);
   const std::optional<std::string> start = read_file(file, offset + signature->size());
   // A run that was killed may have left its statistics empty.
   return start &&
@@ -191,8 +196,12 @@ void OutputFolder::set_tail_aside(const Contents& contents, const Plan& plan, co
   }
   std::vector<fs::path> reports;
   for (const fs::path& place : places()) {
-    for (const char* name : {kStats, kSummary, kWorlds, kUsd}) {
-      if (is_own(file(place / name))) reports.push_back(file(place / name));
+    for (const fs::path& own : fs::directory_iterator(path_ / place)) {
+      const std::string name = own.filename().string();
+      const bool is_whole_run =
+          std::ranges::count(std::array{kStats, kSummary, kWorlds, kUsd, kGlb}, name) > 0 ||
+          name.starts_with(kBodyFilePrefix);
+      if (is_whole_run && is_own(own)) reports.push_back(own);
     }
   }
   inform(text("the results after frame ", plan.resumes_after.value_or(0),
@@ -203,9 +212,11 @@ void OutputFolder::set_tail_aside(const Contents& contents, const Plan& plan, co
 void OutputFolder::make_room(const Plan& plan, const Warn& inform) const {
   Contents contents;
   for (const fs::path& place : places()) sort_contents(plan, place, contents);
-  // The checkpoint goes first, so that a kill cannot leave it without its frames.
-  std::partition(contents.results.begin(), contents.results.end(),
-                 [](const fs::path& file) { return file.filename() == kCheckpoint; });
+  // The checkpoint goes first, so that a kill cannot leave it without its frames, nor a PC2 file without its
+  // OBJ.
+  std::ranges::stable_sort(contents.results, {}, [](const fs::path& file) {
+    return std::pair(file.filename() != kCheckpoint, file.extension() != ".pc2");
+  });
   if (plan.resumes_after) {
     set_tail_aside(contents, plan, inform);
   } else {

@@ -21,7 +21,8 @@ class OutputFolder {
   static constexpr const char* kWorlds = "worlds.jsonl";
   static constexpr const char* kVtuIndex = "frames.pvd";
   static constexpr const char* kUsd = "frames.usda";
-  static constexpr const char* kUsdSpool = ".yasps-usd-spool";
+  static constexpr const char* kGlb = "frames.glb";
+  static constexpr const char* kSpool = ".yasps-usd-spool";
   static constexpr const char* kUsdVelocitySpool = ".yasps-usd-velocities";
   static constexpr const char* kCheckpoint = "checkpoint.yasps";
   static constexpr const char* kRefused = "refused.obj";

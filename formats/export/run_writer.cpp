@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "formats/export/gltf_writer.h"
+#include "formats/export/pc2_writer.h"
+
 namespace yasps {
 namespace {
 
@@ -38,6 +41,11 @@ RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, R
     shortens =
         shortens || scan_statistics(folder.file(place_of(world)), last_kept).last_frame > spec_->time.frames;
   }
+  const std::vector<Surface> surfaces =
+      formats_.pc2 || formats_.gltf ? simulation.surfaces(0) : std::vector<Surface>();
+  if (formats_.gltf) require_room_in_glb(*spec_, surfaces);
+  for (const std::string& name : body_file_names(surfaces))
+    body_files_.insert({name + ".obj", name + ".pc2"});
   folder.make_room(
       {.writes = [this](const std::filesystem::path& path, int frame) { return writes(path, frame); },
        .inputs = spec_->files,
@@ -73,6 +81,8 @@ bool RunWriter::writes(const std::filesystem::path& path, int frame) const {
            (kind == ".obj" ? formats_.obj : (kind == ".vtu" ? formats_.vtu : formats_.png));
   }
   if (name == OutputFolder::kVtuIndex) return formats_.vtu;
+  if (name.string().starts_with(kBodyFilePrefix)) return formats_.pc2 && body_files_.contains(name);
+  if (name == OutputFolder::kGlb) return formats_.gltf;
   if (name == OutputFolder::kUsd) return formats_.usd;
   return name != OutputFolder::kRefused && name != OutputFolder::kCheckpoint && name != OutputFolder::kWorlds;
 }

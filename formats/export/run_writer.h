@@ -56,6 +56,7 @@ class RunWriter {
   FrameFormats formats_;
   CellMesh cells_;
   std::set<std::filesystem::path> places_;
+  std::set<std::filesystem::path> body_files_;  // in each of those
   std::map<int, FrameFiles> files_;
   std::future<void> pending_;  // last, so that it ends before what it uses
 };

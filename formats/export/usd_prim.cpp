@@ -7,15 +7,7 @@
 namespace yasps {
 namespace {
 
-// USD's colours are linear, and a scene's are sRGB.
-std::string linear_color(const Color& color) {
-  std::array<float, 3> linear{};
-  for (int k = 0; k < 3; ++k) {
-    const double c = color[k];
-    linear[k] = static_cast<float>(c <= 0.04045 ? c / 12.92 : std::pow((c + 0.055) / 1.055, 2.4));
-  }
-  return usd::tuple(linear);
-}
+std::string linear_color(const Color& color) { return usd::tuple(linear_rgb(color)); }
 
 std::string matrix_of(const Mat3& symmetric) {
   std::vector<std::string> rows;

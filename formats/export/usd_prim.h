@@ -2,19 +2,11 @@
 
 // Bodies and their materials as prims of a USD text layer.
 
-#include <functional>
-
 #include "engine/base/files.h"
 #include "formats/export/appearance.h"
-#include "formats/export/pose.h"
+#include "formats/export/motion_spool.h"
 
 namespace yasps {
-
-// A vector for each vertex of a surface, at each of some frames.
-struct VertexSamples {
-  std::span<const int> frames;
-  std::function<std::vector<Vec3>(std::size_t sample)> at;
-};
 
 struct UsdBody {
   const Surface* surface;

@@ -26,12 +26,14 @@ void renumber(FileMesh& file, std::vector<int> kept) {
   for (int v = 0; v < count_of(kept); ++v) {
     if (kept[v] == v) {
       file.vertices[count] = file.vertices[v];
+      file.sources[count] = file.sources[v];
       kept[v] = count++;
     } else if (kept[v] >= 0) {
       kept[v] = kept[kept[v]];
     }
   }
   file.vertices.resize(count);
+  file.sources.resize(count);
   for (FileCell& cell : file.cells) {
     for (int& corner : corners_of(cell)) corner = kept[corner];
   }
@@ -80,9 +82,10 @@ void pick(FileMesh& file, const std::vector<std::string>& objects) {
 // The first of each cluster of near vertices stands for it. Returns how many cells collapsed.
 std::size_t weld(FileMesh& file, double distance) {
   const std::vector<Vec3>& x = file.vertices;
-  std::vector<std::array<double, 3>> places;
+  const auto motion_of = [&](int v) { return file.motions.empty() ? 0.0 : file.motions[file.sources[v]]; };
+  std::vector<std::array<double, 4>> places;
   places.reserve(x.size());
-  for (const Vec3& vertex : x) places.push_back({vertex.x, vertex.y, vertex.z});
+  for (int v = 0; v < count_of(x); ++v) places.push_back({x[v].x, x[v].y, x[v].z, motion_of(v)});
   // Equal vertices go first, since a thousand at one place would make half a million pairs.
   std::vector<int> kept = first_places(places);
   renumber(file, kept);
@@ -90,7 +93,8 @@ std::size_t weld(FileMesh& file, double distance) {
   kept.resize(x.size());
   std::iota(kept.begin(), kept.end(), 0);
   for (const auto& [first, second] : distance > 0 ? near_pairs(x, distance) : std::vector<Edge>()) {
-    if (kept[first] == first && kept[second] == second) kept[second] = first;
+    if (kept[first] == first && kept[second] == second && motion_of(first) == motion_of(second))
+      kept[second] = first;
   }
   renumber(file, kept);
   return std::erase_if(file.cells,
@@ -194,6 +198,10 @@ int FileMesh::numbered_label(double number) {
 ListedMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Warn& note) {
   if (file.vertices.empty()) throw ModelError("it has no vertices");
   std::ranges::for_each(file.notes, note);
+  const int listed = count_of(file.vertices);
+  file.sources.resize(listed);
+  std::iota(file.sources.begin(), file.sources.end(), 0);
+  if (options.welds) file.motions.clear();
   if (file.unlisted_points > 0 && options.objects.empty())
     note(text(file.unlisted_points,
               " of its vertices are in no `p` line, but are points too; to leave them out, pick a group with "
@@ -233,7 +241,12 @@ ListedMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Wa
     if (cell.size == size && size > 2 && file.has_regions)
       mesh.regions.push_back(file.labels[cell.label].region);
   }
-  return {std::move(mesh), triangles_of_repeated_polygons(file.cells), std::move(former_groups)};
+  return {std::move(mesh),
+          triangles_of_repeated_polygons(file.cells),
+          std::move(former_groups),
+          std::move(file.sources),
+          listed,
+          file.gltf};
 }
 
 }  // namespace yasps

@@ -38,6 +38,10 @@ struct FileMesh {
   bool needs_welding = false;
   long unlisted_points = 0;        // vertices in no cell, where all cells are points
   std::vector<std::string> notes;  // on what was read otherwise than the format has it
+  std::shared_ptr<const GltfAsset> gltf;
+  // For each vertex, or empty. Only those with the same number move alike, and are welded by default.
+  std::vector<int> motions;
+  std::vector<int> sources;  // see ListedMesh; it is filled in when the mesh is assembled
 
   void add_cell(std::span<const int> corners, int label);
   // As triangles. `uv_corners` may be empty. Throws InputError for too few or too many corners.

@@ -19,13 +19,14 @@ FileMesh parse_file(const std::filesystem::path& path, const SourceLocation& wan
   };
   const std::string extension = lower_case(path.extension().string());
   using Parser = FileMesh (*)(std::string_view, const std::string&);
-  const std::map<std::string, Parser> parsers{{".obj", parse_obj},  {".stl", parse_stl},
-                                              {".ply", parse_ply},  {".dae", parse_collada},
-                                              {".msh", parse_gmsh}, {".mesh", parse_medit}};
+  const std::map<std::string, Parser> parsers{
+      {".obj", parse_obj},  {".stl", parse_stl},    {".ply", parse_ply},  {".dae", parse_collada},
+      {".msh", parse_gmsh}, {".mesh", parse_medit}, {".glb", parse_gltf}, {".gltf", parse_gltf}};
   if (parsers.contains(extension)) return parsers.at(extension)(content_of(path), path.string());
   if (extension != ".node" && extension != ".ele") {
-    throw InputError(wanted_at, "cannot read meshes of the kind '", extension,
-                     "'; use .obj, .stl, .ply, .dae, Gmsh's .msh, MEDIT's .mesh, or TetGen's .node and .ele");
+    throw InputError(
+        wanted_at, "cannot read meshes of the kind '", extension,
+        "'; use .obj, .stl, .ply, .glb, .gltf, .dae, Gmsh's .msh, MEDIT's .mesh, or TetGen's .node and .ele");
   }
   const bool capitals = extension != path.extension();
   const auto nodes = std::filesystem::path(path).replace_extension(capitals ? ".NODE" : ".node");

@@ -15,6 +15,8 @@ FileMesh parse_ply(std::string_view content, const std::string& name);
 FileMesh parse_collada(std::string_view content, const std::string& name);
 FileMesh parse_gmsh(std::string_view content, const std::string& name);
 FileMesh parse_medit(std::string_view content, const std::string& name);
+// Text or GLB.
+FileMesh parse_gltf(std::string_view content, const std::string& name);
 FileMesh parse_tetgen(std::string_view nodes, const std::string& nodes_name, std::string_view tets,
                       const std::string& tets_name);
 

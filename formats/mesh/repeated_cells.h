@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 #include <optional>
 
@@ -11,6 +12,8 @@ namespace yasps {
 
 using VertexGroups = std::map<std::string, std::vector<int>>;
 
+struct GltfAsset;
+
 // A mesh with its cells as its source lists them, repeats included.
 struct ListedMesh {
   SimplexMesh mesh;
@@ -19,6 +22,10 @@ struct ListedMesh {
   std::vector<int> repeated_triangles = {};
   // The groups with comments taken for names, if that differs; fingerprints in checkpoints may have them so.
   std::optional<VertexGroups> former_groups = {};
+  // If it is from a file: for each vertex, its place among those that the file lists, and how many those are.
+  std::vector<int> sources = {};
+  int listed_vertices = 0;
+  std::shared_ptr<const GltfAsset> gltf = {};
 };
 
 // Keeps the first of cells that have the same corners in any order, with its region and its texture, and says

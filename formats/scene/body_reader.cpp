@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/scene/animation_reader.h"
 #include "formats/scene/definitions_reader.h"
 #include "formats/scene/motion_reader.h"
 #include "formats/scene/view_reader.h"
@@ -42,20 +43,29 @@ class BodyReader {
     for (const YamlNode::Entry& pin : named_pins(fields_["pins"])) {
       if (!definition.has_dofs())
         throw InputError(pin.where, "a static body has no DOFs to pin; give it a `motion`");
-      body_.pins.push_back(read_pin(pin, numbers_));
+      body_.pins.push_back(read_pin(pin, body_.mesh, numbers_));
     }
     if (const auto* node = fields_["motion"]) {
       if (definition.has_dofs())
         throw InputError(node->where(),
                          "`motion` is for static bodies; to move part of this one, give it `pins`");
-      body_.motion = read_motion(*node, numbers_);
+      body_.motion = read_motion(*node, body_.mesh, numbers_);
     }
+    take_first_pose(body_);
+    if (const auto* node = fields_["yield"]) read_yield(*node);
     read_instances();
     return std::move(body_);
   }
 
  private:
   RegionNames region_names() const { return body_.mesh ? body_.mesh->mesh.region_names : RegionNames(); }
+
+  void read_yield(const YamlNode& node) {
+    if (is_automatic(node)) return;
+    if (!body_.motion) throw InputError(node.where(), "`yield` is for a static body that has a `motion`");
+    body_.yields = !is_flag(node) || read_flag(node);
+    if (!is_flag(node)) body_.yield_pressure = placing_.positive(node);
+  }
 
   void require_size(double instances, const YamlNode& node) const {
     double elements = 0;

@@ -51,6 +51,7 @@ bool decides_motion(const std::string& path, const YamlNode::Entry& entry) {
   const bool in_mesh =
       steps[0] == "meshes" || steps.back() == "mesh" || steps.back() == "collision" || steps.back() == "cage";
   const bool is_table = steps.size() > 1 && steps[steps.size() - 2] == "parameters";
+  if (steps.back() == "motion" && (key == "file" || key == "files")) return false;
   return !(in_body && key == "color") && !((in_mesh || is_table) && key == "file") &&
          !(steps[0] == "include" && key == "include");
 }

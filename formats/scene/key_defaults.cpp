@@ -101,7 +101,8 @@ void add_mesh_defaults(KeyDefaults& defaults) {
 void add_body_defaults(KeyDefaults& defaults) {
   const BodySpec body;
   const InstanceSpec instance;
-  defaults["body"] = {{"thickness", as_written(body.thickness)},
+  defaults["body"] = {{"yield", as_written(body.yield_pressure)},
+                      {"thickness", as_written(body.thickness)},
                       {"collision", as_written(body.collides)},
                       {"translate", as_written(instance.translation)},
                       {"velocity", as_written(instance.velocity)},

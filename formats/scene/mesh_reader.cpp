@@ -6,6 +6,7 @@
 #include "engine/geometry/planar.h"
 #include "engine/geometry/topology.h"
 #include "engine/spec/generator_spec.h"
+#include "formats/animation/mesh_animation.h"
 #include "formats/mesh/mesh_file.h"
 #include "formats/scene/fingerprint.h"
 
@@ -175,7 +176,18 @@ std::string source_of(const YamlNode& node, const Fields& fields) {
   return *source;
 }
 
-void place_vertices(const YamlNode& node, const Fields& fields, const Numbers& numbers, SimplexMesh& mesh) {
+// The shortest turn that points glTF's y axis against gravity.
+Mat3 turn_upright(Vec3 gravity) {
+  const Vec3 axis = cross({0, 1, 0}, -gravity);
+  if (norm(axis) == 0) return gravity.y > 0 ? Mat3{{1, 0, 0}, {0, -1, 0}, {0, 0, -1}} : Mat3::identity();
+  const Mat3 skew = cross_matrix(normalized(axis));
+  return Mat3::identity() + norm(axis) / norm(gravity) * skew +
+         (1 + gravity.y / norm(gravity)) * (skew * skew);
+}
+
+// Returns what it has done.
+Transform3 place_vertices(const YamlNode& node, const Fields& fields, const Numbers& numbers,
+                          SimplexMesh& mesh) {
   const bool is_plane = fields["plane"] != nullptr;
   // Rounding is judged in the source's own units.
   if (numbers.dimension() == 2 && !is_plane) located(node.where(), [&] { flatten_onto_plane(mesh); });
@@ -188,6 +200,8 @@ void place_vertices(const YamlNode& node, const Fields& fields, const Numbers& n
   if (std::ranges::any_of(mesh.vertices, [](Vec3 v) { return !(max_abs(v) < kLargestCoordinate); }))
     throw InputError(node.where(), "a coordinate of this mesh is beyond ", kLargestCoordinate,
                      " m; check its `scale`");
+  const Mat3 stretch{{scale.x, 0, 0}, {0, scale.y, 0}, {0, 0, numbers.dimension() == 2 ? 0 : scale.z}};
+  return {stretch, -(stretch * center)};
 }
 
 void read_groups(const YamlNode* map, const Numbers& numbers, ListedMesh& listed) {
@@ -225,7 +239,16 @@ std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
   ListedMesh listed = is_file ? read_file_source(fields, numbers, *scene_)
                               : ListedMesh{read_other_source(source, fields, numbers)};
   const TetOptions tet_options = read_tet_options(fields["tetrahedralize"], numbers);
-  place_vertices(node, fields, numbers, listed.mesh);
+  const auto origin = std::make_shared<MeshOrigin>();
+  if (listed.gltf) {
+    origin->to_mesh.linear = turn_upright(scene_->gravity);
+    for (Vec3& vertex : listed.mesh.vertices) vertex = origin->to_mesh(vertex);
+  }
+  origin->to_mesh = place_vertices(node, fields, numbers, listed.mesh) * origin->to_mesh;
+  origin->gltf = listed.gltf;
+  origin->listed = is_file ? listed.listed_vertices : count_of(listed.mesh.vertices);
+  origin->sources = std::move(listed.sources);
+  for (int v = 0; !is_file && v < origin->listed; ++v) origin->sources.push_back(v);
   if (const auto* list = fields["regions"]) {
     read_regions(*list, numbers, listed.mesh);
     numbers.note(read_formula(*list));
@@ -252,8 +275,10 @@ std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
     drop_repeated_cells(listed, note);
   }
   const bool is_solid = source == "sphere" || source == "cylinder" || source == "capsule";
-  auto spec = std::make_shared<const MeshSpec>(
+  if (listed.gltf) std::ranges::copy(listed.gltf->buffers, std::back_inserter(scene_->files));
+  auto spec = std::make_shared<MeshSpec>(
       MeshSpec{node.where(), std::move(listed.mesh), tet_options, source == "plane", is_solid, file});
+  spec->origin = origin;
   if (is_file && fields["scale"] == nullptr) unscaled_files_.push_back(spec.get());
   return spec;
 }

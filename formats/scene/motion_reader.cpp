@@ -1,5 +1,7 @@
 #include "formats/scene/motion_reader.h"
 
+#include "formats/scene/animation_reader.h"
+
 namespace yasps {
 
 namespace {
@@ -53,11 +55,17 @@ Selection read_selection(const YamlNode& node, const Numbers& numbers) {
   return selection;
 }
 
-MotionSpec read_motion(const YamlNode& node, const Numbers& given) {
+MotionSpec read_motion(const YamlNode& node, const std::shared_ptr<const MeshSpec>& mesh,
+                       const Numbers& given) {
   if (!node.is_map()) return {read_formula(node), {}};
+  const Fields keys(&node, "motion");
+  if (is_animated(keys)) return read_animated_motion(node, mesh, given);
+  if (keys["keyframes"] == nullptr)
+    throw InputError(node.where(), "a motion is a formula, or has one of: keyframes, animation, file, files");
+  for (const char* key : {"loop", "speed", "delay", "fps"}) keys.forbid_both("keyframes", key);
   const Numbers numbers = given.at_reset();
   MotionSpec motion;
-  const YamlNode& list = Fields(&node, "motion").required("keyframes");
+  const YamlNode& list = keys.required("keyframes");
   for (const YamlNode::Pointer& item : items_of(list)) {
     const Fields fields(item.get(), "keyframe");
     Keyframe frame{numbers.number(fields.required("t"))};
@@ -80,12 +88,13 @@ std::vector<YamlNode::Entry> named_pins(const YamlNode* node) {
   return pins;
 }
 
-PinSpec read_pin(const YamlNode::Entry& entry, const Numbers& numbers) {
+PinSpec read_pin(const YamlNode::Entry& entry, const std::shared_ptr<const MeshSpec>& mesh,
+                 const Numbers& numbers) {
   if (!entry.value->is_map())
     throw InputError(entry.where, "`pins` maps a name to each pin, as in {top: {select: \"X[1] > 0.9\"}}");
   const Fields fields(entry.value.get(), "pin");
   PinSpec pin{entry.key, read_selection(fields.required("select"), numbers)};
-  if (const auto* node = fields["motion"]) pin.motion = read_motion(*node, numbers);
+  if (const auto* node = fields["motion"]) pin.motion = read_motion(*node, mesh, numbers);
   if (const auto* node = fields["stiffness"])
     pin.stiffness = numbers.setting(*node, Setting::Range::positive);
   if (const auto* node = fields["from"]) pin.begin = numbers.at_reset().number(*node);

@@ -148,7 +148,7 @@ std::map<std::string, Keys> make_keys() {
                    {"over", "elements|vertices", "Of every body with DOFs"},
                    {"energy", "word", "Over the elements of this energy instead"},
                    {"primitive", "word", "Over this primitive instead"}};
-  keys["mesh"] = {{"file", "word", "OBJ, STL, PLY, COLLADA, Gmsh, MEDIT or TetGen"},
+  keys["mesh"] = {{"file", "word", "OBJ, STL, PLY, glTF, COLLADA, Gmsh, MEDIT or TetGen"},
                   {"object", "word or list of word", "The objects or groups of the file to keep"},
                   {"weld", "flag or number", "Joins vertices that coincide, or lie within this distance"},
                   {"vertices", "formula", "A list of points"},
@@ -189,7 +189,9 @@ std::map<std::string, Keys> make_keys() {
            {"self_contact", "flag", "Whether it meets itself"},
            {"collision", "flag or word or mesh", "false, or another mesh for contact"},
            {"pins", "map of pin or list of pin or pin", "Vertices that are held"},
-           {"motion", "formula or motion", "Of a static body: a formula in X and t, or keyframes"}} +
+           {"motion", "formula or motion",
+            "Of a static body: a formula in X and t, keyframes or an animation"},
+           {"yield", "flag or number", "The pressure at which a motion gives way, in Pa, or auto"}} +
       placement;
   keys["instance"] = placement;
   keys["instances"] = {{"grid", "instance_grid", "Copies on a lattice"}};
@@ -215,11 +217,18 @@ std::map<std::string, Keys> make_keys() {
                              {"regions", "map of formula", "A value for each region, and a `default`"}};
   keys["group_selection"] = {{"group", "word", "A group of the mesh"}};
   keys["pin"] = {{"select", "formula or group_selection", "Indices, a condition on X, or a group"},
-                 {"motion", "formula or motion", "A formula in X and t, or keyframes"},
+                 {"motion", "formula or motion", "A formula in X and t, keyframes or an animation"},
                  {"stiffness", "number", "N/m for each vertex; with none it holds exactly"},
                  {"from", "number", "The time at which it takes hold"},
                  {"until", "number", "The time at which it lets go"}};
-  keys["motion"] = {{"keyframes", "list of keyframe", "Poses to interpolate"}};
+  keys["motion"] = {{"keyframes", "list of keyframe", "Poses to interpolate"},
+                    {"animation", "word or number", "Of the body's own glTF file, by name or number"},
+                    {"file", "word", "A PC2 cache"},
+                    {"files", "word", "Numbered mesh files, as in walk_%04d.obj"},
+                    {"fps", "number", text("Of a cache or of files; by default ", kCacheFramesPerSecond)},
+                    {"loop", "flag", "Starts again at its end, which is otherwise held"},
+                    {"speed", "number", "2 plays it twice as fast"},
+                    {"delay", "number", "Seconds for which its first pose is held"}};
   keys["keyframe"] = {{"t", "number", "Seconds"},
                       {"translate", "formula", "From the placed pose"},
                       {"rotate", "rotation or number", "About the mesh's placed origin"}};

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "formats/scene/animation_reader.h"
 #include "formats/scene/body_reader.h"
 #include "formats/scene/definitions_reader.h"
 #include "formats/scene/fingerprint.h"
@@ -217,6 +218,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   check_names(spec);
   for (const YamlNode::Pointer& file : included) spec.files.emplace_back(file->source->name);
   std::ranges::copy(notes_on_units(spec, meshes.unscaled_files()), std::back_inserter(spec.notes));
+  describe_animations(spec);
   spec.fingerprint.merge(fingerprint_of(*root, included, spec));
   return spec;
 }

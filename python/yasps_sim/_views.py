@@ -209,6 +209,11 @@ class Body(_Part[Array]):
         """That force at each vertex of the mesh that collides: (worlds, vertices, 3), in newtons."""
         return self._get("vertex_forces", is_settable=False)
 
+    @property
+    def yielded(self) -> Array:
+        """The furthest that a vertex has given way from the body's `motion`: (worlds,), in metres."""
+        return self._get("yielded", is_settable=False)
+
     def field(self, name: str) -> Array:
         """Returns a standard field, such as `"von_mises"`, or one of the scene's `output.fields`.
 

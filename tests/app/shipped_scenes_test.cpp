@@ -247,6 +247,14 @@ TEST_P(ShippedScenes, HardRandomScenesConverge) {
   EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed"}));
 }
 
+TEST_P(ShippedScenes, TheTunicIsSewnAndHangsFromTheShoulders) {
+  crossings_allowed = true;  // the figure's limbs overlap
+  const Frame last = play("tunic", 16).back();
+  EXPECT_LT(last.attachments.at("seams").residual, 0.005);
+  EXPECT_NEAR(height(last, "tunic.0"), 0.94, 0.05);
+  EXPECT_LT(body(last, "walker").yield.value().most, 0.01);
+}
+
 TEST_P(ShippedScenes, TheBenchmarksPassTheirChecks) {
   const ProcessResult result =
       run_process({source_folder() / "tools" / "bench", "--program", binary_folder() / "yasps-sim",

@@ -26,6 +26,17 @@ AWKWARD_TEXTS = [
 ]
 
 
+def test_an_animated_body_reports_how_far_it_has_yielded() -> None:
+    with Simulation(SOURCES / "scenes" / "tunic.yaml", set={"bodies.walker.motion.delay": 0}) as sim:
+        walker = sim.bodies["walker"]
+        start = walker.positions
+        sim.step(2)
+        assert np.abs(walker.positions - start).max() > 0.02
+        assert walker.yielded.shape == (1,)
+        assert 0 <= walker.yielded[0] < 0.01
+        assert sim.bodies["tunic"].yielded[0] == 0
+
+
 def refusal(scene: object, **options: object) -> str:
     with pytest.raises(InputError) as caught:
         Simulation(scene, **options)

@@ -10,10 +10,12 @@ TEST_P(Failures, ImpossibleStartsAreRefusedWithTheirRemedy) {
   const std::string sheet =
       "mesh: {grid: {size: [1, 1]}}, parameterization: soft, elements: triangles, thickness: 0.01";
   const std::string affine = kind("affine") + ", translate: ";
+  const std::string pinned = ", pins: {all: {select: true}}";
   const std::vector<std::vector<std::string>> cases{
-      {kFloor + cube("a", 0.2, affine + "[0, 0.1, 0]"), "scene.yaml:4:", "of 'a' touches the plane 'floor'",
-       "translate 'a' by [0, 0.001, 0]"},
-      {cube("a", 0.2, affine + "[0.1, 0.1, 0]") +
+      // What a pin holds cannot be eased away.
+      {kFloor + cube("a", 0.2, affine + "[0, 0.1, 0]" + pinned),
+       "scene.yaml:4:", "of 'a' touches the plane 'floor'", "translate 'a' by [0, 0.001, 0]"},
+      {cube("a", 0.2, affine + "[0.1, 0.1, 0]" + pinned) +
            "  floor: {mesh: {grid: {size: [3, 3]}}, parameterization: static}",
        "touches", "translate 'a' by [0, 0.001, 0]"},
       {kFloor + cube("a", 0.2, affine + "[0, -1, 0]"), "m behind the plane 'floor'",
@@ -22,8 +24,8 @@ TEST_P(Failures, ImpossibleStartsAreRefusedWithTheirRemedy) {
        "cross at the start", "translate 'b' by [0.031, 0, 0]"},
       {cube("a", 1, "parameterization: static") + cube("b", 0.2, affine + "[0.1, 0, 0]"),
        "'b' starts wholly inside the solid 'a'", "[0.501, 0, 0]"},
-      {"  a: {" + sheet + "}\n  b: {" + sheet + ", translate: [0, 0.004, 0]}", "a gap of 0.004 m",
-       "more than 0.01 m", "translate 'b' by [0, 0.007, 0]"},
+      {"  a: {" + sheet + pinned + "}\n  b: {" + sheet + pinned + ", translate: [0, 0.004, 0]}",
+       "a gap of 0.004 m", "more than 0.01 m", "translate 'b' by [0, 0.007, 0]"},
       {"  a: {parameterization: soft, elements: triangles, mass: 1, mesh: {vertices: [[0, 0, 0], [1, 0, 0], "
        "[0, 0, 1], [0.2, -1, 0.2], [0.2, 1, 0.2], [3, 0, 3]],"
        " triangles: [[0, 1, 2], [3, 4, 5]]}}",

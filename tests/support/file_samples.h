@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/geometry/simplex_mesh.h"
+#include "tests/support/gltf_samples.h"
 
 namespace yasps {
 
@@ -106,6 +107,15 @@ inline std::map<std::string, std::string> parser_samples() {
       "singular_values(identity(3))[0]";
   files["a.node"] = "4 3\n0 0 0 0\n1 1 0 0\n2 0 1 0\n3 0 0 1@1 4 1\n0 0 1 2 3 7";
   files["a.csv"] = "\"A title\";;\r\n;t;x\r\n;s;m\r\n0;0;\"1,234\"\r\n;;\r\n1;0,5;-2e3\r\n";
+  files["a.glb"] = skinned_square().glb();
+  // One triangle, with its buffer in the text.
+  files["a.gltf"] =
+      R"({"asset": {"version": "2.0"}, "nodes": [{"mesh": 0, "scale": [1, -2, 3], "rotation": [0, 0, 0, 1]}],
+"meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 6, "targets": [{"POSITION": 0}]}], "weights": [1]}],
+"accessors": [{"bufferView": 0, "componentType": 5120, "count": 3, "type": "VEC3", "normalized": true}],
+"bufferViews": [{"buffer": 0, "byteLength": 12, "byteStride": 4}], "images": [{"bufferView": 0, "mimeType": "image/png"}],
+"buffers": [{"byteLength": 12, "uri": "data:application/octet-stream;base64,AAAAAH8AAAAAfwAA"}]})";
+  files["a.pc2"] = pc2_sample(2, {0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 0});
   // In CBOR, the least that a state of version 1 holds.
   files["a.checkpoint"] =
       "\xA2\x65scene\xA1\x61k\x61v\x65state\xA4\x6Dpins/hardness\x48hardness\x6Elinks/hardness\x48hardness"

@@ -84,8 +84,9 @@ Stage::Stage(const Simulation& simulation, int world, int count)
 void Stage::add_surface(const Surface& surface, std::span<const Vec3> positions) {
   const SharedNormals normals = shared_normals(surface, positions);
   for (int k = 0; k < count_of(normals.of_corner); ++k) {
+    const int own = surface.carrying_cells.empty() ? -1 : surface.carrying_cells[surface.triangles[k / 3][0]];
     corners.push_back({surface.slots[surface.triangles[k / 3][k % 3]], normal_count + normals.of_corner[k],
-                       surface.instance, -1});
+                       surface.instance, own < 0 ? -1 : cells.first_cells[surface.instance] + own});
   }
   normal_count += normals.count;
   const auto radius = static_cast<float>(surface.thickness / 2);

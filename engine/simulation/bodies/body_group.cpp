@@ -320,7 +320,8 @@ std::vector<int> BodyGroup::owners(const Attribute& target) const {
 
 std::vector<std::uint8_t> BodyGroup::fixed_rows(const Attribute& target) const {
   std::vector<std::uint8_t> fixed;
-  for (const int member : owners(target)) fixed.push_back(members_[member].instance->is_free() ? 0 : 1);
+  for (const int member : owners(target))
+    fixed.push_back(members_[member].instance->is_free() || members_[member].instance->yields() ? 0 : 1);
   if (&target.domain() != vertices_) return fixed;
   auto row = fixed.begin();
   for (const auto& [instance, part, index] : members_) {

@@ -37,7 +37,7 @@ CarriedVertices::CarriedVertices(ModelContext& context, const BodyModel& bodies)
     for (const CarriedVertex& vertex : member.instance->shape->carried) {
       Row& row = rows.emplace_back(Row{{}, {}, member.index});
       for (int k = 0; k < 4; ++k) {
-        row.slots[k] = member.instance->slots[vertex.corners[k]];
+        row.slots[k] = member.instance->slots[member.instance->shape->mesh.tets[vertex.tet][k]];
         row.weights[k] = vertex.weights[k];
       }
     }

@@ -10,6 +10,7 @@
 #include "engine/simulation/bodies/binding.h"
 #include "engine/simulation/bodies/contact_distance.h"
 #include "engine/simulation/bodies/instance_mass.h"
+#include "engine/simulation/bodies/yield_pressure.h"
 
 namespace yasps {
 namespace {
@@ -273,6 +274,7 @@ std::vector<Instance> make_instances(ModelContext& context) {
       context.shared().require_alike(body.where, "the way that '" + body.name + "' moves", structure_of(own));
     }
     choose_contact_distances(context, std::span(all).last(context.clocks().in_world()));
+    choose_yield_pressures(context, std::span(all).last(context.clocks().in_world()));
   });
   for (int i = 0; i < count_of(instances); ++i) instances[i].world = i / context.clocks().in_world();
   return instances;

@@ -61,6 +61,11 @@ struct Instance {
   double contact_distance = 0;
   double self_distance = 0;
 
+  // Of a scripted body that gives way; see Yielding. It has no mass, but the solver needs one to weigh its
+  // forces by.
+  double yield_pressure = 0;
+  double nominal_mass = 0;
+
   std::vector<int> slots;  // each point's index in the UNION of all points; set by BodyModel
 
   int vertex_count() const { return count_of(shape->mesh.vertices); }
@@ -69,6 +74,7 @@ struct Instance {
   bool is_dynamic() const { return !body->motion && (parts.size() > 1 || parts[0].definition->has_dofs()); }
   bool is_free() const { return is_dynamic() && !spec->fixed; }
   bool moves() const { return (is_dynamic() || body->motion) && !spec->fixed; }
+  bool yields() const { return yield_pressure > 0; }
   // Its largest extent at the start.
   double size() const;
   // The weights whose sum of positions or velocities gives the centre of mass's, times the mass.

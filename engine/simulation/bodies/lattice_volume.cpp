@@ -295,8 +295,7 @@ std::vector<CarriedVertex> bind_to_tets(const SimplexMesh& mesh, std::span<const
     for (const int t : around[best.stand_in]) {
       const auto& [a, b, c, d] = mesh.tets[t];
       const std::array<double, 4> weights = barycentric({x[a], x[b], x[c], x[d]}, x[v]);
-      if (std::ranges::min(weights) > std::ranges::min(best.weights))
-        best = {v, best.stand_in, mesh.tets[t], weights};
+      if (std::ranges::min(weights) > std::ranges::min(best.weights)) best = {v, best.stand_in, t, weights};
     }
     carried.push_back(best);
   }

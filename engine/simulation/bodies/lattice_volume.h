@@ -9,7 +9,7 @@ namespace yasps {
 struct CarriedVertex {
   int vertex;
   int stand_in;  // the corner that is nearest to it
-  Tet corners;
+  int tet;
   std::array<double, 4> weights;
 };
 

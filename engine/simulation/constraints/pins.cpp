@@ -14,6 +14,7 @@ Pins::Pins(ModelContext& context, const BodyModel& bodies)
       keyframes_(context.device()),
       keyed_scripts_(context.device()),
       scripted_(context.device()),
+      chord_starts_(context.device()),
       chord_ends_(context.device()),
       held_labels_(context.device()),
       spring_labels_(context.device()) {
@@ -24,6 +25,7 @@ Pins::Pins(ModelContext& context, const BodyModel& bodies)
   Mesh& mesh = context.new_mesh("pins");
   add_goals(mesh);
   if (!springs_.empty()) add_ties(mesh);
+  add_yielding();
   list_scripted_points();
   if (has_reactions_)
     held_ledger_ =
@@ -75,8 +77,8 @@ void Pins::list_scripted_points() {
       if (!pin.motion->moves() || pin.instance->spec->fixed || (pin.spec != nullptr && pin.spec->stiffness))
         continue;
       for (int k = 0; k < count_of(pin.vertices); ++k) {
-        points.push_back({pin.slot(k), pin.first_row + k, pin.window(), tuning::kLeastDeviation * smallest,
-                          bodies_->index_of(*pin.instance)});
+        points.push_back({pin.instance->yields() ? -1 : pin.slot(k), pin.first_row + k, pin.window(),
+                          tuning::kLeastDeviation * smallest, bodies_->index_of(*pin.instance)});
       }
     }
   }
@@ -135,6 +137,36 @@ void Pins::add_goals(Mesh& mesh) {
     goals_ = &rows.add_computed("goal", add_keyframes(mesh, rows, goals_->stored()));
     context_->evaluator().prepare(*goals_);
   }
+  if (std::ranges::any_of(pins_, [](const Pin& pin) { return pin.motion->animation != nullptr; })) {
+    goals_ = &rows.add_computed("goal or animation", add_animations(rows, goals_->stored()));
+    context_->evaluator().prepare(*goals_);
+  }
+}
+
+Matrix Pins::add_animations(Primitive& rows, const Matrix& others) {
+  std::vector<double> flags;
+  for (const Pin& pin : pins_) {
+    const Animation* animation = pin.motion->animation.get();
+    flags.insert(flags.end(), pin.vertices.size(), animation != nullptr ? 1 : 0);
+    if (animation == nullptr) continue;
+    players_.try_emplace(animation, context_->device(), *animation)
+        .first->second.add(pin.motion->playback, *pin.instance, bodies_->index_of(*pin.instance),
+                           pin.vertices, pin.first_row);
+  }
+  animated_ = &rows.add_constant("animation", kVector3, std::vector<double>(3 * flags.size()));
+  const Expr is_animated = rows.add_constant("is animated", kScalar, flags).value()[0];
+  Matrix goals = others;
+  for (int axis = 0; axis < context_->dimension(); ++axis)
+    goals[axis] = select(is_animated, animated_->value()[axis], others[axis]);
+  return goals;
+}
+
+void Pins::add_yielding() {
+  std::vector<Yielding::Script> scripts;
+  for (const Pin& pin : pins_) {
+    if (pin.instance->yields()) scripts.push_back({pin.instance, pin.first_row});
+  }
+  if (!scripts.empty()) yielding_.emplace(*context_, *bodies_, scripts, *goals_);
 }
 
 void Pins::check_goals(Primitive& rows) {
@@ -204,7 +236,11 @@ void Pins::add_holds() {
       const std::vector<std::uint8_t> fixed = group.fixed_rows(*target);
       std::vector<HeldRow>& own = rows[target];
       std::ranges::stable_sort(own, {}, &HeldRow::row);
-      for (HeldRow& held : own) held.is_fixed = fixed[held.row] != 0;
+      for (HeldRow& held : own) {
+        held.is_fixed = fixed[held.row] != 0;
+        // A script that yields is only placed.
+        if (held.is_script && !held.is_fixed) held.window = {kInfinity, kInfinity};
+      }
       Hold hold{{device, fixed}, Buffer<double>(device), {device, own}};
       if (!own.empty()) hold.goals.assign(target->values(), target->size());
       holds_.emplace(target, std::move(hold));
@@ -277,12 +313,18 @@ const Vec3* Pins::present_goals() const {
   if (poses_ != nullptr)
     pose_scripts(keyed_scripts_, keyframes_.data(), context_->clocks().time().values(),
                  reinterpret_cast<Pose*>(poses_->overwrite()));
+  for (auto& entry : players_)
+    entry.second.play(context_->clocks().time().values(), reinterpret_cast<Vec3*>(animated_->overwrite()));
   return context_->evaluator().values_as<Vec3>(*goals_);
 }
 
 void Pins::raise_deviations(const Clock* spans, Measure measure, double* deviations) {
   if (scripted_.size() == 0) return;
   Clocks& clocks = context_->clocks();
+  if (yielding_) {
+    clocks.look_at(spans, 0);
+    chord_starts_.assign(present_goals(), rows_);
+  }
   clocks.look_at(spans, 1);
   chord_ends_.assign(present_goals(), rows_);
   // No whole number of turns brings both of these back to the chord.
@@ -290,8 +332,8 @@ void Pins::raise_deviations(const Clock* spans, Measure measure, double* deviati
     clocks.look_at(spans, fraction);
     const Vec3* waypoints = present_goals();
     yasps::raise_deviations(scripted_,
-                            {bodies_->positions(), waypoints, chord_ends_.data(), fraction,
-                             measure == Measure::in_time, spans, clocks.view().groups.root_of},
+                            {bodies_->positions(), chord_starts_.data(), waypoints, chord_ends_.data(),
+                             fraction, measure == Measure::in_time, spans, clocks.view().groups.root_of},
                             deviations);
   }
 }
@@ -346,6 +388,7 @@ void Pins::record_forces() {
 }
 
 void Pins::report(Segment worlds, std::span<Frame> frames) const {
+  if (yielding_) yielding_->report(worlds, frames);
   if (!has_pins_ || rows_ == 0) return;
   const std::vector<Vec3> goals = read_goals(worlds);
   const std::vector<Ties::Reading> readings = ties_ ? ties_->read(worlds) : std::vector<Ties::Reading>();

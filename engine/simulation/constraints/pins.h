@@ -3,8 +3,10 @@
 #include <deque>
 
 #include "engine/simulation/bodies/body_model.h"
+#include "engine/simulation/constraints/animation_player.h"
 #include "engine/simulation/constraints/script_kernels.h"
 #include "engine/simulation/constraints/tie_set.h"
+#include "engine/simulation/constraints/yielding.h"
 
 namespace yasps {
 
@@ -28,6 +30,8 @@ class Pins final : public TieSet {
   bool has_live_scripts() const { return has_live_scripts_; }
 
   bool has_scripts() const { return scripted_.size() > 0; }
+  // Null if no body yields.
+  const Yielding* yielding() const { return yielding_ ? &*yielding_ : nullptr; }
   enum class Measure { in_time, in_space };
   // Raises each clock's entry of `deviations` to how far its scripts stray from straight lines, over what is
   // allowed, in a step from the present state. That is infinite if a goal is not finite. `spans` has the step
@@ -72,6 +76,8 @@ class Pins final : public TieSet {
                std::vector<int> vertices);
   void add_goals(Mesh& mesh);
   Matrix add_keyframes(Mesh& mesh, Primitive& rows, const Matrix& points);
+  Matrix add_animations(Primitive& rows, const Matrix& others);
+  void add_yielding();
   void add_holds();
   void list_scripted_points();
   void label_held_rows();
@@ -94,10 +100,14 @@ class Pins final : public TieSet {
   Attribute* poses_ = nullptr;
   Buffer<Keyframe> keyframes_;
   Buffer<KeyedScript> keyed_scripts_;  // one for each pin
+  Attribute* animated_ = nullptr;      // the goals that the players give
+  mutable std::map<const Animation*, AnimationPlayer> players_;
+  std::optional<Yielding> yielding_;
   std::map<const Attribute*, Hold> holds_;
   std::vector<Spring> springs_;
   std::vector<Minimizer*> minimizers_;
   Buffer<ScriptedPoint> scripted_;
+  Buffer<Vec3> chord_starts_;
   Buffer<Vec3> chord_ends_;
   // The forces of held rows, and of springs, under the places of their pins.
   Buffer<ImpulseLedger::Label> held_labels_;

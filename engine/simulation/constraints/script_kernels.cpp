@@ -66,8 +66,9 @@ void raise_deviations(const Buffer<ScriptedPoint>& points, const ChordProbe& pro
   for_each(points.device(), points.count(), [=] YASPS_HD(int i) {
     const ScriptedPoint point = all[i];
     if (!point.window.is_open(probe.spans[point.instance].time, probe.spans[point.instance].step)) return;
-    const Vec3 chord = probe.ends[point.goal] - probe.positions[point.slot];
-    const Vec3 way = probe.waypoints[point.goal] - probe.positions[point.slot];
+    const Vec3 start = point.slot < 0 ? probe.starts[point.goal] : probe.positions[point.slot];
+    const Vec3 chord = probe.ends[point.goal] - start;
+    const Vec3 way = probe.waypoints[point.goal] - start;
     double fraction = probe.fraction;
     if (!probe.in_time && squared_norm(chord) > 0)
       fraction = lesser(greater(dot(way, chord) / squared_norm(chord), 0.0), 1.0);

@@ -63,7 +63,7 @@ void raise_by_clock(Device& device, int count, const double* values, Owners owne
 
 // A goal of a hard pin or of a script, and the point that follows it.
 struct ScriptedPoint {
-  int slot;
+  int slot;  // negative if it yields; its chord then starts at its goal
   int goal;
   TimeWindow window;
   double slack;  // by which it may always stray
@@ -74,6 +74,7 @@ struct ScriptedPoint {
 // `waypoints` after `fraction` of that step.
 struct ChordProbe {
   const Vec3* positions;
+  const Vec3* starts;
   const Vec3* waypoints;
   const Vec3* ends;
   double fraction;

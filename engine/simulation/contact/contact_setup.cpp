@@ -12,6 +12,7 @@ namespace {
 Form form_of(const ModelContext& context, const Instance& instance) {
   if (!instance.collider || (instance.is_free() && !instance.uniform_strain)) return Form::deforms;
   const std::optional<MotionSpec>& motion = instance.body->motion;
+  if (instance.yields() || (motion && motion->animation)) return Form::deforms;
   if (motion && motion->formula) {
     const HostScope& host = context.host();
     // In any world, and after any change of a parameter.

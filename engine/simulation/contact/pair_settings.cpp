@@ -122,7 +122,7 @@ PairTable PairSettingsModel::make_table(std::span<const std::uint8_t> parted) {
                       instance.contact_distance,
                       instance.self_distance,
                       *own[2],
-                      instance.is_free() && !instance.uniform_strain,
+                      (instance.is_free() && !instance.uniform_strain) || instance.yields(),
                       instance.body->motion && !instance.spec->fixed});
   }
   PairTable table(context_->device(), std::move(bodies), rules, spec.contact.stiffness, worlds);

@@ -62,17 +62,28 @@ class StartChecker {
     throw StartError(blamed.spec->where, message, offending(blamed.world));
   }
 
+  std::set<std::pair<int, int>> find_faults() {
+    find_crossings();
+    find_closed_gaps();
+    return faulty_pairs();
+  }
+
   std::set<std::pair<int, int>> find_touching() {
     find_crossings();
     find_enclosed();
-    std::set<std::pair<int, int>> pairs;
-    for (const auto& entry : faults_) pairs.insert(entry.first);
+    std::set<std::pair<int, int>> pairs = faulty_pairs();
     for (const auto& [place, contact] : read_contacts(contact_.narrow_phase().contacts(), nullptr, kInfinity))
       pairs.insert(std::minmax(contact.bodies[0], contact.bodies[1]));
     return pairs;
   }
 
  private:
+  std::set<std::pair<int, int>> faulty_pairs() const {
+    std::set<std::pair<int, int>> pairs;
+    for (const auto& entry : faults_) pairs.insert(entry.first);
+    return pairs;
+  }
+
   std::string name(int instance) const { return "'" + instances_[instance].spec->name + "'"; }
 
   std::string describe(const std::vector<int>& cell) const {
@@ -286,6 +297,11 @@ void part_jointed_scenery(const ModelContext& context, const BodyModel& bodies, 
     }
   }
   if (std::ranges::count(parted, 1) > 0) contact.part_joints(parted);
+}
+
+std::set<std::pair<int, int>> find_start_faults(const ModelContext& context, const BodyModel& bodies,
+                                                ContactModel& contact, std::span<const std::uint8_t> worlds) {
+  return StartChecker(context, bodies, contact, worlds).find_faults();
 }
 
 void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact,

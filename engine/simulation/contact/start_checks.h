@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/simulation/contact/contact_model.h"
 
 namespace yasps {
@@ -21,6 +23,11 @@ class StartError : public InputError {
 // solid or behind a plane. `worlds` has a flag for each.
 void check_start(const ModelContext& context, const BodyModel& bodies, ContactModel& contact,
                  std::span<const std::uint8_t> worlds);
+
+// The pairs of instances, the lower first, that cross, touch, lie closer than their thickness or behind a
+// plane.
+std::set<std::pair<int, int>> find_start_faults(const ModelContext& context, const BodyModel& bodies,
+                                                ContactModel& contact, std::span<const std::uint8_t> worlds);
 
 // A body collides with the scenery that it is jointed to, if they are apart. This leaves out the pairs that
 // are not.

@@ -39,7 +39,7 @@ StateEditor::StateEditor(ModelContext& context, const BodyModel& bodies, Stepper
 }
 
 void StateEditor::write(const ArrayName& name, const double* values) {
-  if (name.quantity.ends_with("force") || name.quantity.ends_with("forces"))
+  if (name.quantity.ends_with("force") || name.quantity.ends_with("forces") || name.quantity == "yielded")
     throw ModelError("`", name.quantity, "` follows from the motion, and cannot be set");
   const auto width = static_cast<int>(size_of(readings_->shape(name)));
   readings_->read(name, present_.resize(differs_.size() * width));
@@ -48,6 +48,18 @@ void StateEditor::write(const ArrayName& name, const double* values) {
   if (context_->spec().time.is_static() && name.quantity.find("velocit") != std::string::npos)
     throw ModelError("a static scene has no velocities");
   name.of == ArrayName::Of::joint ? write_joint(name, values) : write_body(name, values);
+}
+
+void StateEditor::put(std::span<const Vec3> positions, std::span<const std::uint8_t> chosen) {
+  differs_.zero(differs_.size());
+  const PointGoals goals = begin(std::vector<std::uint8_t>(context_->clocks().in_world()));
+  chosen_.upload(chosen);
+  positions_.upload(positions);
+  turns_.upload(std::vector<Quaternion>(turns_.size()));
+  apply(goals, true);
+  stepper_->carried().follow(chosen_.data());
+  bodies_->history().restart(chosen_.data());
+  restart_links();
 }
 
 PointGoals StateEditor::begin(const std::vector<std::uint8_t>& own) {

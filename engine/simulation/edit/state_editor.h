@@ -15,6 +15,9 @@ class StateEditor {
   // present one is not touched. Throws ModelError or InputError if the state is impossible; the model must
   // then be restored.
   void write(const ArrayName& name, const double* values);
+  // Gives the instances that are `chosen` these positions, which are by slot, and leaves their velocities.
+  // Nothing checks that a step could start there.
+  void put(std::span<const Vec3> positions, std::span<const std::uint8_t> chosen);
 
  private:
   void write_body(const ArrayName& name, const double* values);

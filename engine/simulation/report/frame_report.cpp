@@ -60,6 +60,8 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies, int world) {
       const TextureFace& face = mesh.texture[t];
       surface.texture.push_back({face.uv_of(a), face.uv_of(b), face.uv_of(c)});
     }
+    if (!shape.carried.empty()) surface.carrying_cells.assign(kept.size(), -1);
+    for (const CarriedVertex& vertex : shape.carried) surface.carrying_cells[vertex.vertex] = vertex.tet;
     surface.thickness = shape.is_solid() ? 0 : instance.body->thickness;
     surface.instance = static_cast<int>(&instance - bodies.instances_in(world).data());
     surface.moves = instance.is_free() || instance.body->motion.has_value();

@@ -38,6 +38,7 @@ Readings::Readings(ModelContext& context, const BodyModel& bodies, const Constra
     : context_(&context),
       bodies_(&bodies),
       contact_(contact),
+      yielding_(constraints.pins().yielding()),
       entries_(context.device()),
       starts_(context.device()),
       placements_(context.device()),
@@ -155,8 +156,9 @@ RowShape Readings::shape(const ArrayName& name) {
   if (name.quantity == "vertex_forces") return {vertices_of(name.owner, Mesh::collider).count, 3};
   require_among(name.quantity,
                 {"center_of_mass", "velocity", "angular_velocity", "orientation", "contact_force",
-                 "positions", "velocities", "vertex_forces"},
+                 "positions", "velocities", "vertex_forces", "yielded"},
                 "a body has no array");
+  if (name.quantity == "yielded") return {};
   return name.quantity == "orientation" ? RowShape{3, 3} : RowShape{3};
 }
 
@@ -194,6 +196,11 @@ void Readings::read_of_body(const ArrayName& name, double* values) {
     const Attribute& by_slot = quantity == "positions" ? bodies_->world() : bodies_->velocity();
     return read_points(device, vertices_of(name.owner), context_->evaluator().values_as<Vec3>(by_slot),
                        vectors);
+  }
+  if (quantity == "yielded") {
+    device.fill(values, 0, context_->world_count() * sizeof(double));
+    if (yielding_ != nullptr) yielding_->read(instances_named(name.owner), values);
+    return;
   }
   if (quantity == "contact_force")
     return read_contact_forces(device,

@@ -50,6 +50,7 @@ class Readings {
   ModelContext* context_;
   const BodyModel* bodies_;
   const ContactModel* contact_;
+  const Yielding* yielding_;
   std::map<std::string, JointPlace> joints_;
   std::map<std::pair<std::string, Mesh>, Buffer<int>> vertices_;
   Buffer<BulkMeter::MassEntry> entries_;

@@ -9,8 +9,8 @@ PartState part_of(const BodyModel& bodies, const Instance& instance) {
   PartState part;
   part.is_body = true;
   part.instance = bodies.index_of(instance);
-  if (!instance.is_free()) return part;
-  part.mass = instance.mass;
+  if (!instance.is_free() && !instance.yields()) return part;
+  part.mass = instance.is_free() ? instance.mass : 0;
   Traits& traits = part.traits;
   traits.has_free = true;
   traits.size = instance.size();
@@ -42,7 +42,8 @@ PartList list_parts(const StepProblem& problem) {
   PartList list{{}, {}, {}, bodies.owners()};
   for (const Instance& instance : bodies.instances()) {
     const bool is_scripted = instance.body->motion && !instance.spec->fixed;
-    list.roles.push_back(instance.is_free() ? Role::free : (is_scripted ? Role::scripted : Role::fixed));
+    list.roles.push_back(
+        instance.is_free() || instance.yields() ? Role::free : (is_scripted ? Role::scripted : Role::fixed));
     list.parts.push_back(part_of(bodies, instance));
   }
   const auto mark_linked = [&](const LinkSpec& link) {

@@ -41,7 +41,6 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
   if (contact_energies_) {
     contact_.emplace(context, bodies, *contact_energies_);
     part_jointed_scenery(context, bodies, *contact_);
-    contact_->record_forces();
   }
   context.evaluator().jit().compile_pending();
   primitives.find_near_pairs();
@@ -64,7 +63,8 @@ void Stepper::set_up_minimizers() {
       std::vector<float> weights;
       for (const int member : group.owners(*target)) {
         const Instance& instance = *group.members()[member].instance;
-        weights.push_back(instance.is_free() ? static_cast<float>(1 / instance.mass) : 0);
+        const double mass = instance.is_free() ? instance.mass : instance.nominal_mass;
+        weights.push_back(mass > 0 ? static_cast<float>(1 / mass) : 0);
       }
       minimizer_.weigh_residual(*target, weights);
       if (const Attribute* rest = group.rest_positions(*target)) minimizer_.locate(*target, *rest);
@@ -94,8 +94,9 @@ void Stepper::set_up_solver() {
   if (spec.time.integrator != Integrator::automatic && constraints_.pins().has_scripts())
     legs_.emplace(problem());
   if (spec.has_restitution()) {
-    std::vector<Role> roles(parts.roles.begin(), parts.roles.begin() + instances);
-    std::ranges::replace(roles, Role::scripted, Role::fixed);
+    std::vector<Role> roles(instances);
+    for (int i = 0; i < instances; ++i)
+      roles[i] = bodies_->instances()[i].is_free() ? Role::free : Role::fixed;
     restitution_.emplace(problem(), roles);
   }
   newton_.emplace(problem(), *islands_, schemes_ ? &*schemes_ : nullptr,

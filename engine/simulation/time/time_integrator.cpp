@@ -43,6 +43,12 @@ void TimeIntegrator::add_guess(Mesh& mesh) {
       masses.push_back(point_masses[point]);
       weights.push_back(carries[point] ? frame_share : point_masses[point]);
     }
+    // A body that yields has DOFs too. In statics these masses would be its weight.
+    for (std::size_t point = 0; instance.yields() && point < carries.size(); ++point) {
+      carriers.push_back(instance.slots[point]);
+      weights.push_back(instance.nominal_mass / count_of(carries));
+      masses.push_back(context_->spec().time.is_static() ? 0 : weights.back());
+    }
     starts.push_back(count_of(carriers));
     falling.push_back(instance.body->pins.empty() ? 1 : 0);
   }

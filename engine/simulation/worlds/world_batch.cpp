@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/easing/seating.h"
 #include "engine/simulation/worlds/saved_values.h"
 
 namespace yasps {
@@ -28,7 +29,28 @@ WorldBatch::WorldBatch(const SceneSpec& spec, std::span<const WorldValues> world
       report_(context_, bodies_, readings_, stepper_.contact()),
       frames_(worlds.size()),
       chosen_(context_.device()) {
+  ease_apart(std::vector<std::uint8_t>(worlds.size(), 1));
+  if (ContactModel* contact = stepper_.contact()) contact->record_forces();
   context_.state().copy_to(start_);
+}
+
+void WorldBatch::ease_apart(std::span<const std::uint8_t> worlds) {
+  if (stepper_.contact() == nullptr) return;
+  std::optional<EasedStart> eased = ease_start(context_, bodies_, *stepper_.contact(), worlds);
+  if (!eased) return;
+  try {
+    editor().put(eased->positions, eased->moved);
+    seat_bodies(context_, bodies_, *stepper_.contact(), std::bind_front(&StateEditor::put, &editor()),
+                *eased);
+    context_.warn(eased->note(bodies_));
+  } catch (const ModelError&) {  // a body cannot move so; the check of the start names it
+    editor().put(eased->before, eased->moved);
+  }
+}
+
+StateEditor& WorldBatch::editor() {
+  if (!editor_) editor_.emplace(context_, bodies_, stepper_, readings_);
+  return *editor_;
 }
 
 int WorldBatch::dofs_in_world() {
@@ -144,7 +166,9 @@ void WorldBatch::reset(std::span<const std::uint8_t> worlds) {
   const std::uint8_t* chosen = by_instance(worlds);
   context_.start_state(chosen);
   require_valid(chosen);
-  if (stepper_.place_scripts(chosen)) require_start(worlds);
+  if (!stepper_.place_scripts(chosen)) return;
+  ease_apart(worlds);
+  require_start(worlds);
 }
 
 SavedState WorldBatch::save() {
@@ -202,8 +226,7 @@ void WorldBatch::write(const ArrayName& name, const double* values) {
     context_.device().copy(state.overwrite(), values, state.size() * sizeof(double));
     return require_valid(nullptr);
   }
-  if (!editor_) editor_.emplace(context_, bodies_, stepper_, readings_);
-  editor_->write(name, values);
+  editor().write(name, values);
 }
 
 std::vector<Frame> WorldBatch::frames(Segment worlds, bool with_fields) {

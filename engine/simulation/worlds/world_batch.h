@@ -69,6 +69,8 @@ class WorldBatch {
   void stop(const std::vector<WorldError>& errors, std::vector<std::uint8_t>& running, Outcome& outcome);
   void collect_work(Outcome& outcome);
   void require_valid(const std::uint8_t* chosen);
+  void ease_apart(std::span<const std::uint8_t> worlds);
+  StateEditor& editor();
 
   // In the order in which they are built.
   ModelContext context_;
