@@ -41,7 +41,7 @@ std::vector<int> find_stand_ins(std::span<const Vec3> x, std::span<const Triangl
 }
 
 // A connected part of the surface, whose triangles agree.
-struct Piece {
+struct SurfacePiece {
   std::vector<int> triangles;
   double area = 0;
   // The shares of the rays that escape from its front and from its back.
@@ -59,9 +59,9 @@ class PieceSurvey {
     for (const Triangle& triangle : triangles) total_area_ += area(x, triangle);
   }
 
-  Piece look_at(std::vector<int> members, int pieces) {
+  SurfacePiece look_at(std::vector<int> members, int pieces) {
     constexpr double kRays = 4000;
-    Piece piece{std::move(members)};
+    SurfacePiece piece{std::move(members)};
     std::vector<double> sums;
     for (const int t : piece.triangles) sums.push_back(piece.area += area(x_, triangles_[t]));
     const int rays = std::max(static_cast<int>(kRays * piece.area / total_area_), pieces > 1000 ? 8 : 64);
@@ -82,7 +82,7 @@ class PieceSurvey {
   }
 
   // Its volume if it is all but closed, and otherwise 0.
-  double shell_volume(const Piece& piece) const {
+  double shell_volume(const SurfacePiece& piece) const {
     std::vector<Triangle> own;
     Vec3 opening;
     for (const int t : piece.triangles) opening += vector_area(x_, own.emplace_back(triangles_[t]));
@@ -106,14 +106,14 @@ std::vector<Fate> judge_pieces(std::span<const Vec3> x, std::vector<Triangle>& t
   orient_sheets(triangles);
   std::vector<std::vector<int>> members = connected_pieces(triangles);
   PieceSurvey survey(x, triangles, size);
-  std::vector<Piece> pieces;
+  std::vector<SurfacePiece> pieces;
   double outward_area = 0;
   for (std::vector<int>& own : members) {
-    const Piece& piece = pieces.emplace_back(survey.look_at(std::move(own), count_of(members)));
+    const SurfacePiece& piece = pieces.emplace_back(survey.look_at(std::move(own), count_of(members)));
     outward_area += (piece.front - piece.back) * piece.area;
   }
   std::vector<Fate> fates(triangles.size());
-  for (const Piece& piece : pieces) {
+  for (const SurfacePiece& piece : pieces) {
     // Where the rays say little, the piece is taken to be listed as most others are.
     const bool is_clear =
         !piece.is_hidden() && std::fabs(piece.front - piece.back) > 0.2 * std::max(piece.front, piece.back);
