@@ -1,5 +1,5 @@
 yasps_library(linear
-  SOURCES cg_on_cpu.cpp chunk_layout.cpp coarse_on_cpu.cpp graph_partitioner.cpp linear_solver.cpp
+  SOURCES cg_on_cpu.cpp chunk_layout.cpp coarse_on_cpu.cpp graph_partitioner.cpp jointed_blocks.cpp linear_solver.cpp
   KERNELS group_inverses.cpp
   CUDA batch_on_cuda.cu cg_on_cuda.cu prepare_on_cuda.cu
   USES device

@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "engine/linear/chunk.h"
+#include "engine/linear/jointed_blocks.h"
 
 namespace yasps {
 
@@ -130,7 +130,7 @@ class CgRunner {
   virtual void run(const CgSystem& system, const std::function<void()>& pause) = 0;
 };
 
-std::unique_ptr<CgRunner> make_cpu_runner(Device& device, const RowLayout& layout);
+std::unique_ptr<CgRunner> make_cpu_runner(Device& device, const RowLayout& layout, JointedBlocks jointed);
 std::unique_ptr<CgRunner> make_cuda_runner(Device& device, const RowLayout& layout);
 // For a layout with worlds.
 std::unique_ptr<CgRunner> make_cuda_batch_runner(Device& device, const RowLayout& layout);

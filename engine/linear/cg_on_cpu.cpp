@@ -153,8 +153,9 @@ YASPS_FOR_EACH_PROCESSOR void renew_rows(Rows rows) {
 
 // What lasts from solve to solve. Islands use disjoint entries of it.
 struct Workspace {
-  Workspace(Device& device, const RowLayout& layout)
-      : chunks(device, layout.chunks.size()),
+  Workspace(Device& device, const RowLayout& layout, JointedBlocks blocks)
+      : jointed(std::move(blocks)),
+        chunks(device, layout.chunks.size()),
         coarse(device, layout.aggregated_chunks),
         compact(device),
         votes(kChunkRows * layout.chunks.size()),
@@ -165,6 +166,7 @@ struct Workspace {
     }
   }
 
+  JointedBlocks jointed;
   Buffer<Chunk> chunks;
   Buffer<CoarseMatrix> coarse;
   Buffer<CompactBlock> compact;
@@ -179,12 +181,13 @@ class IslandTeam {
  public:
   // `runs` are the same rows as the pieces', in the matrix's order.
   IslandTeam(const CgSystem& system, Workspace& memory, std::span<const int> pieces,
-             std::span<const Segment> runs)
-      : system_(system), memory_(memory), pieces_(pieces), runs_(runs) {
+             std::span<const Segment> runs, std::span<const int> jointed_sets)
+      : system_(system), memory_(memory), pieces_(pieces), runs_(runs), jointed_sets_(jointed_sets) {
     for (const Segment run : runs) rows_ += run.end - run.begin;
   }
 
   void start(bool compact) {
+    for (const int set : jointed_sets_) memory_.jointed.factor(system_, set);
     for_rows([&](Rows rows) {
       start_rows(rows, memory_.compact_starts.data(), compact ? memory_.compact.data() : nullptr,
                  memory_.votes.data());
@@ -201,10 +204,13 @@ class IslandTeam {
 
   template <class Then>
   void advance(double alpha, bool guessing, const Then& then) {
-    then(sum([&](int k, const Piece& piece, Chunk& chunk) {
+    Sums sums = sum([&](int k, const Piece& piece, Chunk& chunk) {
       const CoarseMatrix* coarse = memory_.has_coarse[k] != 0 ? memory_.coarse.data() + piece.chunk : nullptr;
       return advance_piece(system_, piece, chunk, coarse, alpha, guessing);
-    }));
+    });
+    for (const int set : jointed_sets_)
+      sums.plain += memory_.jointed.apply(system_, memory_.chunks.data(), set, !guessing);
+    then(sums);
   }
 
   template <class Then>
@@ -269,13 +275,15 @@ class IslandTeam {
   Workspace& memory_;
   std::span<const int> pieces_;
   std::span<const Segment> runs_;
+  std::span<const int> jointed_sets_;
   int rows_ = 0;
 };
 
 // Each island is solved to its end before the next, so that its matrix stays in the cache.
 class CpuRunner final : public CgRunner {
  public:
-  CpuRunner(Device& device, const RowLayout& layout) : device_(device), memory_(device, layout) {
+  CpuRunner(Device& device, const RowLayout& layout, JointedBlocks jointed)
+      : device_(device), memory_(device, layout, std::move(jointed)) {
     std::vector<int> part_of(layout.slot_of.size());
     for (int k = 0; k < count_of(layout.pieces); ++k) {
       const Piece& piece = layout.pieces[k];
@@ -314,6 +322,7 @@ class CpuRunner final : public CgRunner {
   struct Part {
     std::vector<int> pieces;
     std::vector<Segment> runs;
+    std::vector<int> jointed_sets;  // of the island whose root it is, in this solve
   };
 
   struct Job {
@@ -330,6 +339,13 @@ class CpuRunner final : public CgRunner {
     listed_.pieces.clear();
     listed_.runs.clear();
     rows_ = 1;
+    for (Part& part : parts_) part.jointed_sets.clear();
+    for (int set = 0;
+         set < memory_.jointed.count() && system.options.preconditioner != Preconditioner::block_jacobi;
+         ++set) {
+      if (const int root = memory_.jointed.root_of(system, set); root >= 0)
+        parts_[root].jointed_sets.push_back(set);
+    }
     for (int k = 0; k < islands.count; ++k) {
       const int root = islands.root(k);
       Job job{root, {count_of(listed_.pieces)}, {count_of(listed_.runs)}, {}};
@@ -362,7 +378,8 @@ class CpuRunner final : public CgRunner {
   void work_on(const CgSystem& system, Job& job) {
     IslandTeam team(system, memory_,
                     std::span(listed_.pieces).subspan(job.pieces.begin, job.pieces.end - job.pieces.begin),
-                    std::span(listed_.runs).subspan(job.runs.begin, job.runs.end - job.runs.begin));
+                    std::span(listed_.runs).subspan(job.runs.begin, job.runs.end - job.runs.begin),
+                    parts_[job.root].jointed_sets);
     if (job.progress.next == CgProgress::Next::start) team.start(job.progress.compact);
     run_conjugate_gradient(team, system.options.max_iterations, kWorkBetweenPauses / rows_ + 1, job.progress);
     if (job.progress.next != CgProgress::Next::end) return;
@@ -380,8 +397,8 @@ class CpuRunner final : public CgRunner {
 
 }  // namespace
 
-std::unique_ptr<CgRunner> make_cpu_runner(Device& device, const RowLayout& layout) {
-  return std::make_unique<CpuRunner>(device, layout);
+std::unique_ptr<CgRunner> make_cpu_runner(Device& device, const RowLayout& layout, JointedBlocks jointed) {
+  return std::make_unique<CpuRunner>(device, layout, std::move(jointed));
 }
 
 }  // namespace yasps

@@ -27,7 +27,7 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
   if (device.is_cuda())
     runner_ = (rows.worlds > 0 ? make_cuda_batch_runner : make_cuda_runner)(device, layout);
 #endif
-  if (!runner_) runner_ = make_cpu_runner(device, layout);
+  if (!runner_) runner_ = make_cpu_runner(device, layout, {offsets, columns, rows});
   pattern_hash_ = hash;
   worlds_ = rows.worlds;
   has_aggregates_ = layout.aggregated_chunks > 0;

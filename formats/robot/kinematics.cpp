@@ -124,13 +124,12 @@ class LoopCloser {
     JointMotion& motion = posture[j];
     if (joint.has_coordinate()) {
       motion.coordinate += joint.kind == Joint::Kind::slider ? amount * length() : amount;
-      if (is_limited)
-        motion.coordinate = std::clamp<double>(motion.coordinate, joint.drive.lowest, joint.drive.highest);
     } else if (k < 3) {
       motion.move.rotation = motion.move.rotation * rotation_about(Mat3::identity()[k], amount);
     } else {
       motion.move.origin[k - 3] += amount * length();
     }
+    if (is_limited) keep_within_limits(joint, motion);
   }
 
   double length() const { return size_ > 0 ? size_ : 1; }
@@ -174,6 +173,17 @@ void set_position(const Model& model, const Joint& joint, std::span<const double
     motion.move = model.links[joint.link].pose.inverse() *
                   Pose{rotation_from(numbers.last(4), where), {numbers[0], numbers[1], numbers[2]}};
   }
+}
+
+double keep_within_limits(const Joint& joint, JointMotion& motion) {
+  if (joint.has_coordinate()) {
+    const double within = std::clamp<double>(motion.coordinate, joint.drive.lowest, joint.drive.highest);
+    return std::fabs(within - std::exchange(motion.coordinate, within));
+  }
+  const Vec3 turn = rotation_vector(motion.move.rotation);
+  if (norm(turn) <= joint.drive.highest) return 0;
+  motion.move.rotation = rotation_about(normalized(turn), joint.drive.highest);
+  return norm(turn) - joint.drive.highest;
 }
 
 Arrangement arrange(const Model& model, const Posture& posture) {

@@ -38,6 +38,8 @@ Posture zero_posture(const Model& model);
 // sees it.
 void set_position(const Model& model, const Joint& joint, std::span<const double> numbers,
                   const SourceLocation& where, JointMotion& motion);
+// Brings it within the joint's limits, and returns how far that was, in radians or metres.
+double keep_within_limits(const Joint& joint, JointMotion& motion);
 Arrangement arrange(const Model& model, const Posture& posture);
 
 // The inertia that a force meets along Σ weight × coordinate, for these pairs of a joint and a weight, in the

@@ -53,7 +53,7 @@ std::shared_ptr<const MeshSpec> collision_mesh_of(const Link& link) {
 std::optional<Color> color_of(const Link& link) {
   std::map<Color, double> areas;
   for (const Piece& piece : link.visuals.empty() ? link.collisions : link.visuals) {
-    if (piece.color) areas[*piece.color] += shell_inertia(piece.mesh).mass;
+    if (piece.color && !piece.mesh.triangles.empty()) areas[*piece.color] += shell_inertia(piece.mesh).mass;
   }
   if (areas.empty()) return link.is_scenery ? std::nullopt : std::optional(kPlainLink);
   return std::ranges::max_element(areas, {}, [](const auto& entry) { return entry.second; })->first;

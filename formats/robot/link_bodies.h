@@ -12,7 +12,8 @@ struct LinkBody {
   std::shared_ptr<const SimplexMesh> looks;
   Inertia inertia;  // one that a real body could have
   std::optional<Color> color;
-  std::optional<double> friction;
+  std::optional<double> friction = {};
+  bool is_left_out = false;  // of contact, by the scene, though it has a shape
 };
 
 // A link with no mass gets this share of the mass of its lightest neighbour.

@@ -1,7 +1,6 @@
 #include "formats/robot/mjcf_geoms.h"
 
 #include "formats/robot/kinematics.h"
-#include "formats/robot/shapes.h"
 
 namespace yasps::robot {
 namespace {
@@ -9,6 +8,26 @@ namespace {
 // MuJoCo shows the first three groups unless it is told otherwise.
 bool is_shown(const MjcfElement& geom, const std::optional<Color>& color) {
   return geom.number("group") < 3 && (!color || (*color)[3] > 0);
+}
+
+Solid solid_of(const std::string& type, Vec3 size) {
+  if (type == "sphere") return {Solid::Kind::ellipsoid, size.x * Vec3{1, 1, 1}};
+  if (type == "box" || type == "ellipsoid")
+    return {type == "box" ? Solid::Kind::box : Solid::Kind::ellipsoid, size};
+  return {type == "capsule" ? Solid::Kind::capsule : Solid::Kind::cylinder, {size.x, size.x, size.y}};
+}
+
+std::pair<Solid, Pose> stated_solid(const MjcfElement& geom) {
+  const std::string type = geom.word("type", "sphere");
+  const std::vector<double> size = geom.numbers("size", {0, 0, 0});
+  const Solid solid = solid_of(type, {size[0], size[1], size[2]});
+  if (!geom.has("fromto") || type == "sphere") return {solid, geom.pose()};
+  const std::vector<double> ends = geom.numbers("fromto", std::vector<double>(6), 6);
+  const Vec3 from{ends[0], ends[1], ends[2]};
+  const Vec3 to{ends[3], ends[4], ends[5]};
+  if (!(norm(from - to) > 0)) throw InputError(geom.where(), "the two ends in `fromto` are the same");
+  return {{solid.kind, {size[0], size[0], norm(from - to) / 2}},
+          {rotation_from_z(normalized(from - to)), (from + to) / 2}};
 }
 
 }  // namespace
@@ -71,36 +90,41 @@ Inertia MjcfGeoms::add(const MjcfElement& geom, const Pose& frame, bool weighs, 
   const std::string type =
       geom.choice("type", {"sphere", "capsule", "ellipsoid", "cylinder", "box", "mesh", "plane"});
   weighs = weighs && (geom.has("mass") ? geom.non_negative("mass") : geom.non_negative("density", 1)) > 0;
-  if (type != "mesh" && geom.has("mesh")) {
-    if (weighs || colliding_piece(geom))
-      refuse(geom.where(), "a " + type + " that is fitted to a `mesh`",
-             "give it `type=\"mesh\"`, or its own `size`");
-    return {};
-  }
-  const Inertia unit = type == "mesh" ? add_mesh(geom, frame, weighs, link) : add_solid(geom, frame, link);
+  const bool is_fitted = type != "mesh" && geom.has("mesh");
+  if (is_fitted && !weighs && !colliding_piece(geom)) return {};
+  const Inertia unit =
+      type == "mesh" ? add_mesh(geom, frame, weighs, link)
+                     : add_solid(geom, is_fitted ? fitted_solid(geom) : stated_solid(geom), frame, link);
   if (!weighs) return {};
   return with_mass(unit, geom.has("mass") ? geom.number("mass") : geom.number("density", 1000) * unit.mass);
 }
 
-Inertia MjcfGeoms::add_solid(const MjcfElement& geom, const Pose& frame, Link& link) const {
+// The box with the mesh's inertia, along its principal axes with the longest last, gives the sizes.
+std::pair<Solid, Pose> MjcfGeoms::fitted_solid(const MjcfElement& geom) {
+  if (document_->merged("compiler").word("fitaabb") == "true")
+    refuse(geom.where(), "`fitaabb`", "give the geom its own `size`");
+  const MjcfElement asset = asset_of(geom);
+  const Inertia inertia = mesh_inertia(geom, asset, read_asset(asset));
+  if (!(inertia.mass > 0)) throw InputError(geom.where(), "its mesh has no volume to fit a shape to");
+  const auto [axes, second] = principal(trace(inertia.moments) / 2 * Mat3::identity() - inertia.moments);
+  Vec3 box;
+  for (int k = 0; k < 3; ++k)
+    box[k] = geom.number("fitscale", 1) * std::sqrt(3 * std::max(second[k], 0.0) / inertia.mass);
   const std::string type = geom.word("type", "sphere");
-  const std::vector<double> size = geom.numbers("size", {0, 0, 0});
-  Solid solid{type == "box" ? Solid::Kind::box : Solid::Kind::ellipsoid, {size[0], size[1], size[2]}};
-  if (type == "sphere") solid.half = size[0] * Vec3{1, 1, 1};
-  if (type == "cylinder" || type == "capsule")
-    solid = {type == "capsule" ? Solid::Kind::capsule : Solid::Kind::cylinder, {size[0], size[0], size[1]}};
-  Pose pose = geom.pose();
-  if (geom.has("fromto") && type != "sphere") {
-    const std::vector<double> ends = geom.numbers("fromto", std::vector<double>(6), 6);
-    const Vec3 from{ends[0], ends[1], ends[2]};
-    const Vec3 to{ends[3], ends[4], ends[5]};
-    if (!(norm(from - to) > 0)) throw InputError(geom.where(), "the two ends in `fromto` are the same");
-    pose = {rotation_from_z(normalized(from - to)), (from + to) / 2};
-    solid.half = {size[0], size[0], norm(from - to) / 2};
-  }
+  const double radius = type == "sphere" ? (box.x + box.y + box.z) / 3 : (box.x + box.y) / 2;
+  if (type == "sphere" || type == "cylinder" || type == "capsule")
+    box = {radius, type == "capsule" ? box.z - radius / 2 : box.z, 0};
+  return {solid_of(type, box),
+          geom.pose() * Pose{transpose({cross(axes.y, axes.z), axes.y, axes.z}), inertia.center}};
+}
+
+Inertia MjcfGeoms::add_solid(const MjcfElement& geom, const std::pair<Solid, Pose>& placed, const Pose& frame,
+                             Link& link) const {
+  const Solid& solid = placed.first;
   if (std::min({solid.half.x, solid.half.y, solid.half.z}) <= 0)
-    throw InputError(geom.where(), "this ", type, " needs a `size` in which every number is positive");
-  pose = frame * pose;
+    throw InputError(geom.where(), "this ", geom.word("type", "sphere"),
+                     " needs a `size` in which every number is positive");
+  const Pose pose = frame * placed.second;
   const SimplexMesh mesh = transformed(solid.surface(files_->options().segments), pose);
   if (const std::optional<Piece> piece = colliding_piece(geom))
     link.collisions.emplace_back(*piece).mesh = mesh;
@@ -174,8 +198,12 @@ Inertia MjcfGeoms::add_mesh(const MjcfElement& geom, const Pose& frame, bool wei
   if (is_shown(geom, color)) link.visuals.push_back({mesh, color});
   if (piece)
     link.collisions.emplace_back(*piece).mesh =
-        files_->options().is_convex.value_or(true) ? filled_out(mesh) : mesh;
-  if (!weighs) return {};
+        files_->options().is_convex.value_or(true) ? coarse_hull(mesh) : mesh;
+  return weighs ? mesh_inertia(geom, asset, mesh) : Inertia();
+}
+
+Inertia MjcfGeoms::mesh_inertia(const MjcfElement& geom, const MjcfElement& asset,
+                                const SimplexMesh& mesh) const {
   const std::string way = asset.choice("inertia", {"legacy", "convex", "exact", "shell"});
   if (way == "shell" || geom.word("shellinertia") == "true") return shell_inertia(mesh);
   if (way == "convex") return solid_inertia(filled_out(mesh));

@@ -3,6 +3,7 @@
 // MJCF's geoms: what they look like, what they meet, and what they weigh.
 
 #include "formats/robot/mjcf_element.h"
+#include "formats/robot/shapes.h"
 
 namespace yasps::robot {
 
@@ -23,7 +24,10 @@ class MjcfGeoms {
   MjcfElement asset_of(const MjcfElement& geom) const;
   SimplexMesh read_asset(const MjcfElement& asset);
   Inertia add_mesh(const MjcfElement& geom, const Pose& frame, bool weighs, Link& link);
-  Inertia add_solid(const MjcfElement& geom, const Pose& frame, Link& link) const;
+  Inertia mesh_inertia(const MjcfElement& geom, const MjcfElement& asset, const SimplexMesh& mesh) const;
+  std::pair<Solid, Pose> fitted_solid(const MjcfElement& geom);
+  Inertia add_solid(const MjcfElement& geom, const std::pair<Solid, Pose>& placed, const Pose& frame,
+                    Link& link) const;
 
   const MjcfDocument* document_;
   Files* files_;

@@ -109,6 +109,7 @@ class PartMaker {
     instance.color = made.color;
     body.mesh = made.mesh;
     body.looks = made.looks;
+    body.collides = !made.is_left_out;
     if (made.mesh && !made.mesh->is_union) body.elements = Elements::triangles;
     if (link.is_plane) {
       if (!instance.fixed)

@@ -6,6 +6,7 @@
 #include "engine/geometry/generators.h"
 #include "engine/geometry/mass_properties.h"
 #include "engine/geometry/topology.h"
+#include "engine/simulation/context/tuning.h"
 
 namespace yasps::robot {
 namespace {
@@ -38,7 +39,8 @@ Moments cone_moments(const SimplexMesh& mesh, Vec3 apex) {
 SimplexMesh Solid::surface(int segments) const {
   const Pose upright{{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}};
   if (kind == Kind::cylinder) return transformed(make_cylinder(half.x, 2 * half.z, segments), upright);
-  if (kind == Kind::capsule) return transformed(make_capsule(half.x, 2 * half.z, segments), upright);
+  if (kind == Kind::capsule)
+    return transformed(make_capsule(half.x, 2 * half.z, std::max(2 * segments / 3, 3)), upright);
   if (kind == Kind::box) return surface_alone(make_box(2 * half, {1, 1, 1}));
   const int subdivisions = static_cast<int>(std::max(std::lround(std::log2(segments / 5.0)), 0L));
   return transformed(make_sphere(1, subdivisions), {}, half);
@@ -91,6 +93,32 @@ void append(SimplexMesh& all, const SimplexMesh& mesh) {
 SimplexMesh filled_out(const SimplexMesh& mesh) {
   SimplexMesh hull = convex_hull(mesh.vertices);
   return hull.triangles.empty() ? mesh : hull;
+}
+
+// From a few extreme vertices, each round adds the furthest beyond each face.
+SimplexMesh coarse_hull(const SimplexMesh& mesh) {
+  constexpr std::size_t kFewVertices = 64;
+  SimplexMesh whole = convex_hull(mesh.vertices);
+  if (whole.triangles.empty()) return mesh;
+  if (whole.vertices.size() <= kFewVertices) return whole;
+  const auto furthest = [&](Vec3 direction) {
+    return std::ranges::max(whole.vertices, {}, [&](Vec3 vertex) { return dot(direction, vertex); });
+  };
+  const double tolerance = tuning::kRigidDistance * max_abs(bounds_of(whole.vertices).size());
+  std::vector<Vec3> kept;
+  for (const Vec3& direction : make_sphere(1, 0).vertices) kept.push_back(furthest(direction));
+  for (std::size_t round = 0; round < whole.vertices.size(); ++round) {
+    SimplexMesh hull = convex_hull(kept);
+    if (hull.triangles.empty()) break;
+    kept = hull.vertices;
+    for (const auto& [a, b, c] : hull.triangles) {
+      const Vec3 normal = cross(hull.vertices[b] - hull.vertices[a], hull.vertices[c] - hull.vertices[a]);
+      const Vec3 vertex = furthest(normal);
+      if (dot(normal, vertex - hull.vertices[a]) > tolerance * norm(normal)) kept.push_back(vertex);
+    }
+    if (kept.size() == hull.vertices.size()) return hull;
+  }
+  return whole;
 }
 
 Inertia solid_inertia(const SimplexMesh& mesh) {

@@ -13,7 +13,8 @@ struct Solid {
   Kind kind;
   Vec3 half;  // of its extents, without a capsule's caps
 
-  // Its vertices lie on the true surface, with about `segments` around it.
+  // Its vertices lie on the true surface. A cylinder has `segments` around it, and the others somewhat fewer,
+  // since their count goes as the square.
   SimplexMesh surface(int segments) const;
   // Exact, for a unit of density.
   Inertia inertia() const;
@@ -26,6 +27,8 @@ SimplexMesh surface_alone(const SimplexMesh& mesh);
 void append(SimplexMesh& all, const SimplexMesh& mesh);
 // Its convex hull, unless it is flat.
 SimplexMesh filled_out(const SimplexMesh& mesh);
+// The same on fewer vertices, so that it lies within the true hull by about the contact distance at most.
+SimplexMesh coarse_hull(const SimplexMesh& mesh);
 
 // For a unit of density: of the solid that a surface bounds, and of the surface itself.
 Inertia solid_inertia(const SimplexMesh& mesh);

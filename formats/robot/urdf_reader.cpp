@@ -271,7 +271,7 @@ class UrdfReader {
       if (scale.x * scale.y * scale.z == 0) throw InputError(where, "a mesh's `scale` cannot be zero");
       const SimplexMesh& read = files_.mesh(
           files_.locate(mesh->filename, {std::filesystem::path(where.file).parent_path()}, where), where);
-      return transformed(is_convex ? filled_out(read) : read, pose_of(given.origin), scale);
+      return transformed(is_convex ? coarse_hull(read) : read, pose_of(given.origin), scale);
     }
     Solid solid{Solid::Kind::ellipsoid, {}};
     if (const auto* sphere = dynamic_cast<const urdf::Sphere*>(given.geometry.get()))

@@ -50,6 +50,21 @@ Robot::Mount read_mount(const YamlNode& node, const std::vector<Robot>& earlier)
                    names.empty() ? "" : "; " + suggestion(node.scalar, names));
 }
 
+// The other links are only drawn.
+void read_colliding(const YamlNode& node, Robot& robot) {
+  std::vector<bool> collides(robot.bodies.size(), !node.is_list() && read_flag(node));
+  for (const YamlNode::Pointer& name : node.items)
+    collides[Model::named(robot.model.links, read_word(*name), "link", name->where())] = true;
+  for (std::size_t l = 0; l < collides.size(); ++l) {
+    LinkBody& body = robot.bodies[l];
+    if (collides[l] || !body.mesh || robot.model.links[l].is_scenery) continue;
+    if (!body.looks) body.looks = std::make_shared<const SimplexMesh>(body.mesh->mesh);
+    body.mesh = nullptr;
+    body.is_left_out = true;
+    robot.model.links[l].collisions.clear();
+  }
+}
+
 void read_materials(const YamlNode* node, Robot& robot, ContactSpec& contact) {
   const auto material = [&](const YamlNode& name) {
     defined(contact.materials, read_word(name), "contact material", name.where());
@@ -128,6 +143,7 @@ Robot read_robot(const YamlNode::Entry& entry, const std::vector<Robot>& earlier
   Files files(read_options(fields, numbers));
   Robot robot{entry.key, entry.where, read_model(file.source->folder / read_word(file), files, file.where())};
   robot.bodies = make_link_bodies(robot.model, files.options().reads_visuals);
+  if (const auto* node = fields["collision"]) read_colliding(*node, robot);
   fields.forbid_both("parent", "fixed");
   std::optional<bool> holds_base;
   if (const auto* node = fields["fixed"]) holds_base = read_flag(*node);
@@ -184,9 +200,7 @@ Posture read_posture(const Fields& fields, const Robot& robot, const Numbers& nu
   std::vector<std::string> limited;
   for (int j = 0; j < count_of(model.joints); ++j) {
     const Joint& joint = model.joints[j];
-    const double within = std::clamp<double>(posture[j].coordinate, joint.drive.lowest, joint.drive.highest);
-    if (std::fabs(within - std::exchange(posture[j].coordinate, within)) > 1e-4)
-      limited.push_back(joint.name);
+    if (keep_within_limits(joint, posture[j]) > 1e-4) limited.push_back(joint.name);
     if (robot.is_fixed[joint.link]) given[j] = true;
   }
   if (!limited.empty())
@@ -233,6 +247,13 @@ void add_notes(const Robot& robot, std::vector<std::string> mended, SceneSpec& s
   if (!passed.empty())
     spec.notes.push_back(robot.where.prefix() +
                          "passed over, with no effect on the motion: " + some_of(passed));
+  constexpr int kManyVertices = 50'000;
+  int vertices = 0;
+  for (const LinkBody& body : robot.bodies) vertices += body.mesh ? count_of(body.mesh->mesh.vertices) : 0;
+  if (vertices > kManyVertices)
+    spec.notes.push_back(
+        text(robot.where.prefix(), "its collision meshes have ", vertices,
+             " vertices, so steps will be slow; `convex: true` or a list in `collision` would help"));
   mended.insert(mended.begin(), robot.model.mended.begin(), robot.model.mended.end());
   if (!mended.empty()) spec.notes.push_back(robot.where.prefix() + joined(mended, "; "));
 }

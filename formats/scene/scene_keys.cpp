@@ -266,8 +266,9 @@ std::map<std::string, Keys> make_keys() {
       {"controls", "map of formula", "Of MJCF actuators, in the file's units"},
       {"motors", "flag or map of motor or map of flag", "By joint, in place of the file's; false for none"},
       {"material", "word or map of word", "One of contact.materials, for all links or for each"},
+      {"collision", "flag or list of word", "The links that have collision shapes; by default all"},
       {"convex", "flag", "Whether collision meshes stand for their convex hulls, as they do in MJCF"},
-      {"segments", "number", "The number of vertices around its round shapes; by default 24"},
+      {"segments", "number", "The number of vertices around its cylinders; by default 24"},
       {"visual", "flag", "false shows and exports the collision shapes"}};
   keys["attachment"] =
       Keys{{"type", "word", "bond, stitch, spring, or one from `define`"},

@@ -1,6 +1,7 @@
 // What URDF and MJCF files become, and how bad ones are refused.
 
 #include "engine/geometry/convex_hull.h"
+#include "engine/geometry/generators.h"
 #include "engine/geometry/mass_properties.h"
 #include "engine/geometry/shells.h"
 #include "formats/scene/scene_reader.h"
@@ -168,6 +169,28 @@ TEST_F(RobotFiles, ColladaKeepsItsUnitAndItsNodesButNotItsUpAxis) {
   EXPECT_TRUE(refuses(file, {"a.dae", "copy each other without end"}));
 }
 
+TEST_F(RobotFiles, MjcfsMeshesAreHullsOrHaveShapesFittedToThem) {
+  // MuJoCo fits it with a box of these half sizes.
+  const std::string wedge = "<asset><mesh name='m' vertex='0 0 0 4 0 0 0 2 0 0 0 1'/></asset>";
+  const MassSpec fitted =
+      link(load(mjcf_robot("<body name='a'><geom type='box' mesh='m' fitscale='2'/></body>", wedge)), "r.a")
+          .instances[0]
+          .mass;
+  EXPECT_NEAR(fitted.mass.value(), 8000 * 0.52363963 * 1.29688196 * 2.73749863, 1e-3);
+  EXPECT_TRUE(near(fitted.center.value(), {1, 0.5, 0.25}, 1e-12));
+
+  // Two fine balls, whose hull is a capsule.
+  std::string points;
+  for (const Vec3& v : make_sphere(1, 4).vertices)
+    points += text(v.x, " ", v.y, " ", v.z, " ", v.x, " ", v.y, " ", v.z + 3, " ");
+  const SimplexMesh hull = link(load(mjcf_robot("<geom type='mesh' mesh='m'/>",
+                                                "<asset><mesh name='m' vertex='" + points + "'/></asset>")),
+                                "r.world")
+                               .mesh->mesh;
+  EXPECT_LT(hull.vertices.size(), 900);
+  EXPECT_NEAR(solid_moments(hull.vertices, hull.triangles).measure / (kPi * (3 + 4.0 / 3)), 0.99, 0.01);
+}
+
 TEST_F(RobotFiles, WhatHasNoEffectGetsOneNote) {
   const std::string visual = "<visual><geometry><mesh filename='gone.stl'/></geometry></visual>";
   const SceneSpec spec =
@@ -217,6 +240,16 @@ TEST_F(RobotFiles, PairsFollowJointsMasksExclusionsAndOverlaps) {
   EXPECT_EQ(
       std::ranges::count_if(spec.contact.pairs, [](const PairSpec& pair) { return pair.friction == 2.0; }),
       1);
+}
+
+TEST_F(RobotFiles, LinksThatAreLeftOutOfContactAreStillDrawn) {
+  const SceneSpec spec = load(hinged, "collision: [b]");
+  EXPECT_EQ(link(spec, "r.a").mesh, nullptr);
+  EXPECT_FALSE(link(spec, "r.a").collides);
+  EXPECT_EQ(link(spec, "r.a").looks->triangles.size(), 12);
+  EXPECT_EQ(link(spec, "r.b").mesh->mesh.triangles.size(), 12);
+  EXPECT_EQ(link(load(hinged, "collision: false"), "r.b").mesh, nullptr);
+  EXPECT_TRUE(refuses(hinged, {"robots.r.collision", "no link 'c'"}, "collision: [c]"));
 }
 
 TEST_F(RobotFiles, APoseClosesLoopsAndLeadsMimics) {

@@ -180,6 +180,27 @@ TEST_P(Robots, AParallelogramSwingsAsAPendulum) {
     ASSERT_NEAR(coordinate(frame, "r.a"), 0.05 * std::cos(rate * frame.time), 3e-4);
 }
 
+// It has branches, a coupling and parallel joints, and the other has a loop.
+TEST_P(Robots, TheCpuSolvesAMechanismInOneIteration) {
+  if (GetParam() != Backend::cpu) GTEST_SKIP() << "only the CPU has exact blocks";
+  crossings_allowed = true;
+  const std::string bar = "<joint axis='0 1 0'/><geom size='0.05' pos='0.1 0 0'/>";
+  const std::string ring =
+      mjcf_robot("<body name='a'>" + bar + "<body pos='0.2 0 0'>" + bar + "<body pos='0 0 0.2'>" + bar +
+                     "<body name='d' pos='-0.2 0 0'>" + bar + "</body></body></body></body>",
+                 "<equality><connect body1='a' body2='d' anchor='0 0 0'/></equality>");
+  for (const std::string& scene :
+       {RobotFolder::scene_of(source_folder() / "tests/data/robots/rig.xml", "pose: ready"),
+        folder.scene(ring)}) {
+    const auto exact = build(scene, {apart});
+    const auto plain = build(scene, {apart, "solver.linear.preconditioner=block_jacobi"});
+    EXPECT_TRUE(
+        near(flat(simulate(*exact, 10).back().positions), flat(simulate(*plain, 10).back().positions), 1e-4));
+    EXPECT_LE(exact->totals().linear_iterations, 1.1 * exact->totals().newton_iterations);
+    EXPECT_GT(plain->totals().linear_iterations, 10 * plain->totals().newton_iterations);
+  }
+}
+
 TEST_P(Robots, ABallStopsAtItsCone) {
   const auto frames =
       simulate(folder.scene(mjcf_robot("<body name='a'><joint type='ball' range='0 30' damping='0.05'/><geom "

@@ -49,7 +49,7 @@ std::vector<std::string> describe_pairs_left_out(const SceneSpec& spec, const Bo
   const auto add_link = [&](const LinkSpec& link, const char* kind) {
     const std::span<const Instance> first = bodies.find(link.first.name, 0);
     const std::span<const Instance> second = bodies.find(link.second.name, 0);
-    if (first.empty() || second.empty() ||
+    if (link.collide == true || first.empty() || second.empty() ||
         table->on_host().settings(bodies.index_of(first[0]), bodies.index_of(second[0])).enabled)
       return;
     pairs.push_back(

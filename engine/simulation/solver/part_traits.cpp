@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/linear/jointed_blocks.h"
+#include "engine/simulation/constraints/joint_set.h"
+
 namespace yasps {
 namespace {
 
@@ -54,7 +57,14 @@ PartList list_parts(const StepProblem& problem) {
       }
     }
   };
-  std::ranges::for_each(spec.joints, mark_linked);
+  // An exact block in the preconditioner lets no motion hide behind a mechanism's joints.
+  const bool has_blocks =
+      !problem.context->device().is_cuda() && spec.solver.preconditioner != Preconditioner::block_jacobi;
+  for (const JointSet* set : problem.constraints->joints()) {
+    for (const Joint& joint : std::span(set->joints()).first(set->joints().size() / worlds)) {
+      if (!has_blocks || joint.loops > kMostJointedLoops) mark_linked(*joint.spec);
+    }
+  }
   for (const AttachmentSpec& attachment : spec.attachments) {
     if (!attachment.stiffness) mark_linked(attachment);
   }

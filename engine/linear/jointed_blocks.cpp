@@ -1,0 +1,194 @@
+#include "engine/linear/jointed_blocks.h"
+
+#include <algorithm>
+#include <set>
+
+#include "engine/base/disjoint_sets.h"
+
+namespace yasps {
+namespace {
+
+// Once its branches and chains are gone, a set has at most two groups for each loop. One in which a group
+// comes to have more neighbours than this is a mesh, not a mechanism, and is left to block Jacobi.
+constexpr int kMostFrontGroups = 2 * kMostJointedLoops + 8;
+
+struct GroupGraph {
+  GroupGraph(std::span<const int> offsets, std::span<const int> columns, const RowDescription& description) {
+    std::vector<int> group_of(description.parts.size(), -1);
+    int row = 0;
+    for (const auto& [count, size] : description.groups) {
+      for (int k = 0; k < count * size; ++k, ++row) {
+        if (size == 1) continue;
+        if (k % size == 0) rows.emplace_back();
+        rows.back().push_back(row);
+        group_of[row] = count_of(rows) - 1;
+      }
+    }
+    neighbours.resize(rows.size());
+    for (int group = 0; group < count_of(rows); ++group) {
+      for (const int own : rows[group]) {
+        for (const int column : columns.subspan(offsets[own], offsets[own + 1] - offsets[own])) {
+          if (group_of[column] >= 0 && group_of[column] != group) neighbours[group].insert(group_of[column]);
+        }
+      }
+    }
+  }
+
+  // By least degree. Each group keeps the neighbours that it has when its turn comes. Returns nothing for a
+  // mesh.
+  std::vector<int> eliminate(const std::vector<int>& groups) {
+    std::set<std::pair<int, int>> waiting;
+    for (const int group : groups) waiting.emplace(count_of(neighbours[group]), group);
+    std::vector<int> order;
+    while (!waiting.empty()) {
+      const auto [degree, group] = waiting.extract(waiting.begin()).value();
+      if (degree > kMostFrontGroups) return {};
+      order.push_back(group);
+      for (const int other : neighbours[group]) {
+        waiting.erase({count_of(neighbours[other]), other});
+        neighbours[other].insert(neighbours[group].begin(), neighbours[group].end());
+        neighbours[other].erase(other);
+        neighbours[other].erase(group);
+        waiting.emplace(count_of(neighbours[other]), other);
+      }
+    }
+    return order;
+  }
+
+  std::vector<std::vector<int>> rows;
+  std::vector<std::set<int>> neighbours;
+};
+
+// The lower triangle W with W A W' = I. `whole` is the block before any elimination, which sets its
+// round-off.
+Mat3 inverse_root(const Mat3& a, const Mat3& whole) {
+  const double largest = max_abs({whole.x.x, whole.y.y, whole.z.z});
+  const double u = 1 / std::sqrt(safe_pivot(a.x.x, whole.x.x, largest));
+  const double ba = a.y.x * u;
+  const double ca = a.z.x * u;
+  const double v = 1 / std::sqrt(safe_pivot(a.y.y - ba * ba, whole.y.y, largest));
+  const double cb = (a.z.y - ca * ba) * v;
+  const double w = 1 / std::sqrt(safe_pivot(a.z.z - ca * ca - cb * cb, whole.z.z, largest));
+  return {{u, 0, 0}, {-ba * u * v, v, 0}, {(ba * v * cb - ca) * u * w, -cb * v * w, w}};
+}
+
+// a b'.
+Mat3 times_transposed(const Mat3& a, const Mat3& b) { return {b * a.x, b * a.y, b * a.z}; }
+
+}  // namespace
+
+JointedBlocks::JointedBlocks(std::span<const int> offsets, std::span<const int> columns,
+                             const RowDescription& rows) {
+  GroupGraph graph(offsets, columns, rows);
+  DisjointSets connected(graph.rows.size());
+  for (int group = 0; group < count_of(graph.rows); ++group) {
+    for (const int other : graph.neighbours[group]) connected.unite(group, other);
+  }
+  // Sets come in the order of their first rows, so that a world has the same order in any batch.
+  std::vector<std::vector<int>> members;
+  std::vector<int> set_of_root(graph.rows.size(), -1);
+  for (int group = 0; group < count_of(graph.rows); ++group) {
+    if (graph.neighbours[group].empty()) continue;
+    int& set = set_of_root[connected.find(group)];
+    if (set < 0) set = count_of(members);
+    members.resize(std::max(count_of(members), set + 1));
+    members[set].push_back(group);
+  }
+  std::vector<int> first_place(graph.rows.size());
+  for (const std::vector<int>& groups : members) {
+    const auto part = [&](int group) { return rows.parts[graph.rows[group][0]]; };
+    if (std::ranges::all_of(groups, [&](int group) { return part(group) == part(groups[0]); })) continue;
+    const std::vector<int> order = graph.eliminate(groups);
+    for (const int group : order) {
+      first_place[group] = count_of(rows_);
+      rows_.insert(rows_.end(), graph.rows[group].begin(), graph.rows[group].end());
+    }
+    for (const int group : order) {
+      std::vector<int> places;
+      const auto add = [&](int other) {
+        for (int k = 0; k < count_of(graph.rows[other]); ++k) places.push_back(first_place[other] + k);
+      };
+      add(group);
+      std::ranges::for_each(graph.neighbours[group], add);
+      std::ranges::sort(places);
+      for (int k = 1; k <= count_of(graph.rows[group]); ++k) {
+        places_below_.insert(places_below_.end(), places.begin() + k, places.end());
+        column_starts_.push_back(count_of(places_below_));
+      }
+    }
+    if (!order.empty()) set_starts_.push_back(count_of(rows_));
+  }
+  roots_.resize(rows_.size());
+  blocks_.resize(places_below_.size());
+  counts_.resize(rows_.size());
+  vector_.resize(rows_.size());
+}
+
+int JointedBlocks::root_of(const LinearProblem& problem, int set) const {
+  for (const int row : rows_of(set)) {
+    if (problem.held[row] == 0) return problem.islands.root_of[problem.part_of[row]];
+  }
+  return -1;
+}
+
+// Contact between two bodies of the set is in the block too, wherever the factor has room for it.
+void JointedBlocks::factor(const CgSystem& system, int set) {
+  const int begin = set_starts_[set];
+  const int end = set_starts_[set + 1];
+  const int root = root_of(system, set);
+  for (int p = begin; p < end; ++p)
+    counts_[p] = system.held[rows_[p]] == 0 && system.root_of(rows_[p]) == root ? 1 : 0;
+  for (int p = begin; p < end; ++p) {
+    roots_[p] = {};
+    for (int k = column_starts_[p]; k < column_starts_[p + 1]; ++k) {
+      const int below = places_below_[k];
+      blocks_[k] = counts_[p] != 0 && counts_[below] != 0 ? system.matrix.at(rows_[below], rows_[p]) : Mat3{};
+    }
+  }
+  // Until its turn, a root holds what the earlier columns take from its diagonal block.
+  for (int p = begin; p < end; ++p) {
+    if (counts_[p] == 0) continue;
+    const Mat3 whole = system.matrix.at(rows_[p], rows_[p]);
+    roots_[p] = inverse_root(whole - roots_[p], whole);
+    const int last = column_starts_[p + 1];
+    for (int k = column_starts_[p]; k < last; ++k) blocks_[k] = times_transposed(blocks_[k], roots_[p]);
+    for (int k = column_starts_[p]; k < last; ++k) {
+      const int column = places_below_[k];
+      roots_[column] += times_transposed(blocks_[k], blocks_[k]);
+      for (int m = k + 1, target = column_starts_[column]; m < last; ++m) {
+        while (places_below_[target] != places_below_[m]) ++target;
+        blocks_[target] = blocks_[target] - times_transposed(blocks_[m], blocks_[k]);
+      }
+    }
+  }
+}
+
+double JointedBlocks::apply(const CgSystem& system, const Chunk* chunks, int set, bool writes) {
+  const int begin = set_starts_[set];
+  const int end = set_starts_[set + 1];
+  double gain = 0;
+  for (int p = begin; p < end; ++p) {
+    const int chunk = system.slot_of[rows_[p]] / kChunkRows;
+    const int slot = system.slot_of[rows_[p]] % kChunkRows;
+    vector_[p] = counts_[p] != 0 ? chunks[chunk].r[slot] : Vec3{};
+    if (counts_[p] != 0)
+      gain -= dot(vector_[p], writes ? system.z[rows_[p]]
+                                     : chunks[chunk].relax_group(system, system.layouts[chunk], slot));
+  }
+  for (int p = begin; p < end; ++p) {
+    const Vec3 y = vector_[p] = roots_[p] * vector_[p];
+    gain += squared_norm(y);
+    for (int k = column_starts_[p]; k < column_starts_[p + 1]; ++k)
+      vector_[places_below_[k]] -= blocks_[k] * y;
+  }
+  for (int p = end - 1; writes && p >= begin; --p) {
+    Vec3 y = vector_[p];
+    for (int k = column_starts_[p]; k < column_starts_[p + 1]; ++k)
+      y -= transposed_times(blocks_[k], vector_[places_below_[k]]);
+    vector_[p] = transposed_times(roots_[p], y);
+    if (counts_[p] != 0) system.set_z(rows_[p], vector_[p]);
+  }
+  return gain;
+}
+
+}  // namespace yasps

@@ -1,0 +1,54 @@
+#pragma once
+
+// The preconditioner's exact blocks for mechanisms.
+//
+// Joints are far stiffer than the inertia of the bodies between them, so block Jacobi leaves each free motion
+// of a mechanism with a tiny eigenvalue, and conjugate gradients take hundreds of iterations. A *jointed set*
+// is some groups of rows, from more than one part, that the matrix's lasting part connects. Its block of the
+// matrix gets a sparse Cholesky factor. The leaves are eliminated first, so a tree has no fill, and a loop
+// little.
+
+#include "engine/linear/chunk.h"
+
+namespace yasps {
+
+// A set with at most this many loops is sure to get its block.
+constexpr int kMostJointedLoops = 20;
+
+class JointedBlocks {
+ public:
+  JointedBlocks() = default;
+  // From the symmetric pattern of the matrix's lasting part.
+  JointedBlocks(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows);
+
+  int count() const { return count_of(set_starts_) - 1; }
+  // In the order of elimination.
+  std::span<const int> rows_of(int set) const {
+    return std::span(rows_).subspan(set_starts_[set], set_starts_[set + 1] - set_starts_[set]);
+  }
+  // The island whose solve it takes part in, or -1 if all its rows are held. A body that is held may tie two
+  // islands into one set, and then it serves the first.
+  int root_of(const LinearProblem& problem, int set) const;
+
+  // Different sets may be worked on at once.
+  void factor(const CgSystem& system, int set);
+  // Replaces the system's z by the block's solution for the chunks' residual, if it `writes`. Returns how
+  // much that adds to r·z over block Jacobi.
+  double apply(const CgSystem& system, const Chunk* chunks, int set, bool writes);
+
+ private:
+  std::vector<int> set_starts_{0};  // of each set's places
+  // For each place in the order of elimination: its row, and where its column's blocks below the diagonal
+  // start.
+  std::vector<int> rows_;
+  std::vector<int> column_starts_{0};
+  std::vector<int> places_below_;  // of each such block, ascending within a column
+
+  // A = L L'. `roots_` are the inverses of L's diagonal blocks, and zero for rows that are left out.
+  std::vector<Mat3> roots_;
+  std::vector<Mat3> blocks_;
+  std::vector<std::uint8_t> counts_;
+  std::vector<Vec3> vector_;
+};
+
+}  // namespace yasps
