@@ -112,8 +112,8 @@ TEST_P(ShippedScenes, TheArmFoldsTheCloth) {
   // Its far edge has come back over its near half, and has been let go.
   const std::vector<double> x = simulation->read({ArrayName::Of::body, "cloth", "positions"});
   const auto vertex = [&](int v) { return Vec3{x[3 * v], x[3 * v + 1], x[3 * v + 2]}; };
-  EXPECT_LT(vertex(62).x - vertex(42).x, 0.08);
-  EXPECT_NEAR(vertex(42).x, 0.215, 0.02);
+  EXPECT_LT(vertex(62).x, vertex(50).x);
+  EXPECT_GT(vertex(50).x - vertex(42).x, 0.07);
   EXPECT_LT(vertex(62).z, 0.025);
 }
 

@@ -20,8 +20,12 @@ bool pierces(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
     return std::fabs(volume) < 1e-13 * norm(v - u) * norm(w - u) * norm(x - u) ? 0 : (volume > 0 ? 1 : -1);
   };
   const std::array turns{side(p, q, a, b), side(p, q, b, c), side(p, q, c, a)};
-  return side(a, b, c, p) * side(a, b, c, q) < 0 && std::ranges::min(turns) * std::ranges::max(turns) >= 0 &&
-         turns != std::array{0, 0, 0};
+  if (!(side(a, b, c, p) * side(a, b, c, q) < 0 && std::ranges::min(turns) * std::ranges::max(turns) >= 0))
+    return false;
+  // Where two of those have no sign, the edge's line runs through a corner, but the edge may end short of it.
+  const auto reaches = [&](Vec3 corner) { return dot(corner - p, corner - q) < 0; };
+  const auto unsigned_turns = std::ranges::count(turns, 0);
+  return unsigned_turns < 2 || (unsigned_turns == 2 && reaches(turns[0] != 0 ? c : (turns[1] != 0 ? a : b)));
 }
 
 }  // namespace
