@@ -194,10 +194,19 @@ YASPS_HD double safe_time(const PrimitivePair& pair, const Motion& motion, Movin
   return is_plane ? time_of_plane_impact(path, bulges.of[0]) : time_of_impact<true>(path, bulges);
 }
 
-// Rounds a time down, so that its last bit holds the flag.
-YASPS_HD double flagged(double time, bool flag) {
+// Whether the pair would get much further if its paths went straight on as they start.
+YASPS_HD bool is_held_by_bend(const PrimitivePair& pair, const Motion& motion, double time) {
+  MovingPair path = moving(pair, motion);
+  if (path.sway == 0) return false;
+  for (int k = 0; k < 4; ++k) path.move[k] += motion.sway[pair.vertices[k]].bulge;
+  path.sway = 0;
+  return safe_time(pair, motion, path) >= lesser(2 * time, 1.0);
+}
+
+// Rounds a time down, so that its last two bits hold the flags.
+YASPS_HD double flagged(double time, bool is_due_to_sway, bool is_due_to_bend) {
   std::uint64_t bits = NarrowPhase::bits_of(time);
-  if (bits > 0 && (bits & 1) != (flag ? 1 : 0)) --bits;
+  if (bits >= 4) bits -= (bits - (is_due_to_sway ? 1 : 0) - (is_due_to_bend ? 2 : 0)) % 4;
   memcpy(&time, &bits, sizeof(bits));
   return time;
 }
@@ -271,7 +280,8 @@ bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner,
       const double distance =
           is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation);
       atomic_lower(times + (shapes.table.is_awake(a) ? a : b),
-                   flagged(time, time * path.sway > 0.3 * (distance - pair.offset)));
+                   flagged(time, time * path.sway > 0.3 * (distance - pair.offset),
+                           is_held_by_bend(pair, motion, time)));
     }
     return meet && joiner.join(a, b) ? 1 : 0;
   };

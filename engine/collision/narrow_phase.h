@@ -63,6 +63,8 @@ class NarrowPhase {
   bool bound_bodies(const Motion& motion, const IslandJoiner& joiner, double* times) const;
   // Whether such a time is short mainly because a path is curved, so that a shorter motion would get further.
   YASPS_HD static bool is_due_to_sway(double time) { return time < 1 && (bits_of(time) & 1) != 0; }
+  // Whether straight paths would get much further.
+  YASPS_HD static bool is_due_to_bend(double time) { return time < 1 && (bits_of(time) & 2) != 0; }
   YASPS_HD static std::uint64_t bits_of(double value) {
     std::uint64_t bits = 0;
     memcpy(&bits, &value, sizeof(bits));

@@ -1,7 +1,6 @@
 yasps_library(compiler
   SOURCES derivative_kernel.cpp emitter.cpp evaluator.cpp hoisting.cpp isotropy.cpp kernel_builder.cpp
-          linear_cut.cpp
-          local_derivatives.cpp
+          linear_cut.cpp local_derivatives.cpp precision.cpp
   KERNELS list_sum.cpp
   USES model)
 file(GLOB runtime CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" runtime/*.h)

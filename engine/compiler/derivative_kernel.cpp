@@ -79,6 +79,10 @@ DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const s
     result.kernel = builder.finish(jit, label, {gradient, hessian});
     if (with_gradient && !domain.is_dynamic())
       result.gradient_alone = builder.finish(jit, label + ".gradient", {gradient});
+    if (options.with_single && !domain.is_dynamic() && !result.fused &&
+        std::ranges::any_of(post_order(blocks), [](Expr node) { return node.op() == Op::project; }))
+      result.single =
+          builder.finish(jit, label + ".single", {gradient, {kHessian, blocks, hessian.routine, true}});
   }
   return result;
 }

@@ -46,6 +46,8 @@ struct DerivativeKernel {
   GeneratedKernel steady_hessian;
   // For a fixed primitive whose Hessian is in `kernel`: the same without it.
   GeneratedKernel gradient_alone;
+  // If it was asked for, and its Hessian is projected: `kernel` with that Hessian in single precision.
+  GeneratedKernel single;
   std::vector<Port> ports;
   // The ports of each Hessian block that is not zero. A block B stands for B at (i, j) plus B' at (j, i),
   // so those on the diagonal are halved.
@@ -57,6 +59,7 @@ struct DerivativeKernel {
 struct DerivativeOptions {
   bool projects = true;
   bool fused = false;
+  bool with_single = false;
 };
 
 // The gradient and Hessian of a scalar computed attribute.

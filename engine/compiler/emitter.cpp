@@ -8,6 +8,7 @@
 #include "engine/base/embedded_file.h"
 #include "engine/base/error.h"
 #include "engine/base/portable.h"
+#include "engine/compiler/precision.h"
 #include "engine/symbolic/traversal.h"
 
 namespace yasps {
@@ -25,6 +26,14 @@ std::string_view runtime_file(std::string_view name) {
   const auto files = kernel_runtime_files();
   return std::ranges::find_if(files, [&](const EmbeddedFile& file) { return file.path.ends_with(name); })
       ->content;
+}
+
+std::string source_of(const std::set<std::string>& routines) {
+  std::string result;
+  if (routines.contains("svd.h") || routines.contains("project.h"))
+    result = text("\n", runtime_file("rotations.h"));
+  for (const std::string& routine : routines) result += text("\n", runtime_file(routine));
+  return result;
 }
 
 // `@` stands for the next operand.
@@ -70,8 +79,8 @@ int position_in(std::vector<T>& items, const T& item) {
 class Emitter {
  public:
   Emitter(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs,
-          int first_attribute_word, GeneratedKernel& kernel)
-      : builder_(builder), first_attribute_word_(first_attribute_word), kernel_(kernel) {
+          int first_attribute_word, Backend backend, GeneratedKernel& kernel)
+      : builder_(builder), backend_(backend), first_attribute_word_(first_attribute_word), kernel_(kernel) {
     std::vector<Expr> roots;
     for (const auto& output : outputs) roots.insert(roots.end(), output.values.begin(), output.values.end());
     const std::vector<Expr> nodes = post_order(roots);
@@ -84,17 +93,23 @@ class Emitter {
         continue;
       attribute_word(builder.input(node));
     }
+    std::vector<Expr> exact;
+    for (const auto& output : outputs) {
+      if (output.is_single) single_ = find_single_nodes(output.values, exact);
+      exact.insert(exact.end(), output.values.begin(), output.values.end());
+    }
     for (const auto& output : outputs) emit(output);
   }
 
-  std::string source(Backend backend) const {
+  std::string source() const {
     const int words = first_connectivity_word() + count_of(kernel_.connectivities) + 1;
     if (words > kMaxArguments)
       throw ModelError("the formula reads ", words, " attributes; the limit is ", kMaxArguments);
-    std::string result(runtime_file(backend == Backend::cuda ? "cuda_lanes.h" : "cpu_lanes.h"));
-    if (routines_.contains("svd.h") || routines_.contains("project.h"))
-      result += text("\n", runtime_file("rotations.h"));
-    for (const std::string& routine : routines_) result += text("\n", runtime_file(routine));
+    std::string result =
+        text(runtime_file(backend_ == Backend::cuda ? "cuda_lanes.h" : "cpu_lanes.h"), source_of(routines_));
+    if (!single_routines_.empty())
+      result +=
+          text("\n", runtime_file("single.h"), "\nnamespace single {", source_of(single_routines_), "}\n");
     return text(result, "\nINLINE void element(const word* w, const instance& i) {\n",
                 "  const char* tiles = (const char*)w[", words - 1, "];\n",
                 "  if (tiles && !tiles[lane_of(i, 0) / ", kTileSize, "]) return;\n", body_, "}\n\nKERNEL(",
@@ -119,6 +134,14 @@ class Emitter {
       return "number(" +
              (std::fabs(e.value()) < 1e9 ? exact_decimal(e.value()) : text(std::hexfloat, e.value())) + ")";
     return text("from_bits(", std::bit_cast<std::uint64_t>(e.value()), "ULL)");
+  }
+
+  bool is_single(Expr e) const { return !e.is_constant() && single_.contains(e); }
+
+  // Its value in single precision, or else in double.
+  std::string name_as(Expr e, bool single) const {
+    if (is_single(e) == single) return name_of(e);
+    return text(single ? "single::narrow(" : "single::widen(", name_of(e), ")");
   }
 
   std::string instance_at(const Route& route) {
@@ -154,16 +177,19 @@ class Emitter {
 
   std::string call_routine(Expr node) {
     const bool projects = node.op() == Op::project;
+    const bool single = is_single(node);
+    const char* space = single ? "single::" : "";
     std::vector<std::string> entries;
-    for (int i = projects ? 1 : 0; i < node.arity(); ++i) entries.push_back(name_of(node.operand(i)));
+    for (int i = projects ? 1 : 0; i < node.arity(); ++i) entries.push_back(name_as(node.operand(i), single));
     std::string name = new_name('r');
-    line("real ", name, "[", projects ? count_of(entries) : kSvdV + 9, "] = {", joined(entries), "};");
+    line(space, "real ", name, "[", projects ? count_of(entries) : kSvdV + 9, "] = {", joined(entries), "};");
     if (projects) {
-      line("project<", node.index(), ">(", name, ", ", name_of(node.operand(0)), ");");
+      line(single ? "single::project_scaled<" : "project<", node.index(), ">(", name, ", ",
+           name_as(node.operand(0), single), ");");
     } else {
-      line("svd(", name, ");");
+      line(space, "svd(", name, ");");
     }
-    routines_.insert(projects ? "project.h" : "svd.h");
+    (single ? single_routines_ : routines_).insert(projects ? "project.h" : "svd.h");
     return name;
   }
 
@@ -176,12 +202,13 @@ class Emitter {
     } else {
       int next = 0;
       for (const char c : std::string_view(pattern_of(node.op()))) {
-        value += c == '@' ? name_of(node.operand(next++)) : std::string(1, c);
+        value += c == '@' ? name_as(node.operand(next++), is_single(node)) : std::string(1, c);
       }
     }
     const bool is_condition = node.op() >= Op::less && node.op() <= Op::opposite;
     std::string name = new_name('v');
-    body_ += (is_condition ? "  const mask " : "  const real ") + name + " = " + value + ";\n";
+    line("const ", is_condition ? "mask " : (is_single(node) ? "single::real " : "real "), name, " = ", value,
+         ";");
     return name;
   }
 
@@ -189,10 +216,11 @@ class Emitter {
     const std::string name = new_name('o');
     const int size = count_of(output.values);
     const bool stored = output.routine.empty();
+    const bool as_single = output.is_single && backend_ == Backend::cuda;
     if (!stored) {
       line("real ", name, "[", size, "];");
     } else {
-      line("Output<", size, "> ", name, "(w[", output.argument, "], i);");
+      line("Output<", size, as_single ? ", float> " : "> ", name, "(w[", output.argument, "], i);");
     }
     for (int k = 0; k < size; ++k) {
       for (const Expr node : post_order({&output.values[k], 1}, [&](Expr e) { return names_.contains(e); })) {
@@ -200,7 +228,7 @@ class Emitter {
         std::string defined = define(node);
         names_[node] = std::move(defined);
       }
-      const std::string value = name_of(output.values[k]);
+      const std::string value = name_as(output.values[k], as_single);
       line(!stored ? text(name, "[", k, "] = ", value, ";") : text(name, ".set(", k, ", ", value, ");"));
     }
     if (!stored) {
@@ -212,10 +240,13 @@ class Emitter {
   }
 
   const KernelBuilder& builder_;
+  Backend backend_;
   int first_attribute_word_;
   GeneratedKernel& kernel_;
   std::string body_;
   std::set<std::string> routines_;
+  std::set<std::string> single_routines_;
+  NodeMap<bool> single_;
   NodeMap<std::string> names_;
   std::map<Route, std::string> instances_;
   std::map<std::pair<int, std::string>, std::string> rows_;
@@ -226,7 +257,7 @@ class Emitter {
 
 std::string emit_kernel(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs,
                         int first_attribute_word, Backend backend, GeneratedKernel& kernel) {
-  return Emitter(builder, outputs, first_attribute_word, kernel).source(backend);
+  return Emitter(builder, outputs, first_attribute_word, backend, kernel).source();
 }
 
 }  // namespace yasps

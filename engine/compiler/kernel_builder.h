@@ -61,6 +61,8 @@ class KernelBuilder {
     std::vector<Expr> values;
     std::string routine =
         {};  // "lift" or "merge", from runtime/, takes the values as blocks; else they are stored
+    // They are a Hessian that may be computed in single precision, which a GPU also stores them in.
+    bool is_single = false;
   };
 
   KernelBuilder(const Domain& domain, int caller_arguments)

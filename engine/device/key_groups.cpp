@@ -25,7 +25,7 @@ void KeyGroups::group(int bits) {
     return;
   }
 #ifdef __CUDACC__
-  if (device.is_cuda() && count <= cuda::kSmallSort) {
+  if (device.is_cuda() && count <= cuda::kSmallGrouping) {
     auto& gpu = static_cast<CudaDevice&>(device);
     const cuda::Mail<int> groups = gpu.open_mail<int>();
     cuda::small_sort(gpu, keys, members, count, bits,

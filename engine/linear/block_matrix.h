@@ -22,9 +22,9 @@ struct BlockRows {
   }
   YASPS_HD Vec3 times(int row, const Vec3* x) const { return times(offsets[row], offsets[row + 1], 1, x); }
   // For an x that is mostly zero, where it spares the loads of the blocks.
-  YASPS_HD Vec3 times_sparse(int row, const Vec3* x) const {
+  YASPS_HD Vec3 times_sparse(int begin, int end, int stride, const Vec3* x) const {
     Vec3 sum;
-    for (int k = offsets[row]; k < offsets[row + 1]; ++k) {
+    for (int k = begin; k < end; k += stride) {
       const Vec3 v = x[columns[k]];
       if (v.x != 0 || v.y != 0 || v.z != 0) sum += blocks[k] * v;
     }

@@ -27,12 +27,12 @@ struct LinearProblem {
   const int* part_of;        // for each row
   const LinearTask* tasks;   // for each island
   LinearOptions options;     // its tolerance is the loosest of the tasks'
-  const std::uint8_t* held;  // rows that are not solved for, among them all that are not awake
+  const std::uint8_t* held;  // rows whose solution is zero, among them all that are not awake
   const float* weights;      // the tolerance must hold with the rows of the residual so weighted too
   // The squared force of a residual is Σ force_weights r·r. They must be zero on held rows; null means zero.
   const double* force_weights = nullptr;
-  const Vec3* prescribed = nullptr;  // the solution on held rows, and zero elsewhere; null means zero
-  const Vec3* guess = nullptr;       // a direction, for the tasks that try one
+
+  const Vec3* guess = nullptr;  // a direction, for the tasks that try one
 };
 
 // One solve. Vectors here are in the order of the matrix's rows.
@@ -124,7 +124,7 @@ YASPS_HD inline bool wants_coarse(Preconditioner choice, const Piece& piece, int
 }
 
 struct Chunk {
-  ChunkVector x;  // without the prescribed part
+  ChunkVector x;
   ChunkVector r;
   ChunkVector p;
   ChunkVector q;               // A p
@@ -139,11 +139,7 @@ struct Chunk {
   YASPS_HD void start(const CgSystem& system, const ChunkLayout& layout, int s) {
     const int row = layout.slots[s].row;
     const bool free = system.held[row] == 0;
-    Vec3 residual = free ? system.right_side[row] : Vec3{};
-    if (free && system.prescribed != nullptr)
-      residual -= system.matrix.lasting.times_sparse(row, system.prescribed) +
-                  system.matrix.changing.times_sparse(row, system.prescribed);
-    r.set(s, residual);
+    r.set(s, free ? system.right_side[row] : Vec3{});
     x.set(s, {});
     p.set(s, {});
     q.set(s, {});
@@ -195,9 +191,7 @@ struct Chunk {
            modes[s][3] * motion[9 + axis];
   }
 
-  YASPS_HD void write_solution(const CgSystem& system, int s, int row) const {
-    system.solution[row] = system.prescribed == nullptr ? x[s] : x[s] + system.prescribed[row];
-  }
+  YASPS_HD void write_solution(const CgSystem& system, int s, int row) const { system.solution[row] = x[s]; }
 
   YASPS_HD void factor(int s, const Mat3& a, double scale) {
     const double largest = max_abs({a.x.x, a.y.y, a.z.z});

@@ -65,7 +65,7 @@ class LockstepTeam : GridRows {
       Sums sums;
       if (progress != nullptr) {
         Vec3 product = state_.chunks.shared_products[c][s];
-        if (progress->compact) product += times_compact(c, layout.slots[s].width);
+        if (progress->compact) product += times_compact(c, progress->report.iterations % 2 == 1);
         sums.plain = chunk.turn(s, system_.z[layout.slots[s].row], product, progress->beta);
       }
       sum_pieces(layout, sums);

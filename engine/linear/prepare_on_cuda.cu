@@ -1,3 +1,4 @@
+#include "engine/linear/coarse_on_cuda.cuh"
 #include "engine/linear/prepare_on_cuda.h"
 
 namespace yasps {
@@ -5,114 +6,6 @@ namespace {
 
 constexpr int kWarps = kChunkRows / 32;
 constexpr int kSweepWarps = 8;
-
-struct Shared {
-  Float4 modes[kChunkRows];
-  std::uint8_t aggregate[kChunkRows];
-  float products[kChunkRows][kAggregateSize + 1];  // padded, against bank conflicts
-};
-
-// The part of one row that lies in its own chunk.
-struct RowInChunk {
-  const BlockRows& part;
-  int row;
-  int begin = 0;
-  int end = 0;
-  unsigned long long first_aggregates = 0;  // four bits for each of the first 16 blocks
-  unsigned touched = 0;
-
-  __device__ static unsigned slot_of(const CgSystem& system, int column) {
-    return __ldg(system.slot_of + column) - blockIdx.x * kChunkRows;
-  }
-
-  __device__ int find_aggregate(const CgSystem& system, const Shared& shared, int k) const {
-    const unsigned other = slot_of(system, __ldg(part.columns + k));
-    return other < kChunkRows ? shared.aggregate[other] : kAggregates;
-  }
-
-  __device__ void scan(const CgSystem& system, const ChunkLayout& layout, const Shared& shared) {
-    begin = part.offsets[row];
-    end = part.offsets[row + 1];
-    if (end - begin > 32) {
-      begin = lower_bound_index(part.columns, begin, end, layout.lowest_row);
-      end = lower_bound_index(part.columns, begin, end, layout.highest_row + 1);
-    }
-#pragma unroll 4
-    for (int k = begin; k < end; ++k) {
-      const unsigned long long aggregate = find_aggregate(system, shared, k);
-      if (k - begin < 16) first_aggregates |= aggregate << 4 * (k - begin);
-      touched |= 1U << aggregate;
-    }
-  }
-
-  // sums[c][3 l + d] += A[c][d] times mode l, over the columns in one aggregate.
-  __device__ void add_times_modes(const CgSystem& system, const Shared& shared, int aggregate,
-                                  float (&sums)[3][kAggregateSize]) const {
-    if ((touched >> aggregate & 1) == 0) return;
-    for (int k = begin;; ++k) {
-      // Threads find their next blocks first, and then load them together.
-      while (k < end && (k - begin < 16 ? first_aggregates >> 4 * (k - begin) & 15
-                                        : find_aggregate(system, shared, k)) != aggregate)
-        ++k;
-      if (k >= end) return;
-      const Mat3 block = part.blocks[k];
-      const int column = __ldg(part.columns + k);
-      const Float4 modes = shared.modes[slot_of(system, column)];
-      const float on_diagonal = column == row ? 1 + kCoarseDamping : 1;
-#pragma unroll
-      for (int e = 0; e < 9; ++e) {
-        const float entry = static_cast<float>(block[e / 3][e % 3]) * (e % 4 == 0 ? on_diagonal : 1);
-#pragma unroll
-        for (int l = 0; l < kModes; ++l) sums[e / 3][3 * l + e % 3] += entry * modes[l];
-      }
-    }
-  }
-};
-
-// Writes the lower triangle of P'AP. In round d, each aggregate a finds its block with aggregate a - d.
-// Where multiprocessors are to spare, several blocks share a chunk's rounds.
-__device__ void form_coarse(const CgSystem& system, const ChunkLayout& layout, Shared& shared, int rounds,
-                            CoarseMatrix& result) {
-  const int s = threadIdx.x;
-  const Slot slot = layout.slots[s];
-  RowInChunk lasting{system.matrix.lasting, slot.row};
-  RowInChunk changing{system.matrix.changing, slot.row};
-  if (slot.aggregate < kAggregates) {
-    lasting.scan(system, layout, shared);
-    changing.scan(system, layout, shared);
-  }
-  // Four threads share each sum.
-  const int a = s / (4 * kAggregateSize);
-  const int j = s / 4 % kAggregateSize;
-  for (int d = blockIdx.y; d < rounds; d += gridDim.y) {
-    float sums[3][kAggregateSize] = {};
-    if (slot.aggregate >= d) {
-      lasting.add_times_modes(system, shared, slot.aggregate - d, sums);
-      changing.add_times_modes(system, shared, slot.aggregate - d, sums);
-    }
-#pragma unroll
-    for (int c = 0; c < 3; ++c) {
-      __syncthreads();
-#pragma unroll
-      for (int k = 0; k < kAggregateSize; ++k) shared.products[s][k] = sums[c][k];
-      __syncthreads();
-      if (a >= kAggregates) continue;
-      float totals[kModes] = {};
-      for (int i = layout.aggregate_starts[a] + s % 4; a >= d && i < layout.aggregate_starts[a + 1]; i += 4) {
-        const Float4 modes = shared.modes[i];
-#pragma unroll
-        for (int k = 0; k < kModes; ++k) totals[k] += modes[k] * shared.products[i][j];
-      }
-#pragma unroll
-      for (int k = 0; k < kModes; ++k) {
-        totals[k] += __shfl_xor_sync(~0U, totals[k], 1);
-        totals[k] += __shfl_xor_sync(~0U, totals[k], 2);
-        if (a >= d && s % 4 == k)
-          result.entries[a * kAggregateSize + 3 * k + c][(a - d) * kAggregateSize + j] = totals[k];
-      }
-    }
-  }
-}
 
 // The sweep operator (Goodnight 1979), with the matrix spread over the threads' registers.
 __global__ void __launch_bounds__(32 * kSweepWarps)
@@ -211,6 +104,12 @@ __device__ bool copy_row(const CgSystem& system, const CudaChunks& chunks, Slot 
     slice.second[lane] = {{e[4], e[5], e[6], e[7]}};
     slice.tail[lane] = {e[8], copy.column};
   }
+  // A warp goes through its slices together, so a narrower row is filled with zeros.
+  for (int k = first_slice + slot.width; k < chunks.first_slices[blockIdx.x * kWarps + threadIdx.x / 32 + 1];
+       ++k) {
+    chunks.slices[k].first[lane] = chunks.slices[k].second[lane] = {};
+    chunks.slices[k].tail[lane] = {0, slot.row};
+  }
   return votes_for_coarse(diagonal, sum);
 }
 
@@ -255,23 +154,6 @@ __global__ void __launch_bounds__(kChunkRows)
   chunk.is_idle = is_idle;
 }
 
-__global__ void __launch_bounds__(kChunkRows)
-    coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
-  __shared__ Shared shared;
-  const ChunkLayout& layout = system.layouts[blockIdx.x];
-  const Chunk& chunk = chunks.chunks[blockIdx.x];
-  if (!chunk.has_coarse) return;
-  const int s = threadIdx.x;
-  shared.modes[s] = s < layout.size ? chunk.modes[s] : Float4{};
-  shared.aggregate[s] = layout.slots[s].aggregate;
-  __syncthreads();
-  int rounds = chunks.pieces_apart ? 0 : kAggregates;
-  for (int k = layout.pieces.begin;
-       rounds < kAggregates && k < lesser(layout.pieces.end, layout.pieces.begin + kAggregates); ++k)
-    rounds = greater(rounds, system.pieces[k].aggregates.end - system.pieces[k].aggregates.begin);
-  form_coarse(system, layout, shared, rounds, chunks.coarse[blockIdx.x]);
-}
-
 }  // namespace
 
 CudaChunkStore::CudaChunkStore(CudaDevice& gpu, const RowLayout& layout)
@@ -291,6 +173,7 @@ CudaChunkStore::CudaChunkStore(CudaDevice& gpu, const RowLayout& layout)
       slice_count_ += widest;
     }
   }
+  firsts.push_back(slice_count_);
   first_slices_.upload(firsts);
 }
 
@@ -314,8 +197,8 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
   gpu.aside([&] {
     start_kernel<<<store.count_, kChunkRows, 0, gpu.stream()>>>(system, chunks_);
     if (system.options.preconditioner != Preconditioner::block_jacobi && store.aggregated_ > 0) {
-      const int sharers = greater(1, lesser(gpu.multiprocessors() / store.count_, kAggregates));
-      coarse_kernel<<<dim3(store.aggregated_, sharers), kChunkRows, 0, gpu.stream()>>>(system, chunks_);
+      coarse_kernel<<<dim3(store.aggregated_, kAggregates), kCoarseThreads, 0, gpu.stream()>>>(system,
+                                                                                               chunks_);
       invert_kernel<<<store.aggregated_, 32 * kSweepWarps, 0, gpu.stream()>>>(system, chunks_);
     }
     cuda::check(cudaGetLastError());

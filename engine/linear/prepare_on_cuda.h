@@ -23,7 +23,7 @@ struct CudaChunks {
   CoarseMatrix* coarse;
   ChunkVector* shared_products;  // what rows that many threads share add to q; null with worlds
   CompactSlice* slices;
-  const int* first_slices;  // for each warp of each chunk
+  const int* first_slices;  // for each warp of each chunk, and then their end
   bool pieces_apart;  // each piece's coarse level is inverted by itself, and only those blocks are valid
 };
 

@@ -1,4 +1,5 @@
 yasps_library(minimizer
   SOURCES block_tiles.cpp derivative_check.cpp minimizer.cpp node_space.cpp part_runs.cpp
-  KERNELS block_gather.cpp node_kernels.cpp ownership.cpp partition.cpp target_vectors.cpp term_set.cpp
+  KERNELS block_gather.cpp matrix_kernels.cpp node_kernels.cpp ownership.cpp partition.cpp
+ target_vectors.cpp term_set.cpp
   USES compiler linear)

@@ -50,11 +50,18 @@ void group_pairs(const Buffer<NodePair>& all, int first, Segment range, int firs
   groups.group(2 * code.bits);
 }
 
+// See BlockGather::gather.
+struct Blocks {
+  Mat3* blocks;
+  int singles;
+};
+
 // Sums the blocks of groups that group_pairs made: whole, or one entry for each segment.
 struct GroupSum {
   const int* members;
   int last_member;
   const Mat3* blocks;
+  int singles;  // only on a GPU, which sums by entry
 
   YASPS_HD Mat3 operator()(int /*group*/, int begin, int end, int stride) const {
     constexpr int kAhead = 24;
@@ -114,12 +121,22 @@ struct EntrySum {
     const Places places = place(first + s / 9);
     const bool both = places.plain == places.transposed;
     const int entry = s % 9;
-    double sum = 0;
-    for (int k = begin; k < end; k += stride) {
+    const auto term = [&](const auto* block, int member) {
+      return both ? block[entry] + block[mirrored(entry)]
+                  : block[(member & 1) != 0 ? mirrored(entry) : entry];
+    };
+    // A group's members ascend, so those in single precision come first.
+    float single_sum = 0;
+    int k = begin;
+    for (; k < end && groups.members[k] >> 1 < groups.singles; k += stride) {
       const int member = groups.members[k];
-      const auto* block = reinterpret_cast<const double*>(groups.blocks + (member >> 1));
-      sum +=
-          both ? block[entry] + block[mirrored(entry)] : block[(member & 1) != 0 ? mirrored(entry) : entry];
+      single_sum +=
+          term(reinterpret_cast<const float*>(groups.blocks) + std::size_t{9} * (member >> 1), member);
+    }
+    double sum = single_sum;
+    for (; k < end; k += stride) {
+      const int member = groups.members[k];
+      sum += term(reinterpret_cast<const double*>(groups.blocks + (member >> 1)), member);
     }
     return sum;
   }
@@ -144,10 +161,13 @@ struct EntrySum {
 
 // On a GPU nine threads share a block, so that its loads are coalesced.
 template <class Place>
-void sum_groups(Device& device, const KeyGroups& groups, PairCode code, NodeChoice choice, const Mat3* blocks,
+void sum_groups(Device& device, const KeyGroups& groups, PairCode code, NodeChoice choice, Blocks blocks,
                 const Place& place) {
   const ChosenGroups chosen{groups.keys(), groups.offsets(), code, choice};
-  EntrySum<Place> sum{{groups.members(), groups.member_count() - 1, blocks}, place, groups.count(), chosen};
+  EntrySum<Place> sum{{groups.members(), groups.member_count() - 1, blocks.blocks, blocks.singles},
+                      place,
+                      groups.count(),
+                      chosen};
   if (!device.is_cuda()) return sum_segments<Mat3>(device, groups.count(), chosen, sum.groups, sum);
   // A launch's queue takes an integer for each entry.
   constexpr int kGroupsInALaunch = 1 << 21;
@@ -206,7 +226,8 @@ void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffe
 }
 
 void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, NodeChoice choice,
-              Mat3* blocks) {
+              Blocks given) {
+  Mat3* blocks = given.blocks;
   const PairCode code{bits_for(space.size())};
   const LevelJacobian jacobian{space.jacobian(), lift.first_node};
   const int groups = lift.groups.count();
@@ -217,7 +238,7 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
   const Key* merged_keys = lift.merged.keys();
   const int first_merged = lift.first_merged;
   Mat3* outputs = blocks + lift.first_output;
-  sum_groups(device, lift.merged, code, choice, blocks, InOrder{blocks + lift.first_merged});
+  sum_groups(device, lift.merged, code, choice, given, InOrder{blocks + lift.first_merged});
   sum_segments<Mat3>(
       device, lift.outputs,
       [=] YASPS_HD(int output) { return chosen(lower_bound_index(starts + 1, 0, groups, output + 1)); },
@@ -295,9 +316,9 @@ void BlockGather::plan_sums(const NodeSpace& space, bool lasting) {
   order_ = Buffer<int>(device);
 }
 
-void BlockGather::gather(const NodeSpace& space, NodeChoice choice) {
+void BlockGather::gather(const NodeSpace& space, NodeChoice choice, int singles) {
   Device& device = pairs_.device();
-  Mat3* blocks = blocks_.data();
+  const Blocks blocks{blocks_.data(), singles};
   for (int level = space.levels() - 1; level > 0; --level)
     run_lift(device, space, lifts_[level - 1], choice, blocks);
   sum_groups(device, sums_, {bits_for(space.target_nodes())}, choice, blocks,

@@ -46,9 +46,9 @@ class BlockGather {
   void plan_sums(const NodeSpace& space, bool lasting);
 
   // Write the blocks here, at any time after `plan_blocks`, then gather. Sums between two nodes that are
-  // both left out stay as they were.
+  // both left out stay as they were. The first `singles` blocks are read as floats, packed from the start.
   Mat3* blocks() { return blocks_.data(); }
-  void gather(const NodeSpace& space, NodeChoice choice);
+  void gather(const NodeSpace& space, NodeChoice choice, int singles);
   BlockRows matrix() const { return matrix_.rows(); }
 
   // A group holds the blocks between two runs, and has an output for each pair of their columns.

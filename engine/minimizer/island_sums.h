@@ -28,12 +28,29 @@ struct RunSums {
   YASPS_HD void operator()(int k, const T& sum) const { sums[k] = sum; }
 };
 
+template <class T>
+struct PartSums {
+  PartRuns::View runs;
+  T* sums;
+
+  YASPS_HD Segment operator()(int part) const { return Offsets{runs.starts}(part); }
+  YASPS_HD T operator()(int /*part*/, int begin, int end, int stride) const {
+    T sum{};
+    for (int k = begin; k < end; k += stride) sum = sum + sums[k];
+    return sum;
+  }
+  YASPS_HD void operator()(int part, const T& sum) const { sums[runs.count + part] = sum; }
+};
+
 // Sums term(run, entry) over each run of the parts that are awake, and gives the others zero.
 template <class T, class Term>
 const T* sum_runs(PartRuns::View runs, const std::uint8_t* awake, Buffer<T>& sums, const Term& term) {
-  const RunSums<T, Term> loop{runs, awake, sums.resize(runs.count), term};
+  const RunSums<T, Term> loop{runs, awake, sums.resize(runs.count + (runs.has_long_part ? runs.parts : 0)),
+                              term};
   if (sums.device().is_cuda()) {
     sum_segments<T>(sums.device(), runs.count, loop, loop, loop);
+    const PartSums<T> by_part{runs, sums.data()};
+    if (runs.has_long_part) sum_segments<T>(sums.device(), runs.parts, by_part, by_part, by_part);
   } else {
     constexpr int kRunsInATask = 8;
     sums.device().for_each_chunk(runs.count, kRunsInATask, [&](int /*task*/, int begin, int end) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/minimizer/matrix_kernels.h"
 #include "engine/minimizer/node_kernels.h"
 #include "engine/minimizer/target_vectors.h"
 
@@ -27,7 +28,8 @@ Minimizer::Minimizer(Evaluator& evaluator, std::vector<Attribute*> targets)
       whole_(evaluator.device(), kOnePart),
       owners_(evaluator.device()),
       awake_tiles_(evaluator.device()),
-      fresh_tiles_(evaluator.device()),
+      exact_tiles_(evaluator.device()),
+      single_tiles_(evaluator.device()),
       stale_tiles_(evaluator.device()),
       task_(evaluator.device()),
       report_(evaluator.device(), 1),
@@ -39,6 +41,9 @@ Minimizer::Minimizer(Evaluator& evaluator, std::vector<Attribute*> targets)
       bend_(evaluator.device()),
       origin_(evaluator.device()),
       prescribed_(evaluator.device()),
+      pull_(evaluator.device()),
+      right_side_(evaluator.device()),
+      diagonal_(evaluator.device()),
       goals_(evaluator.device()),
       reactions_(evaluator.device()) {}
 
@@ -48,12 +53,14 @@ void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   }
   DerivativeKernel derivatives = energy_kernel(
       evaluator_->jit(), energy, [this](const Attribute& attribute) { return space_.varies(attribute); },
-      {options.projection != Projection::none, options.assembly == Assembly::fused});
+      {options.projection != Projection::none, options.assembly == Assembly::fused,
+       fewest_single_ && energy.domain().count() >= *fewest_single_});
   space_.include(derivatives.ports);
   evaluator_->prepare(energy);
   evaluator_->prepare(derivatives.kernel);
   evaluator_->prepare(derivatives.steady_hessian);
   evaluator_->prepare(derivatives.gradient_alone);
+  evaluator_->prepare(derivatives.single);
   energies_.push_back({&energy, options, std::move(derivatives)});
   terms_sorted_ = false;
   totalled_ = -1;
@@ -196,13 +203,15 @@ void Minimizer::update_marks() {
                             : awake_tiles_.allow_all();
 }
 
-void Minimizer::assemble(bool project) { assemble(project, partition_->islands().awake, nullptr); }
-
-void Minimizer::assemble_reusing(const std::uint8_t* fresh, const std::uint8_t* stale) {
-  assemble(true, fresh, stale);
+// With curvature, the blocks of all parts are gathered at once, so they must all have one precision. A
+// world's must not depend on another's.
+bool Minimizer::has_single_precision() const {
+  return lasting_.has_single() && (!lasting_.has_curvature() || partition_->worlds() == 0);
 }
 
-void Minimizer::assemble(bool project, const std::uint8_t* fresh, const std::uint8_t* stale) {
+void Minimizer::assemble(bool project) { assemble(project, {partition_->islands().awake}); }
+
+void Minimizer::assemble(bool project, HessianChoice choice) {
   update_structure();
   // The first assembly leaves nothing out, so that every block has a value.
   const bool is_first = !std::exchange(is_assembled_, true);
@@ -212,31 +221,49 @@ void Minimizer::assemble(bool project, const std::uint8_t* fresh, const std::uin
   if (is_first) {
     awake_tiles_.allow_all();
     marked_version_ = -1;
-    stale = nullptr;
+    choice = {partition_->islands().awake};
   }
-  const bool is_mixed = fresh != nullptr && stale != nullptr;
-  const bool renews = fresh != nullptr || is_first;
-  if (is_mixed) {
-    owners_.mask(fresh, fresh_tiles_);
-    owners_.mask(stale, stale_tiles_);
-  }
-  const TileMasks& fresh_tiles = is_mixed ? fresh_tiles_ : awake_tiles_;
+  if (choice.single == nullptr || !has_single_precision() ||
+      (lasting_.has_curvature() && choice.exact != nullptr))
+    choice = {choice.fresh, choice.stale, nullptr, choice.fresh};
+  const bool renews = choice.fresh != nullptr;
+  const bool is_mixed =
+      (renews && choice.stale != nullptr) || (choice.single != nullptr && choice.exact != nullptr);
   const NodeChoice awake = leaves_out ? awake_nodes() : NodeChoice{};
+  // The parts that one set of kernels is for. Each set rounds its gradients differently and writes whole
+  // tiles, which others may share, so its results are gathered before the next runs.
+  struct Share {
+    bool has_any;
+    const TileMasks& tiles;
+    NodeChoice nodes;
+  };
+  const auto share_of = [&](const std::uint8_t* parts, TileMasks& tiles) -> Share {
+    if (parts == nullptr || !is_mixed) return {parts != nullptr, awake_tiles_, awake};
+    owners_.mask(parts, tiles);
+    return {true, tiles, {owners_.node_parts(), parts}};
+  };
+  const Share stale = share_of(choice.stale, stale_tiles_);
+  const Share single = share_of(choice.single, single_tiles_);
+  const Share exact = share_of(choice.exact, exact_tiles_);
+  const Share& last = exact.has_any ? exact : single;
   const bool new_jacobian = space_.update_jacobian(awake_tiles_);
   Vec3* gradient = gradient_.zero(space_.size());
-  const NodeChoice renewed = is_mixed ? NodeChoice{owners_.node_parts(), fresh} : awake;
-  const auto gather_lasting = [&] {
-    if (renews) lasting_.gather_hessian(space_, new_jacobian, is_first ? NodeChoice{} : renewed);
+  const auto gather_lasting = [&](const Share& share) {
+    if (renews) lasting_.gather_hessian(space_, new_jacobian, is_first ? NodeChoice{} : share.nodes);
   };
   // Planning is many small steps, each of which the host waits for, so a GPU runs the kernels beside it.
   Device& device = evaluator_->device();
   device.aside([&] {
-    if (stale != nullptr) lasting_.launch_gradients(*evaluator_, is_mixed ? stale_tiles_ : awake_tiles_);
-    // The next kernels round their gradients differently, and write whole tiles, which stale parts may share.
-    if (is_mixed) lasting_.add_gradient(gradient, {owners_.node_parts(), stale});
-    if (renews) lasting_.launch(*evaluator_, space_, 0, gradient, project, fresh_tiles);
-    lasting_.add_gradient(gradient, renewed);
-    if (!lasting_.has_curvature()) gather_lasting();
+    if (stale.has_any) {
+      lasting_.launch_gradients(*evaluator_, stale.tiles);
+      lasting_.add_gradient(gradient, stale.nodes);
+    }
+    for (const Share* share : {&single, &exact}) {
+      if (!share->has_any) continue;
+      lasting_.launch(*evaluator_, space_, 0, gradient, project, share->tiles, share == &single);
+      lasting_.add_gradient(gradient, share->nodes);
+      if (!lasting_.has_curvature()) gather_lasting(*share);
+    }
   });
   const int version = leaves_out ? partition_->version() : -1;
   const bool replanned =
@@ -246,12 +273,13 @@ void Minimizer::assemble(bool project, const std::uint8_t* fresh, const std::uin
   device.rejoin();
   changing_.add_gradient(gradient);
   for (int level = space_.levels() - 1; level > 0; --level) {
-    if (renews) lasting_.launch(*evaluator_, space_, level, gradient, project, fresh_tiles);
+    if (renews) lasting_.launch(*evaluator_, space_, level, gradient, project, last.tiles);
     changing_.launch(*evaluator_, space_, level, gradient, project, awake_tiles_);
     space_.pull_back(level, gradient);
   }
-  if (lasting_.has_curvature()) gather_lasting();
+  if (lasting_.has_curvature()) gather_lasting(last);
   changing_.gather_hessian(space_, new_jacobian);
+  write_diagonal(device, matrix(), is_first ? NodeChoice{} : awake, diagonal_.resize(space_.target_nodes()));
 }
 
 void Minimizer::hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals) {
@@ -281,6 +309,7 @@ LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
   if (partition_ != &whole_) throw ModelError("a minimizer that is divided solves island by island");
   if (!is_assembled_ || !terms_sorted_) assemble();
   aim();
+  pull(true);
   Device& device = evaluator_->device();
   const int nodes = space_.target_nodes();
   const bool travels = has_goals_ && dot_nodes(device, nodes, prescribed_.data(), prescribed_.data()) > 0;
@@ -288,7 +317,7 @@ LinearReport Minimizer::solve(const LinearOptions& options, bool reuse_step) {
   if (travels) tightened.tolerance = std::min(options.tolerance, kPrescribedTolerance);
   task_.upload(std::vector<LinearTask>{{tightened.tolerance, reuse_step}});
   report_.upload(std::vector<LinearReport>{{0, 0, true}});
-  solve_islands({tightened, task_.data(), report_.data(), travels});
+  solve_islands({tightened, task_.data(), report_.data()});
   LinearReport report = report_.read(0);
   if (!report.finite) explain_overflow();
   report.slope = dot_nodes(device, nodes, gradient_.data(), step_.data());
@@ -315,6 +344,7 @@ PartEnergies Minimizer::measure_energies(const std::set<const Attribute*>* only)
 void Minimizer::aim() {
   update_structure();
   targets_to_nodes(space_, origin_.data());
+  travels_ = false;
   if (!has_goals_) return;
   goals_.assign(origin_.data(), origin_.size());
   for (const auto& [target, hold] : holds_) {
@@ -324,14 +354,28 @@ void Minimizer::aim() {
                  awake_nodes(), prescribed_.resize(origin_.size()));
 }
 
-void Minimizer::solve_islands(const IslandSolves& solves) {
-  is_bent_ = false;
+void Minimizer::pull(bool travels) {
   // Whether a world's held values travel must not depend on another's.
-  const bool travels = has_goals_ && (solves.travels || partition_->worlds() > 0);
-  solver_.solve({matrix(), gradient_.data(), partition_->islands(), partition_->awake_islands(),
-                 owners_.node_parts(), solves.tasks, solves.options, resting_.data(), node_weights_.data(),
-                 solves.force_weights, travels ? prescribed_.data() : nullptr, step_.data()},
+  travels_ = has_goals_ && (travels || partition_->worlds() > 0);
+  if (travels_) multiply(evaluator_->device(), matrix(), prescribed_.data(), pull_.resize(origin_.size()));
+}
+
+void Minimizer::solve_islands(const IslandSolves& solves) {
+  Device& device = evaluator_->device();
+  const int nodes = space_.target_nodes();
+  is_bent_ = false;
+  if (travels_) add_nodes(device, nodes, gradient_.data(), -1, pull_.data(), right_side_.resize(nodes));
+  solver_.solve({matrix(), travels_ ? right_side_.data() : gradient_.data(), partition_->islands(),
+                 partition_->awake_islands(), owners_.node_parts(), solves.tasks, solves.options,
+                 resting_.data(), node_weights_.data(), solves.force_weights, step_.data()},
                 step_.data(), solves.reports, solves.pause);
+  if (travels_) add_nodes(device, nodes, step_.data(), 1, prescribed_.data(), step_.data());
+}
+
+void Minimizer::step_to_present() {
+  is_bent_ = false;
+  targets_to_nodes(space_, step_.data());
+  add_nodes(evaluator_->device(), step_.count(), origin_.data(), -1, step_.data(), step_.data());
 }
 
 void Minimizer::explain_overflow() {
@@ -413,7 +457,10 @@ NodeVectors Minimizer::nodes() const {
           gradient_.data(),
           origin_.data(),
           has_goals_ ? prescribed_.data() : nullptr,
-          step_.data()};
+          step_.data(),
+          travels_ ? pull_.data() : nullptr,
+          diagonal_.data(),
+          node_weights_.data()};
 }
 
 std::vector<double> Minimizer::to_host(const Vec3* nodes) const {

@@ -29,7 +29,8 @@ class NotFiniteError : public SolverError {
 };
 
 // A prescribed move puts most of the right side on the rows next to the held ones, above all across a stiff
-// contact. The usual linear tolerance could be met by moving those alone, which would crush the body.
+// contact. The usual linear tolerance could be met by moving those alone, which would crush the body. This
+// one is safe even where there is no gradient to compare the residual with.
 constexpr double kPrescribedTolerance = 1e-6;
 
 // How much of the step each part takes: by_part[part], or else `all` if it is awake. The arrays are in device
@@ -54,6 +55,19 @@ struct NodeVectors {
   const Vec3* origin;      // the values that the step starts from
   const Vec3* prescribed;  // the step of held nodes; null if none has a goal
   const Vec3* step;
+  const Vec3* pull;        // the matrix times `prescribed`; see Minimizer::pull
+  const double* diagonal;  // the largest diagonal entry of the matrix
+  const float* weights;    // see Minimizer::weigh_residual
+};
+
+// The Hessian that fixed primitives give each part that is awake. Each array is in device memory and has a
+// flag for each part, or is null if none is set. All parts of an island must have the same.
+struct HessianChoice {
+  const std::uint8_t* fresh = nullptr;
+  const std::uint8_t* stale = nullptr;  // these keep their last
+  // If some that are fresh may have theirs in single precision: those, and the others.
+  const std::uint8_t* single = nullptr;
+  const std::uint8_t* exact = nullptr;
 };
 
 // The linear solves of all islands that are awake. Its arrays are in device memory, and by root.
@@ -61,7 +75,7 @@ struct IslandSolves {
   LinearOptions options;  // its tolerance is the loosest of the tasks'
   const LinearTask* tasks;
   LinearReport* reports;
-  bool travels = false;                   // some held values are not at their goals; implied by worlds
+
   const double* force_weights = nullptr;  // see LinearProblem
   std::function<void()> pause = {};       // see LinearSolver
 };
@@ -119,11 +133,14 @@ class Minimizer {
   // With `only`, of those energies, and each part has its own. They are valid until the next call.
   PartEnergies measure_energies(const std::set<const Attribute*>* only = nullptr);
 
-  // Parts that are awake, but not `fresh`, keep the Hessian that fixed primitives last gave them. Both arrays
-  // have a flag for each part, and either is null if it has none set.
-  void assemble_reusing(const std::uint8_t* fresh, const std::uint8_t* stale);
+  // Prepares a kernel in single precision for each energy that is added from now on with so many instances.
+  void offer_single_precision(int fewest_instances) { fewest_single_ = fewest_instances; }
+  bool has_single_precision() const;
+  void assemble_as(const HessianChoice& choice) { assemble(true, choice); }
   // Remembers the present values for `move`, and finds the step of held values. It precedes each such solve.
   void aim();
+  // After that, if some island `travels`: the solve will take held values to their goals.
+  void pull(bool travels);
   void solve_islands(const IslandSolves& solves);
   // After a solve whose report is not finite: throws NotFiniteError or SolverError.
   [[noreturn]] void explain_overflow();
@@ -144,7 +161,8 @@ class Minimizer {
   enum class Bend { screws, matrices };
   // The parts that are marked as `straight` are left out.
   void bend_step(Bend bend, const std::uint8_t* straight = nullptr);
-  void straighten_step() { is_bent_ = false; }
+  // Instead of a solve: makes the step the straight one from the values of `aim` to the present ones.
+  void step_to_present();
   // To device memory, laid out as the target: α dx, and α² times the bend.
   void copy_step(const Attribute& target, StepLengths lengths, double* result) const;
   void copy_bend(const Attribute& target, StepLengths lengths, double* result) const;
@@ -169,7 +187,7 @@ class Minimizer {
     const double* goals;
   };
 
-  void assemble(bool project, const std::uint8_t* fresh, const std::uint8_t* stale);
+  void assemble(bool project, HessianChoice choice);
   // All but the changing terms. Says whether the nodes or the lasting terms are new.
   bool update_structure();
   void assign_owners();
@@ -184,6 +202,7 @@ class Minimizer {
   Evaluator* evaluator_;
   NodeSpace space_;
   std::deque<Energy> energies_;
+  std::optional<int> fewest_single_;
   bool terms_sorted_ = false;
   TermSet lasting_;
   TermSet changing_;
@@ -201,7 +220,8 @@ class Minimizer {
   std::map<const Attribute*, std::vector<int>> parts_;
   Ownership owners_;
   TileMasks awake_tiles_;
-  TileMasks fresh_tiles_;
+  TileMasks exact_tiles_;
+  TileMasks single_tiles_;
   TileMasks stale_tiles_;
   int marked_version_ = -1;   // of the partition
   int planned_version_ = -1;  // likewise; -1 while no part is left out of the changing terms
@@ -209,6 +229,7 @@ class Minimizer {
   Buffer<LinearReport> report_;
 
   bool has_goals_ = false;
+  bool travels_ = false;
   bool is_bent_ = false;
   Buffer<std::uint8_t> held_;
   Buffer<std::uint8_t> resting_;
@@ -218,6 +239,9 @@ class Minimizer {
   Buffer<Vec3> bend_;
   Buffer<Vec3> origin_;
   Buffer<Vec3> prescribed_;
+  Buffer<Vec3> pull_;
+  Buffer<Vec3> right_side_;
+  Buffer<double> diagonal_;
   Buffer<Vec3> goals_;
   Buffer<Vec3> reactions_;
   Total total_;

@@ -32,6 +32,8 @@ void PartRuns::assign(std::vector<Run> runs, int parts) {
   std::stable_sort(runs.begin(), runs.end(), [](const Run& a, const Run& b) { return a.part < b.part; });
   std::vector<int> starts(parts + 1);
   for (const Run& run : runs) ++starts[run.part + 1];
+  constexpr int kMostRunsOfAThread = 8;
+  has_long_part_ = runs_.device().is_cuda() && std::ranges::max(starts) > kMostRunsOfAThread;
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   runs_.upload(runs);
   starts_.upload(starts);

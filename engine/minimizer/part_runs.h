@@ -27,10 +27,15 @@ class PartRuns {
     const Run* runs;
     const int* starts;  // of each part's runs
     int count;
+    int parts;
+    // Some part has so many runs that one thread should not add them up. The sums by run are then followed by
+    // those by part.
+    bool has_long_part;
 
     // Of one part, given the sum of each run.
     template <class T>
     YASPS_HD T total(const T* by_run, int part) const {
+      if (has_long_part) return by_run[count + part];
       T sum{};
       for (int k = starts[part]; k < starts[part + 1]; ++k) sum = sum + by_run[k];
       return sum;
@@ -47,11 +52,14 @@ class PartRuns {
   void assign(std::vector<Run> runs, int parts);
   // For a single array.
   void assign(std::span<const int> part_of, int parts, std::span<const int> sections = {});
-  View view() const { return {runs_.data(), starts_.data(), runs_.count()}; }
+  View view() const {
+    return {runs_.data(), starts_.data(), runs_.count(), starts_.count() - 1, has_long_part_};
+  }
 
  private:
   Buffer<Run> runs_;
   Buffer<int> starts_;
+  bool has_long_part_ = false;
 };
 
 }  // namespace yasps

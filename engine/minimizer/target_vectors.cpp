@@ -196,10 +196,6 @@ double dot_nodes(Device& device, int nodes, const Vec3* a, const Vec3* b) {
   return reduce(device, nodes, 0.0, Plus{}, [=] YASPS_HD(int node) { return dot(a[node], b[node]); });
 }
 
-void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result) {
-  for_each(device, matrix.size, [=] YASPS_HD(int row) { result[row] = matrix.times(row, x); });
-}
-
 EnergyTotal sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays) {
   EnergyTotal total;
   for (int first = 0; first < count_of(arrays); first += ArrayTable::kCapacity) {

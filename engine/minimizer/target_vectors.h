@@ -70,7 +70,6 @@ void write_reactions(Device& device, const NodeVectors& nodes, StepLengths lengt
                      Vec3* reactions);
 
 double dot_nodes(Device& device, int nodes, const Vec3* a, const Vec3* b);
-void multiply(Device& device, const SystemMatrix& matrix, const Vec3* x, Vec3* result);
 
 EnergyTotal sum_arrays(Device& device, const std::vector<std::span<const double>>& arrays);
 

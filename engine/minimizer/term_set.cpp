@@ -101,8 +101,10 @@ TermSet::TermSet(Device& device, bool lasting)
       hessian_(device) {}
 
 void TermSet::add(const Term& term) {
-  // Energies come first, so that their ports, which have gradients, are one range.
-  terms_.insert(term.piece == nullptr ? std::ranges::find_if(terms_, &Term::piece) : terms_.end(), term);
+  // Energies come first, so that their ports, which have gradients, are one range. So are the blocks that may
+  // be floats.
+  const auto rank = [](const Term& each) { return each.piece != nullptr ? 2 : (each.has_single() ? 0 : 1); };
+  terms_.insert(std::ranges::upper_bound(terms_, rank(term), {}, rank), term);
   planned_ = -1;
 }
 
@@ -185,8 +187,9 @@ void TermSet::plan_sums(const NodeSpace& space) {
 }
 
 void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient,
-                     bool project, const TileMasks& masks) {
+                     bool project, const TileMasks& masks, bool single) {
   std::vector<Jit::Launch> launches;
+  if (level == 0) singles_ = 0;
   for (Term& term : terms_) {
     if ((term.piece == nullptr ? 0 : term.piece->level) != level) continue;
     std::vector<Word> arguments(kKernelArguments);
@@ -198,6 +201,12 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
     }
     arguments[kHessian] =
         as_word(hessian_.blocks() + (term.derivatives->fused ? first_fused_block_ : term.first_pair));
+    const bool is_single = single && term.has_single();
+    if (is_single && evaluator.device().is_cuda()) {
+      arguments[kHessian] =
+          as_word(reinterpret_cast<float*>(hessian_.blocks()) + std::size_t{9} * term.first_pair);
+      singles_ = term.first_pair + term.count() * count_of(term.derivatives->pairs);
+    }
     if (term.derivatives->fused) {
       arguments[kPairNodes] = as_word(fused_pairs_.data() + term.first_pair);
       arguments[kPairStarts] = as_word(fused_starts_.data() + term.first_pair);
@@ -209,7 +218,8 @@ void TermSet::launch(Evaluator& evaluator, const NodeSpace& space, int level, co
       arguments[kTiles] = as_word(term.tiles.data());
       arguments[kTileCount] = term.tiles.size() - 1;
     }
-    launches.push_back(evaluator.bind(term.derivatives->kernel, arguments, masks.of(term.domain())));
+    launches.push_back(evaluator.bind(is_single ? term.derivatives->single : term.derivatives->kernel,
+                                      arguments, masks.of(term.domain())));
     if (const GeneratedKernel& steady = term.derivatives->steady_hessian; steady.code != nullptr) {
       const Stamp stamp = evaluator.stamp(steady);
       if (stamp <= term.steady_since && project == term.steady_projected) continue;
@@ -237,7 +247,7 @@ void TermSet::launch_gradients(Evaluator& evaluator, const TileMasks& masks) {
 
 void TermSet::gather_hessian(const NodeSpace& space, bool new_jacobian, NodeChoice choice) {
   if (!new_blocks_ && !new_jacobian) return;
-  hessian_.gather(space, choice);
+  hessian_.gather(space, choice, singles_);
   new_blocks_ = !choice.has_all();
 }
 
@@ -287,7 +297,7 @@ std::optional<TermSet::Fault> TermSet::find_fault(const NodeSpace& space, Chosen
     int instance = choice.count;
     if (term.piece == nullptr)
       instance = first_fault(device, choice, port_gradients_.data() + term.first_port, choice.ports);
-    if (instance == choice.count && !term.derivatives->pairs.empty())
+    if (instance == choice.count && !term.derivatives->pairs.empty() && !(singles_ > 0 && term.has_single()))
       instance = first_faulty_block(term, choice);
     if (instance < choice.count) return Fault{term.attribute, instance};
   }

@@ -27,6 +27,7 @@ class TermSet {
 
     const Domain& domain() const { return *derivatives->kernel.domain; }
     int count() const { return domain().count(); }
+    bool has_single() const { return derivatives->single.code != nullptr; }
   };
 
   struct Fault {
@@ -46,10 +47,12 @@ class TermSet {
   bool plan_blocks(const NodeSpace& space, bool outdated, NodeChoice kept = {});
   void plan_sums(const NodeSpace& space);
   bool has_curvature() const { return !terms_.empty() && terms_.back().piece != nullptr; }
+  bool has_single() const { return !terms_.empty() && terms_.front().has_single(); }
 
-  // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`.
+  // Level 0 runs the energies, and a higher level the curvature of its pieces, which reads `gradient`. With
+  // `single`, the energies that have a kernel in single precision run that.
   void launch(Evaluator& evaluator, const NodeSpace& space, int level, const Vec3* gradient, bool project,
-              const TileMasks& masks);
+              const TileMasks& masks, bool single = false);
   // Instead of `launch`, for fixed primitives: their blocks stay as they are.
   void launch_gradients(Evaluator& evaluator, const TileMasks& masks);
   void add_gradient(Vec3* gradient, NodeChoice choice = {}) const;
@@ -77,6 +80,7 @@ class TermSet {
   int first_fused_block_ = 0;
   Buffer<int> merged_places_;
   bool new_blocks_ = true;
+  int singles_ = 0;  // the first blocks, which were last written as floats
   BlockGather hessian_;
 };
 

@@ -61,8 +61,8 @@ class Batch {
     note("energy", energies());
     const Buffer<std::uint8_t> fresh(device_, plans.fresh);
     const Buffer<std::uint8_t> stale(device_, plans.stale);
-    minimizer_->assemble_reusing(std::ranges::max(plans.fresh) != 0 ? fresh.data() : nullptr,
-                                 std::ranges::max(plans.stale) != 0 ? stale.data() : nullptr);
+    minimizer_->assemble_as({std::ranges::max(plans.fresh) != 0 ? fresh.data() : nullptr,
+                             std::ranges::max(plans.stale) != 0 ? stale.data() : nullptr});
     note_dofs("gradient", minimizer_->gradient());
     note_dofs("matrix", minimizer_->hessian_times(std::vector<double>(minimizer_->dofs(), 0.7)));
     solve(plans);
@@ -289,8 +289,8 @@ class Batch {
       weights.push_back(held == 0 && plans.awake[part_of[weights.size()]] != 0 ? 100 : 0);
     const Buffer<double> force_weights(device_, weights);
     minimizer_->aim();
-    minimizer_->solve_islands(
-        {{plans.loosest}, tasks.data(), reports.data(), travels_, force_weights.data()});
+    minimizer_->pull(travels_);
+    minimizer_->solve_islands({{plans.loosest}, tasks.data(), reports.data(), force_weights.data()});
     std::vector<double> numbers;
     std::vector<double> converged;
     for (const LinearReport& report : reports.download()) {

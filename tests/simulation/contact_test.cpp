@@ -271,7 +271,7 @@ TEST_P(Contacts, HardStepsEndInBoundedTime) {
 }
 
 TEST_P(Contacts, EveryMethodFindsTheSameSolution) {
-  for (const char* second : {"soft", "affine"}) {
+  for (const char* second : {"soft", "affine", "rigid"}) {
     const std::string scene = text(
         "contact: {friction: 0, stiffness: 1e5}\nsolver: {newton: {tolerance: 1e-5}}\nbodies:\n", kFloor,
         cube("a", 0.2,
@@ -292,7 +292,7 @@ TEST_P(Contacts, EveryMethodFindsTheSameSolution) {
 }
 
 TEST_P(Contacts, ATrialStateThatPenetratesIsNeverAFrame) {
-  for (const char* body_kind : {"soft", "affine", "cage"}) {
+  for (const char* body_kind : {"soft", "affine", "rigid", "cage"}) {
     const auto frames = simulate(
         "contact: {method: augmented_lagrangian}\nbodies:\n  wall: {mesh: {grid: {size: [4, 4], cells: [3, "
         "3]}}, parameterization: static}\n" +
@@ -320,6 +320,23 @@ TEST_P(Contacts, KeepingTheHessianCostsNoAccuracy) {
   EXPECT_FALSE(near(flat(kept.positions), flat(fresh.positions), 0));
   for (const Frame* frame : {&fresh, &kept})
     EXPECT_TRUE(near(flat(frame->positions), flat(exact.positions), 1e-4));
+}
+
+// The bar has enough tets for Hessians in single precision, which the hardest is far too stiff for.
+TEST_P(Contacts, ABarThatSpinsFreelyDoesSoAtAnyStiffness) {
+  crossings_allowed = true;  // brute force is too slow here
+  for (const double young : {1e6, 1e13}) {
+    const std::string scene = text(
+        "gravity: [0, 0, 0]\nbodies:\n  bar: {mesh: {box: {size: [0.2, 0.05, 0.05], cells: [18, 5, 5]}}, ",
+        kind("soft", young), ", angular_velocity: [0, 0, 30]}\n");
+    const Frame usual = simulate(scene, 3).back();
+    const Frame plain = simulate(scene, 3, {"solver.newton.accelerate=false"}).back();
+    EXPECT_TRUE(near(flat(usual.positions), flat(plain.positions), 5e-6)) << young;
+    EXPECT_NEAR(body(usual, "bar").angular_velocity.z,
+                body(simulate(scene, 0).back(), "bar").angular_velocity.z,
+                0.01 * body(usual, "bar").angular_velocity.z)
+        << young;
+  }
 }
 
 }  // namespace yasps

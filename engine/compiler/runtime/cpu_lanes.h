@@ -40,6 +40,12 @@ struct instance {
     }                                                                                    \
   }
 
+// For the routines; see single.h.
+constexpr double kRoundOffSquare = 1e-30;
+constexpr double kSmallSquare = 1e-14;
+constexpr double kTinyLength = 1e-150;
+constexpr double kTinySquare = 1e-290;
+
 INLINE real number(double value) { return value - real{}; }
 INLINE real from_bits(word bits) { return number(__builtin_bit_cast(double, bits)); }
 INLINE real choose(mask condition, real a, real b) { return condition ? a : b; }

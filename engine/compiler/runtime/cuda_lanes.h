@@ -22,6 +22,12 @@ typedef long long instance;
     if (i / 32 * 32 < count) element(arguments.w, i < count ? i : count - 1);              \
   }
 
+// For the routines; see single.h.
+constexpr double kRoundOffSquare = 1e-30;
+constexpr double kSmallSquare = 1e-14;
+constexpr double kTinyLength = 1e-150;
+constexpr double kTinySquare = 1e-290;
+
 INLINE real number(double value) { return value; }
 INLINE real from_bits(word bits) { return __longlong_as_double(bits); }
 INLINE real choose(mask condition, real a, real b) { return condition ? a : b; }
@@ -46,21 +52,21 @@ INLINE void load(word values, instance i, real* row) {
 }
 
 // A warp gathers a run of entries of all its rows in shared memory, and then stores them coalesced.
-template <int N>
+template <int N, class T = double>
 struct Output {
   static constexpr int kRun = (N - 1) / ((N - 1) / 31 + 1) + 1;
   static constexpr int kPitch = kRun | 1;
-  double* rows;
+  T* rows;
   int row_count;
 
   __device__ Output(word values, instance i) {
     const instance first = N <= 3 ? i : __shfl_sync(~0U, i, 0);
-    rows = (double*)values + first * N;
+    rows = (T*)values + first * N;
     row_count = N <= 3 ? 1 : (int)(__shfl_sync(~0U, i, 31) - first) + 1;
   }
 
   template <int kLength>
-  __device__ __forceinline__ void store_run(const double* tile, int first) {
+  __device__ __forceinline__ void store_run(const T* tile, int first) {
     __syncwarp();
 #pragma unroll 2
     for (int k = threadIdx.x % 32; k < row_count * kLength; k += 32)
@@ -68,13 +74,13 @@ struct Output {
     __syncwarp();
   }
 
-  __device__ __forceinline__ void set(int k, real value) {
+  __device__ __forceinline__ void set(int k, T value) {
     if constexpr (N <= 3) {
       rows[k] = value;
     } else {
-      __shared__ double tiles[64 * kPitch];
+      __shared__ T tiles[64 * kPitch];
       tiles[threadIdx.x * kPitch + k % kRun] = value;
-      const double* tile = tiles + threadIdx.x / 32 * 32 * kPitch;
+      const T* tile = tiles + threadIdx.x / 32 * 32 * kPitch;
       if (k == N - 1) store_run<(N - 1) % kRun + 1>(tile, k / kRun * kRun);
       else if (k % kRun == kRun - 1) store_run<kRun>(tile, k / kRun * kRun);
     }

@@ -16,13 +16,13 @@ INLINE mask is_positive_definite(const real* matrix) {
   constexpr int U = N <= 12 ? N * N : 1;
   real a[N * (N + 1) / 2];
   FOR_UPPER(i, j) a[upper<N>(i, j)] = matrix[upper<N>(i, j)];
-  mask positive = a[0] > 0.0;
+  mask positive = a[0] > number(0.0);
   UNROLL(U) for (int p = 0; p + 1 < N; ++p) {
-    const real reciprocal = 1.0 / a[upper<N>(p, p)];
+    const real reciprocal = number(1.0) / a[upper<N>(p, p)];
     FOR_UPPER(i, j) {
       if (p < i) a[upper<N>(i, j)] -= a[upper<N>(p, i)] * reciprocal * a[upper<N>(p, j)];
     }
-    positive = both(positive, a[upper<N>(p + 1, p + 1)] > 0.0);
+    positive = both(positive, a[upper<N>(p + 1, p + 1)] > number(0.0));
   }
   return positive;
 }
@@ -42,8 +42,8 @@ INLINE void tridiagonalize(real* a, real* d, real* e, real* v) {
       u[i] = a[upper<N>(k, i)];
       squared += u[i] * u[i];
     }
-    e[k] = choose(u[k + 1] < 0.0, sqrt(squared), -sqrt(squared));
-    const real scale = choose(squared > 1e-290, 1.0 / (squared - u[k + 1] * e[k]), number(0.0));
+    e[k] = choose(u[k + 1] < number(0.0), sqrt(squared), -sqrt(squared));
+    const real scale = choose(squared > number(kTinySquare), number(1.0) / (squared - u[k + 1] * e[k]), number(0.0));
     u[k + 1] -= e[k];
     real q[N];
     real along = number(0.0);
@@ -53,7 +53,7 @@ INLINE void tridiagonalize(real* a, real* d, real* e, real* v) {
       q[i] = q[i] * scale;
       along += q[i] * u[i];
     }
-    FOR_REST(i) q[i] -= 0.5 * scale * along * u[i];
+    FOR_REST(i) q[i] -= number(0.5) * scale * along * u[i];
     FOR_REST(i) FOR_REST(j) if (i <= j) a[upper<N>(i, j)] -= u[i] * q[j] + q[i] * u[j];
     UNROLL(U) for (int j = 1; j < N; ++j) {
       real part = number(0.0);
@@ -77,7 +77,7 @@ INLINE void ql_step(real* d, real* e, real* v, int first, mask running) {
   UNROLL(U) for (int i = N - 2; i >= 0; --i) {
     if (i < first) continue;
     const real squared = p * p + e[i] * e[i];
-    const mask turns = squared > 1e-290;
+    const mask turns = squared > number(kTinySquare);
     const real reciprocal = rsqrt(choose(turns, squared, number(1.0)));
     const real g = c * e[i];
     const real h = c * p;
@@ -98,7 +98,7 @@ INLINE void ql_step(real* d, real* e, real* v, int first, mask running) {
 template <int N>
 ROUTINE void project(real* matrix, real mode) {
   constexpr int U = N <= 12 ? N * N : 1;
-  if (!any_lane(mode > 0.0)) return;
+  if (!any_lane(mode > number(0.0))) return;
   const mask indefinite = opposite(is_positive_definite<N>(matrix));
   if (!any_lane(indefinite)) return;
   real a[N * (N + 1) / 2];
@@ -108,7 +108,7 @@ ROUTINE void project(real* matrix, real mode) {
   real negligible = number(0.0);
   FOR_UPPER(i, j) {
     a[upper<N>(i, j)] = matrix[upper<N>(i, j)];
-    negligible += 1e-30 * a[upper<N>(i, j)] * a[upper<N>(i, j)];
+    negligible += number(kRoundOffSquare) * a[upper<N>(i, j)] * a[upper<N>(i, j)];
   }
   tridiagonalize<N>(a, d, e, v);
   constexpr int V = N <= 3 ? N : 1;
@@ -120,7 +120,7 @@ ROUTINE void project(real* matrix, real mode) {
     }
   }
   UNROLL(U) for (int k = 0; k < N; ++k) {
-    const mask negative = both(indefinite, d[k] < 0.0);
+    const mask negative = both(indefinite, d[k] < number(0.0));
     if (!any_lane(negative)) continue;
     const real excess = mode * d[k];
     FOR_UPPER(i, j) {

@@ -7,10 +7,10 @@ struct Rotation {
 
 // The smaller rotation that makes [[p, off], [off, q]] diagonal. Its tangent is off / (half ± radius).
 INLINE Rotation jacobi_rotation(real p, real q, real off) {
-  const real half = 0.5 * (q - p);
+  const real half = number(0.5) * (q - p);
   const real radius = sqrt(half * half + off * off);
-  const real run = choose(radius > 1e-150, radius + choose(half < 0.0, -half, half), number(1.0));
-  const real rise = choose(half < 0.0, -off, off);
+  const real run = choose(radius > number(kTinyLength), radius + choose(half < number(0.0), -half, half), number(1.0));
+  const real rise = choose(half < number(0.0), -off, off);
   const real scale = rsqrt(run * run + off * off);
   return {run * scale, rise * scale, rise * off / run};
 }

@@ -28,25 +28,25 @@ INLINE mask orthogonalize(real* b, real* v, int p, int q, mask running) {
   rotate_running(b, p, q, turn, running);
   rotate_running(v, p, q, turn, running);
   // Convergence is at least quadratic: after rotations this small the columns are orthogonal to round-off.
-  return both(turn.s * turn.s > 1e-14, pq * pq > 1e-30 * pp * qq);
+  return both(turn.s * turn.s > number(kSmallSquare), pq * pq > number(kRoundOffSquare) * pp * qq);
 }
 
 INLINE mask askew(const real* b, int p, int q) {
   const real pq = column_dot(b, p, q);
-  return pq * pq > 1e-30 * column_dot(b, p, p) * column_dot(b, q, q);
+  return pq * pq > number(kRoundOffSquare) * column_dot(b, p, p) * column_dot(b, q, q);
 }
 
 INLINE void order_columns(real* b, real* v, int p, int q) {
   const real s = choose(column_dot(b, p, p) < column_dot(b, q, q), number(1.0), number(0.0));
-  rotate_columns(b, p, q, 1.0 - s, s);
-  rotate_columns(v, p, q, 1.0 - s, s);
+  rotate_columns(b, p, q, number(1.0) - s, s);
+  rotate_columns(v, p, q, number(1.0) - s, s);
 }
 
 INLINE void eliminate(real* b, real* u, int p, int q) {
   const real squared = b[4 * p] * b[4 * p] + b[3 * q + p] * b[3 * q + p];
   const real reciprocal = rsqrt(squared);
-  const real c = choose(squared > 1e-300, b[4 * p] * reciprocal, number(1.0));
-  const real s = choose(squared > 1e-300, -b[3 * q + p] * reciprocal, number(0.0));
+  const real c = choose(squared > number(kTinySquare), b[4 * p] * reciprocal, number(1.0));
+  const real s = choose(squared > number(kTinySquare), -b[3 * q + p] * reciprocal, number(0.0));
   UNROLL(3) for (int k = 0; k < 3; ++k) rotate(b[3 * p + k], b[3 * q + k], c, s);
   rotate_columns(u, p, q, c, s);
 }
@@ -59,7 +59,7 @@ ROUTINE void svd(real* m) {
     b[k] = m[k];
     u[k] = v[k] = number(k % 4 == 0 ? 1.0 : 0.0);
   }
-  mask running = number(0.0) < 1.0;
+  mask running = number(0.0) < number(1.0);
   ROLLED for (int sweep = 0; sweep < 12; ++sweep) {
     const mask first = orthogonalize(b, v, 0, 1, running);
     const mask second = orthogonalize(b, v, 0, 2, running);

@@ -6,6 +6,8 @@ namespace yasps::cuda {
 
 // Up to this many keys, CUB's sort and finding the runs take longer on an H100, with their dozen launches.
 constexpr int kSmallSort = 1 << 19;
+// Keys that are dropped cost one pass here, but every pass there.
+constexpr int kSmallGrouping = 3 << 19;
 
 // Room for as many runs as there are keys, and one more offset. See KeyGroups.
 struct KeyRuns {

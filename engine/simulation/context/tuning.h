@@ -44,6 +44,13 @@ constexpr double kLinkedTolerance = 1e-4;
 // computes a small one in no time.
 constexpr int kReuseNodesOnCpu = 450;
 constexpr int kReuseNodesOnGpu = 18'000;
+// An energy with so many instances in a world gets a second kernel, with its Hessian in single precision.
+// Fewer would not repay its compilation. An island of so many nodes uses it.
+constexpr int kSingleInstances = 2500;
+constexpr int kSingleNodes = 200;
+// Rounding leaves a body's rigid motions with some ten-millionths of its nodes' stiffness. Up to this ratio
+// of that stiffness to mass / dt², inertia outweighs it a hundred times.
+constexpr double kStiffestSingle = 1e5;
 
 // ---- The step's length
 

@@ -44,14 +44,8 @@ Loads loads_of(const StepProblem& problem, const Buffer<TieReading>& tie_reading
           contact == nullptr || !contact->has_friction() ? nullptr : contact->touches(), tie_readings.data()};
 }
 
-std::vector<double> read_diagonal(Device& device, const SystemMatrix& matrix) {
-  Buffer<double> entries(device, matrix.size);
-  double* entry = entries.data();
-  for_each(device, matrix.size, [=] YASPS_HD(int node) {
-    const Mat3 block = matrix.at(node, node);
-    entry[node] = max_abs({block.x.x, block.y.y, block.z.z});
-  });
-  return entries.download();
+std::vector<double> read_diagonal(Device& device, const NodeVectors& nodes) {
+  return download(device, nodes.diagonal, nodes.matrix.size);
 }
 
 const Residual* sum_residuals(const NodeVectors& nodes, const std::uint8_t* awake, const NodeScale* scales,
@@ -60,8 +54,7 @@ const Residual* sum_residuals(const NodeVectors& nodes, const std::uint8_t* awak
     const NodeScale scale = scales[node];
     const ForceMoments moments = ForceMoments::of(nodes.gradient[node], scale);
     if (nodes.held[node] != 0) return Residual{{}, moments};
-    const Mat3 block = nodes.matrix.at(node, node);
-    const double diagonal = max_abs({block.x.x, block.y.y, block.z.z});
+    const double diagonal = nodes.diagonal[node];
     const double stiffness = diagonal * (scale.modes[0] != 0 ? scale.modes[0] * scale.modes[0]
                                                              : (scale.gain > 0 ? scale.gain : 1));
     return Residual{moments, {}, stiffness, stiffness * stiffness, diagonal * scale.gain};
@@ -86,6 +79,22 @@ void store_balance(Device& device, const IslandView& islands, PartRuns::View run
         IslandState& island = islands.states[root];
         const double size = island.traits.size > 0 ? island.traits.size : islands.part[root].world_extent;
         if (starts_damping) island.damping = Damping::start(size, islands.part[root].gravity, rate.value);
+      });
+}
+
+void find_too_stiff(Device& device, const IslandView& islands) {
+  sum_islands<Farthest>(
+      device, islands,
+      [=] YASPS_HD(int p) {
+        const PartState& part = islands.part[p];
+        if (!part.traits.has_free) return Farthest{};
+        return Farthest{part.mass > 0 ? part.stiffness * part.time_step * part.time_step / part.mass
+                                      : kInfinity};
+      },
+      [=] YASPS_HD(int root, const Farthest& ratio) {
+        IslandState& island = islands.states[root];
+        if (!island.plan.reuses_hessian && ratio.value > tuning::kStiffestSingle)
+          island.progress.needs_double = true;
       });
 }
 
@@ -183,7 +192,7 @@ Convergence::Convergence(const StepProblem& problem, IslandSet& islands, SchemeC
       islands_(&islands),
       schemes_(schemes),
       scales_(islands.device(),
-              scale_nodes(problem, read_diagonal(islands.device(), problem.guess->nodes().matrix))),
+              scale_nodes(problem, read_diagonal(islands.device(), problem.guess->nodes()))),
       residuals_(islands.device()),
       force_weights_(islands.device(), scales_.size()),
       tie_readings_(islands.device(), std::vector<TieReading>(islands.partition().parts())),
@@ -210,8 +219,16 @@ void Convergence::measure_balance(bool starts_damping) {
                 loads_of(problem_, tie_readings_), starts_damping);
 }
 
+bool Convergence::refuses_single_precision() {
+  const int single = islands_->census().single;
+  if (single == 0) return false;
+  find_too_stiff(islands_->device(), islands_->view());
+  if (islands_->count().single == single) return false;
+  islands_->publish();
+  return true;
+}
+
 void Convergence::judge_balance() {
-  measure_balance();
   if (islands_->census().lacking_only_balance == 0) return islands_->device().synchronize();
   accept_balanced(islands_->device(), islands_->view());
   islands_->publish();

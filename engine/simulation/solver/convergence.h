@@ -28,7 +28,10 @@ class Convergence {
   void begin_step();
   // After an assembly: measures each part's imbalance. In statics, `starts_damping` also starts that.
   void measure_balance(bool starts_damping = false);
-  // Measures it, and puts to sleep the islands that lacked nothing else and now have it.
+  // After that: whether some island has proved too stiff for its Hessian's single precision, so that the
+  // assembly must be repeated.
+  bool refuses_single_precision();
+  // Then puts to sleep the islands that lacked nothing else and now have it.
   void judge_balance();
   // For the linear solve that follows; see LinearProblem. With them, a force of 1 is the imbalance that is
   // allowed.

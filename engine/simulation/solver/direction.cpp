@@ -27,6 +27,33 @@ void store_energies(Device& device, const IslandView& islands, const PartEnergie
       });
 }
 
+// Where held values travel, the residual must be small beside the gradient, and not just beside their pull.
+void tighten_tasks(const IslandView& islands, const NodeVectors& nodes, Buffer<Direction::Imbalances>& sums,
+                   LinearTask* tasks) {
+  using Imbalances = Direction::Imbalances;
+  const Imbalances* by_run =
+      sum_runs(nodes.runs, islands.awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
+        if (nodes.held[node] != 0 || !(nodes.diagonal[node] > 0)) return Imbalances{};
+        const double gradient = squared_norm(nodes.gradient[node]) / nodes.diagonal[node];
+        const double right_side =
+            squared_norm(nodes.gradient[node] - nodes.pull[node]) / nodes.diagonal[node];
+        const double weight = nodes.weights[node];
+        return Imbalances{{gradient, weight * gradient}, {right_side, weight * right_side}};
+      });
+  sum_islands<Imbalances>(
+      sums.device(), islands, [=] YASPS_HD(int p) { return nodes.runs.total(by_run, p); },
+      [=] YASPS_HD(int root, const Imbalances& total) {
+        if (!islands.states[root].travels()) return;
+        double ratio = 1;
+        for (int k = 0; k < 2; ++k) {
+          if (total.gradient[k] < ratio * total.right_side[k])
+            ratio = total.gradient[k] / total.right_side[k];
+        }
+        double& tolerance = tasks[root].tolerance;
+        tolerance = greater(std::sqrt(ratio) * tolerance, lesser(tolerance, kPrescribedTolerance));
+      });
+}
+
 void spread_damping(const IslandView& islands, const Buffer<int>& part_of_point, double* weights) {
   const int* part_of = part_of_point.data();
   for_each(part_of_point.device(), part_of_point.count(),
@@ -41,20 +68,21 @@ Direction::Direction(const StepProblem& problem, IslandSet& islands, Convergence
       convergence_(&convergence),
       tasks_(islands.device(), islands.partition().parts()),
       reports_(islands.device(), std::vector<LinearReport>(islands.partition().parts(), {0, 0, true})),
-      part_of_point_(islands.device(), problem.bodies->instance_of()) {}
+      part_of_point_(islands.device(), problem.bodies->instance_of()),
+      imbalances_(islands.device()) {}
 
-void Direction::assemble(const std::uint8_t* fresh, const std::uint8_t* stale) {
+void Direction::assemble(const HessianChoice& choice) {
   pause_();
   if (problem_.damping != nullptr) {
     spread_damping(islands_->view(), part_of_point_, problem_.damping->overwrite());
     islands_->device().copy(problem_.anchor->overwrite(), problem_.bodies->positions(),
                             problem_.anchor->size() * sizeof(double));
   }
-  problem_.minimizer->assemble_reusing(fresh, stale);
+  problem_.minimizer->assemble_as(choice);
 }
 
 void Direction::start_damping() {
-  assemble(islands_->view().awake, nullptr);
+  assemble({islands_->view().awake});
   convergence_->measure_balance(true);
 }
 
@@ -62,7 +90,7 @@ void Direction::measure_energy() {
   store_energies(islands_->device(), islands_->view(), problem_.minimizer->measure_energies(), nullptr, 0);
 }
 
-void Direction::assemble() { assemble(islands_->fresh(), islands_->stale()); }
+void Direction::assemble() { assemble(islands_->hessians()); }
 
 void Direction::find() {
   Minimizer& minimizer = *problem_.minimizer;
@@ -71,13 +99,14 @@ void Direction::find() {
   store_energies(islands_->device(), islands_->view(), minimizer.measure_energies(), tasks_.data(), 0);
   const TimedStage stage(problem_.statistics->solve);
   minimizer.aim();
+  minimizer.pull(census.travelling > 0);
+  if (census.travelling > 0) tighten_tasks(islands_->view(), minimizer.nodes(), imbalances_, tasks_.data());
   const Rules& rules = islands_->view().rules;
   LinearOptions options = rules.linear;
   options.tolerance = census.loosely_solved > 0 ? tuning::kRoughest : 0;
   const double* force_weights =
       rules.bounds_force || census.bounding_force > 0 ? convergence_->force_weights() : nullptr;
-  minimizer.solve_islands(
-      {options, tasks_.data(), reports_.data(), census.travelling > 0, force_weights, pause_});
+  minimizer.solve_islands({options, tasks_.data(), reports_.data(), force_weights, pause_});
   minimizer.bend_step(Minimizer::Bend::screws, islands_->straight());
 }
 
@@ -88,7 +117,8 @@ void Direction::find_guess() {
   Minimizer& guess = *problem_.guess;
   guess.assemble();
   guess.aim();
-  guess.solve_islands({kGuessOptions, tasks_.data(), reports_.data(), islands_->census().travelling > 0});
+  guess.pull(islands_->census().travelling > 0);
+  guess.solve_islands({kGuessOptions, tasks_.data(), reports_.data()});
   guess.bend_step(Minimizer::Bend::matrices);
 }
 
@@ -104,7 +134,7 @@ LinearReport Direction::find_plain(int root) {
   ++problem_.statistics->newton_iterations;
   {
     const TimedStage stage(problem_.statistics->assemble);
-    assemble(islands_->view().awake, nullptr);
+    assemble({islands_->view().awake});
     islands_->device().synchronize();
   }
   const TimedStage stage(problem_.statistics->solve);
@@ -112,7 +142,8 @@ LinearReport Direction::find_plain(int root) {
   const LinearTask task{options.tolerance};
   problem_.minimizer->aim();
   islands_->device().copy(tasks_.data() + root, &task, sizeof(task));
-  problem_.minimizer->solve_islands({options, tasks_.data(), reports_.data(), false, nullptr, pause_});
+  problem_.minimizer->solve_islands({options, tasks_.data(), reports_.data(), nullptr, pause_});
+  problem_.minimizer->bend_step(Minimizer::Bend::screws);
   const LinearReport report = reports_.read(root);
   problem_.statistics->linear_iterations += report.iterations;
 

@@ -7,6 +7,18 @@ namespace yasps {
 // Finds each island's Newton step, by the method that its plan asks for.
 class Direction {
  public:
+  // The squares of a gradient and of the right side that a prescribed move makes of it, over the matrix's
+  // diagonal: plain, and then weighted.
+  struct Imbalances {
+    double gradient[2] = {};
+    double right_side[2] = {};
+
+    YASPS_HD Imbalances operator+(const Imbalances& other) const {
+      return {{gradient[0] + other.gradient[0], gradient[1] + other.gradient[1]},
+              {right_side[0] + other.right_side[0], right_side[1] + other.right_side[1]}};
+    }
+  };
+
   Direction(const StepProblem& problem, IslandSet& islands, Convergence& convergence);
 
   // It is called in each iteration, and within a long linear solve.
@@ -19,7 +31,7 @@ class Direction {
   void find_guess();
   // The same with no regard to the energy or to goals, on a straight path.
   void find_fit();
-  // For LookAhead: a straight step of the one island that is awake, solved to the scene's tolerance.
+  // For LookAhead: a step of the one island that is awake, solved to the scene's tolerance.
   LinearReport find_plain(int root);
   // Of the last solve, by root.
   const LinearReport* reports() const { return reports_.data(); }
@@ -30,7 +42,7 @@ class Direction {
   void start_damping();
 
  private:
-  void assemble(const std::uint8_t* fresh, const std::uint8_t* stale);
+  void assemble(const HessianChoice& choice);
 
   StepProblem problem_;
   IslandSet* islands_;
@@ -39,6 +51,7 @@ class Direction {
   Buffer<LinearTask> tasks_;
   Buffer<LinearReport> reports_;
   Buffer<int> part_of_point_;
+  Buffer<Imbalances> imbalances_;
 };
 
 }  // namespace yasps

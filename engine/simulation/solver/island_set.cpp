@@ -5,6 +5,8 @@
 namespace yasps {
 namespace {
 
+constexpr int kHessianFlags = 4;
+
 void wake_parts(Device& device, const IslandView& islands, const Role* roles, const std::uint8_t* chosen,
                 std::uint8_t* awake) {
   for_each(device, islands.parts, [=] YASPS_HD(int p) {
@@ -188,6 +190,7 @@ Census take_census(Device& device, const IslandView& islands) {
     one.loosely_solved = count(islands.rules.linear_tolerance(island) >= kTightestCompactTolerance);
     one.bounding_force = count(island.plan.bounds_force);
     one.reusing = count(island.plan.reuses_hessian);
+    one.single = count(!island.plan.reuses_hessian && islands.rules.has_single_hessian(island));
     one.lacking_only_balance = count(island.plan.lacks_only_balance);
     one.needing_forces = count(islands.rules.needs_forces(island));
     one.shortening = count(island.requests.shortening < 1);
@@ -204,13 +207,16 @@ Census take_census(Device& device, const IslandView& islands) {
   });
 }
 
-void write_flags(Device& device, const IslandView& islands, std::uint8_t* awake, std::uint8_t* fresh,
-                 std::uint8_t* stale, std::uint8_t* straight) {
+void write_flags(Device& device, const IslandView& islands, std::uint8_t* awake, std::uint8_t* hessians,
+                 std::uint8_t* straight) {
   for_each(device, islands.parts, [=] YASPS_HD(int p) {
     const IslandState& island = islands.state_of(p);
     if (is_done(islands.rules, island)) awake[p] = 0;
-    fresh[p] = awake[p] != 0 && !island.plan.reuses_hessian ? 1 : 0;
-    stale[p] = awake[p] != 0 && island.plan.reuses_hessian ? 1 : 0;
+    const bool is_fresh = awake[p] != 0 && !island.plan.reuses_hessian;
+    const bool is_single = is_fresh && islands.rules.has_single_hessian(island);
+    const bool flags[kHessianFlags] = {is_fresh, awake[p] != 0 && !is_fresh, is_single,
+                                       is_fresh && !is_single};
+    for (int k = 0; k < kHessianFlags; ++k) hessians[k * islands.parts + p] = flags[k] ? 1 : 0;
     straight[p] = island.plan.goes_straight ? 1 : 0;
     if (p < islands.clocks.groups.parts / islands.clocks.in_world) islands.clocks.work[p].count_iteration();
     islands.path_lengths[p] = islands.step_lengths[p] = 0;
@@ -250,8 +256,7 @@ IslandSet::IslandSet(const StepProblem& problem, const PartList& list, std::span
       spread_(device(), list.parts.size()),
       path_lengths_(device(), std::vector<double>(list.parts.size())),
       step_lengths_(device(), std::vector<double>(list.parts.size())),
-      fresh_(device(), list.parts.size()),
-      stale_(device(), list.parts.size()),
+      hessians_(device(), kHessianFlags * list.parts.size()),
       straight_(device(), list.parts.size()),
       awake_before_(device()),
       distances_(device()),
@@ -271,11 +276,20 @@ IslandView IslandSet::view() {
           problem_.context->clocks().view()};
 }
 
+HessianChoice IslandSet::hessians() const {
+  const auto flags = [&](std::size_t k, int islands) {
+    return islands > 0 ? hessians_.data() + k * parts_.size() : nullptr;
+  };
+  const int fresh = census_.awake - census_.reusing;
+  return {flags(0, fresh), flags(1, census_.reusing), flags(2, census_.single),
+          flags(3, fresh - census_.single)};
+}
+
 const Census& IslandSet::count() { return census_ = take_census(device(), view()); }
 
 void IslandSet::publish() {
   const int awake = census_.awake;
-  write_flags(device(), view(), partition_.awake(), fresh_.data(), stale_.data(), straight_.data());
+  write_flags(device(), view(), partition_.awake(), hessians_.data(), straight_.data());
   // The contacts are left alone once all are asleep: if none slept before, they are still whole.
   if (count().awake == awake || census_.awake == 0) return;
   partition_.announce(census_.awake, census_.asleep > 0);
@@ -304,7 +318,7 @@ void IslandSet::regroup() {
     partition_.relabel();
     sum_states(device(), view());
   }
-  write_flags(device(), view(), partition_.awake(), fresh_.data(), stale_.data(), straight_.data());
+  write_flags(device(), view(), partition_.awake(), hessians_.data(), straight_.data());
   count();
   partition_.announce(census_.awake, census_.asleep > 0);
 }

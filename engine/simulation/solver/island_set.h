@@ -17,9 +17,8 @@ class IslandSet {
   Partition& partition() { return partition_; }
   IslandView view();
   const Census& census() const { return census_; }
-  // For each part that is awake: whether it gets a new Hessian, and whether it does not. Null if none does.
-  const std::uint8_t* fresh() const { return census_.reusing < census_.awake ? fresh_.data() : nullptr; }
-  const std::uint8_t* stale() const { return census_.reusing > 0 ? stale_.data() : nullptr; }
+  // As the islands have planned them.
+  HessianChoice hessians() const;
   const std::uint8_t* straight() const { return straight_.data(); }
   IslandState read(int root) const { return states_.read(root); }
 
@@ -29,6 +28,8 @@ class IslandSet {
   void focus(const std::uint8_t* chosen, bool moved);
   // The same for all, but with no look at the contacts, which the bodies may be in no state for.
   void wake_all();
+  // Lets the islands that are large enough, and not too stiff, have Hessians in single precision.
+  void allow_single_precision() { rules_.has_single_precision = true; }
   // Likewise, but each of those that are `chosen` is then an island of its own.
   void isolate(const std::uint8_t* chosen);
   // Forgets the last solve.
@@ -69,8 +70,7 @@ class IslandSet {
   Buffer<IslandState> spread_;
   Buffer<double> path_lengths_;
   Buffer<double> step_lengths_;
-  Buffer<std::uint8_t> fresh_;
-  Buffer<std::uint8_t> stale_;
+  Buffer<std::uint8_t> hessians_;  // the arrays of a HessianChoice, one after another
   Buffer<std::uint8_t> straight_;
   Buffer<std::uint8_t> awake_before_;
   Buffer<Farthest> distances_;

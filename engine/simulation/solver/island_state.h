@@ -71,18 +71,21 @@ struct Review {
 struct Traits {
   int parts = 1;
   int nodes = 0;
-  double size = 0;         // the largest extent of a body
-  bool has_free = false;   // it has a free part
-  bool is_thin = false;    // it has cloth or rods, which buckle in modes that a rough solve leaves out
-  bool is_curved = false;  // its points are not affine in its DOFs
-  bool is_linked = false;  // it has hard joints or attachments
+  double size = 0;        // the largest extent of a body
+  bool has_free = false;  // it has a free part
+  bool is_thin = false;   // it has cloth or rods, which buckle in modes that a rough solve leaves out
+
+  bool is_linked = false;               // it has hard joints or attachments
   double contact_distance = kInfinity;  // the least
 
   YASPS_HD Traits operator+(const Traits& other) const {
-    return {parts + other.parts,          nodes + other.nodes,
-            greater(size, other.size),    has_free || other.has_free,
-            is_thin || other.is_thin,     is_curved || other.is_curved,
-            is_linked || other.is_linked, lesser(contact_distance, other.contact_distance)};
+    return {parts + other.parts,
+            nodes + other.nodes,
+            greater(size, other.size),
+            has_free || other.has_free,
+            is_thin || other.is_thin,
+            is_linked || other.is_linked,
+            lesser(contact_distance, other.contact_distance)};
   }
 };
 
@@ -128,6 +131,7 @@ struct Progress {
   int friction_lags = 0;
   int waited = 0;  // iterations in which it got nowhere
   bool has_looked_ahead = false;
+  bool needs_double = false;  // a Hessian in single precision will not do
   bool has_settled_forces = false;
   double nearest = kInfinity;     // that held values have come to their goals
   double tie_excess = kInfinity;  // at the last tightening
@@ -143,7 +147,8 @@ struct Progress {
   double leap_gain = 0;  // the fall in energy that the leap is to bring
   double last_slope = 0;
   Calming calming;
-  double surplus = 0;  // of energy, for each kilogram; see Smoothness
+  double surplus = 0;    // of energy, for each kilogram; see Smoothness
+  bool tumbles = false;  // a straight step has failed by turning
 
   YASPS_HD Progress operator+(const Progress& other) const {
     return {greater(iterations, other.iterations),
@@ -151,6 +156,7 @@ struct Progress {
             greater(friction_lags, other.friction_lags),
             0,
             has_looked_ahead || other.has_looked_ahead,
+            needs_double || other.needs_double,
             false,
             kInfinity,
             kInfinity,
@@ -168,11 +174,9 @@ struct Plan {
   bool is_rough = false;      // the solution is far, so a loose linear solve will do
   bool bounds_force = false;  // it is near, so the solve must also leave little force
   bool reuses_hessian = false;
-  bool forces_leap = false;   // its stretch is to make the line search leap
-  bool step_remains = false;  // most of the last step was not taken, so it is the first guess of the solve
-  // A bend closes gaps that Newton's step does not see. So it is left out after contact has cut a step, and
-  // in a long slide.
-  bool goes_straight = false;
+  bool forces_leap = false;    // its stretch is to make the line search leap
+  bool step_remains = false;   // most of the last step was not taken, so it is the first guess of the solve
+  bool goes_straight = false;  // affine bodies do not follow their turns
   bool lacks_only_balance = false;  // the last step passed every other test, and may have brought it
   double stretch = 1;
   double since_hessian = 0;  // how far the bodies have moved, in tolerances
@@ -207,7 +211,8 @@ struct Step {
   bool is_solved = true;  // its linear solve converged
   bool is_cut = false;    // contact limits it
   bool is_merged = false;
-  bool is_bounded = false;  // no shorter path is to be tried
+  bool is_bounded = false;      // no shorter path is to be tried
+  bool is_cut_by_bend = false;  // a straight path would have got much further
 
   YASPS_HD bool is_round_off() const { return slope <= slope_noise && allowance == 0; }
   YASPS_HD bool is_small() const { return excess <= 1 || is_round_off(); }
@@ -294,6 +299,12 @@ struct Rules {
   bool bounds_force;  // the linear tolerance is automatic
   bool accelerates;
   bool looks_ahead;
+  bool has_single_precision = false;
+
+  YASPS_HD bool has_single_hessian(const IslandState& island) const {
+    return has_single_precision && !island.progress.needs_double &&
+           island.traits.nodes >= tuning::kSingleNodes && !island.traits.is_linked;
+  }
 
   // Waiting for the solution before friction and the scheme are reviewed would waste the iterations that
   // polish it.
@@ -310,7 +321,7 @@ struct Rules {
     double result = linear.tolerance;
     if (island.traits.is_linked) result = lesser(result, tuning::kLinkedTolerance);
     if (island.plan.is_rough) result = greater(result, lesser(tuning::kForcing * result, tuning::kRoughest));
-    return island.travels() ? lesser(result, kPrescribedTolerance) : result;
+    return result;
   }
 };
 
@@ -325,6 +336,7 @@ struct Census {
   int loosely_solved = 0;  // whose linear tolerance allows single precision
   int bounding_force = 0;
   int reusing = 0;
+  int single = 0;  // whose next Hessian is new, and in single precision
   int lacking_only_balance = 0;
   int needing_forces = 0;
   int shortening = 0;
@@ -347,6 +359,7 @@ struct Census {
             loosely_solved + other.loosely_solved,
             bounding_force + other.bounding_force,
             reusing + other.reusing,
+            single + other.single,
             lacking_only_balance + other.lacking_only_balance,
             needing_forces + other.needing_forces,
             shortening + other.shortening,

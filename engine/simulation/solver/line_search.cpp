@@ -150,7 +150,7 @@ void LineSearch::run(Minimizer& mover) {
       judge_turns(device, islands);
     }
     if (census.needing_slope > 0) {
-      minimizer.assemble_reusing(nullptr, islands.awake);
+      minimizer.assemble_as({nullptr, islands.awake});
 
       judge_slopes(islands, minimizer.nodes(), slopes_);
       islands_->count();

@@ -19,6 +19,16 @@ double sum_awake(Device& device, const Islands& islands, const PartEnergies& ene
                 [=] YASPS_HD(int p) { return islands.awake[p] != 0 ? energies.of(p).value : 0; });
 }
 
+// Paths that bend much further than any goes would make every pair a candidate.
+bool is_wild(const Buffer<Vec3>& points, Motion motion) {
+  const auto longest = [&](const auto& length) {
+    return reduce(points.device(), points.count(), Farthest{}, Plus{}, length).value;
+  };
+  const double sway = longest([=] YASPS_HD(int i) { return Farthest{motion.sway_of(i)}; });
+  return !(sway <=
+           4 * longest([=] YASPS_HD(int i) { return Farthest{max_abs(motion.end[i] - motion.start[i])}; }));
+}
+
 }  // namespace
 
 LookAhead::LookAhead(const StepProblem& problem, IslandSet& islands, Direction& direction)
@@ -41,9 +51,22 @@ void LookAhead::restore(const Values& values) const {
     islands_->device().copy(targets[k]->overwrite(), values[k].data(), values[k].size() * sizeof(double));
 }
 
-// Up to which the safe state may follow the trial state.
-double LookAhead::safe_time() const {
+// Up to which the safe state may follow the trial state, on the straight line between their DOFs. It has no
+// value if the points' paths along that line have no useful bound.
+std::optional<double> LookAhead::safe_time() {
   const TimedStage stage(problem_.statistics->collide);
+  Minimizer& minimizer = *problem_.minimizer;
+  BodyModel& bodies = *problem_.bodies;
+  save(trial_);
+  restore(safe_);
+  minimizer.aim();
+  restore(trial_);
+  minimizer.step_to_present();
+  minimizer.move(0);
+  safe_positions_.assign(bodies.positions(), bodies.points().count());
+  sway_ = bodies.sway(minimizer, {1, nullptr, islands_->view().awake});
+  restore(trial_);
+  if (sway_ != nullptr && is_wild(safe_positions_, to_trial())) return std::nullopt;
   problem_.contact->sweep(to_trial());
   return problem_.contact->narrow_phase().earliest_impact(to_trial()).time;
 }
@@ -75,7 +98,6 @@ void LookAhead::run() {
   constexpr int kMostIterations = 30;
   Minimizer& minimizer = *problem_.minimizer;
   ContactModel& contact = *problem_.contact;
-  const auto positions = [&] { return reinterpret_cast<const double*>(problem_.bodies->positions()); };
   const bool traces = problem_.context->spec().solver.traces;
   if (traces) problem_.statistics->trace.push_back(record_iteration(problem_, *islands_));
   if (traces) problem_.statistics->trace.back().step_length = 0;
@@ -83,19 +105,16 @@ void LookAhead::run() {
   const double before = energy();
   save(origin_);
   save(safe_);
-  safe_positions_.assign(positions(), std::size_t{3} * problem_.bodies->points().count());
-  minimizer.straighten_step();
   minimizer.move(1);
-  double time = safe_time();
-  for (int iteration = 0; iteration < kMostIterations && time < 1; ++iteration) {
+  std::optional<double> time = safe_time();
+  for (int iteration = 0; iteration < kMostIterations && time && *time < 1; ++iteration) {
     {
       const TimedStage stage(problem_.statistics->collide);
       contact.face_obstacles(to_trial());
     }
     const double trial_energy = energy();
     if (!is_finite(trial_energy)) break;
-    for (std::size_t k = 0; k < safe_.size(); ++k) blend(safe_[k], minimizer.targets()[k]->values(), time);
-    blend(safe_positions_, positions(), time);
+    for (std::size_t k = 0; k < safe_.size(); ++k) blend(safe_[k], minimizer.targets()[k]->values(), *time);
     const LinearReport linear = direction_->find_plain(root);
     if (!linear.finite) break;
     const double gradient = traces ? gradient_norm(minimizer, islands_->device()) : 0;
@@ -106,8 +125,8 @@ void LookAhead::run() {
     if (length == 0) break;
     time = safe_time();
   }
-  if (time < 1) restore(safe_);
-  time < 1 ? contact.reset() : contact.update();
+  if (time != 1.0) restore(safe_);
+  time != 1.0 ? contact.reset() : contact.update();
   if (!(energy() < before)) {
     restore(origin_);
     contact.reset();

@@ -7,7 +7,7 @@ namespace yasps {
 // Augmented-Lagrangian contact (arXiv 2512.12151). Where CCD would cut step after step short, a trial state
 // takes them whole, and may penetrate. Every pair in its way pushes back, linearised where it would hit. A
 // safe state follows as far as CCD allows, and once it arrives the barrier takes over again, so the solution
-// is the barrier's. Positions must be affine in the targets.
+// is the barrier's.
 class LookAhead {
  public:
   LookAhead(const StepProblem& problem, IslandSet& islands, Direction& direction);
@@ -22,10 +22,8 @@ class LookAhead {
 
   void save(Values& values) const;
   void restore(const Values& values) const;
-  Motion to_trial() const {
-    return {reinterpret_cast<const Vec3*>(safe_positions_.data()), problem_.bodies->positions()};
-  }
-  double safe_time() const;
+  Motion to_trial() const { return {safe_positions_.data(), problem_.bodies->positions(), sway_}; }
+  std::optional<double> safe_time();
   double energy() const;
   double descend();
   double step_size() const;
@@ -35,7 +33,9 @@ class LookAhead {
   Direction* direction_;
   Values origin_;
   Values safe_;
-  Buffer<double> safe_positions_;
+  Values trial_;
+  Buffer<Vec3> safe_positions_;
+  const Sway* sway_ = nullptr;  // of the path from there to the trial state
   Buffer<Vec3> start_;
   Buffer<Vec3> end_;
 };

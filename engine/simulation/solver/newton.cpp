@@ -51,7 +51,10 @@ void Newton::iterate(int iteration) {
   ContactModel* contact = problem_.contact;
   {
     const TimedStage stage(problem_.statistics->assemble);
-    direction_.assemble();
+    do {
+      direction_.assemble();
+      convergence_.measure_balance();
+    } while (convergence_.refuses_single_precision());
     convergence_.judge_balance();
   }
   if (is_done()) return;

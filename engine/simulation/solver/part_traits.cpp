@@ -20,8 +20,6 @@ PartState part_of(const BodyModel& bodies, const Instance& instance) {
   traits.contact_distance = instance.contact_distance;
   traits.is_thin =
       !instance.uniform_strain && !instance.shape->is_solid() && instance.shape->elements != Elements::points;
-  traits.is_curved = std::ranges::any_of(
-      instance.parts, [&](const Part& own) { return bodies.groups()[own.group].is_curved(); });
   return part;
 }
 

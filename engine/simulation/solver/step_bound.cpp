@@ -10,7 +10,7 @@ namespace {
 // Of one island.
 struct StepSums {
   double slope = 0;
-  double curvature = 0;
+  double work = 0;
   double slope_noise = 0;
   double energy_noise = 0;
   double size = 0;
@@ -21,7 +21,7 @@ struct StepSums {
 
   YASPS_HD StepSums operator+(const StepSums& other) const {
     return {slope + other.slope,
-            curvature + other.curvature,
+            work + other.work,
             slope_noise + other.slope_noise,
             energy_noise + other.energy_noise,
             greater(size, other.size),
@@ -62,7 +62,7 @@ struct StepSources {
     part.reach = part.is_body ? own.coordinate.value + extent : extent;
     if (part.is_body) part.motion = own.motion.value;
     sums.slope = dofs.slope;
-    sums.curvature = dofs.curvature;
+    sums.work = dofs.work;
     sums.size = size;
     if (!part.traits.has_free) return sums;
     sums.slope_noise = part.force_noise() * size;
@@ -110,12 +110,13 @@ const StepBound::PointSums* sum_points(PartRuns::View runs, const std::uint8_t* 
 
 const StepBound::NodeSums* sum_nodes(const IslandView& islands, const NodeVectors& nodes,
                                      Buffer<StepBound::NodeSums>& sums) {
-  return sum_runs(nodes.runs, islands.awake, sums, [=] YASPS_HD(const PartRuns::Run& run, int node) {
+  return sum_runs(nodes.runs, islands.awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
     const Vec3 step = nodes.step[node];
-    const double curvature =
-        islands.state_of(run.part).travels() ? dot(step, nodes.matrix.times(node, nodes.step)) : 0;
-    return StepBound::NodeSums{
-        dot(nodes.gradient[node], step), curvature, {max_abs(step)}, {max_abs(nodes.origin[node])}};
+    const Vec3 gradient = nodes.gradient[node];
+    // With p the prescribed part of the step dx, this sums to p·(H dx - g).
+    const double work =
+        nodes.pull != nullptr ? dot(step, nodes.pull[node]) - dot(nodes.prescribed[node], gradient) : 0;
+    return StepBound::NodeSums{dot(gradient, step), work, {max_abs(step)}, {max_abs(nodes.origin[node])}};
   });
 }
 
@@ -126,9 +127,8 @@ YASPS_HD void start_step(const Rules& rules, double time_step, IslandState& isla
   step.slope = length * sums.slope;
   step.slope_noise = length * sums.slope_noise;
   step.energy_noise = sums.energy_noise;
-  // Without a prescribed part, the solution of CG has dx'H dx = g·dx.
-  if (island.travels())
-    step.allowance = is_guess ? kInfinity : length * greater(sums.curvature - sums.slope, 0.0);
+
+  if (island.travels()) step.allowance = is_guess ? kInfinity : length * greater(sums.work, 0.0);
   step.size = sums.size;
   step.excess = sums.excess(rules.tolerance * time_step);
   step.is_solved = report.converged && (!rules.bounds_force || report.force <= 1);
@@ -184,11 +184,12 @@ void store_bounds(Device& device, const IslandView& islands, const double* times
         const double time = earliest.time;
         step.bound = is_first ? time : greater(step.bound, time);
         step.is_cut = step.bound * step.path_length < 1 && (step.is_cut || time < 1);
+        step.is_cut_by_bend = step.is_cut && (step.is_cut_by_bend || NarrowPhase::is_due_to_bend(time));
         island.requests = {};
         island.requests.looks_ahead = islands.rules.looks_ahead && !is_guess &&
                                       step.bound * step.path_length < 0.5 && step.is_cut &&
                                       step.size > island.traits.contact_distance && !island.travels() &&
-                                      !island.traits.is_curved && !island.progress.has_looked_ahead;
+                                      !island.progress.has_looked_ahead;
         if (island.requests.looks_ahead) island.progress.has_looked_ahead = true;
         // Sway falls with the square of the length, so on a curved path a shorter try may prove a longer step
         // safe.

@@ -21,14 +21,13 @@ class StepBound {
   };
 
   struct NodeSums {
-    double slope = 0;      // g·dx
-    double curvature = 0;  // dx'H dx, if held values travel
+    double slope = 0;  // g·dx
+    double work = 0;   // of the forces that take held values to their goals
     Farthest move;
     Farthest coordinate;
 
     YASPS_HD NodeSums operator+(const NodeSums& other) const {
-      return {slope + other.slope, curvature + other.curvature, move + other.move,
-              coordinate + other.coordinate};
+      return {slope + other.slope, work + other.work, move + other.move, coordinate + other.coordinate};
     }
   };
 

@@ -88,9 +88,11 @@ class Verdict {
     const bool corrects = progress_.corrections >= 0 || island_.search.has_leapt;
     if (outcome == Outcome::iterating && rules_.is_static) outcome = adapt_damping(corrects);
     island_.outcome = outcome;
+    if (!step_.is_solved || length_ == 0) progress_.needs_double = true;
+    const bool goes_straight = choose_path();
     plan_next();
     plan_leaps();
-    island_.plan.goes_straight = step_.is_cut || (findings_.touches && step_.size > island_.traits.size);
+    island_.plan.goes_straight = goes_straight;
     island_.plan.lacks_only_balance = lacks_only_balance;
     if (island_.requests.lowers_scheme) island_.plan.reuses_hessian = false;
     keep_review();
@@ -184,7 +186,8 @@ class Verdict {
   YASPS_HD Outcome check_progress() {
     // A better direction may get further.
     if (length_ == 0 && step_.bound > 0 &&
-        (island_.plan.is_rough || island_.plan.reuses_hessian || step_.is_merged))
+        (island_.plan.is_rough || island_.plan.reuses_hessian || step_.is_merged ||
+         rules_.has_single_hessian(island_)))
       return Outcome::iterating;
     const double distance = findings_.distance;
     const bool advances =
@@ -222,13 +225,24 @@ class Verdict {
     return best > 1.1 * curvature ? best / curvature : 1;
   }
 
+  // Returns whether the next step goes straight. A bend closes gaps that Newton's step does not see, so it is
+  // left out after contact has cut a step. But once a straight step has failed by turning, as in a tumbling
+  // pile, the bend itself must have been to blame.
+  YASPS_HD bool choose_path() {
+    const bool was_straight = island_.plan.goes_straight;
+    const bool is_cramped = was_straight && (island_.search.is_cramped || island_.search.has_leapt);
+    progress_.tumbles = progress_.tumbles || is_cramped;
+    const bool is_in_the_way = !progress_.tumbles || step_.is_cut_by_bend || (was_straight && !is_cramped);
+    return (step_.is_cut && is_in_the_way) || (findings_.touches && step_.size > island_.traits.size);
+  }
+
   YASPS_HD void plan_next() {
     const Plan used = island_.plan;
     Plan& plan = island_.plan;
     const double excess = step_.is_round_off() ? 0 : step_.excess;
     const bool is_whole = length_ >= 1 && !travelled_ && !step_.is_merged && !island_.search.has_leapt;
     plan.step_remains = length_ < 0.5 && !island_.search.has_leapt;
-    plan.is_rough = rules_.accelerates && !island_.traits.is_thin && length_ > 0 &&
+    plan.is_rough = rules_.accelerates && (!island_.traits.is_thin || plan.step_remains) && length_ > 0 &&
                     excess > (length_ < 0.7 ? 1 : tuning::kFarSteps);
     // With a stated linear tolerance, only once short steps have stopped bringing the forces into balance.
     plan.bounds_force = !plan.is_rough &&

@@ -50,6 +50,10 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
 void Stepper::set_up_minimizers() {
   const ModelContext& context = *context_;
   const BodyModel& bodies = *bodies_;
+  const SceneSpec& spec = context.spec();
+  if (spec.solver.accelerates && !spec.time.is_static() &&
+      spec.linear_options().tolerance >= kTightestCompactTolerance)
+    minimizer_.offer_single_precision(tuning::kSingleInstances * context.world_count());
   for (const EnergyTerm& term : context.energies())
     located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
   guess_.add_energy(integrator_.guess_energy(), {Projection::clamp});
@@ -88,6 +92,7 @@ void Stepper::set_up_solver() {
   // This plans the lasting patterns, from the initial state even if another is restored later.
   minimizer_.assemble();
   guess_.assemble();
+  if (minimizer_.has_single_precision()) islands_->allow_single_precision();
   if (bodies_->history().is_multistep()) schemes_.emplace(problem(), *islands_);
   control_.emplace(problem(), schemes_ ? &*schemes_ : nullptr);
   if (ClockGroups::suit(problem())) groups_.emplace(problem());

@@ -1,0 +1,127 @@
+#pragma once
+
+// Forms the lower triangle of each chunk's P'AP on a GPU. A thread block takes the rows of one aggregate, and
+// three threads share a row, one for each axis.
+
+#include "engine/linear/prepare_on_cuda.h"
+
+namespace yasps {
+
+constexpr int kCoarseRows = 96;  // at a time
+constexpr int kCoarseThreads = 3 * kCoarseRows;
+
+// A row's blocks, of both parts of the matrix.
+class RowInChunk {
+ public:
+  // The slots of so many columns are looked up only once.
+  static constexpr int kKept = 46;
+
+  // A negative row has none.
+  __device__ RowInChunk(const CgSystem& system, int row, short* kept) : system_(system), kept_(kept) {
+    if (row < 0) return;
+    lasting_ = Offsets{system.matrix.lasting.offsets}(row);
+    changing_begin_ = system.matrix.changing.offsets[row];
+    width_ = system.matrix.width(row);
+  }
+
+  // Returns a bit for each aggregate that this thread's share of the columns lies in.
+  __device__ unsigned scan(const ChunkLayout& layout, int axis) const {
+    unsigned touched = 0;
+#pragma unroll 4
+    for (int k = axis; k < width_; k += 3) {
+      const int slot = look_up(k);
+      if (k < kKept) kept_[k] = static_cast<short>(slot);
+      if (slot >= 0) touched |= 1U << layout.slots[slot].aggregate;
+    }
+    return touched;
+  }
+
+  // sums[3 l + d] += A[axis][d] times mode l, over the columns in some slots.
+  __device__ void add_times_modes(const Chunk& chunk, Segment slots, int own_slot, int axis,
+                                  float (&sums)[kAggregateSize]) const {
+    for (int k = 0;; ++k) {
+      // Threads find their next blocks first, and then load them together.
+      int slot = -1;
+      for (; k < width_; ++k) {
+        slot = k < kKept ? kept_[k] : look_up(k);
+        if (slot >= slots.begin && slot < slots.end) break;
+      }
+      if (k >= width_) return;
+      const Vec3 entries =
+          (is_lasting(k) ? system_.matrix.lasting : system_.matrix.changing).blocks[place_of(k)][axis];
+      const Float4 modes = chunk.modes[slot];
+#pragma unroll
+      for (int d = 0; d < 3; ++d) {
+        const float entry =
+            static_cast<float>(entries[d]) * (slot == own_slot && d == axis ? 1 + kCoarseDamping : 1);
+#pragma unroll
+        for (int l = 0; l < kModes; ++l) sums[3 * l + d] += entry * modes[l];
+      }
+    }
+  }
+
+ private:
+  __device__ bool is_lasting(int k) const { return lasting_.begin + k < lasting_.end; }
+  __device__ int place_of(int k) const {
+    return is_lasting(k) ? lasting_.begin + k : changing_begin_ + lasting_.begin + k - lasting_.end;
+  }
+  // Negative for a column in another chunk.
+  __device__ int look_up(int k) const {
+    const int* columns = is_lasting(k) ? system_.matrix.lasting.columns : system_.matrix.changing.columns;
+    const unsigned slot = __ldg(system_.slot_of + __ldg(columns + place_of(k))) - blockIdx.x * kChunkRows;
+    return slot < kChunkRows ? static_cast<int>(slot) : -1;
+  }
+
+  const CgSystem& system_;
+  short* kept_;
+  Segment lasting_{};
+  int changing_begin_ = 0;
+  int width_ = 0;
+};
+
+static __global__ void __launch_bounds__(kCoarseThreads, 4)
+    coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
+  __shared__ short kept[kCoarseRows][RowInChunk::kKept];
+  __shared__ Float4 modes[kCoarseRows];
+  __shared__ float products[kCoarseThreads][kAggregateSize + 1];  // padded, against bank conflicts
+  __shared__ unsigned touched;
+  const ChunkLayout& layout = system.layouts[blockIdx.x];
+  const Chunk& chunk = chunks.chunks[blockIdx.x];
+  if (!chunk.has_coarse) return;
+  const int a = blockIdx.y;
+  const Segment own = Offsets{layout.aggregate_starts}(a);
+  const int axis = threadIdx.x % 3;
+  // Two threads share each sum over the rows.
+  const int i = threadIdx.x / 2 / kAggregateSize;
+  const int j = threadIdx.x / 2 % kAggregateSize;
+  float* result = chunks.coarse[blockIdx.x].entries[a * kAggregateSize + i] + j;
+  for (int b = 0; b <= a && threadIdx.x % 2 == 0; ++b) result[b * kAggregateSize] = 0;
+
+  for (int first = own.begin; first < own.end && chunk.is_coarse[a]; first += kCoarseRows) {
+    const int s = first + threadIdx.x / 3;
+    const RowInChunk row(system, s < own.end ? layout.slots[s].row : -1, kept[threadIdx.x / 3]);
+    __syncthreads();
+    if (threadIdx.x == 0) touched = 0;
+    if (axis == 0 && s < own.end) modes[threadIdx.x / 3] = chunk.modes[s];
+    __syncthreads();
+    atomicOr(&touched, row.scan(layout, axis));
+    __syncthreads();
+    for (int b = 0; b <= a; ++b) {
+      if ((touched >> b & 1) == 0) continue;
+      float sums[kAggregateSize] = {};
+      row.add_times_modes(chunk, Offsets{layout.aggregate_starts}(b), s, axis, sums);
+      __syncthreads();
+#pragma unroll
+      for (int k = 0; k < kAggregateSize; ++k) products[threadIdx.x][k] = sums[k];
+      __syncthreads();
+      float total = 0;
+#pragma unroll 4
+      for (int r = threadIdx.x % 2; r < lesser(own.end - first, kCoarseRows); r += 2)
+        total += modes[r][i / 3] * products[3 * r + i % 3][j];
+      total += __shfl_xor_sync(~0U, total, 1);
+      if (threadIdx.x % 2 == 0) result[b * kAggregateSize] += total;
+    }
+  }
+}
+
+}  // namespace yasps
