@@ -37,9 +37,8 @@ struct Wanted {
   YASPS_HD bool searches_between(int body) const {
     return between && worlds[body / bodies_in_world].between != 0;
   }
-  YASPS_HD bool operator()(const PrimitivePair& pair) const {
-    return pair.bodies[0] == pair.bodies[1] ? searches_within(pair.bodies[0])
-                                            : searches_between(pair.bodies[0]);
+  YASPS_HD bool operator()(int first_body, int second_body) const {
+    return first_body == second_body ? searches_within(first_body) : searches_between(first_body);
   }
   // Steps shrink as Newton's method converges, so after a short one the rest tend to stay in the margin.
   YASPS_HD Margins margins(int world) const {
@@ -85,7 +84,8 @@ struct BoxSearch {
   }
 
   YASPS_HD void propose_earlier(int k, const KeySink& sink) const {
-    if (k < earlier_count && !wanted(shapes.pair(earlier[k]))) sink.push(earlier[k]);
+    if (k < earlier_count && !wanted(shapes.first_cell(earlier[k]).body, shapes.second_cell(earlier[k]).body))
+      sink.push(earlier[k]);
   }
 };
 

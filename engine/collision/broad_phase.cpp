@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/collision/clearance.h"
 #include "engine/collision/gap_bounds.h"
 #include "engine/collision/packet_search.h"
 #include "engine/device/islands.h"
@@ -32,21 +33,24 @@ struct MayMeet {
   Wanted wanted;
 
   YASPS_HD bool operator()(Key key) const {
-    const PrimitivePair primitives = shapes.pair(key);
-    if (!wanted(primitives)) return true;
+    const int first = shapes.first_cell(key).body;
+    const int second = shapes.second_cell(key).body;
+    if (!wanted(first, second)) return true;
     const Margins margins = wanted.margins(shapes.world_of(key));
-    const double reach =
-        primitives.distance +
-        2 * (primitives.bodies[0] == primitives.bodies[1] ? margins.within : margins.between);
+    const bool is_plane = shapes.kind_of(key) == PairKind::vertex_plane;
+    const bool move_apart = shapes.move_apart(first, second);
+    if (!is_plane && !move_apart)
+      return !stays_far(PairOutline::of(shapes, key, motion, 2 * margins.within, 2 * margins.between), motion,
+                        1);
+    const PrimitivePair primitives = shapes.pair(key);
+    const double reach = primitives.distance + 2 * margins.between;
     MovingPair pair = moving(primitives, motion);
-    if (shapes.move_apart(primitives.bodies[0], primitives.bodies[1]))
-      return !stays_clear_at_any_times(pair, primitives.kind == PairKind::vertex_plane, reach);
-    if (primitives.kind != PairKind::vertex_plane) return !stays_clear(pair, reach);
+    if (move_apart) return !stays_clear_at_any_times(pair, is_plane, reach);
     pair.offset += reach;
     return plane_distance(pair.x) <= pair.offset || time_of_plane_impact(pair) < 1;
   }
 
-  // The same for many on the CPU, which may keep a few more.
+  // The same for many on the CPU.
   void sift(std::vector<Key>& pairs) const {
     std::vector<double> bounds(pairs.size());
     for (std::size_t begin = 0, end = 0; begin < pairs.size(); begin = end) {

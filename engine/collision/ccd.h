@@ -73,10 +73,6 @@ YASPS_HD inline bool stays_clear(const MovingPair& pair, Vec3 direction, double 
   return first_start - second_start > needed && first_end - second_end > needed;
 }
 
-YASPS_HD inline bool stays_clear(const MovingPair& pair, double reach) {
-  return stays_clear(pair, closest(pair.shape, pair.x).separation, reach);
-}
-
 // The first time at which room - linear t - quadratic t² is zero, for a room that is not negative.
 YASPS_HD inline double time_to_close(double room, double linear, double quadratic) {
   const double discriminant = linear * linear + 4 * quadratic * room;

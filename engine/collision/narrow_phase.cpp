@@ -1,10 +1,12 @@
 #include "engine/collision/narrow_phase.h"
 
-#include "engine/collision/gap_bounds.h"
 #include "engine/device/parallel.h"
 
 namespace yasps {
 namespace {
+
+// A pair that keeps this share of its contact distance never limits a step; see safe_time.
+constexpr float kHarmlessGap = 0.5F;
 
 YASPS_HD void swap_corners(Contact& contact, int i, int j) {
   exchange_values(contact.vertices[i], contact.vertices[j]);
@@ -231,48 +233,33 @@ YASPS_HD bool classify_at_impact(const CollisionShapes& shapes, Key key, const M
 
 }  // namespace
 
-const double* NarrowPhase::bound_candidates(const Motion& motion) const {
-  if (broad_->device().is_cuda()) return nullptr;
-  const Buffer<Key>& candidates = broad_->candidates();
-  double* bounds = bounds_.resize(candidates.size());
-  broad_->device().for_each_chunk(candidates.count(), kLightGrain, [&](int /*chunk*/, int begin, int end) {
-    bound_gaps(broad_->shapes(), motion, {candidates.data() + begin, candidates.data() + end},
-               bounds + begin);
-  });
-  return bounds;
-}
-
 NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion, int island) const {
   const CollisionShapes shapes = broad_->shapes();
-  const Key* candidates = broad_->candidates().data();
-  const double* bounds = bound_candidates(motion);
+  const NearCandidates::List near = near_.find(motion, kHarmlessGap);
   return reduce(
-      broad_->device(), broad_->candidates().count(), Impact{}, Least{},
+      broad_->device(), near.most, Impact{}, Least{},
       [=] YASPS_HD(int i) {
-        if (bounds != nullptr && bounds[i] > 0.5) return Impact{};
-        const PrimitivePair pair = shapes.pair(candidates[i]);
+        if (i >= *near.count) return Impact{};
+        const PrimitivePair pair = shapes.pair(near.keys[i]);
         if (island >= 0 && shapes.island_of != nullptr && shapes.island_of[pair.bodies[0]] != island &&
             shapes.island_of[pair.bodies[1]] != island)
           return Impact{};
         MovingPair path = moving(pair, motion);
-        return Impact{safe_time(pair, motion, path), candidates[i]};
+        return Impact{safe_time(pair, motion, path), near.keys[i]};
       },
       kHeavyGrain);
 }
 
 bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner, double* times) const {
   const CollisionShapes shapes = broad_->shapes();
-  const Key* candidates = broad_->candidates().data();
-  const double* bounds = bound_candidates(motion);
+  const NearCandidates::List near = near_.find(motion, kHarmlessGap, &joiner);
   const auto bound_pair = [=] YASPS_HD(int i) {
-    const bool is_far = bounds != nullptr && bounds[i] > 0.5;
-    if (is_far && shapes.island_of == nullptr) return 0;
-    const int a = shapes.first_cell(candidates[i]).body;
-    const int b = shapes.second_cell(candidates[i]).body;
-    const bool meet = shapes.island_of != nullptr && shapes.island_of[a] != shapes.island_of[b] &&
-                      joiner.may_join(a) && joiner.may_join(b);
-    if ((is_far && !meet) || shapes.are_at_different_times(a, b)) return 0;
-    const PrimitivePair pair = shapes.pair(candidates[i]);
+    if (i >= *near.count) return 0;
+    const PrimitivePair pair = shapes.pair(near.keys[i]);
+    const int a = pair.bodies[0];
+    const int b = pair.bodies[1];
+    if (shapes.are_at_different_times(a, b)) return 0;
+    const bool meet = may_join(shapes, joiner, a, b);
     MovingPair path = moving(pair, motion);
     const bool is_plane = pair.kind == PairKind::vertex_plane;
     if (meet && stays_clear_at_any_times(path, is_plane, pair.distance)) return 0;
@@ -285,7 +272,7 @@ bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner,
     }
     return meet && joiner.join(a, b) ? 1 : 0;
   };
-  return reduce(broad_->device(), broad_->candidates().count(), 0, Greatest{}, bound_pair, kHeavyGrain) == 1;
+  return reduce(broad_->device(), near.most, 0, Greatest{}, bound_pair, kHeavyGrain) == 1;
 }
 
 void NarrowPhase::find_obstacles(const Motion& motion, const Buffer<Key>& kept, Buffer<Key>& pairs,
@@ -321,12 +308,11 @@ PrimitivePair NarrowPhase::describe(Key pair) const {
 void NarrowPhase::find_contacts(const Vec3* positions) {
   Device& device = broad_->device();
   const CollisionShapes shapes = broad_->shapes();
-  const Key* candidates = broad_->candidates().data();
   const int shift = shapes.key_bits();
-  const double* bounds = bound_candidates({positions, positions});
-  collect(device, broad_->candidates().count(), keys_, [=] YASPS_HD(int i, const KeySink& sink) {
-    // The factor leaves the exact test to decide where round-off could.
-    if (bounds == nullptr || !(bounds[i] > 1.01)) TermWriter{shapes, positions, sink}.write(candidates[i]);
+  // The share leaves the exact test to decide where round-off could.
+  const NearCandidates::List near = near_.find({positions, positions}, 1.01F);
+  collect(device, near.most, keys_, [=] YASPS_HD(int i, const KeySink& sink) {
+    if (i < *near.count) TermWriter{shapes, positions, sink}.write(near.keys[i]);
   });
   const int count = keys_.count();
   device.sort(keys_.data(), nullptr, count, shift + 4);

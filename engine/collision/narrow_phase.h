@@ -3,8 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "engine/collision/broad_phase.h"
-#include "engine/device/islands.h"
+#include "engine/collision/near_candidates.h"
 
 namespace yasps {
 
@@ -52,7 +51,7 @@ class NarrowPhase {
         contacts_(broad.device()),
         ranks_(broad.device()),
         starts_(broad.device()),
-        bounds_(broad.device()) {}
+        near_(broad) {}
 
   // The time up to which the motion, which must be the one swept, is safe for every pair; or only for those
   // with a body on one island.
@@ -84,16 +83,13 @@ class NarrowPhase {
   int count(Stencil stencil) const { return firsts_[static_cast<int>(stencil) + 1] - first(stencil); }
 
  private:
-  // See bound_gaps; null on a GPU, which is as quick with the exact tests.
-  const double* bound_candidates(const Motion& motion) const;
-
   const BroadPhase* broad_;
   Buffer<Key> keys_;
   Buffer<Contact> contacts_;
   Buffer<int> ranks_;
   Buffer<int> starts_;
   std::array<int, kStencils + 1> firsts_{};
-  mutable Buffer<double> bounds_;
+  mutable NearCandidates near_;
 };
 
 }  // namespace yasps

@@ -129,7 +129,6 @@ class CudaRunner final : public CgRunner {
         member_starts_(device),
         places_(device, layout.pieces.size()),
         sums_(device),
-        posted_(device),
         islands_(device) {
     resident_ = gpu_.most_shared_memory() >= kResidentBytes + 3072;
     const auto visit = gpu_.card().visit();
@@ -202,7 +201,7 @@ class CudaRunner final : public CgRunner {
 
   void run_alone(GridState state, IslandTally* tally, const std::function<void()>& pause) {
     const int blocks = blocks_for(state.system);
-    TeamMemory memory{posted_.resize(GridSum::kWordsOfABlock * blocks), resident_};
+    TeamMemory memory{sums_.resize(2 * blocks), resident_};
     IslandProgress* islands = islands_.data();
     int budget = budget_for(state.system.matrix);
     while (true) {
@@ -225,7 +224,6 @@ class CudaRunner final : public CgRunner {
   Buffer<int> member_starts_;
   Buffer<int> places_;
   Buffer<Sums> sums_;
-  Buffer<unsigned long long> posted_;
   Buffer<IslandProgress> islands_;
   bool resident_ = false;
   int most_blocks_ = 0;

@@ -107,7 +107,8 @@ YASPS_HD inline double safe_pivot(double pivot, double diagonal, double largest)
 }
 
 // Zero, which leaves the mode out, if the pivot is less than damping alone would make it.
-YASPS_HD inline double coarse_reciprocal(double pivot, double diagonal) {
+template <class T>
+YASPS_HD T coarse_reciprocal(T pivot, T diagonal) {
   return pivot > kCoarseDamping / 2 * std::fabs(diagonal) ? 1 / pivot : 0;
 }
 
@@ -166,10 +167,10 @@ struct Chunk {
 
   // D⁻¹r for a single row.
   YASPS_HD Vec3 relax(int s) const {
-    const Vec3 v = r[s];
-    const double a = root[0][s] * v.x;
-    const double b = root[1][s] * v.x + root[2][s] * v.y;
-    const double c = root[3][s] * v.x + root[4][s] * v.y + root[5][s] * v.z;
+    const Float4 v = Float4::from(r[s]);
+    const float a = root[0][s] * v[0];
+    const float b = root[1][s] * v[0] + root[2][s] * v[1];
+    const float c = root[3][s] * v[0] + root[4][s] * v[1] + root[5][s] * v[2];
     return {root[0][s] * a + root[1][s] * b + root[3][s] * c, root[2][s] * b + root[4][s] * c,
             root[5][s] * c};
   }

@@ -58,7 +58,7 @@ void sweep(double (*a)[kCoarseSize], int size, double* scales) {
 #pragma omp simd
         for (int i = 0; i < size; ++i) u[m][i] -= factor * u[earlier][i];
       }
-      reciprocals[m] = coarse_reciprocal(u[m][k], 1);
+      reciprocals[m] = coarse_reciprocal(u[m][k], 1.0);
       if (reciprocals[m] == 0) scales[k] = 0;
       u[m][k] -= 1;
       a[k][k] -= 2;

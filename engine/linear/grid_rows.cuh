@@ -151,39 +151,6 @@ class GridRows {
     return {x, y, z};
   }
 
-  // One lane's share of a row's product. Its time is that of the trips to memory, so it takes two blocks at
-  // once, and asks for the next ones' columns meanwhile.
-  __device__ Vec3 times_share(const SharedRow& shared, int lane, int lanes, const Vec3* x) const {
-    const SystemMatrix& matrix = system_.matrix;
-    const int split = shared.changing.end - shared.changing.begin;
-    const int width = split + shared.lasting.end - shared.lasting.begin;
-    const auto place_of = [&](int k) {
-      return k < split ? shared.changing.begin + k : shared.lasting.begin + k - split;
-    };
-    const auto column_of = [&](int k) {
-      return k < width ? __ldg((k < split ? matrix.changing.columns : matrix.lasting.columns) + place_of(k))
-                       : 0;
-    };
-    const auto block_of = [&](int k) {
-      return (k < split ? matrix.changing.blocks : matrix.lasting.blocks) + place_of(k);
-    };
-    Vec3 sum;
-    int first = column_of(lane);
-    int second = column_of(lane + lanes);
-#pragma unroll 1
-    for (int k = lane; k < width; k += 2 * lanes) {
-      const bool has_second = k + lanes < width;
-      const Vec3 u = x[first];
-      const Vec3 v = has_second ? x[second] : Vec3{};
-      const Mat3 a = *block_of(k);
-      const Mat3 b = has_second ? *block_of(k + lanes) : Mat3{};
-      first = column_of(k + 2 * lanes);
-      second = column_of(k + 3 * lanes);
-      sum += a * u + b * v;
-    }
-    return sum;
-  }
-
   // Multiplies, in the rows that are `wanted`, what was `listed` at the start or else all of the matrix. The
   // last blocks take the first rows, as they may have no chunk. Returns this thread's share of x'Ax.
   template <class Wanted>
@@ -192,7 +159,9 @@ class GridRows {
     double curvature = 0;
     const auto product_of = [&](const SharedRow& shared, int lane, int lanes) {
       const Vec3 own = x[shared.row];
-      const Vec3 product = times_share(shared, lane, lanes, x);
+      const Vec3 product =
+          matrix.changing.times(shared.changing.begin + lane, shared.changing.end, lanes, x) +
+          matrix.lasting.times(shared.lasting.begin + lane, shared.lasting.end, lanes, x);
       curvature += dot(own, product);
       return product;
     };

@@ -4,7 +4,7 @@
 // the grid only twice. The rows of all other islands must have no residual, so that they add nothing to the
 // sums.
 
-#include "engine/linear/grid_sum.cuh"
+#include "engine/linear/grid_rows.cuh"
 
 namespace yasps {
 
@@ -21,8 +21,8 @@ __device__ inline void copy_by_block(void* to, const void* from, int bytes) {
 }
 
 struct TeamMemory {
-  unsigned long long* posted;  // see GridSum
-  bool resident;               // each block keeps its first chunk in shared memory
+  Sums* partial;  // two for each block, used in turn
+  bool resident;  // each block keeps its first chunk in shared memory
 };
 
 class GridTeam : GridRows {
@@ -34,7 +34,7 @@ class GridTeam : GridRows {
       copy_by_block(&resident().chunk, state.chunks.chunks + blockIdx.x, sizeof(Chunk));
       copy_by_block(&resident().layout, system_.layouts + blockIdx.x, offsetof(ChunkLayout, modes));
     }
-    GridSum::clear(memory.posted);
+    __syncthreads();
   }
 
   // Before a kernel ends that another will continue.
@@ -123,10 +123,27 @@ class GridTeam : GridRows {
 
   template <class T, class Then>
   __device__ void sum_grid(T value, const Then& then) {
-    value = GridSum::of(value, memory_.posted, counts().sums);
-    if (threadIdx.x == 0) {
-      then(value);
-      ++counts().sums;
+    value = sum_block(value);
+    T* partial = reinterpret_cast<T*>(memory_.partial + counts().sums % 2 * gridDim.x);
+    if (threadIdx.x == 0) partial[blockIdx.x] = value;
+    cooperative_groups::this_grid().sync();
+    if (threadIdx.x < 32) {
+      constexpr int kAtOnce = 5;
+      value = {};
+#pragma unroll 1
+      for (int first = threadIdx.x; first < gridDim.x; first += 32 * kAtOnce) {
+        T parts[kAtOnce];
+#pragma unroll
+        for (int k = 0; k < kAtOnce; ++k)
+          parts[k] = first + 32 * k < gridDim.x ? partial[first + 32 * k] : T{};
+#pragma unroll
+        for (const T& part : parts) value = value + part;
+      }
+      value = cuda::combine_warp(value, Plus{});
+      if (threadIdx.x == 0) {
+        then(value);
+        ++counts().sums;
+      }
     }
     __syncthreads();
   }

@@ -7,11 +7,12 @@ namespace {
 constexpr int kWarps = kChunkRows / 32;
 constexpr int kSweepWarps = 8;
 
-// The sweep operator (Goodnight 1979), with the matrix spread over the threads' registers.
+// The sweep operator (Goodnight 1979), with the matrix spread over the threads' registers. The damping keeps
+// single precision safe, and every update is symmetric to the last bit.
 __global__ void __launch_bounds__(32 * kSweepWarps)
     invert_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
-  __shared__ double pivot_rows[2][kCoarseSize];
-  __shared__ double diagonal[kCoarseSize];
+  __shared__ float pivot_rows[2][kCoarseSize];
+  __shared__ float diagonal[kCoarseSize];
   // The columns that each aggregate's pivots act on. Others are not even multiplied by zero, as they may be
   // NaN.
   __shared__ Segment reach[kAggregates];
@@ -31,12 +32,12 @@ __global__ void __launch_bounds__(32 * kSweepWarps)
   constexpr int kColumns = kCoarseSize / 32;
   const int warp = threadIdx.x / 32;
   const int lane = threadIdx.x % 32;
-  double a[kRows][kColumns];
+  float a[kRows][kColumns];
 #pragma unroll
   for (int e = 0; e < kRows * kColumns; ++e) {
     const int i = warp + e / kColumns * kSweepWarps;
     const int j = lane + e % kColumns * 32;
-    double& entry = a[e / kColumns][e % kColumns] = matrix.entries[greater(i, j)][lesser(i, j)];
+    float& entry = a[e / kColumns][e % kColumns] = matrix.entries[greater(i, j)][lesser(i, j)];
     if (i == j) diagonal[i] = entry *= 1 + kCoarseDamping;
   }
 #pragma unroll
@@ -46,7 +47,7 @@ __global__ void __launch_bounds__(32 * kSweepWarps)
       const int k = pivot_warp + pivot_row * kSweepWarps;
       const Segment columns = reach[k / kAggregateSize];
       if (columns.end == 0) continue;
-      double* pivots = pivot_rows[k % 2];
+      float* pivots = pivot_rows[k % 2];
       if (warp == pivot_warp) {
 #pragma unroll
         for (int n = 0; n < kColumns; ++n) {
@@ -55,16 +56,19 @@ __global__ void __launch_bounds__(32 * kSweepWarps)
         }
       }
       __syncthreads();
-      const double reciprocal = coarse_reciprocal(pivots[k], diagonal[k]);
+      const float reciprocal = coarse_reciprocal(pivots[k], diagonal[k]);
+      const float root = sqrtf(reciprocal);
 #pragma unroll
       for (int n = 0; n < kColumns; ++n) {
         const bool in_column = n == pivot_row * kSweepWarps / 32 && lane + 32 * n == k;
-        const double scaled = in_column ? -reciprocal : pivots[lane + 32 * n] * reciprocal;
+        const float scaled = in_column ? -reciprocal : pivots[lane + 32 * n] * reciprocal;
+        const float factor = pivots[lane + 32 * n] * root;
 #pragma unroll
         for (int m = 0; m < kRows; ++m) {
+          const float pivot = pivots[warp + m * kSweepWarps];
           a[m][n] = m == pivot_row && warp == pivot_warp
                         ? scaled
-                        : (in_column ? 0 : a[m][n]) - pivots[warp + m * kSweepWarps] * scaled;
+                        : (in_column ? pivot * reciprocal : fmaf(-pivot * root, factor, a[m][n]));
         }
       }
     }
@@ -72,7 +76,7 @@ __global__ void __launch_bounds__(32 * kSweepWarps)
 #pragma unroll
   for (int e = 0; e < kRows * kColumns; ++e) {
     matrix.entries[warp + e / kColumns * kSweepWarps][lane + e % kColumns * 32] =
-        static_cast<float>(-kCoarseWeight * a[e / kColumns][e % kColumns]);
+        static_cast<float>(-kCoarseWeight) * a[e / kColumns][e % kColumns];
   }
 }
 

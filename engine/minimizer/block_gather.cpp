@@ -125,19 +125,22 @@ struct EntrySum {
       return both ? block[entry] + block[mirrored(entry)]
                   : block[(member & 1) != 0 ? mirrored(entry) : entry];
     };
-    // A group's members ascend, so those in single precision come first.
+    // A group's members ascend, so those in single precision come first. A loop of known length can overlap
+    // its loads.
+    int split = groups.singles > 0 ? end : begin;
+    if (split > begin && groups.members[split - 1] >= 2 * groups.singles)
+      split = lower_bound_index(groups.members, begin, end, 2 * groups.singles);
     float single_sum = 0;
     int k = begin;
-    for (; k < end && groups.members[k] >> 1 < groups.singles; k += stride) {
+    for (; k < split; k += stride) {
       const int member = groups.members[k];
       single_sum +=
           term(reinterpret_cast<const float*>(groups.blocks) + std::size_t{9} * (member >> 1), member);
     }
     double sum = single_sum;
-    for (; k < end; k += stride) {
-      const int member = groups.members[k];
-      sum += term(reinterpret_cast<const double*>(groups.blocks + (member >> 1)), member);
-    }
+    for (; k < end; k += stride)
+      sum +=
+          term(reinterpret_cast<const double*>(groups.blocks + (groups.members[k] >> 1)), groups.members[k]);
     return sum;
   }
 

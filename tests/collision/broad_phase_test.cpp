@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "engine/collision/clearance.h"
 #include "engine/collision/gap_bounds.h"
 #include "engine/collision/narrow_phase.h"
 #include "tests/support/fixtures.h"
@@ -176,6 +177,35 @@ TEST_P(GapBounds, HoldThroughoutAMotionAndAreMostlyExactAtRest) {
     exact += at_rest[k] > gap_at(0) - 1e-9 ? 1 : 0;
   }
   EXPECT_GT(exact, 850);
+}
+
+// Each pair is at a gap that is far smaller than its own size, or than its distance from the origin.
+TEST(Clearance, SinglePrecisionNeverClaimsMoreThanTheGap) {
+  std::mt19937 random(7);
+  std::uniform_real_distribution<double> unit(-1, 1);
+  const auto any = [&] { return Vec3{unit(random), unit(random), unit(random)}; };
+  int proved = 0;
+  constexpr int kTrials = 20'000;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const double size = std::pow(10, 5 * unit(random) - 1);
+    const double gap = size * std::pow(10, 4 * unit(random) - 4);
+    const bool edges = trial % 2 == 0;
+    const Vec3 origin = 1e3 * size * any();
+    const Vec3 normal = normalized(any());
+    const auto flat = [&] { return size * cross(normal, any()); };
+    const Vec3 u = flat();
+    const Vec3 v = flat();
+    const Vec3 above = origin + gap * normal;
+    const std::array<Vec3, 4> x = edges ? std::array{above + u, above - u, origin + v, origin - v}
+                                        : std::array{above, origin + u, origin + v, origin - u - v};
+    const auto stays = [&](double distance) {
+      return stays_far({{0, 1, 2, 3}, edges, 0, distance}, {x.data(), x.data()}, 1);
+    };
+    ASSERT_FALSE(stays(gap)) << trial;
+    proved += stays(gap / 2) ? 1 : 0;
+  }
+  // Five of the eight decades of gaps are well above the round-off.
+  EXPECT_GT(proved, kTrials / 2);
 }
 
 // Four million pairs are more than a GPU proposes at once.

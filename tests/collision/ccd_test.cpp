@@ -149,7 +149,8 @@ TEST(Ccd, MissesNoneOfThePublicQueries) {
       if (k < 7 || v[6] == 0) continue;
       ++colliding;
       EXPECT_LT(time_of_impact(pair), 1) << entry.path() << " line " << line_number;
-      EXPECT_FALSE(stays_clear(pair, 1e-12)) << entry.path() << " line " << line_number;
+      EXPECT_FALSE(stays_clear(pair, closest(pair.shape, pair.x).separation, 1e-12))
+          << entry.path() << " line " << line_number;
     }
   }
   EXPECT_EQ(colliding, 248 + 187);

@@ -42,22 +42,35 @@ TEST_P(Cloth, AClampedStripSagsAsABeam) {
   }
 }
 
-// The floor cuts the first step short, after which a solid's solve is rough.
-TEST_P(Cloth, AccelerationLeavesTheSolvesOfThinBodiesExact) {
+// The floor cuts the first step short, after which a solve is rough. That of a thin body, which may buckle,
+// is so only while less than half of each step is taken.
+TEST_P(Cloth, AThinBodyIsSolvedRoughlyOnlyAfterAStepThatIsMostlyCut) {
   const std::string thrown =
       "translate: [0, 0.125, 0], velocity: [0, -8, 0], rotate: {axis: [1, 0, 2], degrees: 5}";
   const std::string solid = cube("a", 0.2, kind("soft", 1e7) + ", " + thrown, 4);
-  const std::string thin =
-      sheet("{grid: {size: [0.2, 0.2], cells: [4, 4]}}",
-            "thickness: 0.001, translate: [1, 0.03, 0], velocity: [0, -8, 0], rotate: {axis: [1, 0, 2], "
-            "degrees: 5}, energies: {membrane: {young: 1.0e5}}");
+  const auto thin = [](double height) {
+    return sheet("{grid: {size: [0.2, 0.2], cells: [4, 4]}}",
+                 text("thickness: 0.001, translate: [1, ", height,
+                      ", 0], velocity: [0, -8, 0], rotate: {axis: [1, 0, 2], "
+                      "degrees: 5}, energies: {membrane: {young: 1.0e5}}"));
+  };
   const auto work = [&](const std::string& bodies, const char* accelerate) {
     const std::string scene = text("output: {trace: true}\nsolver: {newton: {accelerate: ", accelerate,
                                    "}}\nbodies:\n", kFloor, bodies);
-    return simulate(scene, 1, {kEuler}).back().statistics.trace.at(1).linear_iterations;
+    return simulate(scene, 1, {kEuler}).back().statistics.trace;
   };
-  EXPECT_LT(work(solid, "true"), work(solid, "false"));
-  EXPECT_EQ(work(thin, "true"), work(thin, "false"));
+  EXPECT_LT(work(solid, "true").at(1).linear_iterations, work(solid, "false").at(1).linear_iterations);
+  int mostly_taken = 0;
+  for (const double height : {0.03, 0.08, 0.087}) {
+    const auto fast = work(thin(height), "true");
+    const bool is_mostly_cut = fast.at(0).step_length < 0.5;
+    EXPECT_EQ(fast.at(1).linear_iterations < work(thin(height), "false").at(1).linear_iterations,
+              is_mostly_cut)
+        << height;
+    mostly_taken += is_mostly_cut ? 0 : 1;
+  }
+  EXPECT_GT(mostly_taken, 0);
+  EXPECT_LT(mostly_taken, 3);
 }
 
 TEST_P(Cloth, AClampedRodSagsAsABeam) {
