@@ -25,13 +25,16 @@ class RowInChunk {
   }
 
   // Returns a bit for each aggregate that this thread's share of the columns lies in.
-  __device__ unsigned scan(const ChunkLayout& layout, int axis) const {
+  __device__ unsigned scan(const ChunkLayout& layout, int slots_end, int axis) const {
     unsigned touched = 0;
 #pragma unroll 4
     for (int k = axis; k < width_; k += 3) {
       const int slot = look_up(k);
       if (k < kKept) kept_[k] = static_cast<short>(slot);
       if (slot >= 0) touched |= 1U << layout.slots[slot].aggregate;
+      // The blocks are read one after another, so they should be near by then.
+      if (slot >= 0 && slot < slots_end)
+        asm volatile("prefetch.global.L2 [%0]; prefetch.global.L2 [%0 + 64];" ::"l"(&block_of(k)));
     }
     return touched;
   }
@@ -47,8 +50,7 @@ class RowInChunk {
         if (slot >= slots.begin && slot < slots.end) break;
       }
       if (k >= width_) return;
-      const Vec3 entries =
-          (is_lasting(k) ? system_.matrix.lasting : system_.matrix.changing).blocks[place_of(k)][axis];
+      const Vec3 entries = block_of(k)[axis];
       const Float4 modes = chunk.modes[slot];
 #pragma unroll
       for (int d = 0; d < 3; ++d) {
@@ -64,6 +66,9 @@ class RowInChunk {
   __device__ bool is_lasting(int k) const { return lasting_.begin + k < lasting_.end; }
   __device__ int place_of(int k) const {
     return is_lasting(k) ? lasting_.begin + k : changing_begin_ + lasting_.begin + k - lasting_.end;
+  }
+  __device__ const Mat3& block_of(int k) const {
+    return (is_lasting(k) ? system_.matrix.lasting : system_.matrix.changing).blocks[place_of(k)];
   }
   // Negative for a column in another chunk.
   __device__ int look_up(int k) const {
@@ -104,7 +109,7 @@ static __global__ void __launch_bounds__(kCoarseThreads, 4)
     if (threadIdx.x == 0) touched = 0;
     if (axis == 0 && s < own.end) modes[threadIdx.x / 3] = chunk.modes[s];
     __syncthreads();
-    atomicOr(&touched, row.scan(layout, axis));
+    atomicOr(&touched, row.scan(layout, own.end, axis));
     __syncthreads();
     for (int b = 0; b <= a; ++b) {
       if ((touched >> b & 1) == 0) continue;
@@ -119,7 +124,7 @@ static __global__ void __launch_bounds__(kCoarseThreads, 4)
       for (int r = threadIdx.x % 2; r < lesser(own.end - first, kCoarseRows); r += 2)
         total += modes[r][i / 3] * products[3 * r + i % 3][j];
       total += __shfl_xor_sync(~0U, total, 1);
-      if (threadIdx.x % 2 == 0) result[b * kAggregateSize] += total;
+      if (threadIdx.x % 2 == 0) result[b * kAggregateSize] = first == own.begin ? total : result[b * kAggregateSize] + total;
     }
   }
 }
