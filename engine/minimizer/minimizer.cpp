@@ -45,7 +45,9 @@ Minimizer::Minimizer(Evaluator& evaluator, std::vector<Attribute*> targets)
       right_side_(evaluator.device()),
       diagonal_(evaluator.device()),
       goals_(evaluator.device()),
-      reactions_(evaluator.device()) {}
+      reactions_(evaluator.device()),
+      free_lasting_(evaluator.device()),
+      free_changing_(evaluator.device()) {}
 
 void Minimizer::add_energy(const Attribute& energy, EnergyOptions options) {
   if (!energy.shape().is_scalar()) {
@@ -365,10 +367,21 @@ void Minimizer::solve_islands(const IslandSolves& solves) {
   const int nodes = space_.target_nodes();
   is_bent_ = false;
   if (travels_) add_nodes(device, nodes, gradient_.data(), -1, pull_.data(), right_side_.resize(nodes));
-  solver_.solve({matrix(), travels_ ? right_side_.data() : gradient_.data(), partition_->islands(),
-                 partition_->awake_islands(), owners_.node_parts(), solves.tasks, solves.options,
-                 resting_.data(), node_weights_.data(), solves.force_weights, step_.data()},
+  SystemMatrix system = matrix();
+  const Vec3* right_side = travels_ ? right_side_.data() : gradient_.data();
+  if (has_held_axes_) {
+    system.lasting = set_held_axes_apart(system.lasting, nodes, held_.data(), awake_nodes(), free_lasting_);
+    system.changing =
+        set_held_axes_apart(system.changing, nodes, held_.data(), awake_nodes(), free_changing_);
+    clear_held_axes(device, nodes, held_.data(), right_side, right_side_.resize(nodes));
+    right_side = right_side_.data();
+  }
+  solver_.solve({system, right_side, partition_->islands(), partition_->awake_islands(), owners_.node_parts(),
+                 solves.tasks, solves.options, resting_.data(), node_weights_.data(), solves.force_weights,
+                 step_.data()},
                 step_.data(), solves.reports, solves.pause);
+  // The preconditioner's coarse level mixes the axes, so the solution is not exactly zero there.
+  if (has_held_axes_) clear_held_axes(device, nodes, held_.data(), step_.data(), step_.data());
   if (travels_) add_nodes(device, nodes, step_.data(), 1, prescribed_.data(), step_.data());
 }
 

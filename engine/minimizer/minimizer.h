@@ -7,6 +7,7 @@
 
 #include "engine/base/error.h"
 #include "engine/linear/linear_solver.h"
+#include "engine/minimizer/held_axes.h"
 #include "engine/minimizer/ownership.h"
 #include "engine/minimizer/term_set.h"
 #include "engine/model/energy.h"
@@ -49,7 +50,7 @@ struct StepLengths {
 struct NodeVectors {
   PartRuns::View runs;
   const int* part_of;
-  const std::uint8_t* held;
+  const HeldAxes* held;
   SystemMatrix matrix;
   const Vec3* gradient;
   const Vec3* origin;      // the values that the step starts from
@@ -110,6 +111,9 @@ class Minimizer {
   // the target, read at each solve) a full step takes them there while the others respond. `held` may be host
   // or device memory.
   void hold(const Attribute& target, std::span<const std::uint8_t> held, const double* goals = nullptr);
+  // From now on, an entry of `held` may name only some axes of an instance that is one vector; see HeldAxes.
+  // Each solve then works on a copy of the matrix.
+  void allow_held_axes() { has_held_axes_ = true; }
   bool has_goals() const { return has_goals_; }
   // The linear tolerance must also hold with each instance's residual weighted thus, by default with 1. With
   // the inverse of its body's mass, a heavy body cannot hide a light one's error.
@@ -229,6 +233,7 @@ class Minimizer {
   Buffer<LinearReport> report_;
 
   bool has_goals_ = false;
+  bool has_held_axes_ = false;
   bool travels_ = false;
   bool is_bent_ = false;
   Buffer<std::uint8_t> held_;
@@ -244,6 +249,8 @@ class Minimizer {
   Buffer<double> diagonal_;
   Buffer<Vec3> goals_;
   Buffer<Vec3> reactions_;
+  Buffer<Mat3> free_lasting_;  // the blocks of the matrix, with the held axes set apart
+  Buffer<Mat3> free_changing_;
   Total total_;
   Stamp totalled_ = -1;
 };

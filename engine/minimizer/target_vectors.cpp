@@ -53,7 +53,7 @@ struct MoveTarget {
       Vec3 value = move.origin[node] - alpha * move.step[node];
       if (move.bend != nullptr) value += alpha * alpha * move.bend[node];
       if (alpha == 0) value = move.origin[node];  // even if the step is not finite
-      if (move.goals != nullptr && alpha == 1 && move.held[node] != 0) value = move.goals[node];
+      if (move.goals != nullptr && alpha == 1) value = by_hold(move.held[node], move.goals[node], value);
       row[k] = value.x;
       if (k + 1 < layout.width) row[k + 1] = value.y;
       if (k + 2 < layout.width) row[k + 2] = value.z;
@@ -147,14 +147,15 @@ void move_targets(const NodeSpace& space, const TargetMove& move) {
 void prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
                     const std::uint8_t* held, NodeChoice awake, Vec3* step) {
   for_each(device, nodes, [=] YASPS_HD(int node) {
-    step[node] = held[node] != 0 && awake.has(node) ? origin[node] - goals[node] : Vec3{};
+    step[node] = awake.has(node) ? held_part(held[node], origin[node] - goals[node]) : Vec3{};
   });
 }
 
 void mark_resting(Device& device, int nodes, const std::uint8_t* held, NodeChoice awake,
                   std::uint8_t* resting) {
-  for_each(device, nodes,
-           [=] YASPS_HD(int node) { resting[node] = held[node] != 0 || !awake.has(node) ? 1 : 0; });
+  for_each(device, nodes, [=] YASPS_HD(int node) {
+    resting[node] = is_wholly_held(held[node]) || !awake.has(node) ? 1 : 0;
+  });
 }
 
 void bend_steps(const TargetLayout& matrix, const std::vector<TargetLayout>& targets, int dimension,

@@ -53,7 +53,7 @@ void move_targets(const NodeSpace& space, const TargetMove& move);
 // Writes origin - goals on the held nodes that are awake, and zero elsewhere.
 void prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
                     const std::uint8_t* held, NodeChoice awake, Vec3* step);
-// A node rests if it is held, or is not awake.
+// A node rests if it is wholly held, or is not awake.
 void mark_resting(Device& device, int nodes, const std::uint8_t* held, NodeChoice awake,
                   std::uint8_t* resting);
 

@@ -47,6 +47,7 @@ struct PinSpec {
   std::optional<Setting> stiffness;
   double begin = -kInfinity;
   double end = kInfinity;
+  std::vector<int> axes = {};  // the coordinates that it holds; with none, all
 };
 
 struct ParameterizationUse {

@@ -16,6 +16,24 @@ double read_angle(const Fields& rotation, const Numbers& numbers) {
   return kPi / 180 * numbers.number(rotation.required("degrees"));
 }
 
+std::vector<int> read_axes(const YamlNode& node, const Numbers& numbers) {
+  const std::string wanted =
+      text("`axes` lists the coordinates that the pin holds, each once: 0 for x, 1 for y",
+           numbers.dimension() == 3 ? " and 2 for z" : "");
+  std::vector<int> axes;
+  for (const YamlNode* item : one_or_many(node)) {
+    const bool is_letter =
+        item->is_scalar() && read_word(*item).size() == 1 && is_ascii_letter(read_word(*item)[0]);
+    const double axis = is_letter ? -1 : numbers.number(*item);
+    if (axis < 0 || axis >= numbers.dimension() || axis != std::floor(axis) ||
+        std::ranges::count(axes, axis) > 0)
+      throw InputError(item->where(), wanted);
+    axes.push_back(static_cast<int>(axis));
+  }
+  if (axes.empty()) throw InputError(node.where(), wanted);
+  return axes;
+}
+
 }  // namespace
 
 std::pair<Vec3, double> read_rotation(const YamlNode& node, const Numbers& numbers) {
@@ -97,6 +115,7 @@ PinSpec read_pin(const YamlNode::Entry& entry, const std::shared_ptr<const MeshS
   if (const auto* node = fields["motion"]) pin.motion = read_motion(*node, mesh, numbers);
   if (const auto* node = fields["stiffness"])
     pin.stiffness = numbers.setting(*node, Setting::Range::positive);
+  if (const auto* node = fields["axes"]) pin.axes = read_axes(*node, numbers);
   if (const auto* node = fields["from"]) pin.begin = numbers.at_reset().number(*node);
   if (const auto* node = fields["until"]) pin.end = numbers.at_reset().number(*node);
   if (pin.end < pin.begin) throw InputError(fields["until"]->where(), "`until` comes before `from`");

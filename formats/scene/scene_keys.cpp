@@ -218,6 +218,7 @@ std::map<std::string, Keys> make_keys() {
   keys["group_selection"] = {{"group", "word", "A group of the mesh"}};
   keys["pin"] = {{"select", "formula or group_selection", "Indices, a condition on X, or a group"},
                  {"motion", "formula or motion", "A formula in X and t, keyframes or an animation"},
+                 {"axes", "list of number", "The coordinates that it holds: [0] is a roller; by default all"},
                  {"stiffness", "number", "N/m for each vertex; with none it holds exactly"},
                  {"from", "number", "The time at which it takes hold"},
                  {"until", "number", "The time at which it lets go"}};

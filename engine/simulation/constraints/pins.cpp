@@ -8,6 +8,13 @@
 
 namespace yasps {
 
+HeldAxes Pins::Pin::axes() const {
+  if (spec == nullptr || spec->axes.empty()) return kWhollyHeld;
+  HeldAxes held = 0;
+  for (const int axis : spec->axes) held |= held_axis(axis);
+  return held;
+}
+
 Pins::Pins(ModelContext& context, const BodyModel& bodies)
     : context_(&context),
       bodies_(&bodies),
@@ -17,12 +24,16 @@ Pins::Pins(ModelContext& context, const BodyModel& bodies)
       chord_starts_(context.device()),
       chord_ends_(context.device()),
       held_labels_(context.device()),
-      spring_labels_(context.device()) {
+      spring_labels_(context.device()),
+      held_nodes_(context.device()),
+      held_forces_(context.device()),
+      counting_axes_(context.device()) {
   for (int world = 0; world < context.world_count(); ++world)
     context.in_world(world, [&] { add_world(world); });
   add_holds();
   if (rows_ == 0) return;
   Mesh& mesh = context.new_mesh("pins");
+  counting_axes_.zero(rows_);
   add_goals(mesh);
   if (!springs_.empty()) add_ties(mesh);
   add_yielding();
@@ -78,7 +89,7 @@ void Pins::list_scripted_points() {
         continue;
       for (int k = 0; k < count_of(pin.vertices); ++k) {
         points.push_back({pin.instance->yields() ? -1 : pin.slot(k), pin.first_row + k, pin.window(),
-                          tuning::kLeastDeviation * smallest, bodies_->index_of(*pin.instance)});
+                          tuning::kLeastDeviation * smallest, bodies_->index_of(*pin.instance), pin.axes()});
       }
     }
   }
@@ -99,6 +110,7 @@ void Pins::add_pin(const PinSpec* spec, const MotionSpec& motion, const Instance
     pin.springs.push_back(is_tied ? count_of(springs_) : -1);
     if (is_tied) springs_.push_back({count_of(pins_) - 1, k});
     has_reactions_ = has_reactions_ || (!is_tied && spec != nullptr);
+    has_held_axes_ = has_held_axes_ || (!is_tied && !is_wholly_held(pin.axes()));
   }
 }
 
@@ -228,7 +240,7 @@ void Pins::add_holds() {
             {pin.slot(k) - group.first_slot(), pin.first_row + k,
              // A script that is fixed stays where it starts.
              pin.instance->spec->fixed ? TimeWindow{kInfinity, kInfinity} : pin.window(), false,
-             bodies_->index_of(*pin.instance), pin.spec == nullptr});
+             bodies_->index_of(*pin.instance), pin.spec == nullptr, pin.axes()});
     }
   }
   for (const BodyGroup& group : bodies_->groups()) {
@@ -252,6 +264,7 @@ void Pins::add_ties(Mesh& mesh) {
   std::vector<int> slots;
   std::vector<int> rows;
   std::vector<double> numbers;
+  std::vector<double> axes;
   std::vector<TiedParts> parts;
   std::vector<const Setting*> stiffnesses;
   for (const auto& [index, vertex] : springs_) {
@@ -262,6 +275,7 @@ void Pins::add_ties(Mesh& mesh) {
     const double size = std::pow(pin->instance->volume, 1.0 / context_->dimension());
     numbers.insert(numbers.end(),
                    {pin->spec->begin, pin->spec->end, pin->instance->mass, tuning::kPinnedWithin * size});
+    for (int axis = 0; axis < 3; ++axis) axes.push_back(holds_axis(pin->axes(), axis) ? 1 : 0);
     parts.push_back({bodies_->index_of(*pin->instance), bodies_->index_of(*pin->instance)});
   }
   Primitive& springs = mesh.add_primitive("springs", count_of(slots));
@@ -277,7 +291,12 @@ void Pins::add_ties(Mesh& mesh) {
   // Outside its window, a motion need not be finite.
   Matrix values(kVector3);
   for (int axis = 0; axis < x.size(); ++axis) values[axis] = x[axis] - select(is_open, goal[axis], 0);
-  ties_.emplace(*context_, springs, values, std::vector(3, tie), "pins");
+  std::vector<Tie> ties(3, tie);
+  if (std::ranges::count(axes, 0) > 0) {
+    const Matrix holds = springs.add_constant("axes", kVector3, axes);
+    for (int axis = 0; axis < 3; ++axis) ties[axis] = select(holds[axis], tie, {});
+  }
+  ties_.emplace(*context_, springs, values, ties, "pins");
   ties_->set_parts(parts);
   spring_forces_ =
       &springs.add_computed("force", Matrix::vector({ties_->force(0), ties_->force(1), ties_->force(2)}));
@@ -306,7 +325,10 @@ void Pins::apply_holds(Minimizer& minimizer) const {
                    hold.goals.size() == 0 ? nullptr : hold.goals.data());
 }
 
-void Pins::hold_in(Minimizer& minimizer) { apply_holds(*minimizers_.emplace_back(&minimizer)); }
+void Pins::hold_in(Minimizer& minimizer) {
+  if (has_held_axes_) minimizer.allow_held_axes();
+  apply_holds(*minimizers_.emplace_back(&minimizer));
+}
 
 const Vec3* Pins::present_goals() const {
   if (goals_ == nullptr) return nullptr;
@@ -343,7 +365,7 @@ void Pins::aim() {
   for (auto& [target, hold] : holds_) {
     if (hold.rows.size() > 0)
       hold_rows(hold.rows, context_->clocks().view().clocks, goals, target->shape().size(), hold.held.data(),
-                hold.goals.data());
+                hold.goals.data(), counting_axes_.data());
   }
   if (std::exchange(has_aimed_, true) && !has_windows_) return;
   for (Minimizer* minimizer : minimizers_) apply_holds(*minimizer);
@@ -365,6 +387,7 @@ std::vector<Vec3> Pins::read_goals(Segment worlds) const {
 }
 
 void Pins::label_held_rows() {
+  std::vector<HeldNode> nodes;
   std::vector<ImpulseLedger::Label> labels;
   for (int p = 0; p < count_of(pins_); ++p) {
     const Pin& pin = pins_[p];
@@ -372,11 +395,12 @@ void Pins::label_held_rows() {
       if (pin.springs[k] >= 0) continue;
       const BodyGroup& group = group_of(pin.slot(k));
       const NodeSpace::Placement place = minimizers_[0]->placement(*group.direct_target());
-      labels.push_back({static_cast<Key>(p), bodies_->index_of(*pin.instance),
-                        place.first + (pin.slot(k) - group.first_slot()) * place.stride});
+      labels.push_back({static_cast<Key>(p), bodies_->index_of(*pin.instance), count_of(nodes)});
+      nodes.push_back({pin.first_row + k, place.first + (pin.slot(k) - group.first_slot()) * place.stride});
     }
   }
   held_labels_.upload(labels);
+  held_nodes_.upload(nodes);
 }
 
 void Pins::record_forces() {
@@ -384,7 +408,9 @@ void Pins::record_forces() {
     spring_ledger_->record_rows(spring_labels_, context_->evaluator().values(*spring_forces_), 3);
   if (!held_ledger_) return;
   if (held_labels_.size() == 0) label_held_rows();
-  held_ledger_->record_rows(held_labels_, reinterpret_cast<const double*>(minimizers_[0]->reactions()), 3);
+  share_reactions(held_nodes_, counting_axes_.data(), minimizers_[0]->reactions(),
+                  held_forces_.resize(held_nodes_.size()));
+  held_ledger_->record_rows(held_labels_, reinterpret_cast<const double*>(held_forces_.data()), 3);
 }
 
 void Pins::report(Segment worlds, std::span<Frame> frames) const {
@@ -408,9 +434,9 @@ void Pins::report(Segment worlds, std::span<Frame> frames) const {
         frame.bodies[bodies_->index_of(*pin.instance) % frame.bodies.size()].pins[pin.spec->name];
     if (!is_acting(pin, frame.time)) continue;
     for (int k = 0; k < count_of(pin.vertices); ++k) {
-      state.residual =
-          std::max(state.residual, norm(goals[pin.first_row - pins[0].first_row + k] -
-                                        frame.positions[bodies_->point_rows().own(pin.slot(k))]));
+      const Vec3 lag = goals[pin.first_row - pins[0].first_row + k] -
+                       frame.positions[bodies_->point_rows().own(pin.slot(k))];
+      state.residual = std::max(state.residual, norm(held_part(pin.axes(), lag)));
     }
     state.force = forces[p];
   }
@@ -431,9 +457,10 @@ std::vector<Markers::Arrow> Pins::markers(int world, std::span<const Vec3> posit
     if (pin.spec == nullptr || !pin.window().is_open(clock.time, clock.step)) continue;
     for (int k = 0; k < count_of(pin.vertices); ++k) {
       const Vec3 point = positions[bodies_->point_rows().own(pin.slot(k))];
-      arrows.push_back({point, is_acting(pin, clock.time)
-                                   ? goals[pin.first_row - pins[0].first_row + k] - point
-                                   : Vec3{}});
+      arrows.push_back(
+          {point, is_acting(pin, clock.time)
+                      ? held_part(pin.axes(), goals[pin.first_row - pins[0].first_row + k] - point)
+                      : Vec3{}});
     }
   }
   return arrows;

@@ -12,7 +12,7 @@ namespace yasps {
 
 // Fixed instances, scripted bodies and pins. Where a vertex is a DOF itself, a hard pin holds that DOF and
 // gives it a goal, which Newton's steps reach through CCD like any other move. Any other pinned vertex is
-// tied to its goal.
+// tied to its goal. Either way a pin may hold only some axes, as a roller does.
 class Pins final : public TieSet {
  public:
   Pins(ModelContext& context, const BodyModel& bodies);
@@ -57,6 +57,7 @@ class Pins final : public TieSet {
     std::vector<int> springs;  // for each vertex: its instance of the ties, or -1 if its DOF is held
 
     int slot(int k) const { return instance->slots[vertices[k]]; }
+    HeldAxes axes() const;
     TimeWindow window() const { return spec == nullptr ? TimeWindow{} : TimeWindow{spec->begin, spec->end}; }
   };
 
@@ -112,6 +113,9 @@ class Pins final : public TieSet {
   // The forces of held rows, and of springs, under the places of their pins.
   Buffer<ImpulseLedger::Label> held_labels_;
   Buffer<ImpulseLedger::Label> spring_labels_;
+  Buffer<HeldNode> held_nodes_;  // for each of `held_labels_`, as are the forces
+  Buffer<Vec3> held_forces_;
+  Buffer<HeldAxes> counting_axes_;  // for each goal; see hold_rows
   const Attribute* spring_forces_ = nullptr;
   std::unique_ptr<ImpulseLedger> held_ledger_;
   std::unique_ptr<ImpulseLedger> spring_ledger_;
@@ -120,6 +124,7 @@ class Pins final : public TieSet {
   bool has_aimed_ = false;
   bool has_live_scripts_ = false;
   bool has_reactions_ = false;
+  bool has_held_axes_ = false;  // a DOF may be held along only some of its axes
 };
 
 }  // namespace yasps

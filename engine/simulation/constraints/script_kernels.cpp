@@ -18,21 +18,37 @@ void pose_scripts(const Buffer<KeyedScript>& scripts, const Keyframe* keyframes,
       kHeavyGrain);
 }
 
-void hold_rows(const Buffer<HeldRow>& rows, const Clock* clocks, const Vec3* goals, int width,
-               std::uint8_t* held, double* target_goals) {
+void hold_rows(const Buffer<HeldRow>& rows, const Clock* clocks, const Vec3* goals, int width, HeldAxes* held,
+               double* target_goals, HeldAxes* counting) {
   const HeldRow* all = rows.data();
   const int count = rows.count();
   for_each(rows.device(), count, [=] YASPS_HD(int first) {
     const int row = all[first].row;
     if (first > 0 && all[first - 1].row == row) return;
     const Clock clock = clocks[all[first].instance];
-    int goal = -1;
-    for (int k = first; k < count && all[k].row == row; ++k)
-      goal = all[k].window.is_open(clock.time, clock.step) ? all[k].goal : goal;
-    held[row] = all[first].is_fixed || goal >= 0 ? 1 : 0;
-    for (int axis = 0; goal >= 0 && axis < width; ++axis)
-      target_goals[static_cast<std::size_t>(width) * row + axis] = goals[goal][axis];
+    int end = first;
+    while (end < count && all[end].row == row) ++end;
+    HeldAxes taken = 0;
+    for (int k = end - 1; k >= first; --k) {
+      HeldAxes own = 0;
+      for (int axis = 0; axis < width && all[k].window.is_open(clock.time, clock.step); ++axis) {
+        if (!holds_axis(all[k].axes, axis) || holds_axis(taken, axis)) continue;
+        own |= held_axis(axis);
+        target_goals[static_cast<std::size_t>(width) * row + axis] = goals[all[k].goal][axis];
+      }
+      counting[all[k].goal] = own;
+      taken |= own;
+    }
+    const bool has_all = taken == held_axis(width) - held_axis(0);
+    held[row] = all[first].is_fixed || has_all ? kWhollyHeld : taken;
   });
+}
+
+void share_reactions(const Buffer<HeldNode>& nodes, const HeldAxes* counting, const Vec3* reactions,
+                     Vec3* forces) {
+  const HeldNode* all = nodes.data();
+  for_each(nodes.device(), nodes.count(),
+           [=] YASPS_HD(int i) { forces[i] = held_part(counting[all[i].goal], reactions[all[i].node]); });
 }
 
 void place_rows(const Buffer<HeldRow>& rows, const std::uint8_t* chosen, const Vec3* goals, Vec3* target) {
@@ -67,8 +83,8 @@ void raise_deviations(const Buffer<ScriptedPoint>& points, const ChordProbe& pro
     const ScriptedPoint point = all[i];
     if (!point.window.is_open(probe.spans[point.instance].time, probe.spans[point.instance].step)) return;
     const Vec3 start = point.slot < 0 ? probe.starts[point.goal] : probe.positions[point.slot];
-    const Vec3 chord = probe.ends[point.goal] - start;
-    const Vec3 way = probe.waypoints[point.goal] - start;
+    const Vec3 chord = held_part(point.axes, probe.ends[point.goal] - start);
+    const Vec3 way = held_part(point.axes, probe.waypoints[point.goal] - start);
     double fraction = probe.fraction;
     if (!probe.in_time && squared_norm(chord) > 0)
       fraction = lesser(greater(dot(way, chord) / squared_norm(chord), 0.0), 1.0);

@@ -3,6 +3,7 @@
 // The loops behind Pins.
 
 #include "engine/device/buffer.h"
+#include "engine/minimizer/held_axes.h"
 #include "engine/simulation/bodies/pose.h"
 #include "engine/simulation/bodies/schemes.h"
 #include "engine/simulation/constraints/tie_kernels.h"
@@ -21,7 +22,7 @@ struct TimeWindow {
 };
 
 // One pin's hold on one row of a target. They are sorted by that row, and of those that are open the last
-// counts.
+// counts along each axis.
 struct HeldRow {
   int row;
   int goal;
@@ -29,6 +30,7 @@ struct HeldRow {
   bool is_fixed;  // held even while no pin is open
   int instance;
   bool is_script;  // of a static body
+  HeldAxes axes;
 };
 
 struct KeyedScript {
@@ -40,9 +42,20 @@ struct KeyedScript {
 void pose_scripts(const Buffer<KeyedScript>& scripts, const Keyframe* keyframes, const double* times,
                   Pose* poses);
 
-// Sets the rows' flags in `held` and, where a pin is open, their `width` values in `target_goals`.
-void hold_rows(const Buffer<HeldRow>& rows, const Clock* clocks, const Vec3* goals, int width,
-               std::uint8_t* held, double* target_goals);
+// Sets the rows' flags in `held` and, where a pin is open, their `width` values in `target_goals`. `counting`
+// gets, for each of their goals, the axes along which it counts.
+void hold_rows(const Buffer<HeldRow>& rows, const Clock* clocks, const Vec3* goals, int width, HeldAxes* held,
+               double* target_goals, HeldAxes* counting);
+
+// A pin's goal, and the node of the minimizer that it holds.
+struct HeldNode {
+  int goal;
+  int node;
+};
+
+// Gives each the reaction of its node, along the axes on which it counts.
+void share_reactions(const Buffer<HeldNode>& nodes, const HeldAxes* counting, const Vec3* reactions,
+                     Vec3* forces);
 
 // Puts the scripted rows of the instances that are `chosen` (null means all) at their goals.
 void place_rows(const Buffer<HeldRow>& rows, const std::uint8_t* chosen, const Vec3* goals, Vec3* target);
@@ -68,6 +81,7 @@ struct ScriptedPoint {
   TimeWindow window;
   double slack;  // by which it may always stray
   int instance;
+  HeldAxes axes;
 };
 
 // Each point is to go straight from its position to its goal at the `end` of a step. Its script is at

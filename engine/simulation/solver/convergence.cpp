@@ -52,12 +52,15 @@ const Residual* sum_residuals(const NodeVectors& nodes, const std::uint8_t* awak
                               Buffer<Residual>& sums) {
   return sum_runs(nodes.runs, awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
     const NodeScale scale = scales[node];
-    const ForceMoments moments = ForceMoments::of(nodes.gradient[node], scale);
-    if (nodes.held[node] != 0) return Residual{{}, moments};
+    const HeldAxes held = nodes.held[node];
+    const ForceMoments reaction =
+        held == 0 ? ForceMoments{} : ForceMoments::of(held_part(held, nodes.gradient[node]), scale);
+    if (is_wholly_held(held)) return Residual{{}, reaction};
+    const ForceMoments moments = ForceMoments::of(free_part(held, nodes.gradient[node]), scale);
     const double diagonal = nodes.diagonal[node];
     const double stiffness = diagonal * (scale.modes[0] != 0 ? scale.modes[0] * scale.modes[0]
                                                              : (scale.gain > 0 ? scale.gain : 1));
-    return Residual{moments, {}, stiffness, stiffness * stiffness, diagonal * scale.gain};
+    return Residual{moments, reaction, stiffness, stiffness * stiffness, diagonal * scale.gain};
   });
 }
 
@@ -103,7 +106,7 @@ void weigh_forces(Device& device, const IslandView& islands, const NodeVectors& 
   for_each(device, nodes.matrix.size, [=] YASPS_HD(int node) {
     const int p = nodes.part_of[node];
     const double allowed = islands.part[p].allowed_imbalance;
-    const bool counts = islands.awake[p] != 0 && nodes.held[node] == 0 && allowed > 0;
+    const bool counts = islands.awake[p] != 0 && !is_wholly_held(nodes.held[node]) && allowed > 0;
     weights[node] = counts ? scales[node].gain / (allowed * allowed * islands.state_of(p).traits.parts) : 0;
   });
 }

@@ -120,7 +120,7 @@ double gradient_norm(const Minimizer& minimizer, Device& device) {
   const std::vector<std::uint8_t> held = download(device, nodes.held, nodes.matrix.size);
   double sum = 0;
   for (std::size_t node = 0; node < held.size(); ++node)
-    sum += held[node] != 0 ? 0 : squared_norm(gradient[node]);
+    sum += squared_norm(free_part(held[node], gradient[node]));
   return std::sqrt(sum);
 }
 

@@ -33,10 +33,11 @@ void tighten_tasks(const IslandView& islands, const NodeVectors& nodes, Buffer<D
   using Imbalances = Direction::Imbalances;
   const Imbalances* by_run =
       sum_runs(nodes.runs, islands.awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
-        if (nodes.held[node] != 0 || !(nodes.diagonal[node] > 0)) return Imbalances{};
-        const double gradient = squared_norm(nodes.gradient[node]) / nodes.diagonal[node];
+        const HeldAxes held = nodes.held[node];
+        if (is_wholly_held(held) || !(nodes.diagonal[node] > 0)) return Imbalances{};
+        const double gradient = squared_norm(free_part(held, nodes.gradient[node])) / nodes.diagonal[node];
         const double right_side =
-            squared_norm(nodes.gradient[node] - nodes.pull[node]) / nodes.diagonal[node];
+            squared_norm(free_part(held, nodes.gradient[node] - nodes.pull[node])) / nodes.diagonal[node];
         const double weight = nodes.weights[node];
         return Imbalances{{gradient, weight * gradient}, {right_side, weight * right_side}};
       });
