@@ -48,11 +48,7 @@ define:
         flat: {default: false, doc: "Rests flat, as a sewn garment does, and not in the mesh's own shape"}
       let:
         nu: lambda / (2 * (lambda + mu))
-        sides: ["X[1] - X[0]", "X[2] - X[1]", "X[0] - X[2]"]
-        tangents: ["normalize(sides[0])", "normalize(sides[1])", "normalize(sides[2])"]
-        cosines: tangents * transpose(tangents)
-        clamped: (1 - nu) * hadamard(cosines, cosines) + nu * outer([1, 1, 1], [1, 1, 1])
-        coupling: released(released(released(clamped, [1, 0, 0], inner), [0, 1, 0], inner), [0, 0, 1], inner)
+        coupling: plate_coupling(X, inner, nu)
         curvatures: hadamard(linearized(wrapped_angle(angles - select(flat, 0, rest_angles))), widths^-1)
       energy: area * plate_rigidity(mu, lambda, thickness) / 2 * dot(curvatures, coupling * curvatures)
     hinge_bending:
@@ -102,6 +98,14 @@ define:
   functions:
     area_vector(x): cross(x[1] - x[0], x[2] - x[0]) / 2
     plate_rigidity(mu, lambda, thickness): thickness^3 / 3 * mu * (lambda + mu) / (lambda + 2 * mu)
+    # K, such that c'K c is (1 - nu) |k|² + nu tr(k)², if a triangle's curvature k is the sum of c across its sides.
+    plate_coupling(X, inner, nu):
+      let:
+        sides: ["X[1] - X[0]", "X[2] - X[1]", "X[0] - X[2]"]
+        tangents: ["normalize(sides[0])", "normalize(sides[1])", "normalize(sides[2])"]
+        cosines: tangents * transpose(tangents)
+        clamped: (1 - nu) * hadamard(cosines, cosines) + nu * outer([1, 1, 1], [1, 1, 1])
+      value: released(released(released(clamped, [1, 0, 0], inner), [0, 1, 0], inner), [0, 0, 1], inner)
     # A stiffness matrix with one of its angles, marked in `side`, left free unless that side is an inner one.
     released(K, side, inner): K - (1 - dot(side, inner)) * outer(K * side, K * side) / dot(side, K * side)
     # The same angle, between -pi and pi.

@@ -9,6 +9,7 @@
 #include "engine/base/error.h"
 #include "engine/base/portable.h"
 #include "engine/compiler/precision.h"
+#include "engine/symbolic/matrix_functions.h"
 #include "engine/symbolic/traversal.h"
 
 namespace yasps {
@@ -257,7 +258,9 @@ class Emitter {
 
 std::string emit_kernel(const KernelBuilder& builder, const std::vector<KernelBuilder::Output>& outputs,
                         int first_attribute_word, Backend backend, GeneratedKernel& kernel) {
-  return Emitter(builder, outputs, first_attribute_word, backend, kernel).source();
+  std::vector<KernelBuilder::Output> lowered = outputs;
+  for (KernelBuilder::Output& output : lowered) output.values = lower_spectral(output.values);
+  return Emitter(builder, lowered, first_attribute_word, backend, kernel).source();
 }
 
 }  // namespace yasps

@@ -16,6 +16,7 @@ int cost_of(Expr node) {
     case Op::part: return 0;
     case Op::divide:
     case Op::sqrt: return 10;
+    case Op::spectral: return 200;
     case Op::svd:
     case Op::project: return 1000;
     default: return node.op() >= Op::power && node.op() <= Op::tanh ? 40 : 1;

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "engine/base/portable.h"
+#include "engine/symbolic/matrix_functions.h"
 #include "engine/symbolic/traversal.h"
 
 namespace yasps {
@@ -57,6 +58,8 @@ Residues product(const Residues& a, const Residues& b) {
   return c;
 }
 
+Residues transposed(const Residues& a) { return {a[0], a[3], a[6], a[1], a[4], a[7], a[2], a[5], a[8]}; }
+
 // From a random quaternion.
 Residues random_rotation(std::uint64_t seed) {
   const Residue w = hashed(seed, {0});
@@ -72,11 +75,25 @@ Residues random_rotation(std::uint64_t seed) {
 
 // Singular values are functions of tr C, tr C² and det F, with C = F F'.
 Residue invariants(const Residues& f) {
-  const Residues c = product(f, {f[0], f[3], f[6], f[1], f[4], f[7], f[2], f[5], f[8]});
+  const Residues c = product(f, transposed(f));
   const Residues cc = product(c, c);
   const Residue determinant = f[0] * (f[4] * f[8] - f[5] * f[7]) - f[1] * (f[3] * f[8] - f[5] * f[6]) +
                               f[2] * (f[3] * f[7] - f[4] * f[6]);
   return hashed(hashed((c[0] + c[4] + c[8]).value, cc[0] + cc[4] + cc[8]).value, determinant);
+}
+
+// By Cayley and Hamilton, a function of a symmetric A is a quadratic in A, whose coefficients are functions
+// of its invariants. The rotation of F is F times such a function of F'F.
+Residue spectral_entry(int index, const Residues& a) {
+  const bool is_polar = Spectral{index / 9} == Spectral::polar;
+  const Residues base = is_polar ? product(transposed(a), a) : a;
+  const Residue seed = hashed(index / 9, invariants(a) + base[0] + base[4] + base[8]);
+  Residues sum{};
+  for (std::uint64_t power = 0; power < 3; ++power) {
+    sum = product(sum, base);
+    for (const int k : {0, 4, 8}) sum[k] = sum[k] + hashed(power, seed);
+  }
+  return (is_polar ? product(a, sum) : sum)[index % 9];
 }
 
 Residue evaluate(Expr function, const Matrix& f, const Residues& entries) {
@@ -95,6 +112,7 @@ Residue evaluate(Expr function, const Matrix& f, const Residues& entries) {
       case Op::multiply: result = x[0] * x[1]; break;
       case Op::divide: result = x[0] * x[1].reciprocal(); break;
       case Op::negate: result = Residue{} - x[0]; break;
+      case Op::spectral: result = spectral_entry(node.index(), x); break;
       case Op::svd: result = invariants(x); break;
       default:
         result = hashed(static_cast<std::uint64_t>(node.op()), {static_cast<std::uint64_t>(node.index())});

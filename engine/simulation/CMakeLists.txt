@@ -15,7 +15,8 @@ yasps_library(simulation
           easing/clearing_shift.cpp easing/crossing_sides.cpp easing/local_pushes.cpp easing/start_easing.cpp
           easing/seating.cpp easing/start_geometry.cpp easing/whole_shifts.cpp
           elements/element_kinds.cpp elements/element_names.cpp elements/element_set.cpp
-          energies/body_energies.cpp energies/energy_check.cpp energies/user_primitives.cpp
+          energies/body_energies.cpp energies/energy_check.cpp energies/memory.cpp
+          energies/user_primitives.cpp
           edit/state_editor.cpp report/field_report.cpp report/frame_report.cpp report/looks.cpp
           report/readings.cpp
           solver/diagnosis.cpp solver/newton.cpp solver/node_scales.cpp solver/part_traits.cpp
@@ -28,6 +29,7 @@ yasps_library(simulation
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp
           solver/look_ahead.cpp solver/scheme_control.cpp solver/step_bound.cpp
           context/clocks.cpp context/faults.cpp context/parameters.cpp energies/growth_kernels.cpp
+          energies/pair_memory.cpp
           edit/edit_kernels.cpp report/field_kernels.cpp report/reading_kernels.cpp
           state/keyed_rows.cpp state/world_rows.cpp
           time/clock_groups.cpp time/guess_kernels.cpp time/restitution.cpp time/script_legs.cpp

@@ -47,7 +47,8 @@ struct PinSpec {
   std::optional<Setting> stiffness;
   double begin = -kInfinity;
   double end = kInfinity;
-  std::vector<int> axes = {};  // the coordinates that it holds; with none, all
+  std::vector<int> axes = {};         // the coordinates that it holds; with none, all
+  std::optional<Formula> twist = {};  // in X and t, and in the scene's unit of angles
 };
 
 struct ParameterizationUse {
@@ -94,6 +95,12 @@ struct InstanceSpec {
 // The kind of element that carries a body's mass; its value is the element's dimension.
 enum class Elements { points, edges, triangles, tets };
 
+// A rod's rectangular section, whose other side is the body's thickness.
+struct SectionSpec {
+  double width = 0;
+  std::optional<Formula> normal;  // in X: the direction of the thickness at rest
+};
+
 struct BodySpec {
   std::string name;
   SourceLocation where;
@@ -105,6 +112,7 @@ struct BodySpec {
   ParameterizationUse parameterization;
   std::optional<Elements> elements;
   double thickness = 0;
+  std::optional<SectionSpec> section;  // of a rod; with none it is round
   bool self_contact = true;
   std::vector<InstanceSpec> instances;
   std::vector<EnergyUse> energies;

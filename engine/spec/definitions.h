@@ -43,6 +43,13 @@ struct Definition {
   std::vector<std::string> let_texts;
 };
 
+// What each element or instance remembers: initial values, and the formulas that replace some of them after
+// each step.
+struct MemorySpec {
+  Bindings state;
+  Bindings update;
+};
+
 struct EnergyDefinition : Definition {
   std::string over = "tets";  // the name of a kind of element
   Formula energy;
@@ -50,6 +57,9 @@ struct EnergyDefinition : Definition {
   std::optional<Formula> positive;  // what every step must keep above zero
   bool dissipative = false;         // then statics leaves it out
   EnergyOptions options;            // what `auto` means for it
+  MemorySpec memory;
+  std::vector<std::string> memory_texts;  // of the states, and then of the updates
+  Bindings fields;                        // which a scene that uses it exports
 };
 
 struct Selection {

@@ -80,8 +80,10 @@ class UseFinder {
     }
     for (const PrimitiveSpec& primitive : spec_.primitives) {
       add(primitive.dofs);
-      for (const Argument& attribute : primitive.attributes) {
-        if (attribute.listed) add(attribute);
+      for (const auto* values : {&primitive.attributes, &primitive.state}) {
+        for (const Argument& value : *values) {
+          if (value.listed) add(value);
+        }
       }
     }
     return std::move(uses_);

@@ -98,6 +98,7 @@ struct PrimitiveEnergySpec {
   Formula energy;
   EnergyOptions options;
   std::optional<Formula> positive;
+  MemorySpec memory = {};
 };
 
 struct PrimitiveSpec {
@@ -108,6 +109,8 @@ struct PrimitiveSpec {
   std::vector<Argument> attributes;
   std::vector<Argument> dofs;
   std::vector<PrimitiveEnergySpec> energies;
+  std::vector<Argument> state;
+  Bindings update;
 };
 
 // A field of the user's own: over the bodies' elements or vertices, one energy's elements, or a primitive.
@@ -118,6 +121,8 @@ struct FieldSpec {
   std::string over = "elements";  // or "vertices"
   std::optional<NameAt> energy;
   std::optional<NameAt> primitive;
+  // Then it is the field of this name in the definition of any energy, and `energy` is the first of those.
+  bool is_from_definitions = false;
 };
 
 struct OutputSpec {

@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/portable.h"
+#include "engine/symbolic/matrix_functions.h"
 #include "engine/symbolic/scope.h"
 
 namespace yasps {
@@ -73,6 +74,14 @@ Matrix power(Arguments x) {
                      "; write A * A or hadamard(A, A)");
   }
   return x[0].map([&](Expr base) { return pow(base, x[1].scalar()); });
+}
+
+Builtin of_symmetric(Spectral kind) {
+  return {1, 1, [kind](Arguments x) { return symmetric_function(kind, x[0]); }};
+}
+
+Matrix matrix_power(Arguments x) {
+  return symmetric_function(Spectral::exp, Matrix(x[1].scalar()) * symmetric_function(Spectral::log, x[0]));
 }
 
 Matrix index(Arguments x) {
@@ -177,6 +186,15 @@ const std::map<std::string, Builtin>& builtins() {
         [](Arguments x) { return reshape(x[0], bounded_shape(whole_number(x[1]), whole_number(x[2]))); }}},
       {"hadamard", {2, 2, [](Arguments x) { return hadamard(x[0], x[1]); }}},
       {"singular_values", {1, 1, [](Arguments x) { return singular_values(x[0]); }}},
+      {"eigenvalues", {1, 1, [](Arguments x) { return eigenvalues(x[0]); }}},
+      {"polar", {1, 1, [](Arguments x) { return polar(x[0]); }}},
+      {"matrix_exp", of_symmetric(Spectral::exp)},
+      {"matrix_log", of_symmetric(Spectral::log)},
+      {"matrix_sqrt", of_symmetric(Spectral::sqrt)},
+      {"matrix_power", {2, 2, matrix_power}},
+      {"embed",
+       {2, 2,
+        [](Arguments x) { return embed(x[0], bounded_shape(whole_number(x[1]), whole_number(x[1])).rows); }}},
       {"rotation",
        {1, 2,
         [](Arguments x) { return x.size() == 1 ? rotation(x[0].scalar()) : rotation(x[0], x[1].scalar()); }}},

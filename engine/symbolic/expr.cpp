@@ -8,6 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/portable.h"
+#include "engine/symbolic/matrix_functions.h"
 #include "engine/symbolic/numeric.h"
 
 namespace yasps {
@@ -174,6 +175,8 @@ Expr operation(Op op, std::span<const Expr> operands, int index) {
   const auto variable =
       std::find_if(operands.begin(), operands.end(), [](Expr e) { return !e.is_constant(); });
   if (variable == operands.end()) {
+    if (op == Op::spectral)
+      return spectral_value(Spectral{index / 9}, {kMatrix3, {operands.begin(), operands.end()}})[index % 9];
     std::array<double, 3> x{};
     for (std::size_t i = 0; i < std::min(operands.size(), x.size()); ++i) x[i] = operands[i].value();
     return calculate(op, x[0], x[1], x[2]);

@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/portable.h"
+#include "engine/symbolic/matrix_functions.h"
 #include "engine/symbolic/traversal.h"
 
 namespace yasps {
@@ -52,7 +53,8 @@ Interpreter::Interpreter(std::span<const Expr> outputs, std::span<const Expr> in
     registers_.push_back(e.value());
     return count_of(registers_) - 1;
   };
-  for (const Expr node : post_order(outputs)) {
+  const std::vector<Expr> lowered = lower_spectral(outputs);
+  for (const Expr node : post_order(lowered)) {
     if (node.op() == Op::input) {
       if (!register_of.contains(node.id()))
         throw ModelError("the formula uses a value that is not known here");
@@ -66,7 +68,7 @@ Interpreter::Interpreter(std::span<const Expr> outputs, std::span<const Expr> in
       instructions_.push_back(instruction);
     }
   }
-  for (const Expr output : outputs) output_registers_.push_back(place(output));
+  for (const Expr output : lowered) output_registers_.push_back(place(output));
 }
 
 std::span<const double> Interpreter::operator()(std::span<const double> inputs) {

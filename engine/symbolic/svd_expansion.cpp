@@ -1,6 +1,6 @@
 #include "engine/symbolic/svd_expansion.h"
 
-#include "engine/symbolic/matrix.h"
+#include "engine/symbolic/matrix_functions.h"
 #include "engine/symbolic/traversal.h"
 
 namespace yasps {
@@ -37,9 +37,12 @@ Expr series(Expr svd, int i) {
 }  // namespace
 
 std::vector<Expr> expand_singular_values(std::span<const Expr> roots) {
-  return rewrite(roots, [](Expr node) {
-    return is_singular_value(node) ? std::optional(series(node.operand(0), node.index() - kSvdValues))
-                                   : std::nullopt;
+  return rewrite(roots, [](Expr node) -> std::optional<Expr> {
+    if (is_singular_value(node)) return series(node.operand(0), node.index() - kSvdValues);
+    if (node.op() != Op::spectral) return std::nullopt;
+    const Matrix a(kMatrix3, expand_singular_values(node.operands()));
+    const Matrix at = a.map([](Expr e) { return operation(Op::detached, {e}); });
+    return spectral_series(Spectral{node.index() / 9}, a, at)[node.index() % 9];
   });
 }
 

@@ -37,12 +37,16 @@ std::vector<Expr> inputs_of(std::span<const Expr> roots) {
   return nodes;
 }
 
-std::vector<Expr> rewrite(std::span<const Expr> roots,
-                          const std::function<std::optional<Expr>(Expr)>& replace) {
+namespace {
+
+// `before` may replace a node with all that is under it, and `after` one whose operands have been rebuilt.
+// Either may be empty.
+std::vector<Expr> rebuilt(std::span<const Expr> roots, const std::function<std::optional<Expr>(Expr)>& before,
+                          const std::function<std::optional<Expr>(Expr, const std::vector<Expr>&)>& after) {
   NodeMap<Expr> image;
   const auto image_of = [&](Expr e) { return e.is_constant() ? e : image.get(e); };
   const auto is_replaced = [&](Expr node) {
-    const auto replacement = replace(node);
+    const auto replacement = before ? before(node) : std::nullopt;
     if (replacement) image[node] = *replacement;
     return replacement.has_value();
   };
@@ -50,11 +54,27 @@ std::vector<Expr> rewrite(std::span<const Expr> roots,
     if (image.contains(node)) continue;
     std::vector<Expr> operands = node.operands();
     for (Expr& operand : operands) operand = image_of(operand);
-    image[node] = operands.empty() ? node : operation(node.op(), operands, node.index());
+    if (const auto replacement = after ? after(node, operands) : std::nullopt) {
+      image[node] = *replacement;
+    } else {
+      image[node] = operands.empty() ? node : operation(node.op(), operands, node.index());
+    }
   }
   std::vector<Expr> result(roots.begin(), roots.end());
   for (Expr& root : result) root = image_of(root);
   return result;
+}
+
+}  // namespace
+
+std::vector<Expr> rewrite(std::span<const Expr> roots,
+                          const std::function<std::optional<Expr>(Expr)>& replace) {
+  return rebuilt(roots, replace, {});
+}
+
+std::vector<Expr> rebuild(std::span<const Expr> roots,
+                          const std::function<std::optional<Expr>(Expr, const std::vector<Expr>&)>& replace) {
+  return rebuilt(roots, {}, replace);
 }
 
 std::vector<Expr> substitute(std::span<const Expr> roots, std::span<const Expr> from,

@@ -21,6 +21,10 @@ std::vector<Expr> inputs_of(std::span<const Expr> roots);
 std::vector<Expr> rewrite(std::span<const Expr> roots,
                           const std::function<std::optional<Expr>(Expr)>& replace);
 
+// The same from the leaves up: `replace` is given each node with its operands as they have been rebuilt.
+std::vector<Expr> rebuild(std::span<const Expr> roots,
+                          const std::function<std::optional<Expr>(Expr, const std::vector<Expr>&)>& replace);
+
 std::vector<Expr> substitute(std::span<const Expr> roots, std::span<const Expr> from,
                              std::span<const Expr> to);
 

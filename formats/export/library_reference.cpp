@@ -42,7 +42,13 @@ std::string formula_of(const Definition& definition, const std::string& formula)
 }
 
 std::string facts_of(const EnergyDefinition& energy) {
-  return "Over " + code(energy.over) + formula_of(energy, energy.energy_text);
+  std::string lines = "Over " + code(energy.over) + formula_of(energy, energy.energy_text);
+  auto formula = energy.memory_texts.begin();
+  for (const auto& state : energy.memory.state)
+    lines += text("\n    at first ", state.first, " = ", *formula++);
+  for (const auto& update : energy.memory.update)
+    lines += text("\n    after a step ", update.first, " = ", *formula++);
+  return lines;
 }
 
 std::string facts_of(const LinkDefinition& link) {

@@ -89,6 +89,12 @@ EnergyDefinition read_energy(const YamlNode::Entry& entry, bool built_in) {
   if (const auto* node = fields["positive"]) energy.positive = read_formula(*node);
   if (const auto* node = fields["dissipative"]) energy.dissipative = read_flag(*node);
   energy.options = read_options(*entry.value);
+  energy.memory = {read_bindings(fields["state"]), read_update(fields, {"parameters", "let"})};
+  for (const char* key : {"state", "update"}) {
+    for (const YamlNode::Entry& binding : entries_of(fields[key]))
+      energy.memory_texts.push_back(text_of(*binding.value));
+  }
+  energy.fields = read_bindings(fields["fields"]);
   return energy;
 }
 
@@ -211,6 +217,23 @@ std::vector<YamlNode::Pointer> read_definitions(const YamlNode& file, SceneSpec&
   std::vector<YamlNode::Pointer> included;
   read_with_includes(file, spec, seen, 0, included);
   return included;
+}
+
+Bindings read_update(const Fields& fields, std::initializer_list<const char*> others) {
+  std::vector<std::string> names;
+  for (const YamlNode::Entry& state : entries_of(fields["state"])) {
+    names.push_back(identifier_of(state));
+    for (const char* other : others) {
+      if (fields[other] != nullptr && fields[other]->find(state.key) != nullptr)
+        throw InputError(state.where, "'", state.key, "' is in `", other, "` too; rename one of them");
+    }
+  }
+  for (const YamlNode::Entry& update : entries_of(fields["update"])) {
+    if (std::ranges::count(names, update.key) > 0) continue;
+    throw InputError(update.where, "`update` sets `state`, which has no '", update.key, "'; ",
+                     names.empty() ? "give its initial value there" : suggestion(update.key, names));
+  }
+  return read_bindings(fields["update"]);
 }
 
 std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<EnergyUse> defaults,

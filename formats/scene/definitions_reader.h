@@ -17,4 +17,8 @@ std::vector<YamlNode::Pointer> read_definitions(const YamlNode& file, SceneSpec&
 std::vector<EnergyUse> read_energy_uses(const YamlNode* node, std::vector<EnergyUse> defaults,
                                         const RegionNames& regions = {});
 
+// The `update` among these keys. Throws InputError unless it sets only names of their `state`, or if the keys
+// that are `others` have such a name too.
+Bindings read_update(const Fields& fields, std::initializer_list<const char*> others);
+
 }  // namespace yasps

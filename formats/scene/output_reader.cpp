@@ -1,5 +1,7 @@
 #include "formats/scene/output_reader.h"
 
+#include <algorithm>
+
 namespace yasps {
 namespace {
 
@@ -21,11 +23,30 @@ FieldSpec read_field(const YamlNode::Entry& entry) {
   return field;
 }
 
+// A scene's own field replaces one of that name.
+void add_fields_of_energies(SceneSpec& spec) {
+  for (const BodySpec& body : spec.bodies) {
+    for (const EnergyUse& use : body.energies) {
+      const EnergyDefinition& definition = spec.definitions.energies.at(use.type);
+      if (definition.dissipative && spec.time.is_static()) continue;
+      for (const auto& [name, formula] : definition.fields) {
+        if (std::ranges::count(spec.fields, name, &FieldSpec::name) > 0) continue;
+        spec.fields.push_back({.name = name,
+                               .where = use.where,
+                               .value = formula,
+                               .energy = NameAt{use.name, use.where},
+                               .is_from_definitions = true});
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void read_output(const YamlNode* map, const Numbers& numbers, SceneSpec& spec) {
   const Fields fields(map, "output");
   for (const YamlNode::Entry& entry : entries_of(fields["fields"])) spec.fields.push_back(read_field(entry));
+  add_fields_of_energies(spec);
   if (const auto* node = fields["trace"]) spec.solver.traces = read_flag(*node);
   if (const auto* node = fields["every"]) spec.output.every = numbers.integer(*node, 1);
   const YamlNode* given = fields["checkpoint"];

@@ -1,5 +1,7 @@
 #include "formats/scene/primitive_reader.h"
 
+#include "formats/scene/definitions_reader.h"
+
 namespace yasps {
 namespace {
 
@@ -37,7 +39,8 @@ PrimitiveEnergySpec read_energy(const YamlNode::Entry& entry) {
           read_bindings(fields["let"]),
           read_formula(fields.required("energy")),
           read_options(*entry.value),
-          fields["positive"] == nullptr ? std::nullopt : std::optional(read_formula(*fields["positive"]))};
+          fields["positive"] == nullptr ? std::nullopt : std::optional(read_formula(*fields["positive"])),
+          {read_bindings(fields["state"]), read_update(fields, {"let"})}};
 }
 
 }  // namespace
@@ -66,6 +69,9 @@ PrimitiveSpec read_primitive(const YamlNode::Entry& entry, const Numbers& number
   }
   for (const YamlNode::Entry& energy : entries_of(fields["energies"]))
     primitive.energies.push_back(read_energy(energy));
+  primitive.update = read_update(fields, {"attributes", "dofs"});
+  for (const YamlNode::Entry& state : entries_of(fields["state"]))
+    primitive.state.push_back(read_argument(state));
   return primitive;
 }
 

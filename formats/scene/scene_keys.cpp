@@ -278,10 +278,14 @@ std::map<std::string, Keys> make_keys() {
            {"onto", "formula or group_selection", "The part of the second body that is searched"},
            {"within", "number", "Only vertices this near to it"}} +
       link;
+  const Keys memory{{"state", "map of formula", "What each element remembers, with its initial values"},
+                    {"update", "map of formula", "New values of that state, after each step"}};
   keys["primitive"] = {{"count", "number", "Needed only if no list gives it"},
                        {"connect", "map of connection", "Named connectivities"},
                        {"attributes", "map of argument", "Formulas, or values for each instance"},
                        {"dofs", "map of argument", "Unknowns, with their initial values"},
+                       {"state", "map of argument", "What each instance remembers, with its initial values"},
+                       memory[1],
                        {"energies", "map of formula or map of primitive_energy", "Joules in one instance"}};
   keys["connection"] = {{"to", "word or list of word", "A primitive, or the UNION of several"},
                         {"indices",
@@ -293,7 +297,7 @@ std::map<std::string, Keys> make_keys() {
   keys["primitive_energy"] = Keys{{"energy", "formula", "Joules in one instance"},
                                   {"let", "map of formula", "Named parts, in any order"},
                                   {"positive", "formula", "What every step keeps above zero"}} +
-                             policies;
+                             memory + policies;
   keys["define"] = {{"functions", "map of formula or map of function", "As in `green(F): ...`"},
                     {"energies", "map of energy_definition", "Materials and loads"},
                     {"parameterizations", "map of parameterization_definition", "Kinds of bodies"},
@@ -311,11 +315,13 @@ std::map<std::string, Keys> make_keys() {
       Keys{{"arguments", "word or list of word", "Their names"}, {"value", "formula", "The result"}} + named;
   keys["barrier"] =
       Keys{{"value", "formula", "In s and s_hat"}, {"energy", "formula", "The same as `value`"}} + named;
-  keys["energy_definition"] = Keys{{"over", joined(element_kind_names(), "|"), "Its elements"},
-                                   {"energy", "formula", "Joules in one element"},
-                                   {"positive", "formula", "What every step keeps above zero"},
-                                   {"dissipative", "flag", "Leaves it out of statics"}} +
-                              definition + policies;
+  keys["energy_definition"] =
+      Keys{{"over", joined(element_kind_names(), "|"), "Its elements"},
+           {"energy", "formula", "Joules in one element"},
+           {"positive", "formula", "What every step keeps above zero"},
+           {"dissipative", "flag", "Leaves it out of statics"},
+           {"fields", "map of formula", "What a scene that uses it exports for each element"}} +
+      memory + definition + policies;
   keys["parameterization_definition"] =
       Keys{{"dofs", "map of formula or map of parameter", "For each instance, with initial values"},
            {"vertex_dofs", "map of formula or map of parameter", "For each vertex"},

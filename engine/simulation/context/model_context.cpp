@@ -68,6 +68,10 @@ void ModelContext::start_state(const std::uint8_t* chosen) {
   assign_together(states_, initial_states_, chosen);
 }
 
+void ModelContext::start_elements(const std::uint8_t* chosen) {
+  for (const auto& [state, initial] : memories_) assign_together({&state, 1}, {&initial, 1}, chosen);
+}
+
 void ModelContext::rethrow(const WorldError& error) const {
   try {
     std::rethrow_exception(error.error);
@@ -245,6 +249,18 @@ const Attribute& ModelContext::add_update(Attribute& target, const Matrix& next)
   updated_.push_back(&target);
   evaluator_.prepare(*updates_.back());
   return *updates_.back();
+}
+
+void ModelContext::watch_update(const Attribute& next, std::function<std::string(int row)> describe) {
+  watched_.push_back(&next);
+  watched_descriptions_.push_back(std::move(describe));
+}
+
+std::vector<std::pair<int, std::string>> ModelContext::find_failed_updates(const std::uint8_t* chosen) {
+  std::vector<std::pair<int, std::string>> failures;
+  for (const Fault& fault : faults_.find(watched_, chosen))
+    failures.emplace_back(fault.instance, watched_descriptions_[fault.attribute](fault.row));
+  return failures;
 }
 
 void ModelContext::apply_updates(const std::uint8_t* chosen) { assign_together(updated_, updates_, chosen); }

@@ -91,6 +91,13 @@ class ModelContext {
   // means all).
   void start_state(const std::uint8_t* chosen);
 
+  // A state of elements starts with the values of `initial`, which may read those that were added before.
+  void add_initial_value(Attribute& state, const Attribute& initial) {
+    memories_.emplace_back(&state, &initial);
+  }
+  // Gives them those, once the bodies are in place. `chosen` is as above.
+  void start_elements(const std::uint8_t* chosen);
+
   // Lets the formulas of a scope use readings, which are then among the requests.
   void allow_readings(Scope& scope);
   const std::map<std::string, ReadingRequest>& requested_readings() const { return readings_; }
@@ -117,6 +124,10 @@ class ModelContext {
   // After each step, `target` takes the values of `next`, which is of the same domain. All such formulas read
   // the values from before. Returns the attribute that has them.
   const Attribute& add_update(Attribute& target, const Matrix& next);
+  // A step fails where such an attribute is not finite. `describe` says so, given the row.
+  void watch_update(const Attribute& next, std::function<std::string(int row)> describe);
+  // Each world's first such failure among the instances that are `chosen`: the instance, and its description.
+  std::vector<std::pair<int, std::string>> find_failed_updates(const std::uint8_t* chosen);
   // For the instances that are `chosen`; null means all.
   void apply_updates(const std::uint8_t* chosen);
   // The same for any attributes.
@@ -158,6 +169,9 @@ class ModelContext {
   std::map<std::string, ReadingRequest> readings_;
   std::vector<Attribute*> states_;
   std::vector<const Attribute*> initial_states_;
+  std::vector<std::pair<Attribute*, const Attribute*>> memories_;
+  std::vector<const Attribute*> watched_;
+  std::vector<std::function<std::string(int row)>> watched_descriptions_;
   Checks all_checks_;
   Checks timed_checks_;
   std::vector<Attribute*> updated_;

@@ -5,6 +5,7 @@
 #include "engine/device/array_scans.h"
 #include "engine/simulation/context/tuning.h"
 #include "engine/simulation/energies/growth_kernels.h"
+#include "engine/simulation/energies/memory.h"
 
 namespace yasps {
 namespace {
@@ -96,6 +97,14 @@ Attribute* add_growth_factor(Primitive& elements, const std::string& name, const
   return &elements.add_constant("growth of " + name, kScalar, factors);
 }
 
+// Null unless the field is one of this energy.
+const Formula* formula_of(const FieldSpec& field, const EnergyUse& use, const EnergyDefinition& definition) {
+  if (!field.is_from_definitions)
+    return field.energy && field.energy->name == use.name ? &field.value : nullptr;
+  const auto found = std::ranges::find(definition.fields, field.name, &Bindings::value_type::first);
+  return found == definition.fields.end() ? nullptr : &found->second;
+}
+
 }  // namespace
 
 void BodyEnergies::add_growth(Attribute& factor, Expr excess) {
@@ -152,10 +161,16 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies)
     }
     Scope scope(&parameters);
     scope.define_formulas(definition.let);
+    const auto describe = [&elements](int element) { return elements.describe(element); };
+    Memory memory(context, elements.primitive(), text("energies/term ", terms_.size()), describe);
+    memory.define(scope, definition.memory.state);
+    Scope with_energy(&scope);
     Matrix energy;
     try {
       energy = scope.evaluate_as(definition.energy, kScalar);
       if (definition.positive) energy = keep_positive(energy[0], scope.evaluate(*definition.positive));
+      with_energy.define("energy", energy);
+      memory.add_updates(with_energy, definition.memory.update);
     } catch (const InputError& error) {
       // The library is not where the user can mend anything.
       if (!definition.built_in || error.where().file != definition.where.file) throw;
@@ -170,15 +185,13 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies)
     }
     Term& term = terms_.emplace_back(Term{&elements, &elements.primitive().add_computed("energy", energy)});
     context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where, term.energy,
-                        batch.options, [&elements](int element) { return elements.describe(element); }, true,
-                        definition.positive.has_value(), !definition.dissipative});
-    Scope with_energy(&scope);
-    with_energy.define("energy", energy);
+                        batch.options, describe, true, definition.positive.has_value(),
+                        !definition.dissipative});
     context.allow_readings(with_energy);
     for (const FieldSpec& field : context.spec().fields) {
-      if (field.energy && field.energy->name == use.name)
+      if (const Formula* formula = formula_of(field, use, definition))
         term.fields[&field] =
-            &elements.primitive().add_computed("field " + field.name, with_energy.evaluate(field.value));
+            &elements.primitive().add_computed("field " + field.name, with_energy.evaluate(*formula));
     }
   }
 }

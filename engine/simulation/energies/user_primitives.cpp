@@ -43,6 +43,10 @@ std::vector<double> numbers_of(const Matrix& value, const Argument& argument) {
   return numbers;
 }
 
+Memory::Describe describer_of(const PrimitiveSpec& spec) {
+  return [&spec](int instance) { return text("instance ", instance, " of '", spec.name, "'"); };
+}
+
 }  // namespace
 
 UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
@@ -66,19 +70,30 @@ UserPrimitives::UserPrimitives(ModelContext& context, const BodyModel& bodies)
   for (const PrimitiveSpec& spec : context.spec().primitives) {
     Place& place = places_.at(spec.name);
     for (const Argument& attribute : spec.attributes) place.scope.value_of(attribute.name, attribute.where);
-    for (const PrimitiveEnergySpec& energy : spec.energies) {
-      Scope scope(&place.scope);
-      scope.define_formulas(energy.let);
-      Expr formula = scope.evaluate_as(energy.energy, kScalar)[0];
-      if (energy.positive) formula = keep_positive(formula, scope.evaluate(*energy.positive));
-      reads_constants_ = reads_constants_ || has_constants(formula);
-      const Attribute& value = place.primitive->add_computed("energy " + energy.name, formula);
-      context.add_energy(
-          {energy.name, energy.energy.where, &value, energy.options,
-           [&spec](int instance) { return text("instance ", instance, " of '", spec.name, "'"); }, true,
-           energy.positive.has_value()});
-    }
+    for (const PrimitiveEnergySpec& energy : spec.energies) add_energy(spec, energy, place);
+    place.memory.value().add_updates(place.scope, spec.update);
   }
+}
+
+Memory UserPrimitives::memory_of(const PrimitiveSpec& spec, Place& place, const std::string& suffix) const {
+  return {*context_, *place.primitive, "primitives/" + spec.name + suffix, describer_of(spec),
+          place.pairs ? &*place.pairs : nullptr};
+}
+
+void UserPrimitives::add_energy(const PrimitiveSpec& spec, const PrimitiveEnergySpec& energy, Place& place) {
+  Scope scope(&place.scope);
+  scope.define_formulas(energy.let);
+  Memory memory = memory_of(spec, place, "/" + energy.name);
+  memory.define(scope, energy.memory.state);
+  Expr formula = scope.evaluate_as(energy.energy, kScalar)[0];
+  if (energy.positive) formula = keep_positive(formula, scope.evaluate(*energy.positive));
+  reads_constants_ = reads_constants_ || has_constants(formula);
+  const Attribute& value = place.primitive->add_computed("energy " + energy.name, formula);
+  context_->add_energy({energy.name, energy.energy.where, &value, energy.options, describer_of(spec), true,
+                        energy.positive.has_value()});
+  Scope with_energy(&scope);
+  with_energy.define("energy", formula);
+  memory.add_updates(with_energy, energy.memory.update);
 }
 
 UserPrimitives::Place& UserPrimitives::place_named(const NameAt& name) {
@@ -157,6 +172,7 @@ UserPrimitives::Place& UserPrimitives::add_user_place(const PrimitiveSpec& spec)
     if (dynamic) {
       link->fixed = &place.primitive->add_connectivity(link->spec->name, *link->target, 2);
       place.primitive->belong_to(*link->fixed);
+      place.pairs.emplace(*context_, *link->fixed);
     }
     if (!dynamic && count_of(link->rows) != in_world(*place.primitive)) {
       throw InputError(link->spec->where, "'", link->spec->name, "' has ", link->rows.size(), " rows, but '",
@@ -213,7 +229,7 @@ void UserPrimitives::list_rows(Link& link) const {
 
 int UserPrimitives::count_of_instances(const PrimitiveSpec& spec, std::span<Link* const> links) const {
   if (!links.empty()) return count_of(links[0]->rows);
-  for (const auto* list : {&spec.dofs, &spec.attributes}) {
+  for (const auto* list : {&spec.dofs, &spec.attributes, &spec.state}) {
     const auto listed = std::ranges::find_if(*list, &Argument::listed);
     if (listed != list->end()) return context_->host().scope().evaluate(listed->formula).rows();
   }
@@ -223,7 +239,7 @@ int UserPrimitives::count_of_instances(const PrimitiveSpec& spec, std::span<Link
 
 void UserPrimitives::define_values(const PrimitiveSpec& spec, Place& place) {
   Primitive& primitive = *place.primitive;
-  const auto stored_values = [&](const Argument& argument, bool is_dof) {
+  const auto stored_values = [&](const Argument& argument, bool is_dof) -> Matrix {
     if (primitive.is_dynamic())
       throw InputError(argument.where, "'", spec.name,
                        "' changes at each step, so its attributes must be formulas");
@@ -246,13 +262,19 @@ void UserPrimitives::define_values(const PrimitiveSpec& spec, Place& place) {
       targets_.push_back(&primitive.add_data(argument.name, shape, all));
       context_->state().add(text("primitives/", targets_.size() - 1), *targets_.back());
     }
-    place.scope.define(argument.name,
-                       is_dof ? *targets_.back() : primitive.add_constant(argument.name, shape, all));
+    return is_dof ? *targets_.back() : primitive.add_constant(argument.name, shape, all);
   };
-  for (const Argument& dof : spec.dofs) stored_values(dof, true);
+  for (const Argument& dof : spec.dofs) place.scope.define(dof.name, stored_values(dof, true));
+  Memory& memory = place.memory.emplace(memory_of(spec, place, ""));
+  for (const Argument& state : spec.state) {
+    const Matrix listed = state.listed ? stored_values(state, false) : Matrix();
+    memory.define(place.scope, state.name, state.where, [&state, &place, listed] {
+      return state.listed ? listed : place.scope.evaluate(state.formula);
+    });
+  }
   for (const Argument& attribute : spec.attributes) {
     if (attribute.listed) {
-      stored_values(attribute, false);
+      place.scope.define(attribute.name, stored_values(attribute, false));
     } else {
       place.scope.define_formula(attribute.name, attribute.formula);
     }
@@ -333,6 +355,15 @@ void UserPrimitives::find_near_pairs() {
     });
     link.from->resize(count);
     near_pairs_.write(link.fixed->overwrite());
+  }
+  for (auto& entry : places_) {
+    if (entry.second.pairs) entry.second.pairs->recall();
+  }
+}
+
+void UserPrimitives::remember_pairs(const std::uint8_t* kept) {
+  for (auto& entry : places_) {
+    if (entry.second.pairs) entry.second.pairs->record(kept);
   }
 }
 

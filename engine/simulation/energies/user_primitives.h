@@ -5,6 +5,7 @@
 
 #include "engine/collision/near_pairs.h"
 #include "engine/simulation/elements/element_set.h"
+#include "engine/simulation/energies/memory.h"
 
 namespace yasps {
 
@@ -23,6 +24,8 @@ class UserPrimitives {
   std::vector<int> watched_parts(int world, std::span<const int> own_parts) const;
   // Refills the primitives that hold pairs within a distance.
   void find_near_pairs();
+  // After the updates of a step: those pairs keep their state, for the instances whose step is `kept`.
+  void remember_pairs(const std::uint8_t* kept);
 
  private:
   // A primitive that a connectivity can point at, with the names that it has.
@@ -32,6 +35,8 @@ class UserPrimitives {
     Primitive* primitive = nullptr;
     Scope scope;
     const ElementSet* elements = nullptr;  // if it is a body's
+    std::optional<Memory> memory;          // otherwise
+    std::optional<PairMemory> pairs;       // if it holds those within a distance
   };
 
   struct Link {
@@ -55,6 +60,8 @@ class UserPrimitives {
   std::vector<std::vector<int>> rows_in_all_worlds(const Link& link) const;
 
   int count_of_instances(const PrimitiveSpec& spec, std::span<Link* const> links) const;
+  Memory memory_of(const PrimitiveSpec& spec, Place& place, const std::string& suffix) const;
+  void add_energy(const PrimitiveSpec& spec, const PrimitiveEnergySpec& energy, Place& place);
   void define_values(const PrimitiveSpec& spec, Place& place);
   const Attribute& attribute_at(Link& link, const Formula& formula);
   Matrix gather_through(Link& link, const std::string& kind, const Formula& formula);

@@ -46,6 +46,11 @@ class State {
     entries_.push_back(entry_for(name, buffer, kind));
     entries_.back().keyed = {kBytes / sizeof(Word), keys_in_world, instances_->count() / worlds_, worlds_};
   }
+  // The same, for rows of any number of words.
+  void add_keyed(const std::string& name, Buffer<Word>& buffer, const KeyedLayout& layout) {
+    entries_.push_back(entry_for(name, buffer, Kind::lasting));
+    entries_.back().keyed = layout;
+  }
   // Values that never change, but that a saved state must share to mean anything. `mismatch` is the message
   // if it does not.
   void require_same(const std::string& name, std::span<const std::byte> values, const std::string& mismatch);

@@ -15,6 +15,11 @@ std::vector<Attribute*> all_targets(const BodyModel& bodies, const UserPrimitive
   return targets;
 }
 
+void require_valid(ModelContext& context) {
+  if (const std::vector<WorldError> errors = context.find_errors(nullptr, false); !errors.empty())
+    context.rethrow(errors[0]);
+}
+
 }  // namespace
 
 Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives)
@@ -33,10 +38,11 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
 
   // Every kernel has been requested by now, so they all compile together.
   context.start_state(nullptr);
-  if (const std::vector<WorldError> errors = context.find_errors(nullptr, false); !errors.empty())
-    context.rethrow(errors[0]);
+  require_valid(context);
   constraints_.pins().place_scripts(nullptr);
   integrator_.start();
+  context.start_elements(nullptr);
+  require_valid(context);
   constraints_.take_velocities(nullptr);
   if (contact_energies_) {
     contact_.emplace(context, bodies, *contact_energies_);
@@ -203,15 +209,20 @@ void Stepper::attempt() {
   while (energies_->grow_parameters()) solve(clocks.solving);
   islands_->focus(stepping, false);
 
-  if (!has_unseen_energies_) return;
-  for (const Fault& fault : find_infinite_energies(clocks.groups.awake)) {
-    if (download(context_->device(), clocks.attempts + fault.instance, 1)[0].has_failed != 0) continue;
-    control_->fail(fault.instance);
-    report_failure(fault.instance, false, [&] {
-      return explain(*context_,
-                     NotFiniteError(*context_->energies()[fault.attribute].attribute, fault.row, false));
-    });
+  for (const Fault& fault :
+       has_unseen_energies_ ? find_infinite_energies(clocks.groups.awake) : std::vector<Fault>()) {
+    fail(fault.instance, explain(*context_, NotFiniteError(*context_->energies()[fault.attribute].attribute,
+                                                           fault.row, false)));
   }
+  for (const auto& [instance, cause] : context_->find_failed_updates(clocks.groups.awake))
+    fail(instance, cause);
+}
+
+void Stepper::fail(int instance, const std::string& cause) {
+  if (download(context_->device(), context_->clocks().view().attempts + instance, 1)[0].has_failed != 0)
+    return;
+  control_->fail(instance);
+  report_failure(instance, false, [&] { return cause; });
 }
 
 void Stepper::solve(const std::uint8_t* chosen) {
@@ -273,6 +284,7 @@ void Stepper::accept() {
   if (schemes_) schemes_->accept(rebounds ? restitution_->struck() : nullptr);
   if (groups_) groups_->trace();
   context_->apply_updates(unless_all(context_->clocks().view().kept, control_->tally().kept));
+  primitives_->remember_pairs(context_->clocks().view().kept);
   if (rebounds) restitution_->apply();
   bodies_->history().end_step();
   // A `rebase` moves the points by round-off.

@@ -57,6 +57,8 @@ class Stepper {
   const std::uint8_t* unless_all(const std::uint8_t* flags, int clocks) const;
   std::vector<Fault> find_infinite_energies(const std::uint8_t* chosen);
   void report_failure(int instance, bool is_hopeless, const std::function<std::string()>& describe);
+  // Fails the try of this instance's clock, unless that has failed already.
+  void fail(int instance, const std::string& cause);
   void stop(WorldError error);
   void warn_of_kept_steps();
 

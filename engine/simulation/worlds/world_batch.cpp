@@ -165,6 +165,7 @@ void WorldBatch::reset(std::span<const std::uint8_t> worlds) {
   if (!context_.parameters().have_changed()) return;
   const std::uint8_t* chosen = by_instance(worlds);
   context_.start_state(chosen);
+  context_.start_elements(chosen);
   require_valid(chosen);
   if (!stepper_.place_scripts(chosen)) return;
   ease_apart(worlds);
