@@ -1,5 +1,16 @@
 # What replaces the other files' entries in a planar scene.
 define:
+  energies:
+    rod_bending:
+      doc: Resists changes of curvature, as a beam of unit depth does.
+      over: bends
+      parameters:
+        young: {unit: Pa, valid: young > 0, doc: "Young's modulus"}
+        poisson: {default: 0.3, doc: Has no effect}
+        straight: {default: false, doc: "Rests straight, and not in the mesh's own shape"}
+      let: {change: "linearized(curvature_binormal(x) - select(straight, 0, curvature_binormal(X)))"}
+      energy: young * thickness^3 / (24 * length) * change^2
+
   parameterizations:
     rigid:
       doc: Three DOFs and an exact rotation, in radians.

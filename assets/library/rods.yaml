@@ -1,4 +1,4 @@
-# Rods: bodies with `elements: edges`, whose `thickness` is their diameter.
+# Rods: bodies with `elements: edges`, whose `thickness` is their diameter unless they have a `section`.
 define:
   energies:
     stretch:
@@ -10,24 +10,34 @@ define:
       energy: volume * young / 2 * (norm(F) - 1)^2
     rod_bending:
       doc: >-
-        Resists changes of curvature, as a round beam does (Bergou et al. 2008). A rod has no twist, so a curved one
-        keeps the size of each bend but not its plane.
+        Resists bending and twist, as a beam of the body's section does (Bergou et al. 2008 and 2010). A curved rod keeps
+        its shape.
       over: bends
       parameters:
         <<: *modulus
+        poisson: {default: 0.3, valid: -1 < poisson <= 0.5, doc: "Poisson's ratio, which sets the stiffness in twist"}
         straight: {default: false, doc: "Rests straight, and not in the mesh's own shape"}
+        turns: {default: 0, unit: 1/m, doc: "That it would twist by itself, right-handed. In a ring they are locked in"}
       let:
-        bend: curvature_binormal(x)
-        rest: select(straight, 0, curvature_binormal(X))
-        # A bend's size has no derivative at zero, so it is rounded off there.
-        rounding: 1.0e-4 * squared_norm(rest) + 1.0e-30
-        excess: bend * (1 - sqrt((squared_norm(rest) + rounding) / (squared_norm(bend) + rounding)))
-        change: linearized(select(dimension == 2, bend - rest, excess))
-        second_moment: select(dimension == 2, thickness^3 / 12, pi / 64 * thickness^4)
-      energy: young * second_moment / (2 * length) * squared_norm(change)
+        # The bend at rest turns with the section.
+        rest: select(straight, 0, transpose(directors) * (rest_directors * curvature_binormal(X)))
+        change: curvature_binormal(x) - rest
+        moments: section_moments(width, thickness)
+        stiff_axis: select(width > thickness, directors[0], directors[1])
+        bending: moments[0] * squared_norm(linearized(change)) + (moments[1] - moments[0]) * linearized(dot(change, stiff_axis))^2
+        torsion: moments[2] / (2 * (1 + poisson)) * linearized(twist - rest_twist - 2 * pi * turns * length)^2
+      energy: young / (2 * length) * (bending + torsion)
 
   functions:
     # Along the axis of the turn at x[1], and twice the tangent of half its angle long.
     curvature_binormal(x):
       let: {a: "x[1] - x[0]", b: "x[2] - x[1]"}
       value: 2 * cross(a, b) / (norm(a) * norm(b) + dot(a, b))
+    # The lesser and the greater second moment, and the torsion constant. With no width the section is round, and
+    # otherwise a rectangle, whose constant is Roark's fit.
+    section_moments(width, thickness):
+      let:
+        a: max(width, thickness)
+        b: min(width, thickness)
+        rectangle: a * b * [b^2 / 12, a^2 / 12, b^2 * (1 / 3 - 0.21 * b / a * (1 - (b / a)^4 / 12))]
+      value: select(width > 0, rectangle, pi / 64 * thickness^4 * [1, 1, 2])

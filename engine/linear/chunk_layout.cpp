@@ -238,8 +238,14 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
   Rows coupled;
   std::vector<Group> loose;
   std::vector<Group> grouped;
+  // The twist of a rod's edges is no coordinate of its vertices, so the two must share no affine motion.
+  std::vector<int> kinds;
+  int kind = 0;
   int row = 0;
   for (const auto& [count, size] : rows.groups) {
+    for (int k = row; k < row + count * size; ++k)
+      kinds.push_back(rows.parts[k] * count_of(rows.groups) + kind);
+    ++kind;
     for (int group = 0; group < count; ++group, row += size) {
       if (size == 1)
         graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled.push_back(row)
@@ -249,7 +255,7 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
     }
   }
   LayoutBuilder builder(graph, rows);
-  for (const Rows& component : graph.components(coupled, rows.parts)) {
+  for (const Rows& component : graph.components(coupled, kinds)) {
     if (count_of(component) >= kSmallestAggregate) {
       builder.add_component(component);
     } else {

@@ -1,12 +1,13 @@
 yasps_library(simulation
   SOURCES bodies/binding.cpp bodies/body_group.cpp bodies/body_model.cpp bodies/body_shape.cpp
           bodies/contact_distance.cpp bodies/history.cpp bodies/instance.cpp bodies/instance_mass.cpp
-          bodies/lattice_volume.cpp bodies/moved_centers.cpp bodies/solid_repair.cpp bodies/yield_pressure.cpp
+          bodies/lattice_volume.cpp bodies/moved_centers.cpp bodies/rod_frames.cpp bodies/rod_sections.cpp
+          bodies/solid_repair.cpp bodies/yield_pressure.cpp
           constraints/animation_player.cpp
           constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp
           constraints/coupling_set.cpp constraints/driven_set.cpp
           constraints/handles.cpp constraints/joint_set.cpp constraints/link_set.cpp constraints/pins.cpp
-          constraints/ties.cpp
+          constraints/ties.cpp constraints/twist_holds.cpp
           contact/contact_energies.cpp contact/contact_model.cpp contact/contact_notes.cpp
           contact/contact_setup.cpp contact/lagged_friction.cpp
           contact/obstacle_set.cpp contact/pair_settings.cpp contact/start_checks.cpp
@@ -15,6 +16,7 @@ yasps_library(simulation
           easing/clearing_shift.cpp easing/crossing_sides.cpp easing/local_pushes.cpp easing/start_easing.cpp
           easing/seating.cpp easing/start_geometry.cpp easing/whole_shifts.cpp
           elements/element_kinds.cpp elements/element_names.cpp elements/element_set.cpp
+          elements/rod_names.cpp
           energies/body_energies.cpp energies/energy_check.cpp energies/memory.cpp
           energies/user_primitives.cpp
           edit/state_editor.cpp report/field_report.cpp report/frame_report.cpp report/looks.cpp

@@ -130,6 +130,8 @@ class UseFinder {
     if (parameterization.weights)
       note_use(spec_, parameterization.weights->formula, FixedUse::Until::ever, uses_);
     for (const EnergyUse& use : body.energies) add(use.selection);
+    if (body.section && body.section->normal)
+      note_use(spec_, *body.section->normal, FixedUse::Until::reset, uses_);
     for (const PinSpec& pin : body.pins) add(pin.selection);
     for (const InstanceSpec& instance : body.instances) {
       add(instance.parameterization_arguments);

@@ -157,8 +157,19 @@ class BodyReader {
     }
     if (fields_["elements"] != nullptr) body_.elements = Elements{fields_.choice("elements")};
     if (const auto* node = fields_["thickness"]) body_.thickness = placing_.non_negative(*node);
+    if (const auto* node = fields_["section"]) read_section(*node);
     body_.self_contact =
         fields_["self_contact"] != nullptr ? read_flag(*fields_["self_contact"]) : definition.self_contact;
+  }
+
+  void read_section(const YamlNode& node) {
+    const Fields fields(&node, "section");
+    if (numbers_.dimension() == 2 || body_.thickness == 0 || body_.elements != Elements::edges)
+      throw InputError(
+          node.where(),
+          "`section` is for a rod in three dimensions, with `elements: edges` and a `thickness`");
+    body_.section = {placing_.positive(fields.required("width"))};
+    if (const auto* normal = fields["normal"]) body_.section->normal = read_formula(*normal);
   }
 
   void read_mass(const Fields& fields, MassSpec& mass) const {

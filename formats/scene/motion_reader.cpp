@@ -116,6 +116,7 @@ PinSpec read_pin(const YamlNode::Entry& entry, const std::shared_ptr<const MeshS
   if (const auto* node = fields["stiffness"])
     pin.stiffness = numbers.setting(*node, Setting::Range::positive);
   if (const auto* node = fields["axes"]) pin.axes = read_axes(*node, numbers);
+  if (const auto* node = fields["twist"]) pin.twist = read_formula(*node);
   if (const auto* node = fields["from"]) pin.begin = numbers.at_reset().number(*node);
   if (const auto* node = fields["until"]) pin.end = numbers.at_reset().number(*node);
   if (pin.end < pin.begin) throw InputError(fields["until"]->where(), "`until` comes before `from`");

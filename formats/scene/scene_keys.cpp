@@ -185,6 +185,7 @@ std::map<std::string, Keys> make_keys() {
       Keys{{"mesh", "word or mesh", "A name from `meshes`, or a mesh"},
            {"elements", "points|edges|triangles|tets", "What carries the mass"},
            {"thickness", "number", "Of a sheet, or the diameter of a rod or point"},
+           {"section", "section", "Of a rod that is not round"},
            {"instances", "list of instance or instances", "Copies of the body"},
            {"self_contact", "flag", "Whether it meets itself"},
            {"collision", "flag or word or mesh", "false, or another mesh for contact"},
@@ -193,6 +194,8 @@ std::map<std::string, Keys> make_keys() {
             "Of a static body: a formula in X and t, keyframes or an animation"},
            {"yield", "flag or number", "The pressure at which a motion gives way, in Pa, or auto"}} +
       placement;
+  keys["section"] = {{"width", "number", "Of a rectangle, whose other side is the body's `thickness`"},
+                     {"normal", "formula", "In X: the direction of that thickness at rest"}};
   keys["instance"] = placement;
   keys["instances"] = {{"grid", "instance_grid", "Copies on a lattice"}};
   keys["instance_grid"] = {{"count", "formula", "Along each axis"},
@@ -220,6 +223,7 @@ std::map<std::string, Keys> make_keys() {
                  {"motion", "formula or motion", "A formula in X and t, keyframes or an animation"},
                  {"axes", "list of number", "The coordinates that it holds: [0] is a roller; by default all"},
                  {"stiffness", "number", "N/m for each vertex; with none it holds exactly"},
+                 {"twist", "formula", "In X and t: the angle of a rod's edges about themselves"},
                  {"from", "number", "The time at which it takes hold"},
                  {"until", "number", "The time at which it lets go"}};
   keys["motion"] = {{"keyframes", "list of keyframe", "Poses to interpolate"},

@@ -77,6 +77,25 @@ TEST_P(ShippedScenes, SmoothingFlattensTheBunny) {
   EXPECT_LT(frames[5].energies.at("smooth") / 5, 0.7 * frames[1].energies.at("smooth"));
 }
 
+TEST_P(ShippedScenes, TheClayKeepsThePressesShape) {
+  const auto frames = play("clay", 10, {"parameters.cells=4", "time.dt=0.1"});
+  EXPECT_GT(body(frames[8], "plate").contact_force.y, 0.5 * 2e4 * 0.08 * 0.08);
+  EXPECT_EQ(body(frames[10], "plate").contact_force.y, 0);
+  // The plate came down to 35 mm, and the bar further.
+  EXPECT_LT(height(frames[10], "clay"), 0.035 / 2);
+  EXPECT_NEAR(height(frames[10], "clay"), height(frames[8], "clay"), 0.001);
+}
+
+TEST_P(ShippedScenes, TheCanKeepsItsDent) {
+  crossings_allowed = true;
+  const auto frames = play("can", 9, {"time={dt: 0.05, integrator: implicit_euler}"});
+  EXPECT_EQ(norm(body(frames[9], "ball").contact_force), 0);
+  double dent = 0;
+  for (std::size_t k = 0; k < frames[0].positions.size(); ++k)
+    dent = std::max(dent, norm(frames[9].positions[k] - frames[0].positions[k]));
+  EXPECT_TRUE(dent > 0.012 && dent < 0.016) << dent;
+}
+
 TEST_P(ShippedScenes, DominoesTopple) { EXPECT_LT(height(play("dominoes", 150).back(), "row.1"), 0.04); }
 
 TEST_P(ShippedScenes, TheChainHoldsTogether) {

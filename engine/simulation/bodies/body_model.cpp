@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/simulation/bodies/rod_frames.h"
+
 namespace yasps {
 
 BodyModel::BodyModel(ModelContext& context)
@@ -70,6 +72,8 @@ BodyModel::BodyModel(ModelContext& context)
   device_slots_.upload(slots_);
   rest_ = &points_->add_constant("X", kVector3, flat(rest_points_));
   history_ = std::make_unique<History>(context, *points_, *world_, instances_, instance_of_);
+  if (std::ranges::any_of(instances_in(0), std::bind_front(RodFrames::twists, std::cref(context.spec()))))
+    rods_ = std::make_unique<RodFrames>(context, instances_, *position_, *rest_, *history_);
 
   std::vector<int> slots;
   for (const Instance& instance : instances_in(0)) {
@@ -78,6 +82,8 @@ BodyModel::BodyModel(ModelContext& context)
   context.state().require_same("bodies/slots", std::as_bytes(std::span(slots)),
                                "its vertices are in another order");
 }
+
+BodyModel::~BodyModel() = default;
 
 std::span<const Instance> BodyModel::instances_in(int world) const {
   const std::size_t each = body_starts_.back();

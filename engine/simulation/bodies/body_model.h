@@ -9,11 +9,16 @@
 
 namespace yasps {
 
+class RodFrames;
+
 // All bodies in the symbolic model. The rest of the simulation sees one UNION of their points, whatever
 // moves each of them.
 class BodyModel {
  public:
   explicit BodyModel(ModelContext& context);
+  ~BodyModel();
+  BodyModel(const BodyModel&) = delete;
+  BodyModel& operator=(const BodyModel&) = delete;
 
   // World after world.
   const std::vector<Instance>& instances() const { return instances_; }
@@ -25,7 +30,10 @@ class BodyModel {
   std::span<const Instance> named(const NameAt& name, int world) const;
   int index_of(const Instance& instance) const { return static_cast<int>(&instance - instances_.data()); }
   const std::deque<BodyGroup>& groups() const { return groups_; }
+  // Those that move the points.
   std::vector<Attribute*> targets() const;
+  // The twist of rods, which has one more. Null if no rod twists.
+  RodFrames* rods() const { return rods_.get(); }
 
   PrimitiveUnion& points() const { return *points_; }
   // What energies read. It has two entries in a planar scene; all other values of points have three.
@@ -73,6 +81,7 @@ class BodyModel {
   const Attribute* rest_ = nullptr;
   const Attribute* sway_ = nullptr;
   std::unique_ptr<History> history_;
+  std::unique_ptr<RodFrames> rods_;
   std::vector<int> instance_of_;
   std::vector<Vec3> rest_points_;
   std::map<std::string, Segment> by_name_;  // in the first world

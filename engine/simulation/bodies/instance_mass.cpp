@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/geometry/mass_properties.h"
+#include "engine/simulation/bodies/rod_sections.h"
 
 namespace yasps {
 namespace {
@@ -28,7 +29,7 @@ Moments moments_of(const Instance& instance) {
   return moments;
 }
 
-// The volume of a unit of measure: a rod is round, and a point is a ball.
+// The volume of a unit of measure: a rod has its section, and a point is a ball.
 double bulk_of(const Instance& instance) {
   const double thickness = instance.body->thickness;
   // Tets that stand in for a surface weigh what that encloses.
@@ -39,7 +40,7 @@ double bulk_of(const Instance& instance) {
     return instance.shape->elements == Elements::points ? kPi / 4 * thickness * thickness : thickness;
   switch (instance.shape->elements) {
     case Elements::points: return kPi / 6 * thickness * thickness * thickness;
-    case Elements::edges: return kPi / 4 * thickness * thickness;
+    case Elements::edges: return section_area(*instance.body);
     case Elements::triangles: return thickness;
     default: return 1;
   }

@@ -31,12 +31,16 @@ Pins::Pins(ModelContext& context, const BodyModel& bodies)
   for (int world = 0; world < context.world_count(); ++world)
     context.in_world(world, [&] { add_world(world); });
   add_holds();
-  if (rows_ == 0) return;
+  if (rows_ == 0) {
+    add_twist_holds();  // of fixed rods
+    return;
+  }
   Mesh& mesh = context.new_mesh("pins");
   counting_axes_.zero(rows_);
   add_goals(mesh);
   if (!springs_.empty()) add_ties(mesh);
   add_yielding();
+  add_twist_holds();
   list_scripted_points();
   if (has_reactions_)
     held_ledger_ =
@@ -181,6 +185,14 @@ void Pins::add_yielding() {
   if (!scripts.empty()) yielding_.emplace(*context_, *bodies_, scripts, *goals_);
 }
 
+void Pins::add_twist_holds() {
+  std::vector<TwistHolds::Pin> pins;
+  for (int p = 0; p < count_of(pins_); ++p) {
+    if (pins_[p].spec != nullptr) pins.push_back({pins_[p].spec, pins_[p].instance, pins_[p].vertices, p});
+  }
+  twist_holds_.emplace(*context_, *bodies_, pins, poses_);
+}
+
 void Pins::check_goals(Primitive& rows) {
   const Attribute* checked = goals_;
   // Outside its window, a motion need not be finite.
@@ -323,6 +335,7 @@ void Pins::apply_holds(Minimizer& minimizer) const {
   for (const auto& [target, hold] : holds_)
     minimizer.hold(*target, {hold.held.data(), hold.held.size()},
                    hold.goals.size() == 0 ? nullptr : hold.goals.data());
+  twist_holds_->hold_in(minimizer);
 }
 
 void Pins::hold_in(Minimizer& minimizer) {
@@ -367,6 +380,7 @@ void Pins::aim() {
       hold_rows(hold.rows, context_->clocks().view().clocks, goals, target->shape().size(), hold.held.data(),
                 hold.goals.data(), counting_axes_.data());
   }
+  twist_holds_->aim();
   if (std::exchange(has_aimed_, true) && !has_windows_) return;
   for (Minimizer* minimizer : minimizers_) apply_holds(*minimizer);
 }

@@ -6,6 +6,7 @@
 #include "engine/simulation/constraints/animation_player.h"
 #include "engine/simulation/constraints/script_kernels.h"
 #include "engine/simulation/constraints/tie_set.h"
+#include "engine/simulation/constraints/twist_holds.h"
 #include "engine/simulation/constraints/yielding.h"
 
 namespace yasps {
@@ -79,6 +80,7 @@ class Pins final : public TieSet {
   Matrix add_keyframes(Mesh& mesh, Primitive& rows, const Matrix& points);
   Matrix add_animations(Primitive& rows, const Matrix& others);
   void add_yielding();
+  void add_twist_holds();
   void add_holds();
   void list_scripted_points();
   void label_held_rows();
@@ -104,6 +106,7 @@ class Pins final : public TieSet {
   Attribute* animated_ = nullptr;      // the goals that the players give
   mutable std::map<const Animation*, AnimationPlayer> players_;
   std::optional<Yielding> yielding_;
+  std::optional<TwistHolds> twist_holds_;
   std::map<const Attribute*, Hold> holds_;
   std::vector<Spring> springs_;
   std::vector<Minimizer*> minimizers_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/constraints/coupling_set.h"
 
 namespace yasps {
@@ -199,6 +200,7 @@ bool StateEditor::move_joint(const std::string& name, bool is_velocity, const do
 
 void StateEditor::apply(PointGoals goals, bool moves) {
   if (moves) stepper_->jump([&] { place(goals); }, chosen_.data());
+  if (moves && bodies_->rods() != nullptr) bodies_->rods()->follow(turns_.data(), chosen_.data());
   Attribute& velocity = bodies_->velocity();
   context_->device().copy(velocity.overwrite(), velocities_.data(), velocity.size() * sizeof(double));
   bodies_->history().restart(chosen_.data());

@@ -5,6 +5,7 @@
 
 #include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
+#include "engine/simulation/bodies/rod_sections.h"
 #include "engine/simulation/elements/element_names.h"
 
 namespace yasps {
@@ -70,6 +71,11 @@ std::vector<int> list_patches(const Instance& instance) {
 double edge_length(RestCorners x, const Instance& /*instance*/) { return norm(x[1] - x[0]); }
 double face_area(RestCorners x, const Instance& /*instance*/) { return triangle_area(x[0], x[1], x[2]); }
 
+double rod_area(const Instance& instance) {
+  const double thickness = thickness_of(instance);
+  return lies_in_plane(instance) ? thickness : section_area(*instance.body);
+}
+
 void define_vertex_names(const ElementNames& names) {
   names.define_rest("mass", kScalar, [](RestCorners, const Instance& instance, int vertex, auto& out) {
     out.push_back(instance.shares[vertex]);
@@ -82,9 +88,7 @@ void define_edge_names(const ElementNames& names) {
   // A rod's edge has a volume of its own. The edges of any other body share the body's equally.
   names.define_measure("volume", [counts = std::map<const Instance*, double>()](
                                      RestCorners x, const Instance& instance) mutable {
-    if (instance.shape->elements == Elements::edges)
-      return edge_length(x, instance) * thickness_of(instance) *
-             (lies_in_plane(instance) ? 1 : kPi / 4 * thickness_of(instance));
+    if (instance.shape->elements == Elements::edges) return edge_length(x, instance) * rod_area(instance);
     if (!counts.contains(&instance)) counts[&instance] = count_of(list_mesh_edges(instance)) / 2.0;
     return instance.volume / counts[&instance];
   });
@@ -148,6 +152,7 @@ void define_surface_names(const ElementNames& names) {
 void define_bend_names(const ElementNames& names) {
   names.define_measure(
       "length", [](RestCorners x, const Instance&) { return (norm(x[1] - x[0]) + norm(x[2] - x[1])) / 2; });
+  names.define_section();
 }
 
 // Corner 3 + k lies across side k. On a border it repeats the triangle's own corner opposite that side.

@@ -33,6 +33,8 @@ class ElementNames {
   void define_strain() const;
   // The threads of a triangle, in the frame of its F.
   void define_directions() const;
+  // The width, twist and directors of a rod's bend; see rod_names.cpp.
+  void define_section() const;
   // What a whole body's parameterization has, such as its DOFs, by name.
   void define_carried() const;
 

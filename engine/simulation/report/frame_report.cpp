@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/geometry/topology.h"
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/report/looks.h"
 
 namespace yasps {
@@ -131,13 +132,17 @@ void FrameReport::report_bodies(Segment worlds, std::span<Frame> frames) {
 }
 
 void FrameReport::report_energies(Segment worlds, std::span<Frame> frames) {
-  for (const EnergyTerm& term : context_->energies()) {
-    if (!term.reported) continue;
-    const std::string name =
-        term.name == "kinetic" || term.name == "gravity" ? term.name + "_defined" : term.name;
-    const std::vector<double> totals = sum_by_world(*context_, *term.attribute, worlds, groups_, totals_);
+  const auto add = [&](const std::string& name, const Attribute& energy) {
+    const std::vector<double> totals = sum_by_world(*context_, energy, worlds, groups_, totals_);
     for (std::size_t k = 0; k < frames.size(); ++k) frames[k].energies[name] += totals[k];
+  };
+  for (const EnergyTerm& term : context_->energies()) {
+    if (term.reported)
+      add(term.name == "kinetic" || term.name == "gravity" ? term.name + "_defined" : term.name,
+          *term.attribute);
   }
+  const RodFrames* rods = bodies_->rods();
+  if (rods != nullptr && rods->spin_energy() != nullptr) add("kinetic", *rods->spin_energy());
 }
 
 void FrameReport::report_pair_forces(Segment worlds, std::span<Frame> frames) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/linear/jointed_blocks.h"
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/constraints/joint_set.h"
 
 namespace yasps {
@@ -41,6 +42,7 @@ PartList list_parts(const StepProblem& problem) {
   const SceneSpec& spec = problem.context->spec();
   const int worlds = problem.context->world_count();
   PartList list{{}, {}, {}, bodies.owners()};
+  if (const RodFrames* rods = bodies.rods()) list.owners[&rods->target()] = rods->owners();
   for (const Instance& instance : bodies.instances()) {
     const bool is_scripted = instance.body->motion && !instance.spec->fixed;
     list.roles.push_back(

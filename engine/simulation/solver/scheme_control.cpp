@@ -3,14 +3,16 @@
 #include <algorithm>
 
 #include "engine/minimizer/island_sums.h"
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/contact/contact_setup.h"
 
 namespace yasps {
 namespace {
 
 bool is_driven(const Instance& instance) {
-  return std::ranges::any_of(instance.body->pins,
-                             [](const PinSpec& pin) { return !pin.stiffness && pin.motion.moves(); });
+  return std::ranges::any_of(instance.body->pins, [](const PinSpec& pin) {
+    return !pin.stiffness && (pin.motion.moves() || pin.twist);
+  });
 }
 
 void choose_schemes(const Buffer<Smoothness>& smoothness, const SchemeControl::Nature* natures, double dt,
@@ -43,6 +45,7 @@ struct Reviewer {
   const BulkMotion* end;
   const BodyTouch* touches;  // null without contact
   const TieReading* ties;
+  const double* spin_gains;  // of rods about themselves; null if none twists
   const double* start_potentials;
   PartEnergies potentials;
   Smoothness* after;
@@ -85,7 +88,8 @@ struct Reviewer {
     const double slowest = tuning::kTightestTolerance * islands.part[p].traits.size / step;
     const double noise = islands.part[p].energy_noise() + mass * slowest * slowest;
     // Where the energy at the start is not what the last step ended with, a load or a goal has changed it.
-    const double gain = end[p].kinetic_energy() - start[p].kinetic_energy() -
+    const double gain = end[p].kinetic_energy() - start[p].kinetic_energy() +
+                        (spin_gains != nullptr ? spin_gains[p] : 0) -
                         mass * dot(gravity[p], end[p].center - start[p].center) + is.potential -
                         start_potentials[p] - 2 * std::fabs(start_potentials[p] - was.potential) - noise;
     reviews[p] = {mass,
@@ -174,19 +178,22 @@ void SchemeControl::review(const TieReading* ties) {
   History& history = problem_.bodies->history();
   const IslandView islands = islands_->view();
   const SceneSpec& spec = problem_.context->spec();
-  const Reviewer reviewer{islands,
-                          problem_.context->gravity(),
-                          spec.time.dt,
-                          natures_.data(),
-                          smoothness_.data(),
-                          history.start_motions(),
-                          history.measure_motions(islands.awake),
-                          problem_.contact != nullptr ? problem_.contact->touches() : nullptr,
-                          ties,
-                          start_potentials_.data(),
-                          problem_.minimizer->measure_energies(&potentials_),
-                          trial_.data(),
-                          reviews_.data()};
+  const RodFrames* rods = problem_.bodies->rods();
+  const Reviewer reviewer{
+      islands,
+      problem_.context->gravity(),
+      spec.time.dt,
+      natures_.data(),
+      smoothness_.data(),
+      history.start_motions(),
+      history.measure_motions(islands.awake),
+      problem_.contact != nullptr ? problem_.contact->touches() : nullptr,
+      ties,
+      rods != nullptr ? problem_.context->evaluator().values(*rods->spin_gain()) : nullptr,
+      start_potentials_.data(),
+      problem_.minimizer->measure_energies(&potentials_),
+      trial_.data(),
+      reviews_.data()};
   for_each(islands_->device(), reviews_.count(), reviewer);
 }
 

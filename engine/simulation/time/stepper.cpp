@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/stopwatch.h"
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/contact/start_checks.h"
 #include "engine/simulation/solver/diagnosis.h"
 
@@ -11,8 +12,15 @@ namespace {
 
 std::vector<Attribute*> all_targets(const BodyModel& bodies, const UserPrimitives& primitives) {
   std::vector<Attribute*> targets = bodies.targets();
+  if (bodies.rods() != nullptr) targets.push_back(&bodies.rods()->target());
   std::ranges::copy(primitives.targets(), std::back_inserter(targets));
   return targets;
+}
+
+// Of its forces, in the residual of a linear solve.
+float weight_of(const Instance& instance) {
+  const double mass = instance.is_free() ? instance.mass : instance.nominal_mass;
+  return mass > 0 ? static_cast<float>(1 / mass) : 0;
 }
 
 void require_valid(ModelContext& context) {
@@ -71,14 +79,17 @@ void Stepper::set_up_minimizers() {
   for (const BodyGroup& group : bodies.groups()) {
     for (const Attribute* target : group.targets()) {
       std::vector<float> weights;
-      for (const int member : group.owners(*target)) {
-        const Instance& instance = *group.members()[member].instance;
-        const double mass = instance.is_free() ? instance.mass : instance.nominal_mass;
-        weights.push_back(mass > 0 ? static_cast<float>(1 / mass) : 0);
-      }
+      for (const int member : group.owners(*target))
+        weights.push_back(weight_of(*group.members()[member].instance));
       minimizer_.weigh_residual(*target, weights);
       if (const Attribute* rest = group.rest_positions(*target)) minimizer_.locate(*target, *rest);
     }
+  }
+  if (const RodFrames* rods = bodies.rods()) {
+    std::vector<float> weights;
+    for (const int owner : rods->owners()) weights.push_back(weight_of(bodies.instances()[owner]));
+    minimizer_.weigh_residual(rods->target(), weights);
+    minimizer_.locate(rods->target(), rods->places());
   }
 }
 

@@ -1,5 +1,7 @@
 #include "engine/simulation/time/time_integrator.h"
 
+#include "engine/simulation/bodies/rod_frames.h"
+
 namespace yasps {
 
 TimeIntegrator::TimeIntegrator(ModelContext& context, const BodyModel& bodies)
@@ -122,6 +124,16 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
                           false,
                           false});
   }
+  if (const RodFrames* rods = bodies_->rods()) {
+    context_->add_energy({"inertia",
+                          {},
+                          &rods->add_inertia(damping_),
+                          {Projection::none},
+                          [rods](int edge) { return rods->describe(edge); },
+                          false,
+                          false,
+                          false});
+  }
 }
 
 void TimeIntegrator::start() {
@@ -147,6 +159,7 @@ void TimeIntegrator::start() {
     }
   }
   bodies_->history().start(positions, velocities);
+  if (RodFrames* rods = bodies_->rods()) rods->start(positions);
   guess_->set(flat(positions));
   if (anchor_ != nullptr) anchor_->set(flat(positions));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/easing/seating.h"
 #include "engine/simulation/worlds/saved_values.h"
 
@@ -199,6 +200,8 @@ void WorldBatch::restore(std::span<const SavedWorld* const> worlds) {
   stepper_.jump(
       [&] {
         restore_about_present_centers(whole, bodies_, context_.state());
+        if (bodies_.rods() != nullptr && !worlds[0]->contains(RodFrames::kStateName))
+          bodies_.rods()->seat(bodies_.read_positions());
         set_clocks();
       },
       chosen_.data());
