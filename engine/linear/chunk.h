@@ -106,6 +106,19 @@ YASPS_HD inline double safe_pivot(double pivot, double diagonal, double largest)
   return pivot > 1e-14 * size ? pivot : (size > 0 ? size : (largest > 0 ? largest : 1));
 }
 
+// The lower triangle W with W A W' = I. `whole` is the block before any elimination, which sets its
+// round-off.
+YASPS_HD inline Mat3 inverse_root(const Mat3& a, const Mat3& whole) {
+  const double largest = max_abs({whole.x.x, whole.y.y, whole.z.z});
+  const double u = 1 / std::sqrt(safe_pivot(a.x.x, whole.x.x, largest));
+  const double ba = a.y.x * u;
+  const double ca = a.z.x * u;
+  const double v = 1 / std::sqrt(safe_pivot(a.y.y - ba * ba, whole.y.y, largest));
+  const double cb = (a.z.y - ca * ba) * v;
+  const double w = 1 / std::sqrt(safe_pivot(a.z.z - ca * ca - cb * cb, whole.z.z, largest));
+  return {{u, 0, 0}, {-ba * u * v, v, 0}, {(ba * v * cb - ca) * u * w, -cb * v * w, w}};
+}
+
 // Zero, which leaves the mode out, if the pivot is less than damping alone would make it.
 template <class T>
 YASPS_HD T coarse_reciprocal(T pivot, T diagonal) {
@@ -195,14 +208,8 @@ struct Chunk {
   YASPS_HD void write_solution(const CgSystem& system, int s, int row) const { system.solution[row] = x[s]; }
 
   YASPS_HD void factor(int s, const Mat3& a, double scale) {
-    const double largest = max_abs({a.x.x, a.y.y, a.z.z});
-    const double u = 1 / std::sqrt(safe_pivot(a.x.x, a.x.x, largest));
-    const double ba = a.y.x * u;
-    const double ca = a.z.x * u;
-    const double v = 1 / std::sqrt(safe_pivot(a.y.y - ba * ba, a.y.y, largest));
-    const double cb = (a.z.y - ca * ba) * v;
-    const double w = 1 / std::sqrt(safe_pivot(a.z.z - ca * ca - cb * cb, a.z.z, largest));
-    const double entries[6] = {u, -ba * u * v, v, (ba * v * cb - ca) * u * w, -cb * v * w, w};
+    const Mat3 w = inverse_root(a, a);
+    const double entries[6] = {w.x.x, w.y.x, w.y.y, w.z.x, w.z.y, w.z.z};
     YASPS_UNROLL
     for (int k = 0; k < 6; ++k) root[k][s] = static_cast<float>(scale * entries[k]);
   }

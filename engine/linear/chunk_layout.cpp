@@ -19,8 +19,6 @@ using Rows = std::vector<int>;
 constexpr int kSmallestAggregate = 12;
 // Wider rows are shared among threads, in double precision.
 constexpr int kWidestCompactRow = 48;
-// Groups take more work for each row.
-constexpr int kGroupedChunkRows = 128;
 
 // Consecutive rows that are relaxed together.
 struct Group {
@@ -156,19 +154,26 @@ class LayoutBuilder {
     });
   }
 
-  // Groups come last.
+  // Groups come last, and these are the first of them. A set that is too long for a chunk is cut into runs.
+  void add_jointed(std::span<const Group> groups) {
+    while (!groups.empty()) {
+      int rows = 0;
+      int count = 0;
+      while (count < count_of(groups) && rows + groups[count].size <= kGroupedChunkRows)
+        rows += groups[count++].size;
+      make_grouped_room(rows);
+      const int first = layout_.chunks.back().size;
+      layout_.jointed.push_back({count_of(layout_.chunks) - 1, {first, first + rows}});
+      for (const Group group : groups.first(count)) place_group(group);
+      starts_piece_ = true;
+      groups = groups.subspan(count);
+    }
+  }
+
   void add_groups(std::vector<Group> groups) {
-    const auto make_room = [&](int count) {
-      if (layout_.grouped_rows == 0 || layout_.chunks.back().size + count > kGroupedChunkRows)
-        layout_.chunks.emplace_back().first_grouped = layout_.grouped_rows;
-    };
-    by_piece(std::move(groups), kGroupedChunkRows, make_room, [&](Group group) {
-      for (int k = 0; k < group.size; ++k) {
-        place({group.first + k, kAggregates, 0, static_cast<std::uint8_t>(group.size),
-               static_cast<std::uint8_t>(k)});
-      }
-      layout_.grouped_rows += group.size;
-    });
+    by_piece(
+        std::move(groups), kGroupedChunkRows, [&](int count) { make_grouped_room(count); },
+        [&](Group group) { place_group(group); });
   }
 
   RowLayout finish() { return std::move(layout_); }
@@ -190,6 +195,19 @@ class LayoutBuilder {
       make_room(rows);
       for (; next != end; ++next) add(*next);
     }
+  }
+
+  void make_grouped_room(int rows) {
+    if (layout_.grouped_rows == 0 || layout_.chunks.back().size + rows > kGroupedChunkRows)
+      layout_.chunks.emplace_back().first_grouped = layout_.grouped_rows;
+  }
+
+  void place_group(Group group) {
+    for (int k = 0; k < group.size; ++k) {
+      place({group.first + k, kAggregates, 0, static_cast<std::uint8_t>(group.size),
+             static_cast<std::uint8_t>(k)});
+    }
+    layout_.grouped_rows += group.size;
   }
 
   std::uint8_t width_of(int row) const {
@@ -232,8 +250,8 @@ class LayoutBuilder {
 
 }  // namespace
 
-RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns,
-                       const RowDescription& rows) {
+RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows,
+                       std::span<const std::span<const int>> jointed) {
   RowGraph graph(offsets, columns);
   Rows coupled;
   std::vector<Group> loose;
@@ -263,6 +281,17 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
     }
   }
   builder.add_loose(std::move(loose));
+  // The size of the group that starts at each row, until it has a place.
+  std::vector<int> waiting(row);
+  for (const Group group : grouped) waiting[group.first] = group.size;
+  for (const std::span<const int> set : jointed) {
+    std::vector<Group> groups;
+    for (const int first : set) {
+      if (waiting[first] > 0) groups.push_back({first, std::exchange(waiting[first], 0)});
+    }
+    builder.add_jointed(groups);
+  }
+  std::erase_if(grouped, [&](Group group) { return waiting[group.first] == 0; });
   builder.add_groups(std::move(grouped));
   return builder.finish();
 }

@@ -20,6 +20,8 @@ constexpr int kAggregateSize = 3 * kModes;
 constexpr int kCoarseSize = kAggregates * kAggregateSize;
 // Larger groups are split.
 constexpr int kLargestGroup = 4;
+// Groups take more work for each row, so their chunks are smaller.
+constexpr int kGroupedChunkRows = 128;
 
 // `count` groups, one after another, of `size` block rows each: a vertex is one row and an affine body four.
 struct RowGroups {
@@ -66,10 +68,17 @@ struct ChunkLayout {
   Float4 modes[kChunkRows] = {};  // orthonormal over each aggregate, or zero where it is flat
 };
 
+// Consecutive slots of a chunk of groups, which hold a jointed set or a share of a long one.
+struct JointedRun {
+  int chunk;
+  Segment slots;
+};
+
 struct RowLayout {
   std::vector<ChunkLayout> chunks;
   std::vector<int> slot_of;   // kChunkRows * chunk + slot, for each row
   std::vector<Piece> pieces;  // chunk after chunk
+  std::vector<JointedRun> jointed;
   int grouped_rows = 0;
   int aggregated_chunks = 0;  // the first ones; no others have a coarse level
   int worlds = 0;
@@ -85,8 +94,9 @@ struct RowDescription {
   int worlds = 0;
 };
 
-// From the symmetric pattern of the matrix's lasting part.
-RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns,
-                       const RowDescription& rows);
+// From the symmetric pattern of the matrix's lasting part. Each of `jointed` lists the rows of some groups,
+// which are to lie side by side in that order.
+RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows,
+                       std::span<const std::span<const int>> jointed);
 
 }  // namespace yasps

@@ -8,6 +8,7 @@
 namespace yasps {
 namespace {
 
+constexpr int kMostJointedLoops = 20;
 // Once its branches and chains are gone, a set has at most two groups for each loop. One in which a group
 // comes to have more neighbours than this is a mesh, not a mechanism, and is left to block Jacobi.
 constexpr int kMostFrontGroups = 2 * kMostJointedLoops + 8;
@@ -59,23 +60,14 @@ struct GroupGraph {
   std::vector<std::set<int>> neighbours;
 };
 
-// The lower triangle W with W A W' = I. `whole` is the block before any elimination, which sets its
-// round-off.
-Mat3 inverse_root(const Mat3& a, const Mat3& whole) {
-  const double largest = max_abs({whole.x.x, whole.y.y, whole.z.z});
-  const double u = 1 / std::sqrt(safe_pivot(a.x.x, whole.x.x, largest));
-  const double ba = a.y.x * u;
-  const double ca = a.z.x * u;
-  const double v = 1 / std::sqrt(safe_pivot(a.y.y - ba * ba, whole.y.y, largest));
-  const double cb = (a.z.y - ca * ba) * v;
-  const double w = 1 / std::sqrt(safe_pivot(a.z.z - ca * ca - cb * cb, whole.z.z, largest));
-  return {{u, 0, 0}, {-ba * u * v, v, 0}, {(ba * v * cb - ca) * u * w, -cb * v * w, w}};
-}
-
 // a b'.
 Mat3 times_transposed(const Mat3& a, const Mat3& b) { return {b * a.x, b * a.y, b * a.z}; }
 
 }  // namespace
+
+bool gets_exact_block(const Device& device, MechanismSize size) {
+  return size.loops <= kMostJointedLoops && (!device.is_cuda() || size.rows <= kGroupedChunkRows);
+}
 
 JointedBlocks::JointedBlocks(std::span<const int> offsets, std::span<const int> columns,
                              const RowDescription& rows) {
@@ -122,6 +114,12 @@ JointedBlocks::JointedBlocks(std::span<const int> offsets, std::span<const int> 
   blocks_.resize(places_below_.size());
   counts_.resize(rows_.size());
   vector_.resize(rows_.size());
+}
+
+std::vector<std::span<const int>> JointedBlocks::all_rows() const {
+  std::vector<std::span<const int>> result(count());
+  for (int set = 0; set < count(); ++set) result[set] = rows_of(set);
+  return result;
 }
 
 int JointedBlocks::root_of(const LinearProblem& problem, int set) const {

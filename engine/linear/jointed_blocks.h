@@ -6,14 +6,19 @@
 // of a mechanism with a tiny eigenvalue, and conjugate gradients take hundreds of iterations. A *jointed set*
 // is some groups of rows, from more than one part, that the matrix's lasting part connects. Its block of the
 // matrix gets a sparse Cholesky factor. The leaves are eliminated first, so a tree has no fill, and a loop
-// little.
+// little. A GPU would walk that factor too slowly, and inverts the block instead; see jointed_on_cuda.cuh.
 
 #include "engine/linear/chunk.h"
 
 namespace yasps {
 
-// A set with at most this many loops is sure to get its block.
-constexpr int kMostJointedLoops = 20;
+struct MechanismSize {
+  int rows;
+  int loops;
+};
+
+// Whether such a set is sure to get its whole block.
+bool gets_exact_block(const Device& device, MechanismSize size);
 
 class JointedBlocks {
  public:
@@ -26,6 +31,7 @@ class JointedBlocks {
   std::span<const int> rows_of(int set) const {
     return std::span(rows_).subspan(set_starts_[set], set_starts_[set + 1] - set_starts_[set]);
   }
+  std::vector<std::span<const int>> all_rows() const;
   // The island whose solve it takes part in, or -1 if all its rows are held. A body that is held may tie two
   // islands into one set, and then it serves the first.
   int root_of(const LinearProblem& problem, int set) const;

@@ -13,7 +13,9 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
   const std::string hash =
       hash_of<int>(offsets) + hash_of<int>(columns) + hash_of(rows.groups) + hash_of(rows.parts);
   if (hash == pattern_hash_ && rows.worlds == worlds_) return;
-  const RowLayout layout = lay_out_rows(offsets, columns, rows);
+  JointedBlocks jointed(offsets, columns, rows);
+  const RowLayout layout = lay_out_rows(
+      offsets, columns, rows, device.is_cuda() ? jointed.all_rows() : std::vector<std::span<const int>>());
   pieces_.upload(layout.pieces);
   layouts_.upload(layout.chunks);
   grouped_chunks_ = static_cast<int>(std::ranges::count_if(
@@ -27,7 +29,7 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
   if (device.is_cuda())
     runner_ = (rows.worlds > 0 ? make_cuda_batch_runner : make_cuda_runner)(device, layout);
 #endif
-  if (!runner_) runner_ = make_cpu_runner(device, layout, {offsets, columns, rows});
+  if (!runner_) runner_ = make_cpu_runner(device, layout, std::move(jointed));
   pattern_hash_ = hash;
   worlds_ = rows.worlds;
   has_aggregates_ = layout.aggregated_chunks > 0;

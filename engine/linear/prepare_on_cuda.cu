@@ -1,4 +1,5 @@
 #include "engine/linear/coarse_on_cuda.cuh"
+#include "engine/linear/jointed_on_cuda.cuh"
 #include "engine/linear/prepare_on_cuda.h"
 
 namespace yasps {
@@ -166,6 +167,8 @@ CudaChunkStore::CudaChunkStore(CudaDevice& gpu, const RowLayout& layout)
       aggregated_(layout.aggregated_chunks),
       has_worlds_(layout.worlds > 0),
       first_slices_(gpu),
+      jointed_runs_(gpu),
+      jointed_rows_(gpu),
       memory_(gpu) {
   std::vector<int> firsts;
   for (const ChunkLayout& chunk : layout.chunks) {
@@ -179,34 +182,54 @@ CudaChunkStore::CudaChunkStore(CudaDevice& gpu, const RowLayout& layout)
   }
   firsts.push_back(slice_count_);
   first_slices_.upload(firsts);
+  if (layout.jointed.empty()) return;
+  std::vector<JointedRow> rows(layout.grouped_rows);
+  for (const JointedRun& run : layout.jointed) {
+    const std::size_t n = run.slots.end - run.slots.begin;
+    std::fill_n(rows.begin() + layout.chunks[run.chunk].first_grouped + run.slots.begin, n,
+                JointedRow{run.slots, jointed_blocks_});
+    jointed_blocks_ += n * n;
+  }
+  jointed_runs_.upload(layout.jointed);
+  jointed_rows_.upload(rows);
 }
 
 PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : store_(store) {
   CudaDevice& gpu = store.gpu_;
   const std::size_t slices = system.compact ? store.slice_count_ : 0;
   const std::size_t products = store.has_worlds_ ? 0 : store.count_;
+  const bool is_jacobi = system.options.preconditioner == Preconditioner::block_jacobi;
+  const std::size_t jointed = is_jacobi ? 0 : store.jointed_blocks_;
   // In the order of their alignment.
   auto* slice = static_cast<CompactSlice*>(
       gpu.scratch(slices * sizeof(CompactSlice) + store.aggregated_ * sizeof(CoarseMatrix) +
-                  products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk)));
+                  products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk) + jointed * sizeof(Mat3)));
   auto* coarse = reinterpret_cast<CoarseMatrix*>(slice + slices);
   auto* product = reinterpret_cast<ChunkVector*>(coarse + store.aggregated_);
+  auto* chunk = reinterpret_cast<Chunk*>(product + products);
   chunks_ = {store.count_,
-             reinterpret_cast<Chunk*>(product + products),
+             chunk,
              coarse,
              products > 0 ? product : nullptr,
              slice,
              store.first_slices_.data(),
-             store.has_worlds_};
+             store.has_worlds_,
+             jointed > 0 ? store.jointed_rows_.data() : nullptr,
+             reinterpret_cast<Mat3*>(chunk + store.count_)};
   gpu.aside([&] {
     start_kernel<<<store.count_, kChunkRows, 0, gpu.stream()>>>(system, chunks_);
-    if (system.options.preconditioner != Preconditioner::block_jacobi && store.aggregated_ > 0) {
+    if (!is_jacobi && store.aggregated_ > 0) {
       coarse_kernel<<<dim3(store.aggregated_, kAggregates), kCoarseThreads, 0, gpu.stream()>>>(system,
                                                                                                chunks_);
       invert_kernel<<<store.aggregated_, 32 * kSweepWarps, 0, gpu.stream()>>>(system, chunks_);
     }
     cuda::check(cudaGetLastError());
   });
+  if (jointed > 0) {
+    jointed_kernel<<<store.jointed_runs_.count(), kJointedThreads, 0, gpu.stream()>>>(
+        system, chunks_, store.jointed_runs_.data());
+    cuda::check(cudaGetLastError());
+  }
   gpu.swap_scratch(store.memory_);
 }
 

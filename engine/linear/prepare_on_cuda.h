@@ -17,6 +17,12 @@ struct CompactSlice {
   Tail tail[32];
 };
 
+// The run of jointed rows that a grouped row is in, which may be empty.
+struct JointedRow {
+  Segment slots;
+  std::size_t first_block;  // of the run's inverse
+};
+
 struct CudaChunks {
   int count;
   Chunk* chunks;
@@ -25,6 +31,24 @@ struct CudaChunks {
   CompactSlice* slices;
   const int* first_slices;  // for each warp of each chunk, and then their end
   bool pieces_apart;  // each piece's coarse level is inverted by itself, and only those blocks are valid
+  // For each grouped row; null if no run has an inverse.
+  const JointedRow* jointed_rows;
+  Mat3* jointed_inverses;  // each negated, row after row
+
+  YASPS_HD JointedRow jointed_row(const ChunkLayout& layout, int s) const {
+    return jointed_rows != nullptr && layout.first_grouped >= 0 ? jointed_rows[layout.first_grouped + s]
+                                                                : JointedRow{};
+  }
+
+  // What slot `from` adds to z in slot `to` of the same run. A residual that is not finite stays in its
+  // island.
+  YASPS_HD Vec3 jointed_term(const JointedRow& run, const Chunk& chunk, int to, int from) const {
+    const int n = run.slots.end - run.slots.begin;
+    const Mat3 block =
+        jointed_inverses[run.first_block + (to - run.slots.begin) * n + from - run.slots.begin];
+    const Vec3 r = chunk.r[from];
+    return is_finite(r) ? -(block * r) : Vec3{};
+  }
 };
 
 // What the chunks need that lasts from solve to solve.
@@ -42,6 +66,9 @@ class CudaChunkStore {
   bool has_worlds_;
   int slice_count_ = 0;
   Buffer<int> first_slices_;
+  Buffer<JointedRun> jointed_runs_;
+  Buffer<JointedRow> jointed_rows_;
+  std::size_t jointed_blocks_ = 0;
   Buffer<std::byte> memory_;  // changes places with the GPU's scratch memory during a solve
 };
 

@@ -181,8 +181,7 @@ TEST_P(Robots, AParallelogramSwingsAsAPendulum) {
 }
 
 // It has branches, a coupling and parallel joints, and the other has a loop.
-TEST_P(Robots, TheCpuSolvesAMechanismInOneIteration) {
-  if (GetParam() != Backend::cpu) GTEST_SKIP() << "only the CPU has exact blocks";
+TEST_P(Robots, AMechanismIsSolvedInOneIteration) {
   crossings_allowed = true;
   const std::string bar = "<joint axis='0 1 0'/><geom size='0.05' pos='0.1 0 0'/>";
   const std::string ring =

@@ -79,28 +79,18 @@ std::vector<Joint> find_joints(const ModelContext& context, const BodyModel& bod
     return mechanisms.find(static_cast<int>(side - instances.data()));
   };
   std::vector<Joint> joints;
-  std::set<std::pair<const Instance*, const Instance*>> pairs;
-  std::vector<const Instance*> closing;  // one for each loop
   for (const JointSpec& joint : context.worlds()[world].layout->joints()) {
     std::array sides{side_named(joint.first, bodies, world), side_named(joint.second, bodies, world)};
     if (sides[1] == nullptr) std::swap(sides[0], sides[1]);
     if (sides[0] == sides[1] || std::ranges::none_of(sides, is_free))
       throw InputError(joint.where, "joint '", joint.name,
                        "' needs two different sides, at least one of them free to move");
-    if (std::ranges::all_of(sides, is_free) && pairs.insert(std::minmax(sides[0], sides[1])).second) {
-      if (root(sides[0]) == root(sides[1])) closing.push_back(sides[0]);
-      mechanisms.unite(root(sides[0]), root(sides[1]));
-    }
+    if (std::ranges::all_of(sides, is_free)) mechanisms.unite(root(sides[0]), root(sides[1]));
     joints.push_back({&joint, sides, count_of(joints)});
   }
   std::vector<double> masses(instances.size());
   for (const Instance& instance : instances) masses[root(&instance)] += instance.mass;
-  std::vector<int> loops(instances.size());
-  for (const Instance* side : closing) ++loops[root(side)];
-  for (Joint& joint : joints) {
-    joint.mass = masses[root(&joint.free_side())];
-    joint.loops = loops[root(&joint.free_side())];
-  }
+  for (Joint& joint : joints) joint.mass = masses[root(&joint.free_side())];
   return joints;
 }
 

@@ -10,7 +10,6 @@ struct Joint {
   std::array<const Instance*, 2> sides;
   int place;        // among the scene's joints
   double mass = 0;  // of all that joints connect it to
-  int loops = 0;    // likewise, among those that are free
 
   const Instance& free_side() const { return *sides[sides[1]->is_free() ? 1 : 0]; }
 };

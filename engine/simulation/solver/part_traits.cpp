@@ -1,7 +1,9 @@
 #include "engine/simulation/solver/part_traits.h"
 
 #include <algorithm>
+#include <set>
 
+#include "engine/base/disjoint_sets.h"
 #include "engine/linear/jointed_blocks.h"
 #include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/constraints/joint_set.h"
@@ -35,11 +37,62 @@ double extent_of(std::span<const Instance> instances) {
   return extent > 0 ? extent : 1;
 }
 
+// The joints of one world whose mechanisms are too large for an exact block in the preconditioner. Where
+// there is such a block, no motion can hide behind the joints' stiffness.
+std::vector<const LinkSpec*> joints_without_blocks(const StepProblem& problem,
+                                                   std::span<const PartState> parts) {
+  std::vector<const Joint*> joints;
+  for (const JointSet* set : problem.constraints->joints()) {
+    for (const Joint& joint :
+         std::span(set->joints()).first(set->joints().size() / problem.context->world_count()))
+      joints.push_back(&joint);
+  }
+  const auto part = [&](const Instance* side) { return problem.bodies->index_of(*side); };
+  const auto has_rows = [&](const Instance* side) {
+    return side != nullptr && parts[part(side)].traits.nodes > 0;
+  };
+  DisjointSets mechanisms(parts.size());
+  std::set<std::pair<int, int>> pairs;
+  for (const Joint* joint : joints) {
+    if (!std::ranges::all_of(joint->sides, has_rows)) continue;
+    pairs.insert(std::minmax({part(joint->sides[0]), part(joint->sides[1])}));
+    mechanisms.unite(part(joint->sides[0]), part(joint->sides[1]));
+  }
+  // A connected graph has one loop for each edge that a tree would not have.
+  std::vector<MechanismSize> sizes(parts.size(), {.rows = 0, .loops = 1});
+  for (const auto& pair : pairs) ++sizes[mechanisms.find(pair.first)].loops;
+  for (int k = 0; k < count_of(parts); ++k) {
+    sizes[mechanisms.find(k)].rows += parts[k].traits.nodes;
+    --sizes[mechanisms.find(k)].loops;
+  }
+  std::vector<const LinkSpec*> result;
+  for (const Joint* joint : joints) {
+    if (problem.context->spec().solver.preconditioner == Preconditioner::block_jacobi ||
+        !gets_exact_block(problem.context->device(), sizes[mechanisms.find(part(&joint->free_side()))]))
+      result.push_back(joint->spec);
+  }
+  return result;
+}
+
+void mark_linked(const StepProblem& problem, std::span<PartState> parts) {
+  std::vector<const LinkSpec*> links = joints_without_blocks(problem, parts);
+  for (const AttachmentSpec& attachment : problem.context->spec().attachments) {
+    if (!attachment.stiffness) links.push_back(&attachment);
+  }
+  for (const LinkSpec* link : links) {
+    for (const NameAt* name : {&link->first, &link->second}) {
+      for (int world = 0; world < problem.context->world_count(); ++world) {
+        for (const Instance& instance : problem.bodies->find(name->name, world))
+          parts[problem.bodies->index_of(instance)].traits.is_linked = instance.is_free();
+      }
+    }
+  }
+}
+
 }  // namespace
 
 PartList list_parts(const StepProblem& problem) {
   const BodyModel& bodies = *problem.bodies;
-  const SceneSpec& spec = problem.context->spec();
   const int worlds = problem.context->world_count();
   PartList list{{}, {}, {}, bodies.owners()};
   if (const RodFrames* rods = bodies.rods()) list.owners[&rods->target()] = rods->owners();
@@ -48,25 +101,6 @@ PartList list_parts(const StepProblem& problem) {
     list.roles.push_back(
         instance.is_free() || instance.yields() ? Role::free : (is_scripted ? Role::scripted : Role::fixed));
     list.parts.push_back(part_of(bodies, instance));
-  }
-  const auto mark_linked = [&](const LinkSpec& link) {
-    for (const NameAt* name : {&link.first, &link.second}) {
-      for (int world = 0; world < worlds; ++world) {
-        for (const Instance& instance : bodies.find(name->name, world))
-          list.parts[bodies.index_of(instance)].traits.is_linked = instance.is_free();
-      }
-    }
-  };
-  // An exact block in the preconditioner lets no motion hide behind a mechanism's joints.
-  const bool has_blocks =
-      !problem.context->device().is_cuda() && spec.solver.preconditioner != Preconditioner::block_jacobi;
-  for (const JointSet* set : problem.constraints->joints()) {
-    for (const Joint& joint : std::span(set->joints()).first(set->joints().size() / worlds)) {
-      if (!has_blocks || joint.loops > kMostJointedLoops) mark_linked(*joint.spec);
-    }
-  }
-  for (const AttachmentSpec& attachment : spec.attachments) {
-    if (!attachment.stiffness) mark_linked(attachment);
   }
 
   std::map<const Domain*, int> primitives;
@@ -84,6 +118,7 @@ PartList list_parts(const StepProblem& problem) {
     }
     for (const int owner : list.owners[target]) list.parts[owner].traits.nodes += blocks_in(*target);
   }
+  mark_linked(problem, list.parts);
   const std::vector<double> extents = by_world<double>(
       *problem.context,
       [&](int world, std::vector<double>& all) { all.push_back(extent_of(bodies.instances_in(world))); });
