@@ -197,6 +197,10 @@ TEST_P(Robots, AMechanismIsSolvedInOneIteration) {
         near(flat(simulate(*exact, 10).back().positions), flat(simulate(*plain, 10).back().positions), 1e-4));
     EXPECT_LE(exact->totals().linear_iterations, 1.1 * exact->totals().newton_iterations);
     EXPECT_GT(plain->totals().linear_iterations, 10 * plain->totals().newton_iterations);
+    const auto batch = build(scene, {apart, "worlds=7"});
+    simulate(*batch, 10);
+    EXPECT_TRUE(near(flat(batch->positions(6)), flat(plain->positions(0)), 1e-4));
+    EXPECT_LE(batch->totals(6).linear_iterations, 1.1 * batch->totals(6).newton_iterations);
   }
 }
 

@@ -36,7 +36,7 @@ bool StartGeometry::pierces(Edge edge, const StartCell& cell) const {
 std::vector<FeatureGap> StartGeometry::feature_gaps(const StartCell& a, const StartCell& b) const {
   std::vector<FeatureGap> gaps;
   const auto add_points = [&](const StartCell& points, const StartCell& cell) {
-    const auto corner = [&](int k) { return cell.corners[std::min(k, cell.size - 1)]; };
+    const auto corner = [&](int k) { return k < cell.size ? cell.corners[k] : cell.corners[0]; };
     for (const int v : points.vertices())
       gaps.push_back(measure_features(x, {v, corner(0), corner(1), corner(2)}, {1, cell.size}));
   };
