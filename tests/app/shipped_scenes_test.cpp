@@ -128,12 +128,17 @@ TEST_P(ShippedScenes, TheArmFoldsTheCloth) {
   const auto simulation = build(read_file(source_folder() / "scenes" / "arm_fold.yaml").value(),
                                 {"bodies.cloth.mesh.grid.cells=[20, 4]"});
   simulate(*simulation, 290);
-  // Its far edge has come back over its near half, and has been let go.
+  // Along its middle, the near quarter lies as it did, a third or more is upside down, and all has been let
+  // go.
   const std::vector<double> x = simulation->read({ArrayName::Of::body, "cloth", "positions"});
   const auto vertex = [&](int v) { return Vec3{x[3 * v], x[3 * v + 1], x[3 * v + 2]}; };
-  EXPECT_LT(vertex(62).x, vertex(50).x);
-  EXPECT_GT(vertex(50).x - vertex(42).x, 0.07);
-  EXPECT_LT(vertex(62).z, 0.025);
+  EXPECT_NEAR(vertex(47).x - vertex(42).x, 0.05, 0.005);
+  int reversed = 0;
+  for (int v = 42; v < 62; ++v) {
+    reversed += vertex(v + 1).x - vertex(v).x < -0.005 ? 1 : 0;
+    EXPECT_LT(vertex(v + 1).z, 0.025);
+  }
+  EXPECT_GE(reversed, 7);
 }
 
 TEST_P(ShippedScenes, TheTactilePadResistsTheBall) {

@@ -184,6 +184,7 @@ TEST(Clearance, SinglePrecisionNeverClaimsMoreThanTheGap) {
   std::mt19937 random(7);
   std::uniform_real_distribution<double> unit(-1, 1);
   const auto any = [&] { return Vec3{unit(random), unit(random), unit(random)}; };
+  int wide = 0;
   int proved = 0;
   constexpr int kTrials = 20'000;
   for (int trial = 0; trial < kTrials; ++trial) {
@@ -202,10 +203,12 @@ TEST(Clearance, SinglePrecisionNeverClaimsMoreThanTheGap) {
       return stays_far({{0, 1, 2, 3}, edges, 0, distance}, {x.data(), x.data()}, 1);
     };
     ASSERT_FALSE(stays(gap)) << trial;
+    // Round-off tilts the direction by about 1e-7 size / gap, which costs that share of the size.
+    if (gap < 0.01 * size) continue;
+    ++wide;
     proved += stays(gap / 2) ? 1 : 0;
   }
-  // Five of the eight decades of gaps are well above the round-off.
-  EXPECT_GT(proved, kTrials / 2);
+  EXPECT_GT(proved, 0.99 * wide);
 }
 
 // Four million pairs are more than a GPU proposes at once.

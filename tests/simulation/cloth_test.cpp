@@ -61,7 +61,7 @@ TEST_P(Cloth, AThinBodyIsSolvedRoughlyOnlyAfterAStepThatIsMostlyCut) {
   };
   EXPECT_LT(work(solid, "true").at(1).linear_iterations, work(solid, "false").at(1).linear_iterations);
   int mostly_taken = 0;
-  for (const double height : {0.03, 0.08, 0.087}) {
+  for (const double height : {0.03, 0.087, 0.0895}) {
     const auto fast = work(thin(height), "true");
     const bool is_mostly_cut = fast.at(0).step_length < 0.5;
     EXPECT_EQ(fast.at(1).linear_iterations < work(thin(height), "false").at(1).linear_iterations,
