@@ -90,6 +90,8 @@ class Emitter {
                        " operations and the limit is ", kMaxOperations, "; split it into several energies");
     }
     for (const Expr node : nodes) {
+      if (node.op() == Op::part && (node.index() < kSvdValues || node.index() >= kSvdV))
+        with_vectors_[node.operand(0)] = true;
       if (node.op() != Op::input || builder.input(node).kind != KernelBuilder::Input::Kind::attribute)
         continue;
       attribute_word(builder.input(node));
@@ -188,7 +190,7 @@ class Emitter {
       line(single ? "single::project_scaled<" : "project<", node.index(), ">(", name, ", ",
            name_as(node.operand(0), single), ");");
     } else {
-      line(space, "svd(", name, ");");
+      line(space, "svd<", with_vectors_.contains(node) ? "true" : "false", ">(", name, ");");
     }
     (single ? single_routines_ : routines_).insert(projects ? "project.h" : "svd.h");
     return name;
@@ -248,6 +250,7 @@ class Emitter {
   std::set<std::string> routines_;
   std::set<std::string> single_routines_;
   NodeMap<bool> single_;
+  NodeMap<bool> with_vectors_;  // the routines of which more than singular values are used
   NodeMap<std::string> names_;
   std::map<Route, std::string> instances_;
   std::map<std::pair<int, std::string>, std::string> rows_;

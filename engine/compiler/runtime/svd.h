@@ -1,6 +1,7 @@
 // F = U S V' for a 3x3 matrix, in place: `m` holds F by rows on entry, and U, S and V on return.
 // U and V are rotations; S descends, and its last entry has the sign of det F.
 // One-sided Jacobi makes the columns of F V orthogonal, then Givens QR finds U even where F is singular.
+// Without `kVectors` only S is right, which spares U and V their rotations.
 
 INLINE real column_dot(const real* a, int p, int q) {
   return a[p] * a[q] + a[3 + p] * a[3 + q] + a[6 + p] * a[6 + q];
@@ -20,13 +21,14 @@ INLINE void rotate_running(real* a, int p, int q, Rotation turn, mask running) {
   }
 }
 
+template <bool kVectors>
 INLINE mask orthogonalize(real* b, real* v, int p, int q, mask running) {
   const real pp = column_dot(b, p, p);
   const real qq = column_dot(b, q, q);
   const real pq = column_dot(b, p, q);
   const Rotation turn = jacobi_rotation(pp, qq, pq);
   rotate_running(b, p, q, turn, running);
-  rotate_running(v, p, q, turn, running);
+  if (kVectors) rotate_running(v, p, q, turn, running);
   // Convergence is at least quadratic: after rotations this small the columns are orthogonal to round-off.
   return both(turn.s * turn.s > number(kSmallSquare), pq * pq > number(kRoundOffSquare) * pp * qq);
 }
@@ -51,19 +53,21 @@ INLINE void eliminate(real* b, real* u, int p, int q) {
   rotate_columns(u, p, q, c, s);
 }
 
+template <bool kVectors>
 ROUTINE void svd(real* m) {
   real b[9];
-  real* u = m;
-  real* v = m + 12;
+  real unused[18];
+  real* u = kVectors ? m : unused;
+  real* v = kVectors ? m + 12 : unused + 9;
   UNROLL(9) for (int k = 0; k < 9; ++k) {
     b[k] = m[k];
     u[k] = v[k] = number(k % 4 == 0 ? 1.0 : 0.0);
   }
   mask running = number(0.0) < number(1.0);
   ROLLED for (int sweep = 0; sweep < 12; ++sweep) {
-    const mask first = orthogonalize(b, v, 0, 1, running);
-    const mask second = orthogonalize(b, v, 0, 2, running);
-    const mask third = orthogonalize(b, v, 1, 2, running);
+    const mask first = orthogonalize<kVectors>(b, v, 0, 1, running);
+    const mask second = orthogonalize<kVectors>(b, v, 0, 2, running);
+    const mask third = orthogonalize<kVectors>(b, v, 1, 2, running);
     running = both(running, either(first, either(second, third)));
     if (!any_lane(running)) break;
     if (sweep > 0) running = both(running, either(askew(b, 0, 1), askew(b, 0, 2)));

@@ -1,5 +1,7 @@
 #include "engine/simulation/energies/memory.h"
 
+#include <algorithm>
+
 namespace yasps {
 
 Attribute& Memory::add(const std::string& name, const SourceLocation& where, const Matrix& initial) {
@@ -36,11 +38,24 @@ void Memory::define(Scope& scope, const Bindings& state) {
 
 void Memory::add_updates(const Scope& scope, const Bindings& update) {
   for (const auto& state : states_) scope_->value_of(state.first);
+  if (update.empty()) return;
+  std::vector<Expr> entries;
+  for (const auto& [name, formula] : update)
+    std::ranges::copy(scope.evaluate_as(formula, states_.at(name)->shape()).entries(),
+                      std::back_inserter(entries));
+  // Updates tend to share their costly parts, so one kernel computes them all.
+  if (update.size() > 1) {
+    entries = located(update[0].second.where, [&] {
+      return domain_->add_computed(name_ + " updates", Matrix::vector(entries)).stored().entries();
+    });
+  }
+  auto first = entries.begin();
   for (const auto& binding : update) {
     Attribute& state = *states_.at(binding.first);
+    const Matrix value(state.shape(), {first, first + state.shape().size()});
+    first += value.size();
     located(binding.second.where, [&] {
-      const Attribute& next = context_->add_update(state, scope.evaluate_as(binding.second, state.shape()));
-      context_->watch_update(next, [&binding, describe = describe_](int row) {
+      context_->watch_update(context_->add_update(state, value), [&binding, describe = describe_](int row) {
         return text(binding.second.where.prefix(), "the update of '", binding.first, "' is not finite at ",
                     describe(row));
       });
