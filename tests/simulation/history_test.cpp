@@ -128,6 +128,25 @@ bodies:
   }
 }
 
+// A strip on two supports folds at its middle under 4 M / L, where M is its plastic moment.
+TEST_P(Plasticity, ACreaseTakesTheSameForceOnAnyMesh) {
+  const std::string strip = statics + R"(
+bodies:
+  strip:
+    mesh: {grid: {size: [0.2, 0.04]}}
+    parameterization: soft
+    elements: triangles
+    thickness: 0.001
+    energies: {plastic_membrane: &m {young: 2.0e11, poisson: 0, yield_stress: 2.0e8}, plastic_bending: *m}
+    pins:
+      ends: {select: 'abs(X[0]) > 0.099', axes: [1]}
+      pull: {select: 'abs(X[0]) < 1.0e-6', motion: 'X + [0, 0.005 * t, 0]'})";
+  for (const char* cells : {"[10, 2]", "[40, 2]", "[20, 8]"}) {
+    const Frame last = simulate(strip, 2, {text("bodies.strip.mesh.grid.cells=", cells)}).back();
+    EXPECT_NEAR(last.bodies[0].pins.at("pull").force.y, 40, 0.6) << cells;
+  }
+}
+
 YASPS_ON_EVERY_BACKEND(Memories, Remembering);
 
 TEST_P(Memories, AUsersDamageStaysAndBadStateIsRefused) {

@@ -121,6 +121,17 @@ TEST_P(Rods, ACurvedRodKeepsItsPlaneAndAFlatOneBendsMoreEasilyOneWay) {
   EXPECT_NEAR(sag(beam, {"bodies.b.section={width: 0.006, normal: [0, 0, 1]}"}), flat / 9, 0.005 * flat / 9);
 }
 
+// Most of its edges end up opposite to where they began.
+TEST_P(Rods, AThreadThatIsClampedUprightFallsOverInOneStaticStep) {
+  const auto simulation = build(rod("{line: {length: 0.5, cells: 30}}",
+                                    "rotate: {axis: [0, 0, 1], degrees: 92}, pins: {wall: {select: [0, 1]}}"),
+                                {"gravity=[0.342, -9.81, 0.01]",
+                                 "bodies.b.energies={stretch: {young: 8.0e7}, rod_bending: {young: 1.5e7}}"});
+  simulate(*simulation, 1);
+  const std::vector<Vec3> x = points_of(*simulation);
+  EXPECT_TRUE(near(normalized(x[30] - x[20]), normalized(Vec3{0.342, -9.81, 0.01}), 1e-3));
+}
+
 // Michell: a ring leaves its plane once it holds √3 EI / GJ turns.
 TEST_P(Rods, ATwistedRingBucklesAtMichellsTwist) {
   const std::string ring = curve(48, true, [](double s) {

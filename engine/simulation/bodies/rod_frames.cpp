@@ -175,7 +175,7 @@ Matrix RodFrames::section(const Matrix& x, const Connectivity& bend) const {
 
 void RodFrames::add_updates(const Attribute& position) {
   const Matrix ends = join(*ends_, position);
-  context_->add_update(*frames_, frame_at(ends, row(*frames_, 0), row(*frames_, 1)));
+  next_frames_ = &context_->add_update(*frames_, frame_at(ends, row(*frames_, 0), row(*frames_, 1)));
   next_reference_ =
       &context_->add_update(*reference_, section_of(join(*corners_, position), join(*bend_edges_, *frames_),
                                                     Matrix(Shape{2, 1}), *signs_, reference_->value()[0])[6]);
@@ -280,6 +280,11 @@ void RodFrames::start(const std::vector<Vec3>& positions) {
     }
   }
   past_->set(past);
+}
+
+void RodFrames::catch_up(const std::uint8_t* chosen) {
+  context_->assign_together(std::array{frames_, reference_}, std::array{next_frames_, next_reference_},
+                            chosen);
 }
 
 void RodFrames::follow(const Quaternion* turns, const std::uint8_t* chosen) {

@@ -65,6 +65,10 @@ class RodFrames {
   void seat(const std::vector<Vec3>& positions);
   // The same at the start, where they take their instances' angular velocities too.
   void start(const std::vector<Vec3>& positions);
+  // Carries the reference normals of the instances that are `chosen` to where their edges now are, which
+  // changes no energy. A static step may turn an edge right round, and no way there from its start would be
+  // the shortest.
+  void catch_up(const std::uint8_t* chosen);
   // After the instances that are `chosen` were moved from outside, roughly by these turns. Both are in device
   // memory.
   void follow(const Quaternion* turns, const std::uint8_t* chosen);
@@ -92,6 +96,7 @@ class RodFrames {
   Attribute* target_ = nullptr;
   Attribute* frames_ = nullptr;  // the tangent and the reference normal at the start of the step
   Attribute* past_ = nullptr;    // the target and its rate, at the starts of this step and two before
+  const Attribute* next_frames_ = nullptr;
   const Attribute* rest_frames_ = nullptr;
   const Attribute* places_ = nullptr;
   Matrix angle_;

@@ -1,6 +1,7 @@
 #include "engine/simulation/solver/direction.h"
 
 #include "engine/minimizer/island_sums.h"
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/solver/timed_stage.h"
 
 namespace yasps {
@@ -78,6 +79,7 @@ void Direction::assemble(const HessianChoice& choice) {
     spread_damping(islands_->view(), part_of_point_, problem_.damping->overwrite());
     islands_->device().copy(problem_.anchor->overwrite(), problem_.bodies->positions(),
                             problem_.anchor->size() * sizeof(double));
+    if (RodFrames* rods = problem_.bodies->rods()) rods->catch_up(islands_->view().awake);
   }
   problem_.minimizer->assemble_as(choice);
 }
