@@ -105,7 +105,7 @@ define:
       update:
         plastic_inverse: select(share > 0, plastic_inverse * matrix_exp(-share * hencky(elastic)), plastic_inverse)
         plastic_strain: plastic_strain + select(share > 0, share * sqrt(stretch_squared), 0)
-      fields: {plastic_strain: plastic_strain}
+      fields: {plastic_membrane_strain: plastic_strain}
 
   functions:
     # The logarithm of the stretch, in the frame at rest.
