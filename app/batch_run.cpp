@@ -29,6 +29,7 @@ BatchRun::BatchRun(const Options& options, Simulation& simulation, Console& cons
       setup_{.formats = options.formats,
              .first_positions = {},
              .overwrites = options.overwrite,
+             .has_modes = options.modes > 0,
              .inform = [&console](const std::string& message) { console.info(message); }},
       painter_(options.formats.png ? make_painter(simulation, exported_worlds(simulation.spec())) : nullptr),
       folder_(options.out),
@@ -150,6 +151,27 @@ void BatchRun::tell_of_yielding() {
                         furthest.first, " m; stats.jsonl has that for each frame"));
 }
 
+void BatchRun::find_modes() {
+  constexpr std::size_t kListed = 12;
+  for (const int world : exported_) {
+    if (!simulation_->error(world).empty()) continue;
+    const Modes modes = simulation_->modes(options_->modes, world);
+    writer_->write_modes(world, std::move(simulation_->frames(world, 1)[0]), modes);
+    if (world != exported_[0]) continue;
+    std::vector<std::string> listed;
+    for (const double frequency :
+         std::span(modes.frequencies).first(std::min(kListed, modes.frequencies.size())))
+      listed.push_back(text(std::setprecision(5), frequency));
+    if (!listed.empty()) console_->info(text("the lowest frequencies are ", joined(listed), " Hz"));
+    if (count_of(modes.frequencies) < options_->modes)
+      console_->warn(text("the scene has only ", modes.frequencies.size(), " modes"));
+    if (!listed.empty() && modes.frequencies[0] < 0)
+      console_->warn(
+          "a negative frequency is that of a mode which grows, since the last frame is no stable "
+          "equilibrium");
+  }
+}
+
 void BatchRun::finish(const Device& device) {
   const Stopwatch stopwatch;
   writer_->finish();
@@ -218,6 +240,7 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
   writer_.emplace(folder_, *simulation_, std::move(setup_));
   try {
     simulate(signals);
+    if (options_->modes > 0 && signals.received() == 0) find_modes();
   } catch (const std::exception& error) {
     summary_.error = error.what();
     try {

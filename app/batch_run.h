@@ -27,6 +27,7 @@ class BatchRun {
   void write_frame();
   void name_failures();
   void tell_of_yielding();
+  void find_modes();
   void write_checkpoint();
   void finish(const Device& device);
   [[noreturn]] void refuse(const std::string& cause) const;

@@ -42,13 +42,17 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
                "Compare every energy with finite differences, after --frames frames if given");
   app.add_flag("--check-crossings", options.check_crossings,
                "Count the edges that pass through triangles, in every frame");
+  app.add_option("--modes", options.modes, "Find the N slowest vibrations about the last frame")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000).description(""));
   app.add_flag("--list", options.list, "Show the library, with the scene's own definitions if one is given");
   app.add_flag("--schema", options.schema, "Print the JSON Schema of scene files, likewise");
   app.add_option("--dump-kernels", options.dump_kernels, "Write the generated source files here")
       ->type_name("DIR");
   CLI::Option* view =
       app.add_flag("--view", options.view, "Show the scene in a window, to watch, drag and tune");
-  for (const char* other : {"--resume", "--overwrite", "--format", "--check", "--check-derivatives"})
+  for (const char* other :
+       {"--resume", "--overwrite", "--format", "--check", "--check-derivatives", "--modes"})
     view->excludes(other);
   try {
     app.parse(count, arguments);

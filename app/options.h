@@ -27,6 +27,7 @@ struct Options {
   bool check = false;
   bool check_derivatives = false;
   bool check_crossings = false;
+  int modes = 0;
   bool list = false;
   bool schema = false;
   std::string dump_kernels;

@@ -5,7 +5,8 @@ set(layers
   engine/minimizer/ engine/collision/ engine/spec/
   engine/simulation/state/ engine/simulation/context/ engine/simulation/frame.h
   engine/simulation/array_name.h engine/simulation/bodies/
-  engine/simulation/elements/ engine/simulation/contact/ engine/simulation/energies/ engine/simulation/constraints/
+  engine/simulation/elements/ engine/simulation/solids/ engine/simulation/contact/ engine/simulation/energies/
+  engine/simulation/constraints/
   engine/simulation/easing/ engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/edit/
   engine/simulation/worlds/ engine/simulation/
   formats/xml/ formats/mesh/ formats/animation/ formats/table/ formats/robot/ formats/scene/ formats/export/

@@ -67,7 +67,8 @@ endif()
 
 # bundle.py finds the shared libraries itself. These parts are compiled in, so each is named by one of its files,
 # from which it finds the licence.
-set(parts "Eigen=${Eigen3_DIR}" "nlohmann-json=${nlohmann_json_DIR}" "CLI11=${CLI11_DIR}")
+set(parts "Eigen=${Eigen3_DIR}" "nlohmann-json=${nlohmann_json_DIR}" "CLI11=${CLI11_DIR}"
+  "Spectra=${SPECTRA_HEADERS}/Spectra/SymEigsSolver.h")
 if(YASPS_VIEWER)
   get_directory_property(glm_folder DIRECTORY ../app/viewer DEFINITION glm_DIR)
   list(APPEND parts "imgui=${IMGUI_LIBRARY}" "GLM=${glm_folder}")

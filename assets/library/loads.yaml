@@ -21,6 +21,15 @@ define:
         acceleration: {default: zeros(dimension), unit: m/s², doc: Times each vertex's mass}
       energy: -dot(total / count + each + mass * acceleration, x - X)
 
+    traction:
+      doc: A load on the surface, or on its faces within `select`, that keeps its size and direction. The two parts add.
+      over: surface
+      parameters:
+        total: {default: zeros(dimension), unit: N, doc: Spread by area over each instance's faces}
+        stress: {default: zeros(dimension), unit: Pa, doc: The force on each unit of area at rest}
+      let: {moved: transpose(x - X) * (zeros(dimension) + 1 / dimension)}
+      energy: -area * dot(total / total_area + stress, moved)
+
     buoyancy:
       doc: Carries a share of an affine or rigid body's weight, at its centre of mass.
       over: body

@@ -23,6 +23,12 @@ struct TextureFace {
   int uv_of(int vertex) const { return uvs[vertex == vertices[0] ? 0 : (vertex == vertices[1] ? 1 : 2)]; }
 };
 
+// How far the node on an edge of a second-order mesh is from the middle of that edge.
+struct Bulge {
+  Edge ends;
+  Vec3 offset;
+};
+
 // Vertices with tets, triangles or edges; with none of them, points.
 struct SimplexMesh {
   std::vector<Vec3> vertices;
@@ -34,6 +40,7 @@ struct SimplexMesh {
   std::vector<Vec3> uvs = {};                      // with a z of 0
   std::vector<TextureFace> texture = {};           // for each triangle, or empty; a `uvs` of -1 means none
   std::map<std::string, double> region_names = {};
+  std::vector<Bulge> bulges = {};  // each edge at most once
 };
 
 struct Bounds {

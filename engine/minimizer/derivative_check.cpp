@@ -69,7 +69,9 @@ DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attri
       double size = 0;
       for (std::size_t i = 0; i < start.size(); ++i) {
         slope += gradient[i] * direction[i];
-        slope_size += std::pow(gradient[i] * direction[i], 2);
+        // The Hessian's size covers an energy at its least.
+        slope_size +=
+            (gradient[i] * gradient[i] + 1e-8 * product[i] * product[i]) * direction[i] * direction[i];
         const double difference = (gradient_ahead[i] - gradient_behind[i]) / (2 * step);
         error += std::pow(scales[i] * (difference - product[i]), 2);
         // The gradient's own size covers energies whose Hessian is zero.

@@ -157,7 +157,11 @@ void Minimizer::assign_owners() {
     if (!energy.derivatives.ports.empty()) energies.push_back({energy.attribute, &energy.derivatives.ports});
   }
   owners_.assign(space_, *partition_, part_of, std::move(energies));
-  set_pattern(part_of);
+  if (defers_pattern_) {
+    deferred_parts_ = part_of;
+  } else {
+    set_pattern(part_of);
+  }
 }
 
 void Minimizer::set_pattern(std::span<const int> part_of) {
@@ -367,8 +371,15 @@ void Minimizer::solve_islands(const IslandSolves& solves) {
   const int nodes = space_.target_nodes();
   is_bent_ = false;
   if (travels_) add_nodes(device, nodes, gradient_.data(), -1, pull_.data(), right_side_.resize(nodes));
+  solve_for(travels_ ? right_side_.data() : gradient_.data(), step_.data(), solves);
+  if (travels_) add_nodes(device, nodes, step_.data(), 1, prescribed_.data(), step_.data());
+}
+
+void Minimizer::solve_for(const Vec3* right_side, Vec3* solution, const IslandSolves& solves) {
+  Device& device = evaluator_->device();
+  const int nodes = space_.target_nodes();
+  if (!deferred_parts_.empty()) set_pattern(std::exchange(deferred_parts_, {}));
   SystemMatrix system = matrix();
-  const Vec3* right_side = travels_ ? right_side_.data() : gradient_.data();
   if (has_held_axes_) {
     system.lasting = set_held_axes_apart(system.lasting, nodes, held_.data(), awake_nodes(), free_lasting_);
     system.changing =
@@ -376,13 +387,22 @@ void Minimizer::solve_islands(const IslandSolves& solves) {
     clear_held_axes(device, nodes, held_.data(), right_side, right_side_.resize(nodes));
     right_side = right_side_.data();
   }
-  solver_.solve({system, right_side, partition_->islands(), partition_->awake_islands(), owners_.node_parts(),
-                 solves.tasks, solves.options, resting_.data(), node_weights_.data(), solves.force_weights,
-                 step_.data()},
-                step_.data(), solves.reports, solves.pause);
+  solver_.solve(
+      {system, right_side, partition_->islands(), partition_->awake_islands(), owners_.node_parts(),
+       solves.tasks, solves.options, resting_.data(), node_weights_.data(), solves.force_weights, solution},
+      solution, solves.reports, solves.pause);
   // The preconditioner's coarse level mixes the axes, so the solution is not exactly zero there.
-  if (has_held_axes_) clear_held_axes(device, nodes, held_.data(), step_.data(), step_.data());
-  if (travels_) add_nodes(device, nodes, step_.data(), 1, prescribed_.data(), step_.data());
+  if (has_held_axes_) clear_held_axes(device, nodes, held_.data(), solution, solution);
+}
+
+void Minimizer::multiply_free(const Vec3* vector, Vec3* result) const {
+  multiply(evaluator_->device(), matrix(), vector, result);
+  clear_held_axes(evaluator_->device(), space_.target_nodes(), held_.data(), result, result);
+}
+
+void Minimizer::set_step(const Vec3* step) {
+  is_bent_ = false;
+  step_.assign(step, step_.size());
 }
 
 void Minimizer::step_to_present() {

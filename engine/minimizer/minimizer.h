@@ -146,6 +146,13 @@ class Minimizer {
   // After that, if some island `travels`: the solve will take held values to their goals.
   void pull(bool travels);
   void solve_islands(const IslandSolves& solves);
+  // The same solve for any right side, with zero on held values. These vectors are by node, in device memory.
+  // `solution` is also the guess of the tasks that try one.
+  void solve_for(const Vec3* right_side, Vec3* solution, const IslandSolves& solves);
+  // The matrix times a vector that is zero on held values, and zero there too.
+  void multiply_free(const Vec3* vector, Vec3* result) const;
+  // Instead of a solve, after `aim`.
+  void set_step(const Vec3* step);
   // After a solve whose report is not finite: throws NotFiniteError or SolverError.
   [[noreturn]] void explain_overflow();
   // The first instance of an energy that is not finite, or else has derivatives that are not, among those
@@ -180,6 +187,8 @@ class Minimizer {
   NodeSpace::Placement placement(const Attribute& target) const { return space_.placement(target); }
 
  private:
+  friend class ExactHessian;
+
   struct Energy {
     const Attribute* attribute;
     EnergyOptions options;
@@ -217,6 +226,8 @@ class Minimizer {
   std::map<const Attribute*, std::vector<const Attribute*>> turning_;
   bool holds_changed_ = true;
   bool weights_changed_ = true;
+  bool defers_pattern_ = false;  // until the first solve, since there may be none
+  std::vector<int> deferred_parts_;
   bool is_assembled_ = false;  // since the structure last changed
 
   Partition whole_;

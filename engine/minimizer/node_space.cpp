@@ -203,7 +203,8 @@ void NodeSpace::build_jacobian_pattern() {
       bounds.push_back(std::exchange(first, first + count * blocks_in(*piece.attribute)));
   }
   std::ranges::sort(bounds);
-  find_leaders(jacobian(), size(), bounds, leaders_, entry_rows_.resize(entries_));
+  find_leaders(jacobian_.rows(), size(), bounds, leaders_, entry_rows_.resize(entries_));
+  compose_lists(bounds);
 
   entries_by_column_.clear();
   for (int level = 1; level < levels(); ++level) {
@@ -211,6 +212,23 @@ void NodeSpace::build_jacobian_pattern() {
                           jacobian_.offsets.read(level_start(level + 1))};
     group_by_node(device, rows.columns, entries, size(), entries_by_column_.emplace_back(device));
   }
+}
+
+// It is planned on the host, so only where nothing is renumbered during a run.
+void NodeSpace::compose_lists(const std::vector<int>& bounds) {
+  composed_.reset();
+  std::vector<Segment> rows;
+  for (const Piece& piece : pieces_) {
+    if (piece.domain->is_dynamic()) return;
+    const Attribute* source = piece.attribute->source();
+    if (source != nullptr && source->kind() == Attribute::Kind::computed && tables_.at(source).top_level > 0)
+      rows.push_back({piece.first_node, piece.first_node + node_count(piece)});
+  }
+  if (rows.empty()) return;
+  composed_.emplace(device()).plan(jacobian_, rows);
+  Buffer<int> entry_rows(device(), composed_->rows().capacity);
+  find_leaders(composed_->rows(), size(), bounds, leaders_, entry_rows.data());
+  composed_->update(jacobian_);
 }
 
 bool NodeSpace::update_structure() {
@@ -237,6 +255,7 @@ bool NodeSpace::update_jacobian(const TileMasks& awake) {
     if (mask == nullptr) piece.computed = stamp;
     changed = true;
   }
+  if (changed && composed_) composed_->update(jacobian_);
   return changed;
 }
 

@@ -9,6 +9,7 @@
 #include "engine/device/key_groups.h"
 #include "engine/linear/block_matrix.h"
 #include "engine/linear/chunk_layout.h"
+#include "engine/minimizer/composed_jacobian.h"
 #include "engine/minimizer/tile_masks.h"
 
 namespace yasps {
@@ -61,7 +62,7 @@ class NodeSpace {
   int size() const { return level_starts_.back(); }
 
   // A row for every node; a target's is the identity. Columns may be kNoNode, and are not sorted.
-  BlockRows jacobian() const { return jacobian_.rows(); }
+  BlockRows jacobian() const { return composed_ ? composed_->rows() : jacobian_.rows(); }
   // For each node, the first of the run of nodes that have the same columns: the vertices of one affine body.
   const int* leaders() const { return leaders_.data(); }
   // An attribute's nodes, instance after instance.
@@ -90,6 +91,7 @@ class NodeSpace {
   void number_pieces(int next_node);
   void fill_tables();
   void build_jacobian_pattern();
+  void compose_lists(const std::vector<int>& bounds);
 
   Evaluator* evaluator_;
   std::vector<Attribute*> targets_;
@@ -102,6 +104,7 @@ class NodeSpace {
   int entries_ = 0;
   Stamp numbered_ = -1;
   BlockMatrix jacobian_;
+  std::optional<ComposedJacobian> composed_;  // for Hessians; gradients pass through every level
   Buffer<int> leaders_;
   Buffer<int> entry_rows_;
   std::vector<KeyGroups> entries_by_column_;  // for each level

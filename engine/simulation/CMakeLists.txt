@@ -24,16 +24,23 @@ yasps_library(simulation
           solver/diagnosis.cpp solver/newton.cpp solver/node_scales.cpp solver/part_traits.cpp
           state/state.cpp time/stepper.cpp time/time_integrator.cpp
           worlds/world_batch.cpp worlds/batch_set.cpp worlds/controller.cpp worlds/saved_values.cpp simulation.cpp
+          context/initial_values.cpp elements/quadrature.cpp report/lowest_modes.cpp report/vibrations.cpp
+          solids/coarse_solids.cpp solids/material_probe.cpp solids/nodal_pressure.cpp solids/solid_energy.cpp
+          solids/solid_formula.cpp solids/volume_split.cpp
   KERNELS bodies/bulk_motion.cpp bodies/carried_vertices.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
           constraints/animation_kernels.cpp constraints/yielding.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
           contact/friction_kernels.cpp contact/load_kernels.cpp contact/stiffness_kernels.cpp
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp
-          solver/look_ahead.cpp solver/scheme_control.cpp solver/step_bound.cpp
+          solver/exact_step.cpp solver/look_ahead.cpp solver/scheme_control.cpp solver/stability.cpp solver/step_bound.cpp
           context/clocks.cpp context/faults.cpp context/parameters.cpp energies/growth_kernels.cpp
           energies/pair_memory.cpp
           edit/edit_kernels.cpp report/field_kernels.cpp report/reading_kernels.cpp
           state/keyed_rows.cpp state/world_rows.cpp
           time/clock_groups.cpp time/guess_kernels.cpp time/restitution.cpp time/script_legs.cpp
           time/step_control.cpp
-  USES collision minimizer spec)
+  USES collision minimizer spec
+  PRIVATE Eigen3::Eigen)
+target_include_directories(yasps_simulation SYSTEM PRIVATE "${SPECTRA_HEADERS}")
+# It takes long to compile, and seldom changes.
+set_source_files_properties(report/lowest_modes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -74,7 +74,8 @@ struct JointState {
   std::optional<double> motor_force;
 };
 
-// Every vertex of every body, in the source's order, and the elements that carry mass; it never changes.
+// Every vertex of every body, in the source's order, and the elements that carry mass; it never changes. A
+// cell with six or ten corners is a quadratic triangle or tet, whose nodes are in VTK's order.
 struct CellMesh {
   std::vector<int> slots;
   std::vector<int> corners;           // index `slots`
@@ -93,7 +94,8 @@ struct Field {
 
 // Those on cells, and then the two on vertices.
 inline std::vector<std::string> standard_field_names() {
-  return {"body", "region", "volume", "J", "energy_density", "von_mises", "displacement", "velocity"};
+  return {"body",      "region", "volume",       "J",       "energy_density",
+          "von_mises", "stress", "displacement", "velocity"};
 }
 
 // The furthest that a vertex of a scripted body is from its script, in metres.
@@ -139,6 +141,12 @@ struct Markers {
   };
   std::vector<Arrow> contacts;  // with their normal forces, on the first of the two bodies
   std::vector<Arrow> pins;      // from each held vertex to its goal
+};
+
+// Small vibrations about a state, from the slowest up.
+struct Modes {
+  std::vector<double> frequencies;        // in hertz; negative where the state is unstable
+  std::vector<std::vector<Vec3>> shapes;  // of each: how the CellMesh's vertices move, at most by 1
 };
 
 struct Frame {

@@ -353,6 +353,11 @@ Markers Simulation::markers(int world) {
   return parts_->in_world(world, [](WorldBatch& batch, int place) { return batch.markers(place); });
 }
 
+Modes Simulation::modes(int count, int world) {
+  if (count < 1) throw InputError({}, "the number of modes must be at least 1, not ", count);
+  return parts_->in_world(world, [count](WorldBatch& batch, int place) { return batch.modes(place, count); });
+}
+
 std::vector<Surface> Simulation::surfaces(int world) const {
   return parts_->in_world(
       world, [](const WorldBatch& batch, int place) { return surfaces_of(batch.bodies(), place); });

@@ -91,6 +91,10 @@ class Simulation {
   const StepStatistics& totals(int world) const;
   StepStatistics totals() const;
 
+  // The `count` slowest vibrations about a world's present state, or as many as it has. Throws SolverError if
+  // they cannot be found.
+  Modes modes(int count, int world = 0);
+
   // The edges that pass through a triangle that they collide with. There should never be any.
   int count_crossings();
   // The pairs that do not collide, and so are not counted, each with its reason.

@@ -28,6 +28,7 @@ struct MeshSpec {
   std::filesystem::path file = {};
   bool is_union = false;                    // of closed surfaces that face outward, and may overlap
   std::shared_ptr<MeshOrigin> origin = {};  // the reader's own, to match animations to it
+  int order = 1;                            // of its file's elements
 };
 
 // Where points go: a formula in X and t, poses to interpolate, or an animation. With none they stay.
@@ -122,6 +123,9 @@ struct BodySpec {
   // rods.
   std::optional<bool> yields;
   std::optional<double> yield_pressure;  // Pa; with none, it follows from the free bodies
+  std::optional<int> order;              // of a solid's elements; with none, its mesh's
+  // Whether a solid's change of volume is averaged about each vertex. With none, it is where it would lock.
+  std::optional<bool> nodal_pressure;
 };
 
 }  // namespace yasps

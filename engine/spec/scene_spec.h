@@ -72,8 +72,9 @@ struct SolverSpec {
 
   std::optional<double> newton_tolerance;  // m/s; with none, each island's own motion and size set it
   std::optional<int> newton_iterations;    // if it is stated, a step that passes it is kept
-  double hessian_reuse = 10;  // materials keep their Hessian for this many times the tolerated step
-  bool accelerates = true;    // with longer steps and rougher solves, until the last iteration
+  double hessian_reuse = 10;    // materials keep their Hessian for this many times the tolerated step
+  bool seeks_stability = true;  // a static solve goes on from an unstable equilibrium
+  bool accelerates = true;      // with longer steps and rougher solves, until the last iteration
   std::optional<double> linear_tolerance;  // see SceneSpec::linear_options
   int linear_iterations = LinearOptions().max_iterations;
   Preconditioner preconditioner = LinearOptions().preconditioner;

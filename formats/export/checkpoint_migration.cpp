@@ -8,6 +8,7 @@
 #include "engine/simulation/bodies/moved_centers.h"
 #include "engine/simulation/bodies/schemes.h"
 #include "engine/simulation/worlds/saved_values.h"
+#include "formats/scene/fingerprint.h"
 
 namespace yasps {
 namespace {
@@ -86,6 +87,13 @@ void adopt_defaults(const Checkpoint& checkpoint, SceneSpec& spec) {
   contact.slip_velocity = contact.slip_velocity.value_or(0.001);
   if (!spec.time.is_static()) contact.friction_iterations = contact.friction_iterations.value_or(1);
   for (JointSpec& joint : spec.joints) joint.collide = joint.collide.value_or(false);
+  spec.solver.seeks_stability = false;
+  // Every element was plain and linear.
+  for (BodySpec& body : spec.bodies) {
+    body.order = body.order.value_or(1);
+    body.nodal_pressure = body.nodal_pressure.value_or(false);
+  }
+  std::erase_if(spec.fingerprint, [](const auto& entry) { return entry.first.ends_with(kEdgeNodesKey); });
 }
 
 void migrate_from_version_1(Checkpoint& checkpoint) {

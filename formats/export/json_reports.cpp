@@ -128,6 +128,7 @@ std::string summary_json(const RunSummary& summary) {
             {"peak_device_bytes", summary.peak_device_bytes},
             {"seconds", seconds}};
   if (summary.worlds) json.update({{"worlds", *summary.worlds}, {"failed_worlds", summary.failed_worlds}});
+  if (summary.frequencies) json["frequencies"] = *summary.frequencies;
   if (summary.resumed_from) json["resumed_from"] = *summary.resumed_from;
   if (summary.crossings)
     json.update({{"crossings", *summary.crossings}, {"pairs_left_out", summary.pairs_left_out}});

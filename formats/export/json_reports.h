@@ -25,6 +25,7 @@ struct RunSummary {
   std::string error;                        // that ended the run early
   std::optional<int> worlds;                // if the scene has that key
   std::vector<int> failed_worlds;
+  std::optional<std::vector<double>> frequencies;  // in hertz
 };
 
 // A line of stats.jsonl, and all of summary.json.

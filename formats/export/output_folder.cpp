@@ -40,7 +40,7 @@ std::optional<std::string_view> signature_of(const fs::path& file) {
       {OutputFolder::kGlb, kGlbSignature},      {"body_*.obj", kObjSignature},
       {"body_*.pc2", Pc2Header::kSignature},    {OutputFolder::kSpool, ""},
       {OutputFolder::kUsdVelocitySpool, ""},    {OutputFolder::kCheckpoint, kCheckpointSignature},
-      {OutputFolder::kRefused, kObjSignature}};
+      {OutputFolder::kRefused, kObjSignature},  {OutputFolder::kModes, kVtkSignature}};
   if (is_partial_file(file)) return "";
   const std::string name = file.filename().string();
   const std::string series =

@@ -20,6 +20,7 @@ class OutputFolder {
   static constexpr const char* kSummary = "summary.json";
   static constexpr const char* kWorlds = "worlds.jsonl";
   static constexpr const char* kVtuIndex = "frames.pvd";
+  static constexpr const char* kModes = "modes.vtu";
   static constexpr const char* kUsd = "frames.usda";
   static constexpr const char* kGlb = "frames.glb";
   static constexpr const char* kSpool = ".yasps-usd-spool";

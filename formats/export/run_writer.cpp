@@ -4,6 +4,7 @@
 
 #include "formats/export/gltf_writer.h"
 #include "formats/export/pc2_writer.h"
+#include "formats/export/vtu_writer.h"
 
 namespace yasps {
 namespace {
@@ -33,7 +34,8 @@ RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, R
     : folder_(&folder),
       spec_(&simulation.spec()),
       formats_(setup.formats),
-      cells_(formats_.vtu || formats_.usd ? simulation.cells() : CellMesh()) {
+      has_modes_(setup.has_modes),
+      cells_(formats_.vtu || formats_.usd || has_modes_ ? simulation.cells() : CellMesh()) {
   const int last_kept = setup.resumes_after.value_or(-1);
   bool shortens = false;
   for (const int world : exported_worlds(*spec_)) {
@@ -82,6 +84,7 @@ bool RunWriter::writes(const std::filesystem::path& path, int frame) const {
   }
   if (name == OutputFolder::kVtuIndex) return formats_.vtu;
   if (name.string().starts_with(kBodyFilePrefix)) return formats_.pc2 && body_files_.contains(name);
+  if (name == OutputFolder::kModes) return has_modes_;
   if (name == OutputFolder::kGlb) return formats_.gltf;
   if (name == OutputFolder::kUsd) return formats_.usd;
   return name != OutputFolder::kRefused && name != OutputFolder::kCheckpoint && name != OutputFolder::kWorlds;
@@ -109,12 +112,25 @@ void RunWriter::write(Checkpoint checkpoint) {
   });
 }
 
+void RunWriter::write_modes(int world, Frame last, const Modes& modes) {
+  frequencies_[world] = modes.frequencies;
+  last.fields = {{"frequencies", Field::On::primitive, 1, modes.frequencies}};
+  for (const std::vector<Vec3>& shape : modes.shapes) {
+    last.fields.push_back({text("mode_", last.fields.size()),
+                           Field::On::vertices,
+                           3,
+                           {flat(shape).begin(), flat(shape).end()}});
+  }
+  write_file_atomically(files_.at(world).folder() / OutputFolder::kModes, vtu_text(cells_, last));
+}
+
 void RunWriter::finish() {
   if (pending_.valid()) pending_.get();
   for (auto& entry : files_) entry.second.finish();
 }
 
-void RunWriter::write_summary(const RunSummary& summary, const Simulation& simulation) const {
+void RunWriter::write_summary(RunSummary summary, const Simulation& simulation) const {
+  if (simulation.world_count() == 1 && !frequencies_.empty()) summary.frequencies = frequencies_.at(0);
   for (const auto& [world, files] : files_) {
     if (place_of(world).empty()) continue;
     RunSummary own = summary;
@@ -123,6 +139,7 @@ void RunWriter::write_summary(const RunSummary& summary, const Simulation& simul
     own.frames = simulation.frame_number(world);
     own.dofs = summary.dofs / simulation.world_count();
     own.totals = simulation.totals(world);
+    if (frequencies_.contains(world)) own.frequencies = frequencies_.at(world);
     if (!simulation.error(world).empty()) own.error = simulation.error(world);
     write_file_atomically(files.folder() / OutputFolder::kSummary, summary_json(own));
   }

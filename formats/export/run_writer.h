@@ -18,6 +18,7 @@ struct RunSetup {
   std::map<int, std::vector<Vec3>> first_positions;  // of each exported world, at frame 0
   std::optional<int> resumes_after = {};             // this frame
   bool overwrites = false;
+  bool has_modes = false;
   Warn inform;
 };
 
@@ -38,10 +39,12 @@ class RunWriter {
   // Both throw if an earlier write failed. A checkpoint follows every frame before it.
   void write(std::vector<WorldFrame> frames);
   void write(Checkpoint checkpoint);
+  // modes.vtu. The summaries then have the frequencies.
+  void write_modes(int world, Frame last, const Modes& modes);
   // Waits for the last of those, and writes the files that cover all frames.
   void finish();
   // That of the run, and those of the worlds that have folders of their own.
-  void write_summary(const RunSummary& summary, const Simulation& simulation) const;
+  void write_summary(RunSummary summary, const Simulation& simulation) const;
   // worlds.jsonl, for a scene that has `worlds`.
   void write_results(Simulation& simulation) const;
 
@@ -54,7 +57,9 @@ class RunWriter {
   const OutputFolder* folder_;
   const SceneSpec* spec_;
   FrameFormats formats_;
+  bool has_modes_;
   CellMesh cells_;
+  std::map<int, std::vector<double>> frequencies_;  // by world
   std::set<std::filesystem::path> places_;
   std::set<std::filesystem::path> body_files_;  // in each of those
   std::map<int, FrameFiles> files_;

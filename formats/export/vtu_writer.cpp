@@ -36,8 +36,8 @@ std::string data_arrays(const std::vector<Field>& fields, Field::On place) {
 }  // namespace
 
 std::string vtu_text(const CellMesh& mesh, const Frame& frame) {
-  // VTK's numbers for a vertex, a line, a triangle and a tet.
-  constexpr std::array<std::uint8_t, 4> kTypes{1, 3, 5, 10};
+  // VTK's numbers for a vertex, a line, a triangle, a tet, and the last two of second order, by their nodes.
+  constexpr std::array<std::uint8_t, 10> kTypes{1, 3, 5, 10, 0, 22, 0, 0, 0, 24};
   std::vector<std::uint8_t> types;
   for (std::size_t c = 0; c < mesh.ends.size(); ++c)
     types.push_back(kTypes[mesh.ends[c] - (c == 0 ? 0 : mesh.ends[c - 1]) - 1]);

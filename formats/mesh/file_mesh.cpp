@@ -37,6 +37,17 @@ void renumber(FileMesh& file, std::vector<int> kept) {
   for (FileCell& cell : file.cells) {
     for (int& corner : corners_of(cell)) corner = kept[corner];
   }
+  for (Bulge& bulge : file.bulges) {
+    for (int& end : bulge.ends) end = end < 0 ? end : kept[end];
+  }
+}
+
+std::vector<Bulge> distinct_bulges(std::vector<Bulge> bulges) {
+  for (Bulge& bulge : bulges) std::ranges::sort(bulge.ends);
+  std::erase_if(bulges, [](const Bulge& bulge) { return bulge.ends[0] < 0; });
+  std::ranges::stable_sort(bulges, {}, &Bulge::ends);
+  bulges.erase(std::ranges::unique(bulges, {}, &Bulge::ends).begin(), bulges.end());
+  return bulges;
 }
 
 void drop_unused_vertices(FileMesh& file) {
@@ -176,6 +187,12 @@ void FileMesh::add_cell(std::span<const int> corners, int label) {
                     cells.emplace_back(FileCell{.size = count_of(corners), .label = label}).corners.begin());
 }
 
+void FileMesh::add_edge_node(Edge ends, int node) {
+  is_quadratic = true;
+  const Vec3 offset = vertices[node] - 0.5 * (vertices[ends[0]] + vertices[ends[1]]);
+  if (max_abs(offset) > 0) bulges.push_back({ends, offset});
+}
+
 void FileMesh::add_polygon(std::span<const int> corners, std::span<const int> uv_corners, int label,
                            const std::function<SourceLocation()>& where) {
   if (corners.size() < 3 || corners.size() > kMostPolygonCorners)
@@ -207,8 +224,9 @@ ListedMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Wa
               " of its vertices are in no `p` line, but are points too; to leave them out, pick a group with "
               "`object`"));
   if (!options.objects.empty()) pick(file, options.objects);
-  if (!options.objects.empty() || file.is_second_order) drop_unused_vertices(file);
-  if (file.is_second_order) note("its elements are of a higher order; only their corners are used");
+  if (!options.objects.empty() || file.has_inner_nodes) drop_unused_vertices(file);
+  if (file.has_inner_nodes && !file.is_quadratic)
+    note("its elements are of a higher order than quadratic triangles or tets; only their corners are used");
   if (options.welds.value_or(file.needs_welding)) {
     const double size = max_abs(bounds_of(file.vertices).size());
     if (!is_finite(size)) throw ModelError("its coordinates are too large");
@@ -221,6 +239,7 @@ ListedMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Wa
       .groups = groups_of(file), .uvs = std::move(file.uvs), .region_names = std::move(file.region_names)};
   std::optional<VertexGroups> former_groups = former_groups_of(file);
   mesh.vertices = std::move(file.vertices);
+  mesh.bulges = distinct_bulges(std::move(file.bulges));
   const int size = largest_size(file.cells);
   if (file.marks_with_cells) {
     std::erase_if(file.cells, [&](const FileCell& cell) { return cell.size < size; });
@@ -246,7 +265,8 @@ ListedMesh assemble_mesh(FileMesh file, const MeshFileOptions& options, const Wa
           std::move(former_groups),
           std::move(file.sources),
           listed,
-          file.gltf};
+          file.gltf,
+          file.is_quadratic ? 2 : 1};
 }
 
 }  // namespace yasps

@@ -34,7 +34,9 @@ struct FileMesh {
   std::map<std::string, double> region_names;
   bool has_regions = false;
   bool marks_with_cells = false;  // cells of less than the highest dimension only say where groups are
-  bool is_second_order = false;   // it has nodes that are no cell's corner
+  bool has_inner_nodes = false;   // which are no cell's corner
+  bool is_quadratic = false;      // its triangles or tets have one node on each edge
+  std::vector<Bulge> bulges;      // of those edges, any number of times
   bool needs_welding = false;
   long unlisted_points = 0;        // vertices in no cell, where all cells are points
   std::vector<std::string> notes;  // on what was read otherwise than the format has it
@@ -44,6 +46,8 @@ struct FileMesh {
   std::vector<int> sources;  // see ListedMesh; it is filled in when the mesh is assembled
 
   void add_cell(std::span<const int> corners, int label);
+  // Notes where the node on the edge between two vertices is.
+  void add_edge_node(Edge ends, int node);
   // As triangles. `uv_corners` may be empty. Throws InputError for too few or too many corners.
   void add_polygon(std::span<const int> corners, std::span<const int> uv_corners, int label,
                    const std::function<SourceLocation()>& where);

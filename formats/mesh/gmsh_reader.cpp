@@ -1,5 +1,6 @@
 #include <set>
 
+#include "engine/geometry/quadratic_mesh.h"
 #include "formats/mesh/gmsh_dialects.h"
 #include "formats/mesh/mesh_parsers.h"
 
@@ -269,16 +270,26 @@ class GmshReader {
   int label_of(const Owner& owner) { return labels_.try_emplace(owner, count_of(labels_) + 1).first->second; }
 
   void read_corners(const ElementType& type, int label, long numbers_after = 0) {
+    // The ends of the edges that a quadratic triangle's or tet's other nodes are on.
+    constexpr std::array<Edge, 6> kEdges{{{0, 1}, {1, 2}, {0, 2}, {0, 3}, {2, 3}, {1, 3}}};
+    const bool is_quadratic = type.dimension > 1 && type.corners == type.dimension + 1 &&
+                              type.nodes == quadratic_nodes(type.corners);
     Tet corners{};
     for (int k = 0; k < type.nodes; ++k) {
       const long tag = row_tag();
       const auto found = std::ranges::lower_bound(tags_, tag);
       if (found == tags_.end() || *found != tag) input_.fail("there is no node ", tag);
-      if (k < type.corners) corners[k] = static_cast<int>(found - tags_.begin());
+      const auto node = static_cast<int>(found - tags_.begin());
+      if (k < type.corners) {
+        corners[k] = node;
+      } else if (is_quadratic) {
+        const auto [a, b] = kEdges.at(k - type.corners);
+        file_.add_edge_node({corners[a], corners[b]}, node);
+      }
     }
     for (long k = 0; k < numbers_after; ++k) integer();
     if (!input_.line_is_done()) input_.fail("this element has more nodes than its type");
-    file_.is_second_order = file_.is_second_order || type.nodes > type.corners;
+    file_.has_inner_nodes = file_.has_inner_nodes || type.nodes > type.corners;
     if (type.corners > type.dimension + 1)
       return file_.add_polygon(corners, {}, label, [&] { return input_.where(); });
     file_.add_cell(std::span(corners).first(type.corners), label);

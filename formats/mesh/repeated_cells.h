@@ -26,6 +26,7 @@ struct ListedMesh {
   std::vector<int> sources = {};
   int listed_vertices = 0;
   std::shared_ptr<const GltfAsset> gltf = {};
+  int order = 1;  // 2 if its cells have a node on each edge
 };
 
 // Keeps the first of cells that have the same corners in any order, with its region and its texture, and says

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "formats/mesh/mesh_input.h"
 #include "formats/mesh/mesh_parsers.h"
 
@@ -32,6 +34,29 @@ long read_nodes(std::string_view content, const std::string& name, FileMesh& fil
   return first;
 }
 
+// `nodes` has those on each cell's edges. TetGen and Triangle each have their own order for them, and
+// converters keep VTK's or Gmsh's. The one that puts them nearest to the middles of the edges is taken.
+void place_edge_nodes(std::span<const int> nodes, FileMesh& file) {
+  using Order = std::vector<Edge>;
+  const std::vector<Order> orders =
+      file.cells[0].size == 3 ? std::vector<Order>{{{1, 2}, {0, 2}, {0, 1}}, {{0, 1}, {1, 2}, {0, 2}}}
+                              : std::vector<Order>{{{2, 3}, {0, 3}, {0, 1}, {1, 2}, {1, 3}, {0, 2}},
+                                                   {{0, 1}, {1, 2}, {0, 2}, {0, 3}, {1, 3}, {2, 3}},
+                                                   {{0, 1}, {1, 2}, {0, 2}, {0, 3}, {2, 3}, {1, 3}}};
+  const auto misfit = [&](const Order& order) {
+    file.bulges.clear();
+    for (std::size_t k = 0; k < nodes.size(); ++k) {
+      const Tet& corners = file.cells[k / order.size()].corners;
+      const auto [a, b] = order[k % order.size()];
+      file.add_edge_node({corners[a], corners[b]}, nodes[k]);
+    }
+    double sum = 0;
+    for (const Bulge& bulge : file.bulges) sum += norm(bulge.offset);
+    return sum;
+  };
+  misfit(std::ranges::min(orders, {}, misfit));
+}
+
 }  // namespace
 
 FileMesh parse_tetgen(std::string_view nodes, const std::string& nodes_name, std::string_view tets,
@@ -47,7 +72,8 @@ FileMesh parse_tetgen(std::string_view nodes, const std::string& nodes_name, std
   if (size == 4 && width != 4 && width != 10)
     input.fail("expected 4 or 10 points for each tet, or 3 or 6 for each triangle, not ", width);
   const long attributes = input.line_is_done() ? 0 : input.integer();
-  file.is_second_order = width > size;
+  file.has_inner_nodes = width > size;
+  std::vector<int> edge_nodes;
   file.has_regions = attributes > 0;
   while (input.next_line()) {
     input.integer();
@@ -56,7 +82,7 @@ FileMesh parse_tetgen(std::string_view nodes, const std::string& nodes_name, std
       const long index = input.integer();
       if (index < first || index >= first + count_of(file.vertices))
         input.fail("there is no point ", index, " in ", nodes_name);
-      if (k < size) corners[k] = static_cast<int>(index - first);
+      (k < size ? corners[k] : edge_nodes.emplace_back()) = static_cast<int>(index - first);
     }
     // The region is the last of a cell's attributes.
     double region = 0;
@@ -67,6 +93,7 @@ FileMesh parse_tetgen(std::string_view nodes, const std::string& nodes_name, std
     file.add_cell(std::span(corners).first(size), file.has_regions ? file.numbered_label(region) : 0);
   }
   require_count(tets_name, count, file.cells.size(), cells);
+  if (file.has_inner_nodes) place_edge_nodes(edge_nodes, file);
   return file;
 }
 

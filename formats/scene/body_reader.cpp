@@ -74,6 +74,8 @@ class BodyReader {
         elements +=
             count_of(spec->mesh.vertices) + count_of(spec->mesh.tets) + count_of(spec->mesh.triangles);
     }
+    // Each cell is split into as many as eight.
+    if (body_.mesh && body_.order.value_or(body_.mesh->order) == 2) elements *= 8;
     if (instances * elements > kMostElements)
       throw InputError(node.where(), "these instances would have more than ",
                        static_cast<long>(kMostElements), " vertices and cells; use fewer, or a coarser mesh");
@@ -156,6 +158,9 @@ class BodyReader {
       throw InputError(body_.where, "a plane is unbounded, so it can only be the `mesh` of a static body");
     }
     if (fields_["elements"] != nullptr) body_.elements = Elements{fields_.choice("elements")};
+    if (const auto* node = fields_["order"]) body_.order = numbers_.integer(*node, 1, 2);
+    if (const auto* node = fields_["nodal_pressure"]; node != nullptr && !is_automatic(*node))
+      body_.nodal_pressure = read_flag(*node);
     if (const auto* node = fields_["thickness"]) body_.thickness = placing_.non_negative(*node);
     if (const auto* node = fields_["section"]) read_section(*node);
     body_.self_contact =

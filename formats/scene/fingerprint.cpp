@@ -78,6 +78,8 @@ void flatten(const YamlNode& node, const std::string& path, Fingerprint& into) {
 
 void describe_mesh(const std::shared_ptr<const MeshSpec>& spec, const std::string& path, Fingerprint& into) {
   if (spec && !spec->file.empty()) into[path + ".file"] = description_of(spec->mesh, spec->mesh.groups);
+  if (spec && spec->order == 2)
+    into[path + kEdgeNodesKey] = "those of hash " + hash_of<Bulge>(spec->mesh.bulges).substr(0, 16);
 }
 
 }  // namespace

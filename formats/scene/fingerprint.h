@@ -8,6 +8,9 @@
 
 namespace yasps {
 
+// Ends the key that describes the nodes on the edges of a second-order mesh.
+constexpr const char* kEdgeNodesKey = ".file's nodes on edges";
+
 // See SceneSpec::fingerprint. Comments, spacing, the spelling of numbers, the count of frames, outputs and
 // the places of files are no part of it.
 std::map<std::string, std::string> fingerprint_of(const YamlNode& root,

@@ -50,6 +50,7 @@ void add_solving_defaults(KeyDefaults& defaults, const SceneSpec& scene) {
                       default_choice("time", "integrator", time.integrator)};
   defaults["newton"] = {{"tolerance", as_written(solver.newton_tolerance)},
                         {"accelerate", as_written(solver.accelerates)},
+                        {"stability", as_written(solver.seeks_stability)},
                         {"reuse", as_written(solver.hessian_reuse)}};
   defaults["linear"] = {{"tolerance", as_written(solver.linear_tolerance)},
                         {"max_iterations", as_written(solver.linear_iterations)},
@@ -102,6 +103,7 @@ void add_body_defaults(KeyDefaults& defaults) {
   const BodySpec body;
   const InstanceSpec instance;
   defaults["body"] = {{"yield", as_written(body.yield_pressure)},
+                      {"nodal_pressure", as_written(body.nodal_pressure)},
                       {"thickness", as_written(body.thickness)},
                       {"collision", as_written(body.collides)},
                       {"translate", as_written(instance.translation)},

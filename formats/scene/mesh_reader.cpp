@@ -201,6 +201,7 @@ Transform3 place_vertices(const YamlNode& node, const Fields& fields, const Numb
     throw InputError(node.where(), "a coordinate of this mesh is beyond ", kLargestCoordinate,
                      " m; check its `scale`");
   const Mat3 stretch{{scale.x, 0, 0}, {0, scale.y, 0}, {0, 0, numbers.dimension() == 2 ? 0 : scale.z}};
+  for (Bulge& bulge : mesh.bulges) bulge.offset = stretch * bulge.offset;
   return {stretch, -(stretch * center)};
 }
 
@@ -279,6 +280,7 @@ std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
   auto spec = std::make_shared<MeshSpec>(
       MeshSpec{node.where(), std::move(listed.mesh), tet_options, source == "plane", is_solid, file});
   spec->origin = origin;
+  spec->order = listed.order;
   if (is_file && fields["scale"] == nullptr) unscaled_files_.push_back(spec.get());
   return spec;
 }

@@ -97,6 +97,7 @@ std::map<std::string, Keys> make_keys() {
       {"tolerance", "number", "The largest step over dt, in m/s, or auto"},
       {"max_iterations", "number",
        text("If it is stated, a step that passes it is kept; by default ", SolverSpec::kNewtonIterations)},
+      {"stability", "flag", "In statics, goes on from an unstable equilibrium to a stable one"},
       {"accelerate", "flag", "Longer steps and rougher linear solves, until the last iteration"},
       {"reuse", "number", "Materials keep their Hessian for this many times the tolerated step"}};
   keys["linear"] = {
@@ -187,6 +188,8 @@ std::map<std::string, Keys> make_keys() {
            {"thickness", "number", "Of a sheet, or the diameter of a rod or point"},
            {"section", "section", "Of a rod that is not round"},
            {"instances", "list of instance or instances", "Copies of the body"},
+           {"order", "number", "2 for quadratic tets or planar triangles; by default its mesh's"},
+           {"nodal_pressure", "flag or auto", "Averages a solid's change of volume, against locking"},
            {"self_contact", "flag", "Whether it meets itself"},
            {"collision", "flag or word or mesh", "false, or another mesh for contact"},
            {"pins", "map of pin or list of pin or pin", "Vertices that are held"},

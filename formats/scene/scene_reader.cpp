@@ -43,6 +43,7 @@ SolverSpec read_solver(const YamlNode* map, const Numbers& numbers) {
   SolverSpec solver;
   if (const auto* node = newton["tolerance"]) solver.newton_tolerance = read_automatic(*node, numbers);
   if (const auto* node = newton["max_iterations"]) solver.newton_iterations = numbers.integer(*node, 1);
+  if (const auto* node = newton["stability"]) solver.seeks_stability = read_flag(*node);
   if (const auto* node = newton["accelerate"]) solver.accelerates = read_flag(*node);
   if (const auto* node = newton["reuse"]) solver.hessian_reuse = numbers.non_negative(*node);
   if (const auto* node = linear["tolerance"]) solver.linear_tolerance = read_automatic(*node, numbers);

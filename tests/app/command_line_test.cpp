@@ -43,6 +43,22 @@ TEST_P(CommandLine, WritesFramesStatsAndASummary) {
   EXPECT_FALSE(std::filesystem::exists(out / "frame_00003.obj"));
 }
 
+TEST_P(CommandLine, WritesModesOfQuadraticCells) {
+  ASSERT_EQ(run(drop, {"--frames", "0", "--modes", "14", "--set", "bodies.jelly.order=2"}), 0) << output;
+  // Two loose bodies that are alike.
+  const std::vector<double> frequencies = summary()["frequencies"];
+  ASSERT_EQ(frequencies.size(), 14U);
+  EXPECT_NEAR(frequencies[11], 0, 1e-3);
+  EXPECT_NEAR(frequencies[13] / frequencies[12], 1, 1e-6);
+  const std::string vtu = read_file(out / "modes.vtu").value();
+  EXPECT_TRUE(mentions(vtu, {R"(NumberOfPoints="250" NumberOfCells="96")", "mode_14"}));
+  const std::string types = packed<long>({96}, std::endian::native) + std::string(96, 24);
+  EXPECT_TRUE(mentions(
+      vtu, {YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(types.data()), types.size())}));
+  ASSERT_EQ(run(drop, {"--frames", "0"}), 0) << output;
+  EXPECT_FALSE(std::filesystem::exists(out / "modes.vtu"));
+}
+
 TEST_P(CommandLine, WritesVtuFilesWithAnIndex) {
   ASSERT_EQ(run(drop, {"--frames", "2", "--format", "vtu", "--set", "output.fields.lean=F[0,1]"}), 0)
       << output;

@@ -80,6 +80,7 @@ nlohmann::json settings_of(const SceneSpec& s) {
       s.view.cut_share, s.view.timeline_mib);
   add(ball.thickness, ball.collides, ball.parameterization.lattice_cells, ball.mesh->tet_options.quality,
       ball.mesh->tet_options.keep_surface, instance.fixed, instance.mass.density);
+  add(s.solver.seeks_stability, ball.nodal_pressure.has_value());
   add(s.joints[0].armature, s.joints[0].start);
   add(s.joints[0].friction, s.joints[0].damping, s.joints[0].collide.has_value(), s.attachments[0].type,
       s.attachments[0].collide.value_or(true), s.primitives[0].connections[0].local, energy.dissipative,

@@ -333,7 +333,7 @@ TEST_P(MeshesAsBodies, SceneryKeepsItsLinesAndHasFiniteFields) {
             (std::vector{0, 1, 2, 0, 3, 1, 2, 4}));
   for (const Field& field : simulation->frame(true).fields) {
     if (field.on != Field::On::cells) continue;
-    EXPECT_EQ(field.values.size(), cells.ends.size()) << field.name;
+    EXPECT_EQ(field.values.size(), field.width * cells.ends.size()) << field.name;
     EXPECT_TRUE(std::ranges::all_of(field.values, [](double value) { return is_finite(value); }))
         << field.name;
     if (field.name != "J") continue;

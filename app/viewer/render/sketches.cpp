@@ -1,5 +1,6 @@
 #include "app/viewer/render/sketches.h"
 
+#include "engine/geometry/quadratic_mesh.h"
 #include "engine/geometry/topology.h"
 
 #include <algorithm>
@@ -88,12 +89,14 @@ std::vector<Stage::Corner> cut_tets(const Stage& stage, const Snapshot& snapshot
     for (int c = cells.first_cells[body]; stage.bodies[body].is_free && c < cells.first_cells[body + 1];
          ++c) {
       const int first = c == 0 ? 0 : cells.ends[c - 1];
-      if (cells.ends[c] - first != 4) break;
+      const int nodes = cells.ends[c] - first;
+      if (nodes != 4 && nodes != kMostCellNodes) break;
       const auto slot = [&](int k) { return cells.slots[cells.corners[first + k]]; };
       int kept = 0;
       for (int k = 0; k < 4; ++k) kept += dot(normal, snapshot.position(slot(k))) + offset > 0 ? 1 : 0;
       if (kept == 0 || kept == 4) continue;
-      for (const Triangle& face : kTetFaces) {
+      for (const Triangle& face :
+           nodes == 4 ? std::span<const Triangle>(kTetFaces) : quadratic_cell_triangles(nodes)) {
         for (const int k : face) corners.push_back({slot(k), -1, body, c});
       }
     }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "app/viewer/render/snapshot.h"
+#include "engine/geometry/quadratic_mesh.h"
 #include "engine/geometry/topology.h"
 #include "formats/export/appearance.h"
 
@@ -115,8 +116,13 @@ void Stage::find_cells() {
   for (int c = 0; c < count_of(cells.ends); ++c) {
     const int first = c == 0 ? 0 : cells.ends[c - 1];
     const int arity = cells.ends[c] - first;
-    for (int face = 0; face < (arity == 4 ? 4 : 1); ++face) {
-      const auto slot = [&](int k) { return cells.slots[cells.corners[first + (face + k) % arity]]; };
+    const auto node = [&](int k) { return cells.slots[cells.corners[first + k]]; };
+    for (const auto& [i, j, k] : quadratic_cell_triangles(arity)) {
+      if (const auto found = wanted.find(key({node(i), node(j), node(k)})); found != wanted.end())
+        *found->second = c;
+    }
+    for (int face = 0; arity <= 4 && face < (arity == 4 ? 4 : 1); ++face) {
+      const auto slot = [&](int k) { return node((face + k) % arity); };
       if (!is_drawn[slot(0)] || !is_drawn[slot(1)]) continue;
       if (const auto found = wanted.find(key({slot(0), slot(1), arity < 3 ? -1 : slot(2)}));
           found != wanted.end())

@@ -134,7 +134,7 @@ void bind_to_cage(ModelContext& context, Instance& instance, double density) {
       }
       tet[k] = part.first_node_point + node;
     }
-    if (!masses[t].empty()) instance.mass_elements.push_back({tet, masses[t]});
+    if (!masses[t].empty()) instance.mass_elements.push_back({{tet.begin(), tet.end()}, masses[t]});
   }
   part.arity = 4;
   for (const auto& [tet, weights] : places) {

@@ -152,6 +152,39 @@ void make_planar(const BodySpec& body, ShapeNeed need, const Note& note, BodySha
   shape.outline = orient_planar(mesh.vertices, mesh.triangles);
 }
 
+void raise_order(BodyShape& shape) {
+  SimplexMesh& mesh = shape.mesh;
+  const int pieces = shape.quadratic.emplace(make_quadratic(mesh, shape.outline)).pieces();
+  // A carried vertex goes with the piece of its tet that it is deepest in.
+  for (CarriedVertex& vertex : shape.carried) {
+    const int first = vertex.tet * pieces;
+    for (int piece = first; piece < first + pieces; ++piece) {
+      const auto [a, b, c, d] = mesh.tets[piece];
+      const std::array weights =
+          barycentric({mesh.vertices[a], mesh.vertices[b], mesh.vertices[c], mesh.vertices[d]},
+                      mesh.vertices[vertex.vertex]);
+      if (piece > first && std::ranges::min(weights) <= std::ranges::min(vertex.weights)) continue;
+      vertex.tet = piece;
+      vertex.weights = weights;
+    }
+  }
+}
+
+void choose_order(ModelContext& context, const BodySpec& body, const MeshSpec& source, BodyShape& shape) {
+  const bool is_stated = body.order && &source == body.mesh.get();
+  if (body.order == 1 || (!is_stated && source.order == 1)) return;
+  if (shape.is_solid() && (shape.dimension == 2 || !shape.mesh.tets.empty())) {
+    // Filling a surface makes a new mesh, whose first vertices are the surface's.
+    shape.mesh.bulges = shape.carried.empty() ? source.mesh.bulges : std::vector<Bulge>();
+    return raise_order(shape);
+  }
+  if (is_stated)
+    throw ModelError("`order: 2` is for a solid of ", shape.dimension == 2 ? "triangles" : "tets",
+                     ", and this body has none; leave it out");
+  context.warn(text(source.where.prefix(), "body '", body.name,
+                    "': its elements are quadratic, but it is no solid, so only their corners are used"));
+}
+
 BodyShape make_shape(ModelContext& context, const BodySpec& body, const MeshSpec& source, ShapeNeed need) {
   BodyShape shape{
       source.mesh, choose_elements(body, source, need), {}, !source.mesh.tets.empty(), context.dimension()};
@@ -167,6 +200,7 @@ BodyShape make_shape(ModelContext& context, const BodySpec& body, const MeshSpec
     } else {
       make_thin(need, note, shape);
     }
+    choose_order(context, body, source, shape);
   } catch (const ModelError& error) {
     throw InputError(source.where, "body '", body.name, "': ", error.what());
   }
@@ -215,6 +249,11 @@ std::shared_ptr<const BodyShape> prepare_shape(ModelContext& context, const Body
   const std::string key = text(body.name, " ", &source, " ", static_cast<int>(need), " ", body.thickness > 0);
   return context.shared().shape(
       key, [&] { return std::make_shared<BodyShape>(make_shape(context, body, source, need)); });
+}
+
+std::pair<std::span<const int>, int> whole_cells(const BodyShape& shape) {
+  if (!shape.quadratic) return mass_elements(shape);
+  return {shape.quadratic->cells, shape.quadratic->cell_nodes()};
 }
 
 std::pair<std::span<const int>, int> mass_elements(const BodyShape& shape) {

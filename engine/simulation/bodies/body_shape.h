@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/geometry/mass_properties.h"
+#include "engine/geometry/quadratic_mesh.h"
 #include "engine/simulation/bodies/lattice_volume.h"
 #include "engine/simulation/context/model_context.h"
 
@@ -24,6 +25,9 @@ struct BodyShape {
   // begin with its own, and those that are no tet's corner are carried.
   std::optional<SimplexMesh> shown = {};
   std::vector<CarriedVertex> carried = {};  // ascending
+
+  // Of a solid of second order. `mesh` is then the linear one on the same nodes, which is what contact sees.
+  std::optional<QuadraticMesh> quadratic = {};
 
   // The vertex itself, unless it is carried.
   int stand_in(int vertex) const;
@@ -54,5 +58,7 @@ int finish_tets(SimplexMesh& mesh);
 
 // The corners of the elements that carry mass, and how many each has.
 std::pair<std::span<const int>, int> mass_elements(const BodyShape& shape);
+// The same, but a quadratic cell is whole, with all its nodes. These are the elements that the user knows.
+std::pair<std::span<const int>, int> whole_cells(const BodyShape& shape);
 
 }  // namespace yasps

@@ -8,10 +8,10 @@ namespace yasps {
 namespace {
 
 // Of a whole 12x12 matrix, the part that is the same along each axis.
-double mass_between(const std::vector<double>& matrix, int i, int j) {
-  if (matrix.size() == 16) return matrix[4 * i + j];
+double mass_between(const MassElement& element, int i, int j) {
+  if (!element.is_whole()) return element.at(i, 0, j, 0);
   double sum = 0;
-  for (int axis = 0; axis < 3; ++axis) sum += matrix[12 * (3 * i + axis) + 3 * j + axis];
+  for (int axis = 0; axis < 3; ++axis) sum += element.at(i, axis, j, axis);
   return sum / 3;
 }
 
@@ -23,9 +23,10 @@ void BulkMeter::list_masses(const Instance& instance, std::vector<MassEntry>& en
   }
   std::map<Edge, double> merged;
   for (const MassElement& element : instance.mass_elements) {
-    for (int k = 0; k < 16; ++k) {
-      merged[{instance.slots[element.points[k / 4]], instance.slots[element.points[k % 4]]}] +=
-          mass_between(element.matrix, k / 4, k % 4);
+    const int n = count_of(element.points);
+    for (int k = 0; k < n * n; ++k) {
+      merged[{instance.slots[element.points[k / n]], instance.slots[element.points[k % n]]}] +=
+          mass_between(element, k / n, k % n);
     }
   }
   for (const auto& entry : merged) entries.push_back({entry.first[0], entry.first[1], entry.second});

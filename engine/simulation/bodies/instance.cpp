@@ -148,6 +148,8 @@ class BodyBuilder {
       if (context_.dimension() == 2 || !instance.densities.empty())
         throw ModelError("a cage needs three dimensions and one density");
       bind_to_cage(context_, instance, density);
+    } else if (instance.is_dynamic() && !affine && shape_->quadratic) {
+      add_quadratic_mass(instance);
     } else if (instance.is_dynamic() && !affine && definition_.vertex_dofs.empty() &&
                definition_.parts.empty()) {
       add_consistent_mass(instance, density);
@@ -162,8 +164,12 @@ class BodyBuilder {
         host_, definition,
         {{.name = given.name, .valid = parse_formula("density > 0"), .valid_text = "density > 0"}}, {given},
         count_of(body_.instances), given.where);
-    const auto [cells, corners] = yasps::mass_elements(*shape_);
-    set.append(given.name, instance.element_sites(cells, corners), {}, instance.densities);
+    const auto [cells, corners] = whole_cells(*shape_);
+    std::vector<double> densities;
+    set.append(given.name, instance.element_sites(cells, corners), {}, densities);
+    for (const double density : densities)
+      instance.densities.insert(instance.densities.end(), shape_->quadratic ? shape_->quadratic->pieces() : 1,
+                                density);
   }
 
   // Placement may stretch a plane's axes; CCD is tight only for unit ones at right angles.
@@ -243,9 +249,9 @@ double Instance::size() const {
 std::vector<double> Instance::point_masses() const {
   std::vector<double> masses = mass_elements.empty() ? shares : std::vector<double>();
   masses.resize(points.size());
-  for (const auto& [corners, matrix] : mass_elements) {
-    const std::size_t step = matrix.size() == 16 ? 1 : 3;
-    for (std::size_t k = 0; k < 16; ++k) masses[corners[k / 4]] += matrix[(k / 4 * 4 * step + k % 4) * step];
+  for (const MassElement& element : mass_elements) {
+    const std::size_t n = element.points.size();
+    for (std::size_t k = 0; k < n * n; ++k) masses[element.points[k / n]] += element.at(k / n, 0, k % n, 0);
   }
   return masses;
 }
@@ -263,6 +269,10 @@ Sites Instance::element_sites(std::span<const int> corners, int arity) const {
   for (int k = 0; k < count_of(corners); ++k) result.points[k / arity] += points[corners[k]];
   for (Vec3& point : result.points) point = point / arity;
   if (std::ranges::equal(corners, yasps::mass_elements(*shape).first)) result.regions = shape->mesh.regions;
+  if (shape->quadratic && std::ranges::equal(corners, shape->quadratic->cells)) {
+    for (std::size_t k = 0; k < shape->mesh.regions.size(); k += shape->quadratic->pieces())
+      result.regions.push_back(shape->mesh.regions[k]);
+  }
   return result;
 }
 
@@ -315,6 +325,8 @@ std::vector<std::vector<int>> select_vertices(const ModelContext& context, const
     if (selection.condition && !std::ranges::all_of(mine, is_carried)) std::erase_if(mine, is_carried);
     for (int& v : mine) v = instance.shape->stand_in(v);
     mine = used_vertices(mine);
+    if (instance.shape->quadratic && !selection.indices.empty())
+      instance.shape->quadratic->add_edge_nodes(mine);
   }
   if (std::ranges::all_of(selected, [](const auto& list) { return list.empty(); })) {
     const Bounds box = bounds_of(std::span(instances[0].points).first(count));

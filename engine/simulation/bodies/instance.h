@@ -7,10 +7,18 @@
 
 namespace yasps {
 
-// Four points and the mass matrix between them: 4x4, the same along each axis, or a whole 12x12.
+// Some points and the mass matrix between them. It is the same along each axis, or for four points it may be
+// a whole 12x12.
 struct MassElement {
-  Tet points;
+  std::vector<int> points;
   std::vector<double> matrix;
+
+  bool is_whole() const { return matrix.size() > points.size() * points.size(); }
+  // Between an axis of one point and an axis of another.
+  double at(std::size_t i, int i_axis, std::size_t j, int j_axis) const {
+    if (is_whole()) return matrix[(3 * i + i_axis) * 3 * points.size() + 3 * j + j_axis];
+    return i_axis == j_axis ? matrix[i * points.size() + j] : 0;
+  }
 };
 
 // The points of an instance that one parameterization moves.
@@ -77,7 +85,8 @@ struct Instance {
   bool yields() const { return yield_pressure > 0; }
   // Its largest extent at the start.
   double size() const;
-  // The weights whose sum of positions or velocities gives the centre of mass's, times the mass.
+  // The weights whose sum of positions or velocities gives the centre of mass's, times the mass. The
+  // corners of quadratic tets have negative ones.
   std::vector<double> point_masses() const;
   // Where four of its points are at rest. In a planar scene the last is made up, a metre along z.
   std::array<Vec3, 4> rest_tet(const Tet& corners) const {

@@ -118,7 +118,7 @@ void add_planar_frame(Instance& instance) {
     matrix[0] += entry;
   }
   instance.proxy_tets.push_back({first, first + 1, first + 2, first + 2});
-  instance.mass_elements.push_back({instance.proxy_tets.back(), matrix});
+  instance.mass_elements.push_back({{first, first + 1, first + 2, first + 2}, matrix});
   instance.uniform_strain = true;
 }
 
@@ -186,7 +186,7 @@ void add_affine_frame(Instance& instance) {
     instance.points.push_back(origin + (whole ? spec.rotation * along : along));
   }
   const Tet frame{first, first + 1, first + 2, first + 3};
-  instance.mass_elements.push_back({frame, between_points(matrix, reach)});
+  instance.mass_elements.push_back({{frame.begin(), frame.end()}, between_points(matrix, reach)});
   instance.proxy_tets.push_back(frame);
   instance.uniform_strain = true;
 }
@@ -197,13 +197,50 @@ void add_consistent_mass(Instance& instance, double density) {
   for (std::size_t first = 0; first < cells.size(); first += corners) {
     const double unit =
         density * weighted_measure(instance, cells, corners, first) / (corners * (corners + 1));
-    MassElement element{{}, std::vector<double>(16)};
+    MassElement element{std::vector<int>(4), std::vector<double>(16)};
     for (int i = 0; i < 4; ++i) element.points[i] = cells[first + std::min(i, corners - 1)];
     for (int i = 0; i < corners; ++i) {
       for (int j = 0; j < corners; ++j) element.matrix[4 * i + j] = i == j ? 2 * unit : unit;
     }
     instance.mass_elements.push_back(std::move(element));
   }
+}
+
+void add_quadratic_mass(Instance& instance) {
+  const QuadraticMesh& mesh = instance.shape->quadratic.value();
+  const MassSpec& given = instance.spec->mass;
+  std::vector<double> measures;
+  for (int c = 0; c < mesh.cell_count(); ++c) {
+    const MassElement& element = instance.mass_elements.emplace_back(MassElement{
+        {mesh.cell(c).begin(), mesh.cell(c).end()}, shape_products(instance.points, mesh.cell(c))});
+    measures.push_back(std::accumulate(element.matrix.begin(), element.matrix.end(), 0.0));
+  }
+  const double measure = std::accumulate(measures.begin(), measures.end(), 0.0);
+  const double bulk = bulk_of(instance);
+  instance.volume = bulk * measure;
+  instance.mass = 0;
+  instance.shares.assign(instance.vertex_count(), 0);
+  for (std::size_t c = 0; c < measures.size(); ++c) {
+    auto& [nodes, matrix] = instance.mass_elements[c];
+    const double density = instance.densities.empty()
+                               ? given.mass.value_or(given.density * instance.volume) / measure
+                               : bulk * instance.densities[c * mesh.pieces()];
+    for (double& entry : matrix) entry *= density;
+    instance.mass += density * measures[c];
+    // Shares must be positive, so they follow the diagonal (Hinton, Rock and Zienkiewicz 1976).
+    const auto diagonal = [&, n = nodes.size()](std::size_t k) {
+      return instance.mass_elements[c].matrix[k * n + k];
+    };
+    double sum = 0;
+    for (std::size_t k = 0; k < nodes.size(); ++k) sum += diagonal(k);
+    for (std::size_t k = 0; k < nodes.size(); ++k)
+      instance.shares[nodes[k]] += density * measures[c] * diagonal(k) / sum;
+  }
+  if (given.center) return;
+  const std::vector<double> masses = instance.point_masses();
+  instance.center = {};
+  for (std::size_t point = 0; point < masses.size(); ++point)
+    instance.center += masses[point] / instance.mass * instance.points[point];
 }
 
 }  // namespace yasps

@@ -15,5 +15,7 @@ void add_affine_frame(Instance& instance);
 
 // The exact mass matrix of each element, for vertices that do not move independently.
 void add_consistent_mass(Instance& instance, double density);
+// The same for quadratic cells. It weighs the instance again, since those may be curved.
+void add_quadratic_mass(Instance& instance);
 
 }  // namespace yasps

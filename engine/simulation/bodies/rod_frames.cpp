@@ -240,6 +240,11 @@ const Attribute& RodFrames::add_inertia(const Attribute* damping) const {
   return edges_->add_computed("inertia", mass_->value()[0] / 2 * squared);
 }
 
+const Attribute& RodFrames::add_mass_norm() const {
+  const Expr now = target_->value()[0];
+  return edges_->add_computed("mass norm", mass_->value()[0] / 2 * pow(now - frozen(now), 2));
+}
+
 std::string RodFrames::describe(int edge) const {
   return text("edge ", edge - firsts_[owners_[edge]].edge, " of '", (*instances_)[owners_[edge]].spec->name,
               "'");

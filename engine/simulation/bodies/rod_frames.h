@@ -55,6 +55,8 @@ class RodFrames {
 
   // The energy of the sections' spin. In statics, `damping` has the weights of the points.
   const Attribute& add_inertia(const Attribute* damping) const;
+  // An energy whose Hessian is their mass.
+  const Attribute& add_mass_norm() const;
   // The kinetic energy of each edge's spin, between steps; and for each instance, what the step so far adds
   // to that. Both are null in statics.
   const Attribute* spin_energy() const { return spin_energy_; }

@@ -101,6 +101,12 @@ void Constraints::begin_step(const ContactModel* contact) {
   for (Ties* ties : ties_) ties->begin_step();
 }
 
+void Constraints::prepare_vibration() {
+  pins_->aim();
+  refresh(Buffer<std::uint8_t>(context_->device(), std::vector<std::uint8_t>(bodies_->instances().size(), 1))
+              .data());
+}
+
 void Constraints::refresh(const std::uint8_t* chosen) {
   for (Ties* ties : ties_) ties->refresh(chosen);
 }

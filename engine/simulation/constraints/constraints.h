@@ -26,6 +26,10 @@ class Constraints {
   std::vector<int> limp_links() const;
   bool has_ties() const { return !ties_.empty(); }
 
+  const std::vector<Ties*>& ties() const { return ties_; }
+  // Between steps: sets the holds and the springs of the present time, which a state does not have.
+  void prepare_vibration();
+
   // See DrivenSet.
   void take_velocities(const std::uint8_t* chosen);
   // `contact` may be null.

@@ -60,7 +60,7 @@ std::vector<Tie> DrivenSet::drive(Expr coordinate, const Tie& hard, Expr holds) 
   ties[kHighest] = select(less(highest_, kInfinity), bounded(highest_ - margin, 0, kInfinity), {});
   ties[kMotor] = motor_tie(hard, holds);
   ties[kFriction] = select(friction, bounded(base_, -friction, friction), {});
-  ties[kDamping] = select(damping, Tie::spring(base_, damping / step_), {});
+  ties[kDamping] = select(damping, Tie::drag(base_, damping / step_), {});
   if (has_spring_) {
     const Expr stiffness = add_drive_setting("spring", &DriveSpec::spring);
     ties.push_back(
@@ -84,7 +84,8 @@ Tie DrivenSet::armature_tie() {
       add_drive_setting("armature", &DriveSpec::armature) * context_->scope(true).value_of("inertial")[0];
   armatures_ = &primitive_->add_computed("present armature", armature);
   context_->evaluator().prepare(*armatures_);
-  return select(armature, Tie::spring(base_ + step_ * velocity_base_, armature / (step_ * step_)), {});
+  return select(armature, Tie::drag(base_ + step_ * velocity_base_, armature / (step_ * step_), armature),
+                {});
 }
 
 void DrivenSet::set_rate(Expr rate) {
@@ -174,7 +175,8 @@ Tie DrivenSet::motor_tie(const Tie& hard, Expr holds) {
     const Expr total = stiffness + damping / step_;
     const Expr goal = base_ + (force + stiffness * (motor_position_ - base_) + damping * velocity) / total;
     const Expr steady = min(max(-force, least), most);
-    tie = select(total, {goal, total, least, most}, {last_coordinate(), hard.stiffness, steady, steady});
+    tie = select(total, {goal, total, least, most, 0, 1, stiffness},
+                 {last_coordinate(), hard.stiffness, steady, steady});
   }
   if (any_motor(&MotorSpec::is_exact)) {
     const Expr is_exact = flag("is exact", &MotorSpec::is_exact);

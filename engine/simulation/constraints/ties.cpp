@@ -11,8 +11,8 @@ Tie Tie::hard(const ModelContext& context, Expr inertia, Expr tolerance) {
 
 Tie select(Expr truth, const Tie& a, const Tie& b) {
   Tie result;
-  for (Expr Tie::*member :
-       {&Tie::goal, &Tie::stiffness, &Tie::least, &Tie::most, &Tie::tolerance, &Tie::lever})
+  for (Expr Tie::*member : {&Tie::goal, &Tie::stiffness, &Tie::least, &Tie::most, &Tie::tolerance,
+                            &Tie::lever, &Tie::elasticity, &Tie::inertia})
     result.*member = select(truth, a.*member, b.*member);
   return result;
 }
@@ -26,6 +26,7 @@ Expr is_within(const ModelContext& context, Expr begin, Expr end) {
 Ties::Ties(ModelContext& context, Primitive& primitive, const Matrix& values, const std::vector<Tie>& ties,
            const std::string& name)
     : context_(&context),
+      ties_(ties),
       values_(&primitive.add_computed("tied values", values)),
       springs_(&primitive.add_constant("springs", {values.size(), sizeof(TieSpring) / sizeof(double)})),
       parts_(context.device()),
@@ -57,6 +58,25 @@ Expr Ties::energy(const Matrix& values) const {
 
 Expr Ties::force(int tie) const {
   return -context_->call("spring_force", {values_->value()[tie], yasps::row(*springs_, tie)})[0];
+}
+
+std::pair<const Attribute*, const Attribute*> Ties::add_vibration(Expr hardening) const {
+  Expr stored;
+  Expr moving;
+  for (int k = 0; k < width(); ++k) {
+    const Tie& tie = ties_[k];
+    const Expr change = values_->value()[k] - frozen(values_->value()[k]);
+    const Expr tension = frozen(-force(k));
+    const Expr stiffness = select(less(0, tie.tolerance), hardening * tie.stiffness, tie.elasticity);
+    const Expr is_bounded =
+        either(compare(Op::less_equal, tension, tie.least), compare(Op::less_equal, tie.most, tension));
+    const Expr pulls = either(either(less(0, tie.tolerance), less(0, tie.elasticity)), is_bounded);
+    stored += select(pulls, tension * change, 0) + select(is_bounded, 0, stiffness / 2 * change * change);
+    moving += tie.inertia / 2 * change * change;
+  }
+  Domain& domain = values_->domain();
+  return {&domain.add_computed("stored in vibration", stored),
+          &domain.add_computed("moving in vibration", moving)};
 }
 
 TieArrays Ties::arrays() {

@@ -19,8 +19,18 @@ struct Tie {
   Expr most = 0;
   Expr tolerance = 0;  // of a hard one
   Expr lever = 1;
+  // Of one that is not hard: what there is of its stiffness in a step of any length, and the inertia that it
+  // stands for. The rest is damping.
+  Expr elasticity = 0;
+  Expr inertia = 0;
 
-  static Tie spring(Expr goal, Expr stiffness) { return {goal, stiffness, -kInfinity, kInfinity}; }
+  static Tie spring(Expr goal, Expr stiffness) {
+    return {goal, stiffness, -kInfinity, kInfinity, 0, 1, stiffness};
+  }
+  // One that only resists a rate, or its change.
+  static Tie drag(Expr goal, Expr stiffness, Expr inertia = 0) {
+    return {goal, stiffness, -kInfinity, kInfinity, 0, 1, 0, inertia};
+  }
   // `inertia` is the mass, or its moment, that the tie may have to move.
   static Tie hard(const ModelContext& context, Expr inertia, Expr tolerance);
 };
@@ -45,6 +55,10 @@ class Ties {
   // What one tie exerts on its value.
   Expr force(int tie) const;
 
+  // Two energies, whose Hessians are the stiffness and the mass that they give small vibrations. A hard tie
+  // has `hardening` times its usual stiffness there.
+  std::pair<const Attribute*, const Attribute*> add_vibration(Expr hardening) const;
+
   void begin_step();
   // See the functions of these names in tie_kernels.h.
   void refresh(const std::uint8_t* chosen);
@@ -68,6 +82,7 @@ class Ties {
   TieArrays arrays();
 
   ModelContext* context_;
+  std::vector<Tie> ties_;
   const Attribute* values_;
   const Attribute* settings_;
   Attribute* springs_;

@@ -72,6 +72,18 @@ void ModelContext::start_elements(const std::uint8_t* chosen) {
   for (const auto& [state, initial] : memories_) assign_together({&state, 1}, {&initial, 1}, chosen);
 }
 
+const Attribute* ModelContext::start_of(const Attribute& state) const {
+  for (const auto& [own, initial] : memories_) {
+    if (own == &state) return initial;
+  }
+  const auto found = std::ranges::find(states_, &state);
+  return found == states_.end() ? nullptr : initial_states_[found - states_.begin()];
+}
+
+void ModelContext::replace_energy(const Attribute& energy, const Attribute& other) {
+  std::ranges::find(energies_, &energy, &EnergyTerm::attribute)->attribute = &other;
+}
+
 void ModelContext::rethrow(const WorldError& error) const {
   try {
     std::rethrow_exception(error.error);

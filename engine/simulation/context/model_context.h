@@ -97,6 +97,8 @@ class ModelContext {
   }
   // Gives them those, once the bodies are in place. `chosen` is as above.
   void start_elements(const std::uint8_t* chosen);
+  // The attribute with the initial values of a state of either kind, or null for any other.
+  const Attribute* start_of(const Attribute& state) const;
 
   // Lets the formulas of a scope use readings, which are then among the requests.
   void allow_readings(Scope& scope);
@@ -108,6 +110,8 @@ class ModelContext {
   Mesh& new_mesh(const std::string& name);
 
   void add_energy(EnergyTerm term) { energies_.push_back(std::move(term)); }
+  // Before the solver is set up.
+  void replace_energy(const Attribute& energy, const Attribute& other);
   const std::vector<EnergyTerm>& energies() const { return energies_; }
 
   // Throws InputError for a row of a check's attribute. It is given the world's present values.

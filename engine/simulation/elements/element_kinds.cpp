@@ -7,6 +7,7 @@
 #include "engine/geometry/topology.h"
 #include "engine/simulation/bodies/rod_sections.h"
 #include "engine/simulation/elements/element_names.h"
+#include "engine/simulation/elements/quadrature.h"
 
 namespace yasps {
 namespace {
@@ -57,6 +58,16 @@ std::vector<int> list_surface(const Instance& instance) {
   std::vector<Triangle> surface = mesh.triangles;
   orient_outward(mesh.vertices, surface);
   return corner_list(surface);
+}
+
+std::vector<int> list_cell_points(const Instance& instance) {
+  const QuadraticMesh& mesh = instance.shape->quadratic.value();
+  return list_gauss_points(mesh.cells, mesh.corners);
+}
+
+std::vector<int> list_surface_points(const Instance& instance) {
+  const QuadraticMesh& mesh = instance.shape->quadratic.value();
+  return list_gauss_points(mesh.faces, mesh.corners - 1);
 }
 
 std::vector<int> list_bends(const Instance& instance) {
@@ -147,6 +158,7 @@ void define_body_names(const ElementNames& names) {
 
 void define_surface_names(const ElementNames& names) {
   names.define_measure("area", names.dimension() == 2 ? edge_length : face_area);
+  names.define_total("total_area", names.dimension() == 2 ? edge_length : face_area);
 }
 
 void define_bend_names(const ElementNames& names) {
@@ -183,10 +195,30 @@ const ElementKind* mass_carrying_kind(const Instance& instance) {
   return &element_kind(kByDimension[static_cast<int>(instance.shape->elements)]).on(instance);
 }
 
+const ElementKind* kind_that_lists(std::vector<int> (*list)(const Instance&)) {
+  return &*std::ranges::find(element_kinds(), list, &ElementKind::list);
+}
+
+bool has_quadratic_cells(const Instance& instance) {
+  return instance.shape->quadratic && instance.proxy_tets.empty();
+}
+
+void define_cell_point_names(const ElementNames& names) {
+  names.dimension() == 2 ? define_planar_cell_names(names) : define_tet_names(names);
+}
+
 // Triangles fill a planar body as tets fill a solid, so there both words mean one kind.
 const ElementKind* planar_cell_kind(const Instance& instance) {
   if (!lies_in_plane(instance)) return nullptr;
-  return &*std::ranges::find(element_kinds(), &list_planar_cells, &ElementKind::list);
+  return kind_that_lists(has_quadratic_cells(instance) ? list_cell_points : list_planar_cells);
+}
+
+const ElementKind* solid_cell_kind(const Instance& instance) {
+  return has_quadratic_cells(instance) ? kind_that_lists(list_cell_points) : planar_cell_kind(instance);
+}
+
+const ElementKind* surface_kind(const Instance& instance) {
+  return has_quadratic_cells(instance) ? kind_that_lists(list_surface_points) : nullptr;
 }
 
 constexpr std::array kElementKinds{
@@ -225,10 +257,11 @@ constexpr std::array kElementKinds{
                 .corners = 4,
                 .list = list_tets,
                 .define_names = define_tet_names,
-                .substitute = planar_cell_kind,
+                .substitute = solid_cell_kind,
                 .is_topology = true,
                 .is_simplex = true,
-                .uses_proxy_tets = true},
+                .uses_proxy_tets = true,
+                .is_solid = true},
     // The cells of a planar body. The library's materials for them are written over `tets`.
     ElementKind{.name = "triangles",
                 .singular = "triangle",
@@ -237,7 +270,18 @@ constexpr std::array kElementKinds{
                 .list = list_planar_cells,
                 .define_names = define_planar_cell_names,
                 .is_named = false,
-                .uses_proxy_tets = true},
+                .uses_proxy_tets = true,
+                .is_solid = true},
+    ElementKind{.name = "cell points",
+                .singular = "cell",
+                .description = "tets",
+                .corners = 10,
+                .planar_corners = 6,
+                .list = list_cell_points,
+                .define_names = define_cell_point_names,
+                .is_named = false,
+                .is_solid = true,
+                .is_quadratic = true},
     ElementKind{.name = "body",
                 .description = "the DOFs of a whole body",
                 .define_names = define_body_names,
@@ -252,7 +296,18 @@ constexpr std::array kElementKinds{
                 .planar_corners = 2,
                 .list = list_surface,
                 .define_names = define_surface_names,
+                .substitute = surface_kind,
                 .is_load = true},
+    ElementKind{.name = "faces",
+                .singular = "face",
+                .description = "a closed surface",
+                .corners = 6,
+                .planar_corners = 3,
+                .list = list_surface_points,
+                .define_names = define_surface_names,
+                .is_named = false,
+                .is_load = true,
+                .is_quadratic = true},
     // Two edges of a rod that meet at the middle corner.
     ElementKind{.name = "bends",
                 .singular = "bend",

@@ -35,6 +35,8 @@ struct ElementKind {
   bool is_load = false;            // its energies act from outside, so they add nothing to the stress
   bool uses_proxy_tets = false;    // an instance's proxy tets take the place of its mesh's cells
   bool follows_triangles = false;  // element k belongs to the mesh's triangle k
+  bool is_solid = false;           // it fills space
+  bool is_quadratic = false;  // an element is one of Gauss's points, with all its nodes; see quadrature.h
 
   // The kind that this one means on an instance. The members below, and the flags, are for such a kind.
   const ElementKind& on(const Instance& instance) const;

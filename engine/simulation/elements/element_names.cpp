@@ -82,14 +82,15 @@ void ElementNames::define_rest(const std::string& name, Shape shape, const RestV
   scope_->define_lazily(name, [set = elements_, name, shape, value] {
     const std::size_t in_world = set->instances().size() / set->context_->world_count();
     const auto append = [&](int world, std::vector<double>& values) {
-      std::vector<Vec3> rest(set->arity());
-      std::size_t next = set->points_.size() / set->context_->world_count() * world;
+      std::vector<Vec3> rest;
+      std::size_t next = set->primitive().count() / set->context_->world_count() * world;
       for (std::size_t i = world * in_world; i < (world + 1) * in_world; ++i) {
         const Instance& instance = *set->instances()[i];
         const Sites& sites = set->sites()[i];
         for (std::size_t e = 0; e < sites.points.size(); ++e) {
-          for (Vec3& corner : rest) corner = instance.points[set->points_[next++]];
-          value(rest, instance, rest.empty() ? sites.row_count : set->points_[next - 1], values);
+          set->find_rest_corners(instance, next++, rest);
+          value(rest, instance, rest.empty() ? sites.row_count : set->points_[next * set->arity() - 1],
+                values);
         }
       }
     };
@@ -105,6 +106,25 @@ void ElementNames::define_measure(const std::string& name,
   });
 }
 
+void ElementNames::define_total(const std::string& name,
+                                const std::function<double(RestCorners, const Instance&)>& measure) const {
+  if (is_hidden(name)) return;
+  scope_->define_lazily(name, [set = elements_, name, measure] {
+    std::vector<double> totals;
+    std::vector<Vec3> rest;
+    for (std::size_t i = 0; i < set->instances().size(); ++i) {
+      const std::size_t count = set->sites()[i].rows.size();
+      double total = 0;
+      for (std::size_t e = 0; e < count; ++e) {
+        set->find_rest_corners(*set->instances()[i], totals.size() + e, rest);
+        total += measure(rest, *set->instances()[i]);
+      }
+      totals.insert(totals.end(), count, total);
+    }
+    return set->primitive().add_constant(name, kScalar, totals).value();
+  });
+}
+
 void ElementNames::define_now_and_at_rest(const std::string& name,
                                           const std::function<Matrix(const Matrix&)>& of) const {
   scope_->define_lazily(name, [set = elements_, of] { return of(set->gathered(set->bodies_->position())); });
@@ -115,18 +135,15 @@ void ElementNames::define_now_and_at_rest(const std::string& name,
 
 // F is the edges from the first corner, as columns, times the inverse of the same at rest.
 void ElementNames::define_strain() const {
-  const int n = elements_->arity() - 1;
+  const int n = (elements_->kind().is_quadratic ? dimension() + 1 : elements_->arity()) - 1;
   define_rest("rest_inverse", {n, n}, [n](RestCorners x, const Instance&, int, auto& out) {
     if (n == 1) return out.push_back(1 / norm(x[1] - x[0]));
     if (n == 2) return triangle_inverse(x, out);
     const Mat3 inverted = inverse(transpose(Mat3{x[1] - x[0], x[2] - x[0], x[3] - x[0]}));
     for (int k = 0; k < 9; ++k) out.push_back(inverted[k / 3][k % 3]);
   });
-  const auto strain = [*this, n](const Attribute& points) {
-    const Matrix x = elements_->gathered(points);
-    std::vector<Matrix> edges;
-    for (int k = 1; k <= n; ++k) edges.push_back(row(x, k) - row(x, 0));
-    return transpose(stack_rows(edges)) * value_of("rest_inverse");
+  const auto strain = [*this](const Attribute& points) {
+    return transpose(elements_->edges(points)) * value_of("rest_inverse");
   };
   const BodyModel* bodies = elements_->bodies_;
   if (n > 1 || !is_hidden("F")) scope_->define_lazily("F", [=] { return strain(bodies->position()); });
@@ -150,9 +167,10 @@ void ElementNames::define_directions() const {
       for (const int triangle : set->sites()[i].rows) {
         const Mat3 frame =
             triangle_frame(std::array{points[corner[0]], points[corner[1]], points[corner[2]]});
-        const auto [u, v] = thread_directions(*set->instances()[i], triangle);
+        const auto [u, v] =
+            thread_directions(*set->instances()[i], (set->kind().is_quadratic ? 4 : 1) * triangle);
         values.insert(values.end(), {dot(frame.x, u), dot(frame.x, v), dot(frame.y, u), dot(frame.y, v)});
-        corner += 3;
+        corner += set->arity();
       }
     }
     return set->primitive().add_constant("directions", {2, 2}, values).value();

@@ -27,6 +27,9 @@ class ElementNames {
   void define_rest(const std::string& name, Shape shape, const RestValue& value) const;
   void define_measure(const std::string& name,
                       const std::function<double(RestCorners, const Instance&)>& measure) const;
+  // The sum of a measure over each instance's elements in the set.
+  void define_total(const std::string& name,
+                    const std::function<double(RestCorners, const Instance&)>& measure) const;
   // `name` is a function of the corners, which are the rows of its argument; `rest_name` is that at rest.
   void define_now_and_at_rest(const std::string& name, const std::function<Matrix(const Matrix&)>& of) const;
   // F, F_previous and rest_inverse, of a simplex.

@@ -6,6 +6,8 @@
 #include "engine/simulation/context/tuning.h"
 #include "engine/simulation/energies/growth_kernels.h"
 #include "engine/simulation/energies/memory.h"
+#include "engine/simulation/solids/coarse_solids.h"
+#include "engine/simulation/solids/solid_formula.h"
 
 namespace yasps {
 namespace {
@@ -133,6 +135,9 @@ bool BodyEnergies::grow_parameters() {
 
 BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies)
     : context_(&context), growing_(context.device()) {
+  InitialValues values(context, false);
+  InitialValues disturbed(context, true);
+  for (InitialValues* each : {&values, &disturbed}) each->start_as(bodies.previous(), bodies.rest());
   for (const Batch& batch : make_batches(context, bodies)) {
     const EnergyDefinition& definition = *batch.definition;
     const EnergyUse& use = *batch.first_use;
@@ -187,12 +192,33 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies)
     context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where, term.energy,
                         batch.options, describe, true, definition.positive.has_value(),
                         !definition.dissipative});
+    if (elements.kind().is_solid)
+      term.solid = &solids_.emplace_back(
+          context, bodies, read_solid_formula(context, definition, elements, names, parameters, scope),
+          values);
     context.allow_readings(with_energy);
     for (const FieldSpec& field : context.spec().fields) {
       if (const Formula* formula = formula_of(field, use, definition))
         term.fields[&field] =
             &elements.primitive().add_computed("field " + field.name, with_energy.evaluate(*formula));
     }
+  }
+  unlock_solids(values, disturbed);
+}
+
+void BodyEnergies::unlock_solids(InitialValues& values, InitialValues& disturbed) {
+  std::map<const Instance*, double> all_shear;
+  for (const SolidEnergy& solid : solids_) {
+    for (const auto& [instance, shear] : solid.shear_moduli()) all_shear[instance] += shear;
+  }
+  for (const auto& [instance, shear] : all_shear) {
+    if (shear > 0 && instance->world == 0 && instance->number == 0) note_if_coarse(*context_, *instance);
+  }
+  for (Term& term : terms_) {
+    const EnergyTerm plain = *std::ranges::find(context_->energies(), term.energy, &EnergyTerm::attribute);
+    if (term.solid == nullptr || !plain.is_potential) continue;
+    if (const Attribute* energy = term.solid->unlock(plain, all_shear, values, disturbed))
+      term.energy = energy;
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "engine/simulation/elements/element_set.h"
+#include "engine/simulation/solids/solid_energy.h"
 
 namespace yasps {
 
@@ -15,6 +15,7 @@ class BodyEnergies {
     const ElementSet* elements;
     const Attribute* energy;
     std::map<const FieldSpec*, const Attribute*> fields;  // those of the scene that name this energy
+    SolidEnergy* solid = nullptr;                         // if it is over the cells of solids
   };
   const std::vector<Term>& terms() const { return terms_; }
 
@@ -28,6 +29,7 @@ class BodyEnergies {
     const Attribute* ratio;
   };
 
+  void unlock_solids(InitialValues& values, InitialValues& disturbed);
   void add_growth(Attribute& factor, Expr excess);
 
   ModelContext* context_;
@@ -37,6 +39,7 @@ class BodyEnergies {
   // These back the updates of parameters and the descriptions of elements.
   std::deque<ElementSet> elements_;
   std::deque<SiteRuns> sites_;
+  std::deque<SolidEnergy> solids_;
 };
 
 }  // namespace yasps

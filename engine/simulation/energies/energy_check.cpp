@@ -16,6 +16,7 @@ double smallest_feature(const BodyModel& bodies) {
     for (const ElementKind& simplex : element_kinds()) {
       if (!simplex.is_simplex || !instance.is_dynamic()) continue;
       const ElementKind& kind = simplex.on(instance);
+      if (kind.is_quadratic) continue;  // the edges between its nodes are as short
       const std::vector<int> corners = kind.list(instance);
       const std::size_t arity = kind.corner_count(instance.shape->dimension);
       for (std::size_t first = 0; first < corners.size(); first += arity) {

@@ -2,6 +2,7 @@
 
 // The loops that fill fields. Each writes the rows of a slice one after another, in device memory.
 
+#include "engine/geometry/quadratic_mesh.h"
 #include "engine/simulation/report/reading_kernels.h"
 
 namespace yasps {
@@ -18,14 +19,15 @@ struct Spread {
   const int* starts;
   const SpreadTerm* terms;
 };
-// With `adds`, the terms are added to `field`. Otherwise a row that has any is replaced.
-void spread_rows(Device& device, Spread spread, WorldSlice slice, const double* values, int width, bool adds,
-                 double* field);
+// The terms are added to `field`, or a row that has any is replaced by their sum or by the last.
+enum class Spreading { add, sum, last };
+void spread_rows(Device& device, Spread spread, WorldSlice slice, const double* values, int width,
+                 Spreading how, double* field);
 
 struct CellAtRest {
   // The points whose measure changes as the cell's does, which are the cell's own unless its body moves as a
   // whole.
-  int slots[4];
+  int slots[kMostCellNodes];
   int corners;
   int instance;  // within its world
   double volume;
@@ -33,7 +35,17 @@ struct CellAtRest {
 };
 
 // In the order of standard_field_names.
-enum class StandardField { body, region, volume, ratio, energy_density, von_mises, displacement, velocity };
+enum class StandardField {
+  body,
+  region,
+  volume,
+  ratio,
+  energy_density,
+  von_mises,
+  stress,
+  displacement,
+  velocity
+};
 
 struct CellArrays {
   const CellAtRest* cells;

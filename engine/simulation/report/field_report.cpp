@@ -11,7 +11,7 @@ namespace yasps {
 namespace {
 
 std::pair<std::span<const int>, int> cells_of(const Instance& instance) {
-  return instance.is_plane() ? std::pair(std::span<const int>(), 1) : mass_elements(*instance.shape);
+  return instance.is_plane() ? std::pair(std::span<const int>(), 1) : whole_cells(*instance.shape);
 }
 
 // Those cells, and then the lines that a body without DOFs may have beside its triangles.
@@ -27,9 +27,10 @@ int vertices_of(const Instance& instance) { return instance.is_plane() ? 0 : ins
 
 // The energy, and Σ ∂E/∂x (x - x₀)' over the corners, which is Cauchy's stress times the present volume
 // whatever the formula. For a whole body, the columns of a square DOF such as A are the edges.
-Matrix energy_and_virial(const ElementSet& elements, Expr energy, int dimension) {
+Matrix energy_and_virial(const BodyEnergies::Term& term, int dimension) {
+  const Expr energy = term.energy->value()[0];
   Matrix virial(kMatrix3);
-  for (const auto& [corners, from_first] : elements.stress_carriers()) {
+  for (const auto& [corners, from_first] : term.elements->stress_carriers()) {
     const Matrix forces = reshape(jacobian({&energy, 1}, corners.entries()), corners.shape());
     for (int k = 0; k < corners.rows(); ++k) {
       const Matrix part =
@@ -41,6 +42,9 @@ Matrix energy_and_virial(const ElementSet& elements, Expr energy, int dimension)
   entries.insert(entries.begin(), energy);
   return Matrix::vector(entries);
 }
+
+// Those of a quadratic cell are the mean over its points.
+bool has_points_in_cells(const ElementKind& kind) { return kind.is_quadratic && kind.is_solid; }
 
 // For each cell of a body that moves as a whole or in a cage, the proxy tet that carries it.
 std::vector<int> carrying_tets(const Instance& instance) {
@@ -71,8 +75,9 @@ std::vector<std::vector<int>> cells_of_elements(const Instance& instance, const 
   } else if (kind.uses_proxy_tets && !instance.proxy_tets.empty()) {
     const std::vector<int> carriers = carrying_tets(instance);
     for (int c = 0; c < cell_count; ++c) result[carriers[c]].push_back(c);
-  } else if (const std::vector<int> corners = kind.list(instance);
-             std::ranges::equal(corners, cells) || (kind.follows_triangles && arity == 3)) {
+  } else if (const std::vector<int> corners = kind.list(instance); has_points_in_cells(kind) ||
+                                                                   std::ranges::equal(corners, cells) ||
+                                                                   (kind.follows_triangles && arity == 3)) {
     for (int c = 0; c < cell_count; ++c) result[c] = {c};
   } else {
     // Those that have its first two corners, or its only one.
@@ -80,8 +85,8 @@ std::vector<std::vector<int>> cells_of_elements(const Instance& instance, const 
     for (int k = 0; k < count_of(cells); ++k) around[cells[k]].push_back(k / arity);
     const int each = kind.corner_count(instance.shape->dimension);
     for (int e = 0; e < count; ++e) {
-      std::ranges::set_intersection(around[corners[e * each]],
-                                    around[corners[e * each + std::min(1, each - 1)]],
+      const std::size_t first = corners.size() / count * e;
+      std::ranges::set_intersection(around[corners[first]], around[corners[first + std::min(1, each - 1)]],
                                     std::back_inserter(result[e]));
     }
   }
@@ -110,7 +115,8 @@ FieldReport::FieldReport(ModelContext& context, const BodyModel& bodies, const B
     // A scene's own field replaces a standard one of that name.
     if (std::ranges::count(own, names[k], &FieldSpec::name) > 0) continue;
     const bool on_vertices = StandardField{k} >= StandardField::displacement;
-    entries_.push_back({names[k], on_vertices ? Field::On::vertices : Field::On::cells, on_vertices ? 3 : 1,
+    entries_.push_back({names[k], on_vertices ? Field::On::vertices : Field::On::cells,
+                        on_vertices ? 3 : (StandardField{k} == StandardField::stress ? 9 : 1),
                         StandardField{k}});
   }
   for (const FieldSpec& spec : own) located(spec.where, [&] { add_user_field(spec, primitives); });
@@ -180,7 +186,9 @@ void FieldReport::list_cells() {
     double total = 0;
     for_each_cell(instance, [&](std::span<const int> cell) {
       const double volume =
-          count_of(cell) == cells_of(instance).second ? simplex_measure(instance.points, cell) : 0;
+          cell.size() > 4
+              ? quadratic_measure(instance.points.data(), cell.data(), context_->dimension() + 1)
+              : (count_of(cell) == cells_of(instance).second ? simplex_measure(instance.points, cell) : 0);
       if (instance.uniform_strain && instance.shape->is_solid())
         cell = std::span(instance.proxy_tets[0]).first(context_->dimension() + 1);
       const std::size_t number = cells.size() - first;
@@ -204,7 +212,8 @@ void FieldReport::list_materials() {
   materials_.emplace();
   for (const BodyEnergies::Term& term : energies_->terms()) {
     if (term.elements->kind().is_load) continue;
-    const Matrix value = energy_and_virial(*term.elements, term.energy->value()[0], context_->dimension());
+    const Matrix value = term.solid != nullptr ? term.solid->energy_and_virial()
+                                               : energy_and_virial(term, context_->dimension());
     materials_->push_back(
         {term.elements, &term.elements->primitive().add_computed("energy and virial", value)});
     context_->evaluator().prepare(*materials_->back().attribute);
@@ -214,6 +223,7 @@ void FieldReport::list_materials() {
 void FieldReport::list_terms(Source& source, Field::On on, bool extensive) const {
   const std::vector<int>& firsts = on == Field::On::cells ? first_cell_ : first_vertex_;
   const ElementSet& elements = *source.elements;
+  const double share = has_points_in_cells(elements.kind()) ? 1.0 / elements.points_in_element() : 1;
   // Calls visit(the cell or vertex, its term).
   const auto for_each_term = [&](const auto& visit) {
     int row = 0;
@@ -233,7 +243,7 @@ void FieldReport::list_terms(Source& source, Field::On on, bool extensive) const
         for (const int c : cells[element]) volume += rest_volumes_[first + c];
         for (const int c : cells[element])
           visit(first + c,
-                SpreadTerm{row, !extensive ? 1 : (volume > 0 ? rest_volumes_[first + c] / volume : 0)});
+                SpreadTerm{row, !extensive ? share : (volume > 0 ? rest_volumes_[first + c] / volume : 0)});
         ++row;
       }
     }
@@ -250,9 +260,10 @@ void FieldReport::list_terms(Source& source, Field::On on, bool extensive) const
 void FieldReport::spread(Source& source, Field::On on, bool extensive, WorldSlice slice, double* field) {
   if (on == Field::On::vertices && !source.elements->kind().is_vertex) return;
   if (!source.terms) list_terms(source, on, extensive);
+  const Spreading replacing = has_points_in_cells(source.elements->kind()) ? Spreading::sum : Spreading::last;
   spread_rows(context_->device(), {source.starts->data(), source.terms->data()}, slice,
-              context_->evaluator().values(*source.attribute), source.attribute->shape().size(), extensive,
-              field);
+              context_->evaluator().values(*source.attribute), source.attribute->shape().size(),
+              extensive ? Spreading::add : replacing, field);
 }
 
 int FieldReport::place_of(const std::string& name) const {

@@ -15,10 +15,12 @@ double kinetic_energy(const Instance& instance, const WorldRows& rows, const Vec
   double twice = 0;
   for (int v = 0; instance.mass_elements.empty() && v < instance.vertex_count(); ++v)
     twice += instance.shares[v] * squared_norm(velocity(v));
-  for (const auto& [points, matrix] : instance.mass_elements) {
+  for (const MassElement& element : instance.mass_elements) {
+    const auto& [points, matrix] = element;
+    const int n = count_of(points);
     for (int k = 0; k < count_of(matrix); ++k) {
-      twice += matrix[k] * (matrix.size() == 16
-                                ? dot(velocity(points[k / 4]), velocity(points[k % 4]))
+      twice += matrix[k] * (!element.is_whole()
+                                ? dot(velocity(points[k / n]), velocity(points[k % n]))
                                 : velocity(points[k / 36])[k / 12 % 3] * velocity(points[k % 12 / 3])[k % 3]);
     }
   }
@@ -62,7 +64,8 @@ std::vector<Surface> surfaces_of(const BodyModel& bodies, int world) {
       surface.texture.push_back({face.uv_of(a), face.uv_of(b), face.uv_of(c)});
     }
     if (!shape.carried.empty()) surface.carrying_cells.assign(kept.size(), -1);
-    for (const CarriedVertex& vertex : shape.carried) surface.carrying_cells[vertex.vertex] = vertex.tet;
+    for (const CarriedVertex& vertex : shape.carried)
+      surface.carrying_cells[vertex.vertex] = vertex.tet / (shape.quadratic ? shape.quadratic->pieces() : 1);
     surface.thickness = shape.is_solid() ? 0 : instance.body->thickness;
     surface.instance = static_cast<int>(&instance - bodies.instances_in(world).data());
     surface.moves = instance.is_free() || instance.body->motion.has_value();

@@ -70,6 +70,7 @@ Direction::Direction(const StepProblem& problem, IslandSet& islands, Convergence
       convergence_(&convergence),
       tasks_(islands.device(), islands.partition().parts()),
       reports_(islands.device(), std::vector<LinearReport>(islands.partition().parts(), {0, 0, true})),
+      other_reports_(islands.device(), reports_.size()),
       part_of_point_(islands.device(), problem.bodies->instance_of()),
       imbalances_(islands.device()) {}
 
@@ -131,6 +132,24 @@ void Direction::find_fit() {
   guess.assemble();
   guess.aim();
   guess.solve_islands({kGuessOptions, tasks_.data(), reports_.data()});
+}
+
+void Direction::solve_for(const Vec3* right_side, Vec3* solution, double tolerance) {
+  const TimedStage stage(problem_.statistics->solve);
+  tasks_.upload(std::vector<LinearTask>(tasks_.size(), {tolerance}));
+  LinearOptions options = islands_->view().rules.linear;
+  options.tolerance = 0;  // the lowest modes are beyond a matrix in single precision
+  problem_.minimizer->solve_for(right_side, solution,
+                                {options, tasks_.data(), other_reports_.data(), nullptr, pause_});
+}
+
+void Direction::take(const Vec3* step) {
+  Minimizer& minimizer = *problem_.minimizer;
+  reports_.upload(std::vector<LinearReport>(reports_.size(), {0, 0, true}));
+  measure_energy();
+  minimizer.aim();
+  minimizer.set_step(step);
+  minimizer.bend_step(Minimizer::Bend::screws);
 }
 
 LinearReport Direction::find_plain(int root) {

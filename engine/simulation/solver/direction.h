@@ -33,6 +33,9 @@ class Direction {
   void find_fit();
   // For LookAhead: a step of the one island that is awake, solved to the scene's tolerance.
   LinearReport find_plain(int root);
+  // For statics: the solve for any right side, and a given step in place of Newton's.
+  void solve_for(const Vec3* right_side, Vec3* solution, double tolerance);
+  void take(const Vec3* step);
   // Of the last solve, by root.
   const LinearReport* reports() const { return reports_.data(); }
 
@@ -50,6 +53,7 @@ class Direction {
   std::function<void()> pause_ = [] {};
   Buffer<LinearTask> tasks_;
   Buffer<LinearReport> reports_;
+  Buffer<LinearReport> other_reports_;  // of `solve_for`
   Buffer<int> part_of_point_;
   Buffer<Imbalances> imbalances_;
 };

@@ -14,6 +14,12 @@ Newton::Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* sc
       bound_(problem, islands, direction_),
       line_search_(problem, islands, bound_) {
   if (islands.view().rules.looks_ahead) look_ahead_.emplace(problem, islands, direction_);
+  if (problem.damping != nullptr && problem.context->spec().solver.seeks_stability) {
+    exact_.emplace(*problem.minimizer);
+    exact_step_.emplace(problem, islands, direction_, *exact_);
+    stability_.emplace(problem, islands, direction_, *exact_);
+    problem.context->evaluator().jit().compile_pending();
+  }
   islands.on_failure([this, report = std::move(report)](int root) {
     const int instance = download(islands_->device(), islands_->view().part + root, 1)[0].instance;
     report(instance, islands_->read(root).outcome,
@@ -26,6 +32,20 @@ void Newton::minimize() {
   for (int iteration = 1; !is_done(); ++iteration) iterate(iteration);
   if (schemes_ != nullptr) schemes_->conclude();
   islands_->end_solve();
+}
+
+const std::uint8_t* Newton::leave_saddles() {
+  Stability& stability = stability_.value();
+  problem_.context->evaluator().forget_masks();
+  islands_->begin_solve();
+  islands_->regroup();
+  if (!is_done()) stability.find_modes();
+  if (is_done()) return nullptr;
+  const Evaluator::Freeze freeze(problem_.context->evaluator());
+  bound_.find(*problem_.minimizer);
+  if (is_done()) return nullptr;
+  line_search_.run(*problem_.minimizer);
+  return stability.list_moved();
 }
 
 // In dynamics the bodies first move toward the guess, as far as that is safe and lowers the energy.
@@ -59,6 +79,9 @@ void Newton::iterate(int iteration) {
   }
   if (is_done()) return;
   direction_.find();
+  // Most solves end sooner, and have no use for it.
+  constexpr int kCreeping = 20;
+  if (exact_step_ && iteration > kCreeping) exact_step_->refine();
   std::optional<Evaluator::Freeze> freeze(problem_.context->evaluator());
   bound_.find(*problem_.minimizer);
   if (is_done()) return;

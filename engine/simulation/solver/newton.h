@@ -1,7 +1,9 @@
 #pragma once
 
+#include "engine/simulation/solver/exact_step.h"
 #include "engine/simulation/solver/line_search.h"
 #include "engine/simulation/solver/look_ahead.h"
+#include "engine/simulation/solver/stability.h"
 
 namespace yasps {
 
@@ -25,6 +27,11 @@ class Newton {
   // Of the parts that are awake. Where an island fails, all on its clock stop, and the others go on. Their
   // state must then be restored, as all must after an exception.
   void minimize();
+  // In statics, after that. Moves the islands that are awake off any equilibria that are unstable.
+  // Returns a flag for each instance that must be solved again, or null if there are none.
+  const std::uint8_t* leave_saddles();
+  // After that solve: those whose energy showed that they were unstable, and which have not failed since.
+  const std::uint8_t* fallen() { return stability_.value().list_fallen(); }
   // Moves the free DOFs of the instances that are `chosen` by the whole step of the guess, with no regard to
   // contact.
   void fit_guess(const std::uint8_t* chosen);
@@ -43,6 +50,9 @@ class Newton {
   StepBound bound_;
   LineSearch line_search_;
   std::optional<LookAhead> look_ahead_;
+  std::optional<ExactHessian> exact_;  // these three are for statics
+  std::optional<ExactStep> exact_step_;
+  std::optional<Stability> stability_;
   NewtonObserver observer_;
 };
 

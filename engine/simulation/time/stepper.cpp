@@ -218,6 +218,7 @@ void Stepper::attempt() {
     if (!has_more_legs) legs_->finish();
   }
   while (energies_->grow_parameters()) solve(clocks.solving);
+  if (context_->spec().time.is_static() && context_->spec().solver.seeks_stability) seek_stability();
   islands_->focus(stepping, false);
 
   for (const Fault& fault :
@@ -239,6 +240,25 @@ void Stepper::fail(int instance, const std::string& cause) {
 void Stepper::solve(const std::uint8_t* chosen) {
   islands_->focus(chosen, false);
   newton_->minimize();
+}
+
+void Stepper::seek_stability() {
+  constexpr int kMostSaddles = 8;
+  const std::uint8_t* solving = context_->clocks().view().solving;
+  const std::uint8_t* unsure = solving;
+  for (int saddle = 0; saddle < kMostSaddles; ++saddle) {
+    islands_->focus(unsure, false);
+    const std::uint8_t* moved = newton_->leave_saddles();
+    if (moved == nullptr) return;
+    solve(moved);
+    while (energies_->grow_parameters()) solve(solving);
+    unsure = newton_->fallen();
+    if (unsure == nullptr) return;
+  }
+  if (!std::exchange(has_warned_of_saddle_, true))
+    context_->warn(text("the equilibrium at t = ", context_->clocks().read(0).time,
+                        " s may be unstable, even after ", kMostSaddles,
+                        " others were left; take more frames or `substeps`"));
 }
 
 std::vector<Fault> Stepper::find_infinite_energies(const std::uint8_t* chosen) {

@@ -37,6 +37,7 @@ class Stepper {
   // as near as they can to `goals`, which are by slot. It takes one step of Gauss and Newton's method. Call
   // it within `jump`.
   void fit(const Vec3* goals, const std::uint8_t* chosen);
+  const TimeIntegrator& integrator() const { return integrator_; }
   Constraints& constraints() { return constraints_; }
   CarriedVertices& carried() { return carried_; }
   ContactModel* contact() { return contact_ ? &*contact_ : nullptr; }
@@ -51,6 +52,7 @@ class Stepper {
   void take_round(const State::Snapshot& start);
   void attempt();
   void solve(const std::uint8_t* chosen);
+  void seek_stability();
   void accept();
   void take_back(const State::Snapshot& snapshot, const std::uint8_t* chosen, int clocks);
   // Null, which means all, if that many are all the clocks.
@@ -85,6 +87,7 @@ class Stepper {
       false;  // which nothing free can change, so that Newton's method never looks at them
   bool rebases_ = false;
   bool has_warned_of_turn_ = false;
+  bool has_warned_of_saddle_ = false;
 
   // Within one of the scene's steps.
   State::Snapshot middle_;

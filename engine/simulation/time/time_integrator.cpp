@@ -36,14 +36,16 @@ void TimeIntegrator::add_guess(Mesh& mesh) {
     for (const Tet& tet : instance.proxy_tets) {
       for (const int point : tet) carries[point] = true;
     }
+    const bool is_quadratic = instance.shape->quadratic && instance.proxy_tets.empty();
     // The corners of a frame have no mass of their own, or any, although the matrix between them is definite.
     const double frame_share =
         instance.mass / static_cast<double>(std::max<std::ptrdiff_t>(std::ranges::count(carries, true), 1));
     for (std::size_t point = 0; instance.is_free() && point < carries.size(); ++point) {
-      if (!carries[point] && point_masses[point] == 0) continue;
+      const double share = is_quadratic ? instance.shares[point] : point_masses[point];
+      if (!carries[point] && share == 0) continue;
       carriers.push_back(instance.slots[point]);
       masses.push_back(point_masses[point]);
-      weights.push_back(carries[point] ? frame_share : point_masses[point]);
+      weights.push_back(carries[point] ? frame_share : share);
     }
     // A body that yields has DOFs too. In statics these masses would be its weight.
     for (std::size_t point = 0; instance.yields() && point < carries.size(); ++point) {
@@ -66,14 +68,18 @@ void TimeIntegrator::add_guess(Mesh& mesh) {
   const Matrix misfit = gather(point, bodies.position()) - context_->spatial(gather(point, *guess_));
   guess_energy_ = &fitted.add_computed(
       "misfit", fitted.add_constant("weight", kScalar, weights).value()[0] / 2 * squared_norm(misfit));
-  if (!context_->spec().time.is_static()) return;
   const Matrix drop = gather(point, bodies.position()) - context_->spatial(gather(point, bodies.rest()));
   const Matrix work =
       fitted.add_constant("mass", kScalar, masses) * dot(context_->scope(true).value_of("gravity"), drop);
+  weight_energy_ = &fitted.add_computed("potential", -work);
+  if (!context_->spec().time.is_static()) return;
+  // It is linear in the points. But if no energy asked for projection, the curvature of their paths would get
+  // none, and Stability needs a Hessian that is positive.
+  const Projection policy = context_->spec().solver.seeks_stability ? Projection::clamp : Projection::none;
   context_->add_energy({"gravity",
                         {},
-                        &fitted.add_computed("potential", -work),
-                        {Projection::none},
+                        weight_energy_,
+                        {policy},
                         [&bodies, carriers](int k) { return bodies.describe_point(carriers[k]); },
                         false});
 }
@@ -101,7 +107,7 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
   }
   for (const auto& [size, batch] : by_matrix_size) {
     const int side = static_cast<int>(std::lround(std::sqrt(size)));
-    const int arity = std::min(side, 4);
+    const int arity = side == 12 ? 4 : side;
     Primitive& elements = mesh.add_primitive(text("masses ", side), count_of(batch.slots) / arity);
     const Connectivity& points = elements.add_connectivity("points", bodies_->points(), arity, batch.slots);
     elements.belong_to(points);
@@ -111,6 +117,10 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
         damping_ != nullptr ? gather(points, *damping_) : Matrix(1 / pow(bodies_->history().step(points), 2));
     const Matrix energy =
         weight * context_->call("half_mass_norm", {reshape(lag, {side, lag.size() / side}), mass});
+    const Matrix x = join(points, bodies_->position());
+    mass_norms_.push_back(&elements.add_computed(
+        "mass norm",
+        context_->call("half_mass_norm", {reshape(x - x.map(frozen), {side, x.size() / side}), mass})));
     const auto describe = [this, &points, arity](int element) {
       return bodies_->describe_point(
           download(context_->device(), points.indices() + static_cast<std::size_t>(element) * arity, 1)[0]);
@@ -125,6 +135,7 @@ void TimeIntegrator::add_energies(Mesh& mesh) {
                           false});
   }
   if (const RodFrames* rods = bodies_->rods()) {
+    mass_norms_.push_back(&rods->add_mass_norm());
     context_->add_energy({"inertia",
                           {},
                           &rods->add_inertia(damping_),

@@ -32,6 +32,11 @@ class TimeIntegrator {
   // have been falling freely go on falling. The misfit is weighted by mass.
   const Attribute& guess_energy() const { return *guess_energy_; }
 
+  // For vibrations: energies whose Hessian is the mass matrix, and the potential of gravity, which in
+  // dynamics is part of inertia.
+  const std::vector<const Attribute*>& mass_norms() const { return mass_norms_; }
+  const Attribute& weight_energy() const { return *weight_energy_; }
+
  private:
   Prediction prediction() const;
   void add_guess(Mesh& mesh);
@@ -43,6 +48,8 @@ class TimeIntegrator {
   Attribute* damping_ = nullptr;
   Attribute* anchor_ = nullptr;
   Attribute* guess_ = nullptr;
+  std::vector<const Attribute*> mass_norms_;
+  const Attribute* weight_energy_ = nullptr;
   const Attribute* guess_energy_ = nullptr;
   Buffer<int> carriers_;  // the slots that have mass, instance after instance
   Buffer<double> carrier_masses_;

@@ -264,6 +264,12 @@ Markers WorldBatch::markers(int world) {
   return markers;
 }
 
+Modes WorldBatch::modes(int world, int count) {
+  if (!vibrations_) vibrations_.emplace(context_, bodies_, stepper_);
+  set_clocks();
+  return vibrations_->find(world, count, fields_.mesh().slots);
+}
+
 int WorldBatch::count_crossings() {
   ContactModel* contact = stepper_.contact();
   return contact == nullptr ? 0 : count_of(contact->broad_phase().find_crossings(bodies_.positions()));

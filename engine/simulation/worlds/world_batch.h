@@ -3,6 +3,7 @@
 #include "engine/simulation/edit/state_editor.h"
 #include "engine/simulation/report/field_report.h"
 #include "engine/simulation/report/frame_report.h"
+#include "engine/simulation/report/vibrations.h"
 #include "engine/simulation/worlds/controller.h"
 
 namespace yasps {
@@ -52,6 +53,7 @@ class WorldBatch {
   // All but their statistics.
   std::vector<Frame> frames(Segment worlds, bool with_fields);
   Markers markers(int world);
+  Modes modes(int world, int count);
   int count_crossings();
 
   ModelContext& context() { return context_; }
@@ -83,6 +85,7 @@ class WorldBatch {
   Readings readings_;
   FrameReport report_;
   std::optional<StateEditor> editor_;
+  std::optional<Vibrations> vibrations_;
   std::vector<int> frames_;
   std::vector<int> marked_frames_;
   State::Snapshot start_;
