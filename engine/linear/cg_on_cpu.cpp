@@ -340,12 +340,9 @@ class CpuRunner final : public CgRunner {
     listed_.runs.clear();
     rows_ = 1;
     for (Part& part : parts_) part.jointed_sets.clear();
-    for (int set = 0;
-         set < memory_.jointed.count() && system.options.preconditioner != Preconditioner::block_jacobi;
-         ++set) {
-      if (const int root = memory_.jointed.root_of(system, set); root >= 0)
-        parts_[root].jointed_sets.push_back(set);
-    }
+    const bool is_jacobi = system.options.preconditioner == Preconditioner::block_jacobi;
+    for (int set = 0; set < memory_.jointed.count() && !is_jacobi; ++set)
+      parts_[system.root_of(memory_.jointed.rows_of(set)[0])].jointed_sets.push_back(set);
     for (int k = 0; k < islands.count; ++k) {
       const int root = islands.root(k);
       Job job{root, {count_of(listed_.pieces)}, {count_of(listed_.runs)}, {}};

@@ -139,7 +139,8 @@ class LayoutBuilder {
       std::stable_sort(aggregate.begin(), aggregate.end(),
                        [&](int a, int b) { return graph_.width(a) > graph_.width(b); });
       write_modes(aggregate, points_, chunk.modes + chunk.size);
-      for (const int row : aggregate) place({row, static_cast<std::uint8_t>(aggregates_), width_of(row)});
+      for (const int row : aggregate)
+        place({row, static_cast<std::uint8_t>(aggregates_), width_of(row)}, parts_[row]);
       std::fill(chunk.aggregate_starts + ++aggregates_, std::end(chunk.aggregate_starts), chunk.size);
     }
   }
@@ -150,7 +151,7 @@ class LayoutBuilder {
         layout_.chunks.emplace_back();
     };
     by_piece(std::move(rows), kChunkRows, make_room, [&](Group single) {
-      place({single.first, kAggregates, width_of(single.first)});
+      place({single.first, kAggregates, width_of(single.first)}, parts_[single.first]);
     });
   }
 
@@ -164,7 +165,7 @@ class LayoutBuilder {
       make_grouped_room(rows);
       const int first = layout_.chunks.back().size;
       layout_.jointed.push_back({count_of(layout_.chunks) - 1, {first, first + rows}});
-      for (const Group group : groups.first(count)) place_group(group);
+      for (const Group group : groups.first(count)) place_group(group, parts_[groups[0].first]);
       starts_piece_ = true;
       groups = groups.subspan(count);
     }
@@ -173,7 +174,7 @@ class LayoutBuilder {
   void add_groups(std::vector<Group> groups) {
     by_piece(
         std::move(groups), kGroupedChunkRows, [&](int count) { make_grouped_room(count); },
-        [&](Group group) { place_group(group); });
+        [&](Group group) { place_group(group, parts_[group.first]); });
   }
 
   RowLayout finish() { return std::move(layout_); }
@@ -202,10 +203,11 @@ class LayoutBuilder {
       layout_.chunks.emplace_back().first_grouped = layout_.grouped_rows;
   }
 
-  void place_group(Group group) {
+  void place_group(Group group, int part) {
     for (int k = 0; k < group.size; ++k) {
       place({group.first + k, kAggregates, 0, static_cast<std::uint8_t>(group.size),
-             static_cast<std::uint8_t>(k)});
+             static_cast<std::uint8_t>(k)},
+            part);
     }
     layout_.grouped_rows += group.size;
   }
@@ -214,29 +216,27 @@ class LayoutBuilder {
     return graph_.width(row) <= kWidestCompactRow ? graph_.width(row) : 0;
   }
 
-  void extend_pieces(const Slot& slot) {
+  void extend_pieces(const Slot& slot, int part) {
     ChunkLayout& chunk = layout_.chunks.back();
     std::vector<Piece>& pieces = layout_.pieces;
     const bool aggregated = slot.aggregate < kAggregates;
     if (chunk.size == 0) chunk.pieces.begin = count_of(pieces);
-    if (std::exchange(starts_piece_, false) || chunk.size == 0 || pieces.back().part != parts_[slot.row] ||
+    if (std::exchange(starts_piece_, false) || chunk.size == 0 || pieces.back().part != part ||
         aggregated != (chunk.slots[chunk.size - 1].aggregate < kAggregates)) {
-      pieces.push_back({count_of(layout_.chunks) - 1,
-                        {chunk.size, chunk.size},
-                        {slot.aggregate, slot.aggregate},
-                        parts_[slot.row]});
+      pieces.push_back(
+          {count_of(layout_.chunks) - 1, {chunk.size, chunk.size}, {slot.aggregate, slot.aggregate}, part});
     }
     ++pieces.back().slots.end;
     if (aggregated) pieces.back().aggregates.end = slot.aggregate + 1;
     chunk.pieces.end = count_of(pieces);
   }
 
-  void place(const Slot& slot) {
+  void place(const Slot& slot, int part) {
     ChunkLayout& chunk = layout_.chunks.back();
     chunk.lowest_row = chunk.size == 0 ? slot.row : std::min(chunk.lowest_row, slot.row);
     chunk.highest_row = std::max(chunk.highest_row, slot.row);
     layout_.slot_of[slot.row] = (count_of(layout_.chunks) - 1) * kChunkRows + chunk.size;
-    extend_pieces(slot);
+    extend_pieces(slot, part);
     chunk.slots[chunk.size++] = slot;
   }
 

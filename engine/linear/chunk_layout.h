@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/base/vec3.h"
+#include "engine/device/islands.h"
 #include "engine/device/kernel_types.h"
 
 namespace yasps {
@@ -49,7 +50,8 @@ struct alignas(8) Slot {
   std::uint8_t place = 0;  // in its group
 };
 
-// Consecutive slots of one chunk, which belong to one part. Either all are in aggregates, or none is.
+// Consecutive slots of one chunk, which belong to one part, or are a jointed run that begins in that part.
+// Either all are in aggregates, or none is.
 struct Piece {
   int chunk;
   Segment slots;
@@ -92,6 +94,9 @@ struct RowDescription {
   // If not zero, the rows belong to this many worlds of equal size, and an island's solution must not depend
   // on any other. A part's rows then fall into the same pieces wherever in a chunk these lie.
   int worlds = 0;
+  // Of each part, or empty if the preconditioner is not to look for mechanisms. Free parts that the lasting
+  // pattern connects must always be in one island.
+  std::span<const Role> roles = {};
 };
 
 // From the symmetric pattern of the matrix's lasting part. Each of `jointed` lists the rows of some groups,

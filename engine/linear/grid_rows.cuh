@@ -117,8 +117,7 @@ class GridRows {
     if (mine) {
       z = layout.first_grouped >= 0 ? chunk.relax_group(system_, layout, s) : chunk.relax(s);
       sums.weighted = chunk.weights[s] * dot(chunk.r[s], z);
-      const JointedRow run = state_.chunks.jointed_row(layout, s);
-      if (run.slots.end > run.slots.begin && system_.held[slot.row] == 0) z = relax_jointed(run, chunk);
+      if (system_.held[slot.row] == 0) state_.chunks.relax_jointed<2>(layout, chunk, s, z);
     }
     if (chunk.has_coarse) z += coarse_correction(layout, chunk, state_.chunks.coarse[c], slot.aggregate);
     if (!mine) return {};
@@ -194,14 +193,6 @@ class GridRows {
       if (mine && lane == 0) store(shared, product);
     }
     return curvature;
-  }
-
-  __device__ Vec3 relax_jointed(const JointedRow& run, const Chunk& chunk) const {
-    Vec3 z;
-#pragma unroll 2
-    for (int from = run.slots.begin; from < run.slots.end; ++from)
-      z += state_.chunks.jointed_term(run, chunk, threadIdx.x, from);
-    return z;
   }
 
   // This thread's row of P C P'r.

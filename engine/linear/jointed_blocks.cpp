@@ -19,7 +19,8 @@ struct GroupGraph {
     int row = 0;
     for (const auto& [count, size] : description.groups) {
       for (int k = 0; k < count * size; ++k, ++row) {
-        if (size == 1) continue;
+        if (size == 1 || description.roles.empty() || description.roles[description.parts[row]] != Role::free)
+          continue;
         if (k % size == 0) rows.emplace_back();
         rows.back().push_back(row);
         group_of[row] = count_of(rows) - 1;
@@ -122,20 +123,11 @@ std::vector<std::span<const int>> JointedBlocks::all_rows() const {
   return result;
 }
 
-int JointedBlocks::root_of(const LinearProblem& problem, int set) const {
-  for (const int row : rows_of(set)) {
-    if (problem.held[row] == 0) return problem.islands.root_of[problem.part_of[row]];
-  }
-  return -1;
-}
-
 // Contact between two bodies of the set is in the block too, wherever the factor has room for it.
 void JointedBlocks::factor(const CgSystem& system, int set) {
   const int begin = set_starts_[set];
   const int end = set_starts_[set + 1];
-  const int root = root_of(system, set);
-  for (int p = begin; p < end; ++p)
-    counts_[p] = system.held[rows_[p]] == 0 && system.root_of(rows_[p]) == root ? 1 : 0;
+  for (int p = begin; p < end; ++p) counts_[p] = system.held[rows_[p]] == 0 ? 1 : 0;
   for (int p = begin; p < end; ++p) {
     roots_[p] = {};
     for (int k = column_starts_[p]; k < column_starts_[p + 1]; ++k) {

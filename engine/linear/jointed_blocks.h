@@ -4,9 +4,10 @@
 //
 // Joints are far stiffer than the inertia of the bodies between them, so block Jacobi leaves each free motion
 // of a mechanism with a tiny eigenvalue, and conjugate gradients take hundreds of iterations. A *jointed set*
-// is some groups of rows, from more than one part, that the matrix's lasting part connects. Its block of the
-// matrix gets a sparse Cholesky factor. The leaves are eliminated first, so a tree has no fill, and a loop
-// little. A GPU would walk that factor too slowly, and inverts the block instead; see jointed_on_cuda.cuh.
+// is some groups of rows, from more than one free part, that the matrix's lasting part connects. Its block of
+// the matrix gets a sparse Cholesky factor. The leaves are eliminated first, so a tree has no fill, and a
+// loop little. A GPU would walk that factor too slowly, and inverts the block instead; see
+// jointed_on_cuda.cuh.
 
 #include "engine/linear/chunk.h"
 
@@ -32,9 +33,6 @@ class JointedBlocks {
     return std::span(rows_).subspan(set_starts_[set], set_starts_[set + 1] - set_starts_[set]);
   }
   std::vector<std::span<const int>> all_rows() const;
-  // The island whose solve it takes part in, or -1 if all its rows are held. A body that is held may tie two
-  // islands into one set, and then it serves the first.
-  int root_of(const LinearProblem& problem, int set) const;
 
   // Different sets may be worked on at once.
   void factor(const CgSystem& system, int set);

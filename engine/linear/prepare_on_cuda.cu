@@ -187,8 +187,8 @@ CudaChunkStore::CudaChunkStore(CudaDevice& gpu, const RowLayout& layout)
   for (const JointedRun& run : layout.jointed) {
     const std::size_t n = run.slots.end - run.slots.begin;
     std::fill_n(rows.begin() + layout.chunks[run.chunk].first_grouped + run.slots.begin, n,
-                JointedRow{run.slots, jointed_blocks_});
-    jointed_blocks_ += n * n;
+                JointedRow{run.slots, jointed_entries_});
+    jointed_entries_ += 9 * n * n;
   }
   jointed_runs_.upload(layout.jointed);
   jointed_rows_.upload(rows);
@@ -199,11 +199,11 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
   const std::size_t slices = system.compact ? store.slice_count_ : 0;
   const std::size_t products = store.has_worlds_ ? 0 : store.count_;
   const bool is_jacobi = system.options.preconditioner == Preconditioner::block_jacobi;
-  const std::size_t jointed = is_jacobi ? 0 : store.jointed_blocks_;
+  const std::size_t jointed = is_jacobi ? 0 : store.jointed_entries_;
   // In the order of their alignment.
   auto* slice = static_cast<CompactSlice*>(
       gpu.scratch(slices * sizeof(CompactSlice) + store.aggregated_ * sizeof(CoarseMatrix) +
-                  products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk) + jointed * sizeof(Mat3)));
+                  products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk) + jointed * sizeof(double)));
   auto* coarse = reinterpret_cast<CoarseMatrix*>(slice + slices);
   auto* product = reinterpret_cast<ChunkVector*>(coarse + store.aggregated_);
   auto* chunk = reinterpret_cast<Chunk*>(product + products);
@@ -215,7 +215,7 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
              store.first_slices_.data(),
              store.has_worlds_,
              jointed > 0 ? store.jointed_rows_.data() : nullptr,
-             reinterpret_cast<Mat3*>(chunk + store.count_)};
+             reinterpret_cast<double*>(chunk + store.count_)};
   gpu.aside([&] {
     start_kernel<<<store.count_, kChunkRows, 0, gpu.stream()>>>(system, chunks_);
     if (!is_jacobi && store.aggregated_ > 0) {

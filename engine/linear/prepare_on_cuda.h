@@ -17,10 +17,24 @@ struct CompactSlice {
   Tail tail[32];
 };
 
-// The run of jointed rows that a grouped row is in, which may be empty.
+// The run of jointed rows that a grouped row is in, which may be empty, and that run's symmetric matrix. Each
+// of a block's nine entries has an array of its own, so that neighbouring threads read neighbouring numbers.
 struct JointedRow {
   Segment slots;
-  std::size_t first_block;  // of the run's inverse
+  std::size_t first_entry;
+
+  YASPS_HD int size() const { return slots.end - slots.begin; }
+  // Blocks are counted row by row.
+  YASPS_HD Mat3 load(const double* entries, int block) const {
+    Mat3 result;
+    YASPS_UNROLL
+    for (int e = 0; e < 9; ++e) result[e / 3][e % 3] = entries[first_entry + e * size() * size() + block];
+    return result;
+  }
+  YASPS_HD void store(double* entries, int block, const Mat3& value) const {
+    YASPS_UNROLL
+    for (int e = 0; e < 9; ++e) entries[first_entry + e * size() * size() + block] = value[e / 3][e % 3];
+  }
 };
 
 struct CudaChunks {
@@ -33,21 +47,19 @@ struct CudaChunks {
   bool pieces_apart;  // each piece's coarse level is inverted by itself, and only those blocks are valid
   // For each grouped row; null if no run has an inverse.
   const JointedRow* jointed_rows;
-  Mat3* jointed_inverses;  // each negated, row after row
+  double* jointed_inverses;  // negated
 
-  YASPS_HD JointedRow jointed_row(const ChunkLayout& layout, int s) const {
-    return jointed_rows != nullptr && layout.first_grouped >= 0 ? jointed_rows[layout.first_grouped + s]
-                                                                : JointedRow{};
-  }
-
-  // What slot `from` adds to z in slot `to` of the same run. A residual that is not finite stays in its
-  // island.
-  YASPS_HD Vec3 jointed_term(const JointedRow& run, const Chunk& chunk, int to, int from) const {
-    const int n = run.slots.end - run.slots.begin;
-    const Mat3 block =
-        jointed_inverses[run.first_block + (to - run.slots.begin) * n + from - run.slots.begin];
-    const Vec3 r = chunk.r[from];
-    return is_finite(r) ? -(block * r) : Vec3{};
+  // Replaces z by the row's share of its run's solution, if it is in one.
+  template <int kAtOnce>
+  __device__ void relax_jointed(const ChunkLayout& layout, const Chunk& chunk, int s, Vec3& z) const {
+    if (jointed_rows == nullptr || layout.first_grouped < 0) return;
+    const JointedRow run = jointed_rows[layout.first_grouped + s];
+    if (run.size() > 0) z = {};
+#pragma unroll kAtOnce
+    for (int k = 0; k < run.size(); ++k) {
+      z -= transposed_times(run.load(jointed_inverses, k * run.size() + s - run.slots.begin),
+                            chunk.r[run.slots.begin + k]);
+    }
   }
 };
 
@@ -68,7 +80,7 @@ class CudaChunkStore {
   Buffer<int> first_slices_;
   Buffer<JointedRun> jointed_runs_;
   Buffer<JointedRow> jointed_rows_;
-  std::size_t jointed_blocks_ = 0;
+  std::size_t jointed_entries_ = 0;
   Buffer<std::byte> memory_;  // changes places with the GPU's scratch memory during a solve
 };
 

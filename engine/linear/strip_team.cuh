@@ -178,28 +178,11 @@ class StripTeam {
     for (float& entry : motion) entry = sum_lanes(entry, 32);
   }
 
-  // A strip of jointed rows is one link, with a lane to spare for each row. So the warp shares each product.
-  __device__ Vec3 relax_jointed(const Strip& strip, const JointedRow& run, const Chunk& chunk) const {
-    Vec3 own;
-#pragma unroll 1
-    for (int s = strip.slots.begin; s < strip.slots.end; ++s) {
-      Vec3 z;
-      for (int from = run.slots.begin + lane(); from < run.slots.end; from += 32)
-        z += memory_.chunks.jointed_term(run, chunk, s, from);
-      z = sum_lanes(z, 32);
-      if (s == strip.slots.begin + lane()) own = z;
-    }
-    return own;
-  }
-
   // Sets z, and returns this thread's share of the sums.
   __device__ Sums precondition(const Strip& strip, const Chunk& chunk, bool guessing) const {
     const ChunkLayout& layout = system_.layouts[strip.chunk];
     float motion[kAggregateSize] = {};
     if (is_coarse(strip, chunk)) solve_coarse(strip, motion);
-    const JointedRow run = memory_.chunks.jointed_row(layout, strip.slots.begin);
-    const bool is_jointed = run.slots.end > run.slots.begin;
-    const Vec3 jointed_z = is_jointed ? relax_jointed(strip, run, chunk) : Vec3{};
     Sums sums;
 #pragma unroll 1
     for (int s = strip.slots.begin + lane(); s < strip.slots.end; s += 32) {
@@ -207,7 +190,7 @@ class StripTeam {
       const Vec3 r = chunk.r[s];
       Vec3 z = layout.first_grouped >= 0 ? chunk.relax_group(system_, layout, s) : chunk.relax(s);
       sums.weighted += chunk.weights[s] * dot(r, z);
-      if (is_jointed) z = jointed_z;
+      memory_.chunks.relax_jointed<4>(layout, chunk, s, z);
       z += Vec3{chunk.coarse_move(s, motion, 0), chunk.coarse_move(s, motion, 1),
                 chunk.coarse_move(s, motion, 2)};
       sums.plain += dot(r, z);

@@ -176,7 +176,8 @@ void Minimizer::set_pattern(std::span<const int> part_of) {
     }
   }
   solver_.set_pattern(lasting_.hessian(),
-                      {space_.row_groups(), points.download(), part_of, partition_->worlds()});
+                      {space_.row_groups(), points.download(), part_of, partition_->worlds(),
+                       download(evaluator_->device(), partition_->roles(), partition_->parts())});
 }
 
 void Minimizer::require_target(const Attribute& target, std::size_t instances) const {

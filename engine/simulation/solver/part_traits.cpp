@@ -48,13 +48,11 @@ std::vector<const LinkSpec*> joints_without_blocks(const StepProblem& problem,
       joints.push_back(&joint);
   }
   const auto part = [&](const Instance* side) { return problem.bodies->index_of(*side); };
-  const auto has_rows = [&](const Instance* side) {
-    return side != nullptr && parts[part(side)].traits.nodes > 0;
-  };
+  const auto is_free = [](const Instance* side) { return side != nullptr && side->is_free(); };
   DisjointSets mechanisms(parts.size());
   std::set<std::pair<int, int>> pairs;
   for (const Joint* joint : joints) {
-    if (!std::ranges::all_of(joint->sides, has_rows)) continue;
+    if (!std::ranges::all_of(joint->sides, is_free)) continue;
     pairs.insert(std::minmax({part(joint->sides[0]), part(joint->sides[1])}));
     mechanisms.unite(part(joint->sides[0]), part(joint->sides[1]));
   }
