@@ -157,7 +157,8 @@ void store_steps(Device& device, const IslandView& islands, const StepSources& s
                        step.linear_iterations + 1.0);
         const double radius = island.damping.radius;
         if (sums.is_wild) {
-          shorten(island, 0.5);
+          // In statics, a DOF with no stiffness may get a step of any size.
+          shorten(island, islands.rules.is_static && step.shortenings >= 8 ? 0.01 : 0.5);
           if (++step.shortenings > tuning::kMostHalvings && island.outcome == Outcome::iterating)
             island.outcome = Outcome::unbounded_path;
         } else if (sources.is_first && islands.rules.is_static && step.size > radius) {
