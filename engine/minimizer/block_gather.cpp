@@ -228,20 +228,60 @@ void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffe
   });
 }
 
+// The terms of a lift. Output (i, j) of a group sums J_i' B J_j over its members B.
+struct LiftTerms {
+  LevelJacobian jacobian;
+  PairCode code;
+  const Key* merged_keys;
+  int first_merged;
+  const int* members;
+  const Mat3* blocks;
+
+  // A member's J_i' B, and the node whose J_j follows that.
+  struct Half {
+    Mat3 block;
+    int column;
+  };
+  YASPS_HD Half half(int k, int i) const {
+    NodePair nodes = code.unpack(merged_keys[members[k] / 2 - first_merged]);
+    Mat3 block = blocks[members[k] / 2];
+    if (members[k] % 2 == 1) {
+      exchange_values(nodes.row, nodes.column);
+      block = transpose(block);
+    }
+    return {jacobian.lifts(nodes.row) ? transpose(jacobian.block(nodes.row, i)) * block : block,
+            nodes.column};
+  }
+};
+
 void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& lift, NodeChoice choice,
               Blocks given) {
-  Mat3* blocks = given.blocks;
   const PairCode code{bits_for(space.size())};
   const LevelJacobian jacobian{space.jacobian(), lift.first_node};
   const int groups = lift.groups.count();
   const Key* keys = lift.groups.keys();
   const ChosenGroups chosen{keys, lift.groups.offsets(), code, choice};
-  const int* members = lift.groups.members();
+  const LiftTerms terms{jacobian,    code, lift.merged.keys(), lift.first_merged, lift.groups.members(),
+                        given.blocks};
   const int* starts = lift.starts.data();
-  const Key* merged_keys = lift.merged.keys();
-  const int first_merged = lift.first_merged;
-  Mat3* outputs = blocks + lift.first_output;
-  sum_groups(device, lift.merged, code, choice, given, InOrder{blocks + lift.first_merged});
+  Mat3* outputs = given.blocks + lift.first_output;
+  sum_groups(device, lift.merged, code, choice, given, InOrder{given.blocks + lift.first_merged});
+  if (!device.is_cuda()) {
+    // A row of a group's outputs shares its first products.
+    constexpr int kGroupsInATask = 16;
+    return device.for_each_chunk(groups, kGroupsInATask, [&](int /*task*/, int begin, int end) {
+      for (int g = begin; g < end; ++g) {
+        const int width = jacobian.width(code.unpack(keys[g]).column);
+        std::fill(outputs + starts[g], outputs + starts[g + 1], Mat3{});
+        for (int k = chosen(g).begin; k < chosen(g).end; ++k) {
+          for (int i = 0, output = starts[g]; output < starts[g + 1]; ++i) {
+            const LiftTerms::Half half = terms.half(k, i);
+            for (int j = 0; j < width; ++j) outputs[output++] += half.block * jacobian.block(half.column, j);
+          }
+        }
+      }
+    });
+  }
   sum_segments<Mat3>(
       device, lift.outputs,
       [=] YASPS_HD(int output) { return chosen(lower_bound_index(starts + 1, 0, groups, output + 1)); },
@@ -250,15 +290,8 @@ void run_lift(Device& device, const NodeSpace& space, const BlockGather::Lift& l
         const int width = jacobian.width(code.unpack(keys[g]).column);
         Mat3 sum;
         for (int k = begin; k < end; k += stride) {
-          NodePair nodes = code.unpack(merged_keys[members[k] / 2 - first_merged]);
-          Mat3 block = blocks[members[k] / 2];
-          if (members[k] % 2 == 1) {
-            exchange_values(nodes.row, nodes.column);
-            block = transpose(block);
-          }
-          if (jacobian.lifts(nodes.row))
-            block = transpose(jacobian.block(nodes.row, (output - starts[g]) / width)) * block;
-          sum += block * jacobian.block(nodes.column, (output - starts[g]) % width);
+          const LiftTerms::Half half = terms.half(k, (output - starts[g]) / width);
+          sum += half.block * jacobian.block(half.column, (output - starts[g]) % width);
         }
         return sum;
       },

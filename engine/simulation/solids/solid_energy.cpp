@@ -120,23 +120,29 @@ void SolidEnergy::take_samples(InitialValues& values) {
   }
 }
 
-// Plastic flow keeps the volume, so it locks whatever the Poisson ratio.
-Expr SolidEnergy::flows(int shear) const {
-  const Matrix strain = probe_.shears()[shear];
-  const Expr modulus = probe_.curvature(elastic_, strain);
-  const Expr bulk = probe_.curvature(elastic_, probe_.dilation());
-  return both(both(less(kNoShear * bulk, modulus), less(0.1 * modulus, bulk)),
-              less(probe_.secant(elastic_, strain, kLargeShear), modulus / 2));
+// The volume times the shear modulus. Plastic flow keeps the volume too, so a material that flows counts with
+// its modulus over a large shear.
+Expr SolidEnergy::working_shear(int shear) const {
+  const Expr at_rest = probe_.curvature(elastic_, probe_.shears()[shear]);
+  const Expr secant = probe_.secant(elastic_, probe_.shears()[shear], kLargeShear);
+  return select(both(less(0, secant), less(secant, at_rest / 2)), secant, at_rest);
 }
 
 std::optional<SolidEnergy::Need> SolidEnergy::find_need(const std::map<const Instance*, double>& all_shear,
                                                         InitialValues& values,
                                                         InitialValues& disturbed) const {
-  const Primitive& cells = formula_.elements->primitive();
-  InitialValues::Formulas later(disturbed, cells, moduli());
-  std::map<int, InitialValues::Formulas> flow_tests;
-  const auto shear_of = [&](const Sample& sample) {
-    return counting_shear(sample.least_shear, sample.bulk, all_shear.at(sample.instance)).value();
+  std::map<std::pair<const InitialValues*, int>, InitialValues::Formulas> tests;
+  // The bulk modulus, the material's own working shear modulus, and the one that counts.
+  const auto test = [&](InitialValues& with, const Sample& sample) {
+    const std::pair key(&with, sample.softest);
+    if (!tests.contains(key)) {
+      tests.try_emplace(key, with, formula_.elements->primitive(),
+                        std::array{probe_.curvature(elastic_, probe_.dilation()) / formula_.volume,
+                                   working_shear(sample.softest) / formula_.volume});
+    }
+    const std::span<const double> found = tests.at(key)(sample.cell);
+    return std::array{found[0], found[1],
+                      counting_shear(found[1], found[0], all_shear.at(sample.instance)).value()};
   };
   std::optional<Need> need;
   bool is_live = false;
@@ -144,18 +150,16 @@ std::optional<SolidEnergy::Need> SolidEnergy::find_need(const std::map<const Ins
   for (const Sample& sample : samples_) {
     const Policy policy = policy_of(*sample.instance);
     if (policy == kNever || !is_finite(sample.bulk)) continue;
-    const Sample other = sample_from(sample.cell, sample.instance, later(sample.cell));
-    const double ratio = sample.bulk / shear_of(sample);
-    const bool changes = is_finite(ratio) &&
-                         !(std::fabs(other.bulk / shear_of(other) - ratio) < 1e-4 * (1 + std::fabs(ratio)));
-    if (!flow_tests.contains(sample.softest))
-      flow_tests.try_emplace(sample.softest, values, cells, std::array{flows(sample.softest)});
-    const bool is_flowing = flow_tests.at(sample.softest)(sample.cell)[0] != 0;
-    const bool locks = is_nearly_incompressible(sample.bulk, shear_of(sample), probe_.dimension()).is(1);
-    const bool is_stiff = locks && sample.bulk > 20 * sample.most_shear;
+    const auto [bulk, own_shear, shear] = test(values, sample);
+    const std::array later = test(disturbed, sample);
+    const double ratio = bulk / shear;
+    const bool changes =
+        is_finite(ratio) && !(std::fabs(later[0] / later[2] - ratio) < 1e-4 * (1 + std::fabs(ratio)));
+    const bool locks = is_nearly_incompressible(bulk, shear, probe_.dimension()).is(1);
+    const bool is_stiff = locks && bulk > 20 * sample.most_shear;
     is_live = is_live || changes;
-    has_flow = has_flow || is_flowing;
-    if ((locks || is_flowing || changes || policy == kAlways) && (!need || (is_stiff && !need->is_stiff)))
+    has_flow = has_flow || (sample.least_shear > kNoShear * bulk && own_shear < 0.9 * sample.least_shear);
+    if ((locks || changes || policy == kAlways) && (!need || (is_stiff && !need->is_stiff)))
       need = {sample, is_stiff, false};
   }
   // The probe of a material that has flowed would find another one.
@@ -174,13 +178,10 @@ Expr SolidEnergy::kept_share(const Sample& sample, const VolumeSplit& split,
     }
   }
   const Matrix setting = elements.primitive().add_constant("settings of volume", {2, 1}, settings);
-  const Matrix strain = probe_.shears()[sample.softest];
   const Expr bulk = probe_.curvature(elastic_, probe_.dilation());
-  const Expr shear = counting_shear(probe_.curvature(elastic_, strain), bulk, setting[1] * formula_.volume);
-  const Expr is_flowing = flows(sample.softest);
-  const Expr is_needed = either(is_nearly_incompressible(bulk, shear, probe_.dimension()), is_flowing);
-  const Expr kept = (elements.kind().is_quadratic ? kKeptByQuadratic : kKeptByLinear) *
-                    max(select(is_flowing, probe_.secant(elastic_, strain, kLargeShear), shear), 0);
+  const Expr shear = counting_shear(working_shear(sample.softest), bulk, setting[1] * formula_.volume);
+  const Expr is_needed = is_nearly_incompressible(bulk, shear, probe_.dimension());
+  const Expr kept = (elements.kind().is_quadratic ? kKeptByQuadratic : kKeptByLinear) * max(shear, 0);
   const Expr stiffness = bulk_stiffness(probe_, split);
   return select(both(less(0, setting[0] + is_needed), less(kept, stiffness)), kept / stiffness, 1);
 }

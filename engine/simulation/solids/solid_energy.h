@@ -44,7 +44,7 @@ class SolidEnergy {
   void take_samples(InitialValues& values);
   std::optional<Need> find_need(const std::map<const Instance*, double>& all_shear, InitialValues& values,
                                 InitialValues& disturbed) const;
-  Expr flows(int shear) const;
+  Expr working_shear(int shear) const;
   Expr kept_share(const Sample& sample, const VolumeSplit& split,
                   const std::map<const Instance*, double>& all_shear) const;
   Expr excess_along_z(Expr formula) const;
