@@ -1,6 +1,8 @@
 // Elements of second order, vibrations, and stability.
 
 #include "engine/base/files.h"
+#include "engine/geometry/quadratic_mesh.h"
+#include "engine/simulation/bodies/body_shape.h"
 #include "tests/support/scenes.h"
 #include "tests/support/solids.h"
 
@@ -110,6 +112,54 @@ TEST_P(Quadratic, ABlockLandsOnOthersAndResumesBitForBit) {
   EXPECT_TRUE(near(body(last, "b").contact_force, {0, kG, 0}, 0.02 * kG));
   EXPECT_NEAR(body(last, "b").center_of_mass.y, 0.25, 0.003);
   EXPECT_TRUE(near(flat(simulate(*resumed, 45).back().positions), flat(last.positions), 0));
+}
+
+// A quarter of a block, whose base has a radius of 1 m, is pressed on a plane. Its cells grow away from the
+// patch of contact, whose radius is a. Hertz's force is 4 E a³ / 3 (1 - ν²).
+TEST_P(Quadratic, TheForceOfABallOnAPlaneNearsHertzs) {
+  constexpr double kPatch = 0.02;
+  const TemporaryFolder folder;
+  const auto force = [&](int fine, int coarse) {
+    const int cells = fine + coarse;
+    SimplexMesh mesh = make_box({1, 1, 1}, {cells, cells, cells});
+    for (Vec3& vertex : mesh.vertices) {
+      for (int axis = 0; axis < 3; ++axis) {
+        const double place = (vertex[axis] + 0.5) * cells;
+        vertex[axis] =
+            place <= fine ? 1.2 * kPatch * place / fine : std::pow(1.2 * kPatch, (cells - place) / coarse);
+      }
+    }
+    finish_tets(mesh);
+    std::vector<Edge> outline;
+    const QuadraticMesh quadratic = make_quadratic(mesh, outline);
+    std::string nodes = text(mesh.vertices.size(), " 3 0 0\n");
+    for (int v = 0; v < count_of(mesh.vertices); ++v) {
+      const auto [x, y, z] = mesh.vertices[v];
+      const double height = 0.012 * std::tanh((x * x + z * z) / 0.024) + 1e-6;
+      nodes += text(v, " ", exact_decimal(x), " ", exact_decimal(y + height), " ", exact_decimal(z), "\n");
+    }
+    std::string tets = text(quadratic.cell_count(), " 10 0");
+    for (int k = 0; k < count_of(quadratic.cells); ++k)
+      tets += text(k % 10 == 0 ? text("\n", k / 10) : "", " ", quadratic.cells[k]);
+    write_file_atomically(folder.path() / "a.node", nodes);
+    write_file_atomically(folder.path() / "a.ele", tets + "\n");
+    const std::string scene = text(
+        "time: {integrator: static}\ngravity: [0, 0, 0]\ncontact: {friction: 0, distance: 1.0e-6}\nbodies:\n",
+        kFloor, "  b:\n    mesh: {file: '", (folder.path() / "a.node").string(), R"yaml('}
+    parameterization: soft
+    self_contact: false
+    energies: {stable_neo_hookean: {young: 1.0e9}}
+    pins:
+      x: {select: "X[0] < 1.0e-6", axes: [0]}
+      z: {select: "X[2] < 1.0e-6", axes: [2]}
+      far: {select: "X[0] > 0.999 or X[1] > 0.999 or X[2] > 0.999", motion: "X - [0, 0.02^2, 0]"}
+)yaml");
+    return 4 * body(simulate(scene, 1).back(), "b").contact_force.y /
+           (4e9 * std::pow(kPatch, 3) / (3 * 0.91));
+  };
+  const double error = std::fabs(force(2, 5) - 1);
+  EXPECT_LT(error, 0.05);
+  EXPECT_LT(error, std::fabs(force(1, 3) - 1) / 2);
 }
 
 YASPS_ON_EVERY_BACKEND(Vibration, Beams);

@@ -126,6 +126,8 @@ TEST_P(Rods, AThreadThatIsClampedUprightFallsOverInOneStaticStep) {
   const auto simulation = build(rod("{line: {length: 0.5, cells: 30}}",
                                     "rotate: {axis: [0, 0, 1], degrees: 92}, pins: {wall: {select: [0, 1]}}"),
                                 {"gravity=[0.342, -9.81, 0.01]",
+                                 // The default allows 0.5 mm, which is three times what is asked below.
+                                 "solver.newton.tolerance=1e-5",
                                  "bodies.b.energies={stretch: {young: 8.0e7}, rod_bending: {young: 1.5e7}}"});
   simulate(*simulation, 1);
   const std::vector<Vec3> x = points_of(*simulation);

@@ -37,8 +37,7 @@ int count_going_on(Device& device, const ExactWork& work) {
 void choose_creeping(Device& device, const ExactWork& work) {
   for_each(device, work.islands.parts, [=] YASPS_HD(int p) {
     const IslandState& island = work.islands.states[p];
-    const bool is_chosen =
-        !island.travels() && !island.plan.reuses_hessian && is_finite(island.progress.last_step.size);
+    const bool is_chosen = !island.travels() && !island.plan.reuses_hessian && !island.plan.step_remains;
     work.iterations[p] = {is_chosen, is_chosen, 0, 0, 0, 0};
   });
 }

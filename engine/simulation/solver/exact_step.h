@@ -24,7 +24,8 @@ class ExactStep {
 
   ExactStep(const StepProblem& problem, IslandSet& islands, Direction& direction, ExactHessian& exact);
 
-  // After Direction::find. It changes the steps of the islands that took their last ones whole.
+  // After Direction::find. It changes the steps of the islands that took most of their last ones, with their
+  // held values at their goals.
   void refine();
 
  private:
