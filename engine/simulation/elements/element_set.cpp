@@ -142,8 +142,8 @@ void ElementSet::define_names(Scope& scope, bool built_in) const {
 }
 
 Matrix ElementSet::gathered(const Attribute& attribute) const {
+  if (!kind_->is_quadratic) return at_nodes(attribute);
   const Matrix nodes = at_nodes(attribute);
-  if (!kind_->is_quadratic) return nodes;
   const TangentWeights weights(arity());
   std::vector<Matrix> corners;
   for (int corner = 0; corner < weights.corners(); ++corner) {

@@ -68,7 +68,7 @@ std::vector<Expr> SolidEnergy::moduli() const {
 }
 
 SolidEnergy::Sample SolidEnergy::sample_from(int cell, const Instance* instance,
-                                             std::span<const double> moduli) const {
+                                             std::span<const double> moduli) {
   const std::span<const double> shears = moduli.subspan(1);
   const double most = std::ranges::max(shears);
   // Rounding must not choose among those that are equal.

@@ -40,7 +40,7 @@ class SolidEnergy {
   };
 
   std::vector<Expr> moduli() const;
-  Sample sample_from(int cell, const Instance* instance, std::span<const double> moduli) const;
+  static Sample sample_from(int cell, const Instance* instance, std::span<const double> moduli);
   void take_samples(InitialValues& values);
   std::optional<Need> find_need(const std::map<const Instance*, double>& all_shear, InitialValues& values,
                                 InitialValues& disturbed) const;
