@@ -160,7 +160,15 @@ struct Workspace {
         compact(device),
         votes(kChunkRows * layout.chunks.size()),
         has_coarse(layout.pieces.size()),
-        partial(layout.pieces.size()) {
+        partial(layout.pieces.size()),
+        is_jointed(layout.pieces.size()) {
+    for (const std::span<const int> set : jointed.all_rows()) {
+      for (const int row : set) {
+        int piece = layout.chunks[layout.slot_of[row] / kChunkRows].pieces.begin;
+        while (layout.pieces[piece].slots.end <= layout.slot_of[row] % kChunkRows) ++piece;
+        is_jointed[piece] = true;
+      }
+    }
     for (const ChunkLayout& chunk : layout.chunks) {
       for (const Slot& slot : chunk.slots) compact_starts.push_back(compact_starts.back() + slot.width);
     }
@@ -174,6 +182,7 @@ struct Workspace {
   std::vector<std::uint8_t> votes;
   std::vector<std::uint8_t> has_coarse;  // for each piece
   std::vector<Sums> partial;             // likewise
+  std::vector<bool> is_jointed;          // likewise; an exact block leaves nothing for a coarse level to do
 };
 
 // Solves one island. Sums are taken piece by piece, so they do not depend on the number of threads.
@@ -195,7 +204,8 @@ class IslandTeam {
     for_pieces([&](int k, const Piece& piece, Chunk& chunk) {
       const std::uint8_t* votes = &memory_.votes[std::size_t{kChunkRows} * piece.chunk];
       const int count = std::reduce(votes + piece.slots.begin, votes + piece.slots.end, 0);
-      memory_.has_coarse[k] = wants_coarse(system_.options.preconditioner, piece, count) ? 1 : 0;
+      memory_.has_coarse[k] =
+          !memory_.is_jointed[k] && wants_coarse(system_.options.preconditioner, piece, count) ? 1 : 0;
       if (memory_.has_coarse[k] == 0) return;
       build_coarse(system_, piece, chunk, compact ? compact_of(piece) : nullptr,
                    memory_.coarse.data()[piece.chunk]);

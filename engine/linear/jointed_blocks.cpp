@@ -13,14 +13,67 @@ constexpr int kMostJointedLoops = 20;
 // comes to have more neighbours than this is a mesh, not a mechanism, and is left to block Jacobi.
 constexpr int kMostFrontGroups = 2 * kMostJointedLoops + 8;
 
+// Marks the single rows that form long, thin sets within one part, as a rod's do. A search outward from any
+// row of such a set takes many steps, and meets few rows in each.
+class ChainFinder {
+ public:
+  ChainFinder(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows)
+      : offsets_(offsets), columns_(columns), parts_(rows.parts), is_waiting_(parts_.size()) {
+    int row = 0;
+    for (const auto& [count, size] : rows.groups) {
+      for (int k = 0; k < count * size; ++k, ++row) is_waiting_[row] = size == 1;
+    }
+  }
+
+  std::vector<bool> find() {
+    std::vector<bool> is_chained(parts_.size());
+    for (int seed = 0; seed < count_of(parts_); ++seed) {
+      if (!is_waiting_[seed] || !search_from(seed)) continue;
+      for (const int row : found_) is_chained[row] = true;
+    }
+    return is_chained;
+  }
+
+ private:
+  // A step along a rod meets two vertices and two twists, and the search may go along four branches.
+  static constexpr std::size_t kWidestStep = 16;
+  static constexpr std::size_t kFewestSteps = 6;
+
+  bool search_from(int seed) {
+    is_waiting_[seed] = false;
+    found_.assign(1, seed);
+    std::size_t widest = 0;
+    std::size_t steps = 0;
+    for (std::size_t next = 0; next < found_.size(); ++steps) {
+      widest = std::max(widest, found_.size() - next);
+      for (const std::size_t end = found_.size(); next < end; ++next) {
+        for (int k = offsets_[found_[next]]; k < offsets_[found_[next] + 1]; ++k) {
+          if (!is_waiting_[columns_[k]] || parts_[columns_[k]] != parts_[seed]) continue;
+          is_waiting_[columns_[k]] = false;
+          found_.push_back(columns_[k]);
+        }
+      }
+    }
+    return steps >= std::max(kFewestSteps, 2 * widest) && widest <= kWidestStep;
+  }
+
+  std::span<const int> offsets_;
+  std::span<const int> columns_;
+  std::span<const int> parts_;
+  std::vector<bool> is_waiting_;
+  std::vector<int> found_;
+};
+
+// Each row of a chain is a group by itself, and has neighbours only in its own chain.
 struct GroupGraph {
-  GroupGraph(std::span<const int> offsets, std::span<const int> columns, const RowDescription& description) {
-    std::vector<int> group_of(description.parts.size(), -1);
+  GroupGraph(std::span<const int> offsets, std::span<const int> columns, const RowDescription& description,
+             const std::vector<bool>& is_chained) {
+    const std::span<const int> parts = description.parts;
+    std::vector<int> group_of(parts.size(), -1);
     int row = 0;
     for (const auto& [count, size] : description.groups) {
       for (int k = 0; k < count * size; ++k, ++row) {
-        if (size == 1 || description.roles.empty() || description.roles[description.parts[row]] != Role::free)
-          continue;
+        if ((size == 1 && !is_chained[row]) || description.roles[parts[row]] != Role::free) continue;
         if (k % size == 0) rows.emplace_back();
         rows.back().push_back(row);
         group_of[row] = count_of(rows) - 1;
@@ -30,7 +83,10 @@ struct GroupGraph {
     for (int group = 0; group < count_of(rows); ++group) {
       for (const int own : rows[group]) {
         for (const int column : columns.subspan(offsets[own], offsets[own + 1] - offsets[own])) {
-          if (group_of[column] >= 0 && group_of[column] != group) neighbours[group].insert(group_of[column]);
+          const bool counts =
+              is_chained[own] ? is_chained[column] && parts[own] == parts[column] : !is_chained[column];
+          if (counts && group_of[column] >= 0 && group_of[column] != group)
+            neighbours[group].insert(group_of[column]);
         }
       }
     }
@@ -71,8 +127,11 @@ bool gets_exact_block(const Device& device, MechanismSize size) {
 }
 
 JointedBlocks::JointedBlocks(std::span<const int> offsets, std::span<const int> columns,
-                             const RowDescription& rows) {
-  GroupGraph graph(offsets, columns, rows);
+                             const RowDescription& rows, bool takes_chains) {
+  if (rows.roles.empty()) return;
+  const std::vector<bool> is_chained =
+      takes_chains ? ChainFinder(offsets, columns, rows).find() : std::vector<bool>(rows.parts.size());
+  GroupGraph graph(offsets, columns, rows, is_chained);
   DisjointSets connected(graph.rows.size());
   for (int group = 0; group < count_of(graph.rows); ++group) {
     for (const int other : graph.neighbours[group]) connected.unite(group, other);
@@ -90,7 +149,9 @@ JointedBlocks::JointedBlocks(std::span<const int> offsets, std::span<const int> 
   std::vector<int> first_place(graph.rows.size());
   for (const std::vector<int>& groups : members) {
     const auto part = [&](int group) { return rows.parts[graph.rows[group][0]]; };
-    if (std::ranges::all_of(groups, [&](int group) { return part(group) == part(groups[0]); })) continue;
+    if (!is_chained[graph.rows[groups[0]][0]] &&
+        std::ranges::all_of(groups, [&](int group) { return part(group) == part(groups[0]); }))
+      continue;
     const std::vector<int> order = graph.eliminate(groups);
     for (const int group : order) {
       first_place[group] = count_of(rows_);
@@ -161,9 +222,10 @@ double JointedBlocks::apply(const CgSystem& system, const Chunk* chunks, int set
     const int chunk = system.slot_of[rows_[p]] / kChunkRows;
     const int slot = system.slot_of[rows_[p]] % kChunkRows;
     vector_[p] = counts_[p] != 0 ? chunks[chunk].r[slot] : Vec3{};
-    if (counts_[p] != 0)
-      gain -= dot(vector_[p], writes ? system.z[rows_[p]]
-                                     : chunks[chunk].relax_group(system, system.layouts[chunk], slot));
+    if (counts_[p] == 0) continue;
+    const ChunkLayout& layout = system.layouts[chunk];
+    gain -= dot(vector_[p], layout.first_grouped < 0 ? chunks[chunk].relax(slot)
+                                                     : chunks[chunk].relax_group(system, layout, slot));
   }
   for (int p = begin; p < end; ++p) {
     const Vec3 y = vector_[p] = roots_[p] * vector_[p];

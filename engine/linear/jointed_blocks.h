@@ -8,6 +8,9 @@
 // the matrix gets a sparse Cholesky factor. The leaves are eliminated first, so a tree has no fill, and a
 // loop little. A GPU would walk that factor too slowly, and inverts the block instead; see
 // jointed_on_cuda.cuh.
+//
+// A rod is as hard for block Jacobi, and its factor is a narrow band. So on the CPU such a *chain* of single
+// rows is a set too.
 
 #include "engine/linear/chunk.h"
 
@@ -25,7 +28,8 @@ class JointedBlocks {
  public:
   JointedBlocks() = default;
   // From the symmetric pattern of the matrix's lasting part.
-  JointedBlocks(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows);
+  JointedBlocks(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows,
+                bool takes_chains);
 
   int count() const { return count_of(set_starts_) - 1; }
   // In the order of elimination.

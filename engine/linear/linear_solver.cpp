@@ -13,7 +13,7 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
   const std::string hash =
       hash_of<int>(offsets) + hash_of<int>(columns) + hash_of(rows.groups) + hash_of(rows.parts);
   if (hash == pattern_hash_ && rows.worlds == worlds_) return;
-  JointedBlocks jointed(offsets, columns, rows);
+  JointedBlocks jointed(offsets, columns, rows, !device.is_cuda());
   const RowLayout layout = lay_out_rows(
       offsets, columns, rows, device.is_cuda() ? jointed.all_rows() : std::vector<std::span<const int>>());
   pieces_.upload(layout.pieces);

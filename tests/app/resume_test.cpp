@@ -98,7 +98,7 @@ class OldStates : public OnDevice {
 YASPS_ON_EVERY_BACKEND(Version1, OldStates);
 
 TEST_P(Version1, GoesOnAsAnUnbrokenRunDoes) {
-  for (const char* name : {"planar", "posed"}) {
+  for (const char* name : {"planar", "posed", "rod"}) {
     const Frame resumed = simulate(*resume(name), 4).back();
     EXPECT_TRUE(near(flat(resumed.positions), flat(simulate(*start(name), 14).back().positions), 1e-4))
         << name;

@@ -96,6 +96,9 @@ TEST_P(Rods, ACoilSpringHasItsRateOnAnyMesh) {
     const double half_angle = kPi / per_turn;
     const double polygon = std::pow(std::cos(half_angle), 2) * std::sin(half_angle) / half_angle;
     EXPECT_NEAR(frame.bodies[0].pins.at("end").force.y, -0.625 / polygon, 0.004) << per_turn;
+    // The CPU factors a rod's band, where block Jacobi would take thousands of iterations.
+    if (GetParam() != Backend::cpu) continue;
+    EXPECT_LE(frame.statistics.linear_iterations, 2 * frame.statistics.newton_iterations) << per_turn;
   }
 }
 
