@@ -5,6 +5,9 @@
 namespace yasps {
 namespace {
 
+// Exact steps and leaps can undo each other for good. That is usual in cloth and threads, so those get none,
+// and any other island goes back to plain steps after so many of Newton's iterations.
+constexpr int kLastExactIteration = 300;
 constexpr int kMostExactIterations = 12;
 // Of the residual's square, and of each solve with the preconditioner.
 constexpr double kExactTolerance = 1e-4;
@@ -37,7 +40,8 @@ int count_going_on(Device& device, const ExactWork& work) {
 void choose_creeping(Device& device, const ExactWork& work) {
   for_each(device, work.islands.parts, [=] YASPS_HD(int p) {
     const IslandState& island = work.islands.states[p];
-    const bool is_chosen = !island.travels() && !island.plan.reuses_hessian && !island.plan.step_remains;
+    const bool is_chosen = !island.travels() && !island.plan.reuses_hessian && !island.plan.step_remains &&
+                           !island.traits.is_thin && island.progress.iterations < kLastExactIteration;
     work.iterations[p] = {is_chosen, is_chosen, 0, 0, 0, 0};
   });
 }
