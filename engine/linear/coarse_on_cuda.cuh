@@ -124,7 +124,8 @@ static __global__ void __launch_bounds__(kCoarseThreads, 4)
       for (int r = threadIdx.x % 2; r < lesser(own.end - first, kCoarseRows); r += 2)
         total += modes[r][i / 3] * products[3 * r + i % 3][j];
       total += __shfl_xor_sync(~0U, total, 1);
-      if (threadIdx.x % 2 == 0) result[b * kAggregateSize] = first == own.begin ? total : result[b * kAggregateSize] + total;
+      if (threadIdx.x % 2 == 0)
+        result[b * kAggregateSize] = first == own.begin ? total : result[b * kAggregateSize] + total;
     }
   }
 }
