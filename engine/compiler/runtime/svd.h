@@ -73,6 +73,11 @@ ROUTINE void svd(real* m) {
     if (sweep > 0) running = both(running, either(askew(b, 0, 1), askew(b, 0, 2)));
     if (!any_lane(running)) break;
   }
+#if LANES > 1
+  // Other lanes decide where the loop is left. The compiler must not reuse the products of one way out, which it
+  // may have fused differently, or the order of equal columns would depend on those lanes.
+  asm volatile("" : "+m"(b));
+#endif
   order_columns(b, v, 0, 1);
   order_columns(b, v, 0, 2);
   order_columns(b, v, 1, 2);
