@@ -46,7 +46,8 @@ std::vector<Bulge> distinct_bulges(std::vector<Bulge> bulges) {
   for (Bulge& bulge : bulges) std::ranges::sort(bulge.ends);
   std::erase_if(bulges, [](const Bulge& bulge) { return bulge.ends[0] < 0; });
   std::ranges::stable_sort(bulges, {}, &Bulge::ends);
-  bulges.erase(std::ranges::unique(bulges, {}, &Bulge::ends).begin(), bulges.end());
+  const auto is_same_edge = [](const Bulge& a, const Bulge& b) { return a.ends == b.ends; };
+  bulges.erase(std::unique(bulges.begin(), bulges.end(), is_same_edge), bulges.end());
   return bulges;
 }
 
