@@ -64,10 +64,11 @@ TEST_P(Language, ACopyOfABuiltInIsTheSameKernelAndNumbersCompileNothing) {
       flat(
           simulate(copy + bodies, 5, {"bodies.a.energies.mine={young: 1e5, poisson: 0.4}"}).back().positions),
       flat(original.back().positions), 0));
+  // A Poisson ratio that follows the time would also bring the kernels of a nodal pressure.
   const auto kernels_with = [&](const std::string& lambda) {
     simulate(copy + bodies, 1,
              {"bodies.a.energies.mine={mu: 3e4, lambda: '" + lambda + "', remap: false}",
-              "contact.distance=0.0005", "time.dt=0.02",
+              "contact.distance=0.0005", "time.dt=0.02", "bodies.a.nodal_pressure=false",
               "bodies.a.instances={grid: {count: [3, 1, 1], spacing: [1, 0, 0]}}"});
     return kernels() - before;
   };

@@ -19,13 +19,15 @@ bool pierces(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
     const double volume = signed_volume(u, v, w, x);
     return std::fabs(volume) < 1e-13 * norm(v - u) * norm(w - u) * norm(x - u) ? 0 : (volume > 0 ? 1 : -1);
   };
-  const std::array turns{side(p, q, a, b), side(p, q, b, c), side(p, q, c, a)};
-  if (!(side(a, b, c, p) * side(a, b, c, q) < 0 && std::ranges::min(turns) * std::ranges::max(turns) >= 0))
-    return false;
-  // Where two of those have no sign, the edge's line runs through a corner, but the edge may end short of it.
-  const auto reaches = [&](Vec3 corner) { return dot(corner - p, corner - q) < 0; };
-  const auto unsigned_turns = std::ranges::count(turns, 0);
-  return unsigned_turns < 2 || (unsigned_turns == 2 && reaches(turns[0] != 0 ? c : (turns[1] != 0 ? a : b)));
+  if (side(a, b, c, p) * side(a, b, c, q) >= 0) return false;
+  // Where the edge all but lies in the plane, this point is vague, but it is still one of the edge's.
+  const double before = signed_volume(a, b, c, p);
+  const Vec3 point = p + before / (before - signed_volume(a, b, c, q)) * (q - p);
+  const Vec3 normal = cross(b - a, c - a);
+  const auto is_within = [&](Vec3 from, Vec3 to) {
+    return dot(cross(to - from, point - from), normal) >= -1e-13 * squared_norm(normal);
+  };
+  return is_within(a, b) && is_within(b, c) && is_within(c, a);
 }
 
 }  // namespace
