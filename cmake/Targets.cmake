@@ -6,10 +6,31 @@ function(yasps_configure target)
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;$<$<BOOL:${YASPS_WERROR}>:-Werror=all-warnings>>")
 endfunction()
 
+# Replaces a long list of kernel sources by a few that include them. nvcc spends most of its time on the headers that
+# they share, and CMake's unity builds take CUDA only from version 3.31 on.
+function(yasps_bundle_kernels list)
+  set(in_a_bundle 6)
+  list(LENGTH ${list} count)
+  if(NOT YASPS_WITH_CUDA OR count LESS 12)
+    return()
+  endif()
+  set(bundles "")
+  math(EXPR last "${count} - 1")
+  foreach(first RANGE 0 ${last} ${in_a_bundle})
+    list(SUBLIST ${list} ${first} ${in_a_bundle} lines)
+    list(TRANSFORM lines REPLACE ".+" "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n")
+    string(CONCAT content ${lines})
+    file(CONFIGURE OUTPUT "kernels_${first}.cu" CONTENT "${content}" @ONLY)
+    list(APPEND bundles "${CMAKE_CURRENT_BINARY_DIR}/kernels_${first}.cu")
+  endforeach()
+  set(${list} ${bundles} PARENT_SCOPE)
+endfunction()
+
 # One library for each folder. KERNELS are the sources that use device/parallel.h: nvcc compiles them when
 # CUDA is present, and the C++ compiler otherwise. CUDA sources are left out without it.
 function(yasps_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;KERNELS;CUDA;USES;PRIVATE" ${ARGN})
+  yasps_bundle_kernels(ARG_KERNELS)
   add_library(yasps_${name} STATIC ${ARG_SOURCES} ${ARG_KERNELS})
   add_library(yasps::${name} ALIAS yasps_${name})
   # They may go into a shared module, such as Python's. Nothing replaces their functions there, and a compiler
