@@ -24,10 +24,10 @@ define:
       over: triangles
       parameters:
         <<: *lame
-        warp: {default: mu * (3 * lambda + 2 * mu) / (lambda + mu), unit: Pa, valid: warp > 0, doc: "Young's modulus along u"}
-        weft: {default: mu * (3 * lambda + 2 * mu) / (lambda + mu), unit: Pa, valid: weft > 0, doc: And along v}
+        warp: {default: mu * (3 * lambda + 2 * mu) / (lambda + mu), unit: Pa, valid: warp > 0, doc: "Young's modulus along the warp threads (u)"}
+        weft: {default: mu * (3 * lambda + 2 * mu) / (lambda + mu), unit: Pa, valid: weft > 0, doc: Young's modulus along the weft threads (v)}
         shear: {default: mu, unit: Pa, valid: shear >= 0, doc: Resists the change of angle between threads}
-        degrees: {default: 0, doc: Turns both directions about the normal}
+        degrees: {default: 0, doc: The angle by which both thread directions are turned about the normal}
       let:
         threads: rotation(degrees * pi / 180) * directions
         u: F * col(threads, 0)
@@ -64,7 +64,7 @@ define:
       doc: A barrier that keeps every principal stretch of a sheet, rod or solid strictly below `limit`.
       over: elements
       parameters:
-        limit: {default: 1.1, valid: limit > 1, doc: Length over rest length}
+        limit: {default: 1.1, valid: limit > 1, doc: The greatest ratio of length to rest length}
         onset: {default: (1 + limit) / 2, valid: 1 <= onset < limit, doc: Below this stretch it does nothing}
         stiffness: {default: 1.0e6, unit: Pa, valid: stiffness > 0, doc: The stress halfway from onset to limit}
       let:
@@ -76,9 +76,9 @@ define:
       doc: The pressure of air on each triangle, along its normal and with the square of their relative speed.
       over: triangles
       parameters:
-        velocity: {default: zeros(dimension), unit: m/s, doc: Of the air}
-        density: {default: 1.2, unit: kg/m³, valid: density >= 0, doc: Of the air}
-        coefficient: {default: 1.2, valid: coefficient >= 0, doc: "Of drag, for a plate that faces the wind"}
+        velocity: {default: zeros(dimension), unit: m/s, doc: The velocity of the air}
+        density: {default: 1.2, unit: kg/m³, valid: density >= 0, doc: The density of the air}
+        coefficient: {default: 1.2, valid: coefficient >= 0, doc: "The drag coefficient of a plate that faces the wind"}
       let:
         normal: normalize(area_vector(select(inertial, x_previous, constant(x))))
         shift: dot(normal, transpose(x - x_base) * [1, 1, 1]) / 3

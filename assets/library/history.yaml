@@ -11,8 +11,8 @@ define:
       parameters: &plastic
         young: {unit: Pa, valid: young > 0, doc: "Young's modulus"}
         poisson: {default: 0.3, valid: -1 < poisson < 0.5, doc: "Poisson's ratio"}
-        yield_stress: {unit: Pa, valid: yield_stress > 0, doc: At which a bar in tension starts to flow}
-        hardening: {default: 0, unit: Pa, valid: hardening >= 0, doc: The slope of that stress by plastic strain}
+        yield_stress: {unit: Pa, valid: yield_stress > 0, doc: The stress at which a bar in tension starts to flow}
+        hardening: {default: 0, unit: Pa, valid: hardening >= 0, doc: The rise of the yield stress for each unit of plastic strain}
       state:
         plastic_inverse: identity(3)
         plastic_strain: 0

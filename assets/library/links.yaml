@@ -49,7 +49,7 @@ define:
       doc: Sews each vertex to its point of the other body, as closely as contact allows.
       stiffness: 1000
       parameters:
-        duration: {default: 0, unit: s, valid: duration >= 0, doc: Over which the seam closes}
+        duration: {default: 0, unit: s, valid: duration >= 0, doc: The time over which the seam closes}
       let:
         left: select(t < duration, 1 - t / duration, 0)
         length: clearance + left * max(rest_distance - clearance, 0)
@@ -57,7 +57,7 @@ define:
     spring:
       doc: Keeps the first distance between each vertex and its point, as a strut does or, with a `stiffness`, a spring.
       parameters:
-        scale: {default: 1, valid: scale >= 0, doc: Of that distance}
+        scale: {default: 1, valid: scale >= 0, doc: The factor by which that distance is multiplied}
       hold: overshoot(x - nearest, scale * rest_distance)
 
   functions:

@@ -17,7 +17,7 @@ define:
         <<: *modulus
         poisson: {default: 0.3, valid: -1 < poisson <= 0.5, doc: "Poisson's ratio, which sets the stiffness in twist"}
         straight: {default: false, doc: "Rests straight, and not in the mesh's own shape"}
-        turns: {default: 0, unit: 1/m, doc: "That it would twist by itself, right-handed. In a ring they are locked in"}
+        turns: {default: 0, unit: 1/m, doc: "The right-handed turns in each metre by which it would twist if left free. In a ring they are locked in"}
       let:
         # The bend at rest turns with the section.
         rest: select(straight, 0, transpose(directors) * (rest_directors * curvature_binormal(X)))

@@ -50,8 +50,8 @@ define:
       projection: abs
       parameters:
         <<: *lame
-        c10: {default: 0.4 * mu, unit: Pa, valid: c10 >= 0, doc: Of the first invariant}
-        c01: {default: 0.1 * mu, unit: Pa, valid: c01 >= 0, doc: Of the second; the shear modulus is 2 (c10 + c01)}
+        c10: {default: 0.4 * mu, unit: Pa, valid: c10 >= 0, doc: The coefficient of the first invariant}
+        c01: {default: 0.1 * mu, unit: Pa, valid: c01 >= 0, doc: The coefficient of the second invariant. The shear modulus is 2 (c10 + c01)}
         bulk: {default: lambda + 2 / 3 * mu, unit: Pa, valid: bulk > 0, doc: Bulk modulus}
       let:
         J: det(F)
@@ -62,7 +62,7 @@ define:
       energy: volume * (c10 * (scale * I1 - 3) + c01 * (scale^2 * I2 - 3) + bulk / 2 * (J - 1) * log(J))
 
     linear:
-      doc: For small displacements, which one solve finds. Any rotation makes it swell.
+      doc: Linear elasticity. It is right only for small displacements because any rotation makes it swell.
       over: tets
       parameters: *lame
       let:
@@ -96,9 +96,9 @@ define:
       over: tets
       parameters:
         stiffness: {unit: Pa, valid: stiffness >= 0, doc: "Young's modulus that the fibres add"}
-        direction: {default: "col(identity(dimension), 0)", valid: norm(direction) > 0, doc: At rest}
-        compression: {default: 1, valid: compression >= 0, doc: The share of it that resists shortening}
-        rest_stretch: {default: 1, valid: rest_stretch > 0, doc: Below 1 the fibres contract}
+        direction: {default: "col(identity(dimension), 0)", valid: norm(direction) > 0, doc: The direction of the fibres at rest}
+        compression: {default: 1, valid: compression >= 0, doc: The fraction of the stiffness that also resists shortening}
+        rest_stretch: {default: 1, valid: rest_stretch > 0, doc: The stretch at which the fibres are relaxed. Below 1 they contract}
       let: {strain: norm(F * normalize(direction)) - rest_stretch}
       energy: volume * stiffness / 2 * select(strain < 0, compression, 1) * strain^2
 
