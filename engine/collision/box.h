@@ -1,5 +1,8 @@
 #pragma once
 
+// Axis-aligned bounding boxes for the broad phase. They are in single precision, which halves the memory that
+// a walk through a tree reads, and are always rounded outward, so that no overlap is missed.
+
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
@@ -8,13 +11,14 @@
 
 namespace yasps {
 
-// An axis-aligned box in single precision, rounded outward.
+// The default value is not an empty box. `+` gives the box that holds both of two.
 struct Box {
   float low[3];
   float high[3];
 
+  // The box around the segment from a to b, widened by `radius` on every side.
   YASPS_HD static Box around(Vec3 a, Vec3 b, double radius) {
-    // Several units in the last place of a float, more than the conversion can take back.
+    // The padding adds several units in the last place of a float, which is more than rounding can take back.
     const double padding = radius + 4e-7 * (greater(max_abs(a), max_abs(b)) + radius) + 1e-36;
     Box box{};
     for (int k = 0; k < 3; ++k) {
@@ -33,7 +37,8 @@ struct Box {
     return box;
   }
 
-  // With no branches, which could not be predicted.
+  // Uses bitwise operators, because the outcome of each comparison would be a branch that cannot be
+  // predicted.
   YASPS_HD bool overlaps(const Box& other) const {
     int apart = 0;
     for (int k = 0; k < 3; ++k)
@@ -48,8 +53,8 @@ constexpr bool kHasSse = true;
 constexpr bool kHasSse = false;
 #endif
 
-// Boxes that walk a tree together. A processor then tests them as one SIMD vector, and mispredicts one branch
-// for all.
+// N boxes that walk a tree together. The CPU tests them against a node as SIMD vectors, and so mispredicts
+// one branch for all of them where it would have mispredicted one for each.
 template <int N>
 struct BoxPacket {
   static_assert(N == 1 || N % 4 == 0);
@@ -57,7 +62,8 @@ struct BoxPacket {
   float low[3][N];
   float high[3][N];
 
-  // Those past `count` overlap nothing.
+  // Takes the first `count` boxes from box_of(lane). The other lanes get an empty box, which overlaps
+  // nothing.
   template <class BoxOf>
   YASPS_HD BoxPacket(int count, const BoxOf& box_of) {
     for (int lane = 0; lane < N; ++lane) {
@@ -70,7 +76,7 @@ struct BoxPacket {
     }
   }
 
-  // A bit for each.
+  // Returns a bit for each lane whose box overlaps `other`.
   YASPS_HD unsigned overlaps(const Box& other) const {
     unsigned hits = 0;
     if constexpr (N == 1 || !kHasSse) {
@@ -96,8 +102,10 @@ struct BoxPacket {
   }
 };
 
-// A swept box twice over: in the world, and in a frame that moves with its body's mean displacement. Whether
-// a body touches itself does not depend on the frame, and in the second a falling body's boxes stay small.
+// The box that a primitive sweeps during a motion, in two frames. `world` is for pairs between bodies.
+// `relative` is in a frame that moves with the mean displacement of the primitive's body, and is for pairs
+// within that body. Whether a body touches itself does not depend on the frame, and in the moving one the
+// boxes of a falling body stay small.
 struct SweptBox {
   Box world;
   Box relative;

@@ -1,36 +1,40 @@
 #pragma once
 
-// What both back ends' walks through the broad phase's trees share.
+// The part of the broad phase's search that is the same on both back ends: which pairs are wanted, and what
+// becomes of two primitives whose boxes overlap. packet_search.h and warp_search.cuh walk the trees.
+//
+// Throughout, `within` refers to pairs of primitives of one body, and `between` to pairs of two bodies. The
+// two kinds are searched for, and kept, separately.
 
 #include "engine/collision/collision_shapes.h"
 #include "engine/device/kernel_types.h"
 
 namespace yasps {
 
-// Pairs within one body and pairs between two are searched for, and kept, separately.
+// How far each vertex may move after a search before its candidates are out of date; see BroadPhase.
 struct Margins {
   double within = 0;
   double between = 0;
 };
 
-// What a motion asks of one world's search. Each world decides for itself, so none changes another's
-// candidates.
+// What a motion asks of one world's search. Each world decides for itself, so that none changes another's
+// candidates. The flags are bytes so that many threads can set them at once.
 struct WorldSearch {
-  // It leaves the margins of the last search.
+  // The motion leaves the margin of the last search, so that kind of pair must be searched for again.
   std::uint8_t within;
   std::uint8_t between;
-  // It is so long that a new margin would not outlast the next.
+  // The motion is so long that the next one would leave a new margin too, so the search gets none.
   std::uint8_t is_long_within;
   std::uint8_t is_long_between;
 };
 
-// The kinds of pairs that a search is for. Earlier candidates of the other kinds stay.
+// Which pairs a search is for. Earlier candidates that it is not for are kept as they are.
 struct Wanted {
-  bool within;  // in any world
+  bool within;  // whether any world searches for this kind
   bool between;
   const WorldSearch* worlds;
-  const double* useful_margins;  // for each world
-  const std::uint8_t* outdated;  // the bodies that `within` is for
+  const double* useful_margins;  // for each world, the margin that it gets if it gets one
+  const std::uint8_t* outdated;  // for each body, whether pairs within it are to be searched for
   int bodies_in_world;
 
   YASPS_HD bool searches_within(int body) const { return within && outdated[body] != 0; }
@@ -40,18 +44,18 @@ struct Wanted {
   YASPS_HD bool operator()(int first_body, int second_body) const {
     return first_body == second_body ? searches_within(first_body) : searches_between(first_body);
   }
-  // Steps shrink as Newton's method converges, so after a short one the rest tend to stay in the margin.
+  // Newton's steps shrink as it converges, so after a short one the rest tend to stay within a margin.
   YASPS_HD Margins margins(int world) const {
     return {worlds[world].is_long_within != 0 ? 0 : useful_margins[world],
             worlds[world].is_long_between != 0 ? 0 : useful_margins[world]};
   }
 };
 
-// In the second corner of a vertex that is in no edge.
+// Marks a vertex that is in no edge, such as a particle. It is stored as the second corner of its Cell.
 constexpr int kLonePoint = -2;
 
-// Proposes the pairs whose boxes overlap. Each vertex looks at the cells, and each edge at the edges to its
-// right in their tree, so that every pair is found once.
+// Proposes the pairs whose boxes overlap. Each vertex is tested against the tree of cells. Each edge is
+// tested only against the leaves to its right in the tree of edges, so that every pair is found once.
 struct BoxSearch {
   CollisionShapes shapes;
   const SweptBox* boxes;
@@ -60,11 +64,12 @@ struct BoxSearch {
   int vertices;
   int edges;
   Wanted wanted;
-  const Key* earlier;
+  const Key* earlier;  // the candidates of the last search
   int earlier_count;
 
   YASPS_HD void propose_cell(int v, const Cell& vertex, int c, const Cell& cell, const KeySink& sink) const {
-    // A lone point meets everything as a vertex; as a cell it is there for other lone points.
+    // Two lone points would find each other twice, and a lone point's cell would repeat what its vertex
+    // finds. So that cell pairs only with lone points of a lower number.
     const bool repeats =
         cell.size() == 1 && (vertex.corners[1] != kLonePoint || cell.corners[0] < vertex.corners[0]);
     if (!cell.has(vertex.corners[0]) && !repeats) sink.push(shapes.key(PairKind::vertex_cell, v, c));
@@ -75,6 +80,8 @@ struct BoxSearch {
       sink.push(shapes.key(PairKind::edge_edge, lesser(e, f), greater(e, f)));
   }
 
+  // A plane has no box, so every vertex in `range` is proposed against each plane that its body collides
+  // with.
   YASPS_HD void propose_planes(Segment range, int body, const KeySink& sink) const {
     const int first = shapes.table.world_of(body) * shapes.each.planes;
     for (int p = first; p < first + shapes.each.planes; ++p) {
@@ -83,6 +90,7 @@ struct BoxSearch {
     }
   }
 
+  // Carries over the k-th earlier candidate, unless this search finds its kind of pair anew.
   YASPS_HD void propose_earlier(int k, const KeySink& sink) const {
     if (k < earlier_count && !wanted(shapes.first_cell(earlier[k]).body, shapes.second_cell(earlier[k]).body))
       sink.push(earlier[k]);

@@ -1,3 +1,6 @@
+// The broad phase's sweep: it measures a motion against the margins of the last search, refits the boxes if
+// need be, walks the trees, and drops the pairs that a separating plane keeps apart.
+
 #include "engine/collision/broad_phase.h"
 
 #include <algorithm>
@@ -16,9 +19,9 @@
 namespace yasps {
 namespace {
 
-// The rest of a margin is room for round-off.
+// The fraction of a margin that a vertex may use up. The rest is room for round-off.
 constexpr double kUsableMargin = 0.99;
-// In margins; see WorldSearch.
+// A move of more than this many margins counts as long; see WorldSearch.
 constexpr double kLongMove = 6;
 
 void append(const Buffer<Key>& keys, Buffer<Key>& list) {
@@ -26,7 +29,8 @@ void append(const Buffer<Key>& keys, Buffer<Key>& list) {
   keys.device().copy(list.extend(size + keys.size()) + size, keys.data(), keys.size() * sizeof(Key));
 }
 
-// Whether a pair may come within the contact distance and two margins during the motion.
+// Filters the pairs whose boxes overlap. A pair stays if it may come within the contact distance during the
+// motion, allowing one margin for each of its two sides.
 struct MayMeet {
   CollisionShapes shapes;
   Motion motion;
@@ -50,7 +54,8 @@ struct MayMeet {
     return plane_distance(pair.x) <= pair.offset || time_of_plane_impact(pair) < 1;
   }
 
-  // The same for many on the CPU.
+  // Does the same for a list of pairs on the CPU, where bound_gaps tests several at a time. Pairs with a
+  // plane, and those between islands that move at their own paces, still go through the test above.
   void sift(std::vector<Key>& pairs) const {
     std::vector<double> bounds(pairs.size());
     for (std::size_t begin = 0, end = 0; begin < pairs.size(); begin = end) {
@@ -132,6 +137,7 @@ void BroadPhase::forget() {
   outdate_trees();
 }
 
+// Sets CollisionShapes::crowded_at_rest, by looking for any pair whose offset must be reduced at rest.
 void BroadPhase::find_crowding() {
   sweep({rest_.data(), rest_.data()});
   const CollisionShapes shapes = this->shapes();
@@ -180,6 +186,7 @@ void BroadPhase::refocus(bool some_asleep, bool woke) {
   if (some_asleep) set_sleepers_aside();
 }
 
+// Moves the candidates in which neither body is awake to `dormant_`, where no later test pays for them.
 void BroadPhase::set_sleepers_aside() {
   const CollisionShapes shapes = this->shapes();
   earlier_candidates_.swap(candidates_);
@@ -230,7 +237,8 @@ Wanted BroadPhase::measure(const Motion& motion, const std::uint8_t* chosen) {
   const std::uint8_t* missed = missed_.data();
   WorldSearch* worlds = world_searches_.data();
   const PairTable::View table = shapes().table;
-  // A few vertices give a good enough mean; any frame would be correct.
+  // First, each body's mean displacement. A few vertices give a good enough mean, since any frame would be
+  // correct.
   constexpr int kSamples = 16;
   sum_segments<BodyShift>(
       device(), shifts_.count(),
@@ -254,10 +262,13 @@ Wanted BroadPhase::measure(const Motion& motion, const std::uint8_t* chosen) {
       });
   const Cell* planes = planes_.data();
   const int count = vertices_.count();
+  // Then, for every vertex and every point of a plane, whether its path leaves the margin around its anchor.
   const Reach any = reduce(device(), count + 3 * planes_.count(), Reach{}, Plus{}, [=] YASPS_HD(int i) {
     const Cell cell = i < count ? vertices[i] : planes[(i - count) / 3];
     if (!table.is_awake(cell.body) || (chosen != nullptr && chosen[cell.body] == 0)) return Reach{};
     const int v = cell.corners[i < count ? 0 : (i - count) % 3];
+    // Distance is convex along a straight path, so it is greatest at an end. A curved path strays from that
+    // by t (1 - t) times its sway, which is at most a quarter of it.
     const auto furthest = [sway = motion.sway_of(v) / 4](Vec3 start, Vec3 move) {
       return is_finite(start + move)
                  ? std::sqrt(greater(squared_norm(start), squared_norm(start + move))) + sway
@@ -273,7 +284,7 @@ Wanted BroadPhase::measure(const Motion& motion, const std::uint8_t* chosen) {
     const double long_move = kLongMove * useful_margins[world];
     const double from_anchor = furthest(motion.start[v] - between[v], move);
     raise(search.is_long_between, !(furthest({}, move) < long_move));
-    // A plane that tilts moves far more than the points that define it.
+    // A plane that tilts moves far more than the points that define it, so any move of one asks for a search.
     Reach reach{false, raise(search.between, missed[cell.body] != 0 || (i >= count && from_anchor > 0) ||
                                                  !(from_anchor < kUsableMargin * margins_between[world]))};
     if (i < count && table.collides(cell.body, cell.body)) {
@@ -306,11 +317,14 @@ void BroadPhase::refit(const Motion& motion, const Wanted& wanted) {
     const int body = shapes.vertices[i].body;
     if (kept[body] != 0) return;
     const int world = shapes.table.world_of(body);
-    // The boxes of a body at rest must serve later searches too, whatever their margins.
+    // The boxes of a sleeping body are not made again, so they get the widest margin that a later search may
+    // use.
     const Margins margins = shapes.table.is_awake(body)
                                 ? wanted.margins(world)
                                 : Margins{wanted.useful_margins[world], wanted.useful_margins[world]};
     const ContactBody& own = shapes.table.bodies[body];
+    // Each side of a pair takes half of the contact distance. A pair uses the lesser of its bodies'
+    // distances, so the two halves always cover it.
     const double radius = own.offset + motion.sway_of(v) / 4;
     boxes[v] = {Box::around(motion.start[v], motion.end[v], radius + own.distance / 2 + margins.between),
                 Box::around(motion.start[v], motion.end[v] - shifts[body].move,
@@ -381,7 +395,7 @@ void BroadPhase::sweep(const Motion& motion, const std::uint8_t* chosen) {
 
 std::vector<Key> BroadPhase::find_crossings(const Vec3* positions) {
   const Wanted wanted = measure({positions, positions}, nullptr);
-  // Every world needs its boxes.
+  // Flag every world as searching, so that all of them get their boxes.
   device().fill(world_searches_.data(), 1, world_searches_.size() * sizeof(WorldSearch));
   refit({positions, positions}, wanted);
   const CollisionShapes shapes = this->shapes();

@@ -1,3 +1,7 @@
+// Builds and refits the linear BVH, by the method of Karras 2012. The cells are sorted by keys that hold
+// Morton codes. Each inner node covers a range of leaves whose keys share a prefix, and finds that range and
+// its split without looking at any other node, so all nodes are built in parallel.
+
 #include "engine/collision/bvh.h"
 
 #include "engine/device/parallel.h"
@@ -6,9 +10,11 @@
 namespace yasps {
 namespace {
 
+// The bits along each axis in the Morton code of a cell within its body.
 constexpr int kCellLevels = 9;
 
-// The length of the common prefix of two sorted keys; equal keys are told apart by their places.
+// Karras's δ(i, j): the length of the common prefix of two sorted keys, or -1 if j is out of range. Equal
+// keys are told apart by their indices.
 struct Prefix {
   const Key* keys;
   int count;
@@ -19,7 +25,8 @@ struct Prefix {
                               : 64 + leading_zeros(static_cast<Key>(i ^ j));
   }
 
-  // The furthest leaf from i, in `direction`, that shares more than `length` bits with it.
+  // The furthest leaf from i, in `direction`, that shares more than `length` bits with it. The search doubles
+  // its step to find a bound, and then bisects.
   YASPS_HD int reach(int i, int direction, int length) const {
     int limit = 1;
     while ((*this)(i, i + limit * direction) > length) limit *= 2;
@@ -31,7 +38,7 @@ struct Prefix {
   }
 };
 
-// Another thread has just written it, so a GPU must not read it from its own cache.
+// Reads a box that another thread has just written, which a GPU must not take from its own cache.
 YASPS_HD Box fresh(const volatile Box& box) {
   return {{box.low[0], box.low[1], box.low[2]}, {box.high[0], box.high[1], box.high[2]}};
 }
@@ -60,7 +67,9 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
   const Cell* cells = cells_.data();
   Key* keys = keys_.data();
   int* order = order_.data();
-  // A key is the world, the body's place among bodies, the body, and the cell's place within it.
+  // From the highest bits down, a key holds the world, the Morton code of the body among all bodies, the
+  // body's number, and the Morton code of the cell within the body. So each world and each body is one range
+  // of keys, and therefore one subtree.
   const int bodies_in_world = body_root_.count() / world_root_.count();
   const int cells_in_world = n / world_root_.count();
   const int body_bits = bits_for(bodies_in_world);
@@ -86,7 +95,8 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
   int* after_split = after_split_.data();
   int* world_root = world_root_.data();
   const Prefix prefix{keys, n};
-  // For now `next` holds a node's last leaf.
+  // Nodes 0 to n - 2 are inner nodes, and the n leaves follow. Inner node i has leaf i at one end of its
+  // range. For now, `next` holds the last leaf of a node's range.
   for_each(device, n, [=] YASPS_HD(int i) {
     world[n - 1 + i] = {{}, ~order[i], i};
     body_of[n - 1 + i] = cells[order[i]].body;
@@ -110,6 +120,7 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
     body_of[i] = cells[order[i]].body == cells[order[other]].body ? cells[order[i]].body : kManyBodies;
   });
   int* body_root = body_root_.data();
+  // The node that follows a subtree is the right child of whichever node splits just after its last leaf.
   for_each(device, greater(2 * n - 1, 0), [=] YASPS_HD(int i) {
     world[i].next = after_split[world[i].next];
     relative[i] = world[i];
@@ -118,7 +129,8 @@ void Bvh::rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds
   });
 }
 
-// Climbs from a leaf.
+// Computes the boxes from the leaves up. One thread starts at each leaf and climbs. At each inner node the
+// first thread to arrive stops, and the second, which knows that both children are done, goes on.
 struct Bvh::Refit {
   int count;
   const Cell* cells;
@@ -136,7 +148,7 @@ struct Bvh::Refit {
     const int body = body_of[node];
     SweptBox box;
     if (kept[body] != 0) {
-      // Its first leaf climbs for all of it, from its root on.
+      // The body's boxes are still right, so only its first leaf climbs, starting from the body's root.
       if (i > 0 && body_of[node - 1] == body) return;
       node = body_root[body];
       box = {world[node].box, relative[node].box};
@@ -151,7 +163,8 @@ struct Bvh::Refit {
       relative[node].box = box.relative;
       if (node == 0) return;
       const Kin above = kin[near.parent];  // loaded while the counter is awaited
-      // The second child to arrive goes on. Each refit adds two, so the counters need no reset.
+      // Each refit adds two to every counter, so its lowest bit tells the second child from the first, and
+      // the counters never need a reset.
       if ((atomic_increment(arrivals + near.parent) & 1) == 0) return;
       box = box + SweptBox{fresh(world[near.sibling].box), fresh(relative[near.sibling].box)};
       node = near.parent;

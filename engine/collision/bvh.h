@@ -1,5 +1,8 @@
 #pragma once
 
+// The bounding volume hierarchy (BVH) that the broad phase searches. It is a binary tree of boxes whose
+// leaves are points, edges or triangles.
+
 #include <vector>
 
 #include "engine/collision/box.h"
@@ -19,9 +22,9 @@ struct alignas(16) Cell {
   }
 };
 
-// A linear BVH (Karras 2012) in which every world is one subtree, and so is every body, which can then be
-// skipped whole.
-// Traversal needs no stack: each node knows the node that follows its subtree.
+// A linear BVH (Karras 2012) in which every world is one subtree, and so is every body. A search can
+// therefore skip a whole body that its own does not collide with. A walk needs no stack, because each node
+// knows the node that follows its subtree.
 class Bvh {
  public:
   static constexpr int kEnd = -1;
@@ -29,26 +32,27 @@ class Bvh {
 
   struct alignas(32) Node {
     Box box;
-    int child;  // the first; for a leaf, ~cell
-    int next;
+    int child;  // the left child; for a leaf, the bitwise complement of its cell's number
+    int next;   // where a walk goes on once it is done with this subtree, or kEnd
   };
 
+  // The tree as kernels see it. It is stored twice, with the boxes of each frame of SweptBox.
   struct View {
     const Node* world;
     const Node* relative;
-    const int* body_of;     // of each node
+    const int* body_of;     // for each node, its body, or kManyBodies
     const int* body_root;   // kEnd for a body with no cells
     const int* world_root;  // null if there are no cells
     int first_leaf;         // leaves are the last nodes, from left to right
 
-    // The nodes of one world: its root, and what follows its subtree.
+    // The walk that covers one world: it begins at the world's root, and ends at the node after its subtree.
     YASPS_HD Segment nodes_of(int own_world) const {
       return world_root == nullptr ? Segment{kEnd, kEnd}
                                    : Segment{world_root[own_world], world[world_root[own_world]].next};
     }
 
-    // Walks from node `begin` up to but not including `end`. `probe` gives a bit for each of its boxes that
-    // overlaps a node's; where a leaf has any, it calls visit(cell, leaf, bits).
+    // Walks from node `begin` up to but not including `end`. probe.overlaps(box) gives a bit for each of the
+    // probe's boxes that overlaps a node's. At each leaf that has any, this calls visit(cell, leaf, bits).
     template <class Probe, class Visit>
     YASPS_HD static void walk(const Node* nodes, int begin, int end, const Probe& probe, const Visit& visit) {
       for (int at = begin; at != end;) {
@@ -59,7 +63,7 @@ class Bvh {
       }
     }
 
-    // The same in those bodies for which `wanted` holds.
+    // Walks the `world` boxes likewise, but enters only the bodies for which wanted(body) holds.
     template <class Probe, class Wanted, class Visit>
     YASPS_HD void walk_bodies(Segment nodes, const Probe& probe, const Wanted& wanted,
                               const Visit& visit) const {
@@ -79,10 +83,11 @@ class Bvh {
   int size() const { return cells_.count(); }
   const Cell* cells() const { return cells_.data(); }
 
-  // Sorts the cells anew, given each body's bounds and the bounds of those bounds' centres. Refit next.
+  // Sorts the cells anew. It takes the bounds of each body, and the bounds of the centres of those. The boxes
+  // are not valid until the next `refit`.
   void rebuild(const Vec3* positions, const Bounds* body_bounds, const Bounds& centers);
-  // From a box for each vertex. A GPU takes no longer for two trees than for one. Bodies whose flag in
-  // `kept` is set keep their boxes.
+  // Computes the boxes of two trees from a box for each vertex. They are done together because a GPU takes no
+  // longer for two than for one. Bodies whose flag in `kept` is set keep their boxes.
   static void refit(Bvh& first, Bvh& second, const SweptBox* vertex_boxes, const std::uint8_t* kept);
   View view() const {
     return {world_.data(),
@@ -111,8 +116,8 @@ class Bvh {
   Buffer<int> body_of_;
   Buffer<int> body_root_;
   Buffer<int> world_root_;
-  Buffer<int> after_split_;
-  Buffer<int> arrivals_;
+  Buffer<int> after_split_;  // for each leaf, the node whose range starts just after it
+  Buffer<int> arrivals_;     // for each inner node, how many children have been refitted; see Refit
 };
 
 }  // namespace yasps

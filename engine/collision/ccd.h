@@ -1,29 +1,32 @@
 #pragma once
 
-// Conservative continuous collision detection for one pair.
+// Continuous collision detection (CCD) for one pair of primitives: how far along a motion the pair can go
+// without touching. The answer is conservative. It is never later than the true time of impact, and it leaves
+// a gap, because the contact barrier is infinite at zero. These functions run on the host and on the device.
 
 #include "engine/collision/closest.h"
 
 namespace yasps {
 
-// Corner i is at x[i] + t move[i] for t in [0, 1]. If paths are curved, the two sides together stray from
-// those lines by at most sway * t.
+// Corner i is at x[i] + t move[i], for t in [0, 1]. If the real paths are curved, `sway` bounds how far the
+// two sides together stray from those lines: by at most t (1 - t) sway, and so by at most t sway or sway / 4.
 struct MovingPair {
   PairShape shape;
   Vec3 x[4];
   Vec3 move[4];
   double sway = 0;
   double offset = 0;         // the distance that counts as touching
-  double ample = kInfinity;  // a gap that a step need never keep more than
+  double ample = kInfinity;  // a step never needs to keep a wider gap than this
 };
 
-// What is known of the direction in which curved paths stray: corner i is further t (1 - t) of[i] from its
-// line, and the pair's `sway` then covers only what remains.
+// The known part of how curved paths stray: corner i is displaced from its line by t (1 - t) of[i]. With
+// these, the pair's `sway` covers only the part whose direction is not known.
 struct Bulges {
   Vec3 of[4];
 };
 
-// Gaps below these multiples of the largest coordinate are round-off, and are not approached.
+// Both are fractions of the largest coordinate, which sets the round-off of a distance. A pair that is closer
+// than the first counts as touching, and no step closes a gap to less than the second.
 constexpr double kTouchingGap = 4e-15;
 constexpr double kSmallestGap = 1e-13;
 
@@ -33,7 +36,8 @@ YASPS_HD inline double largest_coordinate(const Vec3* x, int count) {
   return largest;
 }
 
-// Whether an edge passes strictly through a triangle; pairs that merely touch are found by their distance.
+// Whether the edge pq passes strictly through the triangle abc, by more than round-off. Pairs that merely
+// touch are found by their distance instead.
 YASPS_HD inline bool passes_through(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
   const Vec3 normal = cross(b - a, c - a);
   const double from = dot(p - a, normal);
@@ -47,12 +51,15 @@ YASPS_HD inline bool passes_through(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
   return inside(a, b) && inside(b, c) && inside(c, a);
 }
 
-// The least gap that a step may leave.
+// The least gap that a step may leave: a tenth of the present one, but no more than `ample` and no less than
+// round-off. `scale` is the largest coordinate.
 YASPS_HD inline double gap_to_keep(double gap, double ample, double scale) {
   return lesser(gap, greater(lesser(0.1 * gap, ample), kSmallestGap * scale));
 }
 
-// Whether a plane at right angles to `direction` keeps the sides more than `reach` apart throughout.
+// Whether a plane at right angles to `direction`, which points from the second side to the first, keeps them
+// more than `reach` apart throughout. Each corner's height along the direction is linear in time, so it is
+// enough to test both ends of the motion.
 YASPS_HD inline bool stays_clear(const MovingPair& pair, Vec3 direction, double reach) {
   const double needed = (pair.offset + reach + pair.sway / 4) * norm(direction);
   double first_start = kInfinity;
@@ -73,7 +80,8 @@ YASPS_HD inline bool stays_clear(const MovingPair& pair, Vec3 direction, double 
   return first_start - second_start > needed && first_end - second_end > needed;
 }
 
-// The first time at which room - linear t - quadratic t² is zero, for a room that is not negative.
+// The first t ≥ 0 at which room - linear t - quadratic t² is zero, or infinity if there is none. `room` must
+// not be negative. Of the two forms of the root, this takes the one in which nothing cancels.
 YASPS_HD inline double time_to_close(double room, double linear, double quadratic) {
   const double discriminant = linear * linear + 4 * quadratic * room;
   if (discriminant < 0 || (linear <= 0 && quadratic <= 0)) return kInfinity;
@@ -81,10 +89,17 @@ YASPS_HD inline double time_to_close(double room, double linear, double quadrati
   return linear > 0 ? 2 * room / (linear + root) : (root - linear) / (2 * quadratic);
 }
 
-// A time up to which the pair keeps a tenth of its gap; 1 if it always does, and 0 if it touches now.
-// Each advance is the longer of two safe ones: additive CCD's (Li, Kaufman, Jiang 2021), from the largest
-// relative speed, and the time for which the plane between the closest points separates all corners.
-// The second ends a sliding pair at once.
+// A time up to which the pair keeps the gap that gap_to_keep asks for. It is 1 if the pair always does, and 0
+// if it touches now.
+//
+// The time is advanced repeatedly, each time by the longer of two steps that are both safe.
+//
+// The first is that of additive CCD (Li, Kaufman and Jiang 2021). The gap cannot shrink faster than the
+// largest relative speed of two corners, so (gap - kept) / speed is safe. That alone would take many advances
+// for a pair that slides fast at a small gap.
+//
+// The second is the time for which the plane between the closest points keeps every corner of one side above
+// every corner of the other. It settles a sliding pair in one advance.
 template <bool kBulges = false>
 YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}) {
   constexpr int kMostAdvances = 256;
@@ -104,6 +119,7 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
 
   double t = 0;
   double kept = 0;
+  // Positions are taken relative to the first corner, so that a pair far from the origin loses no precision.
   for (int advance = 0; advance < kMostAdvances; ++advance) {
     Vec3 x[4];
     for (int k = 0; k < 4; ++k) {
@@ -121,6 +137,7 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
       return t;
     }
     const Vec3 normal = separation / distance;
+    // `separated` is how long the plane holds, and `lowest` is the least height of one side over the other.
     double separated = kInfinity;
     double lowest = kInfinity;
     for (int i = 0; i < 2; ++i) {
@@ -138,8 +155,8 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
         }
       }
     }
-    // Nearly parallel edges can be closer than `distance` by their sine times their length, but never
-    // closer than `lowest`.
+    // Edges that count as parallel can be closer than `distance`, by the sine of their angle times their
+    // length (see kParallel). They are never closer than `lowest`.
     const double doubt = first == 2 ? 2e-8 * (max_abs(x[1]) + max_abs(x[3] - x[2])) : 0;
     const double additive = (greater(gap - doubt, lowest) - kept) / speed;
     const double step = greater(lowest > 0.5 * kept ? separated : 0, speed > 0 ? additive : kInfinity);
@@ -150,8 +167,10 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
   return t;
 }
 
-// The same for a point and a plane (see plane_distance), whose signed distance is a cubic over a norm.
-// `bulge` is the point's; see Bulges.
+// The same for a point and a plane (see plane_distance), in closed form. With w from the plane's first point
+// to the point, and u and v along the plane, the signed distance is w·(u x v) / |u x v|. Its numerator is a
+// cubic in t, which is bounded below by a quadratic, and its denominator is at most `longest`. `bulge` is
+// that of the point; see Bulges.
 YASPS_HD inline double time_of_plane_impact(const MovingPair& pair, Vec3 bulge = {}) {
   const Vec3 w = pair.x[0] - pair.x[1];
   const Vec3 u = pair.x[2] - pair.x[1];
@@ -175,9 +194,11 @@ YASPS_HD inline double time_of_plane_impact(const MovingPair& pair, Vec3 bulge =
   return lesser(time_to_close(gap - gap_to_keep(gap, pair.ample, scale), linear, quadratic), 1.0);
 }
 
-// Whether the sides stay more than `reach` apart wherever each is on its own path, at the same time or not.
+// Whether the sides stay more than `reach` apart wherever each is on its own path, even at different times.
+// Islands take steps of different lengths, so a pair between two islands must pass this test.
 YASPS_HD inline bool stays_clear_at_any_times(MovingPair pair, bool is_plane, double reach) {
-  // The distance along a direction is affine in each side's time, so it is least where one side is at an end.
+  // The distance along a direction is affine in each side's time. So it is enough to hold the first side at
+  // each end of its path, and to test the whole motion of the second.
   const MovingPair both = pair;
   for (int end = 0; end < 2; ++end) {
     for (int k = 0; k < 2; ++k) {

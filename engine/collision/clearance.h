@@ -1,12 +1,17 @@
 #pragma once
 
-// A lower bound of a pair's distance that takes no branches. `Lanes` is a number, or a SIMD vector with one
-// for each of several pairs.
+// A cheap lower bound of the distance of a pair, which spares most candidates the exact tests.
+//
+// Along any unit direction, the gap between the two sides' projections is at most their distance. So the
+// direction needs to be only roughly that of the closest points, and no error in it can make the bound wrong.
+// That lets it be found with no branches, and in single precision. `Lanes` is a number, or a SIMD vector with
+// a number for each of several pairs.
 
 #include "engine/collision/collision_shapes.h"
 
 namespace yasps {
 
+// A vector in space for each lane.
 template <class Lanes>
 struct Arrows {
   Lanes x{};
@@ -19,7 +24,8 @@ struct Arrows {
   YASPS_HD friend Lanes dot(const Arrows& a, const Arrows& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 };
 
-// The three other corners of two edges, or of a point and a triangle, from the first.
+// A pair of two edges, or of a point and a triangle, with its first corner at the origin. For edges, the
+// first goes from the origin to a, and the second from b to c. Otherwise abc is the triangle.
 template <class Lanes>
 struct Corners {
   using Mask = decltype(Lanes{} < Lanes{});
@@ -29,8 +35,9 @@ struct Corners {
   Arrow b;
   Arrow c;
 
-  // Nearly from the first side's closest point to the second's. A triangle stands in as its nearest side or
-  // point.
+  // Roughly the vector from the first side's closest point to the second's. Both cases are reduced to two
+  // segments, s u and w + t v. A triangle is replaced by its nearest side, or by the foot of the
+  // perpendicular if that lies inside it.
   YASPS_HD Arrow direction(const Mask& edges) const {
     const Arrow ab = b - a;
     const Arrow ac = c - a;
@@ -44,7 +51,7 @@ struct Corners {
     const Arrow v = choose(inside, {}, choose(along_bc, c - b, choose(to_c > 0, ac, ab)));
     const Arrow u = choose(edges, a, {});
 
-    // The least |w + t v - s u|, by one coordinate after the other.
+    // Minimise |w + t v - s u| for s and t in [0, 1], by clamping one of them after the other.
     const Lanes uu = dot(u, u);
     const Lanes uv = dot(u, v);
     const Lanes vv = dot(v, v);
@@ -53,7 +60,8 @@ struct Corners {
     return w + v * t - u * share(dot(u, w) + t * uv, uu);
   }
 
-  // How far the second side is beyond the first along any direction, which they are at least apart.
+  // How far the whole second side lies beyond the whole first side along a direction, times the length of
+  // `along`. Their distance is at least that.
   YASPS_HD Lanes clearance(const Mask& edges, const Arrow& along) const {
     const Lanes first = dot(along, a);
     const Lanes second = least(dot(along, b), dot(along, c));
@@ -67,18 +75,18 @@ struct Corners {
   YASPS_HD static Arrow choose(const Mask& first, const Arrow& p, const Arrow& q) {
     return {first ? p.x : q.x, first ? p.y : q.y, first ? p.z : q.z};
   }
-  // part / whole within [0, 1]; 0 if that is NaN.
+  // part / whole, clamped to [0, 1]. It is 0 if the quotient is NaN.
   YASPS_HD static Lanes share(const Lanes& part, const Lanes& whole) {
     return least(most(part / whole, Lanes{}), Lanes{} + 1);
   }
 };
 
-// What the bound needs of a candidate.
+// What the bound needs to know of a candidate.
 struct PairOutline {
   int vertices[4];  // unused ones repeat the one before
   bool is_edges;
-  double margin;  // that is taken off its distance; infinite for a plane
-  double distance;
+  double margin;    // taken off its distance: offsets, the search's margin and sway; infinite for a plane
+  double distance;  // the contact distance
 
   YASPS_HD static PairOutline of(const CollisionShapes& shapes, Key key, const Motion& motion, double within,
                                  double between) {
@@ -105,11 +113,12 @@ struct PairOutline {
   }
 };
 
-// Whether the pair's gap, less its margin, certainly stays above this share of its contact distance
-// throughout the motion. Only the differences of positions are in double precision, which most GPUs are slow
-// at. The answer allows for the round-off of the rest.
+// Whether the pair's distance, less its margin, certainly stays above `share` times its contact distance
+// throughout the motion. This is the GPU's test. Most GPUs are slow at double precision, so only the
+// differences of positions use it, and the answer allows for the round-off of the rest.
 YASPS_HD inline bool stays_far(const PairOutline& pair, const Motion& motion, float share) {
-  // Of the longest difference: the roundings of a projection, of the direction's length, and of the margins.
+  // A fraction of the pair's size, which covers the rounding of a projection, of the direction's length and
+  // of the margins.
   constexpr float kRoundOff = 2e-6F;
   const auto corners_at = [&](const Vec3* x) {
     const Vec3 first = x[pair.vertices[0]];

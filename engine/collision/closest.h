@@ -1,12 +1,17 @@
 #pragma once
 
-// Closest points of two simplices, given as up to four corners: those of the first, then the second's.
+// The closest points of two primitives, each of which is a point, an edge or a triangle. A pair is given as
+// up to four corners: those of the first side, and then those of the second.
+//
+// Contact works at gaps that are far smaller than the primitives, where subtracting two nearly equal closest
+// points would leave only round-off. So the separation is computed from cross products, which give its
+// direction accurately at any distance.
 
 #include "engine/base/vec3.h"
 
 namespace yasps {
 
-// How many corners each side has: a point and a point, an edge or a triangle, or two edges.
+// How many corners each side has. A pair is a point with a point, an edge or a triangle, or else two edges.
 struct PairShape {
   int first;
   int second;
@@ -15,20 +20,22 @@ struct PairShape {
 };
 
 struct Closest {
-  // From the second's closest point to the first's, equal to Σ weights[i] corners[i].
+  // The vector from the second side's closest point to the first's. It equals Σ weights[i] corners[i].
   Vec3 separation;
-  // The first's are positive, the second's negative; those off the closest features are exactly zero.
+  // The barycentric coordinates of the closest points, negated for the second side. Those of corners that are
+  // not on the closest features are exactly zero, which is how a contact's stencil is told.
   double weights[4];
 
   YASPS_HD double squared_distance() const { return squared_norm(separation); }
 };
 
-// Edges count as parallel below this squared sine.
+// Two edges count as parallel, and a triangle as flat, if the squared sine of the angle is below this.
 constexpr double kParallel = 2.5e-16;
 
 namespace detail {
 
-// Lowers `best` to corner p against the edge of corners a and b. `sign` is +1 if p is on the first side.
+// Replaces `best` if corner p is nearer than that to the edge between corners a and b. `sign` is +1 if p is
+// on the first side, and otherwise -1.
 YASPS_HD inline void try_point_edge(const Vec3* x, int p, int a, int b, double sign, Closest& best) {
   const Vec3 edge = x[b] - x[a];
   const Vec3 offset = x[p] - x[a];
@@ -52,6 +59,8 @@ YASPS_HD inline Closest closest_point_triangle(const Vec3* x) {
   const Vec3 normal = cross(u, v);
   const double size = squared_norm(normal);
   const bool flat = size <= kParallel * squared_norm(u) * squared_norm(v);
+  // The foot of the perpendicular is at x[1] + (s u + t v) / size. If it is outside the triangle, the closest
+  // point is on one of the sides that it is beyond.
   const double s = dot(cross(w, v), normal);
   const double t = dot(cross(u, w), normal);
   if (!flat && s > 0 && t > 0 && s + t < size) {
@@ -72,6 +81,7 @@ YASPS_HD inline Closest closest_edge_edge(const Vec3* x) {
   const Vec3 normal = cross(u, v);
   const double size = squared_norm(normal);
   const bool parallel = size <= kParallel * squared_norm(u) * squared_norm(v);
+  // The closest points of the two whole lines are at x[0] + s u / size and x[2] + t v / size.
   const double s = dot(cross(w, v), normal);
   const double t = dot(cross(w, u), normal);
   if (!parallel && s > 0 && s < size && t > 0 && t < size) {
@@ -79,7 +89,8 @@ YASPS_HD inline Closest closest_edge_edge(const Vec3* x) {
     return {-dot(w, normal) * scale * normal,
             {(size - s) * scale, s * scale, (t - size) * scale, -t * scale}};
   }
-  // The distance is convex in (s, t), so its least value lies on a side of the square that they are beyond.
+  // The squared distance is convex in (s, t). So its least value over the two edges lies on a side of the
+  // unit square that the lines' closest points are beyond.
   Closest best{{kInfinity, 0, 0}, {}};
   if (parallel || s <= 0) detail::try_point_edge(x, 0, 2, 3, 1, best);
   if (parallel || s >= size) detail::try_point_edge(x, 1, 2, 3, 1, best);
@@ -97,7 +108,8 @@ YASPS_HD inline Closest closest(PairShape shape, const Vec3* x) {
   return best;
 }
 
-// A plane is three points, about which its normal turns counterclockwise. The distance has a sign.
+// The signed distance of x[0] from the plane through x[1], x[2] and x[3]. It is positive on the side from
+// which those three run counterclockwise.
 YASPS_HD inline double plane_distance(const Vec3* x) {
   return dot(x[0] - x[1], normalized(cross(x[2] - x[1], x[3] - x[1])));
 }

@@ -1,3 +1,6 @@
+// Builds the lists of primitives for a batch of worlds. Neighbouring worlds that share a setup are worked out
+// once, and each world's entries are then renumbered into the batch.
+
 #include "engine/collision/collision_lists.h"
 
 #include <algorithm>
@@ -15,8 +18,9 @@ double lower_quartile(std::vector<double>& values) {
   return *quartile;
 }
 
-// A margin adds few candidates while it is
-// small beside either the contact distance or a typical edge. No small mesh may lie wholly within it.
+// The margin of the broad phase's searches. A margin adds few candidates while it is small beside either the
+// contact distance or a typical edge. It is also kept below half of a typical edge of each finely meshed
+// body, or else every pair within a small body would be a candidate.
 double choose_margin(const CollisionMesh& mesh, const CollisionSetup& setup,
                      std::span<const ContactBody> bodies) {
   constexpr std::size_t kFewEdges = 64;
@@ -59,7 +63,7 @@ std::vector<Cell> edge_cells(const CollisionMesh& mesh, const CollisionSetup& se
   return cells;
 }
 
-// What depends on where one world's bodies are placed.
+// The part of the lists that depends on where one world's bodies are placed.
 struct Placed {
   std::vector<Cell> vertices;
   double margin = 0;
@@ -67,8 +71,10 @@ struct Placed {
   std::vector<double> area_caps;
 };
 
+// Finds the smooth features, renumbers their vertices into the order of `placed.vertices`, and sums the area
+// caps.
 void add_features(const CollisionMesh& mesh, const CollisionSetup& setup, Placed& placed) {
-  // As much as each corner of a cube has.
+  // A body's cap is this fraction of its surface, which is as much as each corner of a cube has.
   constexpr double kShare = 1.0 / 8;
   placed.smooth = find_smooth_features(mesh, setup.rest, setup.body_of, setup.forms);
   placed.area_caps.resize(setup.forms.size());
@@ -96,6 +102,7 @@ Placed place(const CollisionMesh& mesh, const CollisionSetup& setup, std::span<c
   }
   for (const int lone : mesh.codimensional_vertices()) unordered[lone].corners[1] = kLonePoint;
   Placed placed{.margin = choose_margin(mesh, setup, bodies)};
+  // Vertices that are near each other are listed together, since they walk the trees together.
   for (const int k : spatial_order(places)) placed.vertices.push_back(unordered[k]);
   std::stable_sort(placed.vertices.begin(), placed.vertices.end(),
                    [](const Cell& a, const Cell& b) { return a.body < b.body; });
@@ -104,7 +111,7 @@ Placed place(const CollisionMesh& mesh, const CollisionSetup& setup, std::span<c
   return placed;
 }
 
-// Writes one world's share of a list.
+// Copies one world's entries into its place in a list for all worlds, passing each through `renumber`.
 template <class T, class Renumber>
 void write_share(const std::vector<T>& own, int world, std::vector<T>& all, const Renumber& renumber) {
   std::transform(own.begin(), own.end(), all.begin() + static_cast<std::ptrdiff_t>(own.size()) * world,

@@ -1,6 +1,7 @@
 #pragma once
 
-// The primitives that take part in collision, listed on the host in the order that the device keeps them in.
+// The vertices, cells, edges and planes that take part in collision. They are listed here on the host, in the
+// order in which the broad phase keeps them on the device.
 
 #include <span>
 #include <vector>
@@ -11,34 +12,34 @@
 
 namespace yasps {
 
-// What collides, beyond the mesh's topology. Per-vertex arrays are over the full mesh.
+// What collision needs to know beyond the mesh's topology. Arrays by vertex cover the full mesh.
 struct CollisionSetup {
   std::vector<Vec3> rest;
   std::vector<int> body_of;
   std::vector<double> vertex_area;
   std::vector<double> edge_area;  // by the collision mesh's edges
-  std::vector<Triangle> planes;   // see plane_distance
-  std::vector<Form> forms;        // of each body; with none, all deform
-  bool planar = false;            // then no two edges can meet before a vertex meets an edge
+  std::vector<Triangle> planes;   // three vertices each; see plane_distance
+  std::vector<Form> forms;        // for each body; if it is empty, all deform
+  bool planar = false;            // in a plane, no two edges can meet before a vertex meets an edge
 };
 
 // Copies of one mesh that never meet. The mesh and the setups are numbered as one world alone would be.
 struct CollisionWorlds {
   std::vector<const CollisionSetup*> setups;  // of each world; neighbours may share one
-  // World after world, where each of its vertices is in the arrays of positions. Empty means in their own
-  // order.
+  // The *slot* of each vertex, which is its index in the batch's arrays of positions, world after world. If
+  // this is empty, each vertex's slot is its own number.
   std::span<const int> slots = {};
 };
 
-// All arrays go world after world, but for those by slot.
+// Every array holds one world after another, except those that are indexed by slot.
 struct CollisionLists {
   CollisionLists(Device& device, const CollisionMesh& mesh, const CollisionWorlds& worlds,
                  const PairTable& table);
 
-  WorldSizes each{};
+  WorldSizes each{};  // the counts in each world
   bool planar = false;
-  std::vector<Cell> vertices;  // by body, and then by place
-  std::vector<Cell> cells;
+  std::vector<Cell> vertices;  // sorted by body, and then by place in space
+  std::vector<Cell> cells;     // triangles, lone edges and lone points
   std::vector<Cell> edges;
   std::vector<Cell> planes;
   std::vector<Vec3> rest;           // by slot

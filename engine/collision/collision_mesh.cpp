@@ -1,3 +1,5 @@
+// Extracts the colliding part of a mesh, and maps values between it and the full mesh. It runs on the host.
+
 #include "engine/collision/collision_mesh.h"
 
 #include <algorithm>
@@ -43,6 +45,7 @@ void require_size(std::size_t given, int expected) {
 CollisionMesh::CollisionMesh(int full_count, std::vector<Triangle> faces, const std::vector<Edge>& edges,
                              const std::vector<int>& points)
     : from_full_(full_count, -1), faces_(std::move(faces)), dof_vertices_(full_count) {
+  // Mark the vertices that are used, and then number them in the full mesh's order.
   for (const std::span<const int> indices : {flat(faces_), flat(edges), std::span(points)}) {
     for (const int index : indices) {
       require_index(index, full_count);
@@ -135,6 +138,7 @@ std::vector<Vec3> CollisionMesh::to_full_gradient(std::span<const Vec3> gradient
   return result;
 }
 
+// Computes Wᵀ H W, where W is the displacement map, applied to each of the three coordinates.
 std::vector<CollisionMesh::Entry> CollisionMesh::to_full_hessian(std::span<const Entry> hessian) const {
   const auto row_of = [&](int scalar) {
     require_index(scalar < 0 ? scalar : scalar / 3, vertex_count());

@@ -1,5 +1,9 @@
 #pragma once
 
+// The topology of what collides. The *full* mesh has all vertices, including those inside solids. The
+// collision mesh has only its surface triangles, and its *codimensional* (lone) edges and points, which are
+// those of rods and particles.
+
 #include <span>
 #include <vector>
 
@@ -7,8 +11,8 @@
 
 namespace yasps {
 
-// The part of a full mesh that takes part in contact. Its vertices keep the full mesh's order; everything
-// it returns is numbered by its own vertices unless the name says "full".
+// Its vertices keep the order that they have in the full mesh. Everything that it returns is numbered by its
+// own vertices, unless the name says "full".
 class CollisionMesh {
  public:
   // One entry of a sparse matrix.
@@ -18,14 +22,15 @@ class CollisionMesh {
     double value;
   };
 
-  // Faces, lone edges and lone points, by full index. Edges of the faces need not be listed.
+  // Takes faces, lone edges and lone points by their indices in the full mesh. The edges of the faces need
+  // not be listed.
   CollisionMesh(int full_count, std::vector<Triangle> faces, const std::vector<Edge>& edges = {},
                 const std::vector<int>& points = {});
 
   int vertex_count() const { return count_of(to_full_); }
   int full_count() const { return count_of(from_full_); }
   const std::vector<int>& to_full() const { return to_full_; }
-  // -1 for a vertex that takes no part.
+  // For each full vertex, its number here, or -1 if it takes no part.
   const std::vector<int>& from_full() const { return from_full_; }
 
   const std::vector<Triangle>& faces() const { return faces_; }
@@ -40,7 +45,8 @@ class CollisionMesh {
   std::vector<std::vector<int>> vertex_edges() const;
   std::vector<std::vector<int>> vertex_faces() const;
   std::vector<std::vector<int>> edge_faces() const;
-  // Edges of exactly one face; their ends, and the loose ends of lone edges.
+  // The boundary edges are those in exactly one face. The boundary vertices are their ends, and the loose
+  // ends of lone edges.
   std::vector<bool> boundary_edges() const;
   std::vector<bool> boundary_vertices() const;
 
@@ -48,12 +54,13 @@ class CollisionMesh {
   // moves by `value` times the displacement of DOF vertex `column`, as in a cage.
   void set_displacement_map(int dof_vertices, const std::vector<Entry>& map);
   int dof_vertex_count() const { return dof_vertices_; }
-  // The composed map, from DOF vertices to this mesh's, ordered by row.
+  // The map from the DOF vertices to this mesh's vertices, sorted by row.
   const std::vector<Entry>& displacement_map() const { return map_; }
 
   std::vector<Vec3> vertices(std::span<const Vec3> full_positions) const;
   std::vector<Vec3> map_displacements(std::span<const Vec3> dof_displacements) const;
-  // The chain rule through the displacement map. The Hessian has three rows for each vertex.
+  // These take derivatives by this mesh's vertices to derivatives by the DOF vertices, by the chain rule
+  // through the displacement map. The Hessian has three rows for each vertex.
   std::vector<Vec3> to_full_gradient(std::span<const Vec3> gradient) const;
   std::vector<Entry> to_full_hessian(std::span<const Entry> hessian) const;
 

@@ -1,6 +1,8 @@
 #pragma once
 
-// What the collision kernels read. Vertices are numbered as in the full mesh.
+// The collision geometry as kernels see it, and the 64-bit keys that name pairs of primitives. A *cell* is
+// whatever a vertex can hit: a triangle, a lone edge or a lone point. The corners of all primitives are
+// numbered as in the full mesh.
 
 #include "engine/collision/bvh.h"
 #include "engine/collision/ccd.h"
@@ -9,15 +11,17 @@
 
 namespace yasps {
 
-// How far a curved path strays from its straight line at a time t: by t (1 - t) bulge, give or take t (1 - t)
-// doubt.
+// How a vertex's curved path strays from the straight line between its ends. At a time t in [0, 1], it is
+// displaced from that line by t (1 - t) bulge, plus a vector of unknown direction that is no longer than t (1
+// - t) doubt.
 struct Sway {
   Vec3 bulge;
   double doubt;
-  double size;  // of both together
+  double size;  // bounds the bulge and the doubt together
 };
 
-// Every vertex goes from `start` to `end`.
+// A move of every vertex from `start` to `end`, as the time goes from 0 to 1. The arrays are in device
+// memory.
 struct Motion {
   const Vec3* start;
   const Vec3* end;
@@ -26,17 +30,18 @@ struct Motion {
   YASPS_HD double sway_of(int vertex) const { return sway == nullptr ? 0 : sway[vertex].size; }
 };
 
-// Candidates are of the first three kinds. The others are contacts with a part of a cell; see CellFeatures.
+// The broad phase finds only the first three kinds. The last two are contacts with an edge or a corner of a
+// cell, which the narrow phase adds as corrections; see CellFeatures.
 enum class PairKind { vertex_cell, edge_edge, vertex_plane, vertex_edge, vertex_vertex };
 
-// Two primitives, found from a candidate's key.
+// The two primitives that a key names.
 struct PrimitivePair {
   PairKind kind;
   PairShape shape;
   int vertices[4];  // unused ones repeat the first
   int bodies[2];
-  double offset;
-  double distance;  // beyond the offset, at which contact starts
+  double offset;    // the distance at which they touch, which comes from their thicknesses
+  double distance;  // the gap, beyond the offset, at which contact starts
 };
 
 // How many of each primitive one world has. Every list of them goes world after world.
@@ -47,6 +52,7 @@ struct WorldSizes {
   int planes;
 };
 
+// A view of the broad phase's arrays, which is passed to kernels by value.
 struct CollisionShapes {
   const Cell* vertices;  // ordered by body
   const Cell* cells;     // triangles, lone edges and lone points
@@ -56,17 +62,18 @@ struct CollisionShapes {
   const double* vertex_area;
   const double* edge_area;
   PairTable::View table;
-  // Null if every mesh deforms. Their vertices are numbered as `vertices` are.
+  // These four are null if every mesh deforms; see smooth_features.h. They number vertices by their places in
+  // `vertices`.
   const CellFeatures* features;
   const std::uint8_t* buried_edges;
   const std::uint8_t* buried_vertices;
-  const double* area_caps;  // for each body; zero if it deforms
-  int index_bits;
-  bool crowded_at_rest;  // whether `offset_at_rest` ever differs
+  const double* area_caps;  // for each body, the most area that a vertex has against it; zero if it deforms
+  int index_bits;           // the bits in a key for the number of one primitive
+  bool crowded_at_rest;     // whether `offset_at_rest` reduces the offset of any pair
   // For each body, its island, or null if there is only one. Each island goes along a motion at its own pace.
   const int* island_of;
-  // For each body, its clock, or null. Two that move by different clocks are at different times, and never
-  // meet.
+  // For each body, its clock, or null if there is only one. Two bodies that move by different clocks are at
+  // different times, so their pairs are ignored.
   const int* clock_of;
   WorldSizes each;
   int world_bits;
@@ -76,13 +83,13 @@ struct CollisionShapes {
            table.bodies[b].moves();
   }
 
-  // Whether two bodies may be at different times of a motion, while both move.
+  // Whether both bodies move, on different islands, so that they may end at different times of a motion.
   YASPS_HD bool move_apart(int a, int b) const {
     return island_of != nullptr && island_of[a] != island_of[b] && table.is_awake(a) && table.is_awake(b);
   }
 
-  // A key has the world, the kind, and the numbers of both primitives within that world. So all but its first
-  // bits are the same in any batch.
+  // From the highest bits down, a key holds the world, the kind (three bits), and the numbers of the two
+  // primitives within that world. So a world's pairs sort in the same order in any batch.
   YASPS_HD Key key(PairKind kind, int a, int b) const {
     const int world = world_bits == 0 ? 0 : a / first_count(kind);
     const Key head = static_cast<Key>(world) << 3 | static_cast<Key>(kind);
@@ -109,7 +116,9 @@ struct CollisionShapes {
                                          : (kind == PairKind::vertex_plane ? each.planes : each.vertices);
   }
 
-  // Neighbours within a thick sheet or rod may lie closer than its thickness at rest, and may then stay so.
+  // The offset that a pair within one body should have. Neighbours in a thick sheet or rod may lie closer
+  // than its thickness at rest. Their offset is reduced so that contact starts at half of their distance at
+  // rest.
   YASPS_HD double offset_at_rest(const PrimitivePair& pair) const {
     if (pair.bodies[0] != pair.bodies[1] || pair.offset == 0 || pair.shape.corners() == 2) return pair.offset;
     const double apart = distance_at_rest(pair);
@@ -144,7 +153,7 @@ struct CollisionShapes {
     return (kind == PairKind::edge_edge ? edges
                                         : (kind == PairKind::vertex_cell ? cells : planes))[second_of(key)];
   }
-  // Of a candidate.
+  // For the key of a candidate, which is of one of the first three kinds.
   YASPS_HD PrimitivePair pair(Key key) const { return pair(kind_of(key), first_cell(key), second_cell(key)); }
 
   YASPS_HD PrimitivePair pair_of_any_kind(Key key) const {
@@ -154,6 +163,7 @@ struct CollisionShapes {
   }
 };
 
+// The paths of a pair's corners. Its sway is the sum of the greatest sway on each side.
 YASPS_HD inline MovingPair moving(const PrimitivePair& pair, const Motion& motion) {
   MovingPair result{pair.shape, {}, {}, 0, pair.offset};
   double first_sway = 0;
@@ -171,7 +181,8 @@ YASPS_HD inline MovingPair moving(const PrimitivePair& pair, const Motion& motio
   return result;
 }
 
-// The bulges of a pair whose paths are curved. Its `sway` becomes the doubt that remains.
+// Returns the bulges of a pair whose paths are curved, and reduces `path.sway` to the doubt that remains. The
+// bulges of a plane's points are not used, so they count as doubt.
 YASPS_HD inline Bulges take_bulges(const PrimitivePair& pair, const Motion& motion, MovingPair& path) {
   Bulges bulges;
   double doubts[2] = {0, 0};

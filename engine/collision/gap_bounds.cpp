@@ -1,3 +1,5 @@
+// Evaluates the bound of clearance.h on the CPU, for four pairs at a time in SIMD vectors.
+
 #include "engine/collision/gap_bounds.h"
 
 #include "engine/collision/clearance.h"
@@ -16,7 +18,8 @@ Arrows<Lanes> gather(const Vec3* x, const int* v) {
           Lanes{p[0].z, p[1].z, p[2].z, p[3].z}};
 }
 
-// Pairs are looked up, and then bounded, many at a time, so that the processor can overlap them.
+// Many pairs are first looked up and then bounded, in two separate loops, so that the processor can overlap
+// their reads from memory.
 struct Batch {
   static constexpr int kSize = 16 * kLanes;
 
@@ -38,6 +41,8 @@ struct Batch {
             gather(x, vertices[3] + k) - first};
   }
 
+  // For the four pairs from k on. The direction is found at the start of the motion. Heights along it are
+  // linear in time, so the lesser of the two ends' clearances holds throughout.
   Lanes bounds(int k, const Motion& motion) const {
     const LaneMask& is_edges = edges[k / kLanes];
     const Corners<Lanes> start = corners(k, motion.start);

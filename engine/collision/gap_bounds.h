@@ -1,7 +1,7 @@
 #pragma once
 
-// Most candidates stay far apart. The CPU finds those several at a time, and without the branches of the
-// exact tests, which it cannot predict.
+// Lower bounds of the gaps of many candidates, on the CPU. Most candidates stay far apart. This finds those
+// several at a time, and without the branches of the exact tests, which the processor cannot predict.
 
 #include <span>
 
@@ -9,10 +9,9 @@
 
 namespace yasps {
 
-// Writes a lower bound of each pair's gap throughout the motion, less `within` if it is of one body and
-// `between` if not, as a multiple of the distance at which its contact starts. The bound is close for pairs
-// that hardly turn about each other; for a plane it is minus infinity, and where the sides touch it may be
-// NaN.
+// For each pair, writes a lower bound of (gap - margin) / contact distance throughout the motion. The margin
+// is `within` for a pair of one body, and otherwise `between`. The bound is close if the two sides hardly
+// turn about each other. For a plane it is minus infinity, and where the sides touch it may be NaN.
 void bound_gaps(const CollisionShapes& shapes, const Motion& motion, std::span<const Key> pairs,
                 double* bounds, double within = 0, double between = 0);
 

@@ -1,3 +1,7 @@
+// The exact tests of candidates: each contact's closest features, reach and weight, and each pair's safe
+// time. The classification by closest features and the mollifier of parallel edges are those of IPC (Li et
+// al. 2020).
+
 #include "engine/collision/narrow_phase.h"
 
 #include "engine/device/parallel.h"
@@ -5,7 +9,8 @@
 namespace yasps {
 namespace {
 
-// A pair that keeps this share of its contact distance never limits a step; see safe_time.
+// A pair that keeps this fraction of its contact distance throughout a motion never limits the step, since
+// safe_time asks it to keep at most 0.3.
 constexpr float kHarmlessGap = 0.5F;
 
 YASPS_HD void swap_corners(Contact& contact, int i, int j) {
@@ -13,7 +18,8 @@ YASPS_HD void swap_corners(Contact& contact, int i, int j) {
   exchange_values(contact.weights[i], contact.weights[j]);
 }
 
-// Brings the closest features to the front, as Contact describes.
+// Reorders the corners of two edges so that the closest features come first, as Contact describes, and
+// returns the stencil. Mollified edges keep all four corners, because the mollifier depends on them.
 YASPS_HD Stencil arrange_edges(Contact& contact, bool mollified) {
   if (contact.weights[0] == 0) swap_corners(contact, 0, 1);
   if (contact.weights[2] == 0) swap_corners(contact, 2, 3);
@@ -33,6 +39,7 @@ YASPS_HD Stencil arrange_edges(Contact& contact, bool mollified) {
   return contact.ends == 1 ? Stencil::point_edge : Stencil::point_point;
 }
 
+// Does the same for a point and a cell, by moving the corners that have no weight to the end.
 YASPS_HD Stencil arrange_point(Contact& contact) {
   if (contact.weights[2] == 0) swap_corners(contact, 2, 3);
   if (contact.weights[1] == 0) swap_corners(contact, 1, 2);
@@ -41,8 +48,9 @@ YASPS_HD Stencil arrange_point(Contact& contact) {
                                  : (contact.weights[3] == 0 ? Stencil::point_edge : Stencil::point_triangle);
 }
 
-// Weights are a quarter of the vertex's area, or of the two edges' summed; the finer side caps the coarser.
-// A mesh that keeps its shape has one cap all over, so that its corrections cancel exactly.
+// The area by which a pair's barrier is weighted, so that contact does not get stiffer as a mesh is refined.
+// It is a quarter of the vertex's area, or of the two edges' summed, and the finer side caps the coarser. A
+// mesh that keeps its shape has the same cap all over, so that its corrections cancel exactly.
 YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
   if (pair.kind == PairKind::edge_edge)
     return lesser(shapes.edge_area[shapes.first_of(key)], shapes.edge_area[shapes.second_of(key)]) / 2;
@@ -54,8 +62,10 @@ YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitiveP
   return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
 }
 
-// The gap at which the pair starts to push. A buried feature must still repel whatever CCD could stop at it,
-// but only once the features around it have failed to. A body at rest does not feel itself.
+// The gap at which the pair starts to push. That is the contact distance, with two exceptions. Parts of one
+// body that are near each other at rest get half of their gap at rest, so that a body at rest does not feel
+// itself. A buried feature (see SmoothFeatures) gets a tiny reach: it must still repel whatever CCD could
+// stop at it, but only once the features around it have failed to.
 YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
   constexpr double kBuriedReach = 1e-3;
   if (pair.bodies[0] == pair.bodies[1]) {
@@ -71,7 +81,8 @@ YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const Primitive
   return is_buried ? kBuriedReach * pair.distance : pair.distance;
 }
 
-// Returns false if the pair is beyond its reach, unless it is wanted `anyway`.
+// Fills in the contact and its stencil, for the corners at `x`. Returns false, and fills in nothing, if the
+// pair is beyond its reach and is not wanted `anyway`.
 YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const PrimitivePair& pair, const Vec3* x,
                        bool anyway, Contact& contact, Stencil& stencil) {
   const int* v = pair.vertices;
@@ -95,6 +106,7 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const PrimitivePa
              1,
              key};
   if (pair.kind == PairKind::edge_edge) {
+    // IPC's threshold for the mollifier: a thousandth of the product of the squared lengths at rest.
     contact.threshold = 1e-3 * squared_norm(shapes.rest[v[1]] - shapes.rest[v[0]]) *
                         squared_norm(shapes.rest[v[3]] - shapes.rest[v[2]]);
     stencil = arrange_edges(contact, squared_norm(cross(x[1] - x[0], x[3] - x[2])) < contact.threshold);
@@ -114,8 +126,11 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* posit
   return classify(shapes, key, pair, x, anyway, contact, stencil);
 }
 
-// A term of the barrier is its stencil, its pair's key, and a last bit that is set if it is subtracted. So
-// terms sort by stencil, and equal ones lie together.
+// Lists the *terms* of the barrier that a candidate gives. Most give one or none. Against a mesh that keeps
+// its shape, a candidate also gives the corrections that its cell owns; see CellFeatures.
+//
+// From the highest bits down, a term holds its stencil, the key of its pair, and one bit that is set if it is
+// subtracted. So terms sort by stencil, and those that cancel end up next to each other.
 struct TermWriter {
   const CollisionShapes& shapes;
   const Vec3* positions;
@@ -138,16 +153,19 @@ struct TermWriter {
     const int point = shapes.first_of(candidate);
     const Cell cell = shapes.second_cell(candidate);
     const CellFeatures features = shapes.features[shapes.second_of(candidate)];
-    // Bit k of these is for corner k, and for the edge that starts there.
+    // Bit k is set if corner k of the cell is part of the closest feature.
     int closest_corners = 0;
     for (int k = 0; k < 9; ++k) {
       if (k / 3 + 1 < arity_of(stencil) && cell.corners[k % 3] == contact.vertices[k / 3 + 1])
         closest_corners |= 1 << k % 3;
     }
+    // If the closest feature is the whole cell, the term is the cell's own. Otherwise it is listed under the
+    // key of the edge or vertex that is closest, so that it can cancel against corrections from other cells.
     if (arity_of(stencil) == cell.size() + 1) push(stencil, candidate, false);
     for (int k = 0; k < cell.size(); ++k) {
       const int next = (k + 1) % 3;
-      // What is both closest and corrected for cancels here.
+      // The net count of the edge from corner k, and of corner k: one if it is the closest feature, plus this
+      // cell's correction for it. Where the two cancel, nothing is written.
       const int edge = (cell.size() == 3 && closest_corners == (1 << k | 1 << next) ? 1 : 0) -
                        (features.own_edges >> k & 1);
       const int vertex = (closest_corners == 1 << k ? 1 : 0) +
@@ -160,6 +178,8 @@ struct TermWriter {
     }
   }
 
+  // A point against an edge of a cell. `first` and `second` are the edge's ends in the list of vertices, and
+  // `first_slot` is the first one's number in the full mesh.
   YASPS_HD void write_edge(int point, int edge, int first_slot, int first, int second, bool subtracts) const {
     const Key key = shapes.key(PairKind::vertex_edge, point, edge);
     Contact contact;
@@ -178,7 +198,8 @@ struct TermWriter {
   }
 };
 
-// The sum of the equal terms that start at `first`; zero if it is not the first of them.
+// How many times the term at `first` is added, less how many times it is subtracted. Only the first of a run
+// of equal terms gets that count, and the others get zero.
 YASPS_HD int net_weight(const Key* terms, int count, int first) {
   if (first > 0 && terms[first - 1] >> 1 == terms[first] >> 1) return 0;
   int weight = 0;
@@ -187,7 +208,8 @@ YASPS_HD int net_weight(const Key* terms, int count, int first) {
   return weight;
 }
 
-// The path's `sway` becomes the part of it whose direction is not known.
+// The time up to which a pair's motion is safe. It leaves `path.sway` as the part of the sway whose direction
+// is not known.
 YASPS_HD double safe_time(const PrimitivePair& pair, const Motion& motion, MovingPair& path) {
   path.ample = 0.3 * pair.distance;  // so that one step brings a far pair into contact
   const bool is_plane = pair.kind == PairKind::vertex_plane;
@@ -196,7 +218,8 @@ YASPS_HD double safe_time(const PrimitivePair& pair, const Motion& motion, Movin
   return is_plane ? time_of_plane_impact(path, bulges.of[0]) : time_of_impact<true>(path, bulges);
 }
 
-// Whether the pair would get much further if its paths went straight on as they start.
+// Whether the pair would get at least twice as far, or all the way, if its paths went straight on along their
+// starting tangents.
 YASPS_HD bool is_held_by_bend(const PrimitivePair& pair, const Motion& motion, double time) {
   MovingPair path = moving(pair, motion);
   if (path.sway == 0) return false;
@@ -205,7 +228,8 @@ YASPS_HD bool is_held_by_bend(const PrimitivePair& pair, const Motion& motion, d
   return safe_time(pair, motion, path) >= lesser(2 * time, 1.0);
 }
 
-// Rounds a time down, so that its last two bits hold the flags.
+// Stores two flags in the last two bits of a time, by rounding it down. So one atomic minimum finds both the
+// earliest time and the reason for it; see NarrowPhase::is_due_to_sway.
 YASPS_HD double flagged(double time, bool is_due_to_sway, bool is_due_to_bend) {
   std::uint64_t bits = NarrowPhase::bits_of(time);
   if (bits >= 4) bits -= (bits - (is_due_to_sway ? 1 : 0) - (is_due_to_bend ? 2 : 0)) % 4;
@@ -213,7 +237,7 @@ YASPS_HD double flagged(double time, bool is_due_to_sway, bool is_due_to_bend) {
   return time;
 }
 
-// See find_obstacles.
+// Classifies a pair at the end of its own safe time; see NarrowPhase::find_obstacles.
 YASPS_HD bool classify_at_impact(const CollisionShapes& shapes, Key key, const Motion& motion, bool anyway,
                                  Contact& contact) {
   const PrimitivePair pair = shapes.pair(key);
@@ -252,6 +276,7 @@ NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion, int islan
 
 bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner, double* times) const {
   const CollisionShapes shapes = broad_->shapes();
+  // A pair between two islands joins them, unless it stays clear whichever parts of their steps they take.
   const NearCandidates::List near = near_.find(motion, kHarmlessGap, &joiner);
   const auto bound_pair = [=] YASPS_HD(int i) {
     if (i >= *near.count) return 0;
@@ -309,7 +334,8 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
   Device& device = broad_->device();
   const CollisionShapes shapes = broad_->shapes();
   const int shift = shapes.key_bits();
-  // The share leaves the exact test to decide where round-off could.
+  // The cheap test lets through a little more than the contact distance, so that the exact one decides any
+  // case that round-off could.
   const NearCandidates::List near = near_.find({positions, positions}, 1.01F);
   collect(device, near.most, keys_, [=] YASPS_HD(int i, const KeySink& sink) {
     if (i < *near.count) TermWriter{shapes, positions, sink}.write(near.keys[i]);
@@ -317,7 +343,8 @@ void NarrowPhase::find_contacts(const Vec3* positions) {
   const int count = keys_.count();
   device.sort(keys_.data(), nullptr, count, shift + 4);
   const Key* terms = keys_.data();
-  // Without corrections, each term is a contact.
+  // `ranks` gives each term that does not cancel its place among the contacts. If there are no corrections,
+  // every term is a contact and keeps its place.
   int* ranks = shapes.features == nullptr || count == 0 ? nullptr : ranks_.resize(count + 1);
   if (ranks != nullptr) {
     for_each(device, count, [=] YASPS_HD(int i) { ranks[i] = net_weight(terms, count, i) != 0 ? 1 : 0; });

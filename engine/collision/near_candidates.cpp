@@ -1,3 +1,5 @@
+// Filters the candidates by the bound of clearance.h: in single precision on a GPU, and in SIMD on the CPU.
+
 #include "engine/collision/near_candidates.h"
 
 #include "engine/collision/clearance.h"
@@ -42,6 +44,8 @@ NearCandidates::List NearCandidates::find(const Motion& motion, float share, con
     }
   });
   int& count = *count_.zero(1);
+  // Every key is written, and only those that stay advance the count, so the loop has no branch to
+  // mispredict.
   for (int i = 0; i < all; ++i) {
     keys[count] = candidates[i];
     count += bounds[i] > share ? 0 : 1;

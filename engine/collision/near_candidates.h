@@ -1,15 +1,17 @@
 #pragma once
 
+// A filter between the broad and the narrow phase. Most candidates stay far apart during any one motion.
+// Leaving those out lets the exact tests run on few pairs, and on a GPU keeps every thread of a warp busy.
+
 #include "engine/collision/broad_phase.h"
 #include "engine/device/islands.h"
 
 namespace yasps {
 
-// Most candidates stay far apart. This leaves those out, so that the exact tests run on few, and on a GPU
-// side by side.
 class NearCandidates {
  public:
-  // In no promised order. The host does not wait for their number.
+  // The keys are in no particular order. Their `count` stays in device memory, so that the host need not wait
+  // for it. A loop runs over `most` items and skips those beyond the count.
   struct List {
     const Key* keys;
     const int* count;
@@ -19,8 +21,8 @@ class NearCandidates {
   explicit NearCandidates(const BroadPhase& broad)
       : broad_(&broad), keys_(broad.device()), count_(broad.device()), bounds_(broad.device()) {}
 
-  // Those whose gap may fall to this share of their contact distance in the motion, which must lie on the one
-  // that was swept; and with a `joiner`, those that could join two islands.
+  // Lists the candidates whose gap may fall to `share` times their contact distance during the motion, which
+  // must lie on the one that was swept. With a `joiner`, it also lists all those that could join two islands.
   List find(const Motion& motion, float share, const IslandJoiner* joiner = nullptr);
 
  private:

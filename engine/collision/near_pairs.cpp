@@ -1,3 +1,6 @@
+// Finds near pairs with a spatial hash. Space is cut into cubic cells whose side is the distance, and the
+// points are sorted by their cells. All partners of a point then lie in the 27 cells around it.
+
 #include "engine/collision/near_pairs.h"
 
 #include "engine/base/error.h"
@@ -7,9 +10,11 @@
 namespace yasps {
 namespace {
 
-// A key has this many bits of each of a cell's coordinates. Cells that share one are told apart by distance.
+// A key has this many bits of each of a cell's coordinates. Far cells may share a key, and the test of the
+// distance tells their points apart.
 constexpr int kCellBits = 21;
-// Pairs are counted in batches of this many, so that the count can stop soon after the limit.
+// Each thread reports its count once in this many pairs, so that counting can stop soon after the limit is
+// passed.
 constexpr int kBatch = 1024;
 
 struct Grid {
@@ -26,7 +31,7 @@ struct Grid {
 
   YASPS_HD int world(int i) const { return points.world_of == nullptr ? 0 : points.world_of[i]; }
 
-  // Of the cell that lies `neighbour`, from 0 to 26, beside the point's own.
+  // The key of one of the 27 cells around point i. `neighbour` holds the three offsets as digits in base 3.
   YASPS_HD Key key(int i, int neighbour) const {
     const Vec3 x = point(i);
     Key result = 0;
@@ -35,7 +40,7 @@ struct Grid {
       const int wrapped = is_finite(cell) ? static_cast<int>(cell) : 0;
       result = result << kCellBits | static_cast<Key>((wrapped + neighbour % 3 - 1) & ((1 << kCellBits) - 1));
     }
-    // Worlds share space, so each has its cells under other keys.
+    // Worlds lie in the same space, so each shifts its keys by a different amount.
     return (result + world(i) * Key{0x9E3779B97F4A7C15U}) & ((Key{1} << (3 * kCellBits)) - 1);
   }
 
@@ -69,6 +74,8 @@ int NearPairs::find(Points points, double distance, int split) {
   });
   device.sort(cells, order, cells_.count(), 3 * kCellBits);
 
+  // Count before listing, so that a distance which is far too long gives an error and does not exhaust
+  // memory.
   const int firsts = split > 0 ? split : points.count;
   int* batches = found_.zero(1);
   const std::int64_t total = reduce(

@@ -1,11 +1,12 @@
 #pragma once
 
+// Finds the pairs of points that lie within a distance of each other, on the device. It serves the `within`
+// connectivities of a scene's primitives. geometry/near_pairs.h does the same on the host.
+
 #include "engine/device/buffer.h"
 
 namespace yasps {
 
-// Finds the pairs of points that lie within a distance, on the device; see geometry/near_pairs.h for the
-// host.
 class NearPairs {
  public:
   // In device memory.
@@ -18,10 +19,10 @@ class NearPairs {
 
   explicit NearPairs(Device& device) : cells_(device), order_(device), found_(device), pairs_(device) {}
 
-  // Counts the pairs (i, j), i < j. With a `split`, only those that have i below it and j not. Throws
-  // ModelError beyond kMaxNearPairs.
+  // Finds the pairs (i, j) with i < j, and returns their number. If `split` is not zero, it finds only those
+  // with i < split <= j. Throws ModelError if there are more than kMaxNearPairs.
   int find(Points points, double distance, int split);
-  // Writes them, ascending, to device memory.
+  // Writes the pairs that were found to device memory, in ascending order, as two indices each.
   void write(int* pairs) const;
 
  private:

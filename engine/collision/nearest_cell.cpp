@@ -1,3 +1,5 @@
+// Searches for the nearest cell with Eigen's tree of bounding boxes.
+
 #include "engine/collision/nearest_cell.h"
 
 #include <algorithm>
@@ -23,7 +25,7 @@ NearestCell::Found measure(std::span<const Vec3> points, const NearestCell::Corn
   return {corners, {-found.weights[1], -found.weights[2], -found.weights[3], 0}, norm(found.separation)};
 }
 
-// As Eigen's BVMinimize wants it.
+// The interface that Eigen's BVMinimize asks for, which fixes the names of the functions.
 struct Query {
   using Scalar = double;
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// Finds the nearest of some points, edges, triangles and tets to a given point, on the host. It is for
+// building a scene, as when an attachment looks for each vertex's partner.
+
 #include <functional>
 #include <memory>
 
@@ -7,7 +10,6 @@
 
 namespace yasps {
 
-// Finds, on the host, the nearest of some points, edges, triangles and tets.
 class NearestCell {
  public:
   // Unused corners are -1.
@@ -15,7 +17,7 @@ class NearestCell {
 
   struct Found {
     Corners corners{-1, -1, -1, -1};
-    std::array<double, 4> weights{};  // of the nearest point
+    std::array<double, 4> weights{};  // the barycentric coordinates of the nearest point
     double distance = kInfinity;
   };
 
@@ -25,7 +27,7 @@ class NearestCell {
   NearestCell(const NearestCell&) = delete;
   NearestCell& operator=(const NearestCell&) = delete;
 
-  // Among the cells that do not have the corner `avoided`.
+  // Searches only the cells that do not have the vertex `avoided` as a corner.
   Found find(Vec3 point, int avoided) const;
 
  private:

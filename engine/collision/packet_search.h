@@ -1,6 +1,7 @@
 #pragma once
 
-// The search on the CPU.
+// The broad phase's walk through its trees on the CPU. Sixteen neighbouring vertices or edges walk together
+// as a *packet*, since they visit nearly the same nodes; see BoxPacket.
 
 #include "engine/collision/box_search.h"
 
@@ -15,9 +16,10 @@ YASPS_HD void for_each_bit(unsigned bits, const Visit& visit) {
   }
 }
 
-// Its items are packets of vertices, packets of edges, and then the earlier candidates.
+// The body of a parallel loop. Its items are the packets of vertices, then the packets of edges, and then the
+// earlier candidates.
 struct PacketSearch : BoxSearch {
-  // Neighbours that walk together.
+  // The most vertices or edges in a packet.
   static constexpr int kSize = 16;
 
   YASPS_HD static int packets(int count) { return (count + kSize - 1) / kSize; }
@@ -41,6 +43,7 @@ struct PacketSearch : BoxSearch {
     }
   }
 
+  // Splits a packet where the body changes, and calls visit(first, count) for each piece.
   template <class BodyOf, class Visit>
   YASPS_HD static void for_each_body(int begin, int end, const BodyOf& body_of, const Visit& visit) {
     for (int last = begin; last < end; ++last) {
@@ -81,6 +84,7 @@ struct PacketSearch : BoxSearch {
     const int body = own[0].body;
     const auto visit = [&](int f, int leaf, unsigned hits) {
       const Cell other = shapes.edges[f];
+      // An edge pairs only with leaves to its right, so drop the lanes that are not to the left of this leaf.
       for_each_bit(hits & ((1U << lesser(leaf - first, kSize)) - 1),
                    [&](int lane) { propose_edges(numbers[lane], own[lane], f, other, sink); });
     };

@@ -1,3 +1,6 @@
+// Merges the rules into one sorted entry for each pair of labels, and keeps a copy of the table on the
+// device.
+
 #include "engine/collision/pair_table.h"
 
 #include <array>
@@ -40,6 +43,8 @@ PairTable::PairTable(Device& device, std::vector<ContactBody> bodies, const std:
 }
 
 void PairTable::enable(int rule, std::span<const std::uint8_t> by_world) {
+  // Start from the device's values, since its friction and stiffness may have changed since they were
+  // uploaded.
   std::vector<double> present = device_rule_values_.download();
   for (int world = 0; world < worlds_; ++world) {
     const int index = (world * rules_ + rule) * kFields + kEnabled;

@@ -1,5 +1,9 @@
 #pragma once
 
+// Which pairs of bodies collide, and with what friction, stiffness and restitution. Each body has default
+// values and up to three *labels*, and *rules* override the values for pairs of labels. A pair's settings are
+// worked out when they are needed, so memory goes only to the rules, and never to every pair of bodies.
+
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,17 +17,17 @@ constexpr int kNoLabel = -1;
 
 // A set of vertices that contact treats alike: a body, or one instance of it.
 struct ContactBody {
-  // What rules can call it: its instance, its body and its material.
+  // The labels by which rules can name it: those of its instance, its body and its material.
   int labels[3] = {kNoLabel, kNoLabel, kNoLabel};
   double offset = 0;    // half its thickness
   double friction = 0;  // a pair takes the geometric mean, unless a rule says otherwise
   bool self_contact = true;
   bool movable = true;  // has a free DOF
-  // The gaps at which contact starts: with others, of which a pair takes the lesser, and with itself.
+  // The gaps at which contact starts. The first is for other bodies, and a pair takes the lesser of its two.
   double distance = 0;
   double self_distance = distance;
   double restitution = 0;  // a pair takes the greater, unless a rule says otherwise
-  bool yields = true;      // it is free, and deforms
+  bool yields = true;      // it is free and deforms, or is scenery that yields
   bool is_scripted = false;
   double stiffness = 0;  // of its pairs, unless a rule says otherwise; 0 means automatic
 
@@ -37,7 +41,8 @@ struct PairSettings {
   double restitution;
 };
 
-// For pairs with one label on each side. Of several rules that set a value, the last wins.
+// Applies to the pairs of bodies in which one has the label `first` and the other has `second`. If several
+// rules set the same value for a pair, the last of them wins.
 struct PairRule {
   int first;
   int second;
@@ -47,8 +52,6 @@ struct PairRule {
   std::optional<double> restitution = {};
 };
 
-// The collision filter, and the friction and stiffness of each pair. It takes memory for the rules only,
-// never for every pair of bodies.
 class PairTable {
  public:
   // The values of a rule, in the order of PairSettings.
@@ -67,8 +70,8 @@ class PairTable {
     const double* rule_values;  // world after world, and then rule after rule
     int rules;
     int bodies_in_world;
-    const std::uint8_t* awake =
-        nullptr;  // for each body; two that are not awake do not collide. Null means all
+    // For each body, whether it is awake. Two sleeping bodies do not collide. Null means that all are awake.
+    const std::uint8_t* awake = nullptr;
 
     YASPS_HD bool is_awake(int body) const { return awake == nullptr || awake[body] != 0; }
 
@@ -82,6 +85,7 @@ class PairTable {
       double values[kFields] = {fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction),
                                 bodies[a].stiffness, 1,
                                 greater(bodies[a].restitution, bodies[b].restitution)};
+      // Look up all nine pairs of labels, and for each value keep the latest rule that sets it.
       Entry best{};
       for (int k = 0; size > 0 && k < 9; ++k) {
         const int first = bodies[a].labels[k / 3];
@@ -102,7 +106,7 @@ class PairTable {
       return a == b ? bodies[a].self_distance : lesser(bodies[a].distance, bodies[b].distance);
     }
 
-    // An impact between such bodies is over at once.
+    // Whether neither body deforms, so that an impact between them is over at once.
     YASPS_HD bool is_hard(int a, int b) const { return !bodies[a].yields && !bodies[b].yields; }
 
     YASPS_HD bool collides(int a, int b) const {
@@ -123,9 +127,10 @@ class PairTable {
                 device_rule_values_.data());
   }
 
-  // Gives a rule that sets `enabled` another value in each world.
+  // Changes the value of a rule that sets `enabled`, separately for each world.
   void enable(int rule, std::span<const std::uint8_t> by_world);
-  // Device memory, for changing friction, stiffness and restitution. `on_host` keeps their first values.
+  // Kernels write to these to change friction, stiffness and restitution during a run. `on_host` keeps the
+  // values from the start.
   ContactBody* device_bodies() { return device_bodies_.data(); }
   double* device_rule_values() { return device_rule_values_.data(); }
 

@@ -1,3 +1,6 @@
+// Tests pairs of triangles whose boxes overlap. A quick test by planes rejects most of them, and the rest are
+// tested by their corners and sides.
+
 #include "engine/collision/self_intersection.h"
 
 #include <algorithm>
@@ -8,7 +11,7 @@
 namespace yasps {
 namespace {
 
-// Of the largest coordinate.
+// Features count as touching within this fraction of the largest coordinate.
 constexpr double kTouchingShare = 1e-13;
 
 struct TrianglePairTest {
@@ -17,7 +20,7 @@ struct TrianglePairTest {
 
   static bool has(const Triangle& t, int vertex) { return std::ranges::count(t, vertex) > 0; }
 
-  // Whether the corners of `a` that `b` lacks are all clear of b's plane, on one side.
+  // Whether the corners of `a` that `b` does not share all lie clear of b's plane, on the same side of it.
   bool is_beside(const Triangle& a, const Triangle& b) const {
     double low = kInfinity;
     double high = -kInfinity;
@@ -35,7 +38,7 @@ struct TrianglePairTest {
            touching;
   }
 
-  // Whether a corner or a side of `a` reaches `b`.
+  // Whether a corner or a side of `a` touches or passes through `b`, other than at shared corners.
   bool reaches(const Triangle& a, const Triangle& b) const {
     for (int k = 0; k < 3; ++k) {
       const int p = a[k];

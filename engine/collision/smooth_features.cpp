@@ -1,3 +1,5 @@
+// Classifies the edges and vertices of each mesh that keeps its shape, by the angles of the surface at rest.
+
 #include "engine/collision/smooth_features.h"
 
 #include <algorithm>
@@ -5,7 +7,8 @@
 namespace yasps {
 namespace {
 
-// In radians. The first covers a flat mesh that was saved in single precision.
+// A surface that bends by less than these, in radians, counts as flat and as smooth. The first allows for a
+// flat mesh that was saved in single precision.
 constexpr double kFlatBend = 2e-3;
 constexpr double kSmoothBend = 0.6;
 
@@ -40,6 +43,7 @@ class FeatureFinder {
       if (edges.empty() || form(v) == Form::deforms) continue;
       if (edges.size() == 2 && edge_faces[edges[0]].empty() && edge_faces[edges[1]].empty())
         classify_bend(v, edges[0], edges[1]);
+      // A vertex is corrected for if the surface is smooth all around it, and buried if all its edges are.
       if (std::ranges::all_of(edges, [&](int e) { return is_smooth[e]; }))
         own_vertex(edge_faces[edges[0]][0], v);
       if (std::ranges::all_of(edges, [&](int e) { return result_.buried_edges[e] != 0; }))
@@ -76,7 +80,8 @@ class FeatureFinder {
     features.own_vertices |= 1 << (std::ranges::find(features.vertices, vertex) - features.vertices);
   }
 
-  // Returns whether the surface is smooth across it.
+  // For an edge between two faces, records whether it is buried, and gives its correction to `face` if the
+  // surface is smooth across it. Returns whether it is smooth.
   bool classify_edge(int edge, int face, int other) {
     const int side = side_of(face, edge);
     const Triangle& corners = mesh_.faces()[face];
@@ -86,6 +91,8 @@ class FeatureFinder {
     const Vec3 wing = x_[mesh_.faces()[other][(side_of(other, edge) + 2) % 3]] - start;
     if (squared_norm(normal) == 0 || squared_norm(cross(wing, along)) == 0) return false;
     const double bend = angle_between(normal, cross(wing, along));
+    // The edge is concave if the other face rises on the outer side of this one. The sign of the volume says
+    // which side is outer.
     const bool is_hollow =
         form(corners[0]) == Form::solid && dot(normal, wing) * volumes_[body(corners[0])] > 0;
     result_.buried_edges[edge] = bend < kFlatBend || is_hollow ? 1 : 0;
@@ -93,7 +100,7 @@ class FeatureFinder {
     return bend < kSmoothBend;
   }
 
-  // A vertex between two lone edges.
+  // Does the same for a vertex between two lone edges.
   void classify_bend(int vertex, int first, int second) {
     const auto away = [&](int e) {
       return x_[mesh_.edges()[e][0] + mesh_.edges()[e][1] - vertex] - x_[vertex];
@@ -109,7 +116,7 @@ class FeatureFinder {
   std::vector<Vec3> x_;
   std::span<const int> body_of_;
   std::span<const Form> forms_;
-  std::vector<double> volumes_;  // only their signs count
+  std::vector<double> volumes_;  // of each body; the sign says whether its faces point outward
   SmoothFeatures result_;
 };
 

@@ -1,8 +1,9 @@
 #pragma once
 
-// A barrier that is summed over all near pairs makes a flat mesh bumpy. A vertex that nears an inner edge
-// counts once for each triangle there, and an edge that passes over one is pushed sideways. For meshes that
-// keep their shape, this finds what removes both.
+// Makes flat meshes feel flat. A barrier that is summed over all near pairs makes a flat mesh bumpy, for two
+// reasons. A vertex near an inner edge counts once for each triangle there, and an edge that passes over an
+// inner edge is pushed sideways by it. For meshes that keep their shape, CellFeatures removes the first
+// effect, and burying the inner edges removes the second.
 
 #include <cstdint>
 #include <span>
@@ -17,22 +18,25 @@ enum class Form : std::uint8_t {
   solid,  // it keeps its shape, and is closed
 };
 
-// By inclusion and exclusion, a point's barrier against a smooth surface is that of its triangles, less that
-// of the edges between them, plus that of the vertices that those surround (Li et al. 2023, Convergent IPC).
-// Along a line it is that of its edges, less that of the vertices between them. Each correction belongs to
-// one cell.
+// By inclusion and exclusion (Li et al. 2023, Convergent IPC), the barrier of a point against a smooth
+// surface is
+//
+//   Σ triangles - Σ edges between them + Σ vertices that they surround
+//
+// and against a smooth line it is Σ edges - Σ vertices between them. Each correction is *owned* by one cell,
+// so that it is made once.
 struct CellFeatures {
   int edges[3] = {-1, -1, -1};     // from corner k to corner k + 1
   int vertices[3] = {-1, -1, -1};  // negative if its mesh deforms
-  std::uint8_t own_edges = 0;      // a bit for each that it corrects for
-  std::uint8_t own_vertices = 0;
+  std::uint8_t own_edges = 0;      // bit k is set if it owns the correction for edge k
+  std::uint8_t own_vertices = 0;   // and for corner k
 };
 
 // All are numbered as in the collision mesh.
 struct SmoothFeatures {
   std::vector<CellFeatures> cells;  // its faces, then its lone edges, and then its lone points
-  // An edge or a vertex is *buried* if its surface is flat there, or bends away into a solid's hollow.
-  // Nothing can reach it without reaching another feature as soon.
+  // An edge or a vertex is *buried* if its surface is flat there, or is a concave part of a solid. Nothing
+  // can reach it without reaching a neighbouring feature at least as soon.
   std::vector<std::uint8_t> buried_edges;
   std::vector<std::uint8_t> buried_vertices;
 };

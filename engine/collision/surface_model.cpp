@@ -1,3 +1,5 @@
+// Builds the areas of vertices and edges as formulas in the rest positions.
+
 #include "engine/collision/surface_model.h"
 
 namespace yasps {
@@ -22,10 +24,12 @@ SurfaceModel::SurfaceModel(Mesh& into, const CollisionMesh& mesh, const Attribut
   const Attribute& position = vertices.add_computed("rest position", gather(to_full, rest));
   const Attribute& vertex_width = vertices.add_computed("width", gather(to_full, width));
 
+  // A face gives a third of its area to each of its vertices, and likewise to each of its edges.
   const Matrix corners = join(faces.add_connectivity("corners", vertices, 3, flat(mesh.faces())), position);
   const Attribute& third = faces.add_computed(
       "third", norm(cross(row(corners, 1) - row(corners, 0), row(corners, 2) - row(corners, 0))) / 6);
 
+  // A lone edge counts as a strip of its width. The strip of any other edge is zero.
   const Connectivity& ends = edges.add_connectivity("ends", vertices, 2, flat(mesh.edges()));
   const Matrix lone_edge =
       edges.add_constant("lone", kScalar, indicator(edges.count(), mesh.codimensional_edges()));
@@ -44,6 +48,7 @@ SurfaceModel::SurfaceModel(Mesh& into, const CollisionMesh& mesh, const Attribut
 }
 
 const Attribute& SurfaceModel::map_displacement(const Attribute& displacement) const {
+  // A sparse product in the model's terms: each entry of the map is an instance, and each row sums its own.
   std::vector<int> columns;
   std::vector<double> weights;
   std::vector<std::vector<int>> rows(mesh.vertex_count());

@@ -1,7 +1,9 @@
 #pragma once
 
-// The search on a GPU. Walks differ in length a hundredfold and each step waits for memory, so a thread that
-// is about to descend hands the rest of its walk to one in its warp that has none.
+// The broad phase's walk through its trees on a GPU, with one thread for each vertex or edge. Walks differ in
+// length a hundredfold, and each step waits for memory, so a warp would spend most of its time waiting for
+// its longest walk. A thread that is about to descend into a subtree therefore hands what comes after that
+// subtree to an idle thread of its warp.
 
 #include "engine/collision/box_search.h"
 #include "engine/device/cuda/collect.cuh"
@@ -10,20 +12,22 @@ namespace yasps {
 
 class WarpSearch : BoxSearch {
  public:
-  // About `threads` run at once. If there are fewer walks, some of each warp start with none.
+  // About `threads` threads run at once. If there are fewer walks than that, each warp starts with fewer than
+  // 32 of them, so that its other threads are free to take over parts.
   WarpSearch(const BoxSearch& search, int threads)
       : BoxSearch(search), walks_((vertices + edges) * (wanted.within && wanted.between ? 2 : 1)) {
     while (per_warp_ > 4 && walks_ <= threads / 32 * per_warp_ / 2) per_warp_ /= 2;
     warps_ = (walks_ + per_warp_ - 1) / per_warp_;
   }
 
-  // The walking warps, and then the earlier candidates.
+  // The loop's items are the threads of the walking warps, and then the earlier candidates.
   int items() const { return 32 * warps_ + (earlier_count + 31) / 32 * 32; }
 
   __device__ void operator()(int i, const KeySink& sink) const {
     if (i >= 32 * warps_) return propose_earlier(i - 32 * warps_, sink);
     const int lane = i % 32;
-    // Neighbours read the same nodes, but they are also slow together, which matters more in a small scene.
+    // Neighbouring walks read the same nodes, so a large scene keeps them in one warp. But they also tend to
+    // be long together, which matters more in a small scene, so there they are dealt out among the warps.
     const int index = per_warp_ == 32 ? i : lane * warps_ + i / 32;
     Walk walk{};
     if (lane < per_warp_ && index < walks_) walk = start(index, sink);
@@ -34,6 +38,7 @@ class WarpSearch : BoxSearch {
   }
 
  private:
+  // Work is handed over once so many threads of a warp are idle, and at most so many walks at a time.
   static constexpr int kFewestIdle = 8;
   static constexpr int kMostShared = 16;
 
@@ -43,7 +48,7 @@ class WarpSearch : BoxSearch {
     int number;  // of the vertex or edge
     int at;
     int end;
-    int entered;  // the last body found to collide with its own
+    int entered;  // the last body found to collide with its own, which need not be looked up again
     bool is_edge;
     bool within;
   };
@@ -77,8 +82,8 @@ class WarpSearch : BoxSearch {
     return walk;
   }
 
-  // Visits one node. If the walk descends, returns where the part that another thread could take begins;
-  // otherwise its end.
+  // Visits one node. If the walk descends, this returns the node after that subtree, from which another
+  // thread could take over. Otherwise it returns the walk's end.
   __device__ int step(Walk& walk, const KeySink& sink) const {
     const Bvh::View& tree = walk.is_edge ? edge_tree : cell_tree;
     const int body = walk.within ? Bvh::kManyBodies : tree.body_of[walk.at];
@@ -98,7 +103,8 @@ class WarpSearch : BoxSearch {
     return descends ? node.next : walk.end;
   }
 
-  // The k-th thread with a rest gives it to the k-th idle one.
+  // The k-th thread that has a rest of its walk to give hands it to the k-th idle thread, through shared
+  // memory.
   __device__ static void share(Walk& walk, int rest, unsigned idle) {
     __shared__ Walk handed[cuda::kThreads / 32][kMostShared];
     Walk* slots = handed[threadIdx.x / 32];
