@@ -1,3 +1,6 @@
+// Turns the symbolic derivatives of local_derivatives.h into kernels, and decides which variants of a kernel
+// an energy gets.
+
 #include "engine/compiler/derivative_kernel.h"
 
 #include <algorithm>
@@ -10,7 +13,8 @@
 namespace yasps {
 namespace {
 
-// Lists the ports of `formula` and returns three variables for each; entries not read get unused inputs.
+// Lists the ports that `formula` reads, and returns three variables for each. An entry of a port that the
+// formula does not read gets a new, unused input, so that derivatives always come in whole blocks.
 std::vector<Expr> find_ports(const KernelBuilder& builder, const std::vector<Expr>& formula,
                              const Varies& varies, std::vector<Port>& ports) {
   std::vector<Expr> variables;
@@ -45,6 +49,7 @@ std::vector<Expr> padded_to_blocks(std::vector<Expr> entries) {
   return entries;
 }
 
+// Builds the kernels for the Hessian of `function`, and for its gradient too if that is asked for.
 DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const std::string& label,
                         const Varies& varies, DerivativeOptions options, bool with_gradient) {
   DerivativeKernel result;
@@ -70,6 +75,8 @@ DerivativeKernel derive(Jit& jit, KernelBuilder& builder, Expr function, const s
                                        with_gradient ? derivatives.gradient.entries() : std::vector<Expr>{}};
   const KernelBuilder::Output hessian{kHessian, blocks,
                                       result.fused ? "lift" : (result.merged ? "merge" : "")};
+  // A Hessian that reads nothing which changes in a solve, as that of a quadratic energy does, gets a kernel
+  // of its own, which seldom has to run.
   const std::vector<Expr> inputs = inputs_of(blocks);
   if (with_gradient && !result.fused && !domain.is_dynamic() &&
       std::ranges::all_of(inputs, [&](Expr input) { return builder.is_steady(input); })) {

@@ -1,3 +1,8 @@
+// Writes the source of a kernel as straight-line code, with one statement for each node of the expression
+// graph. The generated function `element` takes an instance `i` and an array `w` of 64-bit *words*. Those are
+// the caller's arguments, then the addresses of the attributes, then those of the connectivities, and last
+// the mask of tiles to run.
+
 #include "engine/compiler/emitter.h"
 
 #include <algorithm>
@@ -18,9 +23,9 @@ std::span<const EmbeddedFile> kernel_runtime_files();
 
 namespace {
 
-// Compilers take minutes beyond this.
+// Compilers take minutes over a kernel with more operations than this.
 constexpr int kMaxOperations = 60'000;
-// CUDA passes at most 4 KiB of arguments.
+// CUDA passes at most 4 KiB of arguments, which is 512 words.
 constexpr int kMaxArguments = 500;
 
 std::string_view runtime_file(std::string_view name) {
@@ -37,7 +42,7 @@ std::string source_of(const std::set<std::string>& routines) {
   return result;
 }
 
-// `@` stands for the next operand.
+// The source of an operation, in which each `@` stands for the next operand.
 const char* pattern_of(Op op) {
   switch (op) {
     case Op::add: return "@ + @";
@@ -69,6 +74,7 @@ const char* pattern_of(Op op) {
   }
 }
 
+// The index of an item in a list, to which it is added if it is new.
 template <class T>
 int position_in(std::vector<T>& items, const T& item) {
   const auto found = std::ranges::find(items, item);
@@ -89,6 +95,8 @@ class Emitter {
       throw ModelError("the formula is too large: its kernel has ", nodes.size(),
                        " operations and the limit is ", kMaxOperations, "; split it into several energies");
     }
+    // The connectivities' words follow the attributes', so all attributes must be numbered before any code is
+    // written.
     for (const Expr node : nodes) {
       if (node.op() == Op::part && (node.index() < kSvdValues || node.index() >= kSvdV))
         with_vectors_[node.operand(0)] = true;
@@ -141,12 +149,13 @@ class Emitter {
 
   bool is_single(Expr e) const { return !e.is_constant() && single_.contains(e); }
 
-  // Its value in single precision, or else in double.
+  // The source of a value in the precision that is asked for, converted if it was computed in the other.
   std::string name_as(Expr e, bool single) const {
     if (is_single(e) == single) return name_of(e);
     return text(single ? "single::narrow(" : "single::widen(", name_of(e), ")");
   }
 
+  // The name of the instance at the end of a route of JOINs. Each step of a route is emitted only once.
   std::string instance_at(const Route& route) {
     if (route.empty()) return "i";
     if (!instances_.contains(route)) {
@@ -160,6 +169,7 @@ class Emitter {
     return instances_[route];
   }
 
+  // The source of an input. An attribute's whole row is loaded when the first of its entries is needed.
   std::string load(const KernelBuilder::Input& input) {
     using Kind = KernelBuilder::Input::Kind;
     if (input.kind == Kind::number) return text("from_bits(w[", input.argument, "])");
@@ -178,6 +188,8 @@ class Emitter {
     return text(row, "[", input.reference.component, "]");
   }
 
+  // Emits a call of the SVD or of the projection. Each works in place on an array, whose entries Op::part
+  // reads.
   std::string call_routine(Expr node) {
     const bool projects = node.op() == Op::project;
     const bool single = is_single(node);
@@ -215,6 +227,7 @@ class Emitter {
     return name;
   }
 
+  // Each value is computed just before it is written, which keeps few of them in registers at once.
   void emit(const KernelBuilder::Output& output) {
     const std::string name = new_name('o');
     const int size = count_of(output.values);
@@ -250,7 +263,7 @@ class Emitter {
   std::set<std::string> routines_;
   std::set<std::string> single_routines_;
   NodeMap<bool> single_;
-  NodeMap<bool> with_vectors_;  // the routines of which more than singular values are used
+  NodeMap<bool> with_vectors_;  // the SVDs whose singular vectors are used, and not only their values
   NodeMap<std::string> names_;
   std::map<Route, std::string> instances_;
   std::map<std::pair<int, std::string>, std::string> rows_;

@@ -1,3 +1,5 @@
+// Estimates what hoisting would save, by a rough count of operations.
+
 #include "engine/compiler/hoisting.h"
 
 #include <algorithm>
@@ -7,10 +9,10 @@
 namespace yasps {
 namespace {
 
-// A smaller saving does not repay another kernel.
+// In multiplications for each instance. A smaller saving does not repay another kernel.
 constexpr int kLeastSaving = 40;
 
-// In multiplications, roughly.
+// The rough cost of a node, in multiplications.
 int cost_of(Expr node) {
   switch (node.op()) {
     case Op::part: return 0;
@@ -23,6 +25,7 @@ int cost_of(Expr node) {
   }
 }
 
+// Whether a node's value can be stored as a number. Conditions and the results of whole routines cannot.
 bool is_number(Expr node) {
   return (node.op() < Op::less || node.op() > Op::opposite) && node.op() != Op::svd &&
          node.op() != Op::project;
@@ -40,7 +43,7 @@ std::vector<Expr> worth_hoisting(std::span<const Expr> formula, const std::funct
                       ? !is_steady(node)
                       : std::ranges::any_of(operands, [&](Expr e) { return moves.get(e); });
   }
-  // A formula that is steady throughout is evaluated only when it changes anyway.
+  // If the whole formula is steady, it is evaluated only when its inputs change anyway.
   if (std::ranges::none_of(formula, [&](Expr e) { return moves.get(e); })) return {};
 
   const auto is_hoisted = [&](Expr node) {
@@ -48,6 +51,8 @@ std::vector<Expr> worth_hoisting(std::span<const Expr> formula, const std::funct
   };
   const auto cost = [&](Expr node) { return node.op() == Op::input ? load_cost : cost_of(node); };
   std::vector<Expr> hoisted;
+  // The saving is the cost of the whole formula, less that of the formula with loads in place of the hoisted
+  // nodes.
   int saving = 0;
   for (const Expr node : nodes) saving += cost(node);
   for (const Expr node : post_order(formula, is_hoisted)) {

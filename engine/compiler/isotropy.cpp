@@ -1,6 +1,12 @@
-// Invariance is a polynomial identity once every function that is not rational is left uninterpreted, and
-// the Schwartz-Zippel lemma decides such identities: both sides are evaluated exactly, modulo the prime
-// 2^61 - 1, at a random point. No value from the scene takes part.
+// Tests f(P F Q) = f(F) as an identity between rational functions.
+//
+// By the Schwartz-Zippel lemma, two different polynomials of low degree almost never agree at a random point
+// of a large field. So both sides are evaluated at one pseudo-random point, modulo the prime 2^61 - 1. That
+// arithmetic is exact, and needs no tolerance.
+//
+// A function that is not rational, such as log, is left uninterpreted: its value is a hash of its arguments.
+// An identity that holds then holds for the real function too. Every other input gets a hashed value as well,
+// so no value from the scene takes part.
 
 #include "engine/compiler/isotropy.h"
 
@@ -15,6 +21,7 @@
 namespace yasps {
 namespace {
 
+// A number modulo the prime.
 struct Residue {
   static constexpr std::uint64_t kPrime = (std::uint64_t{1} << 61) - 1;
   std::uint64_t value = 0;
@@ -24,6 +31,7 @@ struct Residue {
   Residue operator*(Residue other) const {
     return {static_cast<std::uint64_t>(static_cast<__uint128_t>(value) * other.value % kPrime)};
   }
+  // By Fermat's little theorem, 1 / a is a^(p - 2).
   Residue reciprocal() const {
     Residue result{1};
     Residue square = *this;
@@ -42,7 +50,8 @@ Residue hashed(std::uint64_t seed, Residue argument) {
   return {bits % Residue::kPrime};
 }
 
-// A double is m 2^e, and 2^61 is 1.
+// The exact residue of a double, which is m 2^e for integers m and e. Since 2^61 is 1, the exponent counts
+// only modulo 61.
 Residue exact(double number) {
   if (!std::isfinite(number)) return hashed(number > 0 ? 1 : 2, {});
   int exponent = 0;
@@ -60,7 +69,8 @@ Residues product(const Residues& a, const Residues& b) {
 
 Residues transposed(const Residues& a) { return {a[0], a[3], a[6], a[1], a[4], a[7], a[2], a[5], a[8]}; }
 
-// From a random quaternion.
+// The rotation of a random quaternion (w, v): I + 2 (w K + K²) / (w² + v·v), where K is the cross product
+// with v. It is rational, so it is exactly orthogonal in the field too.
 Residues random_rotation(std::uint64_t seed) {
   const Residue w = hashed(seed, {0});
   const std::array<Residue, 3> v{hashed(seed, {1}), hashed(seed, {2}), hashed(seed, {3})};
@@ -73,7 +83,7 @@ Residues random_rotation(std::uint64_t seed) {
   return rotation;
 }
 
-// Singular values are functions of tr C, tr C² and det F, with C = F F'.
+// Stands for the singular values, which are functions of tr C, tr C² and det F, with C = F F'.
 Residue invariants(const Residues& f) {
   const Residues c = product(f, transposed(f));
   const Residues cc = product(c, c);
@@ -82,8 +92,9 @@ Residue invariants(const Residues& f) {
   return hashed(hashed((c[0] + c[4] + c[8]).value, cc[0] + cc[4] + cc[8]).value, determinant);
 }
 
-// By Cayley and Hamilton, a function of a symmetric A is a quadratic in A, whose coefficients are functions
-// of its invariants. The rotation of F is F times such a function of F'F.
+// Stands for an entry of a matrix function. By the Cayley-Hamilton theorem, a function of a symmetric 3x3
+// matrix A is a quadratic in A, whose coefficients are functions of its invariants. The rotation in the polar
+// decomposition of F is F times such a function of F'F.
 Residue spectral_entry(int index, const Residues& a) {
   const bool is_polar = Spectral{index / 9} == Spectral::polar;
   const Residues base = is_polar ? product(transposed(a), a) : a;
@@ -122,7 +133,9 @@ Residue evaluate(Expr function, const Matrix& f, const Residues& entries) {
   return values.get(function);
 }
 
-// An input's row is the axis that it depends on. Inputs with the same coefficients share a column.
+// Guesses how nine inputs form a matrix, from their Jacobian by the points. In F = Σ x_k b_k', row i depends
+// only on the points' coordinate i, and all entries of a column have the same coefficients. A wrong guess
+// does no harm, since the test then fails.
 std::optional<Matrix> arrange_by_axis(std::span<const Expr> inputs, const Matrix& jacobian) {
   Matrix f(kMatrix3);
   std::vector<std::vector<Expr>> columns;
@@ -145,6 +158,7 @@ std::optional<Matrix> find_isotropic_matrix(Expr function, std::span<const Expr>
                                             const Matrix& jacobian) {
   if (inputs.size() != 9) return std::nullopt;
   std::optional<Matrix> f = arrange_by_axis(inputs, jacobian);
+  // If the formula takes the SVD of just these nine, that gives their arrangement.
   for (const Expr node : post_order({&function, 1})) {
     if (node.op() != Op::svd) continue;
     const std::vector<Expr> operands = node.operands();

@@ -1,3 +1,6 @@
+// Finds the cut as a minimum vertex cut of the expression graph. Each affine node gets a capacity of one, and
+// a maximum flow from the nonlinear nodes to the variables then shows the fewest nodes that separate them.
+
 #include "engine/compiler/linear_cut.h"
 
 #include <algorithm>
@@ -8,6 +11,7 @@
 namespace yasps {
 namespace {
 
+// How a node depends on the variables.
 enum Degree { kConstant, kAffine, kNonlinear };
 
 Degree degree_of(Expr node, const NodeMap<Degree>& degree) {
@@ -38,7 +42,8 @@ NodeMap<Degree> degrees(const std::vector<Expr>& order, std::span<const Expr> va
   return degree;
 }
 
-// Maximum flow by shortest augmenting paths, from vertex 0 to vertex 1.
+// Maximum flow by shortest augmenting paths, from vertex 0 to vertex 1. Edges are stored in pairs, so the
+// reverse of edge e is e ^ 1.
 class FlowNetwork {
  public:
   explicit FlowNetwork(int vertices) : edges_at_(vertices) {}
@@ -50,7 +55,8 @@ class FlowNetwork {
     edges_.push_back({from, 0});
   }
 
-  // Returns, for each vertex, whether it lies on the source's side of the minimum cut nearest the source.
+  // Pushes flow, one unit at a time, until no path is left. Returns for each vertex whether it can still be
+  // reached from the source. Those vertices are the source's side of the minimum cut that is nearest to it.
   std::vector<bool> saturate() {
     while (true) {
       std::vector<bool> reached(edges_at_.size());
@@ -115,6 +121,7 @@ std::vector<Expr> narrowest_linear_cut(Expr function, std::span<const Expr> vari
     }
   }
   const std::vector<bool> reached = network.saturate();
+  // The cut is the nodes whose own edge leads from the source's side to the other.
   std::erase_if(affine, [&](Expr node) { return !reached[entry[node]] || reached[entry[node] + 1]; });
   return affine;
 }

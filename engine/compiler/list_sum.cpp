@@ -1,3 +1,5 @@
+// Sums over lists as a segmented reduction, with one segment for each entry of each result.
+
 #include "engine/compiler/list_sum.h"
 
 #include "engine/device/parallel.h"

@@ -1,3 +1,6 @@
+// Differentiates an energy at its linear cut, projects the Hessian there, and pulls both derivatives back to
+// the variables. Everything here builds expressions, and nothing is evaluated.
+
 #include "engine/compiler/local_derivatives.h"
 
 #include <algorithm>
@@ -11,6 +14,8 @@
 namespace yasps {
 namespace {
 
+// Replaces one diagonal block by its projection, in which each eigenvalue λ becomes λ - mode min(λ, 0). So a
+// mode of 0 keeps negative eigenvalues, 1 clamps them, and 2 mirrors them.
 void project_block(Matrix& hessian, const std::vector<int>& block, Expr mode) {
   const int n = count_of(block);
   if (n > kMaxProjected) {
@@ -33,6 +38,7 @@ void project_block(Matrix& hessian, const std::vector<int>& block, Expr mode) {
   }
 }
 
+// Splits the Hessian into the blocks that its structural zeros leave uncoupled, and projects each by itself.
 Matrix project_blocks(Matrix hessian, Expr mode) {
   std::vector<bool> placed(hessian.rows());
   for (int first = 0; first < hessian.rows(); ++first) {
@@ -58,8 +64,9 @@ struct Factored {
   Matrix jacobian;
 };
 
-// With F = U S V' and G = U' F V, the Hessian by G is the Hessian by F taken at F = S. Symmetry leaves one
-// 3x3 block there, for the diagonal, and three 2x2 blocks (Teran et al. 2005).
+// Rewrites the Hessian of an isotropic energy in the frame of the SVD. With F = U S V' and G = U' F V,
+// isotropy makes the Hessian by G equal to the Hessian by F taken at F = S. There it has one 3x3 block, for
+// the diagonal entries of G, and a 2x2 block for each pair G_ij and G_ji (Teran et al. 2005).
 Factored in_svd_frame(const Factored& general, const std::vector<Expr>& inputs, const Matrix& f) {
   const Expr svd = operation(Op::svd, f.entries());
   std::vector<int> place;
@@ -73,7 +80,7 @@ Factored in_svd_frame(const Factored& general, const std::vector<Expr>& inputs, 
     u[k] = part(svd, kSvdU + k);
     v[k] = part(svd, kSvdV + k);
   }
-  // The energy's own SVD of F is trivial at S.
+  // If the energy takes the SVD of F itself, then at F = S that has U = V = I, and the same singular values.
   for (int k = 0; k < kSvdV + 9; ++k) {
     from.push_back(part(svd, k));
     to.push_back(k >= kSvdValues && k < kSvdV ? from.back() : Expr(k % kSvdV % 4 == 0 ? 1 : 0));
@@ -96,7 +103,8 @@ Factored in_svd_frame(const Factored& general, const std::vector<Expr>& inputs, 
   return {{hessian.shape(), substitute(hessian.entries(), from, to)}, jacobian};
 }
 
-// Whether the cut reads the variables only as differences of two nodes along one axis.
+// Whether the cut reads the variables only as differences of two nodes along the same axis. A shift of all
+// nodes then changes nothing.
 bool ignores_shifts(const std::vector<Expr>& cut, std::span<const Expr> variables) {
   const auto axis_of = [&](Expr node) {
     const auto found = std::ranges::find(variables, node);
@@ -109,7 +117,8 @@ bool ignores_shifts(const std::vector<Expr>& cut, std::span<const Expr> variable
   return std::ranges::find_first_of(read, variables) == read.end();
 }
 
-// If a shift of all nodes changes nothing, the first node's rows are minus the sum of the others'.
+// Returns J' H J. If a shift of all nodes changes nothing, the rows of the first node are minus the sum of
+// the others', which is cheaper than their products.
 Matrix pull_back(const Factored& factored, bool shift_invariant) {
   const Matrix& jacobian = factored.jacobian;
   const Matrix half = factored.hessian * jacobian;
@@ -142,7 +151,8 @@ std::vector<Expr> linearized_values(Expr energy, std::span<const Expr> variables
 
 Derivatives local_derivatives(Expr energy, std::span<const Expr> variables, std::optional<Expr> mode) {
   const int n = count_of(variables);
-  // To the cut, a linearized value is one more variable. That is the Gauss-Newton approximation.
+  // The cut treats each linearized value as one more variable, so the Hessian gets no second derivative of
+  // it. That is the Gauss-Newton approximation, and is made only when the Hessian is to be projected.
   const std::vector<Expr> marked = mode ? linearized_values(energy, variables) : std::vector<Expr>{};
   std::vector<Expr> widened(variables.begin(), variables.end());
   for (const Expr node : marked) widened.push_back(node.graph()->new_input());
@@ -150,6 +160,7 @@ Derivatives local_derivatives(Expr energy, std::span<const Expr> variables, std:
   energy = substitute({&energy, 1}, marked, stand_ins)[0];
   std::vector<Expr> cut = narrowest_linear_cut(energy, widened);
   if (cut.empty()) return {Matrix(Shape{n, 1}), Matrix(Shape{n, n})};
+  // `outer` is the energy as a function of the cut alone.
   std::vector<Expr> inputs(cut.size());
   for (Expr& input : inputs) input = energy.graph()->new_input();
   const Expr outer = substitute({&energy, 1}, cut, inputs)[0];

@@ -1,3 +1,6 @@
+// Marks the nodes for single precision in two passes: first what must stay exact, and then what follows from
+// a projection or an SVD.
+
 #include "engine/compiler/precision.h"
 
 #include <algorithm>
@@ -12,6 +15,7 @@ NodeMap<bool> find_single_nodes(std::span<const Expr> hessian, std::span<const E
   for (const Expr node : nodes) {
     if (node.op() == Op::project) std::ranges::copy(node.operands(), std::back_inserter(projected));
   }
+  // Whatever a projection is given stays exact too, except for the SVD of its frame.
   for (const Expr node : post_order(projected)) {
     if (node.op() != Op::svd && node.op() != Op::part) is_exact[node] = true;
   }

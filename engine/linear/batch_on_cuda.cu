@@ -1,5 +1,6 @@
-// Launches the solve of a batch of worlds on a GPU. Thread blocks take islands from a queue and solve each to
-// its end, while its matrix is in the cache. When there are blocks to spare, several share each large island.
+// Launches the linear solve of a batch of worlds on a GPU. Thread blocks take islands from a queue, and solve
+// each to its end while its matrix is in the cache. When there are blocks to spare, a *team* of several
+// shares each large island. strip_team.cuh has the solve itself.
 
 #include <algorithm>
 
@@ -9,13 +10,14 @@
 namespace yasps {
 namespace {
 
-// One such block takes all of a multiprocessor's registers. That is quicker than more warps with fewer each,
-// and leaves the first-level cache to one small island.
+// A block of this many warps takes all of a multiprocessor's registers. That is quicker than more warps with
+// fewer registers each, and leaves the first-level cache to one small island.
 constexpr int kMostWarps = 16;
-// While islands are many, a warp takes up to this many strips, because barriers between blocks are slow.
+// While there are many islands, a warp takes up to this many strips before another block is added to its
+// team, because barriers between blocks are slow.
 constexpr int kStripsForAWarp = 6;
 
-// An island is large if it has more strips than a block has warps.
+// The state of the queue. An island is *large* if it has more strips than a block has warps.
 struct JobCounts {
   int large;
   int small;
@@ -26,7 +28,8 @@ struct JobCounts {
   int unfinished;
 };
 
-// Large islands are listed from the front, and small ones from the back.
+// The islands that are still to be solved. Large ones are listed from the front of `jobs`, and small ones
+// from the back.
 struct JobQueue {
   IslandJob* jobs;
   int capacity;
@@ -35,7 +38,8 @@ struct JobQueue {
   int warps;             // in a block
 };
 
-// Enough for an average large island, or more if blocks would be idle.
+// The number of blocks in a team: enough for an average large island, or more if blocks would otherwise be
+// idle.
 __device__ int team_size(const JobQueue& queue) {
   const JobCounts& counts = *queue.counts;
   if (counts.large == 0) return 1;
@@ -44,6 +48,8 @@ __device__ int team_size(const JobQueue& queue) {
   return lesser<int>(greater<int>(usual, gridDim.x / counts.large), lesser<int>(most, gridDim.x));
 }
 
+// Teams first work through the large islands. Their blocks then split up, and each takes small islands by
+// itself.
 __global__ void __launch_bounds__(32 * kMostWarps, 1)
     batch_kernel(const __grid_constant__ StripMemory memory, const __grid_constant__ JobQueue queue,
                  int budget) {
@@ -53,7 +59,8 @@ __global__ void __launch_bounds__(32 * kMostWarps, 1)
   JobCounts& counts = *queue.counts;
   const int size = team_size(queue);
   const int teams = gridDim.x / size;
-  // One copy of the code serves teams of every size, so that all round alike.
+  // One copy of the code serves teams of every size. Two copies could be compiled to round differently, and a
+  // world's result would then depend on its batch.
 #pragma unroll 1
   for (int k = blockIdx.x / size < teams ? blockIdx.x / size : counts.large;;) {
     const bool is_large = k < counts.large;
@@ -81,8 +88,8 @@ __global__ void __launch_bounds__(32 * kMostWarps, 1)
   }
 }
 
-// `by_part` has each part's strips from `part_starts` on. `member_starts` gets the first place of each entry
-// of Islands::members.
+// Lists the strips island after island. `by_part` has each part's strips from its entry of `part_starts` on.
+// For each entry of Islands::members, `member_starts` gets the place of its first strip.
 void order_strips(const Islands& islands, const int* part_starts, const Strip* by_part,
                   Buffer<int>& member_starts, Strip* by_island) {
   Device& device = member_starts.device();
@@ -97,7 +104,7 @@ void order_strips(const Islands& islands, const int* part_starts, const Strip* b
   });
 }
 
-// In no particular order.
+// Puts the islands that have not ended in the queue, in no particular order.
 __global__ void __launch_bounds__(cuda::kThreads)
     list_kernel(const __grid_constant__ CgSystem system, const int* member_starts, bool begins,
                 JobQueue queue) {
@@ -163,7 +170,9 @@ class BatchRunner final : public CgRunner {
       queue.counts = counts_.zero(1);
       list_kernel<<<cuda::blocks_for(islands.count, cuda::kThreads), cuda::kThreads, 0, gpu_.stream()>>>(
           system, member_starts_.data(), begins, queue);
-      // Each island lies in one world. Every launch must bring it into the cache again, so they are longer.
+      // Every launch must bring its islands into the cache again, so it gets twice the usual budget. Each
+      // island lies in one world, so the number that are left bounds the share of the matrix that is still in
+      // use.
       int budget = 2 * budget_for(system.matrix, lesser(1.0, 1.0 * left / worlds_));
       void* arguments[] = {&memory, &queue, &budget};
       // A cooperative launch has all blocks running at once, as their barriers need.
@@ -174,7 +183,7 @@ class BatchRunner final : public CgRunner {
   }
 
  private:
-  // Enough for an island that is somewhat larger than the average. It changes no result.
+  // The warps in a block: enough for an island of twice the average size. Their number changes no result.
   int warps_for(int awake_islands) const {
     const int in_a_world = (by_part_.count() - 1) / worlds_ + 1;
     return lesser(lesser(2 * by_part_.count() / greater(awake_islands, 1) + 1, in_a_world), kMostWarps);
@@ -192,7 +201,7 @@ class BatchRunner final : public CgRunner {
     std::stable_sort(pieces.begin(), pieces.end(),
                      [](const Piece& a, const Piece& b) { return a.part < b.part; });
     std::vector<Strip> strips;
-    // Into at most `most` equal strips, and no more than give each row a lane.
+    // Divides some slots into equal strips: as many as give each row a lane of a warp, but at most `most`.
     const auto divide = [&](const Piece& piece, int aggregate, Segment slots, int most) {
       const int rows = slots.end - slots.begin;
       const int count = lesser((rows + 31) / 32, most);

@@ -1,11 +1,15 @@
 #pragma once
 
+// Sparse matrices of 3x3 blocks, in block compressed sparse row (BSR) form. Throughout this folder, a *row*
+// is a row of blocks, and so stands for three unknowns.
+
 #include "engine/base/vec3.h"
 #include "engine/device/buffer.h"
 
 namespace yasps {
 
-// Compressed rows of 3x3 blocks, with ascending columns.
+// A view of a matrix in device memory. The blocks of row i are those from offsets[i] up to offsets[i + 1], in
+// ascending order of their columns.
 struct BlockRows {
   const int* offsets = nullptr;
   const int* columns = nullptr;
@@ -14,14 +18,15 @@ struct BlockRows {
 
   YASPS_HD int width(int row) const { return offsets[row + 1] - offsets[row]; }
 
-  // Every stride-th term of a product, among the blocks from `begin` up to `end`.
+  // Part of a row's product with x: the sum over every stride-th block from `begin` up to `end`. Several
+  // threads can share a row in this way.
   YASPS_HD Vec3 times(int begin, int end, int stride, const Vec3* x) const {
     Vec3 sum;
     for (int k = begin; k < end; k += stride) sum += blocks[k] * x[columns[k]];
     return sum;
   }
   YASPS_HD Vec3 times(int row, const Vec3* x) const { return times(offsets[row], offsets[row + 1], 1, x); }
-  // For an x that is mostly zero, where it spares the loads of the blocks.
+  // The same for an x that is mostly zero. It does not load the blocks that would be multiplied by zero.
   YASPS_HD Vec3 times_sparse(int begin, int end, int stride, const Vec3* x) const {
     Vec3 sum;
     for (int k = begin; k < end; k += stride) {
@@ -46,7 +51,9 @@ struct BlockMatrix {
   Buffer<Mat3> blocks;
 };
 
-// A symmetric matrix, stored whole, as the sum of a part whose pattern lasts and one whose pattern changes.
+// The Hessian, which is symmetric but is stored whole. It is the sum of two parts. The *lasting* part comes
+// from fixed primitives such as tets, so its pattern is planned once. The *changing* part comes from dynamic
+// ones such as contacts, and is planned again whenever they change.
 struct SystemMatrix {
   int size = 0;
   BlockRows lasting;

@@ -1,7 +1,14 @@
 #pragma once
 
-// Preconditioned conjugate gradients, written once. A team runs each phase over one island's rows, sums what
-// they return, and lets no one go on before all have finished: threads on the CPU, one whole grid on a GPU.
+// Preconditioned conjugate gradients (CG) for A x = b, written once for all back ends. With M as the
+// preconditioner, an iteration is
+//
+//   p = z + β p,  q = A p,  α = r·z / p·q
+//   x += α p,  r -= α q,  z = M⁻¹ r,  β = (new r·z) / (old r·z)
+//
+// The scalars and all decisions are here. The vectors belong to a *team*, which runs each phase over one
+// island's rows, sums what they return, and lets no member go on before all have finished. A team is some
+// threads on the CPU, and a whole grid or some thread blocks on a GPU.
 
 #include <functional>
 #include <memory>
@@ -10,19 +17,24 @@
 
 namespace yasps {
 
+// What a phase sums over an island's rows.
 struct Sums {
-  double plain = 0;
-  double weighted = 0;
-  double force = 0;  // or, while the guess is being tried, the residual times the guess
+  double plain = 0;     // r·M⁻¹r
+  double weighted = 0;  // r·D⁻¹r for block Jacobi's D, with each row weighted; see LinearProblem::weights
+  double force = 0;     // the squared force of the residual; or, while the guess is being tried, r·guess
 
   YASPS_HD Sums operator+(const Sums& other) const {
     return {plain + other.plain, weighted + other.weighted, force + other.force};
   }
 };
 
-// The scalars of one island's solve. With a compact matrix, the end is judged by the exact one's residual,
-// and iteration goes on with the exact one if need be: single precision costs no accuracy. A solve that
-// `refines` keeps the compact matrix, and its direction, for as long as the exact residuals bear it out.
+// The scalars of one island's solve.
+//
+// A solve may multiply by the *compact* matrix, which is a copy in single precision. The residual that CG
+// updates then drifts from the true one. So before the solve ends, the residual is *renewed* as b - A x with
+// the exact matrix, and if that misses the tolerance, iteration goes on with the exact matrix. Single
+// precision therefore costs no accuracy. A solve that `refines` instead keeps the compact matrix and its
+// search direction after a renewal, for as long as the exact residuals agree with its own.
 struct CgProgress {
   enum class Next { start, turn, renew, end };
 
@@ -32,24 +44,25 @@ struct CgProgress {
   LinearTask task;
   bool compact = false;
   bool refines = false;
-  bool guessing = false;  // the guess is the first direction, so it gets its best multiple and can do no harm
-  bool restart = true;
-  bool stuck = false;
+  bool guessing = false;  // the caller's guess is the first direction; at its best multiple it can do no harm
+  bool restart = true;    // the next direction has β = 0
+  bool stuck = false;     // the last direction had no positive curvature
   Next next = Next::end;
   double alpha = 0;
   double beta = 0;
-  double rho = 0;
-  double slope = 0;
+  double rho = 0;                            // r·z
+  double slope = 0;                          // the numerator of the next α
   double floor = kTightestCompactTolerance;  // the residual below which the compact matrix is not trusted
   Sums initial;
   LinearReport report;
 
+  // Takes the sums of `advance`, finds β, and decides whether to turn, to renew the residual, or to end.
   YASPS_HD void judge(Sums sums, int max_iterations) {
     const auto ratio = [](double part, double whole) { return whole > 0 ? std::fabs(part) / whole : 0; };
     const bool first = next == Next::start;
     const bool is_exact = first || next == Next::renew;
     const bool resumes = next == Next::renew && compact;
-    // A renewed residual replaces the one that the last β was found for.
+    // After a renewal, the last β is rescaled from the residual that it was found for to the renewed one.
     beta = restart ? 0 : (resumes ? beta : 1) * sums.plain / rho;
     rho = sums.plain;
     slope = guessing ? sums.force : rho;
@@ -63,7 +76,8 @@ struct CgProgress {
       restart = !compact;
       if (restart) beta = 0;
     }
-    // A little past the tolerance, so that the exact residual nearly always meets it too.
+    // With the compact matrix, aim a little past the tolerance, so that the exact residual nearly always
+    // meets it too.
     const double margin = compact ? 0.99 : 1;
     report.converged = report.finite && report.residual <= margin * task.tolerance &&
                        (!task.bounds_force || report.force <= margin);
@@ -78,10 +92,12 @@ struct CgProgress {
     stuck = false;
   }
 
+  // Takes p·Ap from `turn`, and finds α.
   YASPS_HD void choose_step(double curvature) {
     ++report.iterations;
     report.finite = is_finite(curvature);
-    // Where the matrix is not positive definite, what x has so far descends; failing that, p does.
+    // If the curvature is not positive, the matrix is not positive definite and CG must stop (as in Steihaug
+    // 1983). The x so far is still a direction of descent. If there is none yet, p itself is taken.
     stuck = !guessing && !(curvature > 0);
     alpha = curvature > 0 ? slope / curvature : (stuck && restart && !compact ? 1 : 0);
     restart = guessing;
@@ -99,13 +115,13 @@ YASPS_HD inline CgProgress start_of(const CgSystem& system, int root) {
   return progress;
 }
 
-// Goes on for at most `budget` iterations, so that a long solve can be watched and broken off.
+// Runs at most `budget` iterations, so that a long solve can be watched and broken off. `progress` lets a
+// later call go on from there.
 //
-// A team has these phases. It gives each sum to a function, which one thread calls while those that share its
-// `progress` wait.
-//   advance(α, guessing)   steps along p and sets z = M⁻¹r, or to the guess; sums r·M⁻¹r, r·D⁻¹r with the
-//                          rows' weights, and the force
-//   turn(β, compact)       sets p = z + βp, and sums p'Ap
+// A team has the three phases below. The first two pass their sums to a function, which one thread calls
+// while the others that share its `progress` wait.
+//   advance(α, guessing)   updates x and r, sets z to M⁻¹r or to the guess, and gives the Sums
+//   turn(β, compact)       sets p = z + βp and q = Ap, and gives p·q
 //   renew_residual()       sets r = b - Ax, with the exact matrix
 #ifdef __CUDACC__
 #pragma nv_exec_check_disable
@@ -122,7 +138,7 @@ YASPS_HD void run_conjugate_gradient(Team& team, int max_iterations, int budget,
   }
 }
 
-// One back end's memory and kernels, for one layout.
+// One back end's memory and kernels, for one layout of the rows.
 class CgRunner {
  public:
   virtual ~CgRunner() = default;

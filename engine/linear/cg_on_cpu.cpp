@@ -1,3 +1,6 @@
+// Conjugate gradients on the CPU. Each island is solved by itself, and its pieces are shared among the
+// threads. The loops over a piece's rows are written for SIMD, and are compiled for each kind of processor.
+
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -10,7 +13,8 @@
 namespace yasps {
 namespace {
 
-// A chunk's rows lie all over the matrix, so passes over the exact matrix go by its own order instead.
+// A range of rows in the matrix's own order. A chunk's rows lie all over the matrix, so a pass that reads the
+// exact matrix goes in this order, which reads memory in sequence.
 struct Rows {
   const CgSystem* system;
   Chunk* chunks;
@@ -27,7 +31,8 @@ struct Rows {
   }
 };
 
-// Also writes each slot's vote and, unless `compact` is null, its copy from compact[starts[slot]] on.
+// Starts the solve on these rows. It also writes each slot's vote for the coarse level and, unless `compact`
+// is null, its single-precision copy, which begins at compact[starts[slot]].
 YASPS_FOR_EACH_PROCESSOR void start_rows(Rows rows, const std::size_t* starts, CompactBlock* compact,
                                          std::uint8_t* votes) {
   const CgSystem& system = *rows.system;
@@ -46,7 +51,8 @@ YASPS_FOR_EACH_PROCESSOR void start_rows(Rows rows, const std::size_t* starts, C
   });
 }
 
-// `coarse` is null if the piece has no coarse level.
+// The `advance` phase for one piece; see run_conjugate_gradient. `coarse` is null if the piece has no coarse
+// level.
 YASPS_FOR_EACH_PROCESSOR Sums advance_piece(const CgSystem& system, const Piece& piece, Chunk& chunk,
                                             const CoarseMatrix* coarse, double alpha, bool guessing) {
   const ChunkLayout& layout = system.layouts[piece.chunk];
@@ -78,7 +84,8 @@ YASPS_FOR_EACH_PROCESSOR Sums advance_piece(const CgSystem& system, const Piece&
   return {plain, weighted, force};
 }
 
-// The first eight entries of a block are one SIMD vector, to be multiplied by (x y z x, x y z y).
+// A row of the compact matrix times x. The first eight entries of a block are one SIMD vector, which is
+// multiplied by (x y z x, x y z y); see CompactBlock.
 Vec3 times_compact(const CompactBlock* blocks, int count, const Float4* x) {
   using Eight = float __attribute__((vector_size(32)));
   const auto add = [&](const CompactBlock& block, Eight& sums, float& last) {
@@ -104,7 +111,8 @@ Vec3 times_compact(const CompactBlock* blocks, int count, const Float4* x) {
   return {sums[0] + sums[1] + sums[2], sums[4] + sums[5] + sums[6], sums[3] + sums[7] + last + other};
 }
 
-// Here they are two, for (x y z x) and (y z x y).
+// A row of the exact matrix times x. Here the first eight entries are two SIMD vectors, which are multiplied
+// by (x y z x) and (y z x y).
 Vec3 times_exact(const BlockRows& matrix, int row, const Vec3* x) {
   using Four = double __attribute__((vector_size(32), aligned(8), may_alias));
   if (matrix.width(row) == 0) return {};
@@ -121,6 +129,7 @@ Vec3 times_exact(const BlockRows& matrix, int row, const Vec3* x) {
   return {first[0] + first[1] + first[2], first[3] + second[0] + second[1], second[2] + second[3] + last};
 }
 
+// The `turn` phase for one piece. Returns its share of p·Ap.
 YASPS_FOR_EACH_PROCESSOR double turn_piece(const CgSystem& system, const Piece& piece, Chunk& chunk,
                                            const CompactBlock* compact, double beta) {
   const ChunkLayout& layout = system.layouts[piece.chunk];
@@ -151,7 +160,8 @@ YASPS_FOR_EACH_PROCESSOR void renew_rows(Rows rows) {
   });
 }
 
-// What lasts from solve to solve. Islands use disjoint entries of it.
+// The memory that lasts from solve to solve. Islands use disjoint entries of it, so they can be solved at the
+// same time.
 struct Workspace {
   Workspace(Device& device, const RowLayout& layout, JointedBlocks blocks)
       : jointed(std::move(blocks)),
@@ -185,10 +195,11 @@ struct Workspace {
   std::vector<bool> is_jointed;          // likewise; an exact block leaves nothing for a coarse level to do
 };
 
-// Solves one island. Sums are taken piece by piece, so they do not depend on the number of threads.
+// The team that solves one island. Its sums are taken piece by piece and then added in order, so they do not
+// depend on the number of threads.
 class IslandTeam {
  public:
-  // `runs` are the same rows as the pieces', in the matrix's order.
+  // `runs` cover the same rows as `pieces` do, but in the matrix's order.
   IslandTeam(const CgSystem& system, Workspace& memory, std::span<const int> pieces,
              std::span<const Segment> runs, std::span<const int> jointed_sets)
       : system_(system), memory_(memory), pieces_(pieces), runs_(runs), jointed_sets_(jointed_sets) {
@@ -249,7 +260,7 @@ class IslandTeam {
            memory_.compact_starts[std::size_t{kChunkRows} * piece.chunk + piece.slots.begin];
   }
 
-  // A task gets about a chunk's worth of rows.
+  // Runs body(i) in parallel, in tasks that each have about a chunk's worth of rows.
   template <class Body>
   void in_tasks(int count, const Body& body) {
     const int grain = std::max(1, static_cast<int>(std::int64_t{kChunkRows} * count / std::max(rows_, 1)));
@@ -374,6 +385,7 @@ class CpuRunner final : public CgRunner {
     for (const Segment run : part.runs) rows_ += run.end - run.begin;
   }
 
+  // Zeroes the vectors of a sleeping part, since rows that are awake may have blocks in its columns.
   static void silence(const CgSystem& system, const Part& part) {
     for (const auto [begin, end] : part.runs) {
       std::fill(system.z + begin, system.z + end, Vec3{});

@@ -1,5 +1,6 @@
-// Launches the solve on a GPU, and keeps its memory. Islands iterate in lockstep until one is left, and that
-// one goes on alone, which is quicker.
+// Launches the linear solve of a single world on a GPU, and keeps its memory. Several islands iterate in
+// lockstep (lockstep_team.cuh) until one is left. That one goes on alone (grid_team.cuh), which needs fewer
+// waits for the grid.
 
 #include <algorithm>
 #include <numeric>
@@ -11,11 +12,11 @@
 namespace yasps {
 namespace {
 
-// Posts whether the solve has ended.
+// Solves the one island that is left, for at most `budget` iterations, and posts whether it has ended.
 __global__ void __launch_bounds__(kChunkRows, 1)
     alone_kernel(const __grid_constant__ GridState state, const __grid_constant__ TeamMemory memory,
                  IslandProgress* islands, const IslandTally* tally, int budget, cuda::Mail<int> result) {
-  // In shared memory, because there are no registers to spare.
+  // The scalars are kept in shared memory, because there are no registers to spare.
   __shared__ alignas(CgProgress) std::byte storage[sizeof(CgProgress)];
   auto& progress = *reinterpret_cast<CgProgress*>(storage);
   if (threadIdx.x == 0) progress = islands[tally->sum_of_roots].progress;
@@ -29,7 +30,7 @@ __global__ void __launch_bounds__(kChunkRows, 1)
   result.post(0, ended ? 1 : 0);
 }
 
-// The first round leaves one island over.
+// How many islands may still be iterating when a round ends. The first round leaves one for alone_kernel.
 YASPS_HD int most_left_by(int round) { return round == 0 ? 1 : 0; }
 
 __global__ void __launch_bounds__(kChunkRows, 1)
@@ -78,7 +79,8 @@ void start_islands(Device& device, const CgSystem& system, IslandProgress* progr
   });
 }
 
-// `pieces` lists them part by part, from `part_starts` on.
+// Gives each piece a place for its sum, so that those of an island are consecutive. `pieces` lists them part
+// by part, and `part_starts` says where each part's begin.
 void place_pieces(const Islands& islands, const int* part_starts, const int* pieces,
                   Buffer<int>& member_starts, int* places) {
   Device& device = member_starts.device();
@@ -93,6 +95,8 @@ void place_pieces(const Islands& islands, const int* part_starts, const int* pie
   });
 }
 
+// Lists the rows that have blocks outside the compact copy, which teams of threads will share. One scan ranks
+// the short rows and then the long ones.
 SharedRows list_shared_rows(const CgSystem& system, Buffer<int>& ranks, Buffer<SharedRow>& list) {
   Device& device = ranks.device();
   const int n = system.matrix.size;
@@ -144,7 +148,8 @@ class CudaRunner final : public CgRunner {
     invert_groups(gpu_, system);
     const GridState state{system, prepared.chunks(), list_shared_rows(system, ranks_, shared_rows_)};
     if (system.awake_islands > 1) order_pieces(system.islands);
-    // Nothing else takes fresh counters until the solve has ended.
+    // The tally borrows the device's zeroed counters, which is safe because nothing else takes any until the
+    // solve has ended.
     auto* tally = reinterpret_cast<IslandTally*>(gpu_.fresh_counters());
     start_islands(gpu_, system, islands_.resize(system.islands.parts), tally);
     gpu_.rejoin();
@@ -175,7 +180,7 @@ class CudaRunner final : public CgRunner {
     place_pieces(islands, part_starts_.data(), pieces_by_part_.data(), member_starts_, places_.data());
   }
 
-  // Returns whether an island is left.
+  // Returns whether an island is left for run_alone.
   bool run_in_lockstep(GridState state, IslandTally* tally, const std::function<void()>& pause) {
     const int blocks = lesser(greater(blocks_for(state.system), state.system.awake_islands / kWarps),
                               gpu_.multiprocessors());

@@ -1,10 +1,16 @@
 #pragma once
 
 // What conjugate gradients keep for one chunk of rows, and the steps on one row that both back ends share.
+// chunk_layout.h defines chunks, aggregates and pieces.
 //
-// The preconditioner is D⁻¹ + ω P (P'AP)⁻¹ P' within each chunk: block Jacobi plus an exact solve for the
-// affine motions of its aggregates. This is additive Schwarz (Wu, Wang and Wang 2022), but with affine coarse
-// modes, which bend and swell an aggregate as well as move it, and so make dense fine blocks needless.
+// Within each chunk, the preconditioner is
+//
+//   M⁻¹ = D⁻¹ + ω P (P'AP)⁻¹ P'
+//
+// D is the block diagonal of A, so the first term is block Jacobi. The columns of P are the affine motions of
+// the chunk's aggregates, so the second term, the *coarse level*, solves exactly for those. This is additive
+// Schwarz (Wu, Wang and Wang 2022), but with affine coarse modes. They bend and swell an aggregate as well as
+// move it, and so make dense blocks on the fine level needless.
 
 #include "engine/device/islands.h"
 #include "engine/linear/block_matrix.h"
@@ -13,29 +19,34 @@
 
 namespace yasps {
 
-// ω. Block Jacobi leaves eigenvalues up to about 3, so the coarse ones are best placed above 1.
+// The weight ω of the coarse level. Block Jacobi leaves eigenvalues up to about 3, so the coarse ones are
+// best placed above 1.
 constexpr double kCoarseWeight = 1.5;
-// Of the diagonals of A and P'AP. It keeps the inverse positive definite in single precision.
+// The diagonals of A and of P'AP are raised by this fraction when the coarse level is built, which keeps its
+// inverse positive definite in single precision.
 constexpr float kCoarseDamping = 1e-5F;
 
-// No block of the matrix may couple two islands, unless one of its rows is held.
+// The systems A x = b of all islands. No block of the matrix may couple two islands, unless one of its rows
+// is held. The arrays are in device memory.
 struct LinearProblem {
   SystemMatrix matrix;
   const Vec3* right_side;
   Islands islands;
-  int awake_islands;         // at most
+  int awake_islands;         // an upper bound of their number
   const int* part_of;        // for each row
   const LinearTask* tasks;   // for each island
   LinearOptions options;     // its tolerance is the loosest of the tasks'
-  const std::uint8_t* held;  // rows whose solution is zero, among them all that are not awake
-  const float* weights;      // the tolerance must hold with the rows of the residual so weighted too
-  // The squared force of a residual is Σ force_weights r·r. They must be zero on held rows; null means zero.
+  const std::uint8_t* held;  // flags the rows whose solution is zero, including all that are asleep
+  const float* weights;      // for each row; the tolerance must also hold for the residual with these weights
+  // The squared *force* of a residual is Σ force_weights r·r, which a task may bound too. They must be zero
+  // on held rows. Null means that all are zero.
   const double* force_weights = nullptr;
 
   const Vec3* guess = nullptr;  // a direction, for the tasks that try one
 };
 
-// One solve. Vectors here are in the order of the matrix's rows.
+// All that the kernels of one solve need. The vectors here are in the order of the matrix's rows, since
+// products read them by column. Those in Chunk are in the order of its slots.
 struct CgSystem : LinearProblem {
   bool compact;  // there is a single-precision copy of the lasting part
   bool refines;  // an island may go on with that copy after its residual was renewed
@@ -43,9 +54,9 @@ struct CgSystem : LinearProblem {
   const int* slot_of;
   const Piece* pieces;
   Segment grouped_chunks;
-  Mat3* group_inverses;  // kLargestGroup for each grouped row
-  Vec3* z;
-  Float4* compact_z;
+  Mat3* group_inverses;  // kLargestGroup blocks for each grouped row; see invert_groups
+  Vec3* z;               // the preconditioned residual
+  Float4* compact_z;     // its copy in single precision
   Vec3* solution;
   LinearReport* reports;  // for each island
 
@@ -67,6 +78,7 @@ struct CgSystem : LinearProblem {
 // Arrays a power of two apart would compete for the same lines of a processor's cache.
 constexpr int kPaddedRows = kChunkRows + 8;
 
+// A vector over a chunk's slots. Each coordinate has its own array, for SIMD and for coalesced loads.
 struct alignas(32) ChunkVector {
   double x[kPaddedRows];
   double y[kPaddedRows];
@@ -85,7 +97,7 @@ struct alignas(32) CoarseMatrix {
   float entries[kCoarseSize][kCoarseSize];
 };
 
-// A block of the single-precision copy.
+// A block of the single-precision copy, with its entries in the order that suits SIMD.
 struct alignas(8) CompactBlock {
   float entries[9];  // xx xy xz zx, yx yy yz zy, zz
   int column;
@@ -99,15 +111,16 @@ struct alignas(8) CompactBlock {
   YASPS_HD float at(int i, int j) const { return entries[i < 2 ? 4 * i + j : (j < 2 ? 4 * j + 3 : 8)]; }
 };
 
-// A pivot that is not positive is replaced, which amounts to adding to the diagonal: the inverse is positive
-// definite even for padding and for indefinite blocks. `largest` is the size of the largest diagonal entry.
+// Replaces a pivot that is not safely positive, which amounts to adding to the diagonal. So the inverse is
+// positive definite even for padding and for indefinite blocks. `diagonal` is the pivot's entry before
+// elimination, and `largest` is the size of the largest diagonal entry.
 YASPS_HD inline double safe_pivot(double pivot, double diagonal, double largest) {
   const double size = std::fabs(diagonal);
   return pivot > 1e-14 * size ? pivot : (size > 0 ? size : (largest > 0 ? largest : 1));
 }
 
-// The lower triangle W with W A W' = I. `whole` is the block before any elimination, which sets its
-// round-off.
+// The inverse of a block's Cholesky factor: the lower triangle W with W A W' = I. `whole` is the block before
+// any elimination, whose size sets the round-off.
 YASPS_HD inline Mat3 inverse_root(const Mat3& a, const Mat3& whole) {
   const double largest = max_abs({whole.x.x, whole.y.y, whole.z.z});
   const double u = 1 / std::sqrt(safe_pivot(a.x.x, whole.x.x, largest));
@@ -119,14 +132,17 @@ YASPS_HD inline Mat3 inverse_root(const Mat3& a, const Mat3& whole) {
   return {{u, 0, 0}, {-ba * u * v, v, 0}, {(ba * v * cb - ca) * u * w, -cb * v * w, w}};
 }
 
-// Zero, which leaves the mode out, if the pivot is less than damping alone would make it.
+// The reciprocal of a pivot of the coarse matrix. It is zero, which leaves that mode out, if the pivot is
+// less than the damping alone would make it.
 template <class T>
 YASPS_HD T coarse_reciprocal(T pivot, T diagonal) {
   return pivot > kCoarseDamping / 2 * std::fabs(diagonal) ? 1 / pivot : 0;
 }
 
-// The coarse level pays where a row's diagonal block is far larger than its sum, the part that resists a
-// rigid shift. A piece has it if a quarter of its rows vote so.
+// Whether a row would gain from the coarse level. The sum of a row's blocks is what resists a rigid shift,
+// which is mostly mass. Where the diagonal block is far larger than that, stiffness dominates, and block
+// Jacobi is slow to move the rows together. A piece gets the coarse level if more than a quarter of its rows
+// vote for it.
 YASPS_HD inline bool votes_for_coarse(double diagonal_trace, double sum_trace) {
   return diagonal_trace > 6 * sum_trace;
 }
@@ -137,6 +153,7 @@ YASPS_HD inline bool wants_coarse(Preconditioner choice, const Piece& piece, int
          (choice == Preconditioner::automatic ? 4 * votes > rows : choice == Preconditioner::multilevel);
 }
 
+// The vectors of CG for one chunk, by slot; see cg_iteration.h.
 struct Chunk {
   ChunkVector x;
   ChunkVector r;
@@ -145,10 +162,10 @@ struct Chunk {
   float root[6][kPaddedRows];  // the lower triangle W with D⁻¹ = W'W, which rounding cannot make indefinite
   float weights[kChunkRows];
   Float4 modes[kChunkRows];  // zero on held rows, as `root` is
-  // On a GPU, which works on whole chunks.
+  // These are used only on a GPU, which works on whole chunks.
   bool is_coarse[kAggregates];  // for each aggregate, whether its piece has a coarse level
   bool has_coarse;
-  bool is_idle;
+  bool is_idle;  // none of its rows is being solved
 
   YASPS_HD void start(const CgSystem& system, const ChunkLayout& layout, int s) {
     const int row = layout.slots[s].row;
@@ -168,8 +185,9 @@ struct Chunk {
     r.set(s, r[s] - alpha * q[s]);
   }
 
-  // p = z + βp, and q = Ap by the same recurrence, which saves waiting for p. Returns the row's share of
-  // p'Ap = z'Az + 2β z'q + β² p'q, which is linear in the product Az, so that may come in parts.
+  // Sets p = z + βp. The product q = Ap follows by the same recurrence, q = Az + βq, so no row has to wait
+  // for its neighbours' new p. Returns the row's share of p'Ap = z'Az + 2β z'q + β² p'q, with the old p and
+  // q. That is linear in the `product` Az, so the product may be added in parts.
   YASPS_HD double turn(int s, Vec3 z, Vec3 product, double beta) {
     const Vec3 old_p = beta * p[s];
     const Vec3 old_q = beta * q[s];
@@ -178,7 +196,7 @@ struct Chunk {
     return dot(z, product) + dot(2 * z + old_p, old_q);
   }
 
-  // D⁻¹r for a single row.
+  // Block Jacobi for a row that is in no group: D⁻¹r = W'W r.
   YASPS_HD Vec3 relax(int s) const {
     const Float4 v = Float4::from(r[s]);
     const float a = root[0][s] * v[0];
@@ -188,7 +206,7 @@ struct Chunk {
             root[5][s] * c};
   }
 
-  // The same in a chunk of groups.
+  // Block Jacobi for a row in a chunk of groups, by the inverse of its group's whole block.
   YASPS_HD Vec3 relax_group(const CgSystem& system, const ChunkLayout& layout, int s) const {
     const Slot slot = layout.slots[s];
     const Mat3* inverse = system.group_inverses + kLargestGroup * (layout.first_grouped + s);
@@ -199,7 +217,7 @@ struct Chunk {
     return result;
   }
 
-  // The row's part along one axis of its aggregate's affine motion.
+  // How far an affine `motion` of its aggregate moves this row along one axis: one entry of P times it.
   YASPS_HD float coarse_move(int s, const float* motion, int axis) const {
     return modes[s][0] * motion[axis] + modes[s][1] * motion[3 + axis] + modes[s][2] * motion[6 + axis] +
            modes[s][3] * motion[9 + axis];

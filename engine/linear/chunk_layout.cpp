@@ -1,3 +1,6 @@
+// Lays out the rows of a matrix in chunks, on the host. Chunks with aggregates come first, then *loose* rows,
+// which get only block Jacobi, and then groups.
+
 #include "engine/linear/chunk_layout.h"
 
 #include <algorithm>
@@ -15,18 +18,18 @@ namespace {
 
 using Rows = std::vector<int>;
 
-// Fewer rows gain nothing from a coarse level.
+// A connected set with fewer rows than this gains nothing from a coarse level, and is left loose.
 constexpr int kSmallestAggregate = 12;
-// Wider rows are shared among threads, in double precision.
+// A row with more blocks than this gets no compact copy. Several threads share it, in double precision.
 constexpr int kWidestCompactRow = 48;
 
-// Consecutive rows that are relaxed together.
+// Consecutive rows that form one block of block Jacobi.
 struct Group {
   int first;
   int size;
 };
 
-// The graph of the rows that are in no group and are no hub.
+// The matrix's pattern as a graph, with a vertex for each row and an edge for each block.
 class RowGraph {
  public:
   RowGraph(std::span<const int> offsets, std::span<const int> columns)
@@ -34,7 +37,8 @@ class RowGraph {
 
   int width(int row) const { return offsets_[row + 1] - offsets_[row]; }
 
-  // The connected sets of some rows, each ascending and within one part.
+  // The connected components of these rows, where only rows with equal entries of `parts` count as connected.
+  // Each is in ascending order.
   std::vector<Rows> components(const Rows& rows, std::span<const int> parts) {
     for (const int row : rows) local_[row] = 0;
     std::vector<Rows> result;
@@ -51,7 +55,7 @@ class RowGraph {
     return result;
   }
 
-  // Parts of nearly equal size with few edges between them.
+  // Divides some rows into sets of nearly equal size, with few edges between them.
   std::vector<Rows> split(const Rows& rows, int parts) {
     if (parts <= 1) return {rows};
     for (int k = 0; k < count_of(rows); ++k) local_[rows[k]] = k;
@@ -64,7 +68,7 @@ class RowGraph {
       starts.push_back(count_of(edges));
     }
     for (const int row : rows) local_[row] = -1;
-    // Instances of one mesh give the same graph.
+    // Instances of one mesh give the same graph, so METIS's answers are remembered.
     std::vector<int>& part_of = known_[hash_of<int>(starts) + hash_of<int>(edges) + std::to_string(parts)];
     if (part_of.empty()) part_of = partitioner_.partition(starts, edges, parts);
     std::vector<Rows> result(parts);
@@ -82,7 +86,8 @@ class RowGraph {
   GraphPartitioner partitioner_;
 };
 
-// Gram-Schmidt on 1, x, y and z. An axis along which the points have no extent of their own gives no mode.
+// The coarse modes of an aggregate: the functions 1, x, y and z on its points, made orthonormal by
+// Gram-Schmidt. If the points are flat or on a line, the modes that depend on the earlier ones are zero.
 void write_modes(const Rows& rows, std::span<const Vec3> points, Float4* result) {
   double extent = 0;
   for (const int row : rows) extent += squared_norm(points[row] - points[rows[0]]);
@@ -114,7 +119,8 @@ class LayoutBuilder {
     layout_.worlds = rows.worlds;
   }
 
-  // Small components share a chunk. They must all come before any other rows.
+  // Adds a connected set of rows as aggregates. A large set is first split into chunks, and small ones share
+  // a chunk. All components must be added before any other rows.
   void add_component(const Rows& rows) {
     const int size = count_of(rows);
     if (size > kChunkRows) {
@@ -135,7 +141,7 @@ class LayoutBuilder {
     starts_piece_ = layout_.worlds > 0;
     ChunkLayout& chunk = layout_.chunks.back();
     for (Rows& aggregate : graph_.split(rows, parts)) {
-      // Neighbouring threads get rows of like width.
+      // A warp takes as long as its widest row, so neighbouring threads should have rows of like width.
       std::stable_sort(aggregate.begin(), aggregate.end(),
                        [&](int a, int b) { return graph_.width(a) > graph_.width(b); });
       write_modes(aggregate, points_, chunk.modes + chunk.size);
@@ -155,7 +161,8 @@ class LayoutBuilder {
     });
   }
 
-  // Groups come last, and these are the first of them. A set that is too long for a chunk is cut into runs.
+  // Adds a jointed set, whose rows must lie side by side. This must follow add_loose and precede add_groups.
+  // A set that is too long for a chunk is cut into runs.
   void add_jointed(std::span<const Group> groups) {
     while (!groups.empty()) {
       int rows = 0;
@@ -180,8 +187,9 @@ class LayoutBuilder {
   RowLayout finish() { return std::move(layout_); }
 
  private:
-  // Adds groups to chunks of `capacity` rows. With worlds, a part's groups come together, and make room for a
-  // chunk's worth at once, so that the parts before it do not decide where it is cut.
+  // Adds groups to chunks of `capacity` rows. With worlds, the groups of a part are kept together, and room
+  // is made for up to a whole chunk of them at once. Otherwise the parts before it would decide where it is
+  // cut into pieces, and its sums would depend on the rest of the batch.
   template <class MakeRoom, class Add>
   void by_piece(std::vector<Group> groups, int capacity, const MakeRoom& make_room, const Add& add) {
     const bool whole = layout_.worlds > 0;
@@ -256,7 +264,8 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
   Rows coupled;
   std::vector<Group> loose;
   std::vector<Group> grouped;
-  // The twist of a rod's edges is no coordinate of its vertices, so the two must share no affine motion.
+  // Aggregates never mix parts, nor rows of different kinds. The twist of a rod's edge is not a coordinate in
+  // space, so it must share no affine motion with the rod's vertices.
   std::vector<int> kinds;
   int kind = 0;
   int row = 0;
@@ -265,6 +274,8 @@ RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> column
       kinds.push_back(rows.parts[k] * count_of(rows.groups) + kind);
     ++kind;
     for (int group = 0; group < count; ++group, row += size) {
+      // A row with no neighbours needs no coarse level, and one with very many would tie the whole graph
+      // together.
       if (size == 1)
         graph.width(row) > 1 && graph.width(row) <= kChunkRows ? coupled.push_back(row)
                                                                : loose.push_back({row, 1});

@@ -1,8 +1,17 @@
 #pragma once
 
-// The solver works on chunks of strongly coupled rows: a task each on the CPU, a thread block each on a GPU.
-// A chunk is divided into aggregates, whose affine motions are the preconditioner's coarse level. Small parts
-// share a chunk, but never an aggregate.
+// How the linear solver arranges the rows of a matrix.
+//
+// A *chunk* is a set of strongly coupled rows. It is one task on the CPU, and one thread block on a GPU. A
+// row's place in its chunk is its *slot*.
+//
+// A chunk is divided into *aggregates*, whose affine motions are the preconditioner's coarse level.
+//
+// A *group* is the rows of one instance that has several, such as the four of an affine body. They form one
+// block of block Jacobi. Groups have chunks of their own, with no aggregates.
+//
+// A *part* is a body, or whatever else joins an island as a whole. Small parts share a chunk, but never an
+// aggregate. The rows that one part has in one chunk are a *piece*, and sums are taken piece by piece.
 
 #include <span>
 #include <vector>
@@ -13,13 +22,14 @@
 
 namespace yasps {
 
-// Larger chunks converge sooner. This many threads are the most whose registers hold the solver's state.
+// The rows in a chunk. Larger chunks converge sooner, and this is the most threads in a block whose registers
+// can still hold the solver's state.
 constexpr int kChunkRows = 640;
 constexpr int kAggregates = 8;  // in a chunk
 constexpr int kModes = 4;       // of an aggregate, along each axis: 1, x, y and z
 constexpr int kAggregateSize = 3 * kModes;
 constexpr int kCoarseSize = kAggregates * kAggregateSize;
-// Larger groups are split.
+// The most rows in a group. An instance with more is split into several groups.
 constexpr int kLargestGroup = 4;
 // Groups take more work for each row, so their chunks are smaller.
 constexpr int kGroupedChunkRows = 128;
@@ -44,14 +54,14 @@ struct alignas(16) Float4 {
 // A row's place in a chunk.
 struct alignas(8) Slot {
   int row = 0;
-  std::uint8_t aggregate = kAggregates;  // or none
-  std::uint8_t width = 0;                // of its single-precision copy; 0 if it has none
+  std::uint8_t aggregate = kAggregates;  // kAggregates if it is in none
+  std::uint8_t width = 0;                // the blocks in its compact copy; 0 if it has no copy
   std::uint8_t group_size = 1;
   std::uint8_t place = 0;  // in its group
 };
 
-// Consecutive slots of one chunk, which belong to one part, or are a jointed run that begins in that part.
-// Either all are in aggregates, or none is.
+// Consecutive slots of one chunk. They belong to one part, or are a jointed run that begins in that part.
+// Either all of them are in aggregates, or none is.
 struct Piece {
   int chunk;
   Segment slots;
@@ -62,7 +72,7 @@ struct Piece {
 struct ChunkLayout {
   int size = 0;
   Segment pieces;
-  int first_grouped = -1;  // counts the rows of earlier groups; negative in a chunk of single rows
+  int first_grouped = -1;  // the number of grouped rows in earlier chunks; negative in a chunk of single rows
   int lowest_row = 0;
   int highest_row = 0;
   int aggregate_starts[kAggregates + 1] = {};
@@ -86,21 +96,24 @@ struct RowLayout {
   int worlds = 0;
 };
 
+// What the layout needs to know of the rows, beyond the matrix's pattern.
 struct RowDescription {
   std::span<const RowGroups> groups;
-  // Coarse modes are affine in these points, one for each row. Any values give the right solution.
+  // The position in space of each row, in which the coarse modes are affine. They affect only the speed of
+  // convergence, and never the solution.
   std::span<const Vec3> points;
   std::span<const int> parts;  // of each row
-  // If not zero, the rows belong to this many worlds of equal size, and an island's solution must not depend
-  // on any other. A part's rows then fall into the same pieces wherever in a chunk these lie.
+  // If this is not zero, the rows belong to so many worlds of equal size, and no island's solution may depend
+  // on any other in its last bit. A part's rows are then cut into the same pieces wherever in a chunk they
+  // lie.
   int worlds = 0;
-  // Of each part, or empty if the preconditioner is not to look for mechanisms. Free parts that the lasting
-  // pattern connects must always be in one island.
+  // The role of each part, or empty if the preconditioner is not to look for mechanisms. Free parts that the
+  // lasting pattern connects must always be in one island.
   std::span<const Role> roles = {};
 };
 
-// From the symmetric pattern of the matrix's lasting part. Each of `jointed` lists the rows of some groups,
-// which are to lie side by side in that order.
+// `offsets` and `columns` are the symmetric pattern of the matrix's lasting part. Each entry of `jointed`
+// lists the rows of some groups, which are to lie side by side in that order.
 RowLayout lay_out_rows(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows,
                        std::span<const std::span<const int>> jointed);
 

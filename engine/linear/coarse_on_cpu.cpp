@@ -1,3 +1,5 @@
+// Builds the coarse matrix P'AP row by row in SIMD, inverts it, and applies it.
+
 #include "engine/linear/coarse_on_cpu.h"
 
 #include <algorithm>
@@ -8,13 +10,14 @@
 namespace yasps {
 namespace {
 
-// One row of A times the modes of each aggregate of its piece, up to its own. Lanes are modes.
+// Accumulates one row of A P. Only the lower triangle of P'AP is needed, so it takes the aggregates of the
+// piece up to the row's own. The four SIMD lanes are the four modes.
 struct RowTimesModes {
   const CgSystem& system;
   const Piece& piece;
   const Chunk& chunk;
   Floats sums[kAggregates][9] = {};
-  unsigned touched = 0;
+  unsigned touched = 0;  // a bit for each aggregate whose sums are not zero
 
   // entry(i, j) reads the block.
   template <class Entry>
@@ -36,9 +39,12 @@ struct RowTimesModes {
   }
 };
 
-// The sweep operator (Goodnight 1979) on the lower triangle, which leaves minus the inverse. With a unit
-// diagonal, sweeping pivot d subtracts u u' / d, where u is its column less 1 at the pivot, and then 2 from
-// the pivot. Four such updates are made in one pass. A mode whose pivot is not positive is left out.
+// Inverts a symmetric matrix in place by the sweep operator (Goodnight 1979), which leaves minus the inverse.
+// It uses only the lower triangle, and first scales the matrix to a unit diagonal by `scales`.
+//
+// Sweeping a pivot d then subtracts u u' / d from the whole matrix, where u is the pivot's column with 1
+// taken from the pivot's own entry, and subtracts 2 from that entry. Four such updates are made in one pass
+// over the matrix. A mode whose pivot is not positive gets a scale of zero, which leaves it out.
 void sweep(double (*a)[kCoarseSize], int size, double* scales) {
   constexpr int kBatch = 4;
   for (int i = 0; i < size; ++i) {
@@ -119,6 +125,8 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, const Piece& 
 
 YASPS_FOR_EACH_PROCESSOR void add_coarse(const ChunkLayout& layout, Segment aggregates, const Chunk& chunk,
                                          const CoarseMatrix& coarse, ChunkVector& z) {
+  // First restrict the residual to the modes and multiply by the inverse, and then spread the result over the
+  // rows.
   alignas(32) float correction[kCoarseSize] = {};
   for (int a = aggregates.begin; a < aggregates.end; ++a) {
     Floats restricted[3] = {};

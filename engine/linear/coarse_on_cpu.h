@@ -1,10 +1,12 @@
 #pragma once
 
+// The preconditioner's coarse level on the CPU; chunk.h has its formula.
+
 #include "engine/linear/chunk.h"
 
 namespace yasps {
 
-// Forms and inverts P'AP for one piece, as a diagonal block of its chunk's `result`. The chunk's `modes` must
+// Writes C = ω (P'AP)⁻¹ for one piece, as a diagonal block of its chunk's `result`. The chunk's `modes` must
 // be set. `compact` is the piece's copy of the lasting part, or null.
 void build_coarse(const CgSystem& system, const Piece& piece, const Chunk& chunk, const CompactBlock* compact,
                   CoarseMatrix& result);

@@ -1,22 +1,22 @@
 #pragma once
 
-// Forms the lower triangle of each chunk's P'AP on a GPU. A thread block takes the rows of one aggregate, and
-// three threads share a row, one for each axis.
+// Forms the lower triangle of each chunk's coarse matrix P'AP on a GPU; see chunk.h. A thread block takes the
+// rows of one aggregate, and three threads share each row, one for each axis.
 
 #include "engine/linear/prepare_on_cuda.h"
 
 namespace yasps {
 
-constexpr int kCoarseRows = 96;  // at a time
+constexpr int kCoarseRows = 96;  // the rows that a block works on at a time
 constexpr int kCoarseThreads = 3 * kCoarseRows;
 
-// A row's blocks, of both parts of the matrix.
+// The blocks of one row, from both parts of the matrix, with the slots of their columns in this chunk.
 class RowInChunk {
  public:
-  // The slots of so many columns are looked up only once.
+  // The slots of the first so many columns are kept in shared memory, so that they are looked up only once.
   static constexpr int kKept = 46;
 
-  // A negative row has none.
+  // A negative `row` gives an empty one, for the threads beyond the aggregate's end.
   __device__ RowInChunk(const CgSystem& system, int row, short* kept) : system_(system), kept_(kept) {
     if (row < 0) return;
     lasting_ = Offsets{system.matrix.lasting.offsets}(row);
@@ -24,7 +24,7 @@ class RowInChunk {
     width_ = system.matrix.width(row);
   }
 
-  // Returns a bit for each aggregate that this thread's share of the columns lies in.
+  // Looks up this thread's third of the columns, and returns a bit for each aggregate that they lie in.
   __device__ unsigned scan(const ChunkLayout& layout, int slots_end, int axis) const {
     unsigned touched = 0;
 #pragma unroll 4
@@ -32,14 +32,15 @@ class RowInChunk {
       const int slot = look_up(k);
       if (k < kKept) kept_[k] = static_cast<short>(slot);
       if (slot >= 0) touched |= 1U << layout.slots[slot].aggregate;
-      // The blocks are read one after another, so they should be near by then.
+      // The blocks will be read one after another, so start fetching them now.
       if (slot >= 0 && slot < slots_end)
         asm volatile("prefetch.global.L2 [%0]; prefetch.global.L2 [%0 + 64];" ::"l"(&block_of(k)));
     }
     return touched;
   }
 
-  // sums[3 l + d] += A[axis][d] times mode l, over the columns in some slots.
+  // Adds this thread's entries of A P, over the columns in some slots: sums[3 l + d] += A[axis][d] times mode
+  // l.
   __device__ void add_times_modes(const Chunk& chunk, Segment slots, int own_slot, int axis,
                                   float (&sums)[kAggregateSize]) const {
     for (int k = 0;; ++k) {
@@ -84,6 +85,7 @@ class RowInChunk {
   int width_ = 0;
 };
 
+// The grid has a block for each chunk (x) and each of its aggregates (y).
 static __global__ void __launch_bounds__(kCoarseThreads, 4)
     coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
   __shared__ short kept[kCoarseRows][RowInChunk::kKept];

@@ -1,3 +1,5 @@
+// Calls METIS in a child process, and passes graphs and answers to and from it as bytes.
+
 #include "engine/linear/graph_partitioner.h"
 
 #include <metis.h>

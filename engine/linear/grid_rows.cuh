@@ -1,8 +1,11 @@
 #pragma once
 
-// What a grid of thread blocks does to rows, whether it solves one island or many. A thread multiplies its
-// own row of the single-precision copy. All other blocks, as of contacts and affine bodies, are in rows of
-// very different widths, which teams of threads share.
+// The work on rows that the GPU's CG kernels share, whether they solve one island or many. A thread block
+// takes a chunk, with a thread for each row.
+//
+// A product with the matrix has two parts. Each thread multiplies its own row of the compact copy, whose rows
+// have similar widths. All other blocks, such as those of contacts and affine bodies, are in rows of very
+// different widths. Those are *shared rows*, each of which several threads multiply together.
 
 #include <cooperative_groups.h>
 
@@ -13,14 +16,16 @@
 namespace yasps {
 
 constexpr int kWarps = kChunkRows / 32;
-constexpr int kLanesPerRow = 8;
+constexpr int kLanesPerRow = 8;  // the threads that share a short row
 
 constexpr int kRowsPerBlock = kChunkRows / kLanesPerRow;
-// Wider rows, as of an affine body that many vertices touch, get a thread block each.
+// A row with more blocks than this, such as that of an affine body which many vertices touch, gets a whole
+// thread block.
 constexpr int kLongRow = 128;
 
-// The iterations that one kernel may take on this share of a matrix. A card that drives a display ends any
-// kernel that runs for seconds; these take a quarter of one where memory delivers 100 GB/s.
+// The most iterations that one launch may take, if it works on this share of the matrix. A card that drives a
+// display ends any kernel that runs for seconds. This many take a quarter of a second on a card whose memory
+// delivers 100 GB/s.
 inline int budget_for(const SystemMatrix& matrix, double share = 1) {
   // Work is counted in blocks of the matrix times iterations.
   constexpr double kWorkInOneKernel = 3e8;
@@ -29,6 +34,7 @@ inline int budget_for(const SystemMatrix& matrix, double share = 1) {
   return 1 + static_cast<int>(kWorkInOneKernel / (kWorkOfWaiting + blocks));
 }
 
+// Sums over each group of `lanes` neighbouring threads of a warp, and gives the sum to all of them.
 template <class T>
 __device__ T sum_lanes(T value, int lanes) {
 #pragma unroll
@@ -40,13 +46,14 @@ __device__ inline Vec3 sum_lanes(Vec3 v, int lanes) {
   return {sum_lanes(v.x, lanes), sum_lanes(v.y, lanes), sum_lanes(v.z, lanes)};
 }
 
-// Valid in thread 0.
+// Sums over the thread block. The result is valid only in thread 0.
 template <class T>
 __device__ T sum_block(T value) {
   return cuda::combine_block<kChunkRows>(value, Plus{});
 }
 
-// The matrix is read once in each iteration, and must not push the vectors out of the first-level cache.
+// Loads without keeping the data in the first-level cache. The matrix is read only once in each iteration,
+// and must not push the vectors out.
 __device__ inline Float4 stream(const Float4& from) {
   Float4 v;
   asm("ld.global.nc.L1::no_allocate.v4.f32 {%0, %1, %2, %3}, [%4];"
@@ -55,7 +62,7 @@ __device__ inline Float4 stream(const Float4& from) {
   return v;
 }
 
-// All that a team needs to start on a row, in one load.
+// All that threads need to start on a shared row, aligned so that it is one load.
 struct alignas(32) SharedRow {
   int row;
   int slot;
@@ -70,7 +77,8 @@ YASPS_HD inline SharedRow share_row(const CgSystem& system, int row, bool compac
           copied ? Segment{} : Offsets{system.matrix.lasting.offsets}(row)};
 }
 
-// The rows that teams share at first, ascending: first the short ones, and then the long.
+// The rows that are shared at the start of a solve: first the short ones and then the long, each in ascending
+// order. The counts stay on the device.
 struct SharedRows {
   const SharedRow* rows;
   const int* short_end;
@@ -88,24 +96,25 @@ class GridRows {
   struct Counts {
     int short_rows;
     int long_rows;
-    unsigned sums;
-    int root;  // of an island that is solved alone
+    unsigned sums;  // how many sums over the grid there have been
+    int root;       // of an island that is solved alone
   };
 
-  // The block must wait for it before going on.
+  // The block must call __syncthreads before it reads `counts`.
   __device__ explicit GridRows(const GridState& state) : state_(state), system_(state.system) {
     if (threadIdx.x == 0)
       counts() = {*state.shared.short_end, *state.shared.long_end - *state.shared.short_end, 0, 0};
   }
 
-  // Registers are scarce, and one that is spilled is fetched from far away after each barrier.
+  // These are kept in shared memory. Registers are scarce, and one that is spilled would have to be fetched
+  // from far away after each barrier.
   __device__ static Counts& counts() {
     __shared__ Counts memory;
     return memory;
   }
 
-  // Sets z for this thread's slot, if it is `mine`, and returns its share of the sums. The whole block calls
-  // it.
+  // If this thread's slot is `mine`, sets its z = M⁻¹r, and returns its share of the sums. Every thread of
+  // the block must call it, because it has barriers.
   __device__ Sums precondition(int c, const ChunkLayout& layout, const Chunk& chunk, bool mine,
                                bool guessing) {
     const int s = threadIdx.x;
@@ -128,8 +137,8 @@ class GridRows {
     return sums;
   }
 
-  // A matrix that is a little too large for the cache still has its end there, so products go `backward` in
-  // turn.
+  // This thread's row of the compact matrix times z. A matrix that is a little too large for the cache still
+  // has its last part there after a product, so every second product goes `backward`.
   __device__ Vec3 times_compact(int c, bool backward) const {
     const int lane = threadIdx.x % 32;
     const Segment own = Offsets{state_.chunks.first_slices}(c * kWarps + threadIdx.x / 32);
@@ -152,8 +161,10 @@ class GridRows {
     return {x, y, z};
   }
 
-  // Multiplies, in the rows that are `wanted`, what was `listed` at the start or else all of the matrix. The
-  // last blocks take the first rows, as they may have no chunk. Returns this thread's share of x'Ax.
+  // Multiplies the shared rows for which wanted(row, listed) holds, and writes to `shared_products`. With
+  // `listed`, it takes only the blocks that the compact copy lacks, and otherwise the whole exact matrix. The
+  // last thread blocks take the first rows, since they may have no chunk to work on. Returns this thread's
+  // share of x'Ax.
   template <class Wanted>
   __device__ double multiply_shared(const Vec3* x, bool listed, const Wanted& wanted) {
     const SystemMatrix& matrix = system_.matrix;
@@ -195,7 +206,8 @@ class GridRows {
     return curvature;
   }
 
-  // This thread's row of P C P'r.
+  // This thread's row of P C P'r, where C is the chunk's CoarseMatrix. Every thread of the block must call
+  // it.
   __device__ static Vec3 coarse_correction(const ChunkLayout& layout, const Chunk& chunk,
                                            const CoarseMatrix& coarse, int aggregate) {
     constexpr int kParts = kCoarseSize / 16;

@@ -1,14 +1,15 @@
 #pragma once
 
-// One island's solve as one cooperative kernel: its scalars never visit the host, and an iteration waits for
-// the grid only twice. The rows of all other islands must have no residual, so that they add nothing to the
-// sums.
+// The team that solves one island with a whole GPU, as one cooperative kernel; see run_conjugate_gradient.
+// Its scalars never visit the host, and an iteration waits for the grid only twice, once for each sum. The
+// rows of all other islands must have a residual of zero, so that they add nothing to the sums.
 
 #include "engine/linear/grid_rows.cuh"
 
 namespace yasps {
 
-// A block's first chunk, in shared memory. The layout's modes are left off the end.
+// A thread block keeps its first chunk in shared memory for the whole launch. The layout's modes are its last
+// member and are left off, since the chunk has its own.
 struct Resident {
   Chunk chunk;
   ChunkLayout layout;
@@ -37,7 +38,7 @@ class GridTeam : GridRows {
     __syncthreads();
   }
 
-  // Before a kernel ends that another will continue.
+  // Copies the resident chunk back to global memory, so that another launch can go on with it.
   __device__ void put_back() {
     if (has_resident()) copy_by_block(state_.chunks.chunks + blockIdx.x, &resident().chunk, sizeof(Chunk));
   }
@@ -121,6 +122,8 @@ class GridTeam : GridRows {
     });
   }
 
+  // Sums over the grid. Every block adds up all the blocks' sums for itself, in the same order, so each gets
+  // the same result with no second wait.
   template <class T, class Then>
   __device__ void sum_grid(T value, const Then& then) {
     value = sum_block(value);
@@ -149,7 +152,7 @@ class GridTeam : GridRows {
   }
 
   const TeamMemory& memory_;
-  bool turned_ = false;  // q lacks the shared products
+  bool turned_ = false;  // a turn has been made, and its shared products are not yet in q
 };
 
 }  // namespace yasps

@@ -1,3 +1,5 @@
+// Inverts the diagonal blocks of groups, with one thread for each group.
+
 #include "engine/linear/group_inverses.h"
 
 #include "engine/device/parallel.h"
@@ -5,7 +7,8 @@
 namespace yasps {
 namespace {
 
-// Only the lower triangle is used, and every loop unrolls, so a GPU keeps it in registers.
+// The dense diagonal block of a group. Only its lower triangle is used, and every loop unrolls, so that a GPU
+// keeps it in registers.
 template <int kRows>
 struct GroupBlock {
   static constexpr int kSize = 3 * kRows;
@@ -31,7 +34,7 @@ struct GroupBlock {
     }
   }
 
-  // The sweep operator (Goodnight 1979) on every pivot leaves minus the inverse.
+  // Applies the sweep operator (Goodnight 1979) to every pivot, which leaves minus the inverse.
   YASPS_HD void sweep() {
     double diagonal[kSize];
     double largest = 0;

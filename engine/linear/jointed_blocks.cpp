@@ -1,3 +1,6 @@
+// Finds the jointed sets in a matrix's pattern, orders each for elimination, and factors and solves it on the
+// CPU.
+
 #include "engine/linear/jointed_blocks.h"
 
 #include <algorithm>
@@ -9,12 +12,13 @@ namespace yasps {
 namespace {
 
 constexpr int kMostJointedLoops = 20;
-// Once its branches and chains are gone, a set has at most two groups for each loop. One in which a group
-// comes to have more neighbours than this is a mesh, not a mechanism, and is left to block Jacobi.
+// Once its branches and chains have been eliminated, a set has at most two groups left for each of its loops.
+// If a group comes to have more neighbours than this, the set is a mesh and not a mechanism, and is left to
+// block Jacobi.
 constexpr int kMostFrontGroups = 2 * kMostJointedLoops + 8;
 
-// Marks the single rows that form long, thin sets within one part, as a rod's do. A search outward from any
-// row of such a set takes many steps, and meets few rows in each.
+// Marks the single rows that form long, thin sets within one part, as a rod's do. A breadth-first search from
+// any row of such a set takes many steps, and meets few rows in each.
 class ChainFinder {
  public:
   ChainFinder(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows)
@@ -64,7 +68,8 @@ class ChainFinder {
   std::vector<int> found_;
 };
 
-// Each row of a chain is a group by itself, and has neighbours only in its own chain.
+// The graph of the free groups, with an edge wherever the lasting pattern couples two. Each row of a chain
+// counts as a group by itself, and has neighbours only in its own chain.
 struct GroupGraph {
   GroupGraph(std::span<const int> offsets, std::span<const int> columns, const RowDescription& description,
              const std::vector<bool>& is_chained) {
@@ -92,8 +97,9 @@ struct GroupGraph {
     }
   }
 
-  // By least degree. Each group keeps the neighbours that it has when its turn comes. Returns nothing for a
-  // mesh.
+  // Orders some groups by the minimum-degree rule: the one with the fewest neighbours goes next, and those
+  // neighbours become coupled to each other. Each group keeps the neighbours that it had at its turn, which
+  // are the pattern of its column in the factor. Returns an empty order if the set proves to be a mesh.
   std::vector<int> eliminate(const std::vector<int>& groups) {
     std::set<std::pair<int, int>> waiting;
     for (const int group : groups) waiting.emplace(count_of(neighbours[group]), group);
@@ -117,7 +123,7 @@ struct GroupGraph {
   std::vector<std::set<int>> neighbours;
 };
 
-// a b'.
+// The product a b'.
 Mat3 times_transposed(const Mat3& a, const Mat3& b) { return {b * a.x, b * a.y, b * a.z}; }
 
 }  // namespace
@@ -184,7 +190,8 @@ std::vector<std::span<const int>> JointedBlocks::all_rows() const {
   return result;
 }
 
-// Contact between two bodies of the set is in the block too, wherever the factor has room for it.
+// A block Cholesky factorisation, column by column. Contact between two bodies of the set is included too,
+// wherever the factor's pattern has a block for it.
 void JointedBlocks::factor(const CgSystem& system, int set) {
   const int begin = set_starts_[set];
   const int end = set_starts_[set + 1];
@@ -196,7 +203,8 @@ void JointedBlocks::factor(const CgSystem& system, int set) {
       blocks_[k] = counts_[p] != 0 && counts_[below] != 0 ? system.matrix.at(rows_[below], rows_[p]) : Mat3{};
     }
   }
-  // Until its turn, a root holds what the earlier columns take from its diagonal block.
+  // Until a column's turn comes, its entry of `roots_` sums what the earlier columns subtract from its
+  // diagonal block.
   for (int p = begin; p < end; ++p) {
     if (counts_[p] == 0) continue;
     const Mat3 whole = system.matrix.at(rows_[p], rows_[p]);
@@ -227,6 +235,7 @@ double JointedBlocks::apply(const CgSystem& system, const Chunk* chunks, int set
     gain -= dot(vector_[p], layout.first_grouped < 0 ? chunks[chunk].relax(slot)
                                                      : chunks[chunk].relax_group(system, layout, slot));
   }
+  // Forward substitution gives y = L⁻¹r, and r·z is |y|². Back substitution then gives z.
   for (int p = begin; p < end; ++p) {
     const Vec3 y = vector_[p] = roots_[p] * vector_[p];
     gain += squared_norm(y);

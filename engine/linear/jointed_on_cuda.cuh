@@ -1,7 +1,8 @@
 #pragma once
 
-// The preconditioner's exact blocks for mechanisms, on a GPU. A thread block inverts each run of jointed
-// rows, so that applying it is one product, in which no row waits for another.
+// The preconditioner's exact blocks for mechanisms, on a GPU; see jointed_blocks.h. A thread block inverts
+// each run of jointed rows. Applying the inverse is then one dense product, in which no row waits for
+// another.
 
 #include "engine/linear/prepare_on_cuda.h"
 
@@ -9,8 +10,8 @@ namespace yasps {
 
 constexpr int kJointedThreads = 256;
 
-// The sweep operator (Goodnight 1979), on 3x3 blocks. Leaves come first, so most of a pivot's row is zero.
-// Rows that are held stay zero.
+// Applies the sweep operator (Goodnight 1979) to 3x3 blocks, which leaves minus the inverse. The leaves of
+// the mechanism come first, so most of a pivot's row is zero and is skipped. Rows that are held stay zero.
 __global__ void __launch_bounds__(kJointedThreads)
     jointed_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks,
                    const JointedRun* runs) {

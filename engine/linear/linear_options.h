@@ -1,20 +1,22 @@
 #pragma once
 
+// What a caller asks of the linear solver, and what it gets back.
+
 namespace yasps {
 
-// `multilevel` adds affine motions of small clusters of rows to block Jacobi; `automatic` does so wherever
-// the rows' coupling outweighs what anchors each by itself, as stiffness outweighs mass.
+// `multilevel` adds a coarse level to block Jacobi, which solves for the affine motions of small clusters of
+// rows. `automatic` does so only where stiffness outweighs mass. See chunk.h.
 enum class Preconditioner { automatic, block_jacobi, multilevel };
 
 struct LinearOptions {
-  double tolerance = 0.01;  // on sqrt(r'M⁻¹r / b'M⁻¹b)
+  double tolerance = 0.01;  // bounds sqrt(r'M⁻¹r / b'M⁻¹b), for the residual r and the preconditioner M
   int max_iterations = 10'000;
   Preconditioner preconditioner = Preconditioner::automatic;
 };
 
-// A tolerance below this is beyond a matrix in single precision.
+// The tightest tolerance that iteration with a single-precision matrix can reach.
 constexpr double kTightestCompactTolerance = 1e-4;
-// It reaches this one if the residual is renewed on the way.
+// The tightest that it can reach if the residual is renewed with the exact matrix on the way; see CgProgress.
 constexpr double kTightestRefinedTolerance = 1e-8;
 
 // What one island asks of a solve.

@@ -1,3 +1,5 @@
+// Chooses the layout, the back end's runner and the precision of a solve.
+
 #include "engine/linear/linear_solver.h"
 
 #include <algorithm>
@@ -38,8 +40,9 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
 void LinearSolver::solve(const LinearProblem& problem, Vec3* solution, LinearReport* reports,
                          const std::function<void()>& pause) {
   if (problem.matrix.size == 0) return;
-  // A small matrix gains nothing from single precision: a GPU multiplies the copy on one multiprocessor for
-  // each chunk, and the exact matrix on all. But with worlds, only the copy lets an island stay in its cache.
+  // A small matrix gains nothing from single precision, since a GPU multiplies the copy on only one
+  // multiprocessor for each chunk, and the exact matrix on all of them. A batch of worlds always gains,
+  // because only the copy is small enough for an island to stay in its cache.
   const bool refines = z_.device().is_cuda() && worlds_ > 0;
   const int fewest = z_.device().is_cuda() ? 20'000 : 500;
   const int single_rows = problem.matrix.size - group_inverses_.count() / kLargestGroup;

@@ -1,12 +1,17 @@
 #pragma once
 
+// The entry point of this folder. It solves the linear system of each island by preconditioned conjugate
+// gradients, with everything in device memory.
+//
+// To learn how, read chunk_layout.h for the arrangement of the rows, chunk.h for the preconditioner, and
+// cg_iteration.h for the iteration. The other files implement those for the CPU and for CUDA.
+
 #include <string>
 
 #include "engine/linear/cg_iteration.h"
 
 namespace yasps {
 
-// Preconditioned conjugate gradients for each island of a system, with everything in the device's memory.
 class LinearSolver {
  public:
   explicit LinearSolver(Device& device)
@@ -17,10 +22,11 @@ class LinearSolver {
         z_(device),
         compact_z_(device) {}
 
-  // Before the first solve, and whenever the lasting part's pattern may have changed.
+  // Must be called before the first solve, and whenever the pattern of the lasting part may have changed. It
+  // lays out the rows again only if that pattern really differs.
   void set_pattern(const BlockRows& lasting, const RowDescription& rows);
-  // Rows of islands that are not awake get a zero solution, and no report. `solution` may be the guess. In a
-  // long solve `pause` is called every fraction of a second; it may throw.
+  // Islands that are not awake get a solution of zero, and no report. `solution` may be the same array as the
+  // problem's guess. During a long solve, `pause` is called every fraction of a second, and may throw.
   void solve(const LinearProblem& problem, Vec3* solution, LinearReport* reports,
              const std::function<void()>& pause = {});
 

@@ -1,11 +1,11 @@
 #pragma once
 
-// The solves of many islands as one cooperative kernel. All take their iterations together, each with its own
-// scalars, and one that is done costs nothing more. Sums go from rows to pieces, and from pieces to islands,
+// Solves many islands in one cooperative kernel. All take their iterations together, each with its own
+// scalars, and one that has ended costs nothing more. Sums go from rows to pieces and from pieces to islands,
 // so an iteration waits for the grid five times.
 //
-// There are two rounds. In the first, islands iterate with the matrix that they start with. Those that used
-// the compact one then go to the second, which renews their residuals and uses the exact matrix.
+// There are two rounds. In the first, each island iterates with the matrix that it starts with. Those that
+// used the compact matrix then go to the second, which renews their residuals and uses the exact one.
 
 #include "engine/linear/grid_rows.cuh"
 
@@ -143,7 +143,7 @@ class LockstepTeam : GridRows {
     cooperative_groups::this_grid().sync();
   }
 
-  // Valid in the first lane.
+  // The result is valid only in the warp's first lane.
   __device__ static Sums sum_by_warp(const Sums* terms, Segment range) {
     Sums total;
 #pragma unroll 4

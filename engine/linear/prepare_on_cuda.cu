@@ -1,3 +1,6 @@
+// The kernels that prepare a solve on a GPU. They start each chunk's vectors, make the compact copy of its
+// rows, and build and invert its coarse matrix.
+
 #include "engine/linear/coarse_on_cuda.cuh"
 #include "engine/linear/jointed_on_cuda.cuh"
 #include "engine/linear/prepare_on_cuda.h"
@@ -8,14 +11,15 @@ namespace {
 constexpr int kWarps = kChunkRows / 32;
 constexpr int kSweepWarps = 8;
 
-// The sweep operator (Goodnight 1979), with the matrix spread over the threads' registers. The damping keeps
-// single precision safe, and every update is symmetric to the last bit.
+// Inverts a chunk's coarse matrix by the sweep operator (Goodnight 1979), with the matrix spread over the
+// threads' registers. kCoarseDamping keeps single precision safe, and every update is symmetric to the last
+// bit.
 __global__ void __launch_bounds__(32 * kSweepWarps)
     invert_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
   __shared__ float pivot_rows[2][kCoarseSize];
   __shared__ float diagonal[kCoarseSize];
-  // The columns that each aggregate's pivots act on. Others are not even multiplied by zero, as they may be
-  // NaN.
+  // The columns that each aggregate's pivots act on. Those of other pieces are not even multiplied by zero,
+  // because they may be NaN, which must not pass from one world to another.
   __shared__ Segment reach[kAggregates];
   const Chunk& chunk = chunks.chunks[blockIdx.x];
   if (!chunk.has_coarse) return;
@@ -81,7 +85,8 @@ __global__ void __launch_bounds__(32 * kSweepWarps)
   }
 }
 
-// Returns the row's vote.
+// Makes the compact copy of this thread's row, if the solve has one. Returns the row's vote for the coarse
+// level.
 __device__ bool copy_row(const CgSystem& system, const CudaChunks& chunks, Slot slot) {
   const BlockRows& lasting = system.matrix.lasting;
   const int lane = threadIdx.x % 32;
@@ -200,7 +205,7 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
   const std::size_t products = store.has_worlds_ ? 0 : store.count_;
   const bool is_jacobi = system.options.preconditioner == Preconditioner::block_jacobi;
   const std::size_t jointed = is_jacobi ? 0 : store.jointed_entries_;
-  // In the order of their alignment.
+  // All arrays share one allocation, in descending order of their alignment.
   auto* slice = static_cast<CompactSlice*>(
       gpu.scratch(slices * sizeof(CompactSlice) + store.aggregated_ * sizeof(CoarseMatrix) +
                   products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk) + jointed * sizeof(double)));

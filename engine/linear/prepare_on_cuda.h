@@ -1,11 +1,14 @@
 #pragma once
 
+// The memory of the chunks on a GPU, and its preparation for a solve.
+
 #include "engine/device/cuda/cuda_device.h"
 #include "engine/linear/chunk.h"
 
 namespace yasps {
 
-// One block of the single-precision copy for each of a warp's 32 rows, so that every load is coalesced.
+// The k-th block of the compact copy for each of a warp's 32 rows. They are interleaved so that every load is
+// coalesced.
 struct CompactSlice {
   struct alignas(8) Tail {
     float entry;
@@ -17,8 +20,9 @@ struct CompactSlice {
   Tail tail[32];
 };
 
-// The run of jointed rows that a grouped row is in, which may be empty, and that run's symmetric matrix. Each
-// of a block's nine entries has an array of its own, so that neighbouring threads read neighbouring numbers.
+// The run of jointed rows that a grouped row is in, which may be empty, and the place of that run's symmetric
+// matrix. Each of a block's nine entries has an array of its own, so that neighbouring threads read
+// neighbouring numbers.
 struct JointedRow {
   Segment slots;
   std::size_t first_entry;
@@ -37,6 +41,7 @@ struct JointedRow {
   }
 };
 
+// The chunks as the kernels see them.
 struct CudaChunks {
   int count;
   Chunk* chunks;
@@ -49,7 +54,7 @@ struct CudaChunks {
   const JointedRow* jointed_rows;
   double* jointed_inverses;  // negated
 
-  // Replaces z by the row's share of its run's solution, if it is in one.
+  // If this row is in a jointed run, replaces its z by its row of the run's inverse times the residual.
   template <int kAtOnce>
   __device__ void relax_jointed(const ChunkLayout& layout, const Chunk& chunk, int s, Vec3& z) const {
     if (jointed_rows == nullptr || layout.first_grouped < 0) return;
@@ -63,7 +68,7 @@ struct CudaChunks {
   }
 };
 
-// What the chunks need that lasts from solve to solve.
+// What the chunks need that lasts from one solve to the next.
 class CudaChunkStore {
  public:
   CudaChunkStore(CudaDevice& gpu, const RowLayout& layout);
@@ -88,7 +93,7 @@ class CudaChunkStore {
 class PreparedChunks {
  public:
   // Starts every chunk that has rows awake, copies its rows to slices, and builds its coarse level. That work
-  // is done `aside`, so the caller must `rejoin`.
+  // runs on the device's second stream (`aside`), so the caller must `rejoin` before it solves.
   PreparedChunks(CudaChunkStore& store, const CgSystem& system);
   ~PreparedChunks() { store_.gpu_.swap_scratch(store_.memory_); }
   PreparedChunks(const PreparedChunks&) = delete;

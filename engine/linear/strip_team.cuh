@@ -1,34 +1,38 @@
 #pragma once
 
-// One island's solve by a team of thread blocks that waits for no others. A warp works on a strip of rows at
-// a time, and sums go from rows to strips and from strips to the island. So the result is the same, to the
-// last bit, for a team of any size and wherever in their chunks the strips lie.
+// The team that solves one island of a batch of worlds; see run_conjugate_gradient. It is some thread blocks,
+// which wait only for each other and never for the whole grid.
+//
+// A warp works on one *strip* of about 32 rows at a time. Sums go from rows to strips, and from strips to the
+// island. So the result is the same, to the last bit, for a team of any size and wherever the strips lie in
+// their chunks.
 
 #include "engine/linear/grid_rows.cuh"
 
 namespace yasps {
 
-// With these, an aggregate has a lane for each row.
+// An aggregate has about 80 rows, so this many strips give each row a lane.
 constexpr int kStripsInAggregate = 3;
 
-// A share of an aggregate, or some slots of a piece that has none.
+// Some rows of one aggregate, or of a piece that has no aggregates.
 struct alignas(8) Strip {
   int chunk;
-  short aggregate;  // or kAggregates
+  short aggregate;  // kAggregates if it is in none
   short place;      // in its aggregate
   Segment slots;
   Segment aggregates;  // of its piece
 };
 
-// An island that has yet to end.
+// An island whose solve has not ended.
 struct IslandJob {
   int root;
   Segment strips;
-  unsigned arrivals;  // of its blocks at their barriers
+  unsigned arrivals;  // how many times its blocks have reached a barrier
   int next;           // the job that they go on to
 };
 
-// Each entry is the sum of the shares of its aggregate's strips. Those of strips that do not exist stay zero.
+// P'r for one chunk. Each strip of an aggregate writes its own share of an entry, so that they are added in a
+// fixed order. The shares of strips that do not exist stay zero.
 struct CoarseVector {
   Float4 shares[kCoarseSize];
 };
@@ -37,8 +41,8 @@ struct StripMemory {
   CgSystem system;
   CudaChunks chunks;
   const Strip* strips;  // island after island
-  // A slow block may still be reading one phase's sums while a quick one writes the next's, so each has its
-  // own.
+  // The sums of each strip. A slow block may still be reading those of one phase while a quick one writes the
+  // next, so each phase has its own array.
   Sums* sums;
   double* curvatures;
   CoarseVector* restricted;  // P'r, for each chunk
@@ -46,7 +50,7 @@ struct StripMemory {
 
 class StripTeam {
  public:
-  // This block is number `rank` of the team's `blocks`, which must all be running.
+  // This thread block is number `rank` of the team's `blocks`, which must all be running at once.
   __device__ StripTeam(const StripMemory& memory, IslandJob* job, int rank, int blocks)
       : memory_(memory),
         system_(memory.system),
@@ -95,8 +99,8 @@ class StripTeam {
     });
   }
 
-  // Until the whole team has come here. The fences also empty the first-level cache of what other blocks
-  // wrote.
+  // A barrier for the whole team. The fences also clear the first-level cache of stale copies of what other
+  // blocks have written.
   __device__ void wait() {
     __syncthreads();
     if (blocks_ == 1) return;
@@ -127,7 +131,7 @@ class StripTeam {
     }
   }
 
-  // Each block adds them up for itself.
+  // Each block adds up all the strips' sums for itself, in the same order.
   template <class T, class Then>
   __device__ void sum_strips(const T* terms, const Then& then) {
     wait();
@@ -141,7 +145,7 @@ class StripTeam {
     __syncthreads();
   }
 
-  // Steps along p, and restricts the new residual to the aggregate's modes.
+  // Updates x and r, and writes the strip's share of P'r.
   __device__ void step(const Strip& strip, Chunk& chunk, double alpha) const {
     float sums[kAggregateSize] = {};
 #pragma unroll 1
@@ -163,7 +167,8 @@ class StripTeam {
       memory_.restricted[strip.chunk].shares[strip.aggregate * kAggregateSize + lane()][strip.place] = own;
   }
 
-  // The aggregate's affine motion, in every lane.
+  // Finds the affine motion of the strip's aggregate, which is its twelve rows of C P'r, and gives it to
+  // every lane.
   __device__ void solve_coarse(const Strip& strip, float (&motion)[kAggregateSize]) const {
     const auto* rows = memory_.chunks.coarse[strip.chunk].entries + strip.aggregate * kAggregateSize;
 #pragma unroll 1
@@ -201,8 +206,9 @@ class StripTeam {
     return sums;
   }
 
-  // A small island's copy stays in the first-level cache, so it is not streamed. Few warps run at once, so
-  // each loads several blocks before it waits for any.
+  // One row of the compact matrix times z. A small island's copy stays in the first-level cache, so unlike
+  // GridRows this does not bypass it. Few warps run at once, so each starts several loads before it waits for
+  // any.
   __device__ Vec3 times_compact(int c, unsigned s, int width) const {
     constexpr int kAtOnce = 5;
     const int own = s % 32;
@@ -233,8 +239,8 @@ class StripTeam {
     return {x, y, z};
   }
 
-  // Each thread multiplies its own `blocks`, unless that would take longer than for the warp to share all
-  // rows.
+  // One row of the exact matrix times x, for each lane. A lane multiplies its own `blocks`, unless its row is
+  // so wide that the whole warp is quicker at it.
   __device__ static Vec3 times_exact(const BlockRows& part, Segment blocks, const Vec3* x) {
     const int width = blocks.end - blocks.begin;
     const bool is_wide = width > 2 * __popc(__ballot_sync(~0U, width > 0));
@@ -250,7 +256,8 @@ class StripTeam {
     return product;
   }
 
-  // Calls take(s, row, product) for the rows that are not held. Those that are keep a residual of zero.
+  // Calls take(s, row, product) for each of the strip's rows that is not held. Held rows keep a residual of
+  // zero.
   template <class Take>
   __device__ void multiply(const Strip& strip, const Vec3* x, bool compact, const Take& take) const {
     const SystemMatrix& matrix = system_.matrix;

@@ -1,3 +1,6 @@
+// Plans and runs the sums of BlockGather. All blocks are in one array: first those that kernels write, and
+// then, for each level from the highest down, its merged blocks and its lifted ones.
+
 #include "engine/minimizer/block_gather.h"
 
 #include "engine/device/parallel.h"
@@ -5,7 +8,7 @@
 namespace yasps {
 namespace {
 
-// Two nodes in one sort key.
+// Packs two nodes into one key, which sorts by row and then by column.
 struct PairCode {
   int bits;
 
@@ -17,7 +20,7 @@ struct PairCode {
   }
 };
 
-// The Jacobian of one level; lower nodes pass through unchanged.
+// The Jacobian of one level. For a node of a lower level it acts as the identity.
 struct LevelJacobian {
   BlockRows rows;
   int first_node;
@@ -30,9 +33,9 @@ struct LevelJacobian {
   YASPS_HD const Mat3& block(int node, int k) const { return rows.blocks[rows.offsets[node] + k]; }
 };
 
-// Groups the pairs, from `first` on, whose higher node is in `range`. A member is twice the block's index,
-// plus one if the block must be transposed to lie in the upper triangle. Nodes from `first_led` on count as
-// their leaders.
+// Groups equal pairs, among those from `first` on whose higher node is in `range`. A member of a group is
+// twice its block's index, plus one if the block must be transposed to lie in the upper triangle. Nodes from
+// `first_led` on are replaced by their leaders; see NodeSpace::leaders.
 void group_pairs(const Buffer<NodePair>& all, int first, Segment range, int first_led, const int* leaders,
                  PairCode code, KeyGroups& groups) {
   const NodePair* pairs = all.data() + first;
@@ -50,13 +53,13 @@ void group_pairs(const Buffer<NodePair>& all, int first, Segment range, int firs
   groups.group(2 * code.bits);
 }
 
-// See BlockGather::gather.
+// The first `singles` blocks are stored as floats; see BlockGather::gather.
 struct Blocks {
   Mat3* blocks;
   int singles;
 };
 
-// Sums the blocks of groups that group_pairs made: whole, or one entry for each segment.
+// Sums whole blocks of a group that group_pairs made. The CPU uses this, and a GPU uses EntrySum.
 struct GroupSum {
   const int* members;
   int last_member;
@@ -69,6 +72,7 @@ struct GroupSum {
     for (int k = begin; k < end; k += stride) {
       prefetch(blocks + (members[lesser(k + kAhead, last_member)] >> 1));
       const auto* block = reinterpret_cast<const double*>(blocks + (members[k] >> 1));
+      // The strides that read the block either as it is or transposed, with no branch.
       const int across = 1 + 2 * (members[k] & 1);
       const int down = 4 - across;
       sum += {{block[0], block[across], block[2 * across]},
@@ -79,7 +83,7 @@ struct GroupSum {
   }
 };
 
-// The members of each group, unless both its nodes are left out.
+// Gives the range of each group's members. It is empty if neither of the group's nodes is chosen.
 struct ChosenGroups {
   const Key* keys;
   const int* offsets;
@@ -103,12 +107,14 @@ struct EntryRange {
 
 YASPS_HD int mirrored(int entry) { return entry % 3 * 3 + entry / 3; }
 
-// Where a sum goes: as it is, and transposed if there is a second place. On the diagonal the two are one.
+// Where a sum goes. It is written to `plain`, and its transpose to `transposed` if that is not null. On the
+// diagonal the two places are the same, and get the sum plus its transpose.
 struct Places {
   Mat3* plain;
   Mat3* transposed;
 };
 
+// Its three operators sum one of a group's nine entries, store such an entry, and store a whole block.
 template <class Place>
 struct EntrySum {
   GroupSum groups;
@@ -162,7 +168,8 @@ struct EntrySum {
   }
 };
 
-// On a GPU nine threads share a block, so that its loads are coalesced.
+// Sums every group, and writes to place(group). On a GPU nine threads share a block, so that their loads are
+// coalesced.
 template <class Place>
 void sum_groups(Device& device, const KeyGroups& groups, PairCode code, NodeChoice choice, Blocks blocks,
                 const Place& place) {
@@ -172,7 +179,7 @@ void sum_groups(Device& device, const KeyGroups& groups, PairCode code, NodeChoi
                       groups.count(),
                       chosen};
   if (!device.is_cuda()) return sum_segments<Mat3>(device, groups.count(), chosen, sum.groups, sum);
-  // A launch's queue takes an integer for each entry.
+  // A launch needs an integer of memory for each entry, so a large sum is cut into several.
   constexpr int kGroupsInALaunch = 1 << 21;
   for (; sum.first < groups.count(); sum.first += kGroupsInALaunch) {
     sum_segments<double>(device, 9 * lesser(groups.count() - sum.first, kGroupsInALaunch),
@@ -194,6 +201,9 @@ struct InMatrix {
   YASPS_HD Places operator()(int s) const { return {blocks + places[s], blocks + mirror_places[s]}; }
 };
 
+// Plans the lift of one level, in two stages. First, blocks between the same two nodes are merged. Then the
+// merged blocks are grouped by their nodes' leaders. All blocks of such a group lift to the same pairs of
+// lower nodes, which are appended to `all`.
 void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffer<NodePair>& all) {
   Device& device = all.device();
   const PairCode code{bits_for(space.size())};
@@ -228,7 +238,8 @@ void plan_lift(const NodeSpace& space, int level, BlockGather::Lift& lift, Buffe
   });
 }
 
-// The terms of a lift. Output (i, j) of a group sums J_i' B J_j over its members B.
+// The terms of a lift. Output (i, j) of a group is Σ J_i' B J_j over its members B. Here J_i is the i-th
+// block in the Jacobian's row for B's first node, and J_j the j-th in that for its second.
 struct LiftTerms {
   LevelJacobian jacobian;
   PairCode code;
@@ -315,8 +326,9 @@ void BlockGather::plan_sums(const NodeSpace& space, bool lasting) {
   const PairCode code{bits_for(size)};
   group_pairs(pairs_, 0, {0, size}, space.size(), nullptr, code, sums_);
 
-  // The sums are in order of row and column. With their mirror images listed first, a stable sort by row
-  // alone leaves every row's columns ascending. The diagonal's images sort last and are not used.
+  // Now lay out the whole symmetric matrix. The sums are its upper triangle, in order of row and column. If
+  // their mirror images are listed before them, a stable sort by row alone leaves every row's columns
+  // ascending. The images of diagonal blocks are given a row beyond the last, and are not used.
   const int sums = sums_.count();
   const Key* keys = sums_.keys();
   Key* rows = rows_.resize(2 * sums);
@@ -339,7 +351,7 @@ void BlockGather::plan_sums(const NodeSpace& space, bool lasting) {
     columns[i] = order[i] >= sums ? pair.column : pair.row;
   });
 
-  // The exact number of blocks is worth a wait only once.
+  // Reading the exact number of blocks makes the host wait, which pays only for a matrix that lasts.
   matrix_.blocks.resize(lasting ? matrix_.offsets.read(size) : 2 * sums);
   if (!lasting) return;
   pairs_ = Buffer<NodePair>(device);

@@ -1,5 +1,16 @@
 #pragma once
 
+// Assembles the Hessian. Kernels write 3x3 blocks between any two nodes (see NodeSpace), and this sums them
+// into a sparse matrix over the targets' nodes. A block B stands for B at (row, column) plus B' at (column,
+// row).
+//
+// Planning sorts the pairs of nodes once. After that each block of the matrix has its own list of terms, so
+// the sums need no atomic operations and their result is repeatable.
+//
+// A block between higher nodes is first *lifted* by the chain rule, to J' B J, one level at a time. All
+// blocks between the same two runs of nodes, such as the vertices of two affine bodies, are summed as they
+// are lifted.
+
 #include <vector>
 
 #include "engine/minimizer/node_space.h"
@@ -11,7 +22,7 @@ struct NodePair {
   int column;
 };
 
-// The nodes of some parts, or all nodes.
+// Chooses the nodes of some parts. By default it chooses all nodes.
 struct NodeChoice {
   const int* node_parts = nullptr;
   const std::uint8_t* chosen = nullptr;  // for each part
@@ -22,12 +33,6 @@ struct NodeChoice {
   }
 };
 
-// Sums 3x3 blocks between any two nodes into a matrix over the targets' nodes. A block B stands for B at
-// (row, column) plus B' at (column, row). Planning sorts the pairs once; after that each sum has its own
-// list of terms, so there are no atomics and the result is reproducible.
-//
-// Blocks between higher nodes are first lifted through the Jacobian, a level at a time. All blocks between
-// the same two runs of nodes (two affine bodies, say) are summed as they are lifted.
 class BlockGather {
  public:
   explicit BlockGather(Device& device)
@@ -39,24 +44,27 @@ class BlockGather {
         rows_(device),
         matrix_(device) {}
 
-  // Write a pair for each block here, then plan. A pair with a negative node is ignored.
+  // To plan, write the pair of each block here, and call `plan_blocks` and then `plan_sums`. A pair with a
+  // negative node is ignored.
   Buffer<NodePair>& pairs() { return pairs_; }
   void plan_blocks(const NodeSpace& space);
-  // With `lasting`, memory that only planning needs is given back.
+  // With `lasting`, this frees the memory that only planning needs.
   void plan_sums(const NodeSpace& space, bool lasting);
 
-  // Write the blocks here, at any time after `plan_blocks`, then gather. Sums between two nodes that are
-  // both left out stay as they were. The first `singles` blocks are read as floats, packed from the start.
+  // Write the blocks here, at any time after `plan_blocks`, and then call `gather`. A sum between two nodes
+  // of which neither is chosen stays as it was. The first `singles` blocks are read as floats, packed from
+  // the start of the array.
   Mat3* blocks() { return blocks_.data(); }
   void gather(const NodeSpace& space, NodeChoice choice, int singles);
   BlockRows matrix() const { return matrix_.rows(); }
 
-  // A group holds the blocks between two runs, and has an output for each pair of their columns.
+  // The plan for one level. Each of `groups` holds the blocks between two runs of nodes, and has an output
+  // for each pair of those runs' columns in the Jacobian.
   struct Lift {
     int first_node;
     KeyGroups merged;  // blocks between the same two nodes, which are summed first
     KeyGroups groups;
-    Buffer<int> starts;
+    Buffer<int> starts;  // of each group's outputs
     int first_merged = 0;
     int first_output = 0;
     int outputs = 0;

@@ -1,3 +1,5 @@
+// Plans the merging of blocks within tiles, on the host.
+
 #include "engine/minimizer/block_tiles.h"
 
 #include <algorithm>
@@ -21,6 +23,8 @@ std::vector<int> list_tiles(const Domain& domain, int worlds) {
 
 int merge_tiles(Device& device, std::span<const int> tiles, NodePair* pairs, int each, int* places) {
   std::vector<int> sizes(tiles.size() - 1);
+  // Each tile first finds its own distinct pairs, in parallel. The gaps between the tiles are closed
+  // afterwards.
   device.for_each_chunk(count_of(sizes), 1, [&](int tile, int /*begin*/, int /*end*/) {
     const int begin = tiles[tile] * each;
     std::vector<std::pair<std::pair<int, int>, int>> sorted;

@@ -1,8 +1,10 @@
 #pragma once
 
-// On the CPU, one thread runs a tile of neighbouring instances in order, so it can sum their blocks between
-// the same two nodes while these are in its cache. For tets that leaves a fifth as many to store and gather.
-// A mask may leave out part of such a tile. That spoils only the sums of islands that are not gathered.
+// Merges Hessian blocks while they are being computed, on the CPU. One thread runs a *tile* of neighbouring
+// instances in order, so it can sum their blocks between the same two nodes while those are in its cache. For
+// tets, that leaves a fifth as many blocks to store and gather. compiler/runtime/merge.h does the summing.
+//
+// A mask may leave out part of a tile. That spoils only the sums of sleeping islands, which are not gathered.
 
 #include <span>
 
@@ -11,16 +13,17 @@
 
 namespace yasps {
 
-// The first instance of each tile, and then the domain's count. Tiles are counted from the start of each
-// world, so that all worlds sum their blocks alike.
+// Returns the first instance of each tile, followed by the domain's count. Tiles are counted from the start
+// of each world, so that all worlds sum their blocks in the same way.
 std::vector<int> list_tiles(const Domain& domain, int worlds);
 
-// `pairs` has `each` for every instance. Moves each tile's distinct pairs to the front and returns their
-// number. A place is 4 times its pair's new index, plus 2 if it is the first to write there, plus 1 if it is
-// transposed.
+// `pairs` has `each` entries for every instance. This replaces them by the distinct pairs of each tile, and
+// returns how many those are. For each original pair, `places` gets 4 times its new index, plus 2 if it is
+// the first to write there, plus 1 if it must be transposed.
 int merge_tiles(Device& device, std::span<const int> tiles, NodePair* pairs, int each, int* places);
 
-// The chosen instance with the most blocks that are not finite, or the number of instances if none has any.
+// Finds the instance to blame for blocks that are not finite. Neighbours share merged blocks, so it takes the
+// chosen instance that has the most such blocks. Returns the number of instances if none has any.
 int find_merged_fault(const ChosenInstances& instances, const Mat3* blocks, const int* places, int each);
 
 }  // namespace yasps

@@ -1,3 +1,5 @@
+// Plans the product of two Jacobians on the host, and computes it on the device.
+
 #include "engine/minimizer/composed_jacobian.h"
 
 #include <algorithm>

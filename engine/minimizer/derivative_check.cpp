@@ -1,3 +1,6 @@
+// Compares derivatives with central differences along a direction d: g·d with (E(x + h d) - E(x - h d)) / 2h,
+// and H d with the same difference of the gradient.
+
 #include "engine/minimizer/derivative_check.h"
 
 #include <algorithm>
@@ -34,7 +37,8 @@ void write_targets(const std::vector<Attribute*>& targets, std::span<const doubl
 DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attribute*>& targets,
                                    const Attribute& energy, EnergyOptions options,
                                    std::vector<double> scales) {
-  // A projected Hessian leaves out the curvature of linearized values on purpose.
+  // A projected Hessian leaves out the curvature of linearized values on purpose, so such an energy is
+  // checked in its exact form.
   if (std::ranges::count(post_order(energy.value().entries()), Op::linearized, &Expr::op) > 0)
     options.projection = Projection::none;
   Minimizer minimizer(evaluator, targets);
@@ -69,12 +73,12 @@ DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attri
       double size = 0;
       for (std::size_t i = 0; i < start.size(); ++i) {
         slope += gradient[i] * direction[i];
-        // The Hessian's size covers an energy at its least.
+        // At a minimum the gradient is zero, so the Hessian's size must help to set the scale of the error.
         slope_size +=
             (gradient[i] * gradient[i] + 1e-8 * product[i] * product[i]) * direction[i] * direction[i];
         const double difference = (gradient_ahead[i] - gradient_behind[i]) / (2 * step);
         error += std::pow(scales[i] * (difference - product[i]), 2);
-        // The gradient's own size covers energies whose Hessian is zero.
+        // Likewise, the gradient's size sets the scale where the Hessian is zero.
         size += scales[i] * scales[i] *
                 (difference * difference + product[i] * product[i] + 1e-6 * gradient[i] * gradient[i]);
       }

@@ -1,5 +1,8 @@
 #pragma once
 
+// Checks the generated derivatives of an energy against finite differences, for `--check-derivatives` and the
+// tests.
+
 #include <vector>
 
 #include "engine/compiler/evaluator.h"
@@ -13,9 +16,10 @@ struct DerivativeErrors {
   double hessian = 0;
 };
 
-// Checks one energy at the present values, along seeded random directions, before projection. Entry i of a
-// direction is at most scales[i] long (all 1 if empty); of several step sizes below that, the best counts,
-// since truncation and round-off spoil either end but a wrong derivative spoils them all.
+// Checks one energy's gradient and unprojected Hessian at the present values, along seeded random directions.
+// Entry i of a direction is at most scales[i] in size, or 1 if there are no scales. Several step sizes are
+// tried and the best one counts, since truncation spoils a long step and round-off a short one, while a wrong
+// derivative spoils them all.
 DerivativeErrors check_derivatives(Evaluator& evaluator, const std::vector<Attribute*>& targets,
                                    const Attribute& energy, EnergyOptions options = {},
                                    std::vector<double> scales = {});

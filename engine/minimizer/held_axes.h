@@ -1,6 +1,7 @@
 #pragma once
 
-// Which of a node's three values are held, as one byte: none, all, or some of its axes.
+// A *held* value is one that the solver does not find, because a pin or a script prescribes it. One byte says
+// which of a node's three values are held: none, all, or some of its axes, as on a roller.
 
 #include <cstdint>
 
@@ -11,7 +12,7 @@ namespace yasps {
 using HeldAxes = std::uint8_t;
 
 constexpr HeldAxes kWhollyHeld = 1;
-// These may be combined.
+// The flag of one axis. Several may be combined with `|`.
 YASPS_HD constexpr HeldAxes held_axis(int axis) { return static_cast<HeldAxes>(2 << axis); }
 
 YASPS_HD constexpr bool is_wholly_held(HeldAxes held) { return (held & kWhollyHeld) != 0; }

@@ -1,10 +1,13 @@
 #pragma once
 
+// Finds the part that owns an instance, from the nodes that the instance reads; see Ownership.
+
 #include "engine/device/islands.h"
 
 namespace yasps {
 
-// Finds which part some nodes belong to together; see Ownership.
+// The owner of some nodes is the first of their parts with the highest Role, so it is a free part if there is
+// one. It is negative if none of the nodes has a part.
 struct OwnerOf {
   const int* node_parts;
   const Role* roles;
@@ -21,10 +24,10 @@ struct OwnerOf {
   }
 };
 
-// The instances of a primitive that some parts own.
+// Tells which instances of a primitive are owned by some chosen parts.
 struct ChosenInstances {
   OwnerOf owner_of;
-  const std::uint8_t* parts;  // a flag for each; null chooses all instances
+  const std::uint8_t* parts;  // a flag for each part; null chooses all instances
   int count = 0;
   int ports = 0;
   const int* nodes = nullptr;  // of each instance's ports

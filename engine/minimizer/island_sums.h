@@ -1,7 +1,12 @@
 #pragma once
 
-// Reductions by part and by island. T has a zero as its default, and `+` combines two; it need not add. As
-// with parallel.h, a file that includes this is listed under KERNELS.
+// Reductions by part and by island, in an order that depends on nothing outside the island. A sum over nodes
+// has two stages: sum_runs over each run of a part, and then sum_islands over PartRuns::View::total of each
+// part.
+//
+// The default value of T must be its zero, and `+` must combine two values. It need not add them, so a
+// maximum works too. As with parallel.h, a file that includes this must be listed under KERNELS in its
+// CMakeLists.txt.
 
 #include "engine/device/islands.h"
 #include "engine/device/parallel.h"
@@ -9,6 +14,8 @@
 
 namespace yasps {
 
+// The three operators are those that sum_segments asks for: a segment's range, the sum over part of it, and
+// the storing of its total.
 template <class T, class Term>
 struct RunSums {
   PartRuns::View runs;

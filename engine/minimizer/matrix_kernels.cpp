@@ -1,3 +1,5 @@
+// The kernels of matrix_kernels.h, written once for both back ends.
+
 #include "engine/minimizer/matrix_kernels.h"
 
 #include "engine/device/parallel.h"

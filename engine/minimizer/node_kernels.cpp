@@ -1,3 +1,5 @@
+// The kernels of node_kernels.h, written once for both back ends.
+
 #include "engine/minimizer/node_kernels.h"
 
 #include "engine/device/parallel.h"
@@ -5,6 +7,7 @@
 namespace yasps {
 namespace {
 
+// Finds one port's node for every instance, by following the port's route of connectivities.
 template <int kMostSteps>
 struct FollowRoute {
   struct Step {
@@ -51,7 +54,8 @@ void write_sequence(Device& device, int count, int width, int first, int stride,
            [=] YASPS_HD(int i) { result[i] = first + i / width * stride + i % width; });
 }
 
-// Most routes are short, and many of those fit in one launch.
+// Most routes are short. Their loops take little room among a launch's arguments, so many of them fit in one
+// launch.
 void look_up_ports(Device& device, const std::vector<PortLookup>& lookups) {
   constexpr int kShort = 2;
   std::vector<FollowRoute<kShort>> near;
@@ -103,6 +107,8 @@ void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& bounds,
       for (int k = jacobian.offsets[node]; k < jacobian.offsets[node + 1]; ++k) entry_rows[k] = node;
     });
   }
+  // A flag marks the start of each run. After a scan of the flags, a binary search finds the start of any
+  // node's run.
   counts_to_offsets(runs);
   int* leader = leaders.resize(nodes);
   for_each(device, nodes,

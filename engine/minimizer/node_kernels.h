@@ -1,6 +1,6 @@
 #pragma once
 
-// The loops behind NodeSpace.
+// The loops with which NodeSpace numbers nodes and builds their Jacobian. All arrays are in device memory.
 
 #include <vector>
 
@@ -21,7 +21,8 @@ struct JacobianRows {
 // result[i * width + k] = first + i * stride + k
 void write_sequence(Device& device, int count, int width, int first, int stride, int* result);
 
-// Follows the port's route from each of `count` instances, and looks the end up in `table`.
+// A request for one port's nodes. The port's route is followed from each of `count` instances, and its end is
+// looked up in `table`. Instance i's node is written to nodes[i * stride].
 struct PortLookup {
   const Port* port;
   const int* table;
@@ -33,23 +34,28 @@ void look_up_ports(Device& device, const std::vector<PortLookup>& lookups);
 
 void write_identity_rows(Device& device, int count, JacobianRows rows);
 
-// The Jacobian of a sum or mean over lists, of an attribute with `blocks` blocks and the nodes in `table`.
+// Writes the Jacobian of a sum or a mean over lists. The attribute that is summed has `blocks` blocks, and
+// its nodes are in `table`.
 void write_list_rows(const Connectivity& lists, const int* table, int blocks, bool average, int first_node,
                      int first_entry, JacobianRows rows);
 
-// Also writes the row of each entry. No run crosses one of the `bounds`, which ascend from 0 to `nodes`.
+// Finds each node's leader (see NodeSpace::leaders), and writes the row of each entry of the Jacobian. No run
+// of nodes crosses one of the `bounds`, which ascend from 0 to `nodes`.
 void find_leaders(BlockRows jacobian, int nodes, const std::vector<int>& bounds, Buffer<int>& leaders,
                   int* entry_rows);
 
-// Groups a range of indices into `nodes` by the node there, which is below `limit` or is none.
+// Groups the indices in `range` by their entries of `nodes`. Each of those is below `limit`, or is negative
+// and is then left out.
 void group_by_node(Device& device, const int* nodes, Segment range, int limit, KeyGroups& groups);
 
-// gradient[column] += blocks[entry]' gradient[row of entry], for entries grouped by column.
+// The chain rule for a gradient. For each entry of a Jacobian, adds its block's transpose times the gradient
+// of its row to the gradient of its column. The entries must be grouped by column.
 void add_transposed_product(Device& device, const KeyGroups& entries, const Mat3* blocks,
                             const int* entry_rows, Vec3* gradient);
 
-// The first chosen instance with a value that is not finite, or their count. The values are numbers, Vec3s or
-// Mat3s. Instance i has those from i * each up to (i + 1) * each, or between these two entries of `starts`.
+// Returns the first chosen instance that has a value which is not finite, or the number of instances if there
+// is none. The values may be numbers, Vec3s or Mat3s. Instance i has those from i * each up to (i + 1) *
+// each. With `starts`, those two numbers are indices into it, and it gives the range.
 template <class T>
 int first_fault(Device& device, const ChosenInstances& instances, const T* values, int each,
                 const int* starts = nullptr);

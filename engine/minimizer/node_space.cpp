@@ -1,3 +1,6 @@
+// Discovers the attributes that lie between the energies and the targets, numbers their nodes level by level,
+// and keeps their Jacobian up to date.
+
 #include "engine/minimizer/node_space.h"
 
 #include <algorithm>
@@ -69,7 +72,8 @@ const NodeSpace::Table& NodeSpace::include(const Attribute& attribute) {
   return tables_.emplace(&attribute, std::move(table)).first->second;
 }
 
-// Returns the highest level among the piece's nodes.
+// Adds a sum over lists if `formula` is null, and otherwise a plain view or a computed piece. Returns the
+// highest level among its nodes.
 int NodeSpace::add_piece(Piece piece, const Attribute::Piece* formula) {
   const auto view = formula == nullptr ? std::nullopt : plain_view(evaluator_->scene(), formula->formula);
   int top_level = 0;
@@ -194,7 +198,8 @@ void NodeSpace::build_jacobian_pattern() {
     write_nodes({{&columns, piece.domain, rows.columns + piece.first_entry}});
   }
   device.copy(rows.offsets + size(), &entries_, sizeof(int));
-  // Nodes of two primitives may be neighbours in a lone world, but never in a batch.
+  // Runs must not cross from one primitive into the next. Two such nodes may be neighbours in a lone world
+  // but never in a batch, so the order of the sums would differ.
   std::vector<int> bounds{0, size()};
   for (const Piece& piece : pieces_) {
     if (piece.level == 0) continue;
@@ -214,7 +219,8 @@ void NodeSpace::build_jacobian_pattern() {
   }
 }
 
-// It is planned on the host, so only where nothing is renumbered during a run.
+// See ComposedJacobian. It is planned on the host, which is too slow to repeat, so it is used only if no
+// piece is dynamic.
 void NodeSpace::compose_lists(const std::vector<int>& bounds) {
   composed_.reset();
   std::vector<Segment> rows;
@@ -247,11 +253,13 @@ bool NodeSpace::update_jacobian(const TileMasks& awake) {
     if (piece.jacobian.ports.empty()) continue;
     const Stamp stamp = evaluator_->stamp(piece.jacobian.kernel);
     if (stamp <= piece.computed) continue;
-    // One that does not depend on the targets would not be computed again for a part that wakes.
+    // Sleeping parts can be masked out only if the Jacobian depends on the targets. A constant one would not
+    // be computed again when such a part wakes.
     const bool varies = piece.computed >= 0 && piece.curvature.kernel.code != nullptr;
     const std::uint8_t* mask = varies ? awake.of(*piece.domain) : nullptr;
     evaluator_->launch(piece.jacobian.kernel, {as_word(jacobian_.blocks.data() + piece.first_entry)}, mask);
-    // A part that was left out may wake before anything moves again.
+    // After a masked launch it does not count as computed, since a part that was left out may wake before
+    // anything moves again.
     if (mask == nullptr) piece.computed = stamp;
     changed = true;
   }

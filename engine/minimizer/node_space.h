@@ -1,5 +1,15 @@
 #pragma once
 
+// Numbers the *nodes*, which are the blocks of three values that derivatives pass through.
+//
+// The targets' blocks come first, as level 0. They are the unknowns, and the rows of the matrix. Then come
+// the blocks of UNIONs and other stored attributes. Each is one level above the highest node that it reads,
+// and has a row of a sparse Jacobian by the nodes that it reads.
+//
+// For example, an affine body has four nodes at level 0. Each of its vertices in the UNION of points is a
+// node at level 1, whose row has four blocks. A soft body's vertex in the UNION is only a copy of a target's
+// block, so it gets no node of its own, and uses that block's.
+
 #include <deque>
 #include <map>
 #include <vector>
@@ -17,9 +27,6 @@ namespace yasps {
 // The node of a block that does not depend on the targets.
 constexpr int kNoNode = -1;
 
-// Numbers every block of three values that derivatives pass through. The targets' blocks come first, as
-// level 0. Then come the blocks of UNIONs and other stored attributes, each a level above all that it reads,
-// with a sparse Jacobian by those nodes. A block that merely shows another is that same node.
 class NodeSpace {
  public:
   // Where a target's blocks are: block b of instance i is node first + i * stride + b.
@@ -28,27 +35,30 @@ class NodeSpace {
     int stride;
   };
 
-  // The instances of a stored attribute that one formula, or one sum over lists, gives.
+  // Those instances of a stored attribute that come from one formula, or from one sum over lists. A UNION has
+  // a piece for each of its members.
   struct Piece {
     const Attribute* attribute;
     const Domain* domain;
-    std::optional<Port> shown;  // for a plain view
+    std::optional<Port> shown;  // if the piece is a plain copy of another attribute, the way to that
     DerivativeKernel jacobian;
     DerivativeKernel curvature;
     int level = 0;  // 0 if it has no nodes of its own
     int first_node = 0;
-    int first_entry = 0;
-    Stamp computed = -1;
+    int first_entry = 0;  // in the Jacobian
+    Stamp computed = -1;  // when its Jacobian was last computed in full
   };
 
   NodeSpace(Evaluator& evaluator, std::vector<Attribute*> targets);
 
+  // Whether an attribute depends on the targets.
   bool varies(const Attribute& attribute) const;
   // Makes the attributes behind these ports part of the space.
   void include(const std::vector<Port>& ports);
-  // Renumbers if counts or connectivities have changed, and says so.
+  // Numbers the nodes again if any counts or connectivities have changed. Returns whether it did.
   bool update_structure();
-  // Says whether it has changed.
+  // Computes the Jacobian's blocks for the present values, where they are out of date. Returns whether any
+  // were.
   bool update_jacobian(const TileMasks& awake);
 
   Device& device() const { return evaluator_->device(); }
@@ -63,19 +73,20 @@ class NodeSpace {
 
   // A row for every node; a target's is the identity. Columns may be kNoNode, and are not sorted.
   BlockRows jacobian() const { return composed_ ? composed_->rows() : jacobian_.rows(); }
-  // For each node, the first of the run of nodes that have the same columns: the vertices of one affine body.
+  // Consecutive nodes whose rows have the same columns form a *run*, as the vertices of one affine body do.
+  // This gives each node the first of its run, which is its *leader*.
   const int* leaders() const { return leaders_.data(); }
   // An attribute's nodes, instance after instance.
   const int* nodes_of(const Attribute& attribute) const { return tables_.at(&attribute).nodes.data(); }
 
-  // The ports' nodes for each instance of `domain`, and where they are to be written.
+  // A request to write the node of each port, for each instance of `domain`, to `nodes`.
   struct PortNodes {
     const std::vector<Port>* ports;
     const Domain* domain;
     int* nodes;
   };
   void write_nodes(const std::vector<PortNodes>& lists) const;
-  // Adds J'g of one level's nodes to the levels below.
+  // Adds J'g to the gradient of the levels below, where g is the gradient by this level's nodes.
   void pull_back(int level, Vec3* gradient) const;
 
  private:

@@ -1,3 +1,7 @@
+// Finds the owners of nodes and instances, and uses them to join islands, to mask kernels and to sum energies
+// by part. Owners in fixed primitives are found once, and those in dynamic ones each time that they are
+// needed.
+
 #include "engine/minimizer/ownership.h"
 
 #include <algorithm>
@@ -8,7 +12,8 @@
 namespace yasps {
 namespace {
 
-// Row i is nodes[offsets[i]] up to nodes[offsets[i + 1]] or, with no offsets, has `width` nodes.
+// Some lists of nodes. List i is nodes[offsets[i]] up to nodes[offsets[i + 1]]. If `offsets` is null, every
+// list has `width` nodes.
 struct NodeLists {
   int count;
   const int* nodes;
@@ -20,7 +25,8 @@ struct NodeLists {
   }
 };
 
-// Writes each row's owner, and appends the pairs of an owner and another part of its row.
+// Writes the owner of each list. For every other part in the list, it appends a key of the owner and that
+// part to `neighbours`.
 void find_owners(Device& device, NodeLists rows, OwnerOf owner_of, int* owners,
                  std::vector<Key>& neighbours) {
   for_each(device, rows.count, [=] YASPS_HD(int i) {
@@ -56,7 +62,8 @@ struct JoinPorts : Ownership::Dynamic {
   }
 };
 
-// Copies the values into one array and, unless `entries` has no keys, lists them by owner.
+// Copies the energies of a dynamic primitive into an array for all of them. If `entries` has keys, it also
+// lists each value under its owner.
 struct ListValues : Ownership::Dynamic {
   OwnerOf owner_of;
   KeyGroups::Entries entries;
@@ -73,7 +80,7 @@ struct ListValues : Ownership::Dynamic {
 
 YASPS_HD EnergyTotal total_of(double value) { return {value, std::fabs(value)}; }
 
-// Returns the number of sums.
+// Sums an array in at most 32 stretches, whose sums the reader adds up. Returns the number of those.
 int sum_in_shares(const Buffer<double>& all, Buffer<EnergyTotal>& sums) {
   const int count = all.count();
   const int length = greater(2048, count / 32 + 1);
@@ -118,7 +125,8 @@ void set_tiles(Device& device, PartRuns::View runs, const std::uint8_t* chosen, 
   for_each(device, runs.count, [=] YASPS_HD(int k) {
     const PartRuns::Run run = runs.runs[k];
     if (chosen[run.part] == 0) return;
-    // A merged kernel's SIMD vectors may straddle two tiles, and each looks only at its first lane's.
+    // A merged kernel's SIMD vector may straddle two tiles, and only the tile of its first lane is tested. So
+    // a run also sets the tile in which such a vector could begin.
     constexpr int kMostLanes = 8;
     for (int tile = greater(run.entries.begin + 1 - kMostLanes, 0) / kTileSize;
          tile * kTileSize < run.entries.end; ++tile)
@@ -196,7 +204,8 @@ void Ownership::assign(const NodeSpace& space, const Partition& partition, std::
   neighbours_.upload(neighbours);
 }
 
-// With a `space`, also finds their ports' nodes.
+// Lists the dynamic energies that have instances, leaving out those whose entry of `values` is null. If it is
+// given a `space`, it also looks up their ports' nodes.
 std::vector<Ownership::Dynamic> Ownership::list_dynamic(const NodeSpace* space,
                                                         std::span<const double* const> values) {
   std::size_t ports = 0;
@@ -244,7 +253,7 @@ PartEnergies Ownership::measure(Evaluator& evaluator, const NodeSpace& space, co
     masks.push_back(awake.of(energy.attribute->domain()));
   }
   const std::vector<const double*> computed = evaluator.compute_together(attributes, masks);
-  // Those that are left out have none.
+  // An energy that is left out gets a null pointer.
   std::vector<const double*> values(energies_.size());
   std::vector<const double*> lasting(energies_.size());
   for (std::size_t k = 0, next = 0; next < computed.size(); ++k) {
@@ -260,8 +269,9 @@ PartEnergies Ownership::measure(Evaluator& evaluator, const NodeSpace& space, co
                       sum_energies(energy_runs_.view(), islands.awake, arrays.on_device.data(), run_sums_),
                       nullptr, 0, islands.root_of};
 
-  // With one island awake, what the others own stays constant, and may as well count with it. A world must
-  // sum in the same order whatever others are awake.
+  // Sorting the dynamic energies by owner is costly, and with one island awake it is needless: what the
+  // others own stays constant, and may as well be counted with that island. A batch of worlds cannot take
+  // this short cut, because each must sum in the same order whichever others are awake.
   const bool by_owner = partition.awake_islands() > 1 || only != nullptr || partition.worlds() > 0;
   const std::vector<Dynamic> dynamic = list_dynamic(by_owner ? &space : nullptr, values);
   if (dynamic.empty()) return result;

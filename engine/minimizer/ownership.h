@@ -1,5 +1,10 @@
 #pragma once
 
+// Connects the energies to the islands. Every node, and every instance of an energy, is *owned* by one of the
+// parts that it depends on, which is a free part if there is any. Parts that share an instance are
+// *neighbours*, and must be in one island. So an island's energy is the sum of what its parts own, and a
+// kernel can skip the instances whose owners are asleep.
+
 #include <set>
 
 #include <map>
@@ -19,11 +24,13 @@ struct EnergyTotal {
   }
 };
 
-// The energies of the parts that are awake. Only their sum over an island means anything.
+// The energies that the awake parts own. An instance between two parts counts with only one of them, so only
+// the sum over an island has a meaning.
 struct PartEnergies {
   PartRuns::View runs;
   const EnergyTotal* by_run;
-  // Of dynamic primitives: by part or, if only one island is awake, in a few sums that go to its root.
+  // The energies of dynamic primitives. They are by part, or, if only one island is awake, are `shared_sums`
+  // partial sums that all count with its root.
   const EnergyTotal* dynamic;
   int shared_sums;  // negative if they are by part
   const int* root_of;
@@ -36,8 +43,6 @@ struct PartEnergies {
   }
 };
 
-// Gives every node, and every instance of an energy, to one of the parts that it depends on: a free one if
-// there is any. Parts that share an instance are neighbours, and belong in one island.
 class Ownership {
  public:
   struct Energy {
@@ -47,21 +52,22 @@ class Ownership {
 
   explicit Ownership(Device& device);
 
-  // After the nodes were numbered, or a fixed primitive was connected anew. `part_of` is for the targets'
-  // nodes.
+  // Must be called after the nodes have been numbered, or a fixed primitive has been connected anew.
+  // `part_of` gives the part of each of the targets' nodes.
   void assign(const NodeSpace& space, const Partition& partition, std::span<const int> part_of,
               std::vector<Energy> energies);
 
-  // For all nodes; negative for one that depends on no target.
+  // The owner of every node. It is negative for a node that depends on no target.
   const int* node_parts() const { return node_parts_.data(); }
-  // Of the targets' nodes.
+  // The targets' nodes, as runs by part.
   PartRuns::View node_runs() const { return node_runs_.view(); }
 
-  // Joins all neighbours, by the dynamic primitives as they now are too.
+  // Joins the islands of all neighbours, including those that the dynamic primitives make at present.
   void join_neighbours(const NodeSpace& space, Partition& partition);
-  // `chosen` has a flag for each part.
+  // Sets the masks to the tiles in which a chosen part owns an instance. `chosen` has a flag for each part.
   void mask(const std::uint8_t* chosen, TileMasks& masks) const;
-  // `awake` must have been masked for the parts that are. See Minimizer::measure_energies.
+  // Evaluates the energies; see Minimizer::measure_energies. `awake` must be the mask of the parts that are
+  // awake.
   PartEnergies measure(Evaluator& evaluator, const NodeSpace& space, const Partition& partition,
                        const TileMasks& awake, const std::set<const Attribute*>* only);
 

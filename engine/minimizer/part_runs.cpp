@@ -1,3 +1,5 @@
+// Cuts arrays into runs on the host, and uploads them sorted by part.
+
 #include "engine/minimizer/part_runs.h"
 
 #include <algorithm>
@@ -18,7 +20,7 @@ std::vector<int> sections_of(const Domain& domain) {
 
 void PartRuns::list(std::span<const int> parts, int array, std::vector<Run>& runs,
                     std::span<const int> sections) {
-  // A GPU gives a longer run a whole thread block, where this one gets a warp.
+  // A GPU sums a run of up to this length with one warp. A longer one would get a whole thread block.
   constexpr int kLongestRun = 512;
   auto section = sections.begin();
   for (int begin = 0, end = 0, limit = 0; begin < count_of(parts); begin = end) {

@@ -1,5 +1,9 @@
 #pragma once
 
+// Divides the entries of some arrays into short *runs*, each of which belongs to one part. A sum over an
+// island goes run by run and then part by part, so its order depends on nothing outside the island.
+// island_sums.h has the loops.
+
 #include <span>
 #include <vector>
 
@@ -13,14 +17,12 @@ class Domain;
 // The number of instances of each primitive in a domain, in order. A UNION has several.
 std::vector<int> sections_of(const Domain& domain);
 
-// The entries of some arrays, as short runs that each belong to one part. Sums over an island go run by run
-// and part by part, so they depend on nothing outside it. island_sums.h has the loops.
 class PartRuns {
  public:
   struct Run {
     Segment entries;
     int part;
-    int array;
+    int array;  // which array the entries are in; the caller gives it a meaning
   };
 
   struct View {
@@ -28,11 +30,11 @@ class PartRuns {
     const int* starts;  // of each part's runs
     int count;
     int parts;
-    // Some part has so many runs that one thread should not add them up. The sums by run are then followed by
-    // those by part.
+    // Whether some part has so many runs that one thread should not add them up. If so, sum_runs also sums
+    // each part, and stores those totals after the sums of the runs.
     bool has_long_part;
 
-    // Of one part, given the sum of each run.
+    // The total of one part, given the result of sum_runs.
     template <class T>
     YASPS_HD T total(const T* by_run, int part) const {
       if (has_long_part) return by_run[count + part];
@@ -42,9 +44,9 @@ class PartRuns {
     }
   };
 
-  // Appends the runs of an array, given each entry's part. Entries with a negative one are left out.
-  // `sections` are the lengths of the primitives that the array consists of, if there are several. No run
-  // spans two, because entries that are neighbours there in a lone world are far apart in a batch.
+  // Appends the runs of one array, given the part of each entry. Entries with a negative part are left out.
+  // If the array consists of several primitives, `sections` has their lengths. No run spans two of them,
+  // because entries that are neighbours there in a lone world are far apart in a batch.
   static void list(std::span<const int> parts, int array, std::vector<Run>& runs,
                    std::span<const int> sections = {});
 

@@ -1,3 +1,5 @@
+// Turns the union-find forest into lists of islands, on the device.
+
 #include "engine/minimizer/partition.h"
 
 #include <numeric>
@@ -12,6 +14,8 @@ void write_numbers(Buffer<int>& numbers) {
   for_each(numbers.device(), numbers.count(), [=] YASPS_HD(int i) { number[i] = i; });
 }
 
+// Finds each part's root. An island wakes in two passes: any part that is awake wakes its root, and then
+// every part copies its root.
 void wake_members(Buffer<std::uint8_t>& flags, IslandJoiner joiner, int* root_of) {
   std::uint8_t* awake = flags.data();
   for_each(flags.device(), flags.count(), [=] YASPS_HD(int part) { root_of[part] = joiner.find(part); });

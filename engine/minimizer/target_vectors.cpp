@@ -1,3 +1,5 @@
+// The kernels of target_vectors.h, written once for both back ends.
+
 #include "engine/minimizer/target_vectors.h"
 
 #include "engine/device/parallel.h"
@@ -5,14 +7,14 @@
 namespace yasps {
 namespace {
 
-// Several arrays summed in one launch.
+// Sums several arrays in one launch.
 struct ArrayTable {
   static constexpr int kCapacity = 24;
   const double* values[kCapacity];
   int sizes[kCapacity];
   int count;
   int terms;         // of the reduction, each of which sums part of every array
-  bool interleaved;  // as a GPU's loads must be
+  bool interleaved;  // neighbouring terms read neighbouring values, which coalesces a GPU's loads
 
   YASPS_HD EnergyTotal operator()(int term) const {
     EnergyTotal total;
@@ -61,6 +63,9 @@ struct MoveTarget {
   }
 };
 
+// The second-order term of a turning body's path. If a step changes its matrix A by dA, the spin W is the
+// skew part of dA A⁻¹. Each vector that the step moves by v gets the bend c W v, so that the body turns
+// without being stretched.
 struct BendTarget {
   int count;
   TargetLayout matrix;
@@ -70,7 +75,7 @@ struct BendTarget {
   const double* step;
   double* bend;
 
-  // Padded with `rest` times the identity.
+  // An instance's matrix as 3x3. In a plane, the last diagonal entry is `rest`.
   YASPS_HD Mat3 matrix_in(const double* nodes, int instance, double rest) const {
     Mat3 result = rest * Mat3::identity();
     const double* entries = nodes + 3 * matrix.first_node(instance);
@@ -84,8 +89,8 @@ struct BendTarget {
     const Mat3 gradient = matrix_in(step, instance, 0) * inverse(matrix_in(origin, instance, 1));
     Mat3 spin = 0.5 * (gradient - transpose(gradient));
     if (!is_finite(spin)) spin = {};
-    // I + W + c W² is a rotation if c = 1 / (1 + cos θ), where sin θ is the size of W. Of a longer turn only
-    // a part will be taken, for which the series' own 1/2 is better.
+    // I + W + c W² is a rotation if c = 1 / (1 + cos θ), where sin θ is the size of W. Only a part of a
+    // longer turn will be taken, and for that the 1/2 of the exponential series is better.
     const double sine_squared = -trace(spin * spin) / 2;
     const double factor = sine_squared < 0.25 ? 1 / (1 + std::sqrt(1 - sine_squared)) : 0.5;
     const int columns = target.width / dimension;

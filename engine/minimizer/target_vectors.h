@@ -1,11 +1,14 @@
 #pragma once
 
-// The loops behind Minimizer: between a target's own layout and its nodes, and sums over nodes and energies.
+// The loops behind Minimizer. They copy values between a target's own layout and the layout by nodes, move
+// the targets along a step, and take sums over nodes and energies. All arrays are in device memory.
 
 #include "engine/minimizer/minimizer.h"
 
 namespace yasps {
 
+// Maps a target's numbers, which are packed instance after instance, to its nodes, which are padded to three
+// numbers and interleaved with the other targets of its primitive.
 struct TargetLayout {
   TargetLayout() = default;
   TargetLayout(const NodeSpace& space, const Attribute& target)
@@ -30,10 +33,11 @@ struct TargetLayout {
   int width = 0;
 };
 
-// The present values of all targets.
+// Copies the present values of all targets to their nodes.
 void targets_to_nodes(const NodeSpace& space, Vec3* nodes);
 void copy_to_nodes(const TargetLayout& layout, const double* values, Vec3* nodes);
 void copy_from_nodes(const TargetLayout& layout, const Vec3* nodes, double* values);
+// Gives every node of each instance that instance's value.
 template <class T>
 void mark_nodes(const TargetLayout& layout, const T* by_instance, T* by_node);
 
@@ -50,10 +54,12 @@ struct TargetMove {
 };
 void move_targets(const NodeSpace& space, const TargetMove& move);
 
-// Writes origin - goals on the held nodes that are awake, and zero elsewhere.
+// Writes the step that takes held values to their goals. That is origin - goals, since a move subtracts the
+// step, on the held nodes that are awake. It is zero elsewhere.
 void prescribe_step(Device& device, int nodes, const Vec3* origin, const Vec3* goals,
                     const std::uint8_t* held, NodeChoice awake, Vec3* step);
-// A node rests if it is wholly held, or is not awake.
+// Flags the nodes that the linear solver must leave out, which are those that are wholly held or are not
+// awake.
 void mark_resting(Device& device, int nodes, const std::uint8_t* held, NodeChoice awake,
                   std::uint8_t* resting);
 
@@ -62,10 +68,11 @@ void bend_steps(const TargetLayout& matrix, const std::vector<TargetLayout>& tar
                 const Vec3* origin, const Vec3* step, Vec3* bend);
 // Zeroes the nodes of the parts that are `chosen`.
 void clear_parts(const int* part_of, const std::uint8_t* chosen, Buffer<Vec3>& nodes);
-// Copies a target's nodes, each times its step length to this power.
+// Copies a target's nodes to its own layout, each times its step length to the given power, which is 1 or 2.
 void copy_scaled(const TargetLayout& layout, const Vec3* nodes, StepLengths lengths, const int* part_of,
                  int power, double* values);
-// On held nodes that are awake: g - α H dx, the gradient after a move to first order.
+// On the held nodes that are awake, writes the force that holds them. It is g - α H dx, which is the gradient
+// after the move, to first order.
 void write_reactions(Device& device, const NodeVectors& nodes, StepLengths lengths, NodeChoice awake,
                      Vec3* reactions);
 

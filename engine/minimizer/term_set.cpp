@@ -1,3 +1,5 @@
+// Lays out the output of the derivative kernels, launches them, and sums their gradients by node.
+
 #include "engine/minimizer/term_set.h"
 
 #include <algorithm>
@@ -12,12 +14,14 @@
 namespace yasps {
 namespace {
 
-// A merged kernel has no Jacobian, and takes its tiles in that place. runtime/merge.h has these numbers too.
+// A merged kernel needs no Jacobian, so its tiles are passed in the Jacobian's arguments. runtime/merge.h has
+// these numbers too.
 constexpr int kTiles = 6;
 constexpr int kTileCount = 7;
 static_assert(kTiles == kJacobianOffsets && kTileCount == kJacobianBlocks);
 
-// Writes the two nodes of some of a term's blocks, for each instance.
+// Writes the two nodes of each Hessian block of each instance. One loop takes up to kCapacity of a term's
+// pairs of ports.
 struct PairNodes {
   static constexpr int kCapacity = 64;
   int count;
@@ -52,7 +56,8 @@ void list_pairs(const TermSet::Term& term, const int* port_nodes, NodePair* resu
   }
 }
 
-// Appends the pairs that fused kernels lift theirs to.
+// A fused kernel lifts its own blocks through the Jacobian. This appends the pairs of nodes that it writes to
+// `all`, and gives `offsets` the place at which those of each original pair begin.
 void expand_fused(const Buffer<NodePair>& fused, BlockRows jacobian, Buffer<int>& offsets,
                   Buffer<NodePair>& all) {
   const NodePair* pairs = fused.data();
@@ -80,7 +85,8 @@ void drop_ports(Buffer<int>& ports, NodeChoice kept) {
   });
 }
 
-// Advances `total` and returns its old value. A gather's members spend a bit on transposition.
+// Reserves `each` entries for every instance: advances `total`, and returns its old value. The limit leaves
+// two bits of an index free for flags; see merge_tiles.
 int reserve(int& total, int instances, std::size_t each) {
   const std::size_t next = total + instances * each;
   if (next > std::numeric_limits<int>::max() / 4)
@@ -101,8 +107,8 @@ TermSet::TermSet(Device& device, bool lasting)
       hessian_(device) {}
 
 void TermSet::add(const Term& term) {
-  // Energies come first, so that their ports, which have gradients, are one range. So are the blocks that may
-  // be floats.
+  // Energies come before curvature terms, so that the ports which have gradients are one range. Among the
+  // energies, those that may write floats come first, as BlockGather::gather needs.
   const auto rank = [](const Term& each) { return each.piece != nullptr ? 2 : (each.has_single() ? 0 : 1); };
   terms_.insert(std::ranges::upper_bound(terms_, rank(term), {}, rank), term);
   planned_ = -1;
@@ -288,7 +294,8 @@ std::optional<TermSet::Fault> TermSet::find_fault(const NodeSpace& space, Chosen
   for (const Term& term : terms_) {
     choice.count = term.planned_count;
     choice.ports = count_of(term.derivatives->ports);
-    // Fixed primitives' nodes were freed after planning. Dynamic ones may have changed since.
+    // The nodes of fixed primitives were freed after planning, so they are looked up again. For dynamic ones
+    // the planned nodes are used, since those primitives may have changed since.
     if (lasting_) {
       nodes.resize(static_cast<std::size_t>(term.count()) * choice.ports);
       space.write_nodes({{&term.derivatives->ports, &term.domain(), nodes.data()}});

@@ -1,3 +1,5 @@
+// Turns an island's Outcome into a message that names the bodies, contacts or formulas concerned.
+
 #include "engine/simulation/solver/diagnosis.h"
 
 namespace yasps {
@@ -8,6 +10,7 @@ std::string tightest_in(const ContactModel* contact, int world) {
   return tightest.empty() ? "" : "; the tightest contact is between " + tightest;
 }
 
+// The contact that cut the island's last step short, or else the tightest one in its world.
 std::string obstacle(const ContactModel* contact, const IslandState& island, int root, int world,
                      const Motion& motion) {
   if (island.step.is_cut) {
@@ -28,6 +31,7 @@ std::string not_finite(const StepProblem& problem, IslandSet& islands, int world
                : "the linear solve overflowed; look for a stiffness or a mass that is extreme";
 }
 
+// For a static solve that does not end: names the body of the point that has moved furthest.
 std::string runaway(const StepProblem& problem, int world, double time) {
   const BodyModel& bodies = *problem.bodies;
   const std::vector<Vec3> now = bodies.read_points(bodies.positions(), {world, world + 1});

@@ -1,3 +1,7 @@
+// Each island's line search is a small state machine on the device (Search). The host moves all bodies to
+// their present trials, evaluates the energy, and lets every island judge its own trial, until none is still
+// searching.
+
 #include "engine/simulation/solver/line_search.h"
 
 #include "engine/minimizer/island_sums.h"
@@ -8,15 +12,17 @@ namespace {
 
 using Stage = Search::Stage;
 
-// A guess that is no good at half its length is dropped.
+// The first guess of a time step is dropped if it does not lower the energy at half its length.
 constexpr int kGuessTrials = 2;
 
+// After `most_trials`, the search gives up, with a step of zero.
 YASPS_HD void halve(Search& search, int most_trials) {
   search.time = ++search.trials < most_trials ? search.time / 2 : 0;
   search.stage = Stage::trying;
 }
 
-// After a trial that failed by turning. A leap costs several iterations, so it must go four times as far.
+// Follows a trial that failed because of turning. A leap costs several iterations, so it is made only if it
+// goes at least four times as far as that trial. It turns no edge by more than kLeapTurn.
 YASPS_HD void leap_or_halve(IslandState& island) {
   Search& search = island.search;
   Progress& progress = island.progress;
@@ -33,6 +39,7 @@ YASPS_HD void leap_or_halve(IslandState& island) {
   search = {Stage::leaping, true, false, search.trials, time, search.time};
 }
 
+// Accepts the trial whose energy this is, or chooses the next one.
 YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool is_guess) {
   Search& search = island.search;
   const Step& step = island.step;
@@ -40,6 +47,7 @@ YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool i
   const bool is_leap = search.stage == Stage::leaping;
   search.stage = Stage::done;
   if (search.time == 0 || (is_leap && is_finite(energy.value))) return;
+  // A leap that makes the energy infinite, as by inverting an element, is taken back.
   if (is_leap) {
     search.time = search.fallback;
     search.stage = Stage::trying;
@@ -48,14 +56,16 @@ YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool i
   const int most_trials = is_guess ? kGuessTrials : tuning::kMostHalvings;
   if (!is_finite(energy.value)) return halve(search, most_trials);
   const double change = energy.value - step.energy.value;
+  // `rise` is the change of energy beyond what held values and round-off account for. `surplus` is the height
+  // of the energy above its tangent. If halving the step has divided that by nearly 16, the cause is turning.
   const double rise = change - search.time * step.allowance - tuning::kEnergyRoundOff * energy.magnitude;
   const double surplus = change + search.time * step.slope;
   const bool is_quartic = search.trials > 0 && search.surplus > tuning::kQuarticRatio * greater(surplus, 0.0);
   search.is_cramped = is_quartic;
   if (rise <= 0) return;
   if (is_guess) return halve(search, most_trials);
-  // The energy cannot tell. A stiff body's round-off can hide a light one's change, which the slope still
-  // shows.
+  // The rise is within the energy's noise, so the energy cannot decide. A stiff body's round-off can hide a
+  // light body's change, which the slope still shows.
   if (rise <= step.energy_noise) {
     if (!step.is_small() && !island.travels()) search.stage = Stage::needs_slope;
     return;
@@ -66,7 +76,8 @@ YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool i
   search.stage = Stage::needs_turn;
 }
 
-// A step that is short enough to be the last is not lengthened.
+// The first trial goes as far as the bound allows. But a step that is short enough to be the last is not
+// lengthened beyond Newton's own.
 void start_searches(Device& device, const IslandView& islands) {
   for_each(device, islands.count, [=] YASPS_HD(int k) {
     IslandState& island = islands.states[islands.root(k)];
@@ -101,7 +112,10 @@ void judge_turns(Device& device, const IslandView& islands) {
   });
 }
 
-// The trapezoid rule on the slopes at both ends has no large terms to cancel (Hager and Zhang 2005).
+// Judges a trial by the slopes at both ends of the step. By the trapezoid rule, the energy falls by the step
+// length times their mean, and unlike a difference of energies that has no large terms to cancel (Hager and
+// Zhang 2005). The trial is accepted unless the energy is rising at its end by more than half as fast as it
+// fell at the start.
 void judge_slopes(const IslandView& islands, const NodeVectors& nodes, Buffer<double>& sums) {
   const double* by_run =
       sum_runs(nodes.runs, islands.awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
@@ -130,8 +144,8 @@ void LineSearch::run(Minimizer& mover) {
   const IslandView islands = islands_->view();
   const bool is_guess = &mover == problem_.guess;
   const StepLengths lengths{0, islands.step_lengths};
-  // Later trials may have another gradient, so the first gives the reactions. It is nearly always the last
-  // one taken.
+  // The reactions of pins need the gradient at the start of the step, which a later trial may overwrite. So
+  // they are recorded for the first trial, which is nearly always the one that is accepted.
   bool gives_reactions = !is_guess && problem_.constraints->pins().has_reactions();
   start_searches(device, islands);
   do {

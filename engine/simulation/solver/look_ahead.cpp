@@ -1,3 +1,5 @@
+// The loop of LookAhead. The minimizer's targets hold the trial state, and the safe state is a copy.
+
 #include "engine/simulation/solver/look_ahead.h"
 
 #include "engine/device/parallel.h"
@@ -19,7 +21,8 @@ double sum_awake(Device& device, const Islands& islands, const PartEnergies& ene
                 [=] YASPS_HD(int p) { return islands.awake[p] != 0 ? energies.of(p).value : 0; });
 }
 
-// Paths that bend much further than any goes would make every pair a candidate.
+// Whether the paths stray from their chords by much more than any of them moves. Sweeping such paths would
+// make every pair a candidate.
 bool is_wild(const Buffer<Vec3>& points, Motion motion) {
   const auto longest = [&](const auto& length) {
     return reduce(points.device(), points.count(), Farthest{}, Plus{}, length).value;
@@ -51,8 +54,8 @@ void LookAhead::restore(const Values& values) const {
     islands_->device().copy(targets[k]->overwrite(), values[k].data(), values[k].size() * sizeof(double));
 }
 
-// Up to which the safe state may follow the trial state, on the straight line between their DOFs. It has no
-// value if the points' paths along that line have no useful bound.
+// The fraction of the way to the trial state that the safe state may go, on the straight line between their
+// DOFs. Returns nothing if the points' paths along that line have no useful bound.
 std::optional<double> LookAhead::safe_time() {
   const TimedStage stage(problem_.statistics->collide);
   Minimizer& minimizer = *problem_.minimizer;
@@ -75,7 +78,8 @@ double LookAhead::energy() const {
   return sum_awake(islands_->device(), islands_->view(), problem_.minimizer->measure_energies());
 }
 
-// The trial state's line search, which needs no collision test. Returns the step length.
+// The trial state's line search, which needs no collision test. Returns the step length, or 0 if no trial
+// lowers the energy.
 double LookAhead::descend() {
   constexpr int kTrials = 10;
   const TimedStage stage(problem_.statistics->line_search);
@@ -107,6 +111,8 @@ void LookAhead::run() {
   save(safe_);
   minimizer.move(1);
   std::optional<double> time = safe_time();
+  // Each iteration adds the obstacles in the way, advances the safe state, and takes a Newton step of the
+  // trial state.
   for (int iteration = 0; iteration < kMostIterations && time && *time < 1; ++iteration) {
     {
       const TimedStage stage(problem_.statistics->collide);
@@ -125,6 +131,7 @@ void LookAhead::run() {
     if (length == 0) break;
     time = safe_time();
   }
+  // If the safe state has not caught up, the solve goes on from where it has got to.
   if (time != 1.0) restore(safe_);
   time != 1.0 ? contact.reset() : contact.update();
   if (!(energy() < before)) {

@@ -1,19 +1,23 @@
 #pragma once
 
+// Augmented-Lagrangian contact (arXiv 2512.12151), for time steps in which CCD would cut one Newton step
+// after another short.
+//
+// It keeps two states. The *trial* state takes whole Newton steps, and may penetrate. Every pair in its way
+// becomes an *obstacle*, which is linearised at the place where it would hit and pushes back with a
+// multiplier. The *safe* state follows the trial state as far as CCD allows. Once it has caught up, the
+// barrier takes over again, so the solution is the same as with the barrier alone.
+
 #include "engine/simulation/solver/direction.h"
 
 namespace yasps {
 
-// Augmented-Lagrangian contact (arXiv 2512.12151). Where CCD would cut step after step short, a trial state
-// takes them whole, and may penetrate. Every pair in its way pushes back, linearised where it would hit. A
-// safe state follows as far as CCD allows, and once it arrives the barrier takes over again, so the solution
-// is the barrier's.
 class LookAhead {
  public:
   LookAhead(const StepProblem& problem, IslandSet& islands, Direction& direction);
 
-  // For the islands that ask for it, together, while the others wait. The bodies must be at the start of the
-  // minimizer's step. They end in a safe state, with no more energy than they have now.
+  // Runs for all the islands that have asked for it, together, while the others wait. The bodies must be at
+  // the start of the minimizer's step. They end in a safe state that has no more energy than they have now.
   void run();
 
  private:
@@ -31,7 +35,7 @@ class LookAhead {
   StepProblem problem_;
   IslandSet* islands_;
   Direction* direction_;
-  Values origin_;
+  Values origin_;  // where it began, to go back to if it does not help
   Values safe_;
   Values trial_;
   Buffer<Vec3> safe_positions_;

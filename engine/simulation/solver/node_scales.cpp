@@ -1,3 +1,5 @@
+// Works out each node's weights from the bodies' masses and rest shapes, once, on the host.
+
 #include "engine/simulation/solver/node_scales.h"
 
 namespace yasps {
@@ -15,7 +17,8 @@ std::vector<NodeScale> scale_nodes(const StepProblem& problem, std::span<const d
         const double mass = node_masses[node];
         scales[node].gain = mass > 0 ? instances[owners[k / blocks_in(*target)]].mass / mass : 0;
       }
-      // Many nodes of one vector each, at known places, move affinely together.
+      // If a target is one vector for each of many places in the body, as a soft body's points are, its nodes
+      // share the body's affine motions.
       const Attribute* rest = group.rest_positions(*target);
       if (rest == nullptr || place.stride > 1) continue;
       const auto points =

@@ -1,3 +1,6 @@
+// The kernels that choose and review schemes. They judge each instance, and Verdict combines their reviews by
+// island.
+
 #include "engine/simulation/solver/scheme_control.h"
 
 #include <algorithm>
@@ -15,6 +18,9 @@ bool is_driven(const Instance& instance) {
   });
 }
 
+// Each instance starts with the highest scheme that its past allows. That is implicit Euler while it is
+// calming after an impact, and at most BDF2 in the first step after that, or while it rests on something
+// hard.
 void choose_schemes(const Buffer<Smoothness>& smoothness, const SchemeControl::Nature* natures, double dt,
                     const ClockView& clocks, const SchemeView& view, Scheme ceiling, Scheme* schemes) {
   const Smoothness* last = smoothness.data();
@@ -35,6 +41,7 @@ void store_potentials(const PartEnergies& energies, Buffer<double>& potentials) 
            [=] YASPS_HD(int p) { potential[p] = energies.of(p).value; });
 }
 
+// Looks at one instance's step for a jump in its forces, and measures the energy that it has gained.
 struct Reviewer {
   IslandView islands;
   const Vec3* gravity;
@@ -59,7 +66,8 @@ struct Reviewer {
     const BodyTouch touch = touches != nullptr ? touches[p] : BodyTouch{};
     const double step = islands.part[p].time_step;
     const double fading = std::exp(-step / (tuning::kPeakSteps * whole_step));
-    // Of an impact that a short step resolves.
+    // In a short step even a gentle force would pass the test of movement below, so a jump of a few times the
+    // weight always counts.
     const double least_acceleration = tuning::kImpactWeights * reference_acceleration(gravity[p]);
     const double speed = std::sqrt(greater(start[p].squared_speed, end[p].squared_speed));
     is.force = touch.force;
@@ -69,16 +77,17 @@ struct Reviewer {
     is.potential = potentials.of(p).value;
     is.peak_speed = greater(fading * was.peak_speed, speed);
 
-    // A force that moves the body by a small part of the contact distance is no impact.
+    // The least change of force that counts as an impact. One that moves the body by only a small part of the
+    // contact distance does not.
     const double least =
         mass * lesser(tuning::kLeastImpact * natures[p].contact_distance / (step * step), least_acceleration);
     const bool is_hit = std::fabs(is.hard_force - was.hard_force) >
                         greater(tuning::kForceJump * greater(is.hard_force, was.hard_force), least);
     const double unresolved = greater(tuning::kUnresolvedImpact * mass * is.peak_speed / step, least);
     const bool is_unresolved = std::fabs(is.force - was.force) > unresolved;
-    // The force of a joint may also change quickly because the step is too long, but then in every step.
-    // A link also passes on the forces of others, with the solver's error in them, so the jump must show in
-    // its own motion.
+    // A joint's force may also change quickly because the step is too long, but then it does so in every
+    // step, so the jump is compared with the last one. A link also passes on the forces of other links, with
+    // the solver's error in them, so the jump must show in its own motion too.
     const Vec3 twist = end[p].spin - start[p].spin;
     const double jolt = std::sqrt(squared_norm(end[p].velocity - start[p].velocity) +
                                   std::fabs(dot(twist, end[p].inertia * twist)));
@@ -87,7 +96,9 @@ struct Reviewer {
 
     const double slowest = tuning::kTightestTolerance * islands.part[p].traits.size / step;
     const double noise = islands.part[p].energy_noise() + mass * slowest * slowest;
-    // Where the energy at the start is not what the last step ended with, a load or a goal has changed it.
+    // The gain is the change of kinetic, gravitational and stored energy. If the energy at the start differs
+    // from what the last step ended with, a load or a goal has changed it, and twice that difference is
+    // allowed for.
     const double gain = end[p].kinetic_energy() - start[p].kinetic_energy() +
                         (spin_gains != nullptr ? spin_gains[p] : 0) -
                         mass * dot(gravity[p], end[p].center - start[p].center) + is.potential -

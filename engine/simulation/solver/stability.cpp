@@ -1,3 +1,5 @@
+// The search for the lowest mode. Every island has its own scalars, and all search at the same time.
+
 #include "engine/simulation/solver/stability.h"
 
 #include "engine/minimizer/island_sums.h"
@@ -7,16 +9,16 @@ namespace {
 
 using ModeSearch = Stability::Search;
 
-// A quotient above this is taken for that of a motion that costs nothing, as a loose body's turn does. A
-// column has it at about 1.005 times its buckling load.
+// A quotient must be below this to count as unstable. One that is nearer to zero may belong to a motion that
+// costs nothing, such as a loose body's turn. A column reaches this at about 1.005 times its buckling load.
 constexpr double kUnstableQuotient = -0.002;
 constexpr int kMostModeIterations = 24;
-constexpr double kModeTolerance = 0.02;
-// Of the island's size: the step off a saddle, from which the line search backtracks.
+constexpr double kModeTolerance = 0.02;  // of the linear solves with A
+// The step off a saddle, as a fraction of the island's size. The line search backtracks from there.
 constexpr double kStepOff = 0.1;
 
-// Waves of a few lengths, which depend on nothing but a node's own values. So a world gets the same ones
-// alone.
+// A starting vector with some part in every mode: a sum of waves of four lengths. It depends only on each
+// node's own values and not on its number, so a world gets the same vector in a batch as alone.
 void write_waves(Device& device, const IslandView& islands, const NodeVectors& nodes, Vec3* waves) {
   for_each(device, nodes.matrix.size, [=] YASPS_HD(int node) {
     const int part = nodes.part_of[node];
@@ -33,7 +35,9 @@ void write_waves(Device& device, const IslandView& islands, const NodeVectors& n
   });
 }
 
-// Only where projection has removed more than round-off can there be a mode.
+// There can be a mode only where projection has removed more than round-off, which shows as a difference
+// between A x and H x. The first two members of Products serve here for the sizes of A x and of that
+// difference.
 void begin_searches(const IslandView& islands, const NodeVectors& nodes, const Vec3* projected,
                     const Vec3* exact, Buffer<Stability::Products>& sums, ModeSearch* searches) {
   const Stability::Products* by_run =
@@ -54,7 +58,7 @@ YASPS_HD const ModeSearch* search_at(const IslandView& islands, const ModeSearch
   return islands.awake[part] != 0 && search->goes_on ? search : nullptr;
 }
 
-// Hx - quotient Ax
+// The residual H x - quotient A x, which is along the gradient of the quotient.
 void write_residuals(Device& device, const IslandView& islands, const NodeVectors& nodes,
                      const ModeSearch* searches, const Vec3* projected, const Vec3* exact, Vec3* residual) {
   for_each(device, nodes.matrix.size, [=] YASPS_HD(int node) {
@@ -63,7 +67,7 @@ void write_residuals(Device& device, const IslandView& islands, const NodeVector
   });
 }
 
-// Fletcher and Reeves's rule.
+// The next direction is p = A⁻¹r + β p, with β by the rule of Fletcher and Reeves, but at most 1.
 void turn_directions(const IslandView& islands, const NodeVectors& nodes, const Vec3* residual,
                      const Vec3* solved, Buffer<Stability::Extent>& sums, ModeSearch* searches,
                      Vec3* direction) {
@@ -84,7 +88,7 @@ void turn_directions(const IslandView& islands, const NodeVectors& nodes, const 
   });
 }
 
-// Finds the least quotient of x + length p, and whether to go on from there.
+// Finds the length that minimises the quotient of x + length p, and decides whether to go on from there.
 YASPS_HD void step_search(const Stability::Products& s, ModeSearch& search) {
   const double before = s.xhx / s.xax;
   // The quotient's derivative is zero where a length² + b length + c is.
@@ -98,8 +102,9 @@ YASPS_HD void step_search(const Stability::Products& s, ModeSearch& search) {
   const bool is_better = is_finite(length) && after < before;
   search.length = is_better ? length : 0;
   search.quotient = is_better ? after : before;
-  // It is near its least once it falls by little beside its distance from the verdict. It may pause on the
-  // way there, so that must happen twice, unless stress has next to no effect.
+  // The search ends once the quotient falls by little beside its distance from kUnstableQuotient. It may
+  // pause on its way down, so that must happen twice in a row, unless the island is already unstable or
+  // stress has next to no effect.
   const double margin = search.quotient - kUnstableQuotient;
   const bool is_slow = before - after < (margin < 0 ? 0.2 : 0.03) * std::fabs(margin);
   search.goes_on = is_better && !(is_slow && (search.was_slow || margin < 0 || margin > 0.98));
@@ -150,7 +155,8 @@ bool any_search_goes_on(Device& device, const IslandView& islands, const ModeSea
                 [=] YASPS_HD(int p) { return search_at(islands, searches, p) != nullptr ? 1 : 0; }) > 0;
 }
 
-// Scales each mode to a step that goes downhill. A stable island has converged.
+// Scales each unstable mode to a step of kStepOff, with the sign that goes downhill. An island that has none
+// has converged.
 void conclude_searches(const IslandView& islands, const NodeVectors& nodes, Buffer<Stability::Extent>& sums,
                        ModeSearch* searches, Vec3* mode) {
   const Stability::Extent* by_run =
@@ -174,8 +180,9 @@ void conclude_searches(const IslandView& islands, const NodeVectors& nodes, Buff
   });
 }
 
-// Projection may have left nothing of a body's stiffness, as of a pendulum that stands upright, and then next
-// to no damping either. Returns whether it has raised any to suit the exact stiffness.
+// Projection may have removed all of a body's stiffness, as it does for a pendulum that stands upright. The
+// least damping is then next to nothing too, and A is nearly singular. This raises the damping to a millionth
+// of the exact stiffness there, and returns whether it has raised any.
 bool damp_by_exact(const IslandView& islands, const NodeVectors& nodes, const SystemMatrix& exact,
                    Buffer<Stability::Extent>& sums) {
   const Stability::Extent* by_run =
@@ -220,7 +227,7 @@ void flag_departures(Device& device, const IslandView& islands, std::uint8_t* mo
   });
 }
 
-// Null if none is listed.
+// Gives each instance that is being solved the flag of its clock. Returns null if none is set.
 const std::uint8_t* list_by_clock(const ClockView& clocks, const std::uint8_t* by_root,
                                   Buffer<std::uint8_t>& flags) {
   std::uint8_t* listed = flags.data();
@@ -249,13 +256,14 @@ Stability::Stability(const StepProblem& problem, IslandSet& islands, Direction& 
 
 Vec3* Stability::vector(Vector which) { return vectors_.data() + vectors_.size() / kVectors * which; }
 
-// Its two products follow it.
+// Multiplies a vector by A and by H. The two products go in the two vectors that follow it.
 void Stability::multiply(Vector which) {
   problem_.minimizer->multiply_free(vector(which), vector(Vector(which + 1)));
   exact_->multiply(vector(which), vector(Vector(which + 2)));
 }
 
-// The first guess is A⁻¹ (H - A) times some waves, which has no part in the motions that nothing softens.
+// The first guess is A⁻¹ (H - A) times the waves, which has no part in the motions that nothing softens.
+// Returns whether any island needs a search.
 bool Stability::start() {
   Device& device = islands_->device();
   const IslandView islands = islands_->view();

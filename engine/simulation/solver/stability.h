@@ -1,11 +1,12 @@
 #pragma once
 
-// Newton's method stops at any equilibrium, such as a straight column past its buckling load. This looks for
-// a way in which the energy still falls: a vector x with x'Hx < 0, for the exact Hessian H.
+// Finds unstable equilibria in statics. Newton's method stops at any equilibrium, such as a straight column
+// past its buckling load. This looks for a *mode* along which the energy still falls, which is a vector x
+// with x'Hx < 0 for the exact Hessian H.
 //
-// It minimises the quotient x'Hx / x'Ax by conjugate gradients, where A is the projected Hessian, which is
-// also the preconditioner. The two differ only by what projection has removed, so the quotient is 1 for all
-// but the few modes that stress softens, and some solves with A find the lowest.
+// It minimises the Rayleigh quotient x'Hx / x'Ax by nonlinear conjugate gradients, where A is the projected
+// Hessian and is also the preconditioner. H and A differ only by what projection has removed. So the quotient
+// is 1 for all but the few modes that stress softens, and a few solves with A find the lowest of them.
 
 #include "engine/minimizer/exact_hessian.h"
 #include "engine/simulation/solver/direction.h"
@@ -19,11 +20,11 @@ class Stability {
     bool goes_on;
     bool was_slow;  // its last iteration gained little
     double quotient;
-    double last_size;  // of the residual
-    double memory;     // the share of the last direction in the next
+    double last_size;  // the last r·A⁻¹r, where r is the residual
+    double memory;     // the weight β of the last direction in the next
     double length;     // of the step along that, or at the end the scale of the mode
   };
-  // With the direction p.
+  // Products of the mode x and the direction p with A and H. For example, `xap` is x'Ap.
   struct Products {
     double xax = 0;
     double xhx = 0;
@@ -37,6 +38,7 @@ class Stability {
               xhp + other.xhp, pap + other.pap, php + other.php};
     }
   };
+  // The largest entry of a vector, and a dot product, found in one reduction.
   struct Extent {
     Farthest largest;
     double sum = 0;
@@ -48,14 +50,14 @@ class Stability {
 
   Stability(const StepProblem& problem, IslandSet& islands, Direction& direction, ExactHessian& exact);
 
-  // The islands that are awake must be at equilibria. Those that are stable fall asleep, and the others get
-  // their modes for their steps.
+  // The islands that are awake must be at equilibria. Those that are stable fall asleep, and each of the
+  // others gets its mode as its next step.
   void find_modes();
-  // After the line search along those. Returns a flag for each instance whose clock has moved, or null if
-  // none has.
+  // To be called after the line search along the modes. Returns a flag for each instance that is on a clock
+  // on which some island has moved, or null if none has.
   const std::uint8_t* list_moved();
-  // The same for the clocks in which it lowered the energy by more than the slope explains, and which are
-  // still being solved.
+  // Likewise, for the clocks that are still being solved and on which the move lowered the energy by more
+  // than its slope explains.
   const std::uint8_t* list_fallen();
 
  private:

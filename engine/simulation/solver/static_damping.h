@@ -1,20 +1,23 @@
 #pragma once
 
+// Levenberg-Marquardt damping, for statics. With no inertia, the Hessian of a loose body is singular. So each
+// Newton step solves (H + ε M) dx = g, where M is the mass matrix. That changes no equilibrium, since the
+// gradient is the same, but it lets a loose body fall to its support in steps of bounded length. Each island
+// adapts its own ε.
+
 #include "engine/base/portable.h"
 #include "engine/simulation/context/tuning.h"
 
 namespace yasps {
 
-// Levenberg-Marquardt damping of one island, for statics. Each Newton step is tied to its start by ε M, which
-// moves no equilibrium but lets a loose body fall to its support in steps of bounded length.
 struct Damping {
-  double weight = 0;  // ε
-  double least_weight = 0;
-  double radius = 0;  // no point may go further in one Newton step
+  double weight = 0;        // ε
+  double least_weight = 0;  // below this, ε would be lost in the matrix's round-off
+  double radius = 0;        // no point may go further in one Newton step
   int stiffenings = 0;
 
-  // `stiffness` is the largest ratio of a node's stiffness to its mass. A free body would fall by its own
-  // size.
+  // The first ε lets a free body fall by its own size in one step. `stiffness` is the largest ratio of a
+  // node's stiffness to its mass.
   YASPS_HD static Damping start(double size, double gravity, double stiffness) {
     constexpr double kAnyWeight = 1e-30;  // for an island that has no stiffness at all
     const double least = greater(tuning::kLeastDamping * stiffness, kAnyWeight);
@@ -26,10 +29,12 @@ struct Damping {
             greater(radius, other.radius), greater(stiffenings, other.stiffenings)};
   }
 
-  // Only then does a short step say anything about the equilibrium.
+  // A damped step is short for the damping's sake, so it says nothing about the equilibrium until this holds.
   YASPS_HD bool is_negligible() const { return weight <= least_weight; }
 
-  // After a step of this size, of which the line search took `length`, having `backtracked` or not.
+  // Adapts ε after a step of this `size`, of which the line search took the fraction `length`. The step of a
+  // loose body is inverse to ε, so ε is scaled by the size over the size that is wanted. The radius doubles
+  // while steps keep using a good part of it.
   YASPS_HD void adapt(double size, double length, bool backtracked, bool is_small) {
     const double wanted = backtracked && length > 0 ? 2 * length * size : radius / tuning::kFirstRadius;
     weight =
@@ -37,7 +42,8 @@ struct Damping {
     if (length * size >= radius / (2 * tuning::kFirstRadius)) radius *= 2;
   }
 
-  // After a step that lowered nothing. False if damping cannot help.
+  // Raises ε after a step that did not lower the energy. Returns false once that has been tried too often to
+  // help.
   YASPS_HD bool stiffen() {
     constexpr int kMostStiffenings = 4;
     weight *= 1e3;

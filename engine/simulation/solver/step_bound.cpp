@@ -1,3 +1,6 @@
+// The stages of StepBound. It measures the paths and shortens those that are too wild to sweep, runs CCD, and
+// tries a shorter path where a curved one could not be proved safe.
+
 #include "engine/simulation/solver/step_bound.h"
 
 #include "engine/minimizer/island_sums.h"
@@ -7,7 +10,7 @@ namespace yasps {
 
 namespace {
 
-// Of one island.
+// The measurements of one island's step, summed over its parts.
 struct StepSums {
   double slope = 0;
   double work = 0;
@@ -16,7 +19,7 @@ struct StepSums {
   double size = 0;
   double motion = 0;
   double over_loosest = 0;    // the largest step over the loosest tolerance of its part
-  double above_tightest = 0;  // the largest step that is above the tightest
+  double above_tightest = 0;  // the largest step that exceeds the tightest tolerance of its part
   bool is_wild = false;       // a path is not finite, or bends further than it goes
 
   YASPS_HD StepSums operator+(const StepSums& other) const {
@@ -31,7 +34,8 @@ struct StepSums {
             is_wild || other.is_wild};
   }
 
-  // The same as comparing each part's step with its automatic_tolerance.
+  // The size of the step, in tolerances. With no stated `tolerance`, this gives the same as dividing each
+  // part's step by its automatic_tolerance, without having to know the island's motion beforehand.
   YASPS_HD double excess(double tolerance) const {
     if (tolerance > 0) return size / tolerance;
     return greater(over_loosest,
@@ -51,7 +55,7 @@ struct StepSources {
     PartState& part = islands.part[p];
     const StepBound::PointSums own = point_runs.total(points, p);
     StepSums sums;
-    // A path that bends further than it goes would make every pair a candidate.
+    // Sweeping a path that strays much further than it goes would make every pair a candidate.
     sums.is_wild =
         !is_finite(own.move.value) || own.sway.value > 4 * own.move.value + 1e-9 * part.traits.size;
     if (!is_first) return sums;
@@ -76,6 +80,7 @@ struct StepSources {
   }
 };
 
+// Scales the island's path by `factor`, with all that is measured in units of that path.
 YASPS_HD void shorten(IslandState& island, double factor) {
   Step& step = island.step;
   step.path_length *= factor;
@@ -113,7 +118,8 @@ const StepBound::NodeSums* sum_nodes(const IslandView& islands, const NodeVector
   return sum_runs(nodes.runs, islands.awake, sums, [=] YASPS_HD(const PartRuns::Run& /*run*/, int node) {
     const Vec3 step = nodes.step[node];
     const Vec3 gradient = nodes.gradient[node];
-    // With p the prescribed part of the step dx, this sums to p·(H dx - g).
+    // The work that is needed to take held values to their goals, by which the energy may rise. With p as the
+    // prescribed part of the step dx, it sums to p·(H dx - g).
     const double work =
         nodes.pull != nullptr ? dot(step, nodes.pull[node]) - dot(nodes.prescribed[node], gradient) : 0;
     return StepBound::NodeSums{dot(gradient, step), work, {max_abs(step)}, {max_abs(nodes.origin[node])}};
@@ -157,7 +163,7 @@ void store_steps(Device& device, const IslandView& islands, const StepSources& s
                        step.linear_iterations + 1.0);
         const double radius = island.damping.radius;
         if (sums.is_wild) {
-          // In statics, a DOF with no stiffness may get a step of any size.
+          // In statics, a DOF with no stiffness may get a step of any size, so halving may be far too slow.
           shorten(island, islands.rules.is_static && step.shortenings >= 8 ? 0.01 : 0.5);
           if (++step.shortenings > tuning::kMostHalvings && island.outcome == Outcome::iterating)
             island.outcome = Outcome::unbounded_path;
@@ -180,7 +186,7 @@ void store_bounds(Device& device, const IslandView& islands, const double* times
       [=] YASPS_HD(int root, const Earliest& earliest) {
         IslandState& island = islands.states[root];
         Step& step = island.step;
-        // Others may be bounded again, which must change nothing for this one.
+        // Other islands may need another try, which must change nothing for one that is already bounded.
         if (!is_first && step.is_bounded) return;
         const double time = earliest.time;
         step.bound = is_first ? time : greater(step.bound, time);
@@ -192,14 +198,15 @@ void store_bounds(Device& device, const IslandView& islands, const double* times
                                       step.size > island.traits.contact_distance && !island.travels() &&
                                       !island.progress.has_looked_ahead;
         if (island.requests.looks_ahead) island.progress.has_looked_ahead = true;
-        // Sway falls with the square of the length, so on a curved path a shorter try may prove a longer step
-        // safe.
+        // Sway falls with the square of a path's length. So if sway is what limits the time, a path that is
+        // shorter by the root of that time may prove a longer step safe.
         step.is_bounded = is_last || island.requests.looks_ahead || !(time > 0 && time < 0.5) ||
                           !NarrowPhase::is_due_to_sway(time);
         if (!step.is_bounded) shorten(island, std::sqrt(time));
       });
 }
 
+// The turn is the largest change of an edge's vector over its length, which is about the angle in radians.
 void store_turns(const IslandView& islands, PartRuns::View runs, const Edge* edges, Motion motion,
                  Buffer<Farthest>& sums) {
   const auto* ends = reinterpret_cast<const int*>(edges);
@@ -214,8 +221,8 @@ void store_turns(const IslandView& islands, PartRuns::View runs, const Edge* edg
       [=] YASPS_HD(int root, const Farthest& turn) { islands.states[root].step.turn = turn.value; });
 }
 
-// Enough of a body's edges to tell how far any part of it turns: those of its frame or cage, or else of its
-// surface.
+// Lists enough of a body's edges to tell how far any part of it turns: those of its frame or cage, or else
+// those of its surface.
 void list_edges(const Instance& instance, std::vector<Edge>& edges) {
   const auto add = [&](int a, int b) {
     if (a < b) edges.push_back({instance.slots[a], instance.slots[b]});
@@ -258,7 +265,8 @@ StepBound::StepBound(const StepProblem& problem, IslandSet& islands, Direction& 
   edge_runs_.assign(owners, islands.partition().parts());
 }
 
-// The bodies must be at the start of the step. They end where the paths do.
+// Measures the paths, and shortens them until none is wild. The bodies must be at the start of the step, and
+// are left at the end of the paths.
 void StepBound::measure(Minimizer& mover, bool is_first) {
   const IslandView islands = islands_->view();
   const bool is_guess = &mover == problem_.guess;
@@ -303,7 +311,8 @@ void StepBound::find(Minimizer& mover) {
   contact->sweep(motion());
   for (int retry = 0;; ++retry) {
     if (contact->narrow_phase().bound_bodies(motion(), islands_->partition().joiner(), times_.data())) {
-      // What has woken brings its energy along.
+      // An island that a merge has woken brings its energy with it, so the energy at the start is measured
+      // again.
       mover.move(0);
       islands_->merge();
       direction_->measure_energy();

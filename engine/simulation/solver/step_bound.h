@@ -1,18 +1,25 @@
 #pragma once
 
+// Measures each island's Newton step, and finds how much of it is free of collisions.
+//
+// Islands take different fractions of their steps. So two islands are merged first if a pair between them
+// could come into contact, wherever each is on its own path. After that, no choice of step lengths within the
+// bounds can make anything cross.
+//
+// The *path* that is examined is Step::path_length times Newton's step, and a *time* is a fraction of that
+// path.
+
 #include "engine/simulation/solver/direction.h"
 
 namespace yasps {
 
-// Measures each island's step, and finds how much of it is safe. Islands whose pairs could come into contact,
-// wherever each is on its own path, merge first; so no choice of step lengths within the bounds makes
-// anything cross.
 class StepBound {
  public:
+  // The largest values over some points of one part.
   struct PointSums {
-    Farthest move;
-    Farthest motion;  // since the time step began
-    Farthest coordinate;
+    Farthest move;        // along the path
+    Farthest motion;      // since the time step began
+    Farthest coordinate;  // the size of a coordinate, which sets the round-off
     Farthest sway;
 
     YASPS_HD PointSums operator+(const PointSums& other) const {
@@ -20,6 +27,7 @@ class StepBound {
     }
   };
 
+  // Sums over some nodes of one part.
   struct NodeSums {
     double slope = 0;  // g·dx
     double work = 0;   // of the forces that take held values to their goals
@@ -33,9 +41,10 @@ class StepBound {
 
   StepBound(const StepProblem& problem, IslandSet& islands, Direction& direction);
 
-  // For the step of the problem's minimizer, or of its guess. The bodies end anywhere along it.
+  // Bounds the step of `mover`, which is the problem's minimizer or its guess. The bodies may be left
+  // anywhere along that step.
   void find(Minimizer& mover);
-  // Sets each island's `turn`.
+  // Sets each island's Step::turn, which the line search needs only before a leap.
   void measure_turns();
   // The path that was bounded.
   Motion motion() const { return {start_.data(), end_.data(), sway_}; }
