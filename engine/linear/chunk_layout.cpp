@@ -241,8 +241,6 @@ class LayoutBuilder {
 
   void place(const Slot& slot, int part) {
     ChunkLayout& chunk = layout_.chunks.back();
-    chunk.lowest_row = chunk.size == 0 ? slot.row : std::min(chunk.lowest_row, slot.row);
-    chunk.highest_row = std::max(chunk.highest_row, slot.row);
     layout_.slot_of[slot.row] = (count_of(layout_.chunks) - 1) * kChunkRows + chunk.size;
     extend_pieces(slot, part);
     chunk.slots[chunk.size++] = slot;

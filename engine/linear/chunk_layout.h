@@ -73,8 +73,6 @@ struct ChunkLayout {
   int size = 0;
   Segment pieces;
   int first_grouped = -1;  // the number of grouped rows in earlier chunks; negative in a chunk of single rows
-  int lowest_row = 0;
-  int highest_row = 0;
   int aggregate_starts[kAggregates + 1] = {};
   Slot slots[kChunkRows];
   Float4 modes[kChunkRows] = {};  // orthonormal over each aggregate, or zero where it is flat

@@ -27,7 +27,6 @@ bool gets_exact_block(const Device& device, MechanismSize size);
 
 class JointedBlocks {
  public:
-  JointedBlocks() = default;
   // `offsets` and `columns` are the symmetric pattern of the matrix's lasting part.
   JointedBlocks(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows,
                 bool takes_chains);
