@@ -13,8 +13,8 @@ find_path(IMGUI_INCLUDE imgui.h PATH_SUFFIXES imgui REQUIRED)
 find_file(YASPS_FONT Roboto-Regular.ttf PATHS /usr/share/fonts/truetype/roboto/unhinted/RobotoTTF)
 
 yasps_library(viewer
-  SOURCES commands.cpp live_run.cpp mouse.cpp painter.cpp panels.cpp picking.cpp plots.cpp session.cpp sliders.cpp
-          timeline.cpp window.cpp
+  SOURCES commands.cpp inspection.cpp joint_drives.cpp live_run.cpp mouse.cpp painter.cpp panels.cpp picking.cpp
+          plots.cpp session.cpp sliders.cpp timeline.cpp window.cpp
           render/camera.cpp render/gl_objects.cpp render/gui_context.cpp render/image.cpp render/legend.cpp
           render/offscreen_context.cpp render/renderer.cpp render/sketches.cpp render/snapshot.cpp render/stage.cpp
           render/world_grid.cpp
@@ -23,7 +23,7 @@ yasps_library(viewer
 target_include_directories(yasps_viewer SYSTEM PRIVATE ${IMGUI_INCLUDE})
 target_compile_definitions(yasps_viewer PRIVATE YASPS_FONT="${YASPS_FONT}")
 # Its files are small and share large headers.
-set_target_properties(yasps_viewer PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
+set_target_properties(yasps_viewer PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 
 file(GLOB shaders CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/shaders/*.glsl")
 yasps_embed(yasps_viewer shader_files ${shaders})

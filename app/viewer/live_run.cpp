@@ -152,7 +152,7 @@ void LiveRun::restage(const Wishes& wanted) {
 
 void LiveRun::retune(const Wishes& wanted) {
   const std::optional<std::map<std::string, double>> changes = changes_for(wanted.tunings);
-  if (!changes) return load(wanted);
+  if (!changes || !drives_.serves(wanted.targets)) return load(wanted);
   for (const auto& [path, parameter] : parameters_) {
     if (!changes->contains(parameter)) continue;
     simulation_->write({ArrayName::Of::parameter, parameter}, std::vector{changes->at(parameter)});
@@ -162,10 +162,15 @@ void LiveRun::retune(const Wishes& wanted) {
     news.notes.push_back(text("changed at frame ", simulation_->furthest_frame()));
     news.failure = Failure();
   });
-  if (stage_->time.is_static()) wish([](Wishes& wishes) { wishes.settlings = 1; });
+  settle_after_change();
 }
 
-LiveRun::Built LiveRun::build(const std::vector<std::string>& overrides) {
+void LiveRun::settle_after_change() {
+  if (stage_->time.is_static())
+    wish([](Wishes& wishes) { wishes.settlings = wishes.targets.empty() ? 1 : JointDrives::kStaticStrides; });
+}
+
+LiveRun::Built LiveRun::build(const std::vector<std::string>& overrides, const JointDrives& drives) {
   SceneSpec spec = read_scene(request_.scene, overrides);
   spec.time.frames = request_.frames.value_or(spec.time.frames);
   spec.takes_handles = spec.solver.traces = true;
@@ -175,20 +180,23 @@ LiveRun::Built LiveRun::build(const std::vector<std::string>& overrides) {
     jit_ = std::make_unique<Jit>(*device_);
     tell([&](News& news) { news.notes.push_back("computing on " + device_->name()); });
   }
-  Built built{nullptr, find_sliders(spec), make_parameters_of_sliders(spec)};
+  Built built{nullptr, find_sliders(spec), make_parameters_of_sliders(spec), drives};
+  drives.install(spec);
   built.simulation = std::make_unique<Simulation>(std::move(spec), *jit_, [this](const std::string& warning) {
     tell([&](News& news) { news.warnings.push_back(warning); });
   });
   return built;
 }
 
-// A changed mass, size or count builds the scene anew. The JIT still has its kernels.
+// A changed mass, size or count builds the scene anew, and so does a joint that is driven for the first time
+// or let go. The JIT still has its kernels.
 void LiveRun::load(const Wishes& wanted) {
   tell([](News& news) { news.loading = true; });
   std::vector<std::string> overrides = request_.overrides;
   if (!wanted.reload) std::ranges::copy(assignments_of(wanted.tunings), std::back_inserter(overrides));
   try {
-    Built fresh = build(overrides);
+    Built fresh = build(
+        overrides, runnable_ && !wanted.reload ? JointDrives(*simulation_, wanted.targets) : JointDrives());
     const bool same_motion =
         runnable_ && fresh.simulation->spec().fingerprint == simulation_->spec().fingerprint;
     adopt(std::move(fresh), wanted, runnable_ && (!wanted.reload || same_motion));
@@ -196,7 +204,7 @@ void LiveRun::load(const Wishes& wanted) {
     // With no good scene to keep, the bodies are shown where they would start.
     if (runnable_) throw;
     overrides.emplace_back("contact.enabled=false");
-    adopt(build(overrides), wanted, false);
+    adopt(build(overrides, {}), wanted, false);
     runnable_ = false;
     tell([](News& news) { news.runnable = false; });
     throw;
@@ -212,8 +220,12 @@ void LiveRun::adopt(Built fresh, const Wishes& wanted, bool may_continue) {
                          fresh.simulation->take_over(*simulation_);
   simulation_ = std::move(fresh.simulation);
   parameters_ = std::move(fresh.parameters);
+  drives_ = std::move(fresh.drives);
   applied_ = from_file ? Tunings() : wanted.tunings;
+  std::vector<JointSlider> joints;
   if (from_file) {
+    joints = find_joint_sliders(*simulation_);
+    wish([](Wishes& wishes) { wishes.targets.clear(); });
     originals_.clear();
     for (const Slider& slider : fresh.sliders) originals_[slider.path] = slider.original;
   }
@@ -227,7 +239,10 @@ void LiveRun::adopt(Built fresh, const Wishes& wanted, bool may_continue) {
   tell([&](News& news) {
     news.stage = stage_;
     news.runnable = true;
-    if (from_file) news.sliders = std::move(fresh.sliders);
+    if (from_file) {
+      news.sliders = std::move(fresh.sliders);
+      news.joints = std::move(joints);
+    }
     news.notes.push_back(from_file ? "loaded " + request_.scene.string()
                                    : (continues ? text("changed at frame ", simulation_->furthest_frame())
                                                 : "this change moves the bodies, so they start again"));
@@ -235,7 +250,7 @@ void LiveRun::adopt(Built fresh, const Wishes& wanted, bool may_continue) {
     news.take = ++take_;
     news.frames.clear();
   });
-  if (stage_->time.is_static() && continues) wish([](Wishes& wishes) { wishes.settlings = 1; });
+  if (continues) settle_after_change();
   send_frame();
 }
 
@@ -257,6 +272,7 @@ void LiveRun::step(const Wishes& wanted, bool settles) {
     for (const Handle& handle : wanted.take == take_ ? wanted.handles : std::vector<Handle>())
       handles.push_back(stage_->grid.in_world(handle));
     simulation_->set_handles(handles);
+    drives_.aim(*simulation_, wanted.targets);
     settles ? simulation_->settle() : simulation_->advance();
     name_failures();
     if (simulation_->furthest_frame() == stage_->time.frames && wanted.handles.empty())
@@ -296,6 +312,7 @@ void LiveRun::after_iteration(const NewtonRecord& record) {
     snapshot->time = stage_->time.at_frame(snapshot->frame);
     snapshot->trace = trace_;
     snapshot->fields = last_sent_->fields;
+    snapshot->joints = last_sent_->joints;
     tell([&](News& news) { news.unfinished = snapshot; });
     last_shown_ = Wall::now();
   }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "app/viewer/joint_drives.h"
 #include "app/viewer/sliders.h"
 #include "app/viewer/timeline.h"
 #include "app/viewer/viewer.h"
@@ -20,9 +21,10 @@ class LiveRun {
     int frames = 0;      // to step
     int iterations = 0;  // of Newton's method, likewise
     bool reload = false;
-    bool retune = false;  // goes on with other `tunings`
+    bool retune = false;  // goes on with other `tunings` or `targets`
     bool reset = false;
     Tunings tunings;
+    JointTargets targets;
     bool restage = false;  // shows these worlds
     int first_world = 0;
     int worlds = 1;
@@ -43,6 +45,7 @@ class LiveRun {
   struct News {
     std::shared_ptr<const Stage> stage;          // if it has changed
     std::optional<std::vector<Slider>> sliders;  // if the file was read anew
+    std::vector<JointSlider> joints;             // with those
     std::vector<std::filesystem::path> files;    // likewise
     int take = 0;                                // counts the starts from frame 0
     std::vector<std::pair<std::shared_ptr<const Snapshot>, FrameRecord>> frames;
@@ -75,13 +78,15 @@ class LiveRun {
     std::unique_ptr<Simulation> simulation;
     std::vector<Slider> sliders;
     std::map<std::string, std::string> parameters;  // by the paths of sliders
+    JointDrives drives;
   };
 
-  Built build(const std::vector<std::string>& overrides);
+  Built build(const std::vector<std::string>& overrides, const JointDrives& drives);
   // The parameters that must change for these tunings; none if the scene must be built again.
   std::optional<std::map<std::string, double>> changes_for(const Tunings& tunings) const;
   bool interrupts(const Wishes& wishes) const;
   void retune(const Wishes& wanted);
+  void settle_after_change();
   void restage(const Wishes& wanted);
   void start_take();
   void name_failures();
@@ -109,6 +114,7 @@ class LiveRun {
   std::map<std::string, std::string> parameters_;
   Tunings originals_;  // of all sliders
   Tunings applied_;
+  JointDrives drives_;
   std::vector<bool> has_failed_;
   int take_ = 0;
   bool runnable_ = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "app/viewer/inspection.h"
 #include "app/viewer/plots.h"
 
 // Text from a scene goes to ImGui as an argument or through TextUnformatted, and never as a format.
@@ -14,7 +15,7 @@ namespace {
 
 constexpr float kPanelWidth = 320;
 constexpr float kBarHeight = 44;
-constexpr float kPlotsHeight = 150;
+constexpr float kPlotsHeight = 190;
 constexpr ImGuiWindowFlags kDocked = ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize |
                                      ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoCollapse |
                                      ImGuiWindowFlags_NoBringToFrontOnFocus;
@@ -46,8 +47,16 @@ void floating(const char* name, ImVec2 at, ImVec2 pivot, ImVec4 color, const std
 
 void label(const std::string& words) {
   ImGui::AlignTextToFramePadding();
-  ImGui::TextUnformatted(words.c_str());
-  ImGui::SameLine(0.38F * ImGui::GetWindowWidth());
+  const float width = 0.38F * ImGui::GetWindowWidth();
+  // The end of a long name is what tells it from its neighbours.
+  const auto fits = [&](const std::string& shown) {
+    return ImGui::GetCursorPosX() + ImGui::CalcTextSize(shown.c_str()).x < width;
+  };
+  std::string shown = words;
+  for (std::size_t cut = 1; cut < words.size() && !fits(shown); ++cut) shown = ".." + words.substr(cut);
+  ImGui::TextUnformatted(shown.c_str());
+  if (shown != words && ImGui::IsItemHovered()) ImGui::SetTooltip("%s", words.c_str());
+  ImGui::SameLine(width);
   ImGui::SetNextItemWidth(-1);
 }
 
@@ -79,6 +88,34 @@ void draw_sliders(Session& session) {
   }
   const std::string flags = session.tunings();
   if (!flags.empty() && ImGui::Button("Copy the changes as flags")) ImGui::SetClipboardText(flags.c_str());
+}
+
+// A slider shows its joint's coordinate until it is moved, and from then on its target.
+void draw_joints(Session& session) {
+  const std::shared_ptr<const Snapshot> shown = session.shown();
+  ImGuiListClipper rows;
+  for (rows.Begin(count_of(session.joints)); rows.Step();) {
+    for (int row = rows.DisplayStart; row < rows.DisplayEnd; ++row) {
+      JointSlider& slider = session.joints[row];
+      const double coordinate = slider.joint < count_of(shown->joints) ? shown->joints[slider.joint] : 0;
+      ImGui::PushID(row);
+      ImGui::PushStyleColor(ImGuiCol_Text, slider.target ? kAccent : ImGui::GetStyleColorVec4(ImGuiCol_Text));
+      label(slider.name);
+      double value = slider.target.value_or(coordinate);
+      // About a thousandth of the range can be read.
+      const int decimals =
+          std::clamp(3 - static_cast<int>(std::floor(std::log10(slider.high - slider.low + 1e-9))), 0, 9);
+      if (ImGui::SliderScalar("##joint", ImGuiDataType_Double, &value, &slider.low, &slider.high,
+                              text("%.", decimals, "f", slider.unit).c_str()))
+        session.drive(slider, value);
+      ImGui::PopStyleColor();
+      if (ImGui::IsItemClicked(ImGuiMouseButton_Right) && slider.target) session.drive(slider, std::nullopt);
+      if (ImGui::IsItemHovered() && !ImGui::IsItemActive())
+        ImGui::SetTooltip("%s is at %.*f%s\nDrag to drive it; Ctrl-click to type; right-click to let it go",
+                          slider.name.c_str(), decimals, coordinate, slider.unit.c_str());
+      ImGui::PopID();
+    }
+  }
 }
 
 void draw_worlds(Session& session) {
@@ -164,13 +201,17 @@ void draw_side_panel(Session& session) {
   };
   if (!session.shown()) return;
   if (session.stage->worlds.count > 1 && section("Worlds")) draw_worlds(session);
-  if (section("Parameters")) {
-    // A long list scrolls by itself, and leaves room for the rest.
-    const bool scrolls = session.sliders.size() > 9;
-    if (scrolls) ImGui::BeginChild("sliders", {0, 0.42F * ImGui::GetWindowHeight()});
-    draw_sliders(session);
+  // A long list scrolls by itself, and leaves room for the rest.
+  const auto list = [&](const char* name, std::size_t rows, void (*draw)(Session&)) {
+    if (!section(name)) return;
+    const bool scrolls = rows > 9;
+    if (scrolls)
+      ImGui::BeginChild(name, {0, (session.joints.empty() ? 0.42F : 0.3F) * ImGui::GetWindowHeight()});
+    draw(session);
     if (scrolls) ImGui::EndChild();
-  }
+  };
+  if (!session.joints.empty()) list("Joints", session.joints.size(), draw_joints);
+  list("Parameters", session.sliders.size(), draw_sliders);
   if (section("Display")) session.needs_drawing |= draw_display(session);
   if (!session.warnings.empty() && section("Warnings")) {
     for (const std::string& warning : session.warnings) ImGui::TextWrapped("%s", warning.c_str());
@@ -219,11 +260,39 @@ void draw_help() {
     ImGui::TextUnformatted(action);
   };
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 2});
+  row("Click a body", "Show the values there");
   row("Drag a body", "Pull it; Shift leaves the handle");
   row("Right drag", "Orbit, as does a drag beside it");
   row("Middle drag", "Pan, as does Shift and right");
   row("Wheel", "Zoom");
   for (const Command& command : commands()) row(command.key_name, command.description);
+  ImGui::PopStyleVar();
+}
+
+// Vectors stand in a row, and a 3x3 matrix in three.
+void draw_probe_values(const Session& session, const Snapshot& snapshot, const Probe& probe) {
+  const float em = ImGui::GetFontSize();
+  const std::vector<ValueList> lists = values_at(*session.stage, snapshot, probe);
+  float names_end = 0;
+  for (const ValueList& list : lists) {
+    for (const ValueList::Entry& entry : list.entries)
+      names_end = std::max(names_end, ImGui::CalcTextSize(entry.name.c_str()).x + 1.6F * em);
+  }
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 2});
+  ImGui::TextUnformatted(session.stage->bodies[probe.body].name.c_str());
+  for (const ValueList& list : lists) {
+    ImGui::TextColored(kAccent, "%s", list.title.c_str());
+    for (const auto& [name, values] : list.entries) {
+      for (int k = 0; k < count_of(values); ++k) {
+        if (k % 3 == 0) ImGui::TextDisabled("%s", k == 0 ? name.c_str() : "");
+        ImGui::SameLine(names_end + 5.2F * em * static_cast<float>(k % 3));
+        ImGui::Text("%.5g", values[k]);
+      }
+    }
+  }
+  if (snapshot.fields.empty()) ImGui::TextDisabled("Fields were not recorded in this frame.");
+  // The card keeps its width as the numbers change.
+  ImGui::Dummy({names_end + 14.6F * em, 0});
   ImGui::PopStyleVar();
 }
 
@@ -291,6 +360,10 @@ void draw_panels(Session& session, WindowState& state, float scale) {
              [&] { draw_failure(session, picture.x - 4 * margin); });
   } else if (state.shows_help) {
     floating("help", {margin, margin}, {0, 0}, slate, draw_help);
+  }
+  if (const std::shared_ptr<const Snapshot> shown = session.shown(); shown && session.look.probe) {
+    floating("probe", {picture.x - margin, margin}, {1, 0}, {slate.x, slate.y, slate.z, 0.94F},
+             [&] { draw_probe_values(session, *shown, *session.look.probe); });
   }
   const bool loading = session.activity() == "loading";
   if (loading || (session.since_note.seconds() < 4 && !session.note.empty())) {

@@ -10,7 +10,7 @@ std::optional<Pick> pick(const Stage& stage, const Snapshot& snapshot, const Loo
   const std::pair<Vec3, double> cut = look.cut_plane(stage);
   std::optional<Pick> best;
   double nearest = kInfinity;
-  const auto consider = [&](int body, Triangle slots, Vec3 weights, bool may_be_cut) {
+  const auto consider = [&](int body, int cell, Triangle slots, Vec3 weights, bool may_be_cut) {
     Vec3 point;
     for (int k = 0; k < 3; ++k) point += weights[k] * snapshot.position(slots[k]);
     const double distance = dot(point - ray.from, ray.direction);
@@ -19,7 +19,7 @@ std::optional<Pick> pick(const Stage& stage, const Snapshot& snapshot, const Loo
         is_free ? !may_be_cut || dot(cut.first, point) + cut.second >= 0 : look.colors[body][3] == 1;
     if (!look.shown[body] || !is_seen || distance <= 0 || distance >= nearest) return;
     nearest = distance;
-    best = is_free ? std::optional(Pick{body, {0, slots, weights, point}}) : std::nullopt;
+    best = is_free ? std::optional(Pick{body, cell, {0, slots, weights, point}}) : std::nullopt;
   };
   // Möller and Trumbore (1997).
   const auto try_triangles = [&](const std::vector<Stage::Corner>& corners, bool may_be_cut) {
@@ -31,7 +31,8 @@ std::optional<Pick> pick(const Stage& stage, const Snapshot& snapshot, const Loo
       const double size = dot(a, cross(ray.direction, b));
       const double u = dot(ray.from - first, cross(ray.direction, b)) / size;
       const double v = dot(ray.direction, cross(ray.from - first, a)) / size;
-      if (u >= 0 && v >= 0 && u + v <= 1) consider(corners[k].body, slots, {1 - u - v, u, v}, may_be_cut);
+      if (u >= 0 && v >= 0 && u + v <= 1)
+        consider(corners[k].body, corners[k].cell, slots, {1 - u - v, u, v}, may_be_cut);
     }
   };
   try_triangles(stage.corners, true);
@@ -42,7 +43,7 @@ std::optional<Pick> pick(const Stage& stage, const Snapshot& snapshot, const Loo
                        ray.from + length * ray.direction};
     const Closest found = closest_edge_edge(x.data());
     if (rod.color[3] == 0 && norm(found.separation) <= std::max<double>(rod.radius, slack))
-      consider(rod.body, {rod.from, rod.to, rod.to}, {found.weights[0], found.weights[1], 0}, true);
+      consider(rod.body, rod.cell, {rod.from, rod.to, rod.to}, {found.weights[0], found.weights[1], 0}, true);
   }
   return best;
 }

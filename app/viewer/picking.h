@@ -7,6 +7,7 @@ namespace yasps {
 
 struct Pick {
   int body;
+  int cell;       // negative if what was hit is no part of an element
   Handle handle;  // whose target is the point that was hit
 };
 

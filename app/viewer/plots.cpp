@@ -9,6 +9,7 @@ namespace yasps {
 namespace {
 
 constexpr int kFramesShown = 400;
+constexpr int kKeyRows = 4;
 constexpr std::array<ImU32, 7> kInks{IM_COL32(102, 176, 240, 255), IM_COL32(245, 150, 105, 255),
                                      IM_COL32(110, 206, 160, 255), IM_COL32(240, 200, 96, 255),
                                      IM_COL32(186, 156, 236, 255), IM_COL32(240, 140, 176, 255),
@@ -30,27 +31,58 @@ std::string brief(double value) {
   return text(std::setprecision(value >= 1000 && value < 1e5 ? 5 : 3), value);
 }
 
-void draw_key(const Plot& plot, int marked, ImVec2 at, float bottom) {
-  ImDrawList& list = *ImGui::GetWindowDrawList();
-  for (std::size_t s = 0; s < plot.series.size() && at.y < bottom - ImGui::GetFontSize();
-       ++s, at.y += ImGui::GetFontSize()) {
-    const Series& series = plot.series[s];
-    const bool has_value = marked >= 0 && marked < count_of(series.values);
-    const std::string label = series.name + (has_value ? "  " + brief(series.values[marked]) : "");
-    const ImVec2 size = ImGui::CalcTextSize(label.c_str());
-    list.AddRectFilled(at, {at.x + size.x + 2, at.y + size.y}, ImGui::GetColorU32(ImGuiCol_FrameBg, 0.7F));
-    list.AddText(at, kInks[s % kInks.size()], label.c_str());
-  }
+float width_of(const std::string& words) { return ImGui::CalcTextSize(words.c_str()).x; }
+
+std::string key_entry(const Series& series, int marked) {
+  const bool has_value = marked >= 0 && marked < count_of(series.values);
+  return series.name + (has_value ? " " + brief(series.values[marked]) : "");
 }
 
+// The key lies under the plot, in kKeyRows lines. Each entry has room for a long number, so that none moves
+// as the numbers change. If they do not all fit, the last place says so, and the mouse brings up the whole
+// key.
+void draw_key(const Plot& plot, int marked, float width) {
+  const ImVec2 corner = ImGui::GetCursorScreenPos();
+  ImGui::Dummy({width, kKeyRows * ImGui::GetFontSize()});
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  list.PushClipRect(corner, ImGui::GetItemRectMax(), true);
+  const float number_width = width_of(" 0.000000");
+  std::vector<ImVec2> places;
+  float x = 0;
+  int row = 0;
+  for (const Series& series : plot.series) {
+    const float needed = width_of(series.name) + number_width;
+    if (x > 0 && x + needed > width) {
+      x = 0;
+      if (++row == kKeyRows) break;
+    }
+    places.emplace_back(corner.x + x, corner.y + static_cast<float>(row) * ImGui::GetFontSize());
+    x += needed + ImGui::GetFontSize() / 2;
+  }
+  const std::size_t listed = places.size() - (places.size() < plot.series.size() ? 1 : 0);
+  for (std::size_t s = 0; s < listed; ++s)
+    list.AddText(places[s], kInks[s % kInks.size()], key_entry(plot.series[s], marked).c_str());
+  if (listed < places.size())
+    list.AddText(places.back(), ImGui::GetColorU32(ImGuiCol_TextDisabled),
+                 text("and ", plot.series.size() - listed, " more").c_str());
+  list.PopClipRect();
+  if (listed == places.size() || !ImGui::IsItemHovered()) return;
+  ImGui::BeginTooltip();
+  for (std::size_t s = 0; s < plot.series.size(); ++s)
+    ImGui::TextColored(ImColor(kInks[s % kInks.size()]), "%s", key_entry(plot.series[s], marked).c_str());
+  ImGui::EndTooltip();
+}
+
+// No text lies over the curves: the title and the range of the values are above them, and the key is below.
 void draw(const Plot& plot, float width) {
   ImGui::BeginGroup();
-  ImGui::TextUnformatted(plot.title.c_str());
+  const ImVec2 title = ImGui::GetCursorScreenPos();
+  ImGui::Dummy({width, ImGui::GetFontSize()});
   const ImVec2 low = ImGui::GetCursorScreenPos();
-  ImGui::Dummy({width, std::max(ImGui::GetContentRegionAvail().y, 1.0F)});
+  const float key_height = kKeyRows * ImGui::GetFontSize() + ImGui::GetStyle().ItemSpacing.y;
+  ImGui::Dummy({width, std::max(ImGui::GetContentRegionAvail().y - key_height, 1.0F)});
   const ImVec2 high = ImGui::GetItemRectMax();
   const bool hovered = ImGui::IsItemHovered();
-  ImGui::EndGroup();
   ImDrawList& list = *ImGui::GetWindowDrawList();
   list.AddRectFilled(low, high, ImGui::GetColorU32(ImGuiCol_FrameBg), 4);
 
@@ -86,20 +118,20 @@ void draw(const Plot& plot, float width) {
     list.AddPolyline(points.data(), count_of(points), kInks[s % kInks.size()], 0, 1.5F);
     if (points.size() == 1) list.AddCircleFilled(points[0], 2, kInks[s % kInks.size()]);
   }
-  for (const auto& [value, y] : {std::pair(most, low.y + 2), {least, high.y - ImGui::GetFontSize() - 2}}) {
-    const std::string label = most > least ? brief(plot.logarithmic ? std::pow(10, value) : value) : "";
-    list.AddText({high.x - ImGui::CalcTextSize(label.c_str()).x - 5, y},
-                 ImGui::GetColorU32(ImGuiCol_TextDisabled), label.c_str());
-  }
-  draw_key(plot, marked, {low.x + 6, low.y + 3}, high.y);
   list.PopClipRect();
+
+  list.AddText(title, ImGui::GetColorU32(ImGuiCol_Text), plot.title.c_str());
+  const auto end = [&](double value) { return brief(plot.logarithmic ? std::pow(10, value) : value); };
+  if (const std::string range = most > least ? end(least) + " to " + end(most) : "";
+      width_of(plot.title + "  " + range) <= width)
+    list.AddText({high.x - width_of(range), title.y}, ImGui::GetColorU32(ImGuiCol_TextDisabled),
+                 range.c_str());
+  draw_key(plot, marked, width);
+  ImGui::EndGroup();
 }
 
 Plot convergence(const Snapshot& snapshot) {
-  Plot plot{"Newton's convergence in this frame",
-            {{"step, m"}, {"gradient"}, {"share taken"}},
-            count_of(snapshot.trace) - 1,
-            true};
+  Plot plot{"Convergence", {{"step, m"}, {"gradient"}, {"share taken"}}, count_of(snapshot.trace) - 1, true};
   for (const NewtonRecord& record : snapshot.trace) {
     plot.series[0].values.push_back(record.step);
     plot.series[1].values.push_back(record.gradient_norm);
@@ -129,15 +161,17 @@ void draw_plots(const Session& session) {
     const std::string& name = entry.first;
     energies.series.push_back(over_frames(
         name, [&](const FrameRecord& r) { return r.energies.contains(name) ? r.energies.at(name) : 0; }));
+    if (std::ranges::all_of(energies.series.back().values, [](double joules) { return joules == 0; }))
+      energies.series.pop_back();
   }
   const Plot counts{
-      "Iterations and contacts",
+      "Counts",
       {over_frames("Newton", [](const FrameRecord& r) { return r.statistics.newton_iterations; }),
        over_frames("linear", [](const FrameRecord& r) { return r.statistics.linear_iterations; }),
        over_frames("contacts", [](const FrameRecord& r) { return r.contacts; })},
       present - first,
       true};
-  Plot times{"Time by stage, ms", {}, present - first};
+  Plot times{"Time, ms", {}, present - first};
   for (const auto& stage : {std::pair("all", &StepStatistics::simulate),
                             {"assemble", &StepStatistics::assemble},
                             {"solve", &StepStatistics::solve},
@@ -146,10 +180,11 @@ void draw_plots(const Session& session) {
     times.series.push_back(
         over_frames(stage.first, [&](const FrameRecord& r) { return 1000 * (r.statistics.*stage.second); }));
 
-  const float width =
-      std::max((ImGui::GetContentRegionAvail().x - 3 * ImGui::GetStyle().ItemSpacing.x) / 4, 20.0F);
-  for (const Plot& plot : {energies, counts, convergence(*snapshot), times}) {
-    draw(plot, width);
+  // The energies have the longest key, and so the widest plot.
+  const float width = std::max(ImGui::GetContentRegionAvail().x - 3 * ImGui::GetStyle().ItemSpacing.x, 80.0F);
+  for (const auto& [plot, share] :
+       {std::pair(energies, 0.34F), {counts, 0.16F}, {convergence(*snapshot), 0.24F}, {times, 0.26F}}) {
+    draw(plot, std::floor(share * width));
     ImGui::SameLine();
   }
 }

@@ -38,6 +38,9 @@ Look merged_look(const Look& look, const Stage& before, const Stage& now) {
     keep(&ViewSpec::field);
   merged.shadows = look.shadows;
   merged.handles = look.handles;
+  if (before.cells.slots == now.cells.slots && before.cells.corners == now.cells.corners &&
+      before.cells.first_cells == now.cells.first_cells && look.probe && look.probe->vertex >= 0)
+    merged.probe = look.probe;
   for (std::size_t b = 0; b < std::min(before.bodies.size(), now.bodies.size()); ++b) {
     if (before.bodies[b].name != now.bodies[b].name) continue;
     merged.shown[b] = look.shown[b];
@@ -66,8 +69,10 @@ void Session::take_stage(const LiveRun::News& news) {
   look = is_new ? Look(*news.stage) : merged_look(look, *stage, *news.stage);
   if (is_new) look.view.pins = true;
   stage = news.stage;
-  run_.wish([&](Wishes& wishes) { wishes.fields = !look.view.field.empty(); });
-  if (news.sliders) sliders = *news.sliders;
+  run_.wish([&](Wishes& wishes) { wishes.fields = look.needs_fields(); });
+  if (!news.sliders) return;
+  sliders = *news.sliders;
+  joints = news.joints;
 }
 
 void Session::take_failure(LiveRun::Failure found) {
@@ -200,7 +205,18 @@ void Session::retune() {
   run_.wish([&](Wishes& wishes) {
     wishes.tunings = changed_sliders();
     wishes.retune = true;
+    wishes.targets.clear();
+    for (const JointSlider& slider : joints) {
+      if (slider.target) wishes.targets[slider.joint] = *slider.target;
+    }
   });
+}
+
+void Session::drive(JointSlider& joint, std::optional<double> target) {
+  joint.target = target;
+  retune();
+  cursor_.reset();
+  play(!stage->time.is_static());
 }
 
 std::string Session::tunings() const {
@@ -213,10 +229,19 @@ std::string Session::tunings() const {
 void Session::show_field(const std::string& name) {
   look.view.field = name;
   look.view.range.reset();
+  ask_for_fields();
+}
+
+void Session::show_probe(std::optional<Probe> probe) {
+  look.probe = probe;
+  ask_for_fields();
+}
+
+void Session::ask_for_fields() {
   needs_drawing = true;
   run_.wish([&](Wishes& wishes) {
-    wishes.refresh = wishes.refresh || (!wishes.fields && !name.empty());
-    wishes.fields = !name.empty();
+    wishes.refresh = wishes.refresh || (!wishes.fields && look.needs_fields());
+    wishes.fields = look.needs_fields();
   });
 }
 

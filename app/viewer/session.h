@@ -25,9 +25,12 @@ class Session {
   void reload();
   // After a slider's value has changed.
   void retune();
+  // Sends a joint to a target, and plays. With none, the joint goes back to what the scene says.
+  void drive(JointSlider& joint, std::optional<double> target);
   // As flags for the command line.
   std::string tunings() const;
   void show_field(const std::string& name);
+  void show_probe(std::optional<Probe> probe);
   // Up to `count` of them, from this place on.
   void show_worlds(int first, int count);
   void frame_all();
@@ -53,6 +56,7 @@ class Session {
   Camera camera;
   double aspect = 1;
   std::vector<Slider> sliders;
+  std::vector<JointSlider> joints;
   LiveRun::Failure failure;
   std::string failed_line;  // the text of the line at fault
   std::deque<std::string> warnings;
@@ -63,6 +67,7 @@ class Session {
  private:
   void take_stage(const LiveRun::News& news);
   void take_failure(LiveRun::Failure found);
+  void ask_for_fields();
   void watch_files();
   void inform(const std::string& message);
   Tunings changed_sliders() const;

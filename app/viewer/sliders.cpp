@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <set>
 
 namespace yasps {
 namespace {
@@ -42,16 +43,49 @@ void keep_valid(const ParameterDefinition& parameter, Slider& slider) {
   }
 }
 
-// As Poisson's ratio is when both of Lamé's parameters are given.
-bool is_overruled(const ParameterDefinition& parameter, const EnergyDefinition& definition,
-                  const EnergyUse& use) {
-  bool overruled = false;
-  for (const ParameterDefinition& other : definition.parameters) {
-    if (!other.fallback || !other.fallback->mentions(parameter.name)) continue;
-    if (std::ranges::count(use.arguments, other.name, &Argument::name) == 0) return false;
-    overruled = true;
+// The names that an energy reads on one instance: in its formula, its bound, its state and its fields,
+// through its `let`, and through the defaults of the parameters that the scene leaves out.
+std::set<std::string> names_read(const EnergyDefinition& definition, const std::set<std::string>& stated) {
+  std::set<std::string> names;
+  const std::function<void(const Formula&)> visit = [&](const Formula& formula) {
+    for (const Formula& part : formula.arguments) visit(part);
+    if (formula.kind != Formula::Kind::name || !names.insert(formula.name).second) return;
+    for (const auto& [name, value] : definition.let) {
+      if (name == formula.name) visit(value);
+    }
+    const auto parameter = std::ranges::find(definition.parameters, formula.name, &ParameterDefinition::name);
+    if (parameter == definition.parameters.end() || stated.contains(formula.name)) return;
+    if (parameter->fallback) visit(*parameter->fallback);
+    if (parameter->excess) visit(*parameter->excess);
+  };
+  visit(definition.energy);
+  if (definition.positive) visit(*definition.positive);
+  for (const Bindings* bindings : {&definition.memory.state, &definition.memory.update, &definition.fields}) {
+    for (const auto& binding : *bindings) visit(binding.second);
   }
-  return overruled && std::ranges::count(use.arguments, parameter.name, &Argument::name) == 0;
+  return names;
+}
+
+// The body's parameters of this energy that matter to some instance. Poisson's ratio does not if both of
+// Lamé's parameters are stated, and no value does that every instance replaces with its own.
+std::set<std::string> effective_parameters(const BodySpec& body, const EnergyUse& use,
+                                           const EnergyDefinition& definition) {
+  std::set<std::set<std::string>> replacements;  // instances mostly replace the same ones
+  for (const InstanceSpec& instance : body.instances) {
+    std::set<std::string> replaced;
+    if (instance.energy_arguments.contains(use.name)) {
+      for (const Argument& argument : instance.energy_arguments.at(use.name)) replaced.insert(argument.name);
+    }
+    replacements.insert(std::move(replaced));
+  }
+  std::set<std::string> effective;
+  for (const std::set<std::string>& replaced : replacements) {
+    std::set<std::string> stated = replaced;
+    for (const Argument& argument : use.arguments) stated.insert(argument.name);
+    std::ranges::set_difference(names_read(definition, stated), replaced,
+                                std::inserter(effective, effective.end()));
+  }
+  return effective;
 }
 
 std::string path_of(const BodySpec& body, const EnergyUse& use, const std::string& parameter) {
@@ -60,13 +94,14 @@ std::string path_of(const BodySpec& body, const EnergyUse& use, const std::strin
 
 void add_energy_sliders(const BodySpec& body, const EnergyUse& use, const EnergyDefinition& definition,
                         std::vector<Slider>& sliders) {
+  const std::set<std::string> effective = effective_parameters(body, use, definition);
   for (const ParameterDefinition& parameter : definition.parameters) {
     const auto given = std::ranges::find(use.arguments, parameter.name, &Argument::name);
     const Formula* formula = given != use.arguments.end()
                                  ? &given->formula
                                  : (parameter.fallback ? &*parameter.fallback : nullptr);
     const std::optional<double> value = formula == nullptr ? std::nullopt : literal(*formula);
-    if (!value || is_overruled(parameter, definition, use)) continue;
+    if (!value || !effective.contains(parameter.name)) continue;
     Slider& slider = sliders.emplace_back(
         around(body.name + ": " + use.name, parameter.name, path_of(body, use, parameter.name), *value));
     slider.doc = parameter.doc + (parameter.unit.empty() ? "" : " (" + parameter.unit + ")");
@@ -90,8 +125,11 @@ std::vector<Slider> find_sliders(const SceneSpec& spec) {
   for (const BodySpec& body : spec.bodies) {
     // A path cannot hold these.
     if (body.name.find_first_of(".=[]") != std::string::npos) continue;
-    for (const EnergyUse& use : body.energies)
-      add_energy_sliders(body, use, spec.definitions.energies.at(use.type), sliders);
+    for (const EnergyUse& use : body.energies) {
+      const EnergyDefinition& definition = spec.definitions.energies.at(use.type);
+      if (!(definition.dissipative && spec.time.is_static()))
+        add_energy_sliders(body, use, definition, sliders);
+    }
     const MassSpec& mass = body.instances[0].mass;
     if (!spec.definitions.parameterizations.at(body.parameterization.type).has_dofs() || mass.densities ||
         !mass.matrix.empty())

@@ -21,6 +21,7 @@ struct Slider {
 };
 
 // The scene's parameters, its friction, and each body's mass and materials, wherever they are plain numbers.
+// A material's parameter that its formulas never read has none.
 std::vector<Slider> find_sliders(const SceneSpec& spec);
 
 // The values of the sliders that have been moved, by their paths.

@@ -11,9 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 PROGRAM = Path(os.environ["YASPS_BINARY_DIR"]) / "yasps-sim"
-# The window is 1120 x 700, and its picture 800 x 506.
-MIDDLE = (400, 253)
+# The window is 1120 x 700, and its picture 800 x 466.
+MIDDLE = (400, 233)
 FIRST_SLIDER = (1020, 71)
+FIRST_JOINT = (1060, 50)
 SCENE = """gravity: [0, -pull, 0]
 parameters: {pull: 0}
 camera: {position: [0, 0, 4], target: [0, 0, 0]}
@@ -117,6 +118,22 @@ class Window(unittest.TestCase):
 
         xdotool("key", "n")
         self.until(lambda: "Newton iteration 1" in self.title())
+
+    def test_a_click_moves_nothing_and_a_slider_drives_a_joint(self) -> None:
+        rail = "joints: {rail: {type: slider, between: box, axis: [0, 1, 0], limits: [-1, 1]}}\n"
+        self.scene.write_text(SCENE + rail)
+        self.until(lambda: self.log.read_text().count("loaded") == 2)
+        xdotool("click", 1)
+        self.assertAlmostEqual(self.center(1), 0)
+        self.assertIn("frame 0 - paused", self.title())
+
+        self.point(*FIRST_JOINT)
+        time.sleep(0.5)
+        xdotool("mousedown", 1)
+        self.until(lambda: self.frame() > 40)
+        xdotool("mouseup", 1, "key", "space")
+        self.until(lambda: "paused" in self.title())
+        self.assertGreater(self.center(1), 0.3)
 
     def test_shows_one_world_or_a_grid(self) -> None:
         self.scene.write_text("worlds: 6\n" + SCENE)

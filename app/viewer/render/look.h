@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/viewer/render/probe.h"
 #include "app/viewer/render/snapshot.h"
 
 namespace yasps {
@@ -21,11 +22,14 @@ struct Look {
             -side * dot(axis, stage.free_bounds.low + view.cut_share * stage.free_bounds.size())};
   }
 
+  bool needs_fields() const { return !view.field.empty() || probe; }
+
   ViewSpec view;
   std::vector<bool> shown;
   std::vector<Color> colors;
   bool shadows = true;
   std::vector<Handle> handles;
+  std::optional<Probe> probe;
   std::shared_ptr<const SimplexMesh> refused;  // by the start checks
 };
 

@@ -12,6 +12,8 @@ constexpr Color kContact{0.62F, 0.0F, 0.42F, 1};
 constexpr Color kPin{0.13F, 0.17F, 0.26F, 1};
 constexpr Color kGoal{0.10F, 0.62F, 0.42F, 1};
 constexpr Color kHandle{0.08F, 0.42F, 0.95F, 1};
+constexpr Color kProbeRim{0.05F, 0.06F, 0.10F, 1};
+constexpr Color kProbe{1, 0.92F, 0.2F, 1};
 constexpr Color kRefused{0.95F, 0.05F, 0.10F, 1};
 
 struct Pen {
@@ -48,6 +50,19 @@ void draw_contacts(const std::vector<Markers::Arrow>& contacts, Vec3 up, const P
   }
 }
 
+// The element's edges, between its corners, and the vertex. A dark rim makes them show on any colour.
+void draw_probe(const Stage& stage, const Snapshot& snapshot, const Probe& probe, const Pen& pen) {
+  std::span<const int> corners = probe.cell < 0 ? std::span<const int>() : stage.vertices_of(probe.cell);
+  if (corners.size() > 4) corners = corners.first(quadratic_corners(count_of(corners)));
+  const auto place = [&](int k) { return snapshot.position(stage.cells.slots[corners[k]]); };
+  for (const auto& [pixels, color] : {std::pair(1.7, kProbeRim), {0.8, kProbe}}) {
+    for (int a = 0; a < count_of(corners); ++a) {
+      for (int b = 0; b < a; ++b) pen.line(place(a), place(b), pixels, color);
+    }
+    pen.dot(snapshot.position(probe.slot), 3.5 + pixels, color);
+  }
+}
+
 }  // namespace
 
 Overlay make_overlay(const Stage& stage, const Snapshot& snapshot, const Look& look, double pixel) {
@@ -76,6 +91,7 @@ Overlay make_overlay(const Stage& stage, const Snapshot& snapshot, const Look& l
     pen.dot(point, 3, kHandle);
     pen.dot(handle.target, 6, kHandle);
   }
+  if (look.probe) draw_probe(stage, snapshot, *look.probe, pen);
   if (look.refused) draw_refused(*look.refused, pen);
   return overlay;
 }
@@ -88,10 +104,9 @@ std::vector<Stage::Corner> cut_tets(const Stage& stage, const Snapshot& snapshot
   for (int body = 0; body < count_of(stage.bodies); ++body) {
     for (int c = cells.first_cells[body]; stage.bodies[body].is_free && c < cells.first_cells[body + 1];
          ++c) {
-      const int first = c == 0 ? 0 : cells.ends[c - 1];
-      const int nodes = cells.ends[c] - first;
+      const int nodes = count_of(stage.vertices_of(c));
       if (nodes != 4 && nodes != kMostCellNodes) break;
-      const auto slot = [&](int k) { return cells.slots[cells.corners[first + k]]; };
+      const auto slot = [&](int k) { return cells.slots[stage.vertices_of(c)[k]]; };
       int kept = 0;
       for (int k = 0; k < 4; ++k) kept += dot(normal, snapshot.position(slot(k))) + offset > 0 ? 1 : 0;
       if (kept == 0 || kept == 4) continue;

@@ -13,7 +13,8 @@ struct Overlay {
   std::vector<Stage::Capsule> capsules;
 };
 
-// Contacts, pins, handles and refused faces, and the planes of a planar scene. `pixel` is the size of one.
+// Contacts, pins, handles, the probe and refused faces, and the planes of a planar scene. `pixel` is the size
+// of one.
 Overlay make_overlay(const Stage& stage, const Snapshot& snapshot, const Look& look, double pixel);
 // The faces of the tets that the cut passes through.
 std::vector<Stage::Corner> cut_tets(const Stage& stage, const Snapshot& snapshot, const Look& look);

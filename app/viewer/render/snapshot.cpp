@@ -8,7 +8,8 @@ namespace {
 ScalarField scalar_of(const Field& field, const Stage& stage, std::size_t slots) {
   const bool on_cells = field.on == Field::On::cells;
   const std::size_t rows = field.values.size() / field.width;
-  ScalarField result{field.name, on_cells, std::vector<float>(on_cells ? rows : slots), {0, 1}};
+  ScalarField result{field.name, on_cells, std::vector<float>(on_cells ? rows : slots), {0, 1}, field.width};
+  if (field.width > 1) result.entries.assign(field.values.begin(), field.values.end());
   for (std::size_t row = 0; row < rows; ++row) {
     const std::span entries = std::span(field.values).subspan(row * field.width, field.width);
     double squares = 0;
@@ -51,6 +52,7 @@ Snapshot::Snapshot(const Stage& stage, const Frame& state, Markers marks) : Snap
   frame = state.number;
   time = state.time;
   trace = state.statistics.trace;
+  for (const JointState& joint : state.joints) joints.push_back(joint.coordinate.value_or(0));
   markers = std::move(marks);
   if (std::vector<Markers::Arrow>& contacts = markers.contacts; contacts.size() > kMostContacts) {
     std::nth_element(
@@ -70,9 +72,9 @@ const ScalarField* Snapshot::field(const std::string& name) const {
 
 std::size_t Snapshot::bytes() const {
   std::size_t total = sizeof(*this) + positions.size() * sizeof(glm::vec3) +
-                      trace.size() * sizeof(NewtonRecord) +
+                      trace.size() * sizeof(NewtonRecord) + joints.size() * sizeof(double) +
                       (markers.contacts.size() + markers.pins.size()) * sizeof(Markers::Arrow);
-  for (const ScalarField& each : fields) total += each.values.size() * sizeof(float);
+  for (const ScalarField& each : fields) total += (each.values.size() + each.entries.size()) * sizeof(float);
   return total;
 }
 

@@ -12,6 +12,8 @@ struct ScalarField {
   bool on_cells;
   std::vector<float> values;
   std::array<double, 2> range;  // on the free bodies
+  int width = 1;
+  std::vector<float> entries = {};  // of vectors and matrices, for each cell or vertex of the CellMesh
 };
 
 // One state of a stage.
@@ -31,6 +33,7 @@ struct Snapshot {
   Vec3 origin;
   std::vector<glm::vec3> positions;
   std::vector<ScalarField> fields;
+  std::vector<double> joints;  // the coordinates in the first world that is shown
   Markers markers;
   std::vector<NewtonRecord> trace;
 };

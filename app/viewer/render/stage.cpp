@@ -75,6 +75,7 @@ Stage::Stage(const Simulation& simulation, int world, int count)
   origin = bounds.center();
   size = norm(bounds.size());
   find_cells();
+  find_first_vertices(spec, surfaces, count_of(positions));
   find_ground(positions);
   choose_colors(spec, std::span(surfaces).first(surfaces.size() / grid.count()), positions);
   for (const Surface& surface : surfaces) {
@@ -114,9 +115,8 @@ void Stage::find_cells() {
     }
   }
   for (int c = 0; c < count_of(cells.ends); ++c) {
-    const int first = c == 0 ? 0 : cells.ends[c - 1];
-    const int arity = cells.ends[c] - first;
-    const auto node = [&](int k) { return cells.slots[cells.corners[first + k]]; };
+    const int arity = count_of(vertices_of(c));
+    const auto node = [&](int k) { return cells.slots[vertices_of(c)[k]]; };
     for (const auto& [i, j, k] : quadratic_cell_triangles(arity)) {
       if (const auto found = wanted.find(key({node(i), node(j), node(k)})); found != wanted.end())
         *found->second = c;
@@ -130,6 +130,28 @@ void Stage::find_cells() {
     }
   }
   for (std::size_t k = 0; k < corners.size(); ++k) corners[k].cell = corners[k - k % 3].cell;
+}
+
+// A body's vertex 0 is in one of its cells or on its surface, unless its mesh is of tets that leave it out.
+void Stage::find_first_vertices(const SceneSpec& spec, std::span<const Surface> surfaces, int slot_count) {
+  std::vector<int> left_out;  // for each instance: the vertices that come before any of a tet
+  for (const BodySpec& body : spec.bodies) {
+    const bool has_tets = body.mesh && !body.mesh->mesh.tets.empty();
+    left_out.resize(left_out.size() + body.instances.size(),
+                    has_tets ? std::ranges::min(flat(body.mesh->mesh.tets)) : 0);
+  }
+  const int none = count_of(cells.slots);
+  for (int b = 0; b < count_of(bodies); ++b) {
+    int& first = bodies[b].first_vertex = none;
+    for (int c = cells.first_cells[b]; c < cells.first_cells[b + 1]; ++c)
+      first = std::min(first, std::ranges::min(vertices_of(c)) - left_out[b % left_out.size()]);
+  }
+  std::vector<int> vertex_at(slot_count, none);
+  for (int v = 0; v < count_of(cells.slots); ++v) vertex_at[cells.slots[v]] = v;
+  for (const Surface& surface : surfaces) {
+    int& first = bodies[surface.instance].first_vertex;
+    if (!surface.slots.empty()) first = std::min(first, vertex_at[surface.slots[0]]);
+  }
 }
 
 void Stage::choose_colors(const SceneSpec& spec, std::span<const Surface> surfaces,

@@ -12,11 +12,18 @@ struct Stage {
   // It shows up to `count` worlds, from this place on.
   explicit Stage(const Simulation& simulation, int world = 0, int count = 1);
 
+  // Their places in `cells.slots`.
+  std::span<const int> vertices_of(int cell) const {
+    const int first = cell == 0 ? 0 : cells.ends[cell - 1];
+    return std::span(cells.corners).subspan(first, cells.ends[cell] - first);
+  }
+
   struct Body {
     std::string name;
     Color color;
     bool is_free = false;
     std::vector<int> slots = {};  // of its surface
+    int first_vertex = 0;         // the place of its vertex 0 in `cells.slots`
   };
   // Three make a triangle.
   struct Corner {
@@ -59,6 +66,7 @@ struct Stage {
  private:
   void add_surface(const Surface& surface, std::span<const Vec3> positions);
   void find_cells();
+  void find_first_vertices(const SceneSpec& spec, std::span<const Surface> surfaces, int slot_count);
   void choose_colors(const SceneSpec& spec, std::span<const Surface> surfaces,
                      std::span<const Vec3> positions);
   void add_outline(const Surface& surface, std::span<const Vec3> positions);

@@ -92,6 +92,7 @@ Frame WorldGrid::frame(Simulation& simulation, bool with_fields) const {
   std::vector<Frame> frames = simulation.frames(first_, count(), with_fields);
   Frame all{.number = simulation.furthest_frame(),
             .statistics = frames[0].statistics,
+            .joints = std::move(frames[0].joints),
             .fields = std::move(frames[0].fields)};
   all.time = simulation.spec().time.at_frame(all.number);
   for (int k = 0; k < count(); ++k) {

@@ -20,10 +20,12 @@ class WorldGrid {
   CellMesh cells(const Simulation& simulation) const;
   std::vector<Vec3> positions(const Simulation& simulation) const;
   Markers markers(Simulation& simulation) const;
-  // With positions and fields, and the sums of the contacts, energies and iterations. It has no bodies or
-  // joints.
+  // With positions and fields, and the sums of the contacts, energies and iterations. It has no bodies, and
+  // its joints are the first world's.
   Frame frame(Simulation& simulation, bool with_fields) const;
 
+  // How far the world of this slot has been moved.
+  Vec3 offset_of(int slot) const { return offsets_[slot / slots_]; }
   // A handle on the grid, as one on its world.
   Handle in_world(Handle handle) const;
 

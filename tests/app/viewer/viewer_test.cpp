@@ -1,4 +1,5 @@
-#include "app/viewer/picking.h"
+#include "app/viewer/inspection.h"
+#include "app/viewer/joint_drives.h"
 #include "app/viewer/render/offscreen_context.h"
 #include "app/viewer/render/renderer.h"
 #include "app/viewer/sliders.h"
@@ -96,6 +97,66 @@ TEST_P(Viewer, ASliderOfAMaterialIsAWriteToAParameter) {
                    flat(simulate(scene, 10, assignments_of(tunings)).back().positions), 2e-4));
 }
 
+TEST_P(Viewer, AClickGivesTheValuesOfAVertexAndItsElement) {
+  // Vertex 0 of the second body is in no tet, and the body is stretched by a tenth along x.
+  Simulation worlds(parse_scene("worlds: 2\nbodies:\n" + cube("a", 1, kind("soft")) + R"(  b:
+    mesh: {vertices: [[2, 9, 9], [2, 0, 0], [3, 0, 0], [2, 1, 0], [2, 0, 1], [3, 1, 1]], tets: [[1, 2, 3, 4], [2, 3, 4, 5]]}
+    parameterization: {type: soft, point: "[1.1 * X[0], X[1], X[2]]"}
+    velocity: [1, 2, 3 + world]
+    energies: {stable_neo_hookean: {young: 1.0e6}}
+)"),
+                    jit);
+  const Stage grid(worlds, 0, 2);
+  const Snapshot shown(grid, grid.grid.frame(worlds, true), Markers());
+  const Vec3 above = grid.grid.offset_of(grid.bodies[3].slots[0]) + Vec3{3.15, 5, 0.9};
+  const Probe probe = probe_at(grid, shown, pick(grid, shown, Look(grid), {above, {0, -1, 0}}, 0).value());
+  EXPECT_EQ(grid.bodies[probe.body].name, "b in world 1");
+  const std::vector<ValueList> lists = values_at(grid, shown, probe);
+  ASSERT_EQ(lists.size(), 2);
+  EXPECT_EQ(lists[0].title + ", " + lists[1].title, "Vertex 5, Element 1");
+  std::map<std::string, std::vector<double>> values;
+  for (const ValueList& list : lists) {
+    for (const ValueList::Entry& entry : list.entries) values[entry.name] = entry.values;
+  }
+  EXPECT_TRUE(near(values.at("position"), std::array{3.3, 1.0, 1.0}, 1e-5));
+  EXPECT_TRUE(near(values.at("velocity"), std::array{1.0, 2.0, 4.0}, 1e-5));
+  EXPECT_NEAR(values.at("J").at(0), 1.1, 1e-6);
+  EXPECT_EQ(values.at("stress").size(), 9);
+  EXPECT_GT(values.at("stress")[0], values.at("stress")[4]);
+}
+
+TEST_P(Viewer, ADrivenJointGoesToItsTargetInEveryWorld) {
+  const std::string scene = R"(
+worlds: 2
+contact: {enabled: false}
+bodies:
+  arm: {mesh: {box: {size: [0.4, 0.04, 0.04]}}, parameterization: rigid, translate: [0.2 + 0.1 * world, 0, 0]}
+  wheel: {mesh: {box: {size: [0.1, 0.1, 0.1]}}, parameterization: rigid, translate: [0, 1, 0]}
+joints:
+  shoulder: {type: hinge, between: arm, point: [0, 0, 0], axis: [0, 0, 1], limits: [-30, 300]}
+  geared: {type: hinge, between: wheel, axis: [0, 0, 1], mimic: {joint: shoulder}}
+)";
+  const auto limp = build(scene);
+  const std::vector<JointSlider> sliders = find_joint_sliders(*limp);
+  ASSERT_EQ(sliders.size(), 1);
+  EXPECT_TRUE(near(std::array{sliders[0].low, sliders[0].high}, std::array{-30.0, 300.0}, 1e-9));
+  simulate(*limp, 5);
+
+  const JointTargets targets{{sliders[0].joint, 200}};
+  const JointDrives drives(*limp, targets);
+  SceneSpec spec = parse_scene(scene);
+  drives.install(spec);
+  Simulation driven(spec, jit);
+  ASSERT_TRUE(driven.take_over(*limp));
+  for (int frame = 0; frame < 100; ++frame) {
+    drives.aim(driven, targets);
+    driven.advance();
+  }
+  EXPECT_TRUE(
+      near(driven.read({ArrayName::Of::joint, "shoulder", "coordinate"}), std::array{200.0, 200.0}, 0.2));
+  EXPECT_TRUE(limp->take_over(driven));
+}
+
 TEST_P(Viewer, TheTimelineKeepsItsBudgetAndItsEnds) {
   Timeline timeline(10 * snapshot->bytes());
   for (int frame = 0; frame <= 101; ++frame) {
@@ -121,6 +182,35 @@ TEST(Sliders, BothEndsOfEachAreValid) {
     EXPECT_NO_THROW(parse_scene(yaml, assignments_of({{slider.path, slider.value}})));
   }
   EXPECT_TRUE(mentions(joined(labels), {"lift, young, poisson", "density, friction"}));
+}
+
+TEST(Sliders, OnlyThoseThatTheFormulasReadAreShown) {
+  const auto labels = [](const std::string& keys, const std::vector<std::string>& overrides = {}) {
+    const std::string yaml = R"(
+define:
+  energies:
+    own:
+      over: edges
+      parameters: {direct: 1, by_let: 1, by_default: 1, derived: 2 * by_default, by_update: 1, by_idle_let: 1}
+      state: {worst: 0}
+      let: {part: by_let * derived, idle: by_idle_let}
+      energy: direct * part * exp(-worst) * squared_norm(F)
+      update: {worst: by_update}
+contact: {enabled: false}
+bodies:
+  rod: {mesh: {line: {length: 1, cells: 3}}, parameterization: soft, elements: edges, thickness: 0.01, )";
+    std::vector<std::string> found;
+    for (const Slider& slider : find_sliders(parse_scene(yaml + keys + "}\n", overrides)))
+      found.push_back(slider.label);
+    return joined(found);
+  };
+  EXPECT_EQ(labels("energies: {stretch: {young: 1, poisson: 0.2}}"), "young, density");
+  EXPECT_EQ(labels("energies: {rod_bending: {young: 1}}"), "poisson, turns, young, density");
+  EXPECT_EQ(labels("energies: {own: {}}"), "direct, by_let, by_default, by_update, density");
+  EXPECT_EQ(labels("energies: {own: {derived: 3}}, instances: [{energies: {own: {direct: 2}}}]"),
+            "by_let, derived, by_update, density");
+  EXPECT_EQ(labels("energies: {drag: {rate: 1}}"), "rate, density");
+  EXPECT_EQ(labels("energies: {drag: {rate: 1}}", {"time.integrator=static"}), "density");
 }
 
 YASPS_ON_EVERY_BACKEND(Pictures, Program);
