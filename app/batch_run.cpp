@@ -4,6 +4,7 @@
 
 #include <iomanip>
 
+#include "app/fit_run.h"
 #include "formats/export/checkpoint_migration.h"
 #include "formats/scene/fingerprint.h"
 
@@ -27,22 +28,27 @@ BatchRun::BatchRun(const Options& options, Simulation& simulation, Console& cons
       simulation_(&simulation),
       console_(&console),
       setup_{.formats = options.formats,
-             .first_positions = {},
              .overwrites = options.overwrite,
              .has_modes = options.modes > 0,
+             .fits = options.fit,
              .inform = [&console](const std::string& message) { console.info(message); }},
       painter_(options.formats.png ? make_painter(simulation, exported_worlds(simulation.spec())) : nullptr),
       folder_(options.out),
       exported_(exported_worlds(simulation.spec())),
       has_failed_(simulation.world_count()) {
   if (exported_.size() > 1) allow_many_files();
-  for (const int world : exported_) setup_.first_positions[world] = simulation.positions(world);
+  if (options.gradient || options.fit) start_fit_run(simulation);
+  note_first_positions();
   if (!options.resume) return;
   if (folder_.has_checkpoint()) {
     resume();
   } else {
     console.info("there is no checkpoint in " + options.out + ", so the run starts at frame 0");
   }
+}
+
+void BatchRun::note_first_positions() {
+  for (const int world : exported_) first_positions_[world] = simulation_->positions(world);
 }
 
 void BatchRun::adopt_defaults_of_checkpoint(const Options& options, SceneSpec& spec) {
@@ -172,6 +178,37 @@ void BatchRun::find_modes() {
   }
 }
 
+void BatchRun::break_off_on(const StopSignals& signals) {
+  simulation_->monitor([&signals](const StepProgress& /*step*/) {
+    if (signals.received() != 0) throw StopWithinFrame();
+  });
+}
+
+void BatchRun::fit(const StopSignals& signals) {
+  break_off_on(signals);
+  try {
+    run_fit(*simulation_, folder_, *console_, summary_.fit);
+  } catch (const StopWithinFrame&) {  // the summary still gets the best values
+    simulation_->reset();
+  }
+  note_first_positions();
+}
+
+void BatchRun::judge_loss(const StopSignals& signals) {
+  summary_.loss = present_loss(*simulation_);
+  console_->info(text("the loss is ", std::setprecision(9), *summary_.loss));
+  if (!recording_) return;
+  break_off_on(signals);
+  const SavedState end = options_->check_gradient ? simulation_->save() : SavedState();
+  try {
+    summary_.gradient = finish_gradient(*simulation_, *recording_);
+    tell_of_gradient(*summary_.gradient, *console_);
+    if (options_->check_gradient) summary_.gradient_checks = check_gradient(*simulation_, *summary_.gradient);
+  } catch (const StopWithinFrame&) {  // the frames are whole
+  }
+  if (options_->check_gradient) simulation_->restore(end);
+}
+
 void BatchRun::finish(const Device& device) {
   const Stopwatch stopwatch;
   writer_->finish();
@@ -200,9 +237,10 @@ void BatchRun::simulate(const StopSignals& signals) {
   });
   summary_.totals = simulation_->totals();
   if (!summary_.resumed_from) write_frame();
+  if (options_->gradient) recording_.emplace(*simulation_);
   try {
     while (summary_.frames < frames && signals.received() == 0) {
-      simulation_->advance();
+      recording_ ? recording_->advance() : simulation_->advance();
       name_failures();
       if (summary_.failed_worlds.size() == has_failed_.size()) break;
       ++summary_.frames;
@@ -237,10 +275,15 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
                    (pairs.empty() ? "no pair" : "these pairs, which do not collide: " + joined(pairs, "; ")));
   }
   signals.defer();
-  writer_.emplace(folder_, *simulation_, std::move(setup_));
+  writer_.emplace(folder_, *simulation_, setup_);
+  if (simulation_->spec().fit) summary_.shapes = fit_shapes(*simulation_);
+  if (options_->fit) fit(signals);
+  writer_->open(*simulation_, std::move(first_positions_));
   try {
     simulate(signals);
     if (options_->modes > 0 && signals.received() == 0) find_modes();
+    if (simulation_->spec().fit && summary_.frames == frames && summary_.failed_worlds.empty())
+      judge_loss(signals);
   } catch (const std::exception& error) {
     summary_.error = error.what();
     try {
@@ -252,13 +295,15 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
       console_->info(text("frames 0 to ", summary_.frames, " are in ", options_->out));
     throw;
   }
-  const bool stopped = summary_.frames < frames && signals.received() != 0;
+  const bool stopped = (summary_.frames < frames || options_->gradient) && signals.received() != 0;
   if (stopped) summary_.error = "stopped by " + signals.received_name();
   finish(device);
 
   if (stopped) {
     console_->info(text(summary_.error, " after frame ", summary_.frames,
-                        simulation_->spec().output.checkpoints ? "; --resume goes on from there" : ""));
+                        simulation_->spec().output.checkpoints && !options_->gradient && !options_->fit
+                            ? "; --resume goes on from there"
+                            : ""));
   } else {
     console_->info(text(summary_.frames, " frames in ", std::setprecision(3), summary_.totals.simulate,
                         " s, with ", summary_.totals.newton_iterations,
@@ -268,6 +313,8 @@ int BatchRun::run(const Device& device, RunSummary summary, StopSignals& signals
     console_->warn(
         text(summary_.totals.unconverged_steps, " steps did not converge; stats.jsonl marks their frames"));
   if (stopped) return kAfterSignal + signals.received();
+  if (!summary_.gradient_checks.empty() && !print_gradient_checks(summary_.gradient_checks))
+    return kOtherFailure;
   if (summary_.failed_worlds.empty()) return kDone;
   console_->error(text(summary_.failed_worlds.size(), " of ", simulation_->world_count(),
                        " worlds have failed; ", OutputFolder::kWorlds, " has their errors"));

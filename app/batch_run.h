@@ -22,12 +22,16 @@ class BatchRun {
   int run(const Device& device, RunSummary summary, StopSignals& signals);
 
  private:
+  void note_first_positions();
   void resume();
   void simulate(const StopSignals& signals);
   void write_frame();
   void name_failures();
   void tell_of_yielding();
   void find_modes();
+  void break_off_on(const StopSignals& signals);
+  void fit(const StopSignals& signals);
+  void judge_loss(const StopSignals& signals);
   void write_checkpoint();
   void finish(const Device& device);
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -39,8 +43,10 @@ class BatchRun {
   Painter painter_;  // before the folder, which is not touched if the scene cannot be drawn
   OutputFolder folder_;
   std::optional<RunWriter> writer_;
+  std::optional<Recording> recording_;  // for a gradient
   RunSummary summary_;
   std::vector<int> exported_;
+  std::map<int, std::vector<Vec3>> first_positions_;
   std::vector<bool> has_failed_;
   int checkpointed_ = -1;
   Stopwatch since_checkpoint_;

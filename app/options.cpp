@@ -45,6 +45,11 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   app.add_option("--modes", options.modes, "Find the N slowest vibrations about the last frame")
       ->type_name("N")
       ->check(CLI::Range(1, 1000).description(""));
+  app.add_flag("--gradient", options.gradient,
+               "Find the gradient of the loss by the parameters of the scene's `fit`");
+  app.add_flag("--check-gradient", options.check_gradient,
+               "The same, and compare it with finite differences");
+  app.add_flag("--fit", options.fit, "Minimise that loss, and export the best run");
   app.add_flag("--list", options.list, "Show the library, with the scene's own definitions if one is given");
   app.add_flag("--schema", options.schema, "Print the JSON Schema of scene files, likewise");
   app.add_option("--dump-kernels", options.dump_kernels, "Write the generated source files here")
@@ -54,12 +59,17 @@ std::variant<Options, ExitStatus> parse_options(int count, const char* const* ar
   for (const char* other :
        {"--resume", "--overwrite", "--format", "--check", "--check-derivatives", "--modes"})
     view->excludes(other);
+  for (const char* flag : {"--gradient", "--check-gradient", "--fit"}) {
+    for (const char* other : {"--view", "--resume", "--check-derivatives"})
+      app.get_option(flag)->excludes(other);
+  }
   try {
     app.parse(count, arguments);
     if (options.scene.empty() && !options.list && !options.schema) throw CLI::RequiredError("A scene");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kBadInput;
   }
+  options.gradient = options.gradient || options.check_gradient;
   options.backend =
       backend == "auto" ? Backend::automatic : (backend == "cpu" ? Backend::cpu : Backend::cuda);
   const auto wants = [&](const char* format) { return std::ranges::count(formats, format) > 0; };

@@ -28,6 +28,9 @@ struct Options {
   bool check_derivatives = false;
   bool check_crossings = false;
   int modes = 0;
+  bool gradient = false;
+  bool check_gradient = false;
+  bool fit = false;
   bool list = false;
   bool schema = false;
   std::string dump_kernels;

@@ -8,7 +8,7 @@ set(layers
   engine/simulation/elements/ engine/simulation/solids/ engine/simulation/contact/ engine/simulation/energies/
   engine/simulation/constraints/
   engine/simulation/easing/ engine/simulation/solver/ engine/simulation/time/ engine/simulation/report/ engine/simulation/edit/
-  engine/simulation/worlds/ engine/simulation/
+  engine/simulation/adjoint/ engine/simulation/worlds/ engine/simulation/
   formats/xml/ formats/mesh/ formats/animation/ formats/table/ formats/robot/ formats/scene/ formats/export/
   app/viewer/render/ app/viewer/ app/)
 

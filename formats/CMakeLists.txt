@@ -16,6 +16,7 @@ yasps_library(formats
           robot/shapes.cpp robot/urdf_reader.cpp
           animation/cache_files.cpp animation/mesh_animation.cpp mesh/gltf_document.cpp mesh/gltf_reader.cpp
           scene/animation_reader.cpp export/gltf_writer.cpp export/motion_spool.cpp export/pc2_writer.cpp
+          export/loss_plot.cpp scene/fit_reader.cpp
           table/csv_numbers.cpp table/csv_rows.cpp table/csv_table.cpp
   USES simulation
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json yaml-cpp ${CSV_LIBRARY} ${TINYGLTF_LIBRARY} ${TINYOBJ_LIBRARY})

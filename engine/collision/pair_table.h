@@ -80,24 +80,29 @@ class PairTable {
       return static_cast<Key>(lesser(a, b)) << 32 | static_cast<Key>(greater(a, b));
     }
 
-    YASPS_HD PairSettings settings(int a, int b) const {
-      const double fa = bodies[a].friction;
-      double values[kFields] = {fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction),
-                                bodies[a].stiffness, 1,
-                                greater(bodies[a].restitution, bodies[b].restitution)};
-      // Look up all nine pairs of labels, and for each value keep the latest rule that sets it.
+    // Looks up all nine pairs of labels, and for each value keeps the latest rule that sets it.
+    YASPS_HD Entry rules_of(int a, int b) const {
       Entry best{};
       for (int k = 0; size > 0 && k < 9; ++k) {
         const int first = bodies[a].labels[k / 3];
         const int second = bodies[b].labels[k % 3];
         if (first == kNoLabel || second == kNoLabel) continue;
         const int found = find_sorted(keys, size, key(first, second));
-        if (found < 0) continue;
-        for (int field = 0; field < kFields; ++field) {
-          if (entries[found].rules[field] <= best.rules[field]) continue;
-          best.rules[field] = entries[found].rules[field];
+        for (int field = 0; found >= 0 && field < kFields; ++field)
+          best.rules[field] = greater(best.rules[field], entries[found].rules[field]);
+      }
+      return best;
+    }
+
+    YASPS_HD PairSettings settings(int a, int b) const {
+      const double fa = bodies[a].friction;
+      double values[kFields] = {fa == bodies[b].friction ? fa : std::sqrt(fa * bodies[b].friction),
+                                bodies[a].stiffness, 1,
+                                greater(bodies[a].restitution, bodies[b].restitution)};
+      const Entry best = rules_of(a, b);
+      for (int field = 0; field < kFields; ++field) {
+        if (best.rules[field] > 0)
           values[field] = rule_values[(world_of(a) * rules + best.rules[field] - 1) * kFields + field];
-        }
       }
       return {values[kFriction], values[kStiffness], values[kEnabled] != 0, values[kRestitution]};
     }

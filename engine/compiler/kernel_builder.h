@@ -70,6 +70,8 @@ class KernelBuilder {
 
   // Copies a formula from the scene's graph, hoisting its costly constant parts.
   std::vector<Expr> import(const std::vector<Expr>& formula);
+  // The same with no hoisting, so that the copy can be differentiated by its constants.
+  std::vector<Expr> import_whole(const std::vector<Expr>& formula) { return copy(formula, false); }
   // A caller's argument that is an array with a row for each instance, or is the bits of a double.
   std::vector<Expr> row_argument(int argument, int size);
   Expr number_argument(int argument);

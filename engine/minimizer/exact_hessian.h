@@ -1,7 +1,7 @@
 #pragma once
 
 // Newton's method uses a Hessian that is made positive, and that leaves out the curvature of `linearized`
-// values. Stability, vibrations and adjoints need the true one.
+// values. Stability, vibrations and the last digits of a solution need the true one.
 
 #include "engine/minimizer/minimizer.h"
 
@@ -23,12 +23,8 @@ class ExactHessian {
   const HeldAxes* held() const { return exact_.held_.data(); }
   const Vec3* gradient() const { return exact_.gradient_.data(); }
 
-  // See the minimizer's functions of these names. The solve needs a matrix that is positive definite, as it
-  // is at a stable solution.
+  // See Minimizer::multiply_free.
   void multiply(const Vec3* vector, Vec3* result) const { exact_.multiply_free(vector, result); }
-  void solve(const Vec3* right_side, Vec3* solution, const IslandSolves& solves) {
-    exact_.solve_for(right_side, solution, solves);
-  }
 
  private:
   Minimizer* minimizer_;

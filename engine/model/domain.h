@@ -52,10 +52,15 @@ class Domain {
   Attribute& add_constant(const std::string& name, Shape shape, std::span<const double> values = {});
   Attribute& add_computed(const std::string& name, const Matrix& formula);
   Attribute& attribute(const std::string& name);
+  const std::deque<Attribute>& attributes() const { return attributes_; }
 
   // A dynamic primitive may leave `indices` empty while it has no instances.
   Connectivity& add_connectivity(const std::string& name, Domain& to, int arity,
                                  std::span<const int> indices = {});
+  // Its indices must be overwritten before it is read.
+  Connectivity& add_unset_connectivity(const std::string& name, Domain& to, int arity) {
+    return add(Connectivity(*this, name, to, arity));
+  }
   Connectivity& add_lists(const std::string& name, Domain& to, const std::vector<std::vector<int>>& lists);
 
   // Says which instance of an ambient primitive each of its own sees: the one at the end of this slot, or the

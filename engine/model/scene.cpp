@@ -37,6 +37,18 @@ Mesh& Scene::add_mesh(const std::string& name) {
   return entry->second;
 }
 
+std::vector<const Attribute*> Scene::fixed_arrays() const {
+  std::vector<const Attribute*> arrays;
+  for (const auto& mesh : meshes_) {
+    for (const auto& child : mesh.second.children_) {
+      for (const Attribute& attribute : child.second->attributes()) {
+        if (attribute.holds_values() && !child.second->is_dynamic()) arrays.push_back(&attribute);
+      }
+    }
+  }
+  return arrays;
+}
+
 Expr Scene::symbol(const Reference& reference) {
   if (count_of(reference.route) > kMaxRoute) {
     throw ModelError("'", reference.attribute->path(), "' is reached through more than ", kMaxRoute,

@@ -33,6 +33,8 @@ class Mesh final : public Domain {
   PrimitiveUnion& add_union(const std::string& name, std::vector<Domain*> members);
 
  private:
+  friend class Scene;
+
   template <class Child>
   Child& adopt(std::unique_ptr<Child> child);
 
@@ -49,6 +51,8 @@ class Scene final : public Domain {
 
   Device& device() const { return *device_; }
   Mesh& add_mesh(const std::string& name);
+  // The data and the constants of all primitives and unions that are not dynamic.
+  std::vector<const Attribute*> fixed_arrays() const;
 
   Expr symbol(const Reference& reference);
   const Reference& reference(Expr input) const;

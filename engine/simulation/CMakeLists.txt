@@ -27,6 +27,9 @@ yasps_library(simulation
           context/initial_values.cpp elements/quadrature.cpp report/lowest_modes.cpp report/vibrations.cpp
           solids/coarse_solids.cpp solids/material_probe.cpp solids/nodal_pressure.cpp solids/solid_energy.cpp
           solids/solid_formula.cpp solids/volume_split.cpp
+          adjoint/backward_pass.cpp adjoint/contact_formulas.cpp adjoint/motion_formulas.cpp
+          adjoint/reading_formulas.cpp adjoint/rebound_adjoint.cpp
+          worlds/objective.cpp worlds/setup_differences.cpp worlds/world_set.cpp fit.cpp gradient.cpp recording.cpp
   KERNELS bodies/bulk_motion.cpp bodies/carried_vertices.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
           constraints/animation_kernels.cpp constraints/yielding.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
@@ -38,9 +41,9 @@ yasps_library(simulation
           edit/edit_kernels.cpp report/field_kernels.cpp report/reading_kernels.cpp
           state/keyed_rows.cpp state/world_rows.cpp
           time/clock_groups.cpp time/guess_kernels.cpp time/restitution.cpp time/script_legs.cpp
-          time/step_control.cpp
+          time/step_control.cpp adjoint/adjoint_kernels.cpp adjoint/adjoint_solve.cpp solver/refinement.cpp
   USES collision minimizer spec
   PRIVATE Eigen3::Eigen)
-target_include_directories(yasps_simulation SYSTEM PRIVATE "${SPECTRA_HEADERS}")
+target_include_directories(yasps_simulation SYSTEM PRIVATE "${SPECTRA_HEADERS}" "${LBFGSPP_HEADERS}")
 # It takes long to compile, and seldom changes.
 set_source_files_properties(report/lowest_modes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -15,6 +15,7 @@ struct ArrayName {
     body,
     joint,  // `quantity` is coordinate, velocity or motor_force
     field,  // `quantity` is the field, and `owner` a body
+    loss,   // of the scene's `fit`, were the run to end at this frame
   };
 
   Of of;

@@ -13,6 +13,8 @@
 
 namespace yasps {
 
+class WorldSet;
+
 // A scene, built, compiled and checked, whose worlds advance frame by frame. A world is known by its place
 // among them, which is its number less `worlds.first`.
 class Simulation {
@@ -54,6 +56,9 @@ class Simulation {
   void write(const ArrayName& name, const double* values);
   // The same with one row for all worlds, or with one for each.
   void write(const ArrayName& name, std::span<const double> values);
+  // A table's values, row after row. All worlds share them, and they act from the next step.
+  std::vector<double> read_table(const std::string& name) const;
+  void write_table(const std::string& name, std::span<const double> values);
   // Where a parameter is needed as a number; null if it can change at any step.
   const FixedUse* fixed_use(const std::string& parameter) const;
 
@@ -103,8 +108,12 @@ class Simulation {
   std::vector<DerivativeReport> check_derivatives();
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  friend class Recording;
+
+  // A backward pass may have left the worlds at an earlier state. This brings them back first.
+  WorldSet& present() const;
+
+  std::unique_ptr<WorldSet> worlds_;
 };
 
 }  // namespace yasps

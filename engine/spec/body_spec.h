@@ -113,7 +113,8 @@ struct BodySpec {
   ParameterizationUse parameterization;
   std::optional<Elements> elements;
   double thickness = 0;
-  std::optional<SectionSpec> section;  // of a rod; with none it is round
+  std::optional<SectionSpec> section;    // of a rod; with none it is round
+  std::optional<Argument> displacement;  // of its placed rest shape: in X, or a row for each vertex
   bool self_contact = true;
   std::vector<InstanceSpec> instances;
   std::vector<EnergyUse> energies;

@@ -132,6 +132,7 @@ class UseFinder {
     for (const EnergyUse& use : body.energies) add(use.selection);
     if (body.section && body.section->normal)
       note_use(spec_, *body.section->normal, FixedUse::Until::reset, uses_);
+    if (body.displacement) add(*body.displacement);
     for (const PinSpec& pin : body.pins) add(pin.selection);
     for (const InstanceSpec& instance : body.instances) {
       add(instance.parameterization_arguments);

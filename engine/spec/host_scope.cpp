@@ -151,6 +151,17 @@ void HostScope::fix(const Formula& formula) const {
   note_use(*spec_, formula, FixedUse::Until::ever, fixed_uses_);
 }
 
+std::optional<Matrix> HostScope::listed_row(const Formula& formula) const {
+  if (formula.kind != Formula::Kind::name) return std::nullopt;
+  const Matrix all = evaluate_live(formula);
+  const Entry* first = entry_of(all[0]);
+  if (first == nullptr || first->kind != EntryKind::given) return std::nullopt;
+  Matrix row(Shape{all.cols(), 1});
+  for (int k = 0; k < row.size(); ++k)
+    row[k] = variable_for({EntryKind::listed, formula.name, k, static_cast<double>(all.rows())});
+  return row;
+}
+
 Matrix HostScope::initial_state(const std::string& name) const {
   return evaluate_live(formula_named(spec_->state, name));
 }
@@ -203,7 +214,11 @@ bool HostScope::is_live(const Matrix& formula) const {
   });
 }
 bool HostScope::varies_in_space(const Matrix& formula) const {
-  return reads_any(formula, std::span(variables_).subspan(2, 3)) || reads_region(formula);
+  const auto is_listed = [this](Expr input) {
+    return entry_of(input) != nullptr && entry_of(input)->kind == EntryKind::listed;
+  };
+  return reads_any(formula, std::span(variables_).subspan(2, 3)) || reads_region(formula) ||
+         std::ranges::any_of(inputs_of(formula.entries()), is_listed);
 }
 bool HostScope::reads_region(const Matrix& formula) const {
   return reads_any(formula, std::span(variables_).last(1));

@@ -53,8 +53,9 @@ class HostScope {
   // One number that each world has of its own.
   struct Entry {
     enum class Kind {
-      given,  // to a parameter. One more follows its values, and is 1 once they replace its formula
-      table,  // at the end of the step; the row at the step's middle follows
+      given,   // to a parameter. One more follows its values, and is 1 once they replace its formula
+      listed,  // an element's own row of such a parameter, which has `argument` rows
+      table,   // at the end of the step; the row at the step's middle follows
       state,
       world,
       random,
@@ -72,6 +73,9 @@ class HostScope {
   Matrix evaluate_live(const Formula& formula) const;
   void fix(const Formula& formula) const;
   const FixedUses& fixed_uses() const { return fixed_uses_; }
+
+  // If the formula merely names a parameter that is written as numbers: variables for one of its rows.
+  std::optional<Matrix> listed_row(const Formula& formula) const;
 
   // The live formula of a state's initial value.
   Matrix initial_state(const std::string& name) const;

@@ -9,6 +9,7 @@
 
 #include "engine/linear/linear_options.h"
 #include "engine/spec/body_spec.h"
+#include "engine/spec/fit_spec.h"
 #include "engine/spec/link_spec.h"
 #include "engine/spec/setting.h"
 #include "engine/spec/table_spec.h"
@@ -192,6 +193,7 @@ struct SceneSpec {
   std::vector<JointSpec> joints;
   std::vector<CouplingSpec> couplings;
   std::vector<AttachmentSpec> attachments;
+  std::optional<FitSpec> fit;
   OutputSpec output;
   ViewSpec view;
   bool takes_handles = false;        // see Simulation::set_handles

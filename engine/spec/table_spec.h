@@ -24,12 +24,23 @@ struct TableView {
   int rows;
   int width;
 
-  YASPS_HD double at(double time, int column) const {
+  // The rows around a time, and the share that the earlier one has in the value.
+  struct Place {
+    int before;
+    int after;
+    double share;
+  };
+
+  YASPS_HD Place place_of(double time) const {
     const int next = lower_bound_index(times, 0, rows, time);
-    const double after = values[static_cast<std::size_t>(lesser(next, rows - 1)) * width + column];
-    if (next == 0 || next == rows) return after;
-    const double before = values[static_cast<std::size_t>(next - 1) * width + column];
-    return after + (times[next] - time) / (times[next] - times[next - 1]) * (before - after);
+    if (next == 0 || next == rows) return {lesser(next, rows - 1), lesser(next, rows - 1), 0};
+    return {next - 1, next, (times[next] - time) / (times[next] - times[next - 1])};
+  }
+
+  YASPS_HD double at(double time, int column) const {
+    const Place place = place_of(time);
+    const double after = values[static_cast<std::size_t>(place.after) * width + column];
+    return after + place.share * (values[static_cast<std::size_t>(place.before) * width + column] - after);
   }
 };
 

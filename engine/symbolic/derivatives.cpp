@@ -128,6 +128,19 @@ std::vector<Expr> directional_derivative(std::span<const Expr> outputs, std::spa
   return collapse_expansion(forward(post_order(expanded), std::move(seed), expanded));
 }
 
+std::vector<Expr> gradient_of(Expr function, std::span<const Expr> variables) {
+  return collapse_expansion(reverse(expand_singular_values({&function, 1})[0], variables));
+}
+
+std::vector<Expr> gradient_of_slope(Expr function, std::span<const Expr> moving,
+                                    std::span<const Expr> direction, std::span<const Expr> variables) {
+  const std::vector<Expr> expanded = expand_singular_values({&function, 1});
+  NodeMap<Expr> seed;
+  for (std::size_t i = 0; i < moving.size(); ++i) seed[moving[i]] = direction[i];
+  const Expr slope = forward(post_order(expanded), std::move(seed), expanded)[0];
+  return separate_singular_values(collapse_expansion(reverse(slope, variables)));
+}
+
 Derivatives differentiate(Expr function, std::span<const Expr> variables) {
   const std::vector<Expr> gradient = reverse(expand_singular_values({&function, 1})[0], variables);
   Matrix hessian = forward_jacobian(gradient, variables);

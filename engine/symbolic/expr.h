@@ -36,7 +36,7 @@ enum class Op : std::uint8_t {
   opposite,
   select,
   frozen,      // a formula's constant(e): no derivative, and held during a line search
-  detached,    // no derivative; exists only while differentiating
+  detached,    // no derivative; it is gone from any formula that has been differentiated
   linearized,  // its operand, whose own curvature a projected Hessian leaves out
   spectral,    // a 3x3 matrix by rows -> one entry of a function of it; see matrix_functions.h
   svd,         // a 3x3 matrix by rows -> U by rows, three singular values, V by rows

@@ -68,6 +68,35 @@ Json json_of(const std::map<std::string, std::vector<double>>& values) {
   return result;
 }
 
+Json json_of(const NamedValues& values, const FitShapes& shapes) {
+  Json result = json_of(values);
+  for (const auto& [name, numbers] : values) {
+    const RowShape& shape = shapes.at(name);
+    if (shape.empty()) continue;
+    Json& rows = result[name] = shape.size() == 1 ? Json(numbers) : Json::array();
+    for (auto row = numbers.begin(); shape.size() == 2 && row != numbers.end(); row += shape[1])
+      rows.push_back(std::vector(row, row + shape[1]));
+  }
+  return result;
+}
+
+void add_fit(const RunSummary& summary, Json& json) {
+  if (summary.loss) json["loss"] = *summary.loss;
+  if (summary.gradient) json["gradient"] = json_of(summary.gradient->by_parameter, summary.shapes);
+  for (const GradientCheck& check : summary.gradient_checks) {
+    json["gradient_check"].push_back({{"along", check.label},
+                                      {"adjoint", check.adjoint},
+                                      {"difference", check.difference},
+                                      {"error", check.error},
+                                      {"passes", check.passes}});
+  }
+  if (!summary.fit) return;
+  json["fitted"] = json_of(summary.fit->best.parameters, summary.shapes);
+  json["fit"] = {{"tries", summary.fit->tries},
+                 {"best_try", summary.fit->best.number},
+                 {"converged", summary.fit->has_converged}};
+}
+
 Json json_of(const Frame& frame) {
   Json bodies = Json::object();
   bodies.get_ref<Json::object_t&>().reserve(frame.bodies.size());
@@ -103,9 +132,21 @@ Json json_of(const Frame& frame) {
 
 std::string frame_json(const Frame& frame) { return dumped(json_of(frame), -1); }
 
+std::string try_json(const FitTry& tried, const FitShapes& shapes) {
+  Json line{{"try", tried.number}, {"parameters", json_of(tried.parameters, shapes)}, {"loss", nullptr}};
+  if (tried.error.empty()) {
+    line.update({{"loss", tried.gradient.loss}, {"gradient", json_of(tried.gradient.by_parameter, shapes)}});
+  } else {
+    line["error"] = tried.error;
+  }
+  line["best"] = tried.is_best;
+  return dumped(line, -1);
+}
+
 std::string world_json(const WorldResult& world) {
   Json line{{"world", world.number}, {"parameters", json_of(world.parameters)}};
   if (!world.error.empty()) line["error"] = world.error;
+  if (world.loss) line["loss"] = *world.loss;
   line.update(json_of(world.last_frame));
   return dumped(line, -1);
 }
@@ -114,6 +155,7 @@ std::string summary_json(const RunSummary& summary) {
   Json seconds{{"setup", summary.setup_seconds}, {"compile", summary.compile_seconds}};
   seconds.update(seconds_of(summary.totals));
   seconds["export"] = summary.export_seconds;
+  if (summary.gradient) seconds["backward"] = summary.gradient->backward_seconds;
   Json json{{"backend", summary.backend},
             {"device", summary.device},
             {"frames", summary.frames},
@@ -129,6 +171,7 @@ std::string summary_json(const RunSummary& summary) {
             {"seconds", seconds}};
   if (summary.worlds) json.update({{"worlds", *summary.worlds}, {"failed_worlds", summary.failed_worlds}});
   if (summary.frequencies) json["frequencies"] = *summary.frequencies;
+  add_fit(summary, json);
   if (summary.resumed_from) json["resumed_from"] = *summary.resumed_from;
   if (summary.crossings)
     json.update({{"crossings", *summary.crossings}, {"pairs_left_out", summary.pairs_left_out}});

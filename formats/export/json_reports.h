@@ -2,9 +2,12 @@
 
 #include <string>
 
-#include "engine/simulation/frame.h"
+#include "engine/simulation/fit.h"
 
 namespace yasps {
+
+// The shapes of a fit's parameters, by their names.
+using FitShapes = std::map<std::string, RowShape>;
 
 struct RunSummary {
   std::string backend;
@@ -26,11 +29,18 @@ struct RunSummary {
   std::optional<int> worlds;                // if the scene has that key
   std::vector<int> failed_worlds;
   std::optional<std::vector<double>> frequencies;  // in hertz
+  std::optional<double> loss;
+  FitShapes shapes;
+  std::optional<Gradient> gradient;
+  std::vector<GradientCheck> gradient_checks;
+  std::optional<FitResult> fit;
 };
 
 // A line of stats.jsonl, and all of summary.json.
 std::string frame_json(const Frame& frame);
 std::string summary_json(const RunSummary& summary);
+// A line of fit.jsonl.
+std::string try_json(const FitTry& tried, const FitShapes& shapes);
 
 // How one world has ended.
 struct WorldResult {
@@ -38,6 +48,7 @@ struct WorldResult {
   std::map<std::string, std::vector<double>> parameters;
   std::string error;
   Frame last_frame;
+  std::optional<double> loss = {};
 };
 // A line of worlds.jsonl.
 std::string world_json(const WorldResult& world);

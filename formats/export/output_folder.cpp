@@ -9,6 +9,7 @@
 #include "formats/animation/cache_files.h"
 #include "formats/export/checkpoint.h"
 #include "formats/export/gltf_writer.h"
+#include "formats/export/loss_plot.h"
 #include "formats/export/obj_writer.h"
 #include "formats/export/pc2_writer.h"
 #include "formats/export/png_signature.h"
@@ -40,7 +41,8 @@ std::optional<std::string_view> signature_of(const fs::path& file) {
       {OutputFolder::kGlb, kGlbSignature},      {"body_*.obj", kObjSignature},
       {"body_*.pc2", Pc2Header::kSignature},    {OutputFolder::kSpool, ""},
       {OutputFolder::kUsdVelocitySpool, ""},    {OutputFolder::kCheckpoint, kCheckpointSignature},
-      {OutputFolder::kRefused, kObjSignature},  {OutputFolder::kModes, kVtkSignature}};
+      {OutputFolder::kRefused, kObjSignature},  {OutputFolder::kModes, kVtkSignature},
+      {OutputFolder::kFitLog, "{\"try\":"},     {OutputFolder::kFitPlot, kPlotSignature}};
   if (is_partial_file(file)) return "";
   const std::string name = file.filename().string();
   const std::string series =

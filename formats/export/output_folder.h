@@ -21,6 +21,8 @@ class OutputFolder {
   static constexpr const char* kWorlds = "worlds.jsonl";
   static constexpr const char* kVtuIndex = "frames.pvd";
   static constexpr const char* kModes = "modes.vtu";
+  static constexpr const char* kFitLog = "fit.jsonl";
+  static constexpr const char* kFitPlot = "fit.svg";
   static constexpr const char* kUsd = "frames.usda";
   static constexpr const char* kGlb = "frames.glb";
   static constexpr const char* kSpool = ".yasps-usd-spool";

@@ -21,6 +21,11 @@ std::map<std::string, std::vector<double>> read_parameters(Simulation& simulatio
   return values;
 }
 
+// Of each world; empty without a `fit`.
+std::vector<double> read_losses(Simulation& simulation) {
+  return simulation.spec().fit ? simulation.read({ArrayName::Of::loss, ""}) : std::vector<double>();
+}
+
 }  // namespace
 
 std::vector<int> exported_worlds(const SceneSpec& spec) {
@@ -30,18 +35,19 @@ std::vector<int> exported_worlds(const SceneSpec& spec) {
   return places;
 }
 
-RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, RunSetup setup)
+RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, const RunSetup& setup)
     : folder_(&folder),
       spec_(&simulation.spec()),
       formats_(setup.formats),
       has_modes_(setup.has_modes),
+      fits_(setup.fits),
+      last_kept_(setup.resumes_after.value_or(-1)),
       cells_(formats_.vtu || formats_.usd || has_modes_ ? simulation.cells() : CellMesh()) {
-  const int last_kept = setup.resumes_after.value_or(-1);
   bool shortens = false;
   for (const int world : exported_worlds(*spec_)) {
     places_.insert(place_of(world));
     shortens =
-        shortens || scan_statistics(folder.file(place_of(world)), last_kept).last_frame > spec_->time.frames;
+        shortens || scan_statistics(folder.file(place_of(world)), last_kept_).last_frame > spec_->time.frames;
   }
   const std::vector<Surface> surfaces =
       formats_.pc2 || formats_.gltf ? simulation.surfaces(0) : std::vector<Surface>();
@@ -55,12 +61,15 @@ RunWriter::RunWriter(const OutputFolder& folder, const Simulation& simulation, R
        .shortens_statistics = shortens,
        .overwrites = setup.overwrites},
       setup.inform);
+}
+
+void RunWriter::open(const Simulation& simulation, std::map<int, std::vector<Vec3>> first_positions) {
   for (const int world : exported_worlds(*spec_)) {
-    std::filesystem::create_directories(folder.file(place_of(world)));
-    files_.try_emplace(world, folder.file(place_of(world)),
+    std::filesystem::create_directories(folder_->file(place_of(world)));
+    files_.try_emplace(world, folder_->file(place_of(world)),
                        FrameFiles::Content{spec_, formats_, simulation.surfaces(world), &cells_,
-                                           std::move(setup.first_positions.at(world))},
-                       last_kept);
+                                           std::move(first_positions.at(world))},
+                       last_kept_);
   }
 }
 
@@ -76,6 +85,7 @@ bool RunWriter::writes(const std::filesystem::path& path, int frame) const {
   const std::filesystem::path name = path.filename();
   if (path == OutputFolder::kCheckpoint) return spec_->output.checkpoints;
   if (path == OutputFolder::kWorlds) return spec_->worlds.has_value();
+  if (name == OutputFolder::kFitLog || name == OutputFolder::kFitPlot) return fits_ && path == name;
   if (!places_.contains(path.parent_path())) return path == OutputFolder::kSummary;
   if (frame >= 0) {
     const std::filesystem::path kind = name.extension();
@@ -129,13 +139,17 @@ void RunWriter::finish() {
   for (auto& entry : files_) entry.second.finish();
 }
 
-void RunWriter::write_summary(RunSummary summary, const Simulation& simulation) const {
+void RunWriter::write_summary(RunSummary summary, Simulation& simulation) const {
+  const std::vector<double> losses = read_losses(simulation);
   if (simulation.world_count() == 1 && !frequencies_.empty()) summary.frequencies = frequencies_.at(0);
   for (const auto& [world, files] : files_) {
     if (place_of(world).empty()) continue;
     RunSummary own = summary;
     own.worlds.reset();
     own.crossings.reset();
+    own.gradient.reset();
+    own.gradient_checks.clear();
+    if (own.loss) own.loss = losses[world];
     own.frames = simulation.frame_number(world);
     own.dofs = summary.dofs / simulation.world_count();
     own.totals = simulation.totals(world);
@@ -150,6 +164,7 @@ void RunWriter::write_results(Simulation& simulation) const {
   constexpr int kWorldsAtOnce = 1024;
   const int count = simulation.world_count();
   const std::map<std::string, std::vector<double>> parameters = read_parameters(simulation);
+  const std::vector<double> losses = read_losses(simulation);
   write_file_atomically(folder_->file(OutputFolder::kWorlds), [&](OutputFile& file) {
     for (int world = 0; world < count;) {
       std::string lines;
@@ -160,6 +175,7 @@ void RunWriter::write_results(Simulation& simulation) const {
               std::span(values).subspan(values.size() / count * world, values.size() / count);
           result.parameters[name].assign(own.begin(), own.end());
         }
+        if (!losses.empty()) result.loss = losses[world];
         lines += world_json(result);
         ++world;
       }

@@ -15,10 +15,10 @@ std::vector<int> exported_worlds(const SceneSpec& spec);
 
 struct RunSetup {
   FrameFormats formats;
-  std::map<int, std::vector<Vec3>> first_positions;  // of each exported world, at frame 0
-  std::optional<int> resumes_after = {};             // this frame
+  std::optional<int> resumes_after = {};  // this frame
   bool overwrites = false;
   bool has_modes = false;
+  bool fits = false;
   Warn inform;
 };
 
@@ -32,7 +32,9 @@ class RunWriter {
   };
 
   // Makes room in the folder; see OutputFolder. The folder and the simulation must outlive it.
-  RunWriter(const OutputFolder& folder, const Simulation& simulation, RunSetup setup);
+  RunWriter(const OutputFolder& folder, const Simulation& simulation, const RunSetup& setup);
+  // Before the first frame. `first_positions` are those of each exported world at frame 0.
+  void open(const Simulation& simulation, std::map<int, std::vector<Vec3>> first_positions);
 
   // Whether its files need the frame's fields.
   bool needs_fields(int frame) const;
@@ -44,7 +46,7 @@ class RunWriter {
   // Waits for the last of those, and writes the files that cover all frames.
   void finish();
   // That of the run, and those of the worlds that have folders of their own.
-  void write_summary(RunSummary summary, const Simulation& simulation) const;
+  void write_summary(RunSummary summary, Simulation& simulation) const;
   // worlds.jsonl, for a scene that has `worlds`.
   void write_results(Simulation& simulation) const;
 
@@ -58,6 +60,8 @@ class RunWriter {
   const SceneSpec* spec_;
   FrameFormats formats_;
   bool has_modes_;
+  bool fits_;
+  int last_kept_;
   CellMesh cells_;
   std::map<int, std::vector<double>> frequencies_;  // by world
   std::set<std::filesystem::path> places_;

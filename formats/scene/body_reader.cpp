@@ -163,6 +163,8 @@ class BodyReader {
       body_.nodal_pressure = read_flag(*node);
     if (const auto* node = fields_["thickness"]) body_.thickness = placing_.non_negative(*node);
     if (const auto* node = fields_["section"]) read_section(*node);
+    if (const auto* node = fields_["displace"])
+      body_.displacement = read_argument({"displace", node->where(), std::make_shared<YamlNode>(*node)});
     body_.self_contact =
         fields_["self_contact"] != nullptr ? read_flag(*fields_["self_contact"]) : definition.self_contact;
   }

@@ -43,6 +43,8 @@ void add_solving_defaults(KeyDefaults& defaults, const SceneSpec& scene) {
   defaults["worlds"] = {{"count", as_written(worlds.count)},
                         {"first", as_written(worlds.first)},
                         {"seed", as_written(worlds.seed)}};
+  const FitSpec fit;
+  defaults["fit"] = {{"max_tries", as_written(fit.max_tries)}, {"tolerance", as_written(fit.tolerance)}};
   defaults["time"] = {{"dt", as_written(time.dt)},
                       {"frames", as_written(time.frames)},
                       {"substeps", as_written(time.substeps)},

@@ -73,6 +73,7 @@ std::map<std::string, Keys> make_keys() {
            {"attachments", "map of attachment", "Between the vertices of any bodies"},
            {"contact", "contact", "Distance, friction and pairs"},
            {"solver", "solver", "Tolerances"},
+           {"fit", "fit", "A loss, and the parameters to differentiate it by"},
            {"output", "output", "Fields, intervals and checkpoints"},
            {"camera", "camera", "For the viewer and PNG frames"},
            {"view", "view", "What they show"}} +
@@ -81,6 +82,13 @@ std::map<std::string, Keys> make_keys() {
   keys["worlds"] = {{"count", "number", "How many there are"},
                     {"first", "number", "The number of the first, which formulas see as `world`"},
                     {"seed", "number", "Of `random`"}};
+  keys["fit"] = {
+      {"parameters", "map of fit_parameter or list of word", "Parameters and tables, each with its bounds"},
+      {"loss", "formula", "Of readings; it is summed over the frames after the first, and over worlds"},
+      {"final_loss", "formula", "The same at the last frame only"},
+      {"max_tries", "number", "The most runs that --fit takes"},
+      {"tolerance", "number", "It ends once many tries lower the loss by less than this share"}};
+  keys["fit_parameter"] = {{"min", "number", "Of each of its entries"}, {"max", "number", "Likewise"}};
   keys["table"] = {{"file", "word", "A CSV file"},
                    {"time", "word or number", "Its column of times; by default the first"},
                    {"columns", "formula", "Its columns of values, by name; by default all others"},
@@ -187,6 +195,8 @@ std::map<std::string, Keys> make_keys() {
            {"elements", "points|edges|triangles|tets", "What carries the mass"},
            {"thickness", "number", "Of a sheet, or the diameter of a rod or point"},
            {"section", "section", "Of a rod that is not round"},
+           {"displace", "argument",
+            "Moves its rest shape after placement: a formula in X, or a row for each vertex"},
            {"instances", "list of instance or instances", "Copies of the body"},
            {"order", "number", "2 for quadratic tets or planar triangles; by default its mesh's"},
            {"nodal_pressure", "flag or auto", "Averages a solid's change of volume, against locking"},

@@ -6,6 +6,7 @@
 #include "formats/scene/body_reader.h"
 #include "formats/scene/definitions_reader.h"
 #include "formats/scene/fingerprint.h"
+#include "formats/scene/fit_reader.h"
 #include "formats/scene/link_reader.h"
 #include "formats/scene/output_reader.h"
 #include "formats/scene/parameter_reader.h"
@@ -213,6 +214,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   read_mimics(fields["joints"], numbers, spec);
   for (const YamlNode::Entry& primitive : entries_of(fields["primitives"]))
     spec.primitives.push_back(read_primitive(primitive, numbers));
+  if (const auto* node = fields["fit"]) spec.fit = read_fit(*node, spec, numbers.for_show());
   read_output(fields["output"], numbers.for_show(), spec);
   choose_output_worlds(fields["output"], fields["worlds"], numbers.for_show(), spec);
   spec.view = read_view(fields["camera"], fields["view"], numbers.for_show());

@@ -32,6 +32,13 @@ void BulkMeter::list_masses(const Instance& instance, std::vector<MassEntry>& en
   for (const auto& entry : merged) entries.push_back({entry.first[0], entry.first[1], entry.second});
 }
 
+void BulkMeter::list_weights(const Instance& instance, std::vector<MassEntry>& entries) {
+  const std::size_t before = entries.size();
+  list_masses(instance, entries);
+  if (entries.size() > before) return;
+  for (const int slot : instance.slots) entries.push_back({slot, slot, 1});
+}
+
 BulkMeter::BulkMeter(Device& device, const std::vector<Instance>& instances)
     : entries_(device),
       runs_(device),

@@ -70,6 +70,8 @@ class BulkMeter {
 
   // Appends those of an instance.
   static void list_masses(const Instance& instance, std::vector<MassEntry>& entries);
+  // The same for readings, in which the points of what has no mass count alike.
+  static void list_weights(const Instance& instance, std::vector<MassEntry>& entries);
 
   // The instances must have their slots.
   BulkMeter(Device& device, const std::vector<Instance>& instances);

@@ -54,6 +54,22 @@ void CarriedVertices::follow(const std::uint8_t* chosen) {
   blend_rows(rows_, chosen, positions, reinterpret_cast<Vec3*>(places_->overwrite()));
 }
 
+Updates CarriedVertices::as_update() const {
+  Updates updates;
+  if (group_ == nullptr) return updates;
+  std::vector<int> slots;
+  std::vector<double> weights;
+  for (const Row& row : rows_.download()) {
+    slots.insert(slots.end(), row.slots, row.slots + 4);
+    weights.insert(weights.end(), row.weights, row.weights + 4);
+  }
+  Domain& vertices = places_->domain();
+  updates.add(*places_, transpose(join(vertices.add_connectivity("tet", bodies_->points(), 4, slots),
+                                       bodies_->world())) *
+                            vertices.add_constant("weights in the tet", {4, 1}, weights));
+  return updates;
+}
+
 void CarriedVertices::put(const Vec3* positions, const std::uint8_t* chosen) {
   if (group_ != nullptr)
     copy_chosen_rows(rows_, chosen, positions + group_->first_slot(),

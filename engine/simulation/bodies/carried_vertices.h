@@ -21,6 +21,9 @@ class CarriedVertices {
   // Gives those of the instances that are `chosen` these positions, which are by slot.
   void put(const Vec3* positions, const std::uint8_t* chosen);
 
+  // For gradients: what `follow` does, as an update. It is empty if nothing is carried.
+  Updates as_update() const;
+
  private:
   const BodyModel* bodies_;
   const BodyGroup* group_ = nullptr;

@@ -15,7 +15,7 @@ std::array<Matrix, 3> values_of(const std::array<Attribute*, 3>& levels) {
 }
 
 // Particles do not turn together, and a vertex that a pin holds does not turn with its body.
-bool may_spin(const Instance& instance) {
+bool turns_as_one(const Instance& instance) {
   return instance.is_free() && (instance.uniform_strain || (instance.body->pins.empty() &&
                                                             instance.shape->elements != Elements::points));
 }
@@ -49,7 +49,7 @@ History::History(ModelContext& context, PrimitiveUnion& points, const Attribute&
   if (integrator == Integrator::automatic) {
     turns_ = &points.add_constant("turn", kMatrix3);
     std::vector<std::uint8_t> flags;
-    for (const Instance& instance : instances) flags.push_back(may_spin(instance) ? 1 : 0);
+    for (const Instance& instance : instances) flags.push_back(turns_as_one(instance) ? 1 : 0);
     may_spin_.upload(flags);
   }
   if (!context.spec().time.is_static()) add_prediction(points);

@@ -52,6 +52,7 @@ class History {
   // Of the points: where inertia and gravity alone would take them, and the velocity of the step so far.
   // Null in statics.
   const Attribute* predicted() const { return predicted_; }
+  const Attribute* end_velocity() const { return end_velocity_; }
 
   // The bodies are at these positions, and always have been.
   void start(const std::vector<Vec3>& positions, const std::vector<Vec3>& velocities);
@@ -74,6 +75,13 @@ class History {
   const Turn* turns() const {
     return turns_ == nullptr ? nullptr : reinterpret_cast<const Turn*>(turns_->values());
   }
+  const Attribute* turn_attribute() const { return turns_; }
+  // For each instance, in device memory: whether it may have such a turn. Beyond kLargestTurn radians in a
+  // step it has none, since the spin of its start then says little of its end.
+  const std::uint8_t* may_spin() const { return may_spin_.data(); }
+  static constexpr double kLargestTurn = 1.5;
+  // The positions at the start of this step, or of one of the two before.
+  const Attribute& positions(int steps_back) const { return *positions_[steps_back]; }
   const int* instance_of() const { return instance_of_.data(); }
   // Those of the present step, by instance. Null unless it is multistep.
   const StepWeights* weights() const { return is_multistep() ? instance_weights_.data() : nullptr; }

@@ -49,8 +49,6 @@ void shift_past_steps(const ClockView& clocks, Buffer<PastSteps>& past) {
 // An arm that turns steadily is e^(iωt). The base that gives it the right velocity is (1 - iωh) e^(iω dt).
 void write_turns(const Buffer<int>& instance_of, const SchemeView& view, SpinSources sources,
                  History::Turn* turns) {
-  // Beyond this many radians in a step, the spin of its start says little of its end.
-  constexpr double kLargestTurn = 1.5;
   const int* instances = instance_of.data();
   for_each(instance_of.device(), instance_of.count(), [=] YASPS_HD(int i) {
     const int instance = instances[i];
@@ -60,7 +58,7 @@ void write_turns(const Buffer<int>& instance_of, const SchemeView& view, SpinSou
     const StepTimes times = view.times_of(instance);
     turns[i] = {};
     if (sources.may_spin[instance] == 0 || view.scheme_of(instance) == Scheme::euler ||
-        !(rate > 0 && rate * times.present < kLargestTurn))
+        !(rate > 0 && rate * times.present < History::kLargestTurn))
       return;
     const StepWeights weights = sources.weights[instance];
     const double turn = rate * weights.step;

@@ -132,6 +132,7 @@ class BodyBuilder {
     instance.shape = shape_;
     instance.collider = collider_;
     for (const Vec3& vertex : shape_->mesh.vertices) instance.points.push_back(instance.spec->place(vertex));
+    if (body_.displacement) displace(instance, *body_.displacement);
     if (body_.collision_mesh) {
       instance.first_collider_point = count_of(instance.points);
       for (const Vec3& vertex : collider_->mesh.vertices)
@@ -155,6 +156,37 @@ class BodyBuilder {
       add_consistent_mass(instance, density);
     }
     if (definition_.nodes == ParameterizationDefinition::Nodes::handles) bind_to_handles(host_, instance);
+  }
+
+  void displace(Instance& instance, const Argument& given) const {
+    if (body_.collision_mesh || body_.looks || instance.is_plane() ||
+        (body_.motion && body_.motion->animation) ||
+        definition_.nodes != ParameterizationDefinition::Nodes::none ||
+        (shape_->union_moments && shape_->mesh.tets.empty()))
+      throw InputError(
+          given.where,
+          "`displace` needs a body whose one mesh is all its shape: no plane, cage, handles, animation, "
+          "`collision` mesh, or whole body that had to be repaired");
+    const int dimension = context_.dimension();
+    const Definition definition{body_.name};
+    const ParameterSet set(host_, definition, {{.name = given.name, .shape = Shape{dimension, 1}}}, {given},
+                           count_of(body_.instances), given.where);
+    if (set.varies_in_time(given.name))
+      throw InputError(given.where, "a rest shape cannot depend on t, a table or the state");
+    std::vector<int> vertices(instance.points.size());
+    std::iota(vertices.begin(), vertices.end(), 0);
+    std::vector<double> shifts;
+    set.append(given.name, instance.sites(vertices), {}, shifts);
+    instance.undisplaced = instance.points;
+    for (int k = 0; k < count_of(shifts); ++k) instance.points[k / dimension][k % dimension] += shifts[k];
+    const auto volume = [](const std::vector<Vec3>& x, const Tet& tet) {
+      return dot(x[tet[1]] - x[tet[0]], cross(x[tet[2]] - x[tet[0]], x[tet[3]] - x[tet[0]]));
+    };
+    for (const Tet& tet : shape_->mesh.tets) {
+      if (!(volume(instance.points, tet) / volume(instance.undisplaced, tet) > 0))
+        throw InputError(given.where, "this turns the tet at X = ", text_of(instance.undisplaced[tet[0]]),
+                         " inside out");
+    }
   }
 
   void find_densities(Instance& instance) const {
@@ -314,8 +346,9 @@ std::vector<std::vector<int>> select_vertices(const ModelContext& context, const
     }
     if (selection.condition) {
       const Matrix condition = host.scope().evaluate_as(*selection.condition, kScalar);
+      const std::vector<Vec3>& points = instance.undisplaced.empty() ? instance.points : instance.undisplaced;
       const std::vector<double> holds =
-          host.evaluate_at(condition, {}, std::span(instance.points).first(count), instance.center);
+          host.evaluate_at(condition, {}, std::span(points).first(count), instance.center);
       for (int v = 0; v < count; ++v) {
         if (holds[v] != 0) mine.push_back(v);
       }

@@ -51,7 +51,8 @@ struct Instance {
   std::shared_ptr<const BodyShape> shape;
   std::shared_ptr<const BodyShape> collider;  // null if it collides with nothing, or is a plane
   int first_collider_point = 0;
-  std::vector<Vec3> points;  // X
+  std::vector<Vec3> points;       // X
+  std::vector<Vec3> undisplaced;  // its vertices before `displace`, for selections; empty without that
   std::vector<Part> parts;
 
   double mass = 0;

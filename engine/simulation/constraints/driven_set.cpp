@@ -210,7 +210,7 @@ Expr DrivenSet::exact_goal(const Tie& hard, Expr velocity, Expr is_unbounded) {
 void DrivenSet::report_wrenches(const BodyModel& bodies, std::vector<Expr> wrench,
                                 std::span<const TiedParts> parts) {
   wrench.resize(6);
-  wrench.push_back(has_coordinate() ? ties_->force(held_ + kMotor) : Expr());
+  wrench.push_back(has_coordinate() ? motor_force() : Expr());
   wrench.resize(12);
   std::vector<ImpulseLedger::Label> labels;
   for (int r = 0; r < 2 * count_of(driven_); ++r)

@@ -60,6 +60,10 @@ class DrivenSet : public LinkSet {
   // In radians or metres, as formulas of that primitive.
   Expr coordinate() const { return coordinate_; }
   Expr velocity() const { return motions_->value()[kVelocity]; }
+  // At the end of the step.
+  Expr motor_force() const { return ties_->force(held_ + kMotor); }
+  // The scene's unit of its coordinate, in radians or metres.
+  double unit() const { return definition_->angular ? context_->spec().angle_unit() : 1; }
 
  protected:
   // An instance of the primitive.
@@ -103,7 +107,6 @@ class DrivenSet : public LinkSet {
   Expr exact_goal(const Tie& hard, Expr velocity, Expr is_unbounded);
   Tie armature_tie();
   bool any_motor(const std::function<bool(const MotorSpec&)>& has) const;
-  double unit() const { return definition_->angular ? context_->spec().angle_unit() : 1; }
 
   std::vector<Driven> driven_;  // world after world
   bool has_spring_ = false;

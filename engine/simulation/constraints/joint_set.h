@@ -35,6 +35,7 @@ class JointSet final : public DrivenSet {
     const Vec3* vectors;
   };
   Axes axes() const;
+  const Attribute& axes_attribute() const { return *axes_; }
   // For each joint, what its free side takes in a rebound, over the step. It is added to the reaction.
   Wrench* overwrite_rebounds() { return reinterpret_cast<Wrench*>(rebounds_->overwrite()); }
 

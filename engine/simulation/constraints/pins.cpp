@@ -385,6 +385,32 @@ void Pins::aim() {
   for (Minimizer* minimizer : minimizers_) apply_holds(*minimizer);
 }
 
+std::vector<HeldGoals> Pins::held_goals() const {
+  std::vector<HeldGoals> all;
+  for (const auto& [target, hold] : holds_) {
+    if (hold.rows.size() > 0) all.push_back({target, goals_, &hold.rows, counting_axes_.data()});
+  }
+  twist_holds_->list_goals(all);
+  return all;
+}
+
+std::vector<double> Pins::played_values() const {
+  std::vector<double> values;
+  const auto add = [&](Vec3 v) { values.insert(values.end(), {v.x, v.y, v.z}); };
+  for (const Pin& pin : pins_) {
+    for (const Keyframe& keyframe : pin.motion->keyframes) {
+      for (const Vec3 v : {Vec3{keyframe.time, keyframe.radians, 0}, keyframe.translation, keyframe.axis})
+        add(v);
+    }
+    if (!pin.motion->animation) continue;
+    const InstanceSpec& placed = *pin.instance->spec;
+    for (const Vec3 v : {Vec3{pin.motion->playback.speed, pin.motion->playback.delay, 0}, placed.linear.x,
+                         placed.linear.y, placed.linear.z, placed.translation})
+      add(v);
+  }
+  return values;
+}
+
 void Pins::place_scripts(const std::uint8_t* chosen) {
   for (const BodyGroup& group : bodies_->groups()) {
     if (!group.members()[0].instance->body->motion) continue;

@@ -30,6 +30,10 @@ class Pins final : public TieSet {
   // Whether a parameter or the state may move where they start.
   bool has_live_scripts() const { return has_live_scripts_; }
 
+  std::vector<HeldGoals> held_goals() const;
+  // The numbers that set the goals of keyframes and animations. No formula reads them.
+  std::vector<double> played_values() const;
+
   bool has_scripts() const { return scripted_.size() > 0; }
   // Null if no body yields.
   const Yielding* yielding() const { return yielding_ ? &*yielding_ : nullptr; }

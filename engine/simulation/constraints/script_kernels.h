@@ -47,6 +47,14 @@ void pose_scripts(const Buffer<KeyedScript>& scripts, const Keyframe* keyframes,
 void hold_rows(const Buffer<HeldRow>& rows, const Clock* clocks, const Vec3* goals, int width, HeldAxes* held,
                double* target_goals, HeldAxes* counting);
 
+// The rows of one target that have goals, as `hold_rows` last left them.
+struct HeldGoals {
+  const Attribute* target;
+  const Attribute* goals;
+  const Buffer<HeldRow>* rows;
+  const HeldAxes* counting;
+};
+
 // A pin's goal, and the node of the minimizer that it holds.
 struct HeldNode {
   int goal;

@@ -40,6 +40,14 @@ YASPS_HD double brake_for(const TieSpring& spring, double now, double end) {
 
 }  // namespace
 
+void renew_multipliers(Device& device, const TieArrays& ties, const std::uint8_t* chosen) {
+  for_each(device, ties.count, [=] YASPS_HD(int i) {
+    if (chosen[ties.parts[i / ties.width].first] == 0 || !ties.work[i].is_hard) return;
+    ties.multipliers[i] = ties.springs[i].force(ties.values[i]);
+    ties.springs[i].goal = spring_of(ties, i).goal;
+  });
+}
+
 void start_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen) {
   for_each(device, ties.count, [=] YASPS_HD(int i) {
     if (chosen[ties.parts[i / ties.width].first] == 0) return;

@@ -90,6 +90,8 @@ void follow_ties(Device& device, const TieArrays& ties, const TieMove& move);
 // For the parts whose `growth` is not zero: gives the multipliers the present forces, and multiplies the
 // hardness.
 void tighten_ties(Device& device, const TieArrays& ties, const double* growth);
+// The first half of that, for ties that hold already. It does not count as a round.
+void renew_multipliers(Device& device, const TieArrays& ties, const std::uint8_t* chosen);
 
 // At the end of a step. The springs stay as they are, so that their forces can be reported.
 void settle_ties(Device& device, const TieArrays& ties, const std::uint8_t* chosen);

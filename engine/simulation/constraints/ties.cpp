@@ -113,6 +113,10 @@ void Ties::tighten(const double* growth) {
   if (values_->size() > 0) tighten_ties(context_->device(), arrays(), growth);
 }
 
+void Ties::renew_multipliers(const std::uint8_t* chosen) {
+  if (values_->size() > 0) yasps::renew_multipliers(context_->device(), arrays(), chosen);
+}
+
 void Ties::end_step() {
   if (values_->size() > 0) settle_ties(context_->device(), arrays(), context_->clocks().view().kept);
 }

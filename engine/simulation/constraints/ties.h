@@ -64,6 +64,7 @@ class Ties {
   void refresh(const std::uint8_t* chosen);
   void follow(const TieMove& move);
   void tighten(const double* growth);
+  void renew_multipliers(const std::uint8_t* chosen);
   void end_step();
 
   struct Reading {
@@ -78,9 +79,13 @@ class Ties {
   // In device memory, instance after instance.
   const double* values() const { return context_->evaluator().values(*values_); }
 
- private:
+  // The same as an attribute, and those with the rows of TieSettings and of TieSpring.
+  const Attribute& tied_values() const { return *values_; }
+  const Attribute& settings() const { return *settings_; }
+  const Attribute& springs() const { return *springs_; }
   TieArrays arrays();
 
+ private:
   ModelContext* context_;
   std::vector<Tie> ties_;
   const Attribute* values_;

@@ -194,6 +194,10 @@ void TwistHolds::hold_in(Minimizer& minimizer) const {
                  rows_.size() == 0 ? nullptr : target_goals_.data());
 }
 
+void TwistHolds::list_goals(std::vector<HeldGoals>& all) const {
+  if (rows_.size() > 0) all.push_back({&bodies_->rods()->target(), goals_, &rows_, counting_.data()});
+}
+
 void TwistHolds::aim() {
   if (rows_.size() == 0) return;
   hold_rows(rows_, context_->clocks().view().clocks, context_->evaluator().values_as<Vec3>(*goals_), 1,

@@ -27,6 +27,7 @@ class TwistHolds {
   void hold_in(Minimizer& minimizer) const;
   // Sets the holds and the goals of the time that the formulas see.
   void aim();
+  void list_goals(std::vector<HeldGoals>& all) const;
 
  private:
   // A pin, and the edges that it holds, in the instance's own numbering.

@@ -128,7 +128,8 @@ void ContactModel::begin_step() {
 }
 
 StepPace ContactModel::pace() const {
-  return {context_->clocks().view(), context_->spec().time.is_static() ? nullptr : context_->gravity()};
+  return {context_->clocks().view(), context_->spec().time.is_static() ? nullptr : context_->gravity(),
+          context_->is_differentiable()};
 }
 
 std::vector<std::pair<int, Contact>> ContactModel::contacts_of(int world) const {
@@ -162,7 +163,14 @@ void ContactModel::stiffen(int iterations) {
 }
 
 void ContactModel::lag_friction(const std::uint8_t* chosen) {
-  if (has_friction()) friction_.lag(narrow_.contacts(), normal_forces(), table(), chosen);
+  if (has_friction()) friction_.lag(narrow_.contacts(), normal_forces(), table(), chosen, false);
+}
+
+void ContactModel::revisit_step() {
+  settings_.follow_parameters();
+  fill_stencils();
+  const double* forces = normal_forces();
+  if (has_friction()) friction_.lag(narrow_.contacts(), forces, table(), nullptr, true);
 }
 
 BarrierRows ContactModel::make_room(const ContactRows& rows, int first, int count) const {

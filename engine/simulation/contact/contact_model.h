@@ -29,6 +29,8 @@ class ContactModel {
 
   // The contacts must be those of the present positions.
   void begin_step();
+  // In its place, for a step that has been solved: fills all rows as they were at its end.
+  void revisit_step();
   // Before the model's updates. `rebounds` has a further force for each contact, or is null.
   void end_step(const Vec3* rebounds);
   // Takes the normal forces and tangents that friction uses from the present contacts: for the pairs with a
@@ -68,6 +70,10 @@ class ContactModel {
   // The normal forces at the present positions.
   std::vector<Markers::Arrow> arrows(int world);
 
+  const ContactEnergies& energies() const { return *energies_; }
+  const PairSettingsModel& settings() const { return settings_; }
+  const LaggedFriction& friction() const { return friction_; }
+  const Buffer<BodyStiffness>& stiffness() const { return stiffness_; }
   const NarrowPhase& narrow_phase() const { return narrow_; }
   BroadPhase& broad_phase() { return broad_; }
   const PairTable& pair_table() const { return settings_.table(); }

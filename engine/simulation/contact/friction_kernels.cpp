@@ -8,16 +8,7 @@ namespace {
 
 YASPS_HD FrictionTerms new_row(const Contact& contact, double bound, const PairTable::View& table,
                                const SlipOrigins& origins) {
-  // Scenery has no scheme of its own.
-  const SchemeView& schemes = origins.schemes;
-  const int free = contact.bodies[table.bodies[contact.bodies[0]].movable ? 0 : 1];
-  Scheme scheme = Scheme::blend;
-  for (const int body : contact.bodies) {
-    if (table.bodies[body].movable) scheme = lesser(scheme, schemes.scheme_of(body));
-    if (table.bodies[body].moves())
-      scheme = lesser(scheme, schemes.past_of(body).shared_with(schemes.past_of(free)));
-  }
-  const StepWeights weights = schemes.times_of(free).weights(scheme);
+  const StepWeights weights = shared_weights(contact, table, origins.schemes);
   FrictionTerms row{};
   Vec3 lead;
   for (int k = 0; k < 4; ++k) {
@@ -32,7 +23,7 @@ YASPS_HD FrictionTerms new_row(const Contact& contact, double bound, const PairT
                   : tuning::kStickingSlip * table.distance(contact.bodies[0], contact.bodies[1]);
   // The slip that gives the kept force; see `smoothed_slip` in the library.
   if (const int found = find_sorted(origins.kept.forces, origins.kept.count, KeptForce{contact.key});
-      found >= 0) {
+      found >= 0 && bound > 0) {
     const Vec3 force = origins.kept.forces[found].force;
     const double slip = row.creep * (1 - std::sqrt(1 - lesser(norm(force) / bound, 1.0)));
     if (slip > 0) lead += contact.side * slip / norm(force) * force;
@@ -60,9 +51,8 @@ int rank_rubbing(const FrictionSources& sources, Buffer<int>& ranks) {
       return;
     }
     const int* bodies = sources.contacts[i - earlier].bodies;
-    const double bound =
-        sources.table.settings(bodies[0], bodies[1]).friction * sources.normal_forces[i - earlier];
-    rank[i] = sources.is_chosen(bodies) && bound > 0 ? 1 : 0;
+    const double friction = sources.lists_idle ? 1 : sources.table.settings(bodies[0], bodies[1]).friction;
+    rank[i] = sources.is_chosen(bodies) && friction * sources.normal_forces[i - earlier] > 0 ? 1 : 0;
   });
   return counts_to_offsets(ranks);
 }

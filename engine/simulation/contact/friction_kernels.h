@@ -65,11 +65,25 @@ struct FrictionSources {
   PairTable::View table;
   const std::uint8_t* chosen;  // null means all
   FrictionRows earlier;
+  bool lists_idle;  // those whose coefficient is zero get rows too, since they have a derivative by it
 
   YASPS_HD bool is_chosen(const int* bodies) const {
     return chosen == nullptr || chosen[bodies[0]] != 0 || chosen[bodies[1]] != 0;
   }
 };
+
+// The weights by which both bodies of a contact may extrapolate. Scenery has no scheme of its own.
+YASPS_HD inline StepWeights shared_weights(const Contact& contact, const PairTable::View& table,
+                                           const SchemeView& schemes) {
+  const int free = contact.bodies[table.bodies[contact.bodies[0]].movable ? 0 : 1];
+  Scheme scheme = Scheme::blend;
+  for (const int body : contact.bodies) {
+    if (table.bodies[body].movable) scheme = lesser(scheme, schemes.scheme_of(body));
+    if (table.bodies[body].moves())
+      scheme = lesser(scheme, schemes.past_of(body).shared_with(schemes.past_of(free)));
+  }
+  return schemes.times_of(free).weights(scheme);
+}
 
 // What a new row's slip is measured from.
 struct SlipOrigins {

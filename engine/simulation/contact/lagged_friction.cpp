@@ -28,7 +28,7 @@ void LaggedFriction::clear() {
 }
 
 void LaggedFriction::lag(const Buffer<Contact>& contacts, const double* normal_forces, PairTable::View table,
-                         const std::uint8_t* chosen) {
+                         const std::uint8_t* chosen, bool lists_idle) {
   const ContactRows& rows = *energies_->friction;
   const std::size_t kept = chosen == nullptr ? 0 : rubbing_.size();
   earlier_pairs_.assign(rubbing_.data(), kept);
@@ -40,15 +40,14 @@ void LaggedFriction::lag(const Buffer<Contact>& contacts, const double* normal_f
       normal_forces,
       table,
       chosen,
-      {earlier_pairs_.count(), earlier_corners_.data(), earlier_terms_.data(), earlier_pairs_.data()}};
+      {earlier_pairs_.count(), earlier_corners_.data(), earlier_terms_.data(), earlier_pairs_.data()},
+      lists_idle};
   const int count = rank_rubbing(sources, ranks_);
   rubbing_.resize(count);
   rubs_.zero(rubs_.size());
   if (!rows.resize(count)) return;
   const History& history = bodies_->history();
-  const SlipOrigins origins{history.view(),
-                            history.past(),
-                            {kept_.count(), kept_.data()},
+  const SlipOrigins origins{history.view(), history.past(), this->kept(),
                             context_->spec().contact.slip_velocity.value_or(0)};
   write_friction_rows(context_->device(), sources, origins, ranks_.data(),
                       {count, rows.corners->overwrite(), rows.overwrite<FrictionTerms>(), rubbing_.data()},

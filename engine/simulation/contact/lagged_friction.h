@@ -18,7 +18,12 @@ class LaggedFriction {
 
   // Makes the rows anew: for the pairs with a body whose flag is set in `chosen` (device memory), or for all.
   void lag(const Buffer<Contact>& contacts, const double* normal_forces, PairTable::View table,
-           const std::uint8_t* chosen);
+           const std::uint8_t* chosen, bool lists_idle);
+  // After that has been done for all: contact i has the row ranks[i], unless that is ranks[i + 1].
+  const int* ranks() const { return ranks_.data(); }
+  KeptForces kept() const { return {kept_.count(), kept_.data()}; }
+  const Buffer<Rubbing>& pairs() const { return rubbing_; }
+  const KeyedLayout& layout() const { return layout_; }
   // After a Newton step from `start` toward `end`; see brake_reversals.
   void brake(const Vec3* start, const Vec3* end, PairTable::View table);
   // Before the model's updates.

@@ -18,6 +18,13 @@ class PairSettingsModel {
   // Before a step.
   void follow_parameters();
 
+  // Friction, stiffness and restitution, of each instance and of each pair in each world. Null if none can
+  // change.
+  const Attribute* of_bodies() const { return of_bodies_; }
+  const Attribute* of_pairs() const { return of_pairs_; }
+  // The table's rule that the first of those pairs is.
+  int first_pair_rule() const { return first_pair_rule_; }
+
  private:
   std::vector<PairSpec> ranked_pairs() const;
   PairTable make_table(std::span<const std::uint8_t> parted);
@@ -27,8 +34,6 @@ class PairSettingsModel {
   std::vector<PairSpec> pairs_;  // the later outranks the earlier
   int first_pair_rule_ = 0;
   PairTable table_;
-  // Friction, stiffness and restitution, of each instance and of each pair in each world. Null if none can
-  // change.
   const Attribute* of_bodies_ = nullptr;
   const Attribute* of_pairs_ = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include "engine/device/parallel.h"
 #include "engine/simulation/contact/contact_setup.h"
+#include "engine/simulation/context/tuning.h"
 
 namespace yasps {
 namespace {
@@ -49,6 +50,12 @@ YASPS_HD double elapsed_for(const PairTable::View& table, const StepPace& pace, 
          std::sqrt(table.bodies[body].distance);
 }
 
+YASPS_HD void grade(BodyStiffness& body) {
+  if (!(body.initial > 0)) return;
+  body.outer.pascals = body.initial * tuning::graded(body.outer.pascals / body.initial);
+  body.inner.pascals = body.initial * tuning::graded(body.inner.pascals / body.initial);
+}
+
 YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight) {
   if (gap >= tight / 10) return false;
   const double factor = lesser(greater(tight / 10 / gap, 4.0), 256.0);
@@ -70,6 +77,7 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, con
                adapt(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed, raised[2 * i]);
            const bool inner =
                adapt(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed, raised[2 * i + 1]);
+           if (pace.is_graded && (outer || inner)) grade(body[i]);
            return outer || inner ? 1 : 0;
          });
 }
@@ -85,6 +93,7 @@ bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const S
            const bool outer = reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter);
            const bool inner = reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner);
            if (outer || inner) set_flag(&pace.clocks.attempt_of(i).has_stiffened);
+           if (pace.is_graded && (outer || inner)) grade(body[i]);
            return outer || inner ? 1 : 0;
          });
 }

@@ -23,6 +23,7 @@ struct BodyStiffness {
 struct StepPace {
   ClockView clocks;
   const Vec3* gravity;  // null in statics
+  bool is_graded;       // see tuning::kStiffnessGrade
 };
 
 // Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.

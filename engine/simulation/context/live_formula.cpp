@@ -35,7 +35,8 @@ class Skeleton {
   const std::vector<Expr>& coefficients() const { return coefficients_; }
 
   // The formula in the scene's graph, with the entries of `stored` for its coefficients.
-  std::vector<Expr> in_scene(ModelContext& context, const Matrix& stored) const {
+  std::vector<Expr> in_scene(const std::function<Expr(const HostScope&, Expr)>& variable,
+                             const Matrix& stored) const {
     NodeMap<Expr> image;
     int next = 0;
     const auto images_of = [&](std::vector<Expr> used) {
@@ -44,7 +45,7 @@ class Skeleton {
     };
     for (const Expr node : nodes_) {
       const Expr made = node.op() == Op::input
-                            ? context.variable(*host_, node)
+                            ? variable(*host_, node)
                             : operation(node.op(), images_of(node.operands()), node.index());
       image[node] = made;
     }
@@ -57,6 +58,21 @@ class Skeleton {
   std::vector<Expr> nodes_;         // each after its operands
   std::vector<Expr> coefficients_;  // one for each use
 };
+
+// Each instance's row of a parameter that lists them.
+Matrix gather_listed(ModelContext& context, Domain& domain, const std::string& name,
+                     const HostScope::Entry& entry, std::span<const FormulaRun> runs) {
+  const auto rows = static_cast<int>(entry.argument);
+  const Attribute& list = context.parameters().listed(entry.name, rows);
+  std::vector<int> indices;
+  for (int k = 0; k < count_of(runs); ++k) {
+    const int world = k / (count_of(runs) / context.world_count());
+    for (int i = 0; i < runs[k].instances; ++i)
+      indices.push_back(world * rows + runs[k].row_of(entry.name, i));
+  }
+  return gather(
+      domain.add_connectivity(text("row of ", entry.name, " for ", name), list.domain(), 1, indices), list);
+}
 
 Expr is_in_range(Expr value, Setting::Range range) {
   const Expr is_bounded =
@@ -110,10 +126,19 @@ const Attribute& add_live(ModelContext& context, Domain& domain, const std::stri
 
   // Formulas that differ only in their coefficients become the same nodes.
   const Matrix stored = domain.add_constant(name + " coefficients", {width, 1}, values);
+  std::map<std::string, Matrix> listed;
+  const auto variable = [&](const HostScope& host, Expr on_host) {
+    const HostScope::Entry* entry = host.entry_of(on_host);
+    if (entry == nullptr || entry->kind != HostScope::Entry::Kind::listed)
+      return context.variable(host, on_host);
+    if (!listed.contains(entry->name))
+      listed[entry->name] = gather_listed(context, domain, name, *entry, runs);
+    return listed.at(entry->name)[entry->index];
+  };
   std::vector<std::vector<Expr>> forms;
   std::vector<int> form_of;
   for (const Skeleton& skeleton : skeletons) {
-    const std::vector<Expr> form = skeleton.in_scene(context, stored);
+    const std::vector<Expr> form = skeleton.in_scene(variable, stored);
     form_of.push_back(static_cast<int>(std::ranges::find(forms, form) - forms.begin()));
     if (form_of.back() == count_of(forms)) forms.push_back(form);
   }

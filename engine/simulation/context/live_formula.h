@@ -17,6 +17,8 @@ struct FormulaRun {
   int instances;
   // Appends, for each of those instances, the values of formulas that read neither time nor a parameter.
   std::function<void(const Matrix& formulas, std::vector<double>& values)> evaluate;
+  // For a parameter that lists a row for each element: the row that one of those instances reads.
+  std::function<int(const std::string& parameter, int instance)> row_of = {};
 };
 
 // For a formula that is the same everywhere.

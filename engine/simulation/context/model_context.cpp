@@ -257,10 +257,9 @@ std::vector<WorldError> ModelContext::find_errors(const std::uint8_t* chosen, bo
 }
 
 const Attribute& ModelContext::add_update(Attribute& target, const Matrix& next) {
-  updates_.push_back(&target.domain().add_computed("next " + target.name(), reshape(next, target.shape())));
-  updated_.push_back(&target);
-  evaluator_.prepare(*updates_.back());
-  return *updates_.back();
+  const Attribute& values = updates_.add(target, next);
+  evaluator_.prepare(values);
+  return values;
 }
 
 void ModelContext::watch_update(const Attribute& next, std::function<std::string(int row)> describe) {
@@ -275,7 +274,9 @@ std::vector<std::pair<int, std::string>> ModelContext::find_failed_updates(const
   return failures;
 }
 
-void ModelContext::apply_updates(const std::uint8_t* chosen) { assign_together(updated_, updates_, chosen); }
+void ModelContext::apply_updates(const std::uint8_t* chosen) {
+  assign_together(updates_.targets, updates_.values, chosen);
+}
 
 void ModelContext::assign_together(std::span<Attribute* const> targets,
                                    std::span<const Attribute* const> values, const std::uint8_t* chosen) {

@@ -40,6 +40,19 @@ struct ReadingRequest {
   Attribute* values;  // of the worlds
 };
 
+// Attributes that all take new values at once.
+struct Updates {
+  std::vector<Attribute*> targets;
+  std::vector<const Attribute*> values;
+
+  // Returns the attribute that has the new values.
+  const Attribute& add(Attribute& target, const Matrix& next) {
+    targets.push_back(&target);
+    return *values.emplace_back(
+        &target.domain().add_computed("next " + target.name(), reshape(next, target.shape())));
+  }
+};
+
 // Why a world cannot go on.
 struct WorldError {
   int world;
@@ -69,6 +82,10 @@ class ModelContext {
   State& state() { return state_; }
   Device& device() const { return scene_.device(); }
   void warn(const std::string& message) const { warn_(message); }
+  // Steps are then solved so closely, and the solver's own adaptations come in such fixed grades, that a run
+  // is a smooth function of the parameters almost everywhere.
+  bool is_differentiable() const { return is_differentiable_; }
+  void make_differentiable() { is_differentiable_ = true; }
   // "world 7: ", unless the scene has only one.
   std::string world_prefix(int world) const;
   // Runs `action`, and adds that to any InputError.
@@ -128,6 +145,7 @@ class ModelContext {
   // After each step, `target` takes the values of `next`, which is of the same domain. All such formulas read
   // the values from before. Returns the attribute that has them.
   const Attribute& add_update(Attribute& target, const Matrix& next);
+  const Updates& updates() const { return updates_; }
   // A step fails where such an attribute is not finite. `describe` says so, given the row.
   void watch_update(const Attribute& next, std::function<std::string(int row)> describe);
   // Each world's first such failure among the instances that are `chosen`: the instance, and its description.
@@ -166,6 +184,7 @@ class ModelContext {
   Scope user_{&world_names_};
   Scope placing_{&world_names_};
   int names_made_ = 0;
+  bool is_differentiable_ = spec_->fit.has_value();
   std::vector<EnergyTerm> energies_;
   const Attribute* gravity_ = nullptr;
   std::set<const Attribute*> steady_;  // among those of the worlds
@@ -178,8 +197,7 @@ class ModelContext {
   std::vector<std::function<std::string(int row)>> watched_descriptions_;
   Checks all_checks_;
   Checks timed_checks_;
-  std::vector<Attribute*> updated_;
-  std::vector<const Attribute*> updates_;
+  Updates updates_;
 };
 
 // Calls append(world, values) for each world that has a layout of its own, and repeats the values for the

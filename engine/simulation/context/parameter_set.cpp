@@ -79,6 +79,8 @@ Matrix ParameterSet::live_value(const ParameterDefinition& parameter) const {
   if (arguments_.contains(parameter.name)) {
     const Argument& argument = arguments_.at(parameter.name);
     if (std::ranges::count(lists_, &argument, &List::argument) > 0) {
+      if (const std::optional<Matrix> row = host_->listed_row(argument.formula))
+        return reshape(*row, folded.shape());
       host_->fix(argument.formula);
       return folded;
     }
@@ -98,6 +100,11 @@ FormulaRun ParameterSet::run_of(const Matrix& formula, const Sites& sites) const
   return {host_, formula, count_of(sites.points),
           [this, &sites](const Matrix& formulas, std::vector<double>& values) {
             evaluate(formulas, sites, {}, values);
+          },
+          [this, &sites](const std::string& parameter, int site) {
+            const auto list = std::ranges::find(lists_, parameter,
+                                                [](const List& own) { return own.argument->formula.name; });
+            return list == lists_.end() ? 0 : row_of(*list, sites, site);
           }};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <memory>
 #include <string>
 
 #include "engine/simulation/context/clocks.h"
@@ -28,10 +28,34 @@ class Parameters {
   // the last call.
   void assign(const std::string& name, const double* values);
   void take_back();
+  // Whether the attribute holds a parameter or a table.
+  bool owns(const Attribute& attribute) const;
   // Whether any has been assigned.
-  bool have_changed() const { return !assigned_.empty(); }
-  // Takes over all that was assigned to another model of the same worlds.
-  void take_over(Parameters& earlier);
+  bool have_changed() const { return have_changed_; }
+
+  // What formulas read of a table: its row at the end of each instance's step, and then in its middle.
+  const Attribute& looked_up(const std::string& table) const { return *tables_.at(table).values; }
+  bool is_table(const std::string& name) const { return tables_.contains(name); }
+  TableView table(const std::string& name) const;
+  // Gives a table other values, row after row, in all worlds.
+  void assign_table(const std::string& name, std::span<const double> values);
+
+  // A parameter may also list a value for each element. Formulas then read it from this attribute, which has
+  // `rows` instances in each world.
+  const Attribute& listed(const std::string& name, int rows);
+  // Null if it is no such list.
+  const Attribute* find_listed(const std::string& name) const;
+
+  // All that has been assigned. Copies share their arrays, which never change.
+  struct Values {
+    using Arrays = std::map<std::string, std::shared_ptr<const Buffer<double>>>;
+
+    Arrays given;
+    Arrays tables;
+  };
+  Values values();
+  // They may be those of another model of the same worlds. What they lack follows its formula again.
+  void set_values(const Values& values);
 
   // For each world: the values that have been given to those of the parameters that are `wanted`.
   std::vector<WorldValues> read_given(const std::function<bool(const std::string&)>& wanted);
@@ -42,11 +66,13 @@ class Parameters {
   struct Table {
     Attribute* values;  // at the end of each instance's step, and then in its middle
     Buffer<double> times;
-    Buffer<double> rows;
+    std::shared_ptr<const Buffer<double>> rows;
   };
 
   const Attribute& drawn(const HostScope::Entry& entry);
+  std::vector<double> first_values(const std::string& name) const;
   void look_up(const Table& table) const;
+  void copy_list(const std::string& name);
 
   const SceneSpec* spec_;
   const HostScope* host_;
@@ -56,8 +82,10 @@ class Parameters {
   std::map<std::string, Attribute*> states_;
   std::map<std::string, const Attribute*> drawn_;
   std::map<std::string, Table> tables_;
-  std::set<std::string> assigned_;
-  Attribute* last_assigned_ = nullptr;
+  std::map<std::string, Attribute*> listed_;
+  Values::Arrays assigned_;  // each is null until `values` has copied it
+  bool have_changed_ = false;
+  std::string last_assigned_;
   Buffer<double> before_;
   Buffer<double> incoming_;
 };

@@ -3,6 +3,8 @@
 // The solver's constants, each with its reason. None is a length, a speed or a force: those come from the
 // bodies.
 
+#include "engine/base/portable.h"
+
 namespace yasps::tuning {
 
 // ---- Convergence
@@ -181,6 +183,27 @@ constexpr double kPinnedWithin = 1e-8;
 constexpr double kGrowthMargin = 3;
 // Beyond this factor its round-off would outweigh any load.
 constexpr double kMostGrowth = 1e6;
+
+// ---- Gradients
+
+// A gradient's error is of first order in that of the steps, and a finite difference divides theirs by its
+// own small step. So a step is refined until Newton's step is this fraction of its motion.
+constexpr double kRefinedTolerance = 1e-8;
+constexpr double kRefiningLinearTolerance = 1e-4;
+// It stops sooner if so many iterations have not halved Newton's step, or after so many in all.
+constexpr int kRefiningPatience = 8;
+constexpr int kMostRefinements = 100;
+// From this iteration on, it corrects Newton's steps with the exact Hessian.
+constexpr int kFirstExactRefinement = 5;
+// An adaptive stiffness is then its first value times a whole power of this. It so stays the same while a
+// parameter changes a little, and needs no derivative.
+constexpr double kStiffnessGrade = 1.125;
+YASPS_HD inline double graded(double factor) {
+  return std::pow(kStiffnessGrade, std::ceil(std::log(factor) / std::log(kStiffnessGrade) - 1e-6));
+}
+// Of the adjoint's residual, in the norm of the inverse Hessian. One more correction follows.
+constexpr double kAdjointTolerance = 1e-5;
+constexpr double kAdjointLinearTolerance = 1e-3;
 
 // ---- Statics
 

@@ -129,7 +129,8 @@ bool BodyEnergies::grow_parameters() {
         {ratio->domain().count(), evaluator.values(*ratio), owners_of(ratio->domain(), clocks.instances())});
   if (!choose_growing(context_->device(), arrays, clocks.view(), growing_)) return false;
   for (std::size_t k = 0; k < arrays.size(); ++k)
-    grow(context_->device(), arrays[k], clocks.view(), growths_[k].factor->overwrite());
+    grow(context_->device(), arrays[k], clocks.view(), context_->is_differentiable(),
+         growths_[k].factor->overwrite());
   return true;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/simulation/energies/growth_kernels.h"
 
 #include "engine/device/parallel.h"
+#include "engine/simulation/context/tuning.h"
 
 namespace yasps {
 
@@ -18,9 +19,11 @@ bool choose_growing(Device& device, std::span<const GrowthArrays> growths, const
          });
 }
 
-void grow(Device& device, const GrowthArrays& growth, const ClockView& clocks, double* factors) {
+void grow(Device& device, const GrowthArrays& growth, const ClockView& clocks, bool is_graded,
+          double* factors) {
   for_each(device, growth.count, [=] YASPS_HD(int i) {
-    if (clocks.solving[growth.owners(i)] != 0) factors[i] *= growth.ratios[i];
+    if (clocks.solving[growth.owners(i)] != 0)
+      factors[i] *= is_graded ? tuning::graded(growth.ratios[i]) : growth.ratios[i];
   });
 }
 

@@ -20,6 +20,8 @@ struct GrowthArrays {
 // for its own use.
 bool choose_growing(Device& device, std::span<const GrowthArrays> growths, const ClockView& clocks,
                     Buffer<std::uint8_t>& flags);
-void grow(Device& device, const GrowthArrays& growth, const ClockView& clocks, double* factors);
+// See tuning::kStiffnessGrade for `is_graded`.
+void grow(Device& device, const GrowthArrays& growth, const ClockView& clocks, bool is_graded,
+          double* factors);
 
 }  // namespace yasps

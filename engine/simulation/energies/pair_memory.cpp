@@ -23,8 +23,8 @@ struct PairRows {
   }
 };
 
-void recall_pairs(const PairRows& pairs, const Buffer<Word>& remembered, const double* initial,
-                  double* values) {
+// Gives the pairs that are remembered `scale` times those values.
+void recall_pairs(const PairRows& pairs, const Buffer<Word>& remembered, double scale, double* values) {
   const Word* rows = remembered.data();
   const int count = remembered.count() / pairs.layout.words;
   for_each(remembered.device(), pairs.count, [=] YASPS_HD(int pair) {
@@ -40,11 +40,11 @@ void recall_pairs(const PairRows& pairs, const Buffer<Word>& remembered, const d
       }
     }
     const std::size_t first = static_cast<std::size_t>(pair) * pairs.width();
-    const bool is_known = found < count && rows[found * words] == key;
+    if (found == count || rows[found * words] != key) return;
     for (int k = 0; k < pairs.width(); ++k) {
-      double value = initial[first + k];
-      if (is_known) memcpy(&value, rows + found * words + kPairHead + k, sizeof(value));
-      values[first + k] = value;
+      double value = 0;
+      memcpy(&value, rows + found * words + kPairHead + k, sizeof(value));
+      values[first + k] = scale * value;
     }
   });
 }
@@ -87,24 +87,39 @@ void PairMemory::add(const std::string& name, Attribute& state, const Attribute&
   context_->state().add_keyed(name, entries_.back().rows, layout_of(state));
 }
 
+void PairMemory::look_up(const Entry& entry, const Buffer<Word>& listed, double* values) const {
+  const int count = entry.state->domain().count();
+  if (count > 0)
+    recall_pairs({count, ends_->indices(), by_world_.data(), in_world_, layout_of(*entry.state)}, listed, 1,
+                 values);
+}
+
+void PairMemory::clear_known(const Entry& entry, double* values) const {
+  const int count = entry.state->domain().count();
+  if (count > 0)
+    recall_pairs({count, ends_->indices(), by_world_.data(), in_world_, layout_of(*entry.state)}, entry.rows,
+                 0, values);
+}
+
+void PairMemory::list(const Entry& entry, const double* values, const std::uint8_t* kept,
+                      Buffer<Word>& listed) const {
+  const KeyedLayout layout = layout_of(*entry.state);
+  list_pair_rows({entry.state->domain().count(), ends_->indices(), by_world_.data(), in_world_, layout},
+                 values, fresh_);
+  merge_rows(layout, {listed.data(), listed.size()}, {fresh_.data(), fresh_.size()}, kept, merged_);
+  listed.swap(merged_);
+}
+
 void PairMemory::recall() {
   for (Entry& entry : entries_) {
-    const int count = entry.state->domain().count();
-    if (count == 0) return;
-    const double* initial = context_->evaluator().values(*entry.initial);
-    recall_pairs({count, ends_->indices(), by_world_.data(), in_world_, layout_of(*entry.state)}, entry.rows,
-                 initial, entry.state->overwrite());
+    if (entry.state->domain().count() == 0) return;
+    entry.state->set({context_->evaluator().values(*entry.initial), entry.state->size()});
+    look_up(entry, entry.rows, entry.state->overwrite());
   }
 }
 
 void PairMemory::record(const std::uint8_t* kept) {
-  for (Entry& entry : entries_) {
-    const KeyedLayout layout = layout_of(*entry.state);
-    list_pair_rows({entry.state->domain().count(), ends_->indices(), by_world_.data(), in_world_, layout},
-                   entry.state->values(), fresh_);
-    merge_rows(layout, {entry.rows.data(), entry.rows.size()}, {fresh_.data(), fresh_.size()}, kept, merged_);
-    entry.rows.swap(merged_);
-  }
+  for (Entry& entry : entries_) list(entry, entry.state->values(), kept, entry.rows);
 }
 
 }  // namespace yasps

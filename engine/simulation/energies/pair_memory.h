@@ -21,13 +21,21 @@ class PairMemory {
   // After the updates: records the states, for the instances whose step is `kept`.
   void record(const std::uint8_t* kept);
 
- private:
   struct Entry {
     Attribute* state;
     const Attribute* initial;
     Buffer<Word> rows;  // see keyed_rows.h
   };
+  const std::deque<Entry>& entries() const { return entries_; }
 
+  // These take any values that are shaped as a state, such as its adjoints. The first overwrites those of the
+  // pairs that are `listed`, and the second does the reverse for the instances whose step is `kept`.
+  void look_up(const Entry& entry, const Buffer<Word>& listed, double* values) const;
+  void list(const Entry& entry, const double* values, const std::uint8_t* kept, Buffer<Word>& listed) const;
+  // Leaves only the values of the pairs that are new.
+  void clear_known(const Entry& entry, double* values) const;
+
+ private:
   KeyedLayout layout_of(const Attribute& state) const;
 
   ModelContext* context_;
@@ -35,8 +43,8 @@ class PairMemory {
   int in_world_;          // of the instances that the pairs point at
   Buffer<int> by_world_;  // for each of those: its world times `in_world_`, plus its own number there
   std::deque<Entry> entries_;
-  Buffer<Word> fresh_;
-  Buffer<Word> merged_;
+  mutable Buffer<Word> fresh_;
+  mutable Buffer<Word> merged_;
 };
 
 }  // namespace yasps

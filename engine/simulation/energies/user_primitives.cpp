@@ -361,6 +361,18 @@ void UserPrimitives::find_near_pairs() {
   }
 }
 
+bool UserPrimitives::has_near_pairs() const {
+  return std::ranges::any_of(links_, [](const Link& link) { return link.spec->within.has_value(); });
+}
+
+std::vector<PairMemory*> UserPrimitives::pair_memories() {
+  std::vector<PairMemory*> memories;
+  for (auto& entry : places_) {
+    if (entry.second.pairs) memories.push_back(&*entry.second.pairs);
+  }
+  return memories;
+}
+
 void UserPrimitives::remember_pairs(const std::uint8_t* kept) {
   for (auto& entry : places_) {
     if (entry.second.pairs) entry.second.pairs->record(kept);

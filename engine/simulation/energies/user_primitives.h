@@ -24,6 +24,9 @@ class UserPrimitives {
   std::vector<int> watched_parts(int world, std::span<const int> own_parts) const;
   // Refills the primitives that hold pairs within a distance.
   void find_near_pairs();
+  bool has_near_pairs() const;
+  // The states that such pairs have, each with its memory.
+  std::vector<PairMemory*> pair_memories();
   // After the updates of a step: those pairs keep their state, for the instances whose step is `kept`.
   void remember_pairs(const std::uint8_t* kept);
 

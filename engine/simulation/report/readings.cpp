@@ -101,11 +101,7 @@ Weighing Readings::weighing() {
     std::vector<int> starts{0};
     std::vector<Placement> placements;
     for (const Instance& instance : bodies_->instances()) {
-      BulkMeter::list_masses(instance, entries);
-      // The points of what has no mass count alike.
-      if (count_of(entries) == starts.back()) {
-        for (const int slot : instance.slots) entries.push_back({slot, slot, 1});
-      }
+      BulkMeter::list_weights(instance, entries);
       starts.push_back(count_of(entries));
       placements.push_back({instance.center, instance.spec->rotation});
     }

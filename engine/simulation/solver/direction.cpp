@@ -96,11 +96,12 @@ void Direction::measure_energy() {
 
 void Direction::assemble() { assemble(islands_->hessians()); }
 
-void Direction::find() {
+void Direction::find(double tolerance) {
   Minimizer& minimizer = *problem_.minimizer;
   const Census& census = islands_->census();
   ++problem_.statistics->newton_iterations;
-  store_energies(islands_->device(), islands_->view(), minimizer.measure_energies(), tasks_.data(), 0);
+  store_energies(islands_->device(), islands_->view(), minimizer.measure_energies(), tasks_.data(),
+                 tolerance);
   const TimedStage stage(problem_.statistics->solve);
   minimizer.aim();
   minimizer.pull(census.travelling > 0);

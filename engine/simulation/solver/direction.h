@@ -26,7 +26,8 @@ class Direction {
 
   // The gradient and the Hessian, for `find`.
   void assemble();
-  void find();
+  // With a `tolerance`, all linear solves have that; otherwise each has what its plan asks for.
+  void find(double tolerance = 0);
   // The step to the least of the problem's guess.
   void find_guess();
   // The same with no regard to the energy or to goals, on a straight path.

@@ -37,11 +37,12 @@ int count_going_on(Device& device, const ExactWork& work) {
                 [=] YASPS_HD(int p) { return work.of_part(p).goes_on ? 1 : 0; });
 }
 
-void choose_creeping(Device& device, const ExactWork& work) {
+void choose_creeping(Device& device, const ExactWork& work, bool near) {
   for_each(device, work.islands.parts, [=] YASPS_HD(int p) {
     const IslandState& island = work.islands.states[p];
     const bool is_chosen = !island.travels() && !island.plan.reuses_hessian && !island.plan.step_remains &&
-                           !island.traits.is_thin && island.progress.iterations < kLastExactIteration;
+                           (near || !island.traits.is_thin) &&
+                           island.progress.iterations < kLastExactIteration;
     work.iterations[p] = {is_chosen, is_chosen, 0, 0, 0, 0};
   });
 }
@@ -108,14 +109,14 @@ ExactStep::ExactStep(const StepProblem& problem, IslandSet& islands, Direction& 
       iterations_(islands.device(), islands.partition().parts()),
       sums_(islands.device()) {}
 
-void ExactStep::refine() {
+void ExactStep::refine(bool near) {
   Device& device = islands_->device();
   Minimizer& minimizer = *problem_.minimizer;
   const std::size_t nodes = minimizer.nodes().matrix.size;
   Vec3* first = vectors_.zero(5 * nodes);
   const ExactWork work{islands_->view(), minimizer.nodes(), iterations_.data(), first,
                        first + nodes,    first + 2 * nodes, first + 3 * nodes,  first + 4 * nodes};
-  choose_creeping(device, work);
+  choose_creeping(device, work, near);
   if (count_going_on(device, work) == 0) return;
   exact_->assemble();
   start_exact_steps(device, work);

@@ -25,8 +25,8 @@ class ExactStep {
   ExactStep(const StepProblem& problem, IslandSet& islands, Direction& direction, ExactHessian& exact);
 
   // After Direction::find. It changes the steps of the islands that took most of their last ones, with their
-  // held values at their goals.
-  void refine();
+  // held values at their goals. Thin ones count only if they are `near` their solution.
+  void refine(bool near = false);
 
  private:
   StepProblem problem_;

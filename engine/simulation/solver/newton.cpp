@@ -12,12 +12,12 @@ Newton::Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* sc
       convergence_(problem, islands, schemes),
       direction_(problem, islands, convergence_),
       bound_(problem, islands, direction_),
-      line_search_(problem, islands, bound_) {
+      line_search_(problem, islands, bound_),
+      refinement_(problem, islands) {
   if (islands.view().rules.looks_ahead) look_ahead_.emplace(problem, islands, direction_);
   if (problem.damping != nullptr && problem.context->spec().solver.seeks_stability) {
-    exact_.emplace(*problem.minimizer);
-    exact_step_.emplace(problem, islands, direction_, *exact_);
-    stability_.emplace(problem, islands, direction_, *exact_);
+    exact_step();
+    stability_.emplace(problem, islands, direction_, exact_.value());
     problem.context->evaluator().jit().compile_pending();
   }
   islands.on_failure([this, report = std::move(report)](int root) {
@@ -32,6 +32,46 @@ void Newton::minimize() {
   for (int iteration = 1; !is_done(); ++iteration) iterate(iteration);
   if (schemes_ != nullptr) schemes_->conclude();
   islands_->end_solve();
+}
+
+ExactStep& Newton::exact_step() {
+  if (!exact_step_) exact_step_.emplace(problem_, *islands_, direction_, exact_.emplace(*problem_.minimizer));
+  return *exact_step_;
+}
+
+void Newton::start_near_solution() {
+  problem_.context->evaluator().forget_masks();
+  islands_->begin_solve();
+  islands_->regroup();
+  if (problem_.damping != nullptr) direction_.start_damping();
+  refinement_.begin();
+}
+
+void Newton::refine() {
+  start_near_solution();
+  const double tolerance =
+      std::min(tuning::kRefiningLinearTolerance, islands_->view().rules.linear.tolerance);
+  for (int iteration = 1; !is_done(); ++iteration) {
+    refinement_.renew();
+    {
+      const TimedStage stage(problem_.statistics->assemble);
+      direction_.assemble();
+      convergence_.measure_balance();
+    }
+    direction_.find(tolerance);
+    if (iteration >= tuning::kFirstExactRefinement) exact_step().refine(true);
+    const Evaluator::Freeze freeze(problem_.context->evaluator());
+    bound_.find(*problem_.minimizer);
+    if (is_done()) return;
+    line_search_.run(*problem_.minimizer);
+    trace();
+    refinement_.judge(bound_.motion());
+  }
+}
+
+void Newton::revisit() {
+  start_near_solution();
+  direction_.assemble();
 }
 
 const std::uint8_t* Newton::leave_saddles() {
@@ -81,7 +121,7 @@ void Newton::iterate(int iteration) {
   direction_.find();
   // Most solves end sooner, and have no use for it.
   constexpr int kCreeping = 20;
-  if (exact_step_ && iteration > kCreeping) exact_step_->refine();
+  if (stability_ && iteration > kCreeping) exact_step().refine();
   std::optional<Evaluator::Freeze> freeze(problem_.context->evaluator());
   bound_.find(*problem_.minimizer);
   if (is_done()) return;

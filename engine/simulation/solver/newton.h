@@ -3,6 +3,7 @@
 #include "engine/simulation/solver/exact_step.h"
 #include "engine/simulation/solver/line_search.h"
 #include "engine/simulation/solver/look_ahead.h"
+#include "engine/simulation/solver/refinement.h"
 #include "engine/simulation/solver/stability.h"
 
 namespace yasps {
@@ -27,7 +28,13 @@ class Newton {
   // Of the parts that are awake. Where an island fails, all on its clock stop, and the others go on. Their
   // state must then be restored, as all must after an exception.
   void minimize();
-  // In statics, after that. Moves the islands that are awake off any equilibria that are unstable.
+  // After that, for gradients; see Refinement.
+  void refine();
+  // At a solution that has been put back: finds the islands of the parts that are awake, and assembles their
+  // projected Hessian for `direction().solve_for`.
+  void revisit();
+  Direction& direction() { return direction_; }
+  // In statics, after `minimize`. Moves the islands that are awake off any equilibria that are unstable.
   // Returns a flag for each instance that must be solved again, or null if there are none.
   const std::uint8_t* leave_saddles();
   // After that solve: those whose energy showed that they were unstable, and which have not failed since.
@@ -38,7 +45,9 @@ class Newton {
 
  private:
   void start();
+  void start_near_solution();
   void iterate(int iteration);
+  ExactStep& exact_step();
   void trace();
   bool is_done() const { return islands_->census().awake == 0; }
 
@@ -50,9 +59,10 @@ class Newton {
   StepBound bound_;
   LineSearch line_search_;
   std::optional<LookAhead> look_ahead_;
-  std::optional<ExactHessian> exact_;  // these three are for statics
+  Refinement refinement_;
+  std::optional<ExactHessian> exact_;
   std::optional<ExactStep> exact_step_;
-  std::optional<Stability> stability_;
+  std::optional<Stability> stability_;  // for statics
   NewtonObserver observer_;
 };
 

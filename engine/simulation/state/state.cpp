@@ -23,7 +23,14 @@ const std::string& array_named(const SavedWorld& saved, const std::string& name)
 
 }  // namespace
 
+std::size_t State::Snapshot::bytes() const {
+  std::size_t total = 0;
+  for (const Buffer<std::byte>& array : arrays_) total += array.size();
+  return total;
+}
+
 void State::add(const std::string& name, Attribute& attribute) {
+  attributes_.push_back(&attribute);
   entries_.push_back({name, Kind::lasting,
                       [&attribute] { return std::as_bytes(std::span(attribute.values(), attribute.size())); },
                       [&attribute](std::size_t /*bytes*/) { return attribute.overwrite(); },

@@ -23,6 +23,10 @@ class State {
 
   // A copy that stays on the device.
   class Snapshot {
+   public:
+    std::size_t bytes() const;
+
+   private:
     friend class State;
     std::vector<Buffer<std::byte>> arrays_;
   };
@@ -54,6 +58,9 @@ class State {
   // Values that never change, but that a saved state must share to mean anything. `mismatch` is the message
   // if it does not.
   void require_same(const std::string& name, std::span<const std::byte> values, const std::string& mismatch);
+
+  // The entries that are attributes.
+  const std::vector<const Attribute*>& attributes() const { return attributes_; }
 
   void copy_to(Snapshot& snapshot, Extent extent = Extent::all) const;
   // `chosen` has a flag for each instance, in device memory; null means all. Caches need whole worlds. With a
@@ -95,6 +102,7 @@ class State {
   const Domain* instances_;
   int worlds_;
   std::vector<Entry> entries_;
+  std::vector<const Attribute*> attributes_;
   std::vector<Invariant> invariants_;
   Buffer<Word> merged_;
 };

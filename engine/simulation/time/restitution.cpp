@@ -117,14 +117,14 @@ void list_rows(Buffer<ReboundRow>& rows, const ImpactSources& sources, IslandJoi
 
 // A bounce that would be over within the scene's step is left out, and so is what only rests.
 bool solve_islands(const KeyGroups& groups, Buffer<ReboundBody>& bodies, ReboundRow* rows,
-                   const Vec3* gravity, double step) {
+                   const Vec3* gravity, double step, bool is_smooth) {
   ReboundBody* body = bodies.data();
   const Key* roots = groups.keys();
   const int* offsets = groups.offsets();
   const int* members = groups.members();
   const auto rebounds = [=] YASPS_HD(int g) {
-    return Rebound(body, rows, members + offsets[g], offsets[g + 1] - offsets[g],
-                   norm(gravity[roots[g]]) * step)
+    return Rebound<PlainNumbers>(body, rows, members + offsets[g], offsets[g + 1] - offsets[g],
+                                 norm(gravity[roots[g]]) * step, is_smooth)
                    .solve()
                ? 1
                : 0;
@@ -211,7 +211,9 @@ bool Restitution::find(const std::uint8_t* falling) {
   join_rows(rows_, sources, islands_.joiner());
   list_rows(rows_, sources, islands_.joiner(), struck_.count(), by_island_);
   by_island_.group(bits_for(struck_.count()));
-  if (!solve_islands(by_island_, bodies_, rows_.data(), sources.gravity, spec.time.dt)) return false;
+  if (!solve_islands(by_island_, bodies_, rows_.data(), sources.gravity, spec.time.dt,
+                     problem_.context->is_differentiable()))
+    return false;
   forces_.resize(contacts.size());
   store_results(rows_.data(), bodies_.data(), history.view(), forces_, struck_);
   const ReboundRow* rows = rows_.data() + contacts.size();
@@ -221,6 +223,20 @@ bool Restitution::find(const std::uint8_t* falling) {
     rows += std::size_t{1} * axes.joints * axes.each;
   }
   return has_rebounded_ = true;
+}
+
+Restitution::Impacts Restitution::read() const {
+  Device& device = rows_.device();
+  const std::vector<Key> roots = download(device, by_island_.keys(), by_island_.count());
+  const std::vector<int> offsets = download(device, by_island_.offsets(), roots.size() + 1);
+  const std::vector<int> members = download(device, by_island_.members(), offsets.back());
+  const std::vector<Vec3> gravity = download(device, problem_.context->gravity(), struck_.size());
+  Impacts impacts{bodies_.download(), rows_.download(), {}};
+  for (std::size_t g = 0; g < roots.size(); ++g) {
+    impacts.islands.push_back({{members.begin() + offsets[g], members.begin() + offsets[g + 1]},
+                               norm(gravity[roots[g]]) * problem_.context->spec().time.dt});
+  }
+  return impacts;
 }
 
 void Restitution::apply() {

@@ -21,6 +21,20 @@ class Restitution {
   // After the model's updates.
   void apply();
 
+  // What `find` last solved, on the host. The contacts' rows come first, and then those of each set of
+  // joints.
+  struct Impacts {
+    struct Island {
+      std::vector<int> rows;
+      double slowest;
+    };
+
+    std::vector<ReboundBody> bodies;  // the instances, and then the world
+    std::vector<ReboundRow> rows;
+    std::vector<Island> islands;
+  };
+  Impacts read() const;
+
  private:
   StepProblem problem_;
   Partition islands_;  // of the bodies that the rows join

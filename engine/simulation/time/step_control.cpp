@@ -241,6 +241,12 @@ void mark_failed(Device& device, const ClockView& clocks, int instance) {
   });
 }
 
+void list_unfailed(Device& device, const ClockView& clocks) {
+  for_each(device, clocks.groups.parts, [=] YASPS_HD(int i) {
+    clocks.solving[i] = clocks.is_stepping(i) && clocks.attempt_of(i).has_failed == 0 ? 1 : 0;
+  });
+}
+
 void stop_world(Device& device, const ClockView& clocks, int world, StepControl::Order* orders) {
   for_each(device, clocks.in_world, [=] YASPS_HD(int k) {
     if (k == 0) orders[world].is_stopped = true;
@@ -306,6 +312,12 @@ void StepControl::begin_again(const std::uint8_t* chosen) {
 
 void StepControl::stop(int world) {
   stop_world(paces_.device(), problem_.context->clocks().view(), world, orders_.data());
+}
+
+const std::uint8_t* StepControl::solve_all_again() {
+  const ClockView clocks = problem_.context->clocks().view();
+  list_unfailed(paces_.device(), clocks);
+  return clocks.solving;
 }
 
 void StepControl::fail(int instance) {

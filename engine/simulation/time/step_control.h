@@ -60,6 +60,8 @@ class StepControl {
 
   // Sets the clocks of a round, and which instances are stepping and solving.
   void propose();
+  // Has all instances be `solving` whose tries have not failed, and returns those flags.
+  const std::uint8_t* solve_all_again();
   // Marks an attempt as failed, from outside a solve.
   void fail(int instance);
   // After the round has been solved, and before the model's updates. Sets which instances are `kept`. The

@@ -150,7 +150,8 @@ const std::uint8_t* Stepper::unless_all(const std::uint8_t* flags, int clocks) c
 }
 
 std::vector<WorldError> Stepper::step(std::span<const StepControl::Order> orders,
-                                      const State::Snapshot& start) {
+                                      const State::Snapshot& start, std::vector<TapedRound>* tape) {
+  tape_ = tape;
   statistics_ = {};
   errors_.clear();
   has_warned_of_retry_ = false;
@@ -163,6 +164,7 @@ std::vector<WorldError> Stepper::step(std::span<const StepControl::Order> orders
     if (met == nullptr) break;
     islands_->focus(met, std::exchange(have_moved_, false));
     take_back(start, met, 0);
+    erase_from_tape(met);
     before_round_ = &start;
     control_->begin_again(met);
   }
@@ -175,15 +177,69 @@ std::vector<WorldError> Stepper::step(std::span<const StepControl::Order> orders
 }
 
 void Stepper::take_round(const State::Snapshot& start) {
+  std::optional<Moment> started;
+  if (tape_ != nullptr && primitives_->has_near_pairs()) started.emplace(*context_);
   attempt();
   control_->judge();
   const StepControl::Tally tally = control_->tally();
+  if (tally.kept > 0 && tape_ != nullptr) record(std::move(started));
   if (tally.kept > 0) accept();
   if (tally.again > 0) take_back(*before_round_, control_->again(), tally.again);
-  if (tally.from_start > 0) take_back(start, control_->from_start(), tally.from_start);
+  if (tally.from_start > 0) {
+    take_back(start, control_->from_start(), tally.from_start);
+    erase_from_tape(control_->from_start());
+  }
   if (tally.unfinished == 0 || tally.kept + tally.from_start == 0) return;
   context_->state().copy_to(middle_, State::Extent::without_caches);
   before_round_ = &middle_;
+}
+
+void Stepper::record(std::optional<Moment> started) {
+  Device& device = context_->device();
+  const ClockView clocks = context_->clocks().view();
+  const std::size_t count = all_.size();
+  if (started) started->clocks.assign(clocks.clocks, count);
+  tape_->push_back({Moment(*context_),
+                    std::move(started),
+                    download(device, clocks.kept, count),
+                    {device, std::span(clocks.groups.root_of, count)},
+                    {device, std::span<const Attempt>(clocks.attempts, count)},
+                    {device, std::span<const Scheme>(bodies_->history().schemes(), schemes_ ? count : 0)}});
+}
+
+void Stepper::erase_from_tape(const std::uint8_t* chosen) {
+  if (tape_ == nullptr) return;
+  const std::vector<std::uint8_t> instances = download(context_->device(), chosen, all_.size());
+  for (TapedRound& round : *tape_) round.leave_out(instances);
+}
+
+void Stepper::revisit(const TapedRound& round) {
+  Device& device = context_->device();
+  Partition& groups = context_->clocks().groups();
+  device.copy(groups.joiner().parents, round.clock_of.data(), round.clock_of.size() * sizeof(int));
+  groups.relabel();
+  const ClockView clocks = context_->clocks().view();
+  for (std::uint8_t* flags : {groups.awake(), clocks.solving, clocks.kept})
+    device.copy(flags, round.kept.data(), round.kept.size());
+  device.copy(clocks.attempts, round.attempts.data(), round.attempts.size() * sizeof(Attempt));
+
+  islands_->wake_all();
+  if (round.started) {
+    round.started->put_back(*context_);
+    primitives_->find_near_pairs();
+  }
+  round.solved.put_back(*context_);
+  if (contact_) contact_->follow_jump(all_.data());
+  islands_->focus(clocks.kept, true);
+  History& history = bodies_->history();
+  history.begin_step();
+  if (schemes_) {
+    device.copy(history.schemes(), round.schemes.data(), round.schemes.size() * sizeof(Scheme));
+    history.apply_schemes();
+  }
+  constraints_.begin_step(contact());
+  if (contact_) contact_->revisit_step();
+  newton_->revisit();
 }
 
 void Stepper::take_back(const State::Snapshot& snapshot, const std::uint8_t* chosen, int clocks) {
@@ -219,6 +275,10 @@ void Stepper::attempt() {
   }
   while (energies_->grow_parameters()) solve(clocks.solving);
   if (context_->spec().time.is_static() && context_->spec().solver.seeks_stability) seek_stability();
+  if (context_->is_differentiable()) {
+    islands_->focus(control_->solve_all_again(), false);
+    newton_->refine();
+  }
   islands_->focus(stepping, false);
 
   for (const Fault& fault :

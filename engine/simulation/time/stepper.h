@@ -8,6 +8,7 @@
 #include "engine/simulation/time/restitution.h"
 #include "engine/simulation/time/script_legs.h"
 #include "engine/simulation/time/step_control.h"
+#include "engine/simulation/time/tape.h"
 #include "engine/simulation/time/time_integrator.h"
 
 namespace yasps {
@@ -19,7 +20,12 @@ class Stepper {
 
   // Each world takes its step, unless it is stopped. `start` must be a snapshot of the present state. Returns
   // the worlds that have failed, whose state must be restored, as all must after an exception.
-  std::vector<WorldError> step(std::span<const StepControl::Order> orders, const State::Snapshot& start);
+  // Its rounds go to `tape`, unless that is null.
+  std::vector<WorldError> step(std::span<const StepControl::Order> orders, const State::Snapshot& start,
+                               std::vector<TapedRound>* tape);
+  // Puts the model back at the solution of a round, with only the instances that kept it awake. Their
+  // projected Hessian is assembled. Only `jump` with a whole state can undo this.
+  void revisit(const TapedRound& round);
   // What the last one took, in all worlds together. Each world's own counts are added to Clocks' `work`.
   const StepStatistics& statistics() const { return statistics_; }
 
@@ -37,6 +43,11 @@ class Stepper {
   // as near as they can to `goals`, which are by slot. It takes one step of Gauss and Newton's method. Call
   // it within `jump`.
   void fit(const Vec3* goals, const std::uint8_t* chosen);
+  StepProblem problem();
+  IslandSet& islands() { return *islands_; }
+  Direction& direction() { return newton_->direction(); }
+  Restitution* restitution() { return restitution_ ? &*restitution_ : nullptr; }
+  UserPrimitives& primitives() { return *primitives_; }
   const TimeIntegrator& integrator() const { return integrator_; }
   Constraints& constraints() { return constraints_; }
   CarriedVertices& carried() { return carried_; }
@@ -45,7 +56,6 @@ class Stepper {
   void monitor(StepMonitor monitor);
 
  private:
-  StepProblem problem();
   void set_up_minimizers();
   void set_up_solver();
   // One try of every clock that has not finished.
@@ -53,6 +63,8 @@ class Stepper {
   void attempt();
   void solve(const std::uint8_t* chosen);
   void seek_stability();
+  void record(std::optional<Moment> started);
+  void erase_from_tape(const std::uint8_t* chosen);
   void accept();
   void take_back(const State::Snapshot& snapshot, const std::uint8_t* chosen, int clocks);
   // Null, which means all, if that many are all the clocks.
@@ -90,6 +102,7 @@ class Stepper {
   bool has_warned_of_saddle_ = false;
 
   // Within one of the scene's steps.
+  std::vector<TapedRound>* tape_ = nullptr;
   State::Snapshot middle_;
   const State::Snapshot* before_round_ = nullptr;
   bool have_moved_ = false;  // since the contacts were found

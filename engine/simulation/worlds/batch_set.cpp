@@ -122,7 +122,7 @@ std::unique_ptr<WorldBatch> BatchSet::build(std::span<const WorldValues> worlds,
 
 void BatchSet::warn(const std::string& message) {
   const std::scoped_lock lock(warnings_mutex_);
-  if (!is_building_ || warned_.insert(message).second) warn_(message);
+  if (!is_mute_ && (!is_building_ || warned_.insert(message).second)) warn_(message);
 }
 
 void BatchSet::pause(const StepProgress& progress) const {

@@ -35,6 +35,8 @@ class BatchSet {
 
   // It is called only on the thread that has called `change`.
   void monitor(StepMonitor monitor) { monitor_ = std::move(monitor); }
+  // While it is set, warnings are dropped.
+  void mute(bool is_mute) { is_mute_ = is_mute; }
   // Calls action(batch) for each, side by side on the CPU. If any throws, the first exception follows once
   // all have ended.
   void for_each(const std::function<void(int)>& action);
@@ -64,6 +66,7 @@ class BatchSet {
   std::thread::id caller_;
   std::atomic<bool> is_broken_off_ = false;
   std::mutex warnings_mutex_;
+  bool is_mute_ = false;
   bool is_building_ = false;
   std::set<std::string> warned_;  // while building, where every batch would say the same
 };

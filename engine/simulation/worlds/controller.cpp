@@ -8,26 +8,23 @@ Controller::Controller(ModelContext& context) : context_(&context) {
   for (const auto& entry : context.spec().update) {
     located(entry.second.where, [&] {
       Attribute& state = context.parameters().state(entry.first);
-      states_.push_back(&state);
-      next_.push_back(&state.domain().add_computed("next " + state.name(),
-                                                   scope.evaluate_as(entry.second, state.shape())));
-      context.evaluator().prepare(*next_.back());
+      context.evaluator().prepare(updates_.add(state, scope.evaluate_as(entry.second, state.shape())));
     });
   }
 }
 
 std::vector<WorldError> Controller::update(Readings& readings, const std::uint8_t* chosen) {
-  if (states_.empty()) return {};
+  if (updates_.targets.empty()) return {};
   readings.answer_requests();
   std::vector<WorldError> errors;
-  for (const Fault& fault : context_->faults().find(next_, chosen)) {
+  for (const Fault& fault : context_->faults().find(updates_.values, chosen)) {
     const auto& [name, formula] = *std::next(context_->spec().update.begin(), fault.attribute);
     const double time = context_->clocks().read(fault.instance).time;
     errors.push_back({fault.world, std::make_exception_ptr(
                                        SolverError(text(formula.where.prefix(), "the update of '", name,
                                                         "' is not finite at t = ", time, " s")))});
   }
-  context_->assign_together(states_, next_, chosen);
+  context_->assign_together(updates_.targets, updates_.values, chosen);
   return errors;
 }
 

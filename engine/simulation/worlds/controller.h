@@ -13,11 +13,11 @@ class Controller {
   // For the worlds of the instances that are `chosen` (null means all). Returns those in which a value is not
   // finite, whose state must be restored.
   std::vector<WorldError> update(Readings& readings, const std::uint8_t* chosen);
+  const Updates& updates() const { return updates_; }
 
  private:
   ModelContext* context_;
-  std::vector<Attribute*> states_;
-  std::vector<const Attribute*> next_;
+  Updates updates_;
 };
 
 }  // namespace yasps

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/simulation/adjoint/backward_pass.h"
 #include "engine/simulation/bodies/moved_centers.h"
 #include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/easing/seating.h"
@@ -11,7 +12,10 @@ namespace yasps {
 namespace {
 
 ModelContext& with_parameters_of(WorldBatch* earlier, ModelContext& context) {
-  if (earlier != nullptr) context.parameters().take_over(earlier->context().parameters());
+  if (earlier != nullptr) {
+    context.parameters().set_values(earlier->context().parameters().values());
+    if (earlier->context().is_differentiable()) context.make_differentiable();
+  }
   return context;
 }
 
@@ -25,6 +29,7 @@ WorldBatch::WorldBatch(const SceneSpec& spec, std::span<const WorldValues> world
       primitives_(context_, bodies_),
       fields_(context_, bodies_, energies_, primitives_),
       controller_(context_),
+      objective_(context_),
       stepper_(context_, bodies_, energies_, primitives_),
       readings_(context_, bodies_, stepper_.constraints(), stepper_.contact()),
       report_(context_, bodies_, readings_, stepper_.contact()),
@@ -33,6 +38,17 @@ WorldBatch::WorldBatch(const SceneSpec& spec, std::span<const WorldValues> world
   ease_apart(std::vector<std::uint8_t>(worlds.size(), 1));
   if (ContactModel* contact = stepper_.contact()) contact->record_forces();
   context_.state().copy_to(start_);
+}
+
+WorldBatch::~WorldBatch() = default;
+
+BackwardPass& WorldBatch::backward() {
+  if (!backward_) {
+    backward_ = std::make_unique<BackwardPass>(
+        stepper_, readings_,
+        BackwardPass::Extras{&controller_.updates(), &objective_.updates(), objective_.total()});
+  }
+  return *backward_;
 }
 
 void WorldBatch::ease_apart(std::span<const std::uint8_t> worlds) {
@@ -107,7 +123,8 @@ void WorldBatch::stop(const std::vector<WorldError>& errors, std::vector<std::ui
   stepper_.jump([&] { context_.state().restore(mark_, State::Extent::all, by_instance(failed)); });
 }
 
-void WorldBatch::take_step(int substep, std::vector<std::uint8_t>& running, Outcome& outcome) {
+void WorldBatch::take_step(int substep, std::vector<std::uint8_t>& running, Outcome& outcome,
+                           std::vector<TapedRound>* tape) {
   const TimeSpec& time = context_.spec().time;
   std::vector<StepControl::Order> orders(count());
   for (int world = 0; world < count(); ++world) {
@@ -120,7 +137,7 @@ void WorldBatch::take_step(int substep, std::vector<std::uint8_t>& running, Outc
     for (const int world : handles->held_worlds()) orders[world].is_rough = true;
   }
   if (substep > 1) context_.state().copy_to(step_start_);
-  stop(stepper_.step(orders, substep > 1 ? step_start_ : mark_), running, outcome);
+  stop(stepper_.step(orders, substep > 1 ? step_start_ : mark_, tape), running, outcome);
   outcome.statistics += stepper_.statistics();
   std::ranges::copy(stepper_.statistics().trace, std::back_inserter(outcome.statistics.trace));
 }
@@ -134,14 +151,32 @@ void WorldBatch::collect_work(Outcome& outcome) {
   outcome.work[0].linear_iterations = outcome.statistics.linear_iterations;
 }
 
-WorldBatch::Outcome WorldBatch::advance(std::span<const std::uint8_t> worlds) {
+// A world that has failed is back at the start of the frame.
+void WorldBatch::finish_tape(std::span<const std::uint8_t> running, TapedFrame& tape) {
+  std::vector<std::uint8_t> stopped;
+  for (const std::uint8_t runs : running) {
+    tape.running.insert(tape.running.end(), context_.clocks().in_world(), runs);
+    stopped.insert(stopped.end(), context_.clocks().in_world(), runs == 0 ? 1 : 0);
+  }
+  for (TapedStep& step : tape.steps) {
+    for (TapedRound& round : step.rounds) round.leave_out(stopped);
+  }
+  tape.parameters = context_.parameters().values();
+  tape.end.emplace(context_);
+}
+
+WorldBatch::Outcome WorldBatch::advance(std::span<const std::uint8_t> worlds, TapedFrame* tape) {
   std::vector running(worlds.begin(), worlds.end());
   Outcome outcome;
   for (int substep = 1; substep <= context_.spec().time.substeps; ++substep) {
-    take_step(substep, running, outcome);
-    if (!context_.spec().update.empty())
-      stop(controller_.update(readings_, by_instance(running)), running, outcome);
+    TapedStep* step = tape != nullptr ? &tape->steps.emplace_back() : nullptr;
+    take_step(substep, running, outcome, step != nullptr ? &step->rounds : nullptr);
+    if (context_.spec().update.empty()) continue;
+    if (step != nullptr) step->end.emplace(context_);
+    stop(controller_.update(readings_, by_instance(running)), running, outcome);
   }
+  if (context_.spec().fit) stop(objective_.add_frame(readings_, by_instance(running)), running, outcome);
+  if (tape != nullptr) finish_tape(running, *tape);
   for (int world = 0; world < count(); ++world) frames_[world] += running[world];
   collect_work(outcome);
   return outcome;
@@ -150,7 +185,7 @@ WorldBatch::Outcome WorldBatch::advance(std::span<const std::uint8_t> worlds) {
 WorldBatch::Outcome WorldBatch::settle(std::span<const std::uint8_t> worlds) {
   std::vector running(worlds.begin(), worlds.end());
   Outcome outcome;
-  take_step(0, running, outcome);
+  take_step(0, running, outcome, nullptr);
   collect_work(outcome);
   return outcome;
 }
@@ -208,13 +243,20 @@ void WorldBatch::restore(std::span<const SavedWorld* const> worlds) {
 }
 
 RowShape WorldBatch::shape(const ArrayName& name) {
+  if (name.of == ArrayName::Of::loss) {
+    if (objective_.total() == nullptr) throw ModelError("the scene has no `fit`, and so no loss");
+    return {};
+  }
   if (name.of != ArrayName::Of::field) return readings_.shape(name);
   return fields_.shape(name.quantity, readings_.instances_named(name.owner));
 }
 
 void WorldBatch::read(const ArrayName& name, double* values) {
-  if (name.of != ArrayName::Of::field) return readings_.read(name, values);
+  if (name.of != ArrayName::Of::field && name.of != ArrayName::Of::loss) return readings_.read(name, values);
   readings_.answer_requests();
+  if (name.of == ArrayName::Of::loss)
+    return context_.device().copy(values, context_.evaluator().values(*objective_.total()),
+                                  count() * sizeof(double));
   fields_.read(name.quantity, readings_.instances_named(name.owner), {0, count()}, values);
 }
 
@@ -225,6 +267,7 @@ void WorldBatch::assign(const std::string& parameter, const double* values) {
 
 void WorldBatch::write(const ArrayName& name, const double* values) {
   if (name.of == ArrayName::Of::field) throw ModelError("a field cannot be set");
+  if (name.of == ArrayName::Of::loss) throw ModelError("the loss cannot be set");
   if (name.of == ArrayName::Of::state) {
     Attribute& state = context_.parameters().state(name.owner);
     context_.device().copy(state.overwrite(), values, state.size() * sizeof(double));

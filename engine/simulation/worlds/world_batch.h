@@ -5,8 +5,11 @@
 #include "engine/simulation/report/frame_report.h"
 #include "engine/simulation/report/vibrations.h"
 #include "engine/simulation/worlds/controller.h"
+#include "engine/simulation/worlds/objective.h"
 
 namespace yasps {
+
+class BackwardPass;
 
 // One model of some consecutive worlds, which are known by their places in it.
 class WorldBatch {
@@ -15,6 +18,9 @@ class WorldBatch {
   // can start.
   WorldBatch(const SceneSpec& spec, std::span<const WorldValues> worlds, SharedSetup& shared, Jit& jit,
              Warn warn, WorldBatch* earlier);
+  ~WorldBatch();
+  WorldBatch(const WorldBatch&) = delete;
+  WorldBatch& operator=(const WorldBatch&) = delete;
 
   int count() const { return context_.world_count(); }
   // What a world was laid out with.
@@ -31,8 +37,8 @@ class WorldBatch {
     std::vector<WorldError> errors;  // those worlds are back at the mark
     StepStatistics statistics;       // of all together
   };
-  // Takes a frame in the worlds whose flag is set.
-  Outcome advance(std::span<const std::uint8_t> worlds);
+  // Takes a frame in the worlds whose flag is set. It goes to `tape` too, unless that is null.
+  Outcome advance(std::span<const std::uint8_t> worlds, TapedFrame* tape);
   // Finds their equilibrium again, at the present time.
   Outcome settle(std::span<const std::uint8_t> worlds);
 
@@ -60,6 +66,8 @@ class WorldBatch {
   const BodyModel& bodies() const { return bodies_; }
   const FieldReport& fields() const { return fields_; }
   Stepper& stepper() { return stepper_; }
+  // It is made when it is first asked for.
+  BackwardPass& backward();
 
  private:
   // In device memory, for each instance; null if all are set.
@@ -67,7 +75,9 @@ class WorldBatch {
   void put_back(const State::Snapshot& snapshot, std::span<const std::uint8_t> worlds);
   void set_clocks();
   // `substep` 0 ends where the frame starts.
-  void take_step(int substep, std::vector<std::uint8_t>& running, Outcome& outcome);
+  void take_step(int substep, std::vector<std::uint8_t>& running, Outcome& outcome,
+                 std::vector<TapedRound>* tape);
+  void finish_tape(std::span<const std::uint8_t> running, TapedFrame& tape);
   void stop(const std::vector<WorldError>& errors, std::vector<std::uint8_t>& running, Outcome& outcome);
   void collect_work(Outcome& outcome);
   void require_valid(const std::uint8_t* chosen);
@@ -81,11 +91,13 @@ class WorldBatch {
   UserPrimitives primitives_;
   FieldReport fields_;
   Controller controller_;
+  Objective objective_;
   Stepper stepper_;
   Readings readings_;
   FrameReport report_;
   std::optional<StateEditor> editor_;
   std::optional<Vibrations> vibrations_;
+  std::unique_ptr<BackwardPass> backward_;
   std::vector<int> frames_;
   std::vector<int> marked_frames_;
   State::Snapshot start_;
