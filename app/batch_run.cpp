@@ -186,11 +186,14 @@ void BatchRun::break_off_on(const StopSignals& signals) {
 
 void BatchRun::fit(const StopSignals& signals) {
   break_off_on(signals);
+  // The best run is taken again, and gives its warnings then.
+  simulation_->mute(true);
   try {
     run_fit(*simulation_, folder_, *console_, summary_.fit);
   } catch (const StopWithinFrame&) {  // the summary still gets the best values
     simulation_->reset();
   }
+  simulation_->mute(false);
   note_first_positions();
 }
 
@@ -203,6 +206,7 @@ void BatchRun::judge_loss(const StopSignals& signals) {
   try {
     summary_.gradient = finish_gradient(*simulation_, *recording_);
     tell_of_gradient(*summary_.gradient, *console_);
+    simulation_->mute(true);
     if (options_->check_gradient) summary_.gradient_checks = check_gradient(*simulation_, *summary_.gradient);
   } catch (const StopWithinFrame&) {  // the frames are whole
   }

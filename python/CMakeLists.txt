@@ -27,8 +27,8 @@ target_link_libraries(yasps_command PRIVATE yasps_shared ${command_libraries})
 set_target_properties(yasps_command PROPERTIES OUTPUT_NAME yasps-sim RUNTIME_OUTPUT_DIRECTORY "${package}/_native"
   LINKER_LANGUAGE CXX INSTALL_RPATH "$ORIGIN")
 
-nanobind_add_module(yasps_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yasps bound_simulation.cpp core.cpp
-  engine_call.cpp)
+nanobind_add_module(yasps_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yasps bound_gradients.cpp
+  bound_simulation.cpp core.cpp engine_call.cpp)
 target_link_libraries(yasps_core PRIVATE yasps_shared yasps_viewer)
 # Dear ImGui is linked in, and must not meet another module's copy.
 target_link_options(yasps_core PRIVATE LINKER:--exclude-libs,ALL)
@@ -68,7 +68,7 @@ endif()
 # bundle.py finds the shared libraries itself. These parts are compiled in, so each is named by one of its files,
 # from which it finds the licence.
 set(parts "Eigen=${Eigen3_DIR}" "nlohmann-json=${nlohmann_json_DIR}" "CLI11=${CLI11_DIR}"
-  "Spectra=${SPECTRA_HEADERS}/Spectra/SymEigsSolver.h")
+  "Spectra=${SPECTRA_HEADERS}/Spectra/SymEigsSolver.h" "LBFGSpp=${LBFGSPP_HEADERS}/LBFGSB.h")
 if(YASPS_VIEWER)
   get_directory_property(glm_folder DIRECTORY ../app/viewer DEFINITION glm_DIR)
   list(APPEND parts "imgui=${IMGUI_LIBRARY}" "GLM=${glm_folder}")

@@ -35,12 +35,25 @@ std::vector<std::string> names_in(const SceneSpec& spec, ArrayName::Of of) {
 
 }  // namespace
 
+std::vector<std::string> strings_of(const std::vector<nb::bytes>& list) {
+  std::vector<std::string> strings;
+  strings.reserve(list.size());
+  for (const nb::bytes& bytes : list) strings.push_back(string_of(bytes));
+  return strings;
+}
+
+std::vector<nb::bytes> bytes_of(const std::vector<std::string>& list) {
+  std::vector<nb::bytes> bytes;
+  bytes.reserve(list.size());
+  for (const std::string& string : list) bytes.emplace_back(string.data(), string.size());
+  return bytes;
+}
+
 void BoundSimulation::load(const std::filesystem::path& path, const std::optional<nb::bytes>& yaml,
                            const std::vector<nb::bytes>& overrides, Backend backend, int threads,
                            int device) {
   const std::string scene = yaml ? string_of(*yaml) : "";
-  std::vector<std::string> assignments;
-  for (const nb::bytes& assignment : overrides) assignments.push_back(string_of(assignment));
+  const std::vector<std::string> assignments = strings_of(overrides);
 
   const EngineCall call(call_);
   if (device_) throw std::runtime_error("a simulation can be loaded only once");
@@ -57,6 +70,7 @@ void BoundSimulation::load(const std::filesystem::path& path, const std::optiona
 
 void BoundSimulation::close() {
   const EngineCall call(call_);
+  recordings_.clear();
   photographer_ = nullptr;
   simulation_.reset();
   jit_.reset();
@@ -85,14 +99,7 @@ TimeSpec BoundSimulation::time() {
 }
 
 std::vector<nb::bytes> BoundSimulation::names(ArrayName::Of of) {
-  std::vector<std::string> names;
-  {
-    const EngineCall call(call_);
-    names = names_in(loaded().spec(), of);
-  }
-  std::vector<nb::bytes> result;
-  for (const std::string& name : names) result.emplace_back(name.data(), name.size());
-  return result;
+  return bytes_of(in_engine([&] { return names_in(loaded().spec(), of); }));
 }
 
 void BoundSimulation::step(std::int64_t frames) {
@@ -163,11 +170,9 @@ void BoundSimulation::reset(const Worlds& worlds) {
 }
 
 nb::bytes BoundSimulation::save() {
-  std::string bytes;
-  {
-    const EngineCall call(call_);
-    bytes = checkpoint_bytes({loaded().spec().fingerprint, loaded().save()});
-  }
+  const std::string bytes = in_engine([&] {
+    return checkpoint_bytes({loaded().spec().fingerprint, loaded().save()});
+  });
   return nb::bytes(bytes.data(), bytes.size());
 }
 

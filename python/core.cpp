@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -38,7 +39,8 @@ void bind(nb::module_& module) {
       .value("state", ArrayName::Of::state)
       .value("body", ArrayName::Of::body)
       .value("joint", ArrayName::Of::joint)
-      .value("field", ArrayName::Of::field);
+      .value("field", ArrayName::Of::field)
+      .value("loss", ArrayName::Of::loss);
 
   nb::class_<ArrayName>(module, "ArrayName")
       .def(
@@ -73,6 +75,23 @@ void bind(nb::module_& module) {
       .def("save", &BoundSimulation::save)
       .def("restore", &BoundSimulation::restore, arg("state"), arg("worlds").none())
       .def("render", &BoundSimulation::render, arg("world"))
+      .def("table_names", &BoundSimulation::table_names)
+      .def("read_table", &BoundSimulation::read_table, arg("name"))
+      .def("write_table", &BoundSimulation::write_table, arg("name"), arg("values"))
+      .def("gradient", &BoundSimulation::gradient)
+      .def("acts_at_reset", &BoundSimulation::acts_at_reset, arg("parameter"))
+      .def("sources", &BoundSimulation::sources, arg("parameter"))
+      .def("start_recording", &BoundSimulation::start_recording)
+      .def("drop_recording", &BoundSimulation::drop_recording, arg("recording"))
+      .def("record", &BoundSimulation::record, arg("recording"), arg("frames"))
+      .def("recorded_frames", &BoundSimulation::recorded_frames, arg("recording"))
+      .def("start_backward", &BoundSimulation::start_backward, arg("recording"), arg("frame"),
+           arg("parameters"), arg("from_reset"))
+      .def("seed", &BoundSimulation::seed, arg("recording"), arg("name"), arg("address"), arg("size"))
+      .def("step_back", &BoundSimulation::step_back, arg("recording"), arg("frames"))
+      .def("take_gradient", &BoundSimulation::take_gradient, arg("recording"), arg("name"), arg("of_table"))
+      .def("gradient_of_start", &BoundSimulation::gradient_of_start, arg("recording"), arg("name"),
+           arg("of_table"))
       .def("take_warnings", &BoundSimulation::take_warnings);
 }
 

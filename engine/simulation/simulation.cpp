@@ -37,6 +37,7 @@ WorldSet& Simulation::present() const {
 
 int Simulation::world_count() const { return worlds_->batches.world_count(); }
 void Simulation::monitor(StepMonitor monitor) { worlds_->batches.monitor(std::move(monitor)); }
+void Simulation::mute(bool is_mute) { worlds_->mute(is_mute); }
 void Simulation::advance() { present().advance(nullptr); }
 
 void Simulation::settle() {

@@ -35,6 +35,8 @@ class Simulation {
   void advance();
   // `monitor` is called many times within each step. It may throw, to break the step off.
   void monitor(StepMonitor monitor);
+  // While it is set, warnings are dropped.
+  void mute(bool is_mute);
   // The last frame reached.
   int frame_number(int world = 0) const;
   // That of the world which has come furthest.

@@ -10,7 +10,7 @@
 from yasps_sim import _core
 from yasps_sim._errors import InputError, SimulationWarning, SolverError
 from yasps_sim._simulation import Simulation, State
-from yasps_sim._views import Body, Joint, Parts, Values
+from yasps_sim._views import Body, Joint, Parts, Tables, Values
 
 __all__ = [
     "Body",
@@ -21,6 +21,7 @@ __all__ = [
     "SimulationWarning",
     "SolverError",
     "State",
+    "Tables",
     "Values",
     "__version__",
 ]

@@ -1,50 +1,36 @@
 """The compiled simulation, as a `Simulation` and its bodies, joints and parameters share it."""
 
-import inspect
 import math
-import threading
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Generic
+
+import numpy as np
 
 from yasps_sim import _core
-from yasps_sim._arrays import Array, Library, Shape, require_rows
-from yasps_sim._errors import InputError, SimulationWarning, SolverError
+from yasps_sim._arrays import Array, Library, on_host, require_rows
+from yasps_sim._caller import Caller, NamedArray, decoded, warn
+from yasps_sim._errors import InputError
 from yasps_sim._scene import SceneSource
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-
-@dataclass(frozen=True, eq=False)
-class NamedArray:
-    """An array of the engine's.
-
-    Attributes:
-        label: How a user writes it, as in `bodies['ball'].velocity`.
-        shape: The first axis is that of the worlds.
-    """
-
-    name: _core.ArrayName
-    label: str
-    shape: Shape
+if TYPE_CHECKING:
+    from yasps_sim._autograd import Tracker
 
 
 class Engine(Generic[Array]):
-    """Calls the compiled module for one thread at a time, and moves arrays in and out of it.
+    """Moves arrays in and out of the compiled simulation, and changes its state.
 
     It holds none of the objects that hold it, so its memory is freed as soon as the last of them is gone.
+
+    Attributes:
+        tracker: With PyTorch's tensors, it is told of every reading and every change.
     """
 
     library: Library[Array]
+    tracker: "Tracker | None" = None
 
     def __init__(self, source: SceneSource, backend: _core.Backend, threads: int, device: int) -> None:
-        self.core = _core.Simulation()
-        self._source = source
-        # A signal handler that uses the simulation in the middle of a step would wait for a plain lock for
-        # ever. This one lets it through, to be refused by the compiled module.
-        self._lock = threading.RLock()
+        self.call = Caller(source)
+        self.core = self.call.core
+        self._lock = self.call.lock
         # The last copy of each settable array that was handed out since the last step, with its stamp then.
         self._copies: dict[NamedArray, tuple[Array, object]] = {}
         # The arrays of which an earlier copy was edited.
@@ -52,28 +38,11 @@ class Engine(Generic[Array]):
         self.call(self.core.load, source.path, source.yaml, source.overrides, backend, threads, device)
         self.world_count = self.call(self.core.world_count)
 
-    def call(
-        self,
-        method: Callable[_Arguments, _Result],
-        *arguments: _Arguments.args,
-        **keywords: _Arguments.kwargs,
-    ) -> _Result:
-        """Calls the compiled module when it is this thread's turn, and passes on what the engine has said."""
-        with self._lock:
-            try:
-                return method(*arguments, **keywords)
-            except (InputError, SolverError) as error:
-                error.args = (self._source.reword(str(error)),)
-                raise
-            finally:
-                for message in self.core.take_warnings():
-                    _warn(self._source.reword(message))
-
     def errors(self) -> list[str | None]:
-        return [self._source.reword(text) if text else None for text in self.call(self.core.errors)]
+        return [self.call.source.reword(text) if text else None for text in self.call(self.core.errors)]
 
     def names(self, of: _core.Of) -> list[str]:
-        return [name.decode(errors="surrogateescape") for name in self.call(self.core.names, of)]
+        return [decoded(name) for name in self.call(self.core.names, of)]
 
     def find(self, of: _core.Of, owner: str, quantity: str, label: str) -> NamedArray:
         try:
@@ -81,7 +50,7 @@ class Engine(Generic[Array]):
         except UnicodeEncodeError:
             raise InputError(f"{label}: this name is not valid Unicode") from None
         name = _core.ArrayName(of, *encoded)
-        return NamedArray(name, label, (self.world_count, *self.call(self.core.shape, name)))
+        return NamedArray(name, of, encoded[0], label, (self.world_count, *self.call(self.core.shape, name)))
 
     def read(self, array: NamedArray, *, is_settable: bool) -> Array:
         """Returns a new copy. One that could be mistaken for a way to set the array is watched for edits."""
@@ -89,6 +58,8 @@ class Engine(Generic[Array]):
         values = library.empty(array.shape)
         with self._lock, library.in_order():
             self.call(self.core.read, array.name, library.address(values), math.prod(array.shape))
+            if self.tracker is not None:
+                values = self.tracker.read(array, values)
             if is_settable:
                 self._stop_watching(array)
                 self._copies[array] = (values, library.stamp(values))
@@ -107,16 +78,64 @@ class Engine(Generic[Array]):
             rows = library.expand(values, array.shape)
             with library.in_order():
                 self.call(self.core.write, array.name, library.address(rows), math.prod(array.shape))
+            if self.tracker is not None:
+                self.tracker.wrote(array, value)
+
+    def read_table(self, name: bytes) -> Array:
+        with self._lock:
+            values = self.library.from_host(self.call(self.core.read_table, name))
+            return values if self.tracker is None else self.tracker.read_table(name, values)
+
+    def write_table(self, name: bytes, value: object, label: str) -> None:
+        with self._lock:
+            values = np.array(on_host(value, label), np.float64, order="C")
+            shape = self.call(self.core.read_table, name).shape
+            if values.shape != shape:
+                raise InputError(f"{label}: expected the shape {shape}, not {values.shape}")
+            self.call(self.core.write_table, name, values)
+            if self.tracker is not None:
+                self.tracker.wrote_table(name, value, label, shape)
 
     def step(self, frames: int) -> None:
         if self._copies or self._edited:
             self._warn_of_edits()
-        self.call(self.core.step, frames)
+        with self._lock:
+            if self.tracker is None:
+                self.call(self.core.step, frames)
+            else:
+                self.tracker.step(frames)
+
+    def reset(self, worlds: list[int] | None) -> None:
+        with self._lock:
+            self.call(self.core.reset, worlds)
+            if self.tracker is not None and worlds != []:
+                self.tracker.jumped("reset", of_all=self._are_all(worlds))
+
+    def restore(self, state: bytes, worlds: list[int] | None) -> None:
+        with self._lock:
+            self.call(self.core.restore, state, worlds)
+            if self.tracker is not None and worlds != []:
+                self.tracker.jumped("set_state", of_all=self._are_all(worlds))
+
+    def gradient(self) -> tuple[float, dict[str, Array]]:
+        with self._lock:
+            self.detach()
+            loss, gradient = self.call(self.core.gradient)
+        return loss, {decoded(name): self.library.from_host(values) for name, values in gradient}
+
+    def detach(self) -> None:
+        with self._lock:
+            if self.tracker is not None:
+                self.tracker.detach()
 
     def close(self) -> None:
         with self._lock:
             self.call(self.core.close)
             self._copies, self._edited = {}, []
+            self.detach()
+
+    def _are_all(self, worlds: list[int] | None) -> bool:
+        return worlds is None or len(set(worlds)) == self.world_count
 
     def _stop_watching(self, array: NamedArray) -> None:
         copy = self._copies.pop(array, None)
@@ -129,15 +148,7 @@ class Engine(Generic[Array]):
                 self._stop_watching(array)
             edited, self._edited = self._edited, []
         for array in edited:
-            _warn(
+            warn(
                 f"a copy of {array.label} was edited in place, which does not change the simulation. Assign "
                 f"it, as in `{array.label} = values`; or, if the edit is for your own use, copy it first"
             )
-
-
-def _warn(message: str) -> None:
-    """Attributes the warning to the line that called the package."""
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, SimulationWarning, stacklevel=level)

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yasps_sim import _core, _native_files
-from yasps_sim._arrays import Array, Library, NumpyLibrary, chosen_worlds, place_of_world
+from yasps_sim._arrays import Array, NumpyLibrary, chosen_worlds, place_of_world
 from yasps_sim._core import Of
 from yasps_sim._engine import Engine
 from yasps_sim._errors import InputError
 from yasps_sim._scene import SceneSource
-from yasps_sim._views import Body, Joint, Parts, Values
+from yasps_sim._views import Body, Joint, Parts, Tables, Values
 
 if TYPE_CHECKING:
     import torch
@@ -79,6 +79,7 @@ class Simulation(Generic[Array]):
         "_joints",
         "_parameters",
         "_state",
+        "_tables",
         "_time",
     )
 
@@ -132,10 +133,11 @@ class Simulation(Generic[Array]):
         self._engine = engine
         self._backend = engine.call(engine.core.backend).name
         self._device = f"cuda:{device}" if self._backend == "cuda" else "cpu"
-        engine.library = _library(arrays, self._device)
+        _choose_library(engine, arrays, self._device)
         self._time = engine.call(engine.core.time)
         self._parameters = Values(engine, Of.parameter, "parameters")
         self._state = Values(engine, Of.state, "state")
+        self._tables = Tables(engine)
         self._bodies = Parts(
             "bodies", {name: Body(engine, Of.body, "bodies", name) for name in engine.names(Of.body)}
         )
@@ -182,6 +184,16 @@ class Simulation(Generic[Array]):
     def state(self) -> Values[Array]:
         """The entries of the scene's `state`, which its `update` changes after each step."""
         return self._state
+
+    @property
+    def tables(self) -> Tables[Array]:
+        """The values of the scene's tables at all their times. `parameters` has those at the present time."""
+        return self._tables
+
+    @property
+    def loss(self) -> Array:
+        """The loss of the scene's `fit` in each world, were the run to end at this frame: (worlds,)."""
+        return self._engine.read(self._engine.find(Of.loss, "", "", "loss"), is_settable=False)
 
     @property
     def bodies(self) -> Parts[Body[Array]]:
@@ -239,7 +251,7 @@ class Simulation(Generic[Array]):
         Raises:
             InputError: A world cannot start with the present parameters. Nothing has changed.
         """
-        self._engine.call(self._engine.core.reset, chosen_worlds(worlds, self.world_count))
+        self._engine.reset(chosen_worlds(worlds, self.world_count))
 
     def get_state(self) -> State:
         """Returns a copy of all worlds, from which `set_state` goes on exactly as this simulation would."""
@@ -257,7 +269,29 @@ class Simulation(Generic[Array]):
         """
         if not isinstance(state, State) or not isinstance(getattr(state, "data", None), bytes):
             raise InputError(f"state: expected what get_state returns, not {type(state).__name__}")
-        self._engine.call(self._engine.core.restore, state.data, chosen_worlds(worlds, self.world_count))
+        self._engine.restore(state.data, chosen_worlds(worlds, self.world_count))
+
+    def gradient(self) -> tuple[float, dict[str, Array]]:
+        """Runs the whole scene from a reset, with the present parameters, and differentiates its `fit`.
+
+        The simulation is then at its last frame.
+
+        Returns:
+            The loss, summed over the worlds, and its gradient by each of `fit.parameters`. A gradient has the
+            shape of the parameter in one world, or that of a table's values.
+
+        Raises:
+            InputError: The scene has no `fit`, or one of its parameters has no gradient.
+            SolverError: A step has failed, or has no gradient.
+        """
+        return self._engine.gradient()
+
+    def detach(self) -> None:
+        """Makes the present state and parameters constants for PyTorch, as `Tensor.detach` does.
+
+        Gradients of later readings reach only the tensors that are assigned from now on.
+        """
+        self._engine.detach()
 
     def render(self, world: int = 0) -> NDArray[np.uint8]:
         """Draws a world as the scene's `camera` and `view` say, with no display.
@@ -311,12 +345,15 @@ def _backend_for_torch(backend: BackendName, device: int) -> BackendName:
     return "cpu"
 
 
-def _library(arrays: str, device: str) -> Library[Any]:
+def _choose_library(engine: Engine[Any], arrays: str, device: str) -> None:
     if arrays == "numpy":
-        return NumpyLibrary()
-    from yasps_sim import _torch
+        engine.library = NumpyLibrary()
+        return
+    from yasps_sim import _autograd, _torch
 
-    return _torch.TorchLibrary(device)
+    library = _torch.TorchLibrary(device)
+    engine.library = library
+    engine.tracker = _autograd.Tracker(engine.call, library)
 
 
 def _count(name: str, value: SupportsIndex, least: int) -> int:

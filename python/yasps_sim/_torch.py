@@ -46,6 +46,10 @@ class TorchLibrary:
         doubles: torch.Tensor = plain_tensor(value, what).to(self._device, torch.float64)
         return doubles
 
+    def differentiable(self, tensor: torch.Tensor) -> torch.Tensor:
+        """Returns a copy as doubles on the device, through which gradients reach the tensor."""
+        return tensor.to_dense().to(self._device, torch.float64, copy=True)
+
     def expand(self, values: torch.Tensor, shape: Shape) -> torch.Tensor:
         return values.expand(shape).contiguous()
 

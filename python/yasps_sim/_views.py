@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from yasps_sim._arrays import Array
+from yasps_sim._caller import NamedArray, decoded
 from yasps_sim._core import Of
-from yasps_sim._engine import Engine, NamedArray
+from yasps_sim._engine import Engine
 from yasps_sim._errors import InputError, UnknownNameError
 
 _Item = TypeVar("_Item", covariant=True)
@@ -99,6 +100,36 @@ class Values(Mapping[str, Array]):
         array = self._arrays[name] or self._engine.find(self._of, name, "", f"{self._label}[{name!r}]")
         self._arrays[name] = array
         return array
+
+
+class Tables(Mapping[str, Array]):
+    """The values of a scene's `tables`, by name, with a row for each time. All worlds share them."""
+
+    __slots__ = ("_engine", "_names")
+
+    def __init__(self, engine: Engine[Array]) -> None:
+        self._engine = engine
+        self._names = {decoded(name): name for name in engine.call(engine.core.table_names)}
+
+    def __getitem__(self, name: str) -> Array:
+        return self._engine.read_table(self._find(name))
+
+    def __setitem__(self, name: str, value: Numbers) -> None:
+        self._engine.write_table(self._find(name), value, f"tables[{name!r}]")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<tables: {_listed(self)}>"
+
+    def _find(self, name: str) -> bytes:
+        if name not in self._names:
+            raise _unknown(name, "tables", self._names)
+        return self._names[name]
 
 
 class _Part(Generic[Array]):

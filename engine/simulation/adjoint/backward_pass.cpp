@@ -184,13 +184,6 @@ void BackwardPass::undo_round(const TapedRound& round, Costate& costate) {
       memory->look_up(entry, costate.keyed.try_emplace(entry.state->path(), device).first->second,
                       costate.of(*entry.state));
   }
-  if (rebounds_ && rebounds_->seed_effects(stepper_->integrator().falling(),
-                                           costate.find(problem_.bodies->velocity()), *sweep_)) {
-    collect(costate);
-    rebounds_->seed_causes(costate.of(rebounds_->changes()), *sweep_);
-    costate.forget(rebounds_->changes());
-    collect(costate);
-  }
   if (earlier_force != nullptr) {
     recall_force_adjoints(
         *problem_.contact, forces, kept,
@@ -209,9 +202,17 @@ void BackwardPass::undo_round(const TapedRound& round, Costate& costate) {
 
 void BackwardPass::undo_acceptance(Costate& costate) {
   const std::uint8_t* kept = problem_.context->clocks().view().kept;
+  const bool rebounds =
+      rebounds_ && rebounds_->seed_effects(stepper_->integrator().falling(),
+                                           costate.find(problem_.bodies->velocity()), *sweep_);
   seed_updates(problem_.context->updates(), kept, costate);
   seed_updates(reading_formulas_->ledgers(), kept, costate);
   collect(costate);
+  if (rebounds) {
+    rebounds_->seed_causes(costate.of(rebounds_->changes()), *sweep_);
+    costate.forget(rebounds_->changes());
+    collect(costate);
+  }
   if (carried_.targets.empty()) return;
   seed_updates(carried_, kept, costate);
   collect(costate);

@@ -202,7 +202,12 @@ void WorldSet::come_back() {
   records = std::move(left_->records);
   jumps = left_->jumps;
   left_.reset();
-  batches.mute(false);
+  batches.mute(is_mute_);
+}
+
+void WorldSet::mute(bool is_mute) {
+  is_mute_ = is_mute;
+  batches.mute(is_mute || left_);
 }
 
 }  // namespace yasps

@@ -40,6 +40,7 @@ class WorldSet {
   // warnings. `come_back` puts it back, if it has been left.
   void leave();
   void come_back();
+  void mute(bool is_mute);
 
   SceneSpec spec;
   BatchSet batches;
@@ -60,6 +61,7 @@ class WorldSet {
   void run(const Steps& steps, bool counts);
 
   std::optional<Present> left_;
+  bool is_mute_ = false;
 };
 
 }  // namespace yasps
