@@ -33,7 +33,7 @@ define:
     cone:
       doc: Holds nothing. Its coordinate is the whole angle by which the second body has turned, about any axis.
       hold: []
-      angle: linearized(turn_angle(transpose(A) * B))
+      angle: turn_angle(transpose(A) * B)
     torsion:
       doc: Allows translation only. With a `stiffness`, which is then in N m for each radian, it is a spring.
       let:

@@ -11,6 +11,9 @@ constexpr double kLargestGrowth = 1e7;
 // Shares of the contact distance. A body's contact with itself carries less of its weight, in more pairs.
 constexpr double kTightOuter = 0.1;
 constexpr double kTightInner = 0.002;
+// Each step that CCD cuts leaves a tenth of a gap. So from here it takes only a few to reach round-off, as
+// when a heavy body falls on a grain whose barrier is as weak as the grain is light.
+constexpr double kCrushed = 1e-5;
 
 // For each body, its least gap to others and then to itself, as shares of the contact distance.
 const double* least_gaps(const Buffer<Contact>& contacts, int bodies, Buffer<double>& gaps) {
@@ -56,9 +59,9 @@ YASPS_HD void grade(BodyStiffness& body) {
   body.inner.pascals = body.initial * tuning::graded(body.inner.pascals / body.initial);
 }
 
-YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight) {
-  if (gap >= tight / 10) return false;
-  const double factor = lesser(greater(tight / 10 / gap, 4.0), 256.0);
+YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double least) {
+  if (gap >= least) return false;
+  const double factor = lesser(greater(least / gap, 4.0), 256.0);
   stiffness.pascals = lesser(factor * stiffness.pascals, kLargestGrowth * initial);
   return true;
 }
@@ -89,9 +92,11 @@ bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const S
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
            if (!table.is_awake(i)) return 0;
            const double elapsed = elapsed_for(table, pace, i);
-           if (iterations < lesser(2.5 / elapsed, 16.0)) return 0;
-           const bool outer = reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter);
-           const bool inner = reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner);
+           const bool waits = iterations < lesser(2.5 / elapsed, 16.0);
+           const bool outer =
+               reopen(body[i].outer, body[i].initial, gap[2 * i], waits ? kCrushed : kTightOuter / 10);
+           const bool inner =
+               reopen(body[i].inner, body[i].initial, gap[2 * i + 1], waits ? kCrushed : kTightInner / 10);
            if (outer || inner) set_flag(&pace.clocks.attempt_of(i).has_stiffened);
            if (pace.is_graded && (outer || inner)) grade(body[i]);
            return outer || inner ? 1 : 0;

@@ -34,8 +34,8 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, con
                      Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness);
 
 // Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move. A
-// short step would turn the energy that this adds into a bounce, so it waits for more iterations. It
-// marks the attempts in which it has done so.
+// short step would turn the energy that this adds into a bounce, so it waits for more iterations, unless
+// the gap is about to close to round-off. It marks the attempts in which it has done so.
 bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace, int iterations,
                  Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness);
 

@@ -139,9 +139,9 @@ void Newton::iterate(int iteration) {
   if (is_done()) return;
   if (contact != nullptr) contact->brake_friction(bound_.motion().start, bound_.motion().end);
   convergence_.grant_requests();
-  if (contact != nullptr && iteration >= 2 * tuning::kStiffeningInterval &&
-      iteration % tuning::kStiffeningInterval == 0)
-    contact->stiffen(iteration);
+  if (contact == nullptr || iteration < tuning::kStiffeningInterval) return;
+  const bool is_due = iteration > tuning::kStiffeningInterval && iteration % tuning::kStiffeningInterval == 0;
+  if (is_due || islands_->census().cut > 0) contact->stiffen(is_due ? iteration : 0);
 }
 
 void Newton::trace() {
