@@ -263,9 +263,9 @@ TEST_P(ShippedScenes, RandomScenesEndWell) {
 TEST_P(ShippedScenes, HardRandomScenesConverge) {
   const ProcessResult result = run_process(
       {source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim", "--backend",
-       name_of(GetParam()), "--jobs", "1", "--seeds", "32", "73", "414", "801", "50049", "50057"});
+       name_of(GetParam()), "--jobs", "1", "--seeds", "32", "71", "73", "414", "801", "50049", "50057"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(mentions(result.output, {"12 scenes, 0 failed"}));
+  EXPECT_TRUE(mentions(result.output, {"14 scenes, 0 failed"}));
 }
 
 TEST_P(ShippedScenes, TheTunicIsSewnAndHangsFromTheShoulders) {

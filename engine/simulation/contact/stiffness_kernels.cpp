@@ -7,7 +7,11 @@
 namespace yasps {
 namespace {
 
+// Over a body's first stiffness. Within a short step it grows less, since the body's other contacts stiffen
+// too and would fling it away. To keep a crushed gap open, it grows as far as is needed.
 constexpr double kLargestGrowth = 1e7;
+constexpr double kLargestSuddenGrowth = 1e4;
+constexpr double kLargestRescue = 1e12;
 // Shares of the contact distance. A body's contact with itself carries less of its weight, in more pairs.
 constexpr double kTightOuter = 0.1;
 constexpr double kTightInner = 0.002;
@@ -39,8 +43,8 @@ YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double g
   stiffness.tight_for = gap < tight ? stiffness.tight_for + elapsed : 0;
   if (stiffness.tight_for > 0.5 && std::fabs(gap - raised_at) > kSameGap * gap) {
     raised_at = gap;
-    stiffness.pascals =
-        lesser(old * lesser(std::pow(16.0, lesser(elapsed, 1.0)), tight / gap), kLargestGrowth * initial);
+    stiffness.pascals = lesser(old * lesser(std::pow(16.0, lesser(elapsed, 1.0)), tight / gap),
+                               greater(old, kLargestGrowth * initial));
   }
   if (gap > kOpen) stiffness.pascals = greater(initial, old / 2);
   return stiffness.pascals != old;
@@ -59,11 +63,21 @@ YASPS_HD void grade(BodyStiffness& body) {
   body.inner.pascals = body.initial * tuning::graded(body.inner.pascals / body.initial);
 }
 
-YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double least) {
-  if (gap >= least) return false;
+// Raises it, up to `most`, if the gap is below `least`.
+YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double most, double gap, double least) {
+  if (gap >= least || stiffness.pascals >= most) return false;
   const double factor = lesser(greater(least / gap, 4.0), 256.0);
-  stiffness.pascals = lesser(factor * stiffness.pascals, kLargestGrowth * initial);
+  stiffness.pascals = lesser(factor * stiffness.pascals, most);
   return true;
+}
+
+YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
+                     double elapsed, int iterations) {
+  constexpr double kLongestWait = 16;
+  const double wait = 2.5 / elapsed;
+  const double growth = wait > kLongestWait ? kLargestSuddenGrowth : kLargestGrowth;
+  return (iterations >= lesser(wait, kLongestWait) && reopen(stiffness, growth * initial, gap, tight / 10)) ||
+         reopen(stiffness, kLargestRescue * initial, gap, kCrushed);
 }
 
 }  // namespace
@@ -92,11 +106,10 @@ bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const S
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
            if (!table.is_awake(i)) return 0;
            const double elapsed = elapsed_for(table, pace, i);
-           const bool waits = iterations < lesser(2.5 / elapsed, 16.0);
            const bool outer =
-               reopen(body[i].outer, body[i].initial, gap[2 * i], waits ? kCrushed : kTightOuter / 10);
+               reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed, iterations);
            const bool inner =
-               reopen(body[i].inner, body[i].initial, gap[2 * i + 1], waits ? kCrushed : kTightInner / 10);
+               reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed, iterations);
            if (outer || inner) set_flag(&pace.clocks.attempt_of(i).has_stiffened);
            if (pace.is_graded && (outer || inner)) grade(body[i]);
            return outer || inner ? 1 : 0;
