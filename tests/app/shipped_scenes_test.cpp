@@ -290,8 +290,10 @@ TEST(Gallery, HasEveryScene) {
   for (const auto& entry : std::filesystem::directory_iterator(source_folder() / "scenes")) {
     if (entry.is_directory()) continue;
     const std::string picture = "gallery/" + entry.path().stem().string() + ".png";
-    EXPECT_TRUE(mentions(page, {picture}));
-    EXPECT_TRUE(std::filesystem::exists(source_folder() / "docs" / picture)) << picture;
+    EXPECT_TRUE(mentions(page, {"(../scenes/" + entry.path().filename().string() + ")"}));
+    // A scene of a single element is listed with no picture.
+    const bool is_pictured = page.find(picture) != std::string::npos;
+    EXPECT_EQ(std::filesystem::exists(source_folder() / "docs" / picture), is_pictured) << picture;
   }
 }
 
