@@ -103,7 +103,7 @@ class Values(Mapping[str, Array]):
 
 
 class Tables(Mapping[str, Array]):
-    """The values of a scene's `tables`, by name, with a row for each time. All worlds share them."""
+    """The values of a scene's tables, by name, with a row for each time. All worlds share them."""
 
     __slots__ = ("_engine", "_names")
 

@@ -70,7 +70,7 @@ def expiring(worlds: int) -> dict[str, Any]:
 
 def host(array: Any) -> np.ndarray:  # noqa: ANN401
     """NumPy's array or PyTorch's tensor, as NumPy's."""
-    return array if isinstance(array, np.ndarray) else array.cpu().numpy()
+    return array if isinstance(array, np.ndarray) else array.detach().cpu().numpy()
 
 
 def positions(sim: Simulation) -> np.ndarray:
