@@ -38,6 +38,28 @@ class Coordinate {
 
 struct FitHasEnded {};
 
+// A try as the minimiser sees it.
+struct Sample {
+  VectorXd point;
+  VectorXd slopes;
+  double loss = 0;
+  double height = 0;  // the loss without its jumps
+};
+
+// The loss jumps a little wherever the integrator takes another number of steps, and a line search would stop
+// at the first such place. Over a short way, the trapezoid rule gives the change without them, as in the
+// approximate Wolfe conditions (Hager and Zhang 2005).
+double height_of(const Sample& sample, const Sample& from) {
+  constexpr double kShortWay = 0.25;
+  constexpr double kLargestJump = 0.1;
+  const VectorXd way = sample.point - from.point;
+  const double change = sample.loss - from.loss;
+  const double smooth = way.dot(sample.slopes + from.slopes) / 2;
+  const bool is_jump = way.lpNorm<Eigen::Infinity>() <= kShortWay &&
+                       std::fabs(change - smooth) <= kLargestJump * std::fabs(from.loss);
+  return from.height + (is_jump ? smooth : change);
+}
+
 class Fitter {
  public:
   Fitter(Simulation& simulation, const std::function<void(const FitTry&)>& report)
@@ -49,7 +71,7 @@ class Fitter {
       for (const double value : values) start.push_back(coordinates_.emplace_back(parameter, size).of(value));
       result_.best.parameters[parameter.name] = values;
     }
-    best_ = Eigen::Map<VectorXd>(start.data(), count_of(start));
+    lowest_.point = Eigen::Map<VectorXd>(start.data(), count_of(start));
   }
 
   FitResult run() {
@@ -72,15 +94,15 @@ class Fitter {
   // For the library, whose x is the change from the point where it started, in units of the reach.
   double operator()(const VectorXd& x, VectorXd& gradient) {
     const VectorXd point = origin_ + reach_ * x;
-    const std::optional<FitTry> tried = result_.tries > 0 && point == best_ ? result_.best : attempt(point);
-    if (tried) {
-      gradient = reach_ / scale_ * slopes_of(*tried);
-      return tried->gradient.loss / scale_;
+    const std::optional<Sample> sample =
+        result_.tries > 0 && point == lowest_.point ? lowest_ : attempt(point);
+    if (sample) {
+      gradient = reach_ / scale_ * sample->slopes;
+      return sample->height / scale_;
     }
     // It is told of a parabola whose least lies a quarter of the way there.
-    const VectorXd slopes = slopes_of(result_.best);
-    gradient = -3 * reach_ / scale_ * slopes;
-    return (result_.best.gradient.loss + std::fabs(slopes.dot(point - best_))) / scale_;
+    gradient = -3 * reach_ / scale_ * lowest_.slopes;
+    return (lowest_.height + std::fabs(lowest_.slopes.dot(point - lowest_.point))) / scale_;
   }
 
  private:
@@ -103,7 +125,7 @@ class Fitter {
   // Returns whether the library has come to its own end.
   bool minimize() {
     const auto size = static_cast<Eigen::Index>(coordinates_.size());
-    origin_ = best_;
+    origin_ = lowest_.point;
     VectorXd least(size);
     VectorXd most(size);
     for (Eigen::Index k = 0; k < size; ++k) {
@@ -146,7 +168,7 @@ class Fitter {
   }
 
   // Nothing if it fails.
-  std::optional<FitTry> attempt(const VectorXd& point) {
+  std::optional<Sample> attempt(const VectorXd& point) {
     if (result_.tries == fit_.max_tries) throw FitHasEnded();
     is_trying_ = true;
     FitTry tried{++result_.tries, result_.best.parameters};
@@ -161,13 +183,10 @@ class Fitter {
     evaluate(tried);
     tried.is_best =
         tried.error.empty() && (tried.number == 1 || tried.gradient.loss < result_.best.gradient.loss);
-    const double move = (point - best_).lpNorm<Eigen::Infinity>();
-    if (tried.is_best) {
-      result_.best = tried;
-      best_ = point;
-    }
-    if (tried.number == 1) scale_ = std::max(std::fabs(tried.gradient.loss), slopes_of(tried).norm());
-    if (scale_ == 0) scale_ = 1;
+    if (tried.is_best) result_.best = tried;
+    const double move = (point - lowest_.point).lpNorm<Eigen::Infinity>();
+    const std::optional<Sample> sample =
+        tried.error.empty() ? std::optional(take_sample(point, tried)) : std::nullopt;
     report_(tried);
     is_trying_ = false;
     best_losses_.push_back(result_.best.gradient.loss);
@@ -175,7 +194,19 @@ class Fitter {
       result_.has_converged = true;
       throw FitHasEnded();
     }
-    return tried.error.empty() ? std::optional(tried) : std::nullopt;
+    return sample;
+  }
+
+  Sample take_sample(const VectorXd& point, const FitTry& tried) {
+    Sample sample{point, slopes_of(tried), tried.gradient.loss, tried.gradient.loss};
+    if (tried.number == 1) {
+      const double size = std::max(std::fabs(sample.loss), sample.slopes.norm());
+      scale_ = size > 0 ? size : 1;
+    } else {
+      sample.height = height_of(sample, lowest_);
+    }
+    if (tried.number == 1 || sample.height < lowest_.height) lowest_ = sample;
+    return sample;
   }
 
   void evaluate(FitTry& tried) {
@@ -207,7 +238,7 @@ class Fitter {
   const FitSpec& fit_;
   const std::function<void(const FitTry&)>& report_;
   std::vector<Coordinate> coordinates_;
-  VectorXd best_;
+  Sample lowest_;
   VectorXd origin_;
   double reach_ = 1;
   double scale_ = 1;  // of the loss

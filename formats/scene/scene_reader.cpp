@@ -214,7 +214,8 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   read_mimics(fields["joints"], numbers, spec);
   for (const YamlNode::Entry& primitive : entries_of(fields["primitives"]))
     spec.primitives.push_back(read_primitive(primitive, numbers));
-  if (const auto* node = fields["fit"]) spec.fit = read_fit(*node, spec, numbers.for_show());
+  if (const auto* node = fields["fit"]; !entries_of(node).empty())
+    spec.fit = read_fit(*node, spec, numbers.for_show());
   read_output(fields["output"], numbers.for_show(), spec);
   choose_output_worlds(fields["output"], fields["worlds"], numbers.for_show(), spec);
   spec.view = read_view(fields["camera"], fields["view"], numbers.for_show());

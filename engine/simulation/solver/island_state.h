@@ -133,9 +133,10 @@ struct Progress {
   bool has_looked_ahead = false;
   bool needs_double = false;  // a Hessian in single precision will not do
   bool has_settled_forces = false;
-  double nearest = kInfinity;     // that held values have come to their goals
-  double tie_excess = kInfinity;  // at the last tightening
-  double descent = 0;             // of the energy
+  bool has_early_friction = false;  // it was last lagged before the solve had converged
+  double nearest = kInfinity;       // that held values have come to their goals
+  double tie_excess = kInfinity;    // at the last tightening
+  double descent = 0;               // of the energy
   double motion = 0;
   WholeStep last_step;
   double last_imbalance = kInfinity;
@@ -158,6 +159,7 @@ struct Progress {
             has_looked_ahead || other.has_looked_ahead,
             needs_double || other.needs_double,
             false,
+            has_early_friction || other.has_early_friction,
             kInfinity,
             kInfinity,
             descent + other.descent,

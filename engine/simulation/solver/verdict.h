@@ -83,7 +83,7 @@ class Verdict {
       outcome = lags_friction_again() ? Outcome::iterating : Outcome::converged;
     } else {
       outcome = is_exhausted ? Outcome::out_of_iterations : check_progress();
-      if (looks_early && rules_.judges_friction && may_lag_friction()) lag_friction();
+      if (looks_early && rules_.judges_friction && may_lag_friction()) lag_friction(true);
     }
     const bool corrects = progress_.corrections >= 0 || island_.search.has_leapt;
     if (outcome == Outcome::iterating && rules_.is_static) outcome = adapt_damping(corrects);
@@ -146,6 +146,7 @@ class Verdict {
     island_.requests.lowers_scheme = island_.requests.lags_friction = true;
     island_.requests.scheme = scheme;
     progress_.has_settled_forces = false;
+    progress_.has_early_friction = !is_near_solution();
     change_energy();
   }
 
@@ -164,7 +165,10 @@ class Verdict {
     if (progress_.friction_lags >= rules_.most_friction_lags) return false;
     if (!rules_.judges_friction) return findings_.touches || findings_.rubs;
     const bool is_smooth = progress_.friction_lags == 0 && findings_.highest >= Scheme::bdf2;
-    return findings_.friction_excess > 1 ||
+    // Newton's method nears a barrier's force from above. So early friction errs the same way in every step,
+    // and the errors add up.
+    constexpr double kEarlyExcess = 0.05;
+    return findings_.friction_excess > (progress_.has_early_friction ? kEarlyExcess : 1) ||
            (is_smooth && findings_.friction_change > tuning::kSmoothFrictionChange);
   }
 
@@ -172,11 +176,12 @@ class Verdict {
   YASPS_HD bool lags_friction_again() {
     const bool has_settled = progress_.friction_lags > 0 && progress_.iterations == 1;
     if (has_settled || !may_lag_friction()) return false;
-    lag_friction();
+    lag_friction(false);
     return true;
   }
 
-  YASPS_HD void lag_friction() {
+  YASPS_HD void lag_friction(bool is_early) {
+    progress_.has_early_friction = is_early;
     ++progress_.friction_lags;
     island_.requests.lags_friction = true;
     change_energy();
