@@ -6,16 +6,11 @@
 #include "engine/simulation/worlds/setup_differences.h"
 
 namespace yasps {
-namespace {
-
-// Less tape than this is not worth taking its frames twice.
-constexpr std::size_t kLeastTapeBytes = std::size_t{32} << 20;
-
-}  // namespace
 
 class Recording::Parts {
  public:
-  explicit Parts(WorldSet& set) : worlds(set), jumps(set.jumps), inputs{set.inputs()} {
+  Parts(WorldSet& set, std::size_t least_bytes)
+      : worlds(set), least_tape_bytes(least_bytes), jumps(set.jumps), inputs{set.inputs()} {
     checkpoints[0] = worlds.save();
     for (int k = 0; k < worlds.batches.count(); ++k) {
       WorldBatch& batch = worlds.batches[k];
@@ -65,6 +60,7 @@ class Recording::Parts {
   }
 
   WorldSet& worlds;
+  std::size_t least_tape_bytes;
   long jumps;
   std::vector<WorldValues> placed;
   std::vector<WorldSet::Inputs> inputs;  // at the start, and then in each frame
@@ -78,11 +74,22 @@ class Recording::Parts {
   std::vector<Costate> costates;  // for each batch
 };
 
-Recording::Recording(Simulation& simulation) : parts_(std::make_unique<Parts>(simulation.present())) {}
+Recording::Recording(Simulation& simulation, std::size_t least_tape_bytes)
+    : parts_(std::make_unique<Parts>(simulation.present(), least_tape_bytes)) {}
 Recording::~Recording() = default;
 
 int Recording::frames() const { return count_of(parts_->inputs) - 1; }
 int Recording::cursor() const { return parts_->cursor; }
+
+std::size_t Recording::bytes() const {
+  std::size_t bytes = parts_->tape_bytes;
+  for (const auto& checkpoint : parts_->checkpoints) {
+    for (const SavedWorld& world : checkpoint.second) {
+      for (const auto& array : world) bytes += array.second.size();
+    }
+  }
+  return bytes;
+}
 
 bool Recording::is_current() const {
   parts_->worlds.come_back();
@@ -95,7 +102,7 @@ void Recording::advance() {
     throw ModelError("the simulation has been changed since the last frame that was recorded");
   const int length = frames() - parts.checkpoints.rbegin()->first;
   if (parts.tape_start + count_of(parts.tape) != frames() ||
-      (length * length >= frames() && parts.tape_bytes >= kLeastTapeBytes)) {
+      (length * length >= frames() && parts.tape_bytes >= parts.least_tape_bytes)) {
     parts.checkpoints[frames()] = parts.worlds.save();
     parts.start_tape(frames());
   }

@@ -13,9 +13,12 @@ namespace yasps {
 
 class Recording {
  public:
+  // A tape that is smaller than this is not worth taking its frames twice.
+  static constexpr std::size_t kLeastTapeBytes = std::size_t{32} << 20;
+
   // It starts at the present state. From now on the simulation refines its steps, as one with a `fit` does.
   // The simulation must outlive it.
-  explicit Recording(Simulation& simulation);
+  explicit Recording(Simulation& simulation, std::size_t least_tape_bytes = kLeastTapeBytes);
   ~Recording();
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
@@ -25,6 +28,8 @@ class Recording {
   // Whether the simulation is still where the last of those left it.
   bool is_current() const;
   int frames() const;
+  // Of the saved states and the tape.
+  std::size_t bytes() const;
 
   // Starts a backward pass at the end of a frame, which counts from the start of the recording. The
   // simulation may be used between any of the calls below, and never shows their effects. With `from_reset`,

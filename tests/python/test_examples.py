@@ -58,6 +58,19 @@ def test_learning_finds_a_force_just_above_what_friction_needs(backend: str) -> 
     assert last.lifted[best] > 0.9 and half_the_weight < last.target_force[best] < 2.5 * half_the_weight
 
 
+def test_a_network_learns_to_lift_with_little_more_than_friction_needs(backend: str) -> None:
+    torch = pytest.importorskip("torch")
+    if backend == "cuda" and not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    import train_gripper
+
+    sim = Simulation(train_gripper.SCENE, backend=backend, arrays="torch")
+    first, *_, last = train_gripper.train(sim, rounds=25)
+    needed = 0.09 * 9.81 / (2 * 0.8)
+    assert first.grip.min() > 4 * needed and first.lifted.min() < 0.85
+    assert last.grip.max() < 2.5 * needed and last.lifted.min() > 0.9
+
+
 @pytest.mark.parametrize("command", [["tactile_pad"], ["learn_grasp", "--worlds", "4", "--rounds", "2"]])
 def test_a_script_writes_its_plot(command: list[str], tmp_path: Path) -> None:
     pytest.importorskip("matplotlib")

@@ -47,6 +47,17 @@ TEST_P(Friction, LaggingAgainGivesTheFirstStepItsFriction) {
     EXPECT_NEAR(2 - velocity.x, 0.3 * (velocity.y + 1 + 0.01 * kG), 0.01);
 }
 
+// Whatever its normal force does, the slide of a body loses μ times the impulse of that force.
+TEST_P(Friction, AJellyThatWobblesAsItSlidesLosesWhatCoulombSays) {
+  const auto frames = simulate(
+      text("contact: {friction: 0.4}\nbodies:\n", kFloor,
+           cube("a", 0.08,
+                kind("soft", 3e4) + ", scale: [2, 1, 1], translate: [0, 0.045, 0], velocity: [3, 0, 0]")),
+      20);
+  const Vec3 velocity = body(frames.back(), "a").velocity;
+  EXPECT_NEAR((3 - velocity.x) / (velocity.y + 0.2 * kG), 0.4, 0.003);
+}
+
 TEST_P(Friction, LeaningCardsStandOnlyWithIt) {
   const auto card = [](const std::string& name, int side) {
     return text("  ", name,

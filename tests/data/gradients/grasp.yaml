@@ -4,7 +4,7 @@ worlds: 2
 contact:
   materials: {rubber: {friction: grip}}
   pairs: [{between: [cube, table], friction: floor}]
-parameters: {softness: 3.0e4 * (1 + random(0)), gain: 2.0e-4, target: 8, speed: 0.1, grip: 0.9, floor: 0.3, first: 0.001}
+parameters: {softness: 3.0e4 * (1 + 0.2 * world), gain: 2.0e-4, target: 8, speed: 0.1, grip: 0.9, floor: 0.3, first: 0.001}
 state: {squeeze: first}
 update:
   squeeze: squeeze + gain * (target - (right.contact_force[0] - left.contact_force[0]) / 2)
@@ -24,4 +24,4 @@ bodies:
 fit:
   parameters: [softness, gain, target, speed, grip, floor, first]
   loss: cube.center_of_mass[1] + 1.0e-3 * right.contact_force[1]
-  final_loss: squeeze
+  final_loss: squeeze + cube.x[26][1] - cube.x[20][1]
