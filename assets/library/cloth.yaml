@@ -48,9 +48,15 @@ define:
         flat: {default: false, doc: "Rests flat, as a sewn garment does, and not in the mesh's own shape"}
       let:
         nu: lambda / (2 * (lambda + mu))
-        coupling: plate_coupling(X, inner, nu)
-        curvatures: hadamard(linearized(wrapped_angle(angles - select(flat, 0, rest_angles))), widths^-1)
-      energy: area * plate_rigidity(mu, lambda, thickness) / 2 * dot(curvatures, coupling * curvatures)
+        coupling: plate_coupling(X, inner, curvature_correction, nu)
+        turns: linearized(wrapped_angle(angles - select(flat, 0, rest_angles)))
+        curvatures: hadamard(turns, widths^-1)
+        # A patch may be cut otherwise than the mesh, so no contact keeps its angles from passing pi, where they change
+        # sign. Their coupling fades out just before, which keeps the energy continuous.
+        coupled: hadamard(curvatures, 1 - (turns / pi)^8)
+        own: "[coupling[0, 0], coupling[1, 1], coupling[2, 2]]"
+        bend_squared: dot(coupled, coupling * coupled) + dot(own, curvatures^2 - coupled^2)
+      energy: area * plate_rigidity(mu, lambda, thickness) / 2 * bend_squared
     hinge_bending:
       doc: >-
         A spring in each dihedral angle (Grinspun et al. 2003). It is cheaper than `bending`, but softer by a share
@@ -98,13 +104,15 @@ define:
   functions:
     area_vector(x): cross(x[1] - x[0], x[2] - x[0]) / 2
     plate_rigidity(mu, lambda, thickness): thickness^3 / 3 * mu * (lambda + mu) / (lambda + 2 * mu)
-    # K, such that c'K c is (1 - nu) |k|² + nu tr(k)², if a triangle's curvature k is the sum of c across its sides.
-    plate_coupling(X, inner, nu):
+    # K, such that c'K c is (1 - nu) |k|² + nu tr(k)², if a triangle's curvature k is the sum of `correction` c
+    # across its sides.
+    plate_coupling(X, inner, correction, nu):
       let:
         sides: ["X[1] - X[0]", "X[2] - X[1]", "X[0] - X[2]"]
         tangents: ["normalize(sides[0])", "normalize(sides[1])", "normalize(sides[2])"]
         cosines: tangents * transpose(tangents)
-        clamped: (1 - nu) * hadamard(cosines, cosines) + nu * outer([1, 1, 1], [1, 1, 1])
+        plain: (1 - nu) * hadamard(cosines, cosines) + nu * outer([1, 1, 1], [1, 1, 1])
+        clamped: transpose(correction) * plain * correction
       value: released(released(released(clamped, [1, 0, 0], inner), [0, 1, 0], inner), [0, 0, 1], inner)
     # A stiffness matrix with one of its angles, marked in `side`, left free unless that side is an inner one.
     released(K, side, inner): K - (1 - dot(side, inner)) * outer(K * side, K * side) / dot(side, K * side)

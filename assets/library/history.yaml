@@ -76,7 +76,7 @@ define:
         rigidity: young * thickness^3 / 12
         turns: linearized(wrapped_angle(angles - select(flat, 0, rest_angles) - creases))
         curvatures: hadamard(turns, widths^-1)
-        bend_squared: dot(curvatures, plate_coupling(X, inner, poisson) * curvatures) / (1 - poisson^2)
+        bend_squared: dot(curvatures, plate_coupling(X, inner, curvature_correction, poisson) * curvatures) / (1 - poisson^2)
         stiffening: hardening * thickness^3 / 12
         strength: yield_stress * thickness^2 / 4 + stiffening * plastic_curvature
         share: flowing_share(bend_squared, rigidity, strength, stiffening)

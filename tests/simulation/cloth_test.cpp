@@ -42,6 +42,21 @@ TEST_P(Cloth, AClampedStripSagsAsABeam) {
   }
 }
 
+// Navier's series gives a simply supported plate a sag of 0.00406 q a⁴ / D.
+TEST_P(Cloth, APlateSagsAsInTheoryOnCheckeredAndIrregularMeshes) {
+  const double sag = 0.004062 * 1000 * 0.01 * 0.01 / (1e9 * std::pow(0.01, 3) / (12 * (1 - 0.3 * 0.3)));
+  const std::string irregular = source_folder() / "scenes" / "validation" / "meshes" / "square.obj";
+  for (const std::string& mesh :
+       {text("{grid: {size: [1, 1], cells: [16, 16]}}"), text("{grid: {size: [1, 1], cells: [12, 30]}}"),
+        text("{file: '", irregular, "'}")}) {
+    const auto x = pose(statics + "gravity: [0, -0.01, 0]\nbodies:\n" +
+                        sheet(mesh,
+                              "thickness: 0.01, pins: {rim: {select: 'max(abs(X)) > 0.499'}}, "
+                              "energies: {membrane: &m {young: 1.0e9}, bending: *m}"));
+    EXPECT_NEAR(-x[x.size() / 2].y, sag, 0.02 * sag) << mesh;
+  }
+}
+
 // The floor cuts the first step short, after which a solve is rough. That of a thin body, which may buckle,
 // is so only while less than half of each step is taken.
 TEST_P(Cloth, AThinBodyIsSolvedRoughlyOnlyAfterAStepThatIsMostlyCut) {

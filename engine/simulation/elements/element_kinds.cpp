@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/geometry/plate_stencil.h"
 #include "engine/geometry/shells.h"
 #include "engine/geometry/topology.h"
 #include "engine/simulation/bodies/rod_sections.h"
@@ -76,7 +77,8 @@ std::vector<int> list_bends(const Instance& instance) {
 
 std::vector<int> list_patches(const Instance& instance) {
   if (lies_in_plane(instance)) return {};
-  return corner_list(patches_of(instance.shape->mesh.triangles));
+  const SimplexMesh& mesh = instance.shape->mesh;
+  return corner_list(patches_of(with_parallel_diagonals(mesh.vertices, mesh.triangles)));
 }
 
 double edge_length(RestCorners x, const Instance& /*instance*/) { return norm(x[1] - x[0]); }
@@ -179,6 +181,10 @@ void define_patch_names(const ElementNames& names) {
       out.push_back((face_area(x, instance) + triangle_area(x[side], end, x[3 + side])) /
                     norm(end - x[side]));
     }
+  });
+  names.define_rest("curvature_correction", {3, 3}, [](RestCorners x, const Instance&, int, auto& out) {
+    const Mat3 correction = curvature_correction(x);
+    for (int k = 0; k < 9; ++k) out.push_back(correction[k / 3][k % 3]);
   });
   names.define_now_and_at_rest("angles", [names](const Matrix& x) {
     Matrix angles(kVector3);
@@ -315,7 +321,7 @@ constexpr std::array kElementKinds{
                 .list = list_bends,
                 .define_names = define_bend_names,
                 .is_topology = true},
-    // A triangle, and the far corners of its neighbours.
+    // A triangle, and the far corners of its neighbours, in a mesh whose diagonals have been made parallel.
     ElementKind{.name = "patches",
                 .singular = "triangle",
                 .corners = 6,
