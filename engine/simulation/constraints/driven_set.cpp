@@ -180,15 +180,18 @@ Tie DrivenSet::motor_tie(const Tie& hard, Expr holds) {
   }
   if (any_motor(&MotorSpec::is_exact)) {
     const Expr is_exact = flag("is exact", &MotorSpec::is_exact);
-    const Expr is_unbounded = both(both(is_exact, compare(Op::equal, highest_force, kInfinity)), holds);
+    // In dynamics, a motor with a bounded force is expected to lag.
+    const Expr is_prompt =
+        context_->spec().time.is_static() ? Expr(1) : compare(Op::equal, highest_force, kInfinity);
+    const Expr must_keep_up = both(both(is_exact, is_prompt), holds);
     tie =
         select(is_exact,
-               {exact_goal(hard, velocity, is_unbounded), hard.stiffness, least, most, hard.tolerance}, tie);
+               {exact_goal(hard, velocity, must_keep_up), hard.stiffness, least, most, hard.tolerance}, tie);
   }
   return select(flag("has motor", [](const MotorSpec& /*motor*/) { return true; }), tie, {});
 }
 
-Expr DrivenSet::exact_goal(const Tie& hard, Expr velocity, Expr is_unbounded) {
+Expr DrivenSet::exact_goal(const Tie& hard, Expr velocity, Expr must_keep_up) {
   const Expr has_position = add_number("has position", [&](int j) {
     return driven_[j].spec->motor && driven_[j].spec->motor->position.has_value();
   });
@@ -201,7 +204,7 @@ Expr DrivenSet::exact_goal(const Tie& hard, Expr velocity, Expr is_unbounded) {
   const Expr floor = lowest_ + hard.tolerance;
   const Expr reachable = min(max(goal, floor), max(floor, highest_ - hard.tolerance));
   if (!is_angular()) return reachable;
-  motor_turns_ = &primitive_->add_computed("motor turn", select(is_unbounded, abs(reachable - last), 0));
+  motor_turns_ = &primitive_->add_computed("motor turn", select(must_keep_up, abs(reachable - last), 0));
   context_->evaluator().prepare(*motor_turns_);
   const Expr lags = less(1.001 * kLargestTurn, abs(reachable - last));
   return select(lags, last + select(less(reachable, last), -kLargestTurn, kLargestTurn), reachable);

@@ -104,7 +104,7 @@ class DrivenSet : public LinkSet {
   Expr add_drive_setting(const std::string& name, Setting DriveSpec::*setting);
   Expr add_motor_formula(const std::string& name, std::optional<Formula> MotorSpec::*formula, Expr holds);
   Tie motor_tie(const Tie& hard, Expr holds);
-  Expr exact_goal(const Tie& hard, Expr velocity, Expr is_unbounded);
+  Expr exact_goal(const Tie& hard, Expr velocity, Expr must_keep_up);
   Tie armature_tie();
   bool any_motor(const std::function<bool(const MotorSpec&)>& has) const;
 

@@ -20,6 +20,7 @@ struct StepSums {
   double motion = 0;
   double over_loosest = 0;    // the largest step over the loosest tolerance of its part
   double above_tightest = 0;  // the largest step that exceeds the tightest tolerance of its part
+  double move = 0;            // the largest, along the present path
   bool is_wild = false;       // a path is not finite, or bends further than it goes
 
   YASPS_HD StepSums operator+(const StepSums& other) const {
@@ -31,6 +32,7 @@ struct StepSums {
             greater(motion, other.motion),
             greater(over_loosest, other.over_loosest),
             greater(above_tightest, other.above_tightest),
+            greater(move, other.move),
             is_wild || other.is_wild};
   }
 
@@ -58,6 +60,7 @@ struct StepSources {
     // Sweeping a path that strays much further than it goes would make every pair a candidate.
     sums.is_wild =
         !is_finite(own.move.value) || own.sway.value > 4 * own.move.value + 1e-9 * part.traits.size;
+    sums.move = own.move.value;
     if (!is_first) return sums;
     const StepBound::NodeSums dofs = nodes != nullptr ? node_runs.total(nodes, p) : StepBound::NodeSums{};
     const double size = part.is_body ? own.move.value / islands.path_lengths[p] : dofs.move.value;
@@ -67,7 +70,7 @@ struct StepSources {
     if (part.is_body) part.motion = own.motion.value;
     sums.slope = dofs.slope;
     sums.work = dofs.work;
-    sums.size = size;
+    sums.size = sums.move = size;
     if (!part.traits.has_free) return sums;
     sums.slope_noise = part.force_noise() * size;
     sums.energy_noise = part.energy_noise();
@@ -167,8 +170,10 @@ void store_steps(Device& device, const IslandView& islands, const StepSources& s
           shorten(island, islands.rules.is_static && step.shortenings >= 8 ? 0.01 : 0.5);
           if (++step.shortenings > tuning::kMostHalvings && island.outcome == Outcome::iterating)
             island.outcome = Outcome::unbounded_path;
-        } else if (sources.is_first && islands.rules.is_static && step.size > radius) {
-          shorten(island, radius / step.size);
+        } else if (islands.rules.is_static && (sources.is_first || step.shortenings > 0) &&
+                   sums.move > radius) {
+          // A path that was wild has not met the radius yet. The margin keeps it from being measured often.
+          shorten(island, (sources.is_first ? 1 : 0.9) * radius / sums.move);
         }
       });
 }
