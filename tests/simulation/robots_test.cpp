@@ -269,6 +269,41 @@ TEST_P(Robots, AMountedRobotRidesOnItsParent) {
   EXPECT_NEAR(joint(last, "r.j").motor_force.value(), -2 * kG * 0.25, 1e-3);
 }
 
+// A motor at the bound of its force has no stiffness, so Newton's first steps may be of any size.
+TEST_P(Robots, BoundedMotorsReachFarTargetsInStatics) {
+  for (const double pan : {0.2, 1.5}) {
+    const std::string motors =
+        text("pan: {position: ", pan, "}, shoulder: {position: -1}, elbow: {position: 1.2}, ",
+             "tilt: {position: 0}, roll: {position: 0}, grip: {position: 0.02}");
+    const std::string keys = "pose: {shoulder: -1, elbow: 1.2, grip: 0.02}, motors: {" + motors + "}";
+    const Frame last =
+        simulate(RobotFolder::scene_of(desk_arm, keys), 1, {"time.integrator=static", apart}).back();
+    EXPECT_NEAR(coordinate(last, "r.pan"), pan, 1e-5);
+    EXPECT_NEAR(coordinate(last, "r.shoulder"), -1, 1e-5);
+    EXPECT_NEAR(joint(last, "r.pan").motor_force.value(), 0, 1e-2);  // its axis is upright
+    EXPECT_LT(last.statistics.newton_iterations, 300);
+  }
+}
+
+// Its ties must not harden for errors that are Newton's own, or it creeps for thousands of iterations.
+TEST_P(Robots, ALightChainStrikesItsLimitsInFewIterations) {
+  crossings_allowed = true;  // neighbouring links overlap
+  const std::string file = source_folder() / "tests" / "data" / "limp_chain.urdf";
+  const std::string scene =
+      text("time: {dt: 0.0312}\nbodies:\n  floor: {mesh: {plane: {}}, parameterization: static}\n",
+           "robots:\n  r: {file: '", file, "', fixed: false, motors: false, segments: 12, ",
+           "pose: {joint1: -1.484, joint2: 0.7137, joint3: 1.62, joint4: -0.1299, joint5: 1.448}}\n");
+  int iterations = 0;
+  for (const double friction : {0.3, 0.6, 1.3}) {
+    for (const Frame& frame : simulate(scene, 20, {text("contact.friction=", friction)})) {
+      iterations += frame.statistics.newton_iterations;
+      ASSERT_LE(coordinate(frame, "r.joint4") * kPi / 180, 0.4632);
+      ASSERT_GE(coordinate(frame, "r.joint3") * kPi / 180, -0.5143);
+    }
+  }
+  EXPECT_LT(iterations, 10'000);
+}
+
 TEST_P(Robots, EachWorldHasItsOwnPoseAndItsBitsAlone) {
   const std::string scene =
       "parameters: {lean: -0.5 - 0.3 * world}\nstate: {seen: 0}\n"

@@ -151,6 +151,8 @@ struct Progress {
   double surplus = 0;    // of energy, for each kilogram; see Smoothness
   bool tumbles = false;  // a straight step has failed by turning
 
+  bool was_tie_slow = false;  // at the last tightening
+
   YASPS_HD Progress operator+(const Progress& other) const {
     return {greater(iterations, other.iterations),
             greater(tightenings, other.tightenings),

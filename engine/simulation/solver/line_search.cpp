@@ -14,6 +14,7 @@ using Stage = Search::Stage;
 
 // The first guess of a time step is dropped if it does not lower the energy at half its length.
 constexpr int kGuessTrials = 2;
+constexpr int kSlowSolve = 8;  // iterations
 
 // After `most_trials`, the search gives up, with a step of zero.
 YASPS_HD void halve(Search& search, int most_trials) {
@@ -67,7 +68,11 @@ YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool i
   // The rise is within the energy's noise, so the energy cannot decide. A stiff body's round-off can hide a
   // light body's change, which the slope still shows.
   if (rise <= step.energy_noise) {
-    if (!step.is_small() && !island.travels()) search.stage = Stage::needs_slope;
+    // A small step is usually the last, and is not worth a gradient. But one that overshoots a joint's limit
+    // would be taken for a tie that is too soft, and a slow solve may be going back and forth.
+    const bool matters =
+        !step.is_small() || island.traits.is_linked || island.progress.iterations >= kSlowSolve;
+    if (matters && !island.travels()) search.stage = Stage::needs_slope;
     return;
   }
   search.surplus = surplus;

@@ -77,9 +77,9 @@ class Verdict {
     if (const Scheme scheme = is_reviewed ? fitting_scheme() : findings_.lowest; scheme < findings_.highest) {
       lower_scheme(scheme);
     } else if (findings_.tie_excess > 1 &&
-               (is_near_solution() || (is_exhausted && rules_.keeps_unconverged))) {
+               ((is_near_solution() && !has_overshot()) || (is_exhausted && rules_.keeps_unconverged))) {
       outcome = tighten();
-    } else if (is_solved) {
+    } else if (is_solved && findings_.tie_excess <= 1) {
       outcome = lags_friction_again() ? Outcome::iterating : Outcome::converged;
     } else {
       outcome = is_exhausted ? Outcome::out_of_iterations : check_progress();
@@ -107,6 +107,13 @@ class Verdict {
            !step_.is_merged && length_ > 0 && !island_.search.has_leapt;
   }
 
+  // The line search lets the energy rise by what round-off might explain. If that was more than the step was
+  // to gain, the ties' errors are the step's own, and their forces must not become multipliers.
+  YASPS_HD bool has_overshot() const {
+    return island_.search.energy - step_.energy.value >
+           std::fabs(step_.slope) + step_.slope_noise + tuning::kEnergyRoundOff * step_.energy.magnitude;
+  }
+
   // How far the solution may still be, in tolerances.
   YASPS_HD double remaining_steps() const {
     if (step_.is_round_off()) return 0;
@@ -126,7 +133,9 @@ class Verdict {
   YASPS_HD Outcome tighten() {
     if (++progress_.tightenings > tuning::kMostTightenings) return Outcome::loose_tie;
     const bool is_slow = findings_.tie_excess * tuning::kTieGrowth > progress_.tie_excess;
-    island_.requests.tie_growth = is_slow ? tuning::kTieGrowth : 1;
+    // One slow round may only be taking back what the last Newton step's own error put into the multipliers.
+    island_.requests.tie_growth = is_slow && progress_.was_tie_slow ? tuning::kTieGrowth : 1;
+    progress_.was_tie_slow = is_slow;
     progress_.tie_excess = findings_.tie_excess;
     change_energy();
     return Outcome::iterating;
@@ -184,6 +193,8 @@ class Verdict {
     progress_.has_early_friction = is_early;
     ++progress_.friction_lags;
     island_.requests.lags_friction = true;
+    // The ties' next error is due to the new loads, and is no reason to harden them, unless this goes on.
+    if (progress_.friction_lags <= tuning::kFrictionIterations) progress_.tie_excess = kInfinity;
     change_energy();
   }
 
