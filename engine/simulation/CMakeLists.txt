@@ -29,7 +29,8 @@ yasps_library(simulation
           solids/solid_formula.cpp solids/volume_split.cpp
           adjoint/backward_pass.cpp adjoint/contact_formulas.cpp adjoint/motion_formulas.cpp
           adjoint/reading_formulas.cpp adjoint/rebound_adjoint.cpp
-          worlds/objective.cpp worlds/setup_differences.cpp worlds/world_set.cpp fit.cpp gradient.cpp recording.cpp
+          worlds/distant_rows.cpp worlds/objective.cpp worlds/setup_differences.cpp worlds/world_set.cpp
+          fit.cpp gradient.cpp recording.cpp
   KERNELS bodies/bulk_motion.cpp bodies/carried_vertices.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
           constraints/animation_kernels.cpp constraints/yielding.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp

@@ -187,7 +187,7 @@ class BodyReader {
       const Argument density =
           read_argument({"density", node->where(), std::make_shared<YamlNode>(*node)}, region_names());
       const Matrix value = placing_.host().scope().evaluate(density.formula);
-      const bool varies = node->is_map() || placing_.host().varies_in_space(value);
+      const bool varies = node->is_map() || value.size() > 1 || placing_.host().varies_in_space(value);
       if (varies && placing_.host().varies_in_time(value))
         throw InputError(node->where(), "a density cannot depend on t");
       mass.densities = varies ? std::optional(density) : std::nullopt;

@@ -80,6 +80,7 @@ TEST_P(Gradients, AgreeThroughFriction) {
   for (const char* name : {"slide", "touch", "press"}) expect_differences(name);
 }
 
+TEST_P(Gradients, AgreeByEachVertexOfARestShape) { expect_differences("shape"); }
 TEST_P(Gradients, AgreeForSolids) { expect_differences("solids"); }
 TEST_P(Gradients, AgreeForSheets) { expect_differences("sheets"); }
 TEST_P(Gradients, AgreeForRods) { expect_differences("rod"); }

@@ -108,8 +108,11 @@ const Attribute& ReadingFormulas::add_of_body(const ArrayName& name, const std::
   const Matrix placement = gather(pick(clocks.instances(), instances.begin, label), *placements_);
   Matrix value = bulk.velocity;
   if (quantity == "angular_velocity") value = bulk.spin / context_->spec().angle_unit();
-  if (quantity == "center_of_mass")
-    value = (lists[0].size() == 1 ? row(placement, 0) : bulk.center) + bulk.velocity;
+  if (quantity == "center_of_mass") {
+    // The centre from the set-up depends on all vertices at once, which SetupDifferences finds slow.
+    const bool is_placed = lists[0].size() == 1 && bodies_->instances()[instances.begin].mass == 0;
+    value = (is_placed ? row(placement, 0) : bulk.center) + bulk.velocity;
+  }
   if (quantity == "orientation")
     value = polar(bulk.spread + bulk.flow) * members_at(placement, sizeof(Vec3), kMatrix3);
   return clocks.worlds().add_computed(label, value);

@@ -35,6 +35,8 @@ class BatchSet {
 
   // It is called only on the thread that has called `change`.
   void monitor(StepMonitor monitor) { monitor_ = std::move(monitor); }
+  // Calls that, and so may throw.
+  void pause(const StepProgress& progress) const;
   // While it is set, warnings are dropped.
   void mute(bool is_mute) { is_mute_ = is_mute; }
   // Calls action(batch) for each, side by side on the CPU. If any throws, the first exception follows once
@@ -52,7 +54,6 @@ class BatchSet {
   void note_fixed_uses(const FixedUses& uses);
   int choose_batch_size(const std::vector<WorldValues>& worlds);
   void warn(const std::string& message);
-  void pause(const StepProgress& progress) const;
 
   const SceneSpec* spec_;
   Jit* jit_;

@@ -29,12 +29,24 @@ class SetupDifferences {
     double gross = 0;
   };
 
-  Arrays observe(Segment entries, double step);
-  // The derivatives as some entries move along `direction_`. Nothing if neither side is a valid scene.
-  std::optional<Arrays> differences(Segment entries, double step);
+  // For each of a row's entries: how far it moves, as a multiple of its `direction_`.
+  using Shares = std::vector<double>;
+  // Is called with a batch, the path of an array, an index in it, its world, and its derivative and its
+  // adjoint.
+  using TermVisitor = std::function<void(int, const std::string&, std::size_t, int, double, double)>;
+
+  Shares shares_of(Segment entries) const;
+  Arrays observe(const Shares& shares, double step);
+  // The derivatives as the entries move. Nothing if neither side is a valid scene.
+  std::optional<Arrays> differences(const Shares& shares, double step);
+  Arrays valid_differences(const Shares& shares, double step);
+  void visit_terms(const Arrays& derivatives, const Arrays& adjoints, const TermVisitor& visit) const;
   Slopes slopes_of(const Arrays& derivatives, const Arrays& adjoints) const;
   std::pair<double, Slopes> choose_step(const Arrays& adjoints);
   void add_entries(Segment entries, double step, const Arrays& adjoints, std::vector<double>& gradient);
+  void add_group(std::span<const int> entries, double step, const Arrays& adjoints,
+                 std::vector<double>& gradient);
+  std::optional<std::vector<double>> gradient_by_groups(double step, const Arrays& adjoints);
   void store(int entry, const Slopes& slopes, std::vector<double>& gradient) const;
   [[noreturn]] void refuse(const std::string& cause) const;
 
@@ -44,6 +56,7 @@ class SetupDifferences {
   bool of_table_;
   std::vector<double> values_;
   int width_ = 0;
+  int rows_ = 0;                                       // of a matrix or a vector
   std::vector<double> direction_;                      // for each of a row's entries
   std::map<std::string, std::vector<int>> worlds_of_;  // of the rows of an array, by its batch and its path
 };
