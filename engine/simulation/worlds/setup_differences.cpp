@@ -77,6 +77,7 @@ SetupDifferences::Arrays SetupDifferences::observe(const Shares& shares, double 
     for (const Attribute* attribute : context.scene().fixed_arrays()) {
       if (context.parameters().owns(*attribute)) continue;
       arrays[k][attribute->path()] = context.evaluator().read(*attribute);
+      if (&attribute->domain() == &context.clocks().instances()) of_whole_bodies_.insert(attribute->path());
       std::vector<int>& worlds = worlds_of_[text(k, attribute->path())];
       const WorldRows rows(attribute->domain(), batch.count());
       const bool is_shared = attribute->domain().count() % batch.count() != 0;
@@ -235,8 +236,8 @@ void SetupDifferences::add_group(std::span<const int> entries, double step, cons
         const auto found = second[batch].find(path);
         const double share = found == second[batch].end() ? 0 : found->second[i] / change;
         const double place = (share + 1) / 2 * count;
-        const bool follows_one =
-            place > 0 && place < count && std::fabs(place - std::floor(place) - 0.5) < 0.1;
+        const bool follows_one = !of_whole_bodies_.contains(path) && place > 0 && place < count &&
+                                 std::fabs(place - std::floor(place) - 0.5) < 0.1;
         if (follows_one) {
           gradient[static_cast<std::size_t>(world) * width_ + entries[static_cast<int>(place)]] +=
               change * adjoint / direction_[entries[static_cast<int>(place)]];

@@ -58,6 +58,7 @@ class SetupDifferences {
   int width_ = 0;
   int rows_ = 0;                                       // of a matrix or a vector
   std::vector<double> direction_;                      // for each of a row's entries
+  std::set<std::string> of_whole_bodies_;              // the arrays that have a row for each instance
   std::map<std::string, std::vector<int>> worlds_of_;  // of the rows of an array, by its batch and its path
 };
 
