@@ -58,7 +58,7 @@ contact: {enabled: false}
 parameters: {modulus: 1.0e6, rho: 800}
 define:
   energies:
-    mine: {over: tets, parameters: {k: 1}, energy: "k * volume * squared_norm(F - identity(3))"}
+    mine: {over: tets, parameters: {k: 1}, energy: 'k * volume * squared_norm(F - identity(3))'}
 fit: {parameters: [modulus, rho], final_loss: 'bar.center_of_mass[1]'}
 bodies:
 )" + cube("bar", 0.1, "parameterization: soft, density: rho, energies: {mine: {k: modulus}}, pins: {
