@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/linear/group_inverses.h"
+#include "engine/linear/island_order.cuh"
 #include "engine/linear/strip_team.cuh"
 
 namespace yasps {
@@ -92,13 +93,8 @@ __global__ void __launch_bounds__(32 * kMostWarps, 1)
 // For each entry of Islands::members, `member_starts` gets the place of its first strip.
 void order_strips(const Islands& islands, const int* part_starts, const Strip* by_part,
                   Buffer<int>& member_starts, Strip* by_island) {
-  Device& device = member_starts.device();
-  int* starts = member_starts.resize(islands.parts + 1);
-  for_each(device, islands.parts, [=] YASPS_HD(int m) {
-    starts[m] = part_starts[islands.members[m] + 1] - part_starts[islands.members[m]];
-  });
-  device.exclusive_scan(starts, islands.parts + 1);
-  for_each(device, islands.parts, [=] YASPS_HD(int m) {
+  const int* starts = find_member_starts(islands, part_starts, member_starts);
+  for_each(member_starts.device(), islands.parts, [=] YASPS_HD(int m) {
     const Strip* own = by_part + part_starts[islands.members[m]];
     for (int k = 0; k < starts[m + 1] - starts[m]; ++k) by_island[starts[m] + k] = own[k];
   });

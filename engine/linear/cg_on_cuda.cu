@@ -7,6 +7,7 @@
 
 #include "engine/linear/grid_team.cuh"
 #include "engine/linear/group_inverses.h"
+#include "engine/linear/island_order.cuh"
 #include "engine/linear/lockstep_team.cuh"
 
 namespace yasps {
@@ -83,13 +84,8 @@ void start_islands(Device& device, const CgSystem& system, IslandProgress* progr
 // by part, and `part_starts` says where each part's begin.
 void place_pieces(const Islands& islands, const int* part_starts, const int* pieces,
                   Buffer<int>& member_starts, int* places) {
-  Device& device = member_starts.device();
-  int* starts = member_starts.resize(islands.parts + 1);
-  for_each(device, islands.parts, [=] YASPS_HD(int m) {
-    starts[m] = part_starts[islands.members[m] + 1] - part_starts[islands.members[m]];
-  });
-  device.exclusive_scan(starts, islands.parts + 1);
-  for_each(device, islands.parts, [=] YASPS_HD(int m) {
+  const int* starts = find_member_starts(islands, part_starts, member_starts);
+  for_each(member_starts.device(), islands.parts, [=] YASPS_HD(int m) {
     const int first = part_starts[islands.members[m]];
     for (int k = 0; k < starts[m + 1] - starts[m]; ++k) places[pieces[first + k]] = starts[m] + k;
   });

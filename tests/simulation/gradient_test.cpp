@@ -61,14 +61,12 @@ define:
     mine: {over: tets, parameters: {k: 1}, energy: 'k * volume * squared_norm(F - identity(3))'}
 fit: {parameters: [modulus, rho], final_loss: 'bar.center_of_mass[1]'}
 bodies:
-)" + cube("bar", 0.1, "parameterization: soft, density: rho, energies: {mine: {k: modulus}}, pins: {
-select:
-  'X[0] < -0.049'
-}
-")));
-    EXPECT_LT(gradient.loss, 0);
-EXPECT_NEAR(gradient.by_parameter.at("modulus")[0] * 1e6 / gradient.loss, -1, 1e-6);
-EXPECT_NEAR(gradient.by_parameter.at("rho")[0] * 800 / gradient.loss, 1, 1e-6);
+)" + cube("bar", 0.1,
+          "parameterization: soft, density: rho, energies: {mine: {k: modulus}}, "
+          "pins: {wall: {select: 'X[0] < -0.049'}}")));
+  EXPECT_LT(gradient.loss, 0);
+  EXPECT_NEAR(gradient.by_parameter.at("modulus")[0] * 1e6 / gradient.loss, -1, 1e-6);
+  EXPECT_NEAR(gradient.by_parameter.at("rho")[0] * 800 / gradient.loss, 1, 1e-6);
 }
 
 TEST_P(Gradients, AgreeForEveryKindOfParameterAndIntegrator) {
