@@ -13,7 +13,8 @@ set(pending
   engine/geometry/generators.h
   engine/minimizer/derivative_check.h engine/minimizer/minimizer.h
   engine/model/attribute.h engine/model/connectivity.h engine/model/scene.h
-  engine/simulation/frame.h engine/simulation/simulation.h
+  engine/simulation/fit.h engine/simulation/frame.h engine/simulation/gradient.h
+  engine/simulation/recording.h engine/simulation/simulation.h
   engine/spec/scene_spec.h
   engine/symbolic/matrix.h engine/symbolic/scope.h
   formats/scene/scene_reader.h)

@@ -5,6 +5,7 @@
 // w·f.
 
 #include <functional>
+#include <tuple>
 
 #include "engine/compiler/kernel_builder.h"
 #include "engine/compiler/tangents.h"
@@ -16,7 +17,10 @@ struct Quantity {
   const Attribute* attribute;
   bool is_tangent;
 
-  auto operator<=>(const Quantity&) const = default;
+  bool operator==(const Quantity&) const = default;
+  bool operator<(const Quantity& other) const {
+    return std::tie(attribute, is_tangent) < std::tie(other.attribute, other.is_tangent);
+  }
 };
 
 // The part of a reverse kernel's row that is for one quantity: its `components`, for one route after another.

@@ -72,7 +72,7 @@ class ReverseSweep {
 
   Node& node_of(Quantity quantity);
   void add_stage(Node& node, const Attribute::Piece& piece);
-  double* touch(Node& node);
+  static double* touch(Node& node);
   void pass_down(Node& node, Reach reach);
 
   Evaluator* evaluator_;

@@ -185,7 +185,7 @@ class Fitter {
         tried.error.empty() && (tried.number == 1 || tried.gradient.loss < result_.best.gradient.loss);
     if (tried.is_best) result_.best = tried;
     const double move = (point - lowest_.point).lpNorm<Eigen::Infinity>();
-    const std::optional<Sample> sample =
+    std::optional<Sample> sample =
         tried.error.empty() ? std::optional(take_sample(point, tried)) : std::nullopt;
     report_(tried);
     is_trying_ = false;

@@ -54,7 +54,7 @@ TEST_P(FitRuns, FindOneValueForAllWorldsWithinItsBounds) {
   EXPECT_NEAR(summary()["loss"], 0.05 * 0.25, 1e-6);
   EXPECT_EQ(summary()["fit"]["tries"], tries().size());
   EXPECT_NEAR(tries()[0]["loss"], 0.3, 1e-9);
-  EXPECT_TRUE(mentions(read_file(out / "fit.svg").value(), {"<svg", "loss"}));
+  EXPECT_TRUE(mentions(read_file(out / "fit.svg").value(), {"<svg", "Loss at each try", "<circle"}));
 }
 
 TEST_P(FitRuns, TakeATryThatFailsAsAStepThatWasTooLong) {

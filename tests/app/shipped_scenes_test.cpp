@@ -126,13 +126,13 @@ TEST_P(ShippedScenes, TheArmLiftsTheBlockWithinItsGripsForce) {
 
 TEST_P(ShippedScenes, TheArmFoldsTheCloth) {
   const auto simulation = build(read_file(source_folder() / "scenes" / "arm_fold.yaml").value(),
-                                {"bodies.cloth.mesh.grid.cells=[20, 4]"});
+                                {"bodies.cloth.mesh.grid.cells=[20, 8]"});
   simulate(*simulation, 320);
   // How so coarse a cloth creases is chaotic. But along its middle, the near quarter must lie as it did, the
   // rest must have come back over it, and nothing may hang from the fingertips, which are 0.1 m up by now.
   const std::vector<double> x = simulation->read({ArrayName::Of::body, "cloth", "positions"});
   std::vector<Vec3> middle;
-  for (int v = 42; v <= 62; ++v) middle.push_back({x[3 * v], x[3 * v + 1], x[3 * v + 2]});
+  for (int v = 84; v <= 104; ++v) middle.push_back({x[3 * v], x[3 * v + 1], x[3 * v + 2]});
   EXPECT_NEAR(middle[5].x - middle[0].x, 0.05, 0.005);
   EXPECT_LT(bounds_of(middle).size().x, 0.12);
   EXPECT_LT(bounds_of(middle).size().z, 0.05);

@@ -27,6 +27,7 @@ joints: {j: {type: hinge, between: rod, axis: [0, 0, 1]}}
 attachments: {a: {between: [ball, rod], within: 1}}
 primitives: {p: {connect: {c: {to: ball.vertices, indices: edges}}, energies: {e: {energy: 1}}}}
 output: {fields: {f: {value: 1}}}
+fit: {loss: 1}
 )yaml";
 
 // Where a key of each section goes in that scene.
@@ -37,6 +38,7 @@ std::map<std::string, std::string> paths_of_sections() {
           {"newton", "solver.newton."},
           {"linear", "solver.linear."},
           {"contact", "contact."},
+          {"fit", "fit."},
           {"output", "output."},
           {"checkpoint", "output.checkpoint."},
           {"field", "output.fields.f."},
@@ -75,6 +77,7 @@ nlohmann::json settings_of(const SceneSpec& s) {
       s.contact.slip_velocity.value_or(-1), s.contact.restitution, s.contact.friction_iterations.value_or(-1),
       s.contact.stiffness, s.contact.barrier, s.contact.method);
   add(s.all_worlds().count, s.all_worlds().first, s.all_worlds().seed);
+  add(s.fit.value().max_tries, s.fit.value().tolerance);
   add(s.output.every, s.output.checkpoints, s.output.checkpoint_seconds, s.fields[0].over);
   add(s.view.camera.field_of_view, s.view.size, s.view.wireframe, s.view.contacts, s.view.pins, s.view.ground,
       s.view.cut_share, s.view.timeline_mib);
@@ -138,6 +141,7 @@ TEST(Defaults, TheLoaderAndTheSchemaHaveThoseOfASceneBuiltInCode) {
   built.definitions = read.definitions;
   built.bodies = read.bodies;
   built.bodies[0] = {.mesh = read.bodies[0].mesh, .instances = {InstanceSpec()}, .energies = {EnergyUse()}};
+  built.fit.emplace();
   built.fields.emplace_back();
   built.joints.emplace_back();
   built.attachments.emplace_back();

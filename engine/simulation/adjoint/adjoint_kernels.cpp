@@ -199,9 +199,9 @@ void move_to_goals(const HeldGoals& held, const std::uint8_t* kept, double* from
     const HeldRow row = rows[i];
     for (int axis = 0; axis < width && kept[row.instance] != 0; ++axis) {
       if (!holds_axis(counting[row.goal], axis)) continue;
-      double& adjoint = from[static_cast<std::size_t>(row.row) * width + axis];
-      to[row.goal][axis] += adjoint;
-      adjoint = 0;
+      const std::size_t entry = static_cast<std::size_t>(row.row) * width + axis;
+      to[row.goal][axis] += from[entry];
+      from[entry] = 0;
     }
   });
 }

@@ -154,9 +154,9 @@ Matrix ContactFormulas::lead_of_friction(Expr creep, Expr bound) const {
   const auto level = [this](int steps_back) {
     return transpose(join(*contact_->energies().friction->corners, bodies_->history().positions(steps_back)));
   };
-  const Matrix lead = (of_pair(fact(offsetof(PairFacts, last))) * (level(0) - level(1)) +
-                       of_pair(fact(offsetof(PairFacts, older))) * (level(1) - level(2))) *
-                      of_pair(weights());
+  Matrix lead = (of_pair(fact(offsetof(PairFacts, last))) * (level(0) - level(1)) +
+                 of_pair(fact(offsetof(PairFacts, older))) * (level(1) - level(2))) *
+                of_pair(weights());
   if (!remembers_) return lead;
   const Matrix force = *earlier_force_;
   const Expr size = select(squared_norm(force), norm(force), 0);

@@ -26,14 +26,14 @@ const Instance* side_named(const NameAt& name, const BodyModel& bodies, int worl
 Vec3 point_of(const Joint& joint) { return joint.spec->point.value_or(joint.sides[1]->center); }
 
 // The radius of gyration.
-double size_of(const Instance* instance) {
+double joined_size(const Instance* instance) {
   if (instance == nullptr || !instance->is_free()) return 0;
   return norm(instance->points[instance->proxy_tets[0][1]] - instance->points[instance->proxy_tets[0][0]]);
 }
 
-double size_of(const Joint& joint) {
+double joined_size(const Joint& joint) {
   return joint.spec->reach > 0 ? joint.spec->reach
-                               : std::max(size_of(joint.sides[0]), size_of(joint.sides[1]));
+                               : std::max(joined_size(joint.sides[0]), joined_size(joint.sides[1]));
 }
 
 // Points whose motion gives the whole instance's. Of a scripted body, those that span the most.
@@ -107,7 +107,7 @@ JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDef
     driven.push_back({&joint.spec->name, joint.spec, free->world, joint.spec->start});
   }
   primitive_ = &context.new_mesh("joints").add_primitive(definition.name, count_of(joints_));
-  size_ = add_number("size", [&](int j) { return size_of(joints_[j]); });
+  size_ = add_number("size", [&](int j) { return joined_size(joints_[j]); });
   start_ = add_number("start", [&](int j) { return joints_[j].spec->start; });
   add_history(bodies, std::move(driven), parts);
   carriers_ = {add_carrier(bodies, 0), add_carrier(bodies, 1)};
@@ -133,8 +133,8 @@ JointSet::JointSet(ModelContext& context, const BodyModel& bodies, const LinkDef
 
 JointSet::Scale JointSet::scale_of(const Joint& joint) const {
   const double armature = joint.spec->armature;
-  if (!is_angular()) return {joint.mass + armature, tuning::kTiedWithin * size_of(joint), 1};
-  const double arm = size_of(joint) + norm(point_of(joint) - joint.sides[1]->center);
+  if (!is_angular()) return {joint.mass + armature, tuning::kTiedWithin * joined_size(joint), 1};
+  const double arm = joined_size(joint) + norm(point_of(joint) - joint.sides[1]->center);
   return {joint.mass * arm * arm + armature, tuning::kTiedWithin, arm};
 }
 

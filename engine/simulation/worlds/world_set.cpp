@@ -176,16 +176,18 @@ SavedState WorldSet::save() {
   return state;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the batches
 void WorldSet::assign_table(const std::string& name, std::span<const double> values) {
   for (int k = 0; k < batches.count(); ++k) batches[k].context().parameters().assign_table(name, values);
 }
 
-WorldSet::Inputs WorldSet::inputs() {
+WorldSet::Inputs WorldSet::inputs() const {
   Inputs all;
   for (int k = 0; k < batches.count(); ++k) all.push_back(batches[k].context().parameters().values());
   return all;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the batches
 void WorldSet::set_inputs(const Inputs& inputs) {
   for (int k = 0; k < batches.count(); ++k) batches[k].context().parameters().set_values(inputs[k]);
 }

@@ -33,7 +33,7 @@ class WorldSet {
   // The values are `staged`.
   void assign(const std::string& parameter, std::size_t width);
   void assign_table(const std::string& name, std::span<const double> values);
-  Inputs inputs();
+  Inputs inputs() const;
   void set_inputs(const Inputs& inputs);
 
   // A backward pass takes the model to earlier states. `leave` first saves the present one, and mutes all
