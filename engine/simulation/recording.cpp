@@ -36,8 +36,9 @@ class Recording::Parts {
   void enter() {
     worlds.leave();
     const auto is_placed = [this](int world) {
-      return worlds.in_world(
-          world, [&](const WorldBatch& batch, int place) { return batch.placed(place) == placed[world]; });
+      return worlds.in_world(world, [&](const WorldBatch& batch, int place) {
+        return batch.purpose() == Purpose::stepping && batch.placed(place) == placed[world];
+      });
     };
     for (int world = 0; world < count_of(placed); ++world) {
       if (!is_placed(world)) worlds.restore(checkpoints.at(0), worlds.all());

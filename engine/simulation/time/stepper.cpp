@@ -30,7 +30,8 @@ void require_valid(ModelContext& context) {
 
 }  // namespace
 
-Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives)
+Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives,
+                 Purpose purpose)
     : context_(&context),
       bodies_(&bodies),
       energies_(&energies),
@@ -42,7 +43,7 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
       guess_(context.evaluator(), bodies.targets()),
       all_(context.device(), std::vector<std::uint8_t>(bodies.instances().size(), 1)) {
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
-  set_up_minimizers();
+  set_up_minimizers(purpose);
 
   // Every kernel has been requested by now, so they all compile together.
   context.start_state(nullptr);
@@ -61,15 +62,20 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
   set_up_solver();
 }
 
-void Stepper::set_up_minimizers() {
+void Stepper::set_up_minimizers(Purpose purpose) {
   const ModelContext& context = *context_;
   const BodyModel& bodies = *bodies_;
   const SceneSpec& spec = context.spec();
   if (spec.solver.accelerates && !spec.time.is_static() &&
       spec.linear_options().tolerance >= kTightestCompactTolerance)
     minimizer_.offer_single_precision(tuning::kSingleInstances * context.world_count());
-  for (const EnergyTerm& term : context.energies())
-    located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
+  if (purpose == Purpose::survey) {
+    // Its matrix still needs a diagonal.
+    minimizer_.add_energy(integrator_.guess_energy(), {Projection::clamp});
+  } else {
+    for (const EnergyTerm& term : context.energies())
+      located(term.where, [&] { minimizer_.add_energy(*term.attribute, term.options); });
+  }
   guess_.add_energy(integrator_.guess_energy(), {Projection::clamp});
   for (Minimizer* each : {&minimizer_, &guess_}) {
     constraints_.pins().hold_in(*each);

@@ -13,10 +13,15 @@
 
 namespace yasps {
 
+// A model that is built only so that its set-up can be surveyed has no derivatives of its energies, which
+// take most of the time of a build. It must take no step.
+enum class Purpose { stepping, survey };
+
 // Takes time steps in all worlds of a model. It completes the model with inertia, pins and contact.
 class Stepper {
  public:
-  Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives);
+  Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energies, UserPrimitives& primitives,
+          Purpose purpose);
 
   // Each world takes its step, unless it is stopped. `start` must be a snapshot of the present state. Returns
   // the worlds that have failed, whose state must be restored, as all must after an exception.
@@ -56,7 +61,7 @@ class Stepper {
   void monitor(StepMonitor monitor);
 
  private:
-  void set_up_minimizers();
+  void set_up_minimizers(Purpose purpose);
   void set_up_solver();
   // One try of every clock that has not finished.
   void take_round(const State::Snapshot& start);

@@ -57,7 +57,7 @@ BatchSet::BatchSet(const SceneSpec& spec, Jit& jit, Warn warn)
   batches_.resize(starts_.size() - 1);
   const std::vector<std::uint8_t> every(all.count, 1);
   for_each([&](int k) {
-    batches_[k] = build(part_of(worlds, k), nullptr);
+    batches_[k] = build(part_of(worlds, k));
     batches_[k]->require_start(part_of(every, k));
   });
   note_fixed_uses(batches_[0]->context().host().fixed_uses());
@@ -82,7 +82,7 @@ int BatchSet::choose_batch_size(const std::vector<WorldValues>& worlds) {
   int world_size = 0;
   const auto measure = [&](int some) {
     const MemoryUse before = MemoryUse::of(device);
-    const std::unique_ptr<WorldBatch> batch = build(std::span(worlds).first(some), nullptr);
+    const std::unique_ptr<WorldBatch> batch = build(std::span(worlds).first(some));
     note_fixed_uses(batch->context().host().fixed_uses());
     world_size =
         std::max({batch->stepper().minimizer().dofs(), 3 * batch->bodies().points().count(), some}) / some;
@@ -113,9 +113,11 @@ int BatchSet::choose_batch_size(const std::vector<WorldValues>& worlds) {
                    " would fit; run the others apart from those, with `worlds.first`");
 }
 
-std::unique_ptr<WorldBatch> BatchSet::build(std::span<const WorldValues> worlds, WorldBatch* earlier) {
+std::unique_ptr<WorldBatch> BatchSet::build(std::span<const WorldValues> worlds, WorldBatch* earlier,
+                                            Purpose purpose) {
   auto batch = std::make_unique<WorldBatch>(
-      *spec_, worlds, shared_, *jit_, [this](const std::string& message) { warn(message); }, earlier);
+      *spec_, worlds, shared_, *jit_, [this](const std::string& message) { warn(message); }, earlier,
+      purpose);
   batch->stepper().monitor([this](const StepProgress& progress) { pause(progress); });
   return batch;
 }
@@ -180,7 +182,7 @@ void BatchSet::change(const std::vector<std::uint8_t>& worlds, const std::functi
 }
 
 void BatchSet::lay_out_and_change(const std::vector<std::uint8_t>& worlds,
-                                  const std::vector<WorldValues>& values,
+                                  const std::vector<WorldValues>& values, Purpose purpose,
                                   const std::function<void(int)>& action) {
   std::vector<std::unique_ptr<WorldBatch>> replaced(count());
   const auto lay_out = [&](int k) {
@@ -191,8 +193,9 @@ void BatchSet::lay_out_and_change(const std::vector<std::uint8_t>& worlds,
       placed.push_back(worlds[starts_[k] + world] != 0 ? values[starts_[k] + world] : batch.placed(world));
       is_new.push_back(placed.back() == batch.placed(world) ? 0 : 1);
     }
-    if (std::ranges::count(is_new, 1) == 0) return;
-    std::unique_ptr<WorldBatch> fresh = build(placed, &batch);
+    const bool suits = batch.purpose() == Purpose::stepping || purpose == Purpose::survey;
+    if (suits && std::ranges::count(is_new, 1) == 0) return;
+    std::unique_ptr<WorldBatch> fresh = build(placed, &batch, purpose);
     fresh->require_start(is_new);
     const SavedState saved = batch.save();
     std::vector<const SavedWorld*> kept;

@@ -45,12 +45,13 @@ class BatchSet {
   // The same for the batches with a world whose flag is set. After an exception, all are as they were.
   void change(const std::vector<std::uint8_t>& worlds, const std::function<void(int)>& action);
   // The same, but those worlds are first laid out with these values. A batch in which that is news is built
-  // again, and they are then at their start.
+  // again, and they are then at their start. So is one that was built for a survey, and is now to step.
   void lay_out_and_change(const std::vector<std::uint8_t>& worlds, const std::vector<WorldValues>& values,
-                          const std::function<void(int)>& action);
+                          Purpose purpose, const std::function<void(int)>& action);
 
  private:
-  std::unique_ptr<WorldBatch> build(std::span<const WorldValues> worlds, WorldBatch* earlier);
+  std::unique_ptr<WorldBatch> build(std::span<const WorldValues> worlds, WorldBatch* earlier = nullptr,
+                                    Purpose purpose = Purpose::stepping);
   void note_fixed_uses(const FixedUses& uses);
   int choose_batch_size(const std::vector<WorldValues>& worlds);
   void warn(const std::string& message);

@@ -66,7 +66,7 @@ SetupDifferences::Arrays SetupDifferences::observe(const Shares& shares, double 
     worlds_->staged.upload(values);
     worlds_->assign(name_, width_);
   }
-  worlds_->reset(worlds_->all());
+  worlds_->reset(worlds_->all(), Purpose::survey);
 
   Arrays arrays(worlds_->batches.count());
   for (int k = 0; k < count_of(arrays); ++k) {

@@ -22,15 +22,16 @@ ModelContext& with_parameters_of(WorldBatch* earlier, ModelContext& context) {
 }  // namespace
 
 WorldBatch::WorldBatch(const SceneSpec& spec, std::span<const WorldValues> worlds, SharedSetup& shared,
-                       Jit& jit, Warn warn, WorldBatch* earlier)
-    : context_(spec, worlds, shared, jit, std::move(warn)),
+                       Jit& jit, Warn warn, WorldBatch* earlier, Purpose purpose)
+    : purpose_(purpose),
+      context_(spec, worlds, shared, jit, std::move(warn)),
       bodies_(with_parameters_of(earlier, context_)),
       energies_(context_, bodies_),
       primitives_(context_, bodies_),
       fields_(context_, bodies_, energies_, primitives_),
       controller_(context_),
       objective_(context_),
-      stepper_(context_, bodies_, energies_, primitives_),
+      stepper_(context_, bodies_, energies_, primitives_, purpose),
       readings_(context_, bodies_, stepper_.constraints(), stepper_.contact()),
       report_(context_, bodies_, readings_, stepper_.contact()),
       frames_(worlds.size()),

@@ -17,12 +17,13 @@ class WorldBatch {
   // It takes over the parameters of `earlier`, unless that is null. Nothing has yet checked that its worlds
   // can start.
   WorldBatch(const SceneSpec& spec, std::span<const WorldValues> worlds, SharedSetup& shared, Jit& jit,
-             Warn warn, WorldBatch* earlier);
+             Warn warn, WorldBatch* earlier, Purpose purpose);
   ~WorldBatch();
   WorldBatch(const WorldBatch&) = delete;
   WorldBatch& operator=(const WorldBatch&) = delete;
 
   int count() const { return context_.world_count(); }
+  Purpose purpose() const { return purpose_; }
   // What a world was laid out with.
   const WorldValues& placed(int world) const { return context_.worlds()[world].placed; }
   int frame_number(int world) const { return frames_[world]; }
@@ -84,6 +85,7 @@ class WorldBatch {
   void ease_apart(std::span<const std::uint8_t> worlds);
   StateEditor& editor();
 
+  Purpose purpose_;
   // In the order in which they are built.
   ModelContext context_;
   BodyModel bodies_;

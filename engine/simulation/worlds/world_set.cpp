@@ -115,14 +115,15 @@ void WorldSet::run(const Steps& steps, bool counts) {
   }
 }
 
-void WorldSet::reset(const std::vector<std::uint8_t>& worlds) {
+void WorldSet::reset(const std::vector<std::uint8_t>& worlds, Purpose purpose) {
   ++jumps;
   std::vector<WorldValues> values;
   for (int k = 0; k < batches.count(); ++k) {
     const auto is_fixed = [this](const std::string& name) { return batches.fixed_uses().contains(name); };
     std::ranges::move(batches[k].context().parameters().read_given(is_fixed), std::back_inserter(values));
   }
-  batches.lay_out_and_change(worlds, values, [&](int k) { batches[k].reset(batches.part_of(worlds, k)); });
+  batches.lay_out_and_change(worlds, values, purpose,
+                             [&](int k) { batches[k].reset(batches.part_of(worlds, k)); });
   for (std::size_t world = 0; world < records.size(); ++world) {
     if (worlds[world] != 0) records[world] = {};
   }
@@ -150,7 +151,8 @@ void WorldSet::restore(const SavedState& state, const std::vector<std::uint8_t>&
                          "' that does not place those of this scene");
     }
   }
-  batches.lay_out_and_change(worlds, values, [&](int k) { batches[k].restore(batches.part_of(chosen, k)); });
+  batches.lay_out_and_change(worlds, values, Purpose::stepping,
+                             [&](int k) { batches[k].restore(batches.part_of(chosen, k)); });
   records = std::move(restored);
 }
 

@@ -27,7 +27,8 @@ class WorldSet {
   // Each batch's frame goes to `tapes`, unless that is null.
   void advance(std::vector<TapedFrame>* tapes);
   void settle();
-  void reset(const std::vector<std::uint8_t>& worlds);
+  // Only worlds that have been left may be reset for a survey.
+  void reset(const std::vector<std::uint8_t>& worlds, Purpose purpose = Purpose::stepping);
   SavedState save();
   void restore(const SavedState& state, const std::vector<std::uint8_t>& worlds);
   // The values are `staged`.
