@@ -310,7 +310,7 @@ void Stepper::solve(const std::uint8_t* chosen) {
 
 void Stepper::seek_stability() {
   constexpr int kMostSaddles = 8;
-  const std::uint8_t* solving = context_->clocks().view().solving;
+  const std::uint8_t* solving = control_->solve_all_again();
   const std::uint8_t* unsure = solving;
   for (int saddle = 0; saddle < kMostSaddles; ++saddle) {
     islands_->focus(unsure, false);
