@@ -224,7 +224,7 @@ TEST_P(Buckling, AnUprightPendulumFallsWhileItsNeighbourHangsStill) {
 // A stiffness that is left to grow is checked before stability is, and that check leaves no body unsolved.
 TEST_P(Buckling, AnUprightPendulumFallsBesideABodyWhoseStiffnessMayGrow) {
   const std::string held =
-      "parameterization: affine, energies: {orthogonality: {}}, pins: {all: {select: 1}}";
+      "parameterization: affine, energies: {orthogonality: {}}, pins: {all: {select: true}}";
   const Frame last = simulate(text(kAtRest, kHinge, "bodies:\n",
                                    cube("up", 0.2, "parameterization: hinge, translate: [0, 1, 0]", 1),
                                    cube("held", 0.2, held + ", translate: [0, 0, 1]", 1)),
