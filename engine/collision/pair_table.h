@@ -74,6 +74,8 @@ class PairTable {
     const std::uint8_t* awake = nullptr;
 
     YASPS_HD bool is_awake(int body) const { return awake == nullptr || awake[body] != 0; }
+    // The body of a pair whose clock and scheme it follows. Scenery has none of its own.
+    YASPS_HD int free_of(const int* pair) const { return pair[bodies[pair[0]].movable ? 0 : 1]; }
 
     YASPS_HD int world_of(int body) const { return body / bodies_in_world; }
     YASPS_HD static Key key(int a, int b) {

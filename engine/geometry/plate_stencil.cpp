@@ -39,9 +39,8 @@ std::vector<QuadCell> quad_cells(std::span<const Vec3> x, const std::vector<Tria
   for (const auto& [edge, star] : edge_stars(triangles)) {
     if (star.size() != 2) continue;
     const auto [a, c] = runs_along(triangles[star[0]], edge) ? Edge{edge[1], edge[0]} : edge;
-    const auto far = [ends = a + c](const Triangle& t) { return t[0] + t[1] + t[2] - ends; };
-    const int b = far(triangles[star[0]]);
-    const int d = far(triangles[star[1]]);
+    const int b = opposite_vertex(triangles[star[0]], edge);
+    const int d = opposite_vertex(triangles[star[1]], edge);
     if (has_two_diagonals(x[a], x[b], x[c], x[d])) cells.push_back({{a, b, c, d}, {star[0], star[1]}});
   }
   return cells;

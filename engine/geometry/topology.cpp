@@ -22,8 +22,6 @@ std::vector<Edge> all_edges(const std::vector<std::array<int, N>>& cells) {
   return edges;
 }
 
-int opposite_vertex(const Triangle& t, Edge edge) { return t[0] + t[1] + t[2] - edge[0] - edge[1]; }
-
 }  // namespace
 
 std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets) {

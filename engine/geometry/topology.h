@@ -23,6 +23,8 @@ std::vector<Triangle> boundary_triangles(const std::vector<Tet>& tets);
 std::vector<Edge> edges_of(const std::vector<Triangle>& triangles);
 std::vector<Edge> edges_of(const std::vector<Tet>& tets);
 
+inline int opposite_vertex(const Triangle& t, Edge edge) { return t[0] + t[1] + t[2] - edge[0] - edge[1]; }
+
 inline bool runs_along(const Triangle& t, Edge edge) {
   return Edge{t[0], t[1]} == edge || Edge{t[1], t[2]} == edge || Edge{t[2], t[0]} == edge;
 }

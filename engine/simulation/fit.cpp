@@ -172,7 +172,9 @@ class Fitter {
     if (result_.tries == fit_.max_tries) throw FitHasEnded();
     is_trying_ = true;
     FitTry tried{++result_.tries, result_.best.parameters};
-    for (Eigen::Index k = 0; tried.number > 1 && k < point.size();) {
+    // The first try takes the given values as they are, with no round-off from the coordinates.
+    if (tried.number > 1) {
+      Eigen::Index k = 0;
       for (const FitParameter& parameter : fit_.parameters) {
         for (double& value : tried.parameters.at(parameter.name)) {
           value = coordinates_[k].value_at(point[k]);

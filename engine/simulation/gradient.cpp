@@ -10,11 +10,6 @@
 namespace yasps {
 namespace {
 
-const TableSpec* find_table(const SceneSpec& spec, const std::string& name) {
-  const auto table = std::ranges::find(spec.tables, name, &TableSpec::name);
-  return table == spec.tables.end() ? nullptr : &*table;
-}
-
 const FitSpec& fit_of(const SceneSpec& spec) {
   if (!spec.fit || spec.fit->parameters.empty())
     throw InputError(
@@ -149,19 +144,19 @@ class GradientChecker {
 }  // namespace
 
 RowShape fit_shape(Simulation& simulation, const std::string& name) {
-  const TableSpec* table = find_table(simulation.spec(), name);
+  const TableSpec* table = simulation.spec().find_table(name);
   if (table == nullptr) return simulation.shape({ArrayName::Of::parameter, name});
   return table->width == 1 ? RowShape{count_of(table->times)}
                            : RowShape{count_of(table->times), table->width};
 }
 
 std::vector<double> read_fit_values(Simulation& simulation, const std::string& name) {
-  return find_table(simulation.spec(), name) != nullptr ? simulation.read_table(name)
-                                                        : simulation.read({ArrayName::Of::parameter, name});
+  return simulation.spec().find_table(name) != nullptr ? simulation.read_table(name)
+                                                       : simulation.read({ArrayName::Of::parameter, name});
 }
 
 void write_fit_values(Simulation& simulation, const std::string& name, std::span<const double> values) {
-  if (find_table(simulation.spec(), name) != nullptr) return simulation.write_table(name, values);
+  if (simulation.spec().find_table(name) != nullptr) return simulation.write_table(name, values);
   simulation.write({ArrayName::Of::parameter, name}, values);
 }
 
@@ -195,7 +190,7 @@ Gradient finish_gradient(Simulation& simulation, Recording& recording) {
   while (recording.cursor() > 0) recording.step_back();
 
   for (const std::string& name : names) {
-    const bool is_table = find_table(spec, name) != nullptr;
+    const bool is_table = spec.find_table(name) != nullptr;
     std::vector<double>& sum = gradient.by_parameter[name];
     sum.resize(size_of(fit_shape(simulation, name)));
     for (const std::vector<double>& rows :

@@ -18,8 +18,8 @@ std::string describe(const ArrayName& name) {
 }
 
 const TableSpec& table_named(const SceneSpec& spec, const std::string& name) {
-  const auto table = std::ranges::find(spec.tables, name, &TableSpec::name);
-  if (table == spec.tables.end()) throw InputError({}, "there is no table '", name, "'");
+  const TableSpec* table = spec.find_table(name);
+  if (table == nullptr) throw InputError({}, "there is no table '", name, "'");
   return *table;
 }
 

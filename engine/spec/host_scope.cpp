@@ -177,7 +177,7 @@ Matrix HostScope::in_middle_of_step(const Matrix& formula) const {
   for (const Expr input : inputs_of(formula.entries())) {
     const Entry* entry = entry_of(input);
     if (entry == nullptr || entry->kind != EntryKind::table) continue;
-    const int width = std::ranges::find(spec_->tables, entry->name, &TableSpec::name)->width;
+    const int width = spec_->find_table(entry->name)->width;
     at_end.push_back(input);
     in_middle.push_back(variable_for({EntryKind::table, entry->name, width + entry->index}));
   }
@@ -190,7 +190,7 @@ Matrix HostScope::at_time(const Matrix& formula, double time) const {
             const Entry* entry = entry_of(node);
             if (entry == nullptr) return std::nullopt;
             if (entry->kind == EntryKind::state) return state_values(entry->name)[entry->index];
-            const TableSpec& table = *std::ranges::find(spec_->tables, entry->name, &TableSpec::name);
+            const TableSpec& table = *spec_->find_table(entry->name);
             return TableView{table.times.data(), table.values.data(), count_of(table.times), table.width}.at(
                 time, entry->index);
           })};

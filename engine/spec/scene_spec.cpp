@@ -29,6 +29,11 @@ std::vector<std::string> SceneSpec::parameter_names() const {
   return names;
 }
 
+const TableSpec* SceneSpec::find_table(const std::string& name) const {
+  const auto table = std::ranges::find(tables, name, &TableSpec::name);
+  return table == tables.end() ? nullptr : &*table;
+}
+
 bool SceneSpec::defines(const std::string& name) const {
   return std::ranges::count(parameter_names(), name) + std::ranges::count(names_of(state), name) > 0;
 }

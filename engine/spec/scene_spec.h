@@ -215,6 +215,8 @@ struct SceneSpec {
   int instance_count() const;
   // Those of `parameters` and `tables`.
   std::vector<std::string> parameter_names() const;
+  // Null if there is none.
+  const TableSpec* find_table(const std::string& name) const;
   // Whether a parameter, a table or the state has this name.
   bool defines(const std::string& name) const;
   bool has_friction() const;

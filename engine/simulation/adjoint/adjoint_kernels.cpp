@@ -102,10 +102,6 @@ YASPS_HD Vec3 force_of(KeptForces kept, Key key) {
   return found < 0 ? Vec3{} : kept.forces[found].force;
 }
 
-YASPS_HD int free_body_of(const Rubbing& pair, const PairTable::View& table) {
-  return pair.bodies[table.bodies[pair.bodies[0]].movable ? 0 : 1];
-}
-
 }  // namespace
 
 void write_step_facts(const ClockView& clocks, const History& history, const std::uint8_t* falling,
@@ -157,7 +153,7 @@ void recall_force_adjoints(const ContactModel& contact, const Buffer<Word>& list
   const KeptForces known{listed.count() / contact.friction().layout().words,
                          reinterpret_cast<const KeptForce*>(listed.data())};
   for_each(rubbing.device(), rubbing.count(), [=] YASPS_HD(int i) {
-    if (kept[free_body_of(pairs[i], table)] != 0)
+    if (kept[table.free_of(pairs[i].bodies)] != 0)
       adjoints[i] += pairs[i].side * force_of(known, pairs[i].key);
   });
 }
@@ -171,7 +167,7 @@ void list_force_adjoints(const ContactModel& contact, const Vec3* adjoints, cons
   Buffer<Word> latest(listed.device(), rubbing.size() * layout.words);
   auto* rows = reinterpret_cast<KeptForce*>(latest.data());
   for_each(rubbing.device(), rubbing.count(), [=] YASPS_HD(int i) {
-    rows[i] = {pairs[i].key, free_body_of(pairs[i], table), 0, adjoints[i]};
+    rows[i] = {pairs[i].key, table.free_of(pairs[i].bodies), 0, adjoints[i]};
   });
   Buffer<Word> merged(listed.device());
   merge_rows(layout, {listed.data(), listed.size()}, {latest.data(), latest.size()}, kept, merged);

@@ -31,9 +31,9 @@ struct PairFacts {
   enum Area { kOfVertex, kOfEdge, kOfCap };
   enum Stiffness { kOfFirst, kOfSecond, kOfScene, kOfRule };
 
-  double slides[2]
-               [4];   // the changes of the weights that keep to its closest features; zero if there are fewer
-  double numbers[2];  // of its bodies, within their world
+  // The changes of the weights that keep to its closest features; zero if there are fewer.
+  double slides[2][4];
+  double numbers[2];    // of its bodies, within their world
   double first_points;  // how many of its corners are the first body's
   double side;
   double last;  // of friction's StepWeights

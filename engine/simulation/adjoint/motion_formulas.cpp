@@ -22,9 +22,7 @@ BulkFormulas::BulkFormulas(const Matrix& moments) : mass(moments[0]) {
 MotionFormulas::MotionFormulas(ModelContext& context, const BodyModel& bodies, Explanations& explanations)
     : context_(&context),
       bodies_(&bodies),
-      facts_(&context.clocks().instances().add_constant("facts of the step", shape_of_row<StepFacts>())),
-      end_velocity_(bodies.history().end_velocity() != nullptr ? bodies.history().end_velocity()
-                                                               : &bodies.velocity()) {
+      facts_(&context.clocks().instances().add_constant("facts of the step", shape_of_row<StepFacts>())) {
   std::vector<int> slots;
   std::vector<double> masses;
   std::vector<std::vector<int>> lists;
@@ -45,7 +43,9 @@ MotionFormulas::MotionFormulas(ModelContext& context, const BodyModel& bodies, E
 
   const auto first = [this](const Attribute& attribute) { return gather(*ends_, attribute.stored(), 0); };
   at_start_ = &add_moments("at the start", bodies.previous(), first(bodies.velocity()));
-  at_end_ = &add_moments("at the end", bodies.world(), first(*end_velocity_));
+  const Attribute* end_velocity = bodies.history().end_velocity();
+  at_end_ = &add_moments("at the end", bodies.world(),
+                         first(end_velocity != nullptr ? *end_velocity : bodies.velocity()));
   at_present_ = &add_moments("at present", bodies.world(), first(bodies.velocity()));
   of_pose_ = &add_moments("of the pose", bodies.rest(), first(bodies.world()) - first(bodies.rest()));
   if (bodies.history().turn_attribute() != nullptr) explain_turns(explanations);

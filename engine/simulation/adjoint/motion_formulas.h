@@ -37,8 +37,6 @@ class MotionFormulas {
   const Attribute& at_present() const { return *at_present_; }
   // These are of its displacements, over its rest positions.
   const Attribute& of_pose() const { return *of_pose_; }
-  // The velocity that the step gives the points.
-  const Attribute& end_velocity() const { return *end_velocity_; }
 
  private:
   const Attribute& add_moments(const std::string& name, const Attribute& positions, const Matrix& vector);
@@ -50,7 +48,6 @@ class MotionFormulas {
   const Connectivity* ends_ = nullptr;  // of each entry of the mass matrix
   const Connectivity* entries_of_ = nullptr;
   const Attribute* masses_ = nullptr;
-  const Attribute* end_velocity_;
   const Attribute* at_start_ = nullptr;
   const Attribute* at_end_ = nullptr;
   const Attribute* at_present_ = nullptr;

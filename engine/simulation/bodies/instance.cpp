@@ -179,11 +179,8 @@ class BodyBuilder {
     set.append(given.name, instance.sites(vertices), {}, shifts);
     instance.undisplaced = instance.points;
     for (int k = 0; k < count_of(shifts); ++k) instance.points[k / dimension][k % dimension] += shifts[k];
-    const auto volume = [](const std::vector<Vec3>& x, const Tet& tet) {
-      return dot(x[tet[1]] - x[tet[0]], cross(x[tet[2]] - x[tet[0]], x[tet[3]] - x[tet[0]]));
-    };
     for (const Tet& tet : shape_->mesh.tets) {
-      if (!(volume(instance.points, tet) / volume(instance.undisplaced, tet) > 0))
+      if (!(signed_volume(instance.points, tet) / signed_volume(instance.undisplaced, tet) > 0))
         throw InputError(given.where, "this turns the tet at X = ", text_of(instance.undisplaced[tet[0]]),
                          " inside out");
     }

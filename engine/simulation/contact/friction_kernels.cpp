@@ -105,8 +105,7 @@ void list_forces(const Buffer<Rubbing>& rubbing, const Vec3* forces, PairTable::
   const Rubbing* pairs = rubbing.data();
   KeptForce* kept = listed.resize(rubbing.size());
   for_each(rubbing.device(), rubbing.count(), [=] YASPS_HD(int i) {
-    const int* bodies = pairs[i].bodies;
-    kept[i] = {pairs[i].key, bodies[table.bodies[bodies[0]].movable ? 0 : 1], 0, pairs[i].side * forces[i]};
+    kept[i] = {pairs[i].key, table.free_of(pairs[i].bodies), 0, pairs[i].side * forces[i]};
   });
 }
 

@@ -75,7 +75,7 @@ struct FrictionSources {
 // The weights by which both bodies of a contact may extrapolate. Scenery has no scheme of its own.
 YASPS_HD inline StepWeights shared_weights(const Contact& contact, const PairTable::View& table,
                                            const SchemeView& schemes) {
-  const int free = contact.bodies[table.bodies[contact.bodies[0]].movable ? 0 : 1];
+  const int free = table.free_of(contact.bodies);
   Scheme scheme = Scheme::blend;
   for (const int body : contact.bodies) {
     if (table.bodies[body].movable) scheme = lesser(scheme, schemes.scheme_of(body));

@@ -278,6 +278,18 @@ void ModelContext::apply_updates(const std::uint8_t* chosen) {
   assign_together(updates_.targets, updates_.values, chosen);
 }
 
+std::vector<WorldError> ModelContext::update_worlds(const Updates& updates, const std::uint8_t* chosen,
+                                                    const std::function<std::string(int)>& subject) {
+  std::vector<WorldError> errors;
+  for (const Fault& fault : faults_.find(updates.values, chosen)) {
+    const std::string message =
+        text(subject(fault.attribute), "is not finite at t = ", clocks_.read(fault.instance).time, " s");
+    errors.push_back({fault.world, std::make_exception_ptr(SolverError(message))});
+  }
+  assign_together(updates.targets, updates.values, chosen);
+  return errors;
+}
+
 void ModelContext::assign_together(std::span<Attribute* const> targets,
                                    std::span<const Attribute* const> values, const std::uint8_t* chosen) {
   evaluator_.compute_together(values);

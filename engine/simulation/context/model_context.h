@@ -155,6 +155,10 @@ class ModelContext {
   // The same for any attributes.
   void assign_together(std::span<Attribute* const> targets, std::span<const Attribute* const> values,
                        const std::uint8_t* chosen);
+  // Applies updates that have a row for each world. Returns the worlds in which one is not finite, whose
+  // state must be restored. `subject` begins their message, given that update's place.
+  std::vector<WorldError> update_worlds(const Updates& updates, const std::uint8_t* chosen,
+                                        const std::function<std::string(int)>& subject);
 
  private:
   struct Checks {

@@ -14,9 +14,8 @@ namespace yasps {
 struct NodeScale {
   // The node's weights in the body's four affine motions along each axis: about 1 for the shift, and (X - c)
   // / R for the others. All are zero for a node that is a motion by itself, as those of an affine body are.
-  Float4 modes;  // its share in the body's four affine motions along each axis; zero if it is a motion of its
-                 // own
-  double gain;   // for such a node, its body's mass over its own; zero if it has no mass
+  Float4 modes;
+  double gain;  // for such a node, its body's mass over its own; zero if it has no mass
 };
 
 // Forces on some nodes of one body, as they act on its motions.

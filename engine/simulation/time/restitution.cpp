@@ -17,8 +17,7 @@ struct ImpactSources {
   const Vec3* gravity;
   ClockView clocks;
 
-  YASPS_HD int free_of(const int* bodies) const { return bodies[table.bodies[bodies[0]].movable ? 0 : 1]; }
-  YASPS_HD double step_of(const int* bodies) const { return clocks.clocks[free_of(bodies)].step; }
+  YASPS_HD double step_of(const int* bodies) const { return clocks.clocks[table.free_of(bodies)].step; }
 
   // Of the first side past the second. Scenery has the velocity of its points over the step.
   YASPS_HD Vec3 velocity(const PointForce& pair, Vec3 point, const BulkMotion* motions) const {
@@ -92,7 +91,7 @@ void write_joint_rows(Device& device, const JointSet::Axes& axes, ReboundRow* ro
 YASPS_HD bool counts(const ReboundRow& row, const ImpactSources& sources) {
   return sources.table.is_hard(row.bodies[0], row.bodies[1]) &&
          (row.bodies[0] != row.bodies[1] || row.is_joint) &&
-         sources.clocks.kept[sources.free_of(row.bodies)] != 0;
+         sources.clocks.kept[sources.table.free_of(row.bodies)] != 0;
 }
 
 void join_rows(const Buffer<ReboundRow>& rows, const ImpactSources& sources, IslandJoiner joiner) {
@@ -108,8 +107,9 @@ void list_rows(Buffer<ReboundRow>& rows, const ImpactSources& sources, IslandJoi
   ReboundRow* row = rows.data();
   const KeyGroups::Entries entries = groups.entries(rows.count());
   for_each(rows.device(), rows.count(), [=] YASPS_HD(int i) {
-    entries.keys[i] = counts(row[i], sources) ? static_cast<Key>(joiner.find(sources.free_of(row[i].bodies)))
-                                              : KeyGroups::kSkip;
+    entries.keys[i] = counts(row[i], sources)
+                          ? static_cast<Key>(joiner.find(sources.table.free_of(row[i].bodies)))
+                          : KeyGroups::kSkip;
     entries.members[i] = i;
     if (row[i].bodies[0] == row[i].bodies[1]) row[i].bodies[1] = world;
   });

@@ -21,15 +21,9 @@ Objective::Objective(ModelContext& context) : context_(&context) {
 std::vector<WorldError> Objective::add_frame(Readings& readings, const std::uint8_t* chosen) {
   if (updates_.targets.empty()) return {};
   readings.answer_requests();
-  std::vector<WorldError> errors;
-  for (const Fault& fault : context_->faults().find(updates_.values, chosen)) {
-    errors.push_back(
-        {fault.world, std::make_exception_ptr(SolverError(text(
-                          context_->spec().fit.value().loss.value().where.prefix(),
-                          "is not finite at t = ", context_->clocks().read(fault.instance).time, " s")))});
-  }
-  context_->assign_together(updates_.targets, updates_.values, chosen);
-  return errors;
+  return context_->update_worlds(updates_, chosen, [this](int /*place*/) {
+    return context_->spec().fit.value().loss.value().where.prefix();
+  });
 }
 
 }  // namespace yasps
