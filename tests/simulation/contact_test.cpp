@@ -16,15 +16,41 @@ TEST_P(Contacts, ACrampedGapStiffensItsOwnSideOnly) {
   Buffer<BodyStiffness> stiffness(*device);
   stiffness.upload(std::vector<BodyStiffness>(4, {1, {1}, {1}}));
   Buffer<double> gaps(*device);
+  Buffer<double> last_gaps(*device, std::vector<double>(8));
   const PairTable table(*device, std::vector<ContactBody>(4));
   Scene scene(*device);
   Clocks clocks(scene, 1, 4, 0.01);
-  EXPECT_TRUE(reopen_gaps(on_device, table.on_device(), {clocks.view(), nullptr}, 8, gaps, stiffness));
+  EXPECT_TRUE(
+      reopen_gaps(on_device, table.on_device(), {clocks.view(), nullptr}, 8, gaps, last_gaps, stiffness));
   std::vector<double> pascals;
   for (const BodyStiffness& each : stiffness.download())
     pascals.insert(pascals.end(), {each.outer.pascals, each.inner.pascals});
   // The first gap is a twentieth of what cramps a body against itself. The least factor is four.
   EXPECT_EQ(pascals, (std::vector<double>{1, 20, 4, 1, 4, 1, 1, 1}));
+}
+
+TEST_P(Contacts, ACrushedGapStiffensOnlyUntilItOpens) {
+  Buffer<BodyStiffness> stiffness(*device, std::vector<BodyStiffness>(2, {1, {1}, {1}}));
+  Buffer<double> gaps(*device);
+  Buffer<double> last_gaps(*device, std::vector<double>(4));
+  const PairTable table(*device, std::vector<ContactBody>(2));
+  Scene scene(*device);
+  Clocks clocks(scene, 1, 2, 0.01);
+  const auto stiffness_after = [&](double gap, int iterations) {
+    const Buffer<Contact> contacts(*device, std::vector<Contact>{{.bodies = {0, 1}, .gap = gap, .reach = 1}});
+    reopen_gaps(contacts, table.on_device(), {clocks.view(), nullptr}, iterations, gaps, last_gaps,
+                stiffness);
+    return stiffness.read(0).outer.pascals;
+  };
+  // It rises by as much as the gap closes, and by four while the gap stays as it is.
+  EXPECT_NEAR(stiffness_after(1e-6, 0), 10, 1e-9);
+  EXPECT_NEAR(stiffness_after(1e-7, 0), 100, 1e-9);
+  EXPECT_NEAR(stiffness_after(1e-7, 0), 400, 1e-9);
+  for (const double gap : {2e-7, 4e-7, 8e-7}) EXPECT_NEAR(stiffness_after(gap, 0), 400, 1e-9);
+  // Only a long solve lowers it, once the gap is open, and no further than to where it began.
+  EXPECT_NEAR(stiffness_after(0.9, 8), 400, 1e-9);
+  EXPECT_NEAR(stiffness_after(0.5, 40), 400, 1e-9);
+  for (const double expected : {25.0, 25.0 / 16, 1.0}) EXPECT_NEAR(stiffness_after(0.9, 40), expected, 1e-9);
 }
 
 TEST_P(Contacts, ARestingCubeReportsItsWeight) {

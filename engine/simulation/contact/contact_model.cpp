@@ -32,6 +32,7 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
       stiffness_(context.device()),
       gaps_(context.device()),
       raised_at_(context.device(), std::vector<double>(2 * bodies.instances().size())),
+      last_gaps_(context.device()),
       friction_(context, bodies, energies, broad_.shapes()),
       forces_by_body_(context.device()),
       loads_(context.device(), std::vector<BodyLoad>(bodies.instances().size())),
@@ -124,6 +125,7 @@ void ContactModel::begin_step() {
     tree_age_ = 0;
   }
   lag_friction();
+  last_gaps_.zero(raised_at_.size());
   if (adapt_stiffness(narrow_.contacts(), table(), pace(), gaps_, raised_at_, stiffness_)) fill_stencils();
 }
 
@@ -159,7 +161,8 @@ void ContactModel::record_forces(const Vec3* rebounds) {
 }
 
 void ContactModel::stiffen(int iterations) {
-  if (reopen_gaps(narrow_.contacts(), table(), pace(), iterations, gaps_, stiffness_)) fill_stencils();
+  if (reopen_gaps(narrow_.contacts(), table(), pace(), iterations, gaps_, last_gaps_, stiffness_))
+    fill_stencils();
 }
 
 void ContactModel::lag_friction(const std::uint8_t* chosen) {

@@ -105,6 +105,7 @@ class ContactModel {
   Buffer<BodyStiffness> stiffness_;
   Buffer<double> gaps_;
   Buffer<double> raised_at_;
+  Buffer<double> last_gaps_;  // within this step
   LaggedFriction friction_;
   KeyGroups forces_by_body_;
   Buffer<BodyLoad> loads_;

@@ -15,9 +15,12 @@ constexpr double kLargestRescue = 1e12;
 // Shares of the contact distance. A body's contact with itself carries less of its weight, in more pairs.
 constexpr double kTightOuter = 0.1;
 constexpr double kTightInner = 0.002;
+constexpr double kOpen = 0.8;
 // Each step that CCD cuts leaves a tenth of a gap. So from here it takes only a few to reach round-off, as
 // when a heavy body falls on a grain whose barrier is as weak as the grain is light.
 constexpr double kCrushed = 1e-5;
+// A step of fewer iterations leaves it to the next ones to lower a stiffness.
+constexpr int kFirstRelaxation = 32;
 
 // For each body, its least gap to others and then to itself, as shares of the contact distance.
 const double* least_gaps(const Buffer<Contact>& contacts, int bodies, Buffer<double>& gaps) {
@@ -37,7 +40,6 @@ const double* least_gaps(const Buffer<Contact>& contacts, int bodies, Buffer<dou
 // opens. Gaps are shares of the contact distance.
 YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
                     double elapsed, double& raised_at) {
-  constexpr double kOpen = 0.8;
   constexpr double kSameGap = 0.02;
   const double old = stiffness.pascals;
   stiffness.tight_for = gap < tight ? stiffness.tight_for + elapsed : 0;
@@ -63,21 +65,32 @@ YASPS_HD void grade(BodyStiffness& body) {
   body.inner.pascals = body.initial * tuning::graded(body.inner.pascals / body.initial);
 }
 
-// Raises it, up to `most`, if the gap is below `least`.
-YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double most, double gap, double least) {
-  if (gap >= least || stiffness.pascals >= most) return false;
-  const double factor = lesser(greater(least / gap, 4.0), 256.0);
-  stiffness.pascals = lesser(factor * stiffness.pascals, most);
-  return true;
+// Returns whether it has raised it. Newton's method no more than doubles a gap in an iteration, however stiff
+// the barrier is, so a gap stays small long after it has been provided for. A crushed one is therefore left
+// alone while it opens. `last_gap` is that of the iteration before, or zero.
+YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
+                     double elapsed, int iterations, double& last_gap) {
+  constexpr double kLongestWait = 16;
+  constexpr double kOpening = 1.1;
+  const double old = stiffness.pascals;
+  const auto raise = [&](double factor, double growth) {
+    stiffness.pascals =
+        greater(stiffness.pascals, lesser(lesser(greater(factor, 4.0), 256.0) * old, growth * initial));
+  };
+  const double wait = 2.5 / elapsed;
+  if (iterations >= lesser(wait, kLongestWait) && gap < tight / 10)
+    raise(tight / 10 / gap, wait > kLongestWait ? kLargestSuddenGrowth : kLargestGrowth);
+  const double before = last_gap > 0 ? lesser(last_gap, kCrushed) : kCrushed;
+  if (gap < kCrushed && gap < kOpening * before) raise(before / gap, kLargestRescue);
+  last_gap = gap;
+  return stiffness.pascals != old;
 }
 
-YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
-                     double elapsed, int iterations) {
-  constexpr double kLongestWait = 16;
-  const double wait = 2.5 / elapsed;
-  const double growth = wait > kLongestWait ? kLargestSuddenGrowth : kLargestGrowth;
-  return (iterations >= lesser(wait, kLongestWait) && reopen(stiffness, growth * initial, gap, tight / 10)) ||
-         reopen(stiffness, kLargestRescue * initial, gap, kCrushed);
+// What was raised for a load that has passed would leave a wall, along which Newton's method creeps.
+YASPS_HD bool relax(BodyStiffness::Adaptive& stiffness, double initial, double gap) {
+  if (gap <= kOpen || stiffness.pascals <= initial) return false;
+  stiffness.pascals = greater(initial, stiffness.pascals / 16);
+  return true;
 }
 
 }  // namespace
@@ -100,19 +113,25 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, con
 }
 
 bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace, int iterations,
-                 Buffer<double>& gaps, Buffer<BodyStiffness>& stiffness) {
+                 Buffer<double>& gaps, Buffer<double>& last_gaps, Buffer<BodyStiffness>& stiffness) {
+  double* last = last_gaps.data();
   const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
            if (!table.is_awake(i)) return 0;
            const double elapsed = elapsed_for(table, pace, i);
-           const bool outer =
-               reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed, iterations);
-           const bool inner =
-               reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed, iterations);
-           if (outer || inner) set_flag(&pace.clocks.attempt_of(i).has_stiffened);
-           if (pace.is_graded && (outer || inner)) grade(body[i]);
-           return outer || inner ? 1 : 0;
+           const bool outer = reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed,
+                                     iterations, last[2 * i]);
+           const bool inner = reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed,
+                                     iterations, last[2 * i + 1]);
+           bool has_changed = outer || inner;
+           if (has_changed) set_flag(&pace.clocks.attempt_of(i).has_stiffened);
+           if (iterations >= kFirstRelaxation) {
+             has_changed |= relax(body[i].outer, body[i].initial, gap[2 * i]);
+             has_changed |= relax(body[i].inner, body[i].initial, gap[2 * i + 1]);
+           }
+           if (pace.is_graded && has_changed) grade(body[i]);
+           return has_changed ? 1 : 0;
          });
 }
 

@@ -195,7 +195,6 @@ Census take_census(Device& device, const IslandView& islands) {
     one.needing_forces = count(islands.rules.needs_forces(island));
     one.shortening = count(island.requests.shortening < 1);
     one.looking_ahead = count(island.requests.looks_ahead);
-    one.cut = count(island.step.is_cut);
     one.searching = count(island.search.stage != Search::Stage::done);
     one.needing_slope = count(island.search.stage == Search::Stage::needs_slope);
     one.needing_turn = count(island.search.stage == Search::Stage::needs_turn);

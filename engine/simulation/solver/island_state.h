@@ -345,7 +345,6 @@ struct Census {
   int needing_forces = 0;
   int shortening = 0;
   int looking_ahead = 0;
-  int cut = 0;  // whose last step CCD has shortened
   int searching = 0;
   int needing_slope = 0;
   int needing_turn = 0;
@@ -369,7 +368,6 @@ struct Census {
             needing_forces + other.needing_forces,
             shortening + other.shortening,
             looking_ahead + other.looking_ahead,
-            cut + other.cut,
             searching + other.searching,
             needing_slope + other.needing_slope,
             needing_turn + other.needing_turn,

@@ -141,7 +141,7 @@ void Newton::iterate(int iteration) {
   convergence_.grant_requests();
   if (contact == nullptr || iteration < tuning::kStiffeningInterval) return;
   const bool is_due = iteration > tuning::kStiffeningInterval && iteration % tuning::kStiffeningInterval == 0;
-  if (is_due || islands_->census().cut > 0) contact->stiffen(is_due ? iteration : 0);
+  contact->stiffen(is_due ? iteration : 0);
 }
 
 void Newton::trace() {
