@@ -1,4 +1,5 @@
-# cmake -DROOT=FOLDER -P CheckLayers.cmake   Fails if a file includes one from a layer above its own.
+# cmake -DROOT=FOLDER -P CheckLayers.cmake   Fails if a file includes one from a layer above its own, or if a header
+# has a kernel's lambda.
 # Lowest first. A file belongs to the longest entry that its path starts with.
 set(layers
   engine/base/ engine/device/ engine/geometry/ engine/symbolic/ engine/model/ engine/compiler/ engine/linear/
@@ -37,4 +38,10 @@ foreach(file IN LISTS files)
       message(SEND_ERROR "${file} includes ${header}, which lies above it")
     endif()
   endforeach()
+  # nvcc gives each source file its own pointers to such a lambda's methods, but the linker keeps one copy of the loop
+  # that reads them. The other files' launches then call a null pointer, which only a run on a GPU would show.
+  file(STRINGS "${ROOT}/${file}" lambdas REGEX "\\] (YASPS_HD|__host__)")
+  if(lambdas AND file MATCHES "\\.(h|cuh)$")
+    message(SEND_ERROR "${file} has a YASPS_HD lambda; move it to a source file")
+  endif()
 endforeach()

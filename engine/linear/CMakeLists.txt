@@ -1,7 +1,7 @@
 yasps_library(linear
   SOURCES cg_on_cpu.cpp chunk_layout.cpp coarse_on_cpu.cpp graph_partitioner.cpp jointed_blocks.cpp linear_solver.cpp
   KERNELS group_inverses.cpp
-  CUDA batch_on_cuda.cu cg_on_cuda.cu prepare_on_cuda.cu
+  CUDA batch_on_cuda.cu cg_on_cuda.cu island_order.cu prepare_on_cuda.cu
   USES device
   PRIVATE ${METIS_LIBRARY})
 set_source_files_properties(cg_on_cpu.cpp coarse_on_cpu.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/linear/group_inverses.h"
-#include "engine/linear/island_order.cuh"
+#include "engine/linear/island_order.h"
 #include "engine/linear/strip_team.cuh"
 
 namespace yasps {

@@ -7,7 +7,7 @@
 
 #include "engine/linear/grid_team.cuh"
 #include "engine/linear/group_inverses.h"
-#include "engine/linear/island_order.cuh"
+#include "engine/linear/island_order.h"
 #include "engine/linear/lockstep_team.cuh"
 
 namespace yasps {
