@@ -89,10 +89,53 @@ YASPS_HD inline double time_to_close(double room, double linear, double quadrati
   return linear > 0 ? 2 * room / (linear + root) : (root - linear) / (2 * quadratic);
 }
 
+// How much longer the sides are more than `reach` apart along a direction that turns with their closest
+// features. A plane that stays still is soon crossed by the far corners of a turning triangle, though the gap
+// changes only to second order. Corner i is at x[i] + s speed[i] - s² bulges.of[i] after a time s ≤ 1, and
+// `reach` grows by s sway.
+YASPS_HD inline double time_apart_while_turning(PairShape shape, const Vec3* x, const Vec3* speed,
+                                                const Bulges& bulges, const Closest& found, double reach,
+                                                double sway) {
+  // The direction is normal + s turn. Any `turn` gives a safe answer, and this one keeps the direction at
+  // right angles to the edges of the closest features, to first order.
+  const Vec3 normal = normalized(found.separation);
+  Vec3 turn;
+  Vec3 settled;
+  for (int i = 0; i < 3; ++i) {
+    for (int j = i + 1; j < 4; ++j) {
+      // Corners of one side have weights of one sign.
+      if (!(found.weights[i] * found.weights[j] > 0)) continue;
+      const Vec3 edge = x[j] - x[i];
+      const Vec3 across = edge - dot(edge, normal) * normal - dot(edge, settled) * settled;
+      if (!(squared_norm(across) > 1e-12 * squared_norm(edge))) continue;
+      turn -= (dot(normal, speed[j] - speed[i]) + dot(turn, edge)) / squared_norm(across) * across;
+      settled = normalized(across);
+    }
+  }
+  // The direction's length is at most 1 + s lengthening + s² |turn|² / 2, where `lengthening` is round-off.
+  const double lengthening = std::fabs(dot(normal, turn));
+  double time = 1;
+  for (int i = 0; i < 2; ++i) {
+    for (int j = 1; j < 4; ++j) {
+      if (i >= shape.first || j < shape.first || j >= shape.corners()) continue;
+      const Vec3 apart = x[i] - x[j];
+      const Vec3 parting = speed[i] - speed[j];
+      const Vec3 bulge = bulges.of[i] - bulges.of[j];
+      const double room = dot(normal, apart) - reach;
+      if (!(room > 0)) return 0;
+      const double linear = sway + (reach + sway) * lengthening - dot(normal, parting) - dot(turn, apart);
+      const double quadratic = (reach + sway) * squared_norm(turn) / 2 + dot(normal, bulge) -
+                               dot(turn, parting) + greater(dot(turn, bulge), 0.0);
+      time = lesser(time, time_to_close(room, linear, quadratic));
+    }
+  }
+  return time;
+}
+
 // A time up to which the pair keeps the gap that gap_to_keep asks for. It is 1 if the pair always does, and 0
 // if it touches now.
 //
-// The time is advanced repeatedly, each time by the longer of two steps that are both safe.
+// The time is advanced repeatedly, each time by the longest of three steps that are all safe.
 //
 // The first is that of additive CCD (Li, Kaufman and Jiang 2021). The gap cannot shrink faster than the
 // largest relative speed of two corners, so (gap - kept) / speed is safe. That alone would take many advances
@@ -100,9 +143,13 @@ YASPS_HD inline double time_to_close(double room, double linear, double quadrati
 //
 // The second is the time for which the plane between the closest points keeps every corner of one side above
 // every corner of the other. It settles a sliding pair in one advance.
+//
+// The third lets that plane turn, which a pair needs if it rolls at a small gap. Few pairs do, so it is tried
+// only after some advances.
 template <bool kBulges = false>
 YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}) {
   constexpr int kMostAdvances = 256;
+  constexpr int kFirstTurningAdvance = 3;
   const int first = pair.shape.first;
   const int corners = pair.shape.corners();
   const double scale = largest_coordinate(pair.x, corners);
@@ -126,8 +173,8 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
       x[k] = (pair.x[k] - pair.x[0]) + t * (pair.move[k] - pair.move[0]);
       if constexpr (kBulges) x[k] += t * (1 - t) * (bulges.of[k] - bulges.of[0]);
     }
-    const Vec3 separation = closest(pair.shape, x).separation;
-    const double distance = norm(separation);
+    const Closest found = closest(pair.shape, x);
+    const double distance = norm(found.separation);
     const double margin = pair.offset + t * pair.sway;
     const double gap = distance - margin;
     if (advance == 0) {
@@ -136,7 +183,7 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
     } else if (gap < 1.5 * kept) {
       return t;
     }
-    const Vec3 normal = separation / distance;
+    const Vec3 normal = found.separation / distance;
     // `separated` is how long the plane holds, and `lowest` is the least height of one side over the other.
     double separated = kInfinity;
     double lowest = kInfinity;
@@ -159,7 +206,13 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
     // length (see kParallel). They are never closer than `lowest`.
     const double doubt = first == 2 ? 2e-8 * (max_abs(x[1]) + max_abs(x[3] - x[2])) : 0;
     const double additive = (greater(gap - doubt, lowest) - kept) / speed;
-    const double step = greater(lowest > 0.5 * kept ? separated : 0, speed > 0 ? additive : kInfinity);
+    double step = greater(lowest > 0.5 * kept ? separated : 0, speed > 0 ? additive : kInfinity);
+    if (advance >= kFirstTurningAdvance && t + step < 1) {
+      Vec3 speeds[4];
+      for (int k = 0; k < 4; ++k) speeds[k] = pair.move[k] + (1 - 2 * t) * bulges.of[k];
+      step = greater(
+          step, time_apart_while_turning(pair.shape, x, speeds, bulges, found, margin + kept, pair.sway));
+    }
     if (!(step > 0)) return t;
     t += step;
     if (t >= 1) return 1;

@@ -106,6 +106,43 @@ TEST(Ccd, APairThatSlidesGoesAllTheWay) {
   EXPECT_EQ(time_of_impact(pair), 1);
 }
 
+// The closest points start a tiny gap apart, and move together along the normal while the features turn.
+TEST(Ccd, APairThatRollsStopsOnlyNearTheGapThatItKeeps) {
+  std::mt19937 random(23);
+  int impacts = 0;
+  for (int trial = 0; trial < 1200; ++trial) {
+    MovingPair pair = random_pair(random, kPairShapes[1 + trial % 3]);
+    const MovingPair bends = random_pair(random, pair.shape);
+    const Closest start = closest(pair.shape, pair.x);
+    const Vec3 normal = normalized(start.separation);
+    const double gap = std::pow(10, -5 - trial % 4);
+    const double size = 5 * std::sqrt(gap);
+    Bulges bulges;
+    double closing = 0;
+    for (int k = 0; k < 4; ++k) {
+      pair.move[k] = size * pair.move[k];
+      bulges.of[k] = (trial % 5 < 2 ? size * size : 0) * bends.move[k];
+      closing += start.weights[k] * dot(normal, pair.move[k] + bulges.of[k]);
+    }
+    pair.offset = trial % 7 == 0 ? 1e-3 : 0;
+    for (int k = 0; k < pair.shape.first; ++k) {
+      pair.x[k] += (pair.offset + gap) * normal - start.separation;
+      pair.move[k] -= closing * normal;
+    }
+    const auto gap_at = [&](double t) {
+      std::array<Vec3, 4> x = corners_at(pair, t);
+      for (int k = 0; k < 4; ++k) x[k] += t * (1 - t) * bulges.of[k];
+      return norm(closest(pair.shape, x.data()).separation) - pair.offset;
+    };
+    const double time = trial % 5 < 2 ? time_of_impact<true>(pair, bulges) : time_of_impact(pair);
+    for (int k = 0; k <= 200; ++k) ASSERT_GE(gap_at(time * k / 200), 0.0999 * gap) << trial;
+    if (time == 1) continue;
+    ++impacts;
+    EXPECT_LE(gap_at(time), 0.16 * gap) << trial;
+  }
+  EXPECT_GT(impacts, 50);
+}
+
 TEST(Ccd, APointNeverPassesAPlaneThatTurns) {
   std::mt19937 random(17);
   for (int trial = 0; trial < 500; ++trial) {
