@@ -153,6 +153,7 @@ CollisionShapes BroadPhase::shapes() const {
   const int most = std::max({each_.vertices, each_.cells, each_.edges, each_.planes});
   PairTable::View table = table_->on_device();
   table.awake = awake_;
+  table.shares = shares_;
   return {vertices_.data(),
           cells_.cells(),
           edges_.cells(),

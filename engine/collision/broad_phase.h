@@ -43,6 +43,8 @@ class BroadPhase {
   // different islands may go along a motion at different paces. Both arrays are in device memory, with an
   // entry for each body; null means all are awake, or on one island. A body that is not awake must not move.
   void divide(const std::uint8_t* awake, const int* island_of);
+  // See PairTable::View::shares. The search always covers the whole distance.
+  void narrow_by(const double* shares) { shares_ = shares; }
   // See CollisionShapes::clock_of. Candidates do not depend on it.
   void set_clocks(const int* clock_of) { clock_of_ = clock_of; }
   // To be called after the flags in `awake` have changed. `some_asleep` says that a body which collides is
@@ -138,6 +140,7 @@ class BroadPhase {
   Buffer<std::uint8_t> outdated_;  // for each body: the last motion measured leaves that margin
   int searches_ = 0;
   const std::uint8_t* awake_ = nullptr;
+  const double* shares_ = nullptr;
   const int* island_of_ = nullptr;
   Buffer<std::uint8_t> fitted_;  // for each body: it has been at rest since its boxes were made
   Buffer<std::uint8_t> kept_;    // for each body: the present search leaves its boxes alone

@@ -12,6 +12,8 @@ namespace {
 // A pair that keeps this fraction of its contact distance throughout a motion never limits the step, since
 // safe_time asks it to keep at most 0.3.
 constexpr float kHarmlessGap = 0.5F;
+// A share of the contact distance; see is_due_to_crush.
+constexpr double kCrushedGap = 1e-3;
 
 YASPS_HD void swap_corners(Contact& contact, int i, int j) {
   exchange_values(contact.vertices[i], contact.vertices[j]);
@@ -62,10 +64,10 @@ YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitiveP
   return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
 }
 
-// The gap at which the pair starts to push. That is the contact distance, with two exceptions. Parts of one
-// body that are near each other at rest get half of their gap at rest, so that a body at rest does not feel
-// itself. A buried feature (see SmoothFeatures) gets a tiny reach: it must still repel whatever CCD could
-// stop at it, but only once the features around it have failed to.
+// The gap at which the pair starts to push. That is the contact distance, or its share that is in use, with
+// two exceptions. Parts of one body that are near each other at rest get half of their gap at rest, so that a
+// body at rest does not feel itself. A buried feature (see SmoothFeatures) gets a tiny reach: it must still
+// repel whatever CCD could stop at it, but only once the features around it have failed to.
 YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
   constexpr double kBuriedReach = 1e-3;
   if (pair.bodies[0] == pair.bodies[1]) {
@@ -73,12 +75,13 @@ YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const Primitive
     const bool is_near = apart < 2 * shapes.table.bodies[pair.bodies[0]].offset + pair.distance;
     return is_near && apart > pair.offset ? lesser(pair.distance, (apart - pair.offset) / 2) : pair.distance;
   }
-  if (shapes.features == nullptr || pair.kind == PairKind::vertex_plane) return pair.distance;
+  const double reach = shapes.table.share(pair.bodies[0], pair.bodies[1]) * pair.distance;
+  if (shapes.features == nullptr || pair.kind == PairKind::vertex_plane) return reach;
   const bool is_buried =
       pair.kind == PairKind::edge_edge
           ? shapes.buried_edges[shapes.first_of(key)] != 0 || shapes.buried_edges[shapes.second_of(key)] != 0
           : shapes.buried_vertices[shapes.first_of(key)] != 0;
-  return is_buried ? kBuriedReach * pair.distance : pair.distance;
+  return is_buried ? kBuriedReach * reach : reach;
 }
 
 // Fills in the contact and its stencil, for the corners at `x`. Returns false, and fills in nothing, if the
@@ -228,11 +231,12 @@ YASPS_HD bool is_held_by_bend(const PrimitivePair& pair, const Motion& motion, d
   return safe_time(pair, motion, path) >= lesser(2 * time, 1.0);
 }
 
-// Stores two flags in the last two bits of a time, by rounding it down. So one atomic minimum finds both the
+// Stores three flags in the last bits of a time, by rounding it down. So one atomic minimum finds both the
 // earliest time and the reason for it; see NarrowPhase::is_due_to_sway.
-YASPS_HD double flagged(double time, bool is_due_to_sway, bool is_due_to_bend) {
+YASPS_HD double flagged(double time, bool is_due_to_sway, bool is_due_to_bend, bool is_due_to_crush) {
   std::uint64_t bits = NarrowPhase::bits_of(time);
-  if (bits >= 4) bits -= (bits - (is_due_to_sway ? 1 : 0) - (is_due_to_bend ? 2 : 0)) % 4;
+  const int flags = (is_due_to_sway ? 1 : 0) + (is_due_to_bend ? 2 : 0) + (is_due_to_crush ? 4 : 0);
+  if (bits >= 8) bits -= (bits - flags) % 8;
   memcpy(&time, &bits, sizeof(bits));
   return time;
 }
@@ -289,11 +293,12 @@ bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner,
     const bool is_plane = pair.kind == PairKind::vertex_plane;
     if (meet && stays_clear_at_any_times(path, is_plane, pair.distance)) return 0;
     if (const double time = safe_time(pair, motion, path); time < 1) {
-      const double distance =
-          is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation);
-      atomic_lower(times + (shapes.table.is_awake(a) ? a : b),
-                   flagged(time, time * path.sway > 0.3 * (distance - pair.offset),
-                           is_held_by_bend(pair, motion, time)));
+      const double gap =
+          (is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation)) - pair.offset;
+      const bool is_crushed = gap < kCrushedGap * shapes.table.share(a, b) * pair.distance;
+      atomic_lower(
+          times + (shapes.table.is_awake(a) ? a : b),
+          flagged(time, time * path.sway > 0.3 * gap, is_held_by_bend(pair, motion, time), is_crushed));
     }
     return meet && joiner.join(a, b) ? 1 : 0;
   };

@@ -75,6 +75,8 @@ class NarrowPhase {
   YASPS_HD static bool is_due_to_sway(double time) { return time < 1 && (bits_of(time) & 1) != 0; }
   // For such a time: whether straight paths would get much further.
   YASPS_HD static bool is_due_to_bend(double time) { return time < 1 && (bits_of(time) & 2) != 0; }
+  // For such a time: whether its pair had almost no gap left to begin with.
+  YASPS_HD static bool is_due_to_crush(double time) { return time < 1 && (bits_of(time) & 4) != 0; }
   YASPS_HD static std::uint64_t bits_of(double value) {
     std::uint64_t bits = 0;
     memcpy(&bits, &value, sizeof(bits));

@@ -72,6 +72,8 @@ class PairTable {
     int bodies_in_world;
     // For each body, whether it is awake. Two sleeping bodies do not collide. Null means that all are awake.
     const std::uint8_t* awake = nullptr;
+    // For each body, the share of its distance from which it pushes others. Null means the whole.
+    const double* shares = nullptr;
 
     YASPS_HD bool is_awake(int body) const { return awake == nullptr || awake[body] != 0; }
     // The body of a pair whose clock and scheme it follows. Scenery has none of its own.
@@ -111,6 +113,10 @@ class PairTable {
 
     YASPS_HD double distance(int a, int b) const {
       return a == b ? bodies[a].self_distance : lesser(bodies[a].distance, bodies[b].distance);
+    }
+
+    YASPS_HD double share(int a, int b) const {
+      return shares == nullptr || a == b ? 1 : lesser(shares[a], shares[b]);
     }
 
     // Whether neither body deforms, so that an impact between them is over at once.

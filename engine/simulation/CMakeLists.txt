@@ -34,7 +34,8 @@ yasps_library(simulation
   KERNELS bodies/bulk_motion.cpp bodies/carried_vertices.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
           constraints/animation_kernels.cpp constraints/yielding.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
-          contact/friction_kernels.cpp contact/load_kernels.cpp contact/stiffness_kernels.cpp
+          contact/friction_kernels.cpp contact/load_kernels.cpp contact/narrowing.cpp
+          contact/stiffness_kernels.cpp
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp
           solver/exact_step.cpp solver/look_ahead.cpp solver/scheme_control.cpp solver/stability.cpp solver/step_bound.cpp
           context/clocks.cpp context/faults.cpp context/parameters.cpp energies/growth_kernels.cpp

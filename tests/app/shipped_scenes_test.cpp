@@ -261,11 +261,12 @@ TEST_P(ShippedScenes, RandomScenesEndWell) {
 
 // These seeds once had steps that gained energy or did not converge.
 TEST_P(ShippedScenes, HardRandomScenesConverge) {
-  const ProcessResult result = run_process(
-      {source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim", "--backend",
-       name_of(GetParam()), "--jobs", "1", "--seeds", "32", "71", "73", "414", "801", "50049", "50057"});
+  const ProcessResult result =
+      run_process({source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim",
+                   "--backend", name_of(GetParam()), "--jobs", "1", "--seeds", "32", "71", "73", "414", "801",
+                   "3078", "3109", "3115", "50049", "50057"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(mentions(result.output, {"14 scenes, 0 failed"}));
+  EXPECT_TRUE(mentions(result.output, {"20 scenes, 0 failed"}));
 }
 
 TEST_P(ShippedScenes, TheTunicIsSewnAndHangsFromTheShoulders) {

@@ -82,6 +82,51 @@ TEST_P(ContactScales, AStatedDistanceThatIsWiderThanAClearanceGetsANote) {
 }
 
 // It lands with its corners over the floor's vertices, and then slides across its edges at a slant.
+// Each press is by less than the body's contact distance, except the last of the block's.
+TEST_P(ContactScales, AShallowPressHasItsTrueForceInStatics) {
+  const auto press = [&](double size, const std::string& body_keys, const std::string& depth, int frames) {
+    return simulate(
+        text("time: {integrator: static, dt: 1}\ngravity: [0, 0, 0]\ncontact: {friction: 0}\n"
+             "parameters: {s: ",
+             size, ", depth: '", depth, "'}\nbodies:\n", kFloor,
+             "  lid: {mesh: {box: {size: [2 * s, s, 2 * s]}}, parameterization: static, "
+             "translate: [0, 1.52 * s, 0], motion: 'X - [0, s * (0.02 * min(t, 1) + depth), 0]'}\n",
+             body_keys),
+        frames);
+  };
+  const std::string block =
+      "  b: {mesh: {box: {size: [s, s, s], cells: [2, 2, 2]}}, parameterization: soft, order: 1, "
+      "translate: [0, 0.51 * s, 0], energies: {linear: {young: 1.0e6, poisson: 0.3}}}";
+  for (const double size : {1e-3, 10.0}) {
+    const std::vector<Frame> frames = press(size, block, "4.0e-4 * t^3", 3);
+    for (int frame = 1; frame <= 3; ++frame) {
+      EXPECT_NEAR(body(frames[frame], "lid").contact_force.y / (400 * size * size * std::pow(frame, 3)), 1,
+                  0.01)
+          << size << " " << frame;
+    }
+  }
+  // A lid that stops just short of the block does not touch it.
+  EXPECT_EQ(body(press(1, block, "-1.0e-4 * t", 1)[1], "lid").contact_force.y, 0);
+  // A rigid plate between the two has gaps of its own.
+  const std::string stack =
+      "  plate: {mesh: {box: {size: [1.5, 0.5, 1.5]}}, parameterization: rigid, translate: [0, 0.765, 0]}\n"
+      "  b: {mesh: {box: {size: [1, 0.5, 1], cells: [2, 2, 2]}}, parameterization: soft, order: 1, "
+      "translate: [0, 0.26, 0], energies: {linear: {young: 1.0e6, poisson: 0.3}}}";
+  EXPECT_NEAR(body(press(1, stack, "1.0e-3 * t", 1)[1], "lid").contact_force.y, 2000, 20);
+  EXPECT_EQ(warnings, std::vector<std::string>{});
+}
+
+TEST_P(ContactScales, ABodyThatOnlyRestsKeepsItsWholeDistanceInStatics) {
+  const std::vector<Frame> frames = simulate(
+      text("time: {integrator: static}\nbodies:\n", kFloor,
+           "  b: {mesh: {box: {size: [1, 1, 1]}}, parameterization: rigid, translate: [0, 0.51, 0]}"),
+      3);
+  const double gap = body(frames[1], "b").center_of_mass.y - 0.5;
+  EXPECT_GT(gap, 1.5e-3 / 4);
+  EXPECT_NEAR(body(frames[3], "b").center_of_mass.y - 0.5, gap, 0.02 * gap);
+  EXPECT_LE(frames[3].statistics.newton_iterations, 3);
+}
+
 TEST_P(ContactScales, AFlatMeshPushesNothingSideways) {
   for (const std::string name : {"rigid", "affine", "soft"}) {
     for (const char* floor : {"{grid: {size: [4, 4], cells: [16, 16]}}",

@@ -43,10 +43,10 @@ TEST_P(Contacts, ACrushedGapStiffensOnlyUntilItOpens) {
     return stiffness.read(0).outer.pascals;
   };
   // It rises by as much as the gap closes, and by four while the gap stays as it is.
-  EXPECT_NEAR(stiffness_after(1e-6, 0), 10, 1e-9);
-  EXPECT_NEAR(stiffness_after(1e-7, 0), 100, 1e-9);
-  EXPECT_NEAR(stiffness_after(1e-7, 0), 400, 1e-9);
-  for (const double gap : {2e-7, 4e-7, 8e-7}) EXPECT_NEAR(stiffness_after(gap, 0), 400, 1e-9);
+  EXPECT_NEAR(stiffness_after(1e-5, 0), 10, 1e-9);
+  EXPECT_NEAR(stiffness_after(1e-6, 0), 100, 1e-9);
+  EXPECT_NEAR(stiffness_after(1e-6, 0), 400, 1e-9);
+  for (const double gap : {2e-6, 4e-6, 8e-6}) EXPECT_NEAR(stiffness_after(gap, 0), 400, 1e-9);
   // Only a long solve lowers it, once the gap is open, and no further than to where it began.
   EXPECT_NEAR(stiffness_after(0.9, 8), 400, 1e-9);
   EXPECT_NEAR(stiffness_after(0.5, 40), 400, 1e-9);

@@ -42,6 +42,7 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
       place_of_slot_(context.device()) {
   if (energies.obstacles) obstacles_.emplace(context, bodies, *energies.obstacles);
   const SceneSpec& spec = context.spec();
+  if (Narrowing::suits(spec)) broad_.narrow_by(narrowing_.emplace(context, bodies).shares());
   std::vector<BodyStiffness> stiffness;
   for (const double initial : initial_stiffness(context, bodies, lists->vertex_area))
     stiffness.push_back({initial, {initial}, {initial}});
@@ -127,6 +128,7 @@ void ContactModel::begin_step() {
   lag_friction();
   last_gaps_.zero(raised_at_.size());
   if (adapt_stiffness(narrow_.contacts(), table(), pace(), gaps_, raised_at_, stiffness_)) fill_stencils();
+  if (narrowing_ && narrowing_->begin_step()) update();
 }
 
 StepPace ContactModel::pace() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/simulation/contact/lagged_friction.h"
+#include "engine/simulation/contact/narrowing.h"
 #include "engine/simulation/contact/obstacle_set.h"
 #include "engine/simulation/contact/pair_settings.h"
 
@@ -40,6 +41,9 @@ class ContactModel {
   // For each body, in device memory: whether it has a contact with friction, as that was last lagged.
   const std::uint8_t* rubs() const { return friction_.rubs(); }
 
+  bool narrows() const { return narrowing_.has_value(); }
+  // After a solve; see Narrowing::adjust. If it returns true, `update` must follow.
+  bool adjust_distances() { return narrowing_.value().adjust(forces()); }
   // After so many iterations of a step; see reopen_gaps.
   void stiffen(int iterations);
   // Finds the pairs that may meet in a motion; the narrow phase can then bound it, or any first part of it.
@@ -114,6 +118,7 @@ class ContactModel {
   std::optional<ImpulseLedger> vertex_forces_;
   Buffer<int> place_of_slot_;
   std::optional<ObstacleSet> obstacles_;
+  std::optional<Narrowing> narrowing_;
   long steps_ = 0;
   int tree_age_ = 0;
   bool some_asleep_ = false;

@@ -20,7 +20,8 @@ YASPS_HD FrictionTerms new_row(const Contact& contact, double bound, const PairT
   row.bound = bound;
   row.creep = origins.slip_velocity > 0
                   ? origins.slip_velocity * weights.step
-                  : tuning::kStickingSlip * table.distance(contact.bodies[0], contact.bodies[1]);
+                  : tuning::kStickingSlip * table.share(contact.bodies[0], contact.bodies[1]) *
+                        table.distance(contact.bodies[0], contact.bodies[1]);
   // The slip that gives the kept force; see `smoothed_slip` in the library.
   if (const int found = find_sorted(origins.kept.forces, origins.kept.count, KeptForce{contact.key});
       found >= 0 && bound > 0) {

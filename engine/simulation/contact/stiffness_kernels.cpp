@@ -18,7 +18,7 @@ constexpr double kTightInner = 0.002;
 constexpr double kOpen = 0.8;
 // Each step that CCD cuts leaves a tenth of a gap. So from here it takes only a few to reach round-off, as
 // when a heavy body falls on a grain whose barrier is as weak as the grain is light.
-constexpr double kCrushed = 1e-5;
+constexpr double kCrushed = 1e-4;
 // A step of fewer iterations leaves it to the next ones to lower a stiffness.
 constexpr int kFirstRelaxation = 32;
 

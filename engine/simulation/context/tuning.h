@@ -39,6 +39,10 @@ constexpr double kEnergyRoundOff = 1e-14;
 constexpr double kFarSteps = 10;
 constexpr double kForcing = 10;
 constexpr double kRoughest = 0.1;
+// After a step that an almost closed gap has cut short, it is multiplied by that step's length, but by no
+// less than the first of these. All such factors together are no less than the second.
+constexpr double kQuickestTightening = 1e-2;
+constexpr double kFullTightening = 1e-4;
 // The linear tolerance with hard joints or attachments. Stiff ties take up most of a residual, behind which
 // the motion of what they tie together would hide.
 constexpr double kLinkedTolerance = 1e-4;
@@ -156,6 +160,13 @@ constexpr double kSoftDistance = 4e-3;
 constexpr double kCoarseDistance = 1e-2;
 // With an automatic slip velocity, friction reaches its bound at a slip of this fraction of that distance.
 constexpr double kStickingSlip = 0.05;
+
+// In statics, a body's automatic distance is divided by the first of these until its gaps account for less
+// than the second, as a fraction of its load. It stops at the third, which is at most a millionth of its
+// size. See Narrowing.
+constexpr double kNarrowing = 4;
+constexpr double kGapError = 0.01;
+constexpr double kNarrowestShare = 1.0 / 4096;
 
 // In a step that is slow to converge, gaps that cramp it are reopened every so many iterations, from twice
 // that on.

@@ -118,6 +118,13 @@ NewtonRecord record_iteration(const StepProblem& problem, IslandSet& islands) {
   return record;
 }
 
+void trace_unmoved(const StepProblem& problem, IslandSet& islands) {
+  if (!problem.context->spec().solver.traces) return;
+  NewtonRecord& record = problem.statistics->trace.emplace_back(record_iteration(problem, islands));
+  record.step = std::max(record.step, 0.0);
+  record.step_length = 0;
+}
+
 double gradient_norm(const Minimizer& minimizer, Device& device) {
   const NodeVectors nodes = minimizer.nodes();
   const std::vector<Vec3> gradient = download(device, nodes.gradient, nodes.matrix.size);

@@ -18,6 +18,9 @@ std::string explain(const ModelContext& context, const NotFiniteError& error);
 // those of the island whose Newton step was the longest.
 NewtonRecord record_iteration(const StepProblem& problem, IslandSet& islands);
 
+// Adds an iteration that has ended before its line search to the trace, if the scene wants one.
+void trace_unmoved(const StepProblem& problem, IslandSet& islands);
+
 // The norm of the gradient from the last assembly, leaving out the held values.
 double gradient_norm(const Minimizer& minimizer, Device& device);
 

@@ -183,6 +183,7 @@ struct Plan {
   bool goes_straight = false;  // affine bodies do not follow their turns
   bool lacks_only_balance = false;  // the last step passed every other test, and may have brought it
   double stretch = 1;
+  double tightening = 1;     // of the linear tolerance
   double since_hessian = 0;  // how far the bodies have moved, in tolerances
 
   YASPS_HD Plan operator+(const Plan& other) const {
@@ -194,6 +195,7 @@ struct Plan {
             goes_straight || other.goes_straight,
             false,
             lesser(stretch, other.stretch),
+            lesser(tightening, other.tightening),
             kInfinity};
   }
 };
@@ -215,8 +217,9 @@ struct Step {
   bool is_solved = true;  // its linear solve converged
   bool is_cut = false;    // contact limits it
   bool is_merged = false;
-  bool is_bounded = false;      // no shorter path is to be tried
-  bool is_cut_by_bend = false;  // a straight path would have got much further
+  bool is_bounded = false;       // no shorter path is to be tried
+  bool is_cut_by_bend = false;   // a straight path would have got much further
+  bool is_cut_by_crush = false;  // the pair that limits it had almost no gap left
 
   YASPS_HD bool is_round_off() const { return slope <= slope_noise && allowance == 0; }
   YASPS_HD bool is_small() const { return excess <= 1 || is_round_off(); }
@@ -325,7 +328,7 @@ struct Rules {
     double result = linear.tolerance;
     if (island.traits.is_linked) result = lesser(result, tuning::kLinkedTolerance);
     if (island.plan.is_rough) result = greater(result, lesser(tuning::kForcing * result, tuning::kRoughest));
-    return result;
+    return result * island.plan.tightening;
   }
 };
 

@@ -103,8 +103,7 @@ void LookAhead::run() {
   Minimizer& minimizer = *problem_.minimizer;
   ContactModel& contact = *problem_.contact;
   const bool traces = problem_.context->spec().solver.traces;
-  if (traces) problem_.statistics->trace.push_back(record_iteration(problem_, *islands_));
-  if (traces) problem_.statistics->trace.back().step_length = 0;
+  trace_unmoved(problem_, *islands_);
   const int root = islands_->isolate_look_ahead();
   const double before = energy();
   save(origin_);
@@ -122,12 +121,12 @@ void LookAhead::run() {
     if (!is_finite(trial_energy)) break;
     for (std::size_t k = 0; k < safe_.size(); ++k) blend(safe_[k], minimizer.targets()[k]->values(), *time);
     const LinearReport linear = direction_->find_plain(root);
-    if (!linear.finite) break;
     const double gradient = traces ? gradient_norm(minimizer, islands_->device()) : 0;
-    const double length = descend();
+    const double length = linear.finite ? descend() : 0;
     // The observer is not shown trial states, which may penetrate.
     if (traces)
-      problem_.statistics->trace.push_back({trial_energy, gradient, step_size(), length, linear.iterations});
+      problem_.statistics->trace.push_back(
+          {trial_energy, gradient, linear.finite ? step_size() : 0, length, linear.iterations});
     if (length == 0) break;
     time = safe_time();
   }

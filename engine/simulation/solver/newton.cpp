@@ -62,7 +62,7 @@ void Newton::refine() {
     if (iteration >= tuning::kFirstExactRefinement) exact_step().refine(true);
     const Evaluator::Freeze freeze(problem_.context->evaluator());
     bound_.find(*problem_.minimizer);
-    if (is_done()) return;
+    if (is_done()) return trace_unmoved(problem_, *islands_);
     line_search_.run(*problem_.minimizer);
     trace();
     refinement_.judge(bound_.motion());
@@ -124,7 +124,7 @@ void Newton::iterate(int iteration) {
   if (stability_ && iteration > kCreeping) exact_step().refine();
   std::optional<Evaluator::Freeze> freeze(problem_.context->evaluator());
   bound_.find(*problem_.minimizer);
-  if (is_done()) return;
+  if (is_done()) return trace_unmoved(problem_, *islands_);
   if (islands_->census().looking_ahead > 0) {
     problem_.minimizer->move(0);
     freeze.reset();

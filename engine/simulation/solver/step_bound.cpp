@@ -52,6 +52,13 @@ struct StepSources {
   const StepBound::NodeSums* nodes;  // null for the guess, and after the first measurement
   const LinearReport* reports;
   bool is_first;
+  const double* shares;  // of the bodies' contact distances; see Narrowing. It may be null.
+
+  // A step that is not short beside a narrowed barrier could change its force by any amount.
+  YASPS_HD double loosest_tolerance(int body) const {
+    constexpr double kMargin = 0.25;
+    return tuning::kLoosestTolerance * (shares != nullptr && shares[body] < 1 ? kMargin * shares[body] : 1);
+  }
 
   YASPS_HD StepSums measure(const IslandView& islands, int p) const {
     PartState& part = islands.part[p];
@@ -76,8 +83,7 @@ struct StepSources {
     sums.energy_noise = part.energy_noise();
     sums.motion = part.motion;
     if (size <= tuning::kTightestTolerance * extent) return sums;
-    sums.over_loosest =
-        size / ((part.is_body ? tuning::kLoosestTolerance : tuning::kTightestTolerance) * extent);
+    sums.over_loosest = size / ((part.is_body ? loosest_tolerance(p) : tuning::kTightestTolerance) * extent);
     sums.above_tightest = part.is_body ? size : 0;
     return sums;
   }
@@ -197,6 +203,7 @@ void store_bounds(Device& device, const IslandView& islands, const double* times
         step.bound = is_first ? time : greater(step.bound, time);
         step.is_cut = step.bound * step.path_length < 1 && (step.is_cut || time < 1);
         step.is_cut_by_bend = step.is_cut && (step.is_cut_by_bend || NarrowPhase::is_due_to_bend(time));
+        step.is_cut_by_crush = step.is_cut && (step.is_cut_by_crush || NarrowPhase::is_due_to_crush(time));
         island.requests = {};
         island.requests.looks_ahead = islands.rules.looks_ahead && !is_guess &&
                                       step.bound * step.path_length < 0.5 && step.is_cut &&
@@ -281,12 +288,12 @@ void StepBound::measure(Minimizer& mover, bool is_first) {
   end_.assign(problem_.bodies->positions(), start_.size());
   const auto* previous = reinterpret_cast<const Vec3*>(problem_.bodies->previous().values());
   const NodeVectors nodes = mover.nodes();
-  store_steps(
-      islands_->device(), islands,
-      {point_runs_.view(), sum_points(point_runs_.view(), islands.awake, motion(), previous, point_sums_),
-       nodes.runs, is_first && !is_guess ? sum_nodes(islands, nodes, node_sums_) : nullptr,
-       direction_->reports(), is_first},
-      is_guess, times_.data());
+  store_steps(islands_->device(), islands,
+              {point_runs_.view(),
+               sum_points(point_runs_.view(), islands.awake, motion(), previous, point_sums_), nodes.runs,
+               is_first && !is_guess ? sum_nodes(islands, nodes, node_sums_) : nullptr, direction_->reports(),
+               is_first, problem_.contact != nullptr ? problem_.contact->table().shares : nullptr},
+              is_guess, times_.data());
   const Census census = islands_->count();
   if (is_first) problem_.statistics->linear_iterations += census.linear_iterations;
   if (census.failed > 0) {

@@ -252,6 +252,14 @@ class Verdict {
     return (step_.is_cut && is_in_the_way) || (findings_.touches && step_.size > island_.traits.size);
   }
 
+  // A barrier's stiffness goes as 1 / gap², so a given error of the linear solve closes a gap by the same
+  // multiple of itself, however small that gap has become. Only a better solve stops that, and CCD has just
+  // measured how much better it must be.
+  YASPS_HD double next_tightening() const {
+    const double factor = step_.is_cut_by_crush ? greater(length_, tuning::kQuickestTightening) : 2;
+    return lesser(greater(factor * island_.plan.tightening, tuning::kFullTightening), 1.0);
+  }
+
   YASPS_HD void plan_next() {
     const Plan used = island_.plan;
     Plan& plan = island_.plan;
@@ -260,6 +268,7 @@ class Verdict {
     plan.step_remains = length_ < 0.5 && !island_.search.has_leapt;
     plan.is_rough = rules_.accelerates && (!island_.traits.is_thin || plan.step_remains) && length_ > 0 &&
                     excess > (length_ < 0.7 ? 1 : tuning::kFarSteps);
+    plan.tightening = next_tightening();
     // With a stated linear tolerance, only once short steps have stopped bringing the forces into balance.
     plan.bounds_force = !plan.is_rough &&
                         (rules_.bounds_force ? excess <= tuning::kNearSteps

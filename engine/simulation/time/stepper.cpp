@@ -280,6 +280,7 @@ void Stepper::attempt() {
     if (!has_more_legs) legs_->finish();
   }
   while (energies_->grow_parameters()) solve(clocks.solving);
+  if (contact_ && contact_->narrows()) narrow_contacts();
   if (context_->spec().time.is_static() && context_->spec().solver.seeks_stability) seek_stability();
   if (context_->is_differentiable()) {
     islands_->focus(control_->solve_all_again(), false);
@@ -306,6 +307,16 @@ void Stepper::fail(int instance, const std::string& cause) {
 void Stepper::solve(const std::uint8_t* chosen) {
   islands_->focus(chosen, false);
   newton_->minimize();
+}
+
+void Stepper::narrow_contacts() {
+  while (true) {
+    const std::uint8_t* solving = control_->solve_all_again();
+    islands_->focus(solving, false);
+    if (!contact_->adjust_distances()) return;
+    islands_->focus(solving, true);
+    newton_->minimize();
+  }
 }
 
 void Stepper::seek_stability() {

@@ -67,6 +67,7 @@ class Stepper {
   void take_round(const State::Snapshot& start);
   void attempt();
   void solve(const std::uint8_t* chosen);
+  void narrow_contacts();
   void seek_stability();
   void record(std::optional<Moment> started);
   void erase_from_tape(const std::uint8_t* chosen);
