@@ -133,7 +133,9 @@ void judge_slopes(const IslandView& islands, const NodeVectors& nodes, Buffer<do
         IslandState& island = islands.states[root];
         if (island.search.stage != Stage::needs_slope) return;
         island.search.stage = Stage::done;
-        if (!(slope > -0.5 * island.step.slope - island.step.slope_noise))
+        // Where the slope is not all noise, allowing for that would let a solve go back and forth for ever.
+        const Step& step = island.step;
+        if (!(slope > -0.5 * step.slope - (step.is_round_off() ? step.slope_noise : 0)))
           halve(island.search, tuning::kMostHalvings);
       });
 }

@@ -1,9 +1,22 @@
 #include "engine/simulation/solver/newton.h"
 
+#include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/solver/diagnosis.h"
 #include "engine/simulation/solver/timed_stage.h"
 
 namespace yasps {
+namespace {
+
+// A rod's twist is measured from the start of the step, and jumps where that has changed by half a turn, as
+// it does when a thread whips round. Only a long solve gets so far. A gradient needs the frames of the start.
+void carry_rod_frames(const StepProblem& problem, int iteration, const std::uint8_t* awake) {
+  constexpr int kLongSolve = 8;
+  RodFrames* rods = problem.bodies->rods();
+  if (rods == nullptr || iteration < kLongSolve || problem.context->is_differentiable()) return;
+  if (problem.damping == nullptr) rods->catch_up(awake);
+}
+
+}  // namespace
 
 Newton::Newton(const StepProblem& problem, IslandSet& islands, SchemeControl* schemes, FailureReport report)
     : problem_(problem),
@@ -109,6 +122,7 @@ void Newton::start() {
 // One iteration of every island that is awake.
 void Newton::iterate(int iteration) {
   ContactModel* contact = problem_.contact;
+  carry_rod_frames(problem_, iteration, islands_->view().awake);
   {
     const TimedStage stage(problem_.statistics->assemble);
     do {
