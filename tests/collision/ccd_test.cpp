@@ -42,6 +42,12 @@ std::array<Vec3, 4> corners_at(const MovingPair& pair, double t) {
           pair.x[3] + t * pair.move[3]};
 }
 
+double gap_on_parabolas(const MovingPair& pair, const Bulges& bulges, double t) {
+  std::array<Vec3, 4> x = corners_at(pair, t);
+  for (int k = 0; k < 4; ++k) x[k] += t * (1 - t) * bulges.of[k];
+  return norm(closest(pair.shape, x.data()).separation) - pair.offset;
+}
+
 }  // namespace
 
 TEST(ClosestPoints, MatchASearchOverBothSimplices) {
@@ -86,11 +92,7 @@ TEST(Ccd, KeepsATenthOfTheGapAlongParabolasToo) {
     const MovingPair pair = random_pair(random, kPairShapes[trial % 4]);
     const MovingPair bends = random_pair(random, pair.shape);
     const Bulges bulges{{bends.move[0], bends.move[1], bends.move[2], bends.move[3]}};
-    const auto gap_at = [&](double t) {
-      std::array<Vec3, 4> x = corners_at(pair, t);
-      for (int k = 0; k < 4; ++k) x[k] += t * (1 - t) * bulges.of[k];
-      return norm(closest(pair.shape, x.data()).separation);
-    };
+    const auto gap_at = [&](double t) { return gap_on_parabolas(pair, bulges, t); };
     const double time = time_of_impact<true>(pair, bulges);
     for (int k = 0; k <= 50; ++k) ASSERT_GE(gap_at(time * k / 50), 0.0999 * gap_at(0));
     if (time == 1) continue;
@@ -129,11 +131,7 @@ TEST(Ccd, APairThatRollsStopsOnlyNearTheGapThatItKeeps) {
       pair.x[k] += (pair.offset + gap) * normal - start.separation;
       pair.move[k] -= closing * normal;
     }
-    const auto gap_at = [&](double t) {
-      std::array<Vec3, 4> x = corners_at(pair, t);
-      for (int k = 0; k < 4; ++k) x[k] += t * (1 - t) * bulges.of[k];
-      return norm(closest(pair.shape, x.data()).separation) - pair.offset;
-    };
+    const auto gap_at = [&](double t) { return gap_on_parabolas(pair, bulges, t); };
     const double time = trial % 5 < 2 ? time_of_impact<true>(pair, bulges) : time_of_impact(pair);
     for (int k = 0; k <= 200; ++k) ASSERT_GE(gap_at(time * k / 200), 0.0999 * gap) << trial;
     if (time == 1) continue;

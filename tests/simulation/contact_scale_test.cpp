@@ -81,7 +81,6 @@ TEST_P(ContactScales, AStatedDistanceThatIsWiderThanAClearanceGetsANote) {
   EXPECT_LT(frames[40].energies.at("contact"), 2 * frames[30].energies.at("contact"));
 }
 
-// It lands with its corners over the floor's vertices, and then slides across its edges at a slant.
 // Each press is by less than the body's contact distance, except the last of the block's.
 TEST_P(ContactScales, AShallowPressHasItsTrueForceInStatics) {
   const auto press = [&](double size, const std::string& body_keys, const std::string& depth, int frames) {
@@ -127,6 +126,7 @@ TEST_P(ContactScales, ABodyThatOnlyRestsKeepsItsWholeDistanceInStatics) {
   EXPECT_LE(frames[3].statistics.newton_iterations, 3);
 }
 
+// It lands with its corners over the floor's vertices, and then slides across its edges at a slant.
 TEST_P(ContactScales, AFlatMeshPushesNothingSideways) {
   for (const std::string name : {"rigid", "affine", "soft"}) {
     for (const char* floor : {"{grid: {size: [4, 4], cells: [16, 16]}}",

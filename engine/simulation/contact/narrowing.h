@@ -3,8 +3,7 @@
 // A barrier holds surfaces a little apart, so a body that is pressed in by a stated depth feels too great a
 // force. That matters where the depth is not large beside the contact distance, and only the solution can
 // tell. So an equilibrium with the automatic distance is found again with a narrower one, until closing
-// the gaps altogether would hardly change the forces. Interior-point methods follow their central path in the
-// same way (Nocedal and Wright 2006, ch. 19).
+// the gaps altogether would hardly change the forces.
 
 #include "engine/simulation/bodies/body_model.h"
 #include "engine/simulation/contact/load_kernels.h"
