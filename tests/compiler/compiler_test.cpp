@@ -33,6 +33,17 @@ Eigen::MatrixXd dense_hessian(Minimizer& minimizer, bool project) {
   return hessian;
 }
 
+void expect_projected(Minimizer& minimizer, Projection projection, const std::string& source) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(dense_hessian(minimizer, false));
+  Eigen::VectorXd eigenvalues = solver.eigenvalues();
+  for (double& value : eigenvalues)
+    value =
+        projection == Projection::none ? value : std::max(value, projection == Projection::abs ? -value : 0);
+  const Eigen::MatrixXd expected =
+      solver.eigenvectors() * eigenvalues.asDiagonal() * solver.eigenvectors().transpose();
+  EXPECT_LT((dense_hessian(minimizer, true) - expected).norm(), 1e-9 * (1 + expected.norm())) << source;
+}
+
 }  // namespace
 
 YASPS_ON_EVERY_BACKEND(Kernels, OnModel);
@@ -146,18 +157,32 @@ TEST_P(Kernels, ProjectAsAnEigensolverDoes) {
       minimizer.add_energy(energy, {projection});
       for (int trial = 0; trial < 5; ++trial) {
         f.set(random_values(9));
-        const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(dense_hessian(minimizer, false));
-        Eigen::VectorXd eigenvalues = solver.eigenvalues();
-        for (double& value : eigenvalues)
-          value = projection == Projection::none
-                      ? value
-                      : std::max(value, projection == Projection::abs ? -value : 0);
-        const Eigen::MatrixXd expected =
-            solver.eigenvectors() * eigenvalues.asDiagonal() * solver.eigenvectors().transpose();
-        EXPECT_LT((dense_hessian(minimizer, true) - expected).norm(), 1e-9 * (1 + expected.norm())) << source;
+        expect_projected(minimizer, projection, source);
       }
       const DerivativeErrors errors = check_derivatives(evaluator, {&f}, energy, {projection});
       EXPECT_LT(std::max(errors.gradient, errors.hessian), 1e-6) << source;
+    }
+  }
+}
+
+// Beyond twelve values the routine works in memory, and the calls for several blocks may share that.
+TEST_P(Kernels, ProjectLargeAndRepeatedBlocksAsAnEigensolverDoes) {
+  Primitive& one = mesh.add_primitive("one", 1);
+  for (const auto& [size, blocks] : {std::pair{6, 3}, {13, 2}, {18, 1}}) {
+    const std::string name = text(blocks, " of ", size);
+    Attribute& values = one.add_data("values " + name, {size * blocks, 1});
+    const Matrix x = values;
+    Expr energy = 0;
+    for (int first = 0; first < x.size(); first += size) {
+      Expr ring = 0;
+      for (int k = 0; k < size; ++k) ring += x[first + k] * x[first + (k + 1) % size];
+      energy += ring * ring;
+    }
+    Minimizer minimizer(evaluator, {&values});
+    minimizer.add_energy(one.add_computed("energy " + name, energy), {Projection::abs});
+    for (int trial = 0; trial < 3; ++trial) {
+      values.set(random_values(x.size()));
+      expect_projected(minimizer, Projection::abs, name);
     }
   }
 }

@@ -15,6 +15,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define ROUTINE static __attribute__((noinline))
+#define NEVER_INLINE ROUTINE
 // GCC takes only a literal count. It unrolls a loop fully if it is short enough, and otherwise hardly at all.
 #define UNROLL(count) _Pragma("GCC unroll 16")
 #define ROLLED _Pragma("GCC unroll 1")

@@ -4,6 +4,7 @@
 #define LANES 1
 #define INLINE static __device__ __forceinline__
 #define ROUTINE static __device__ __forceinline__
+#define NEVER_INLINE static __device__ __noinline__
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL(count) PRAGMA(unroll(count))
 #define ROLLED UNROLL(1)

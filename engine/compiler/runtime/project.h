@@ -10,11 +10,10 @@ INLINE constexpr int upper(int i, int j) {
   return i <= j ? i * N - i * (i + 1) / 2 + j : j * N - j * (j + 1) / 2 + i;
 }
 
-// By elimination, which costs a small part of the eigenvalues.
+// By elimination in `a`, which costs a small part of the eigenvalues.
 template <int N>
-INLINE mask is_positive_definite(const real* matrix) {
+INLINE mask is_positive_definite(const real* matrix, real* a) {
   constexpr int U = N <= 12 ? N * N : 1;
-  real a[N * (N + 1) / 2];
   FOR_UPPER(i, j) a[upper<N>(i, j)] = matrix[upper<N>(i, j)];
   mask positive = a[0] > number(0.0);
   UNROLL(U) for (int p = 0; p + 1 < N; ++p) {
@@ -27,16 +26,16 @@ INLINE mask is_positive_definite(const real* matrix) {
   return positive;
 }
 
-// Householder's reflections leave a diagonal d and an off-diagonal e. The rows of v are the new basis.
+// Householder's reflections leave a diagonal d and an off-diagonal e. The rows of v are the new basis, and
+// u and q are room to work in.
 template <int N>
-INLINE void tridiagonalize(real* a, real* d, real* e, real* v) {
+INLINE void tridiagonalize(real* a, real* d, real* e, real* v, real* u, real* q) {
   constexpr int U = N <= 12 ? N * N : 1;
   UNROLL(U) for (int k = 0; k < N; ++k) {
     UNROLL(U) for (int j = 0; j < N; ++j) v[k * N + j] = number(j == k ? 1.0 : 0.0);
   }
 #define FOR_REST(i) UNROLL(U) for (int i = 0; i < N; ++i) if (i > k)
   UNROLL(U) for (int k = 0; k + 2 < N; ++k) {
-    real u[N];
     real squared = number(0.0);
     FOR_REST(i) {
       u[i] = a[upper<N>(k, i)];
@@ -45,7 +44,6 @@ INLINE void tridiagonalize(real* a, real* d, real* e, real* v) {
     e[k] = choose(u[k + 1] < number(0.0), sqrt(squared), -sqrt(squared));
     const real scale = choose(squared > number(kTinySquare), number(1.0) / (squared - u[k + 1] * e[k]), number(0.0));
     u[k + 1] -= e[k];
-    real q[N];
     real along = number(0.0);
     FOR_REST(i) {
       q[i] = number(0.0);
@@ -96,21 +94,17 @@ INLINE void ql_step(real* d, real* e, real* v, int first, mask running) {
 }
 
 template <int N>
-ROUTINE void project(real* matrix, real mode) {
+INLINE void project_in(real* matrix, real mode, real* a, real* d, real* e, real* v, real* u, real* q) {
   constexpr int U = N <= 12 ? N * N : 1;
   if (!any_lane(mode > number(0.0))) return;
-  const mask indefinite = opposite(is_positive_definite<N>(matrix));
+  const mask indefinite = opposite(is_positive_definite<N>(matrix, a));
   if (!any_lane(indefinite)) return;
-  real a[N * (N + 1) / 2];
-  real d[N];
-  real e[N];
-  real v[N * N];
   real negligible = number(0.0);
   FOR_UPPER(i, j) {
     a[upper<N>(i, j)] = matrix[upper<N>(i, j)];
     negligible += number(kRoundOffSquare) * a[upper<N>(i, j)] * a[upper<N>(i, j)];
   }
-  tridiagonalize<N>(a, d, e, v);
+  tridiagonalize<N>(a, d, e, v, u, q);
   constexpr int V = N <= 3 ? N : 1;
   UNROLL(V) for (int first = 0; first + 1 < N; ++first) {
     ROLLED for (int step = 0; step < 40; ++step) {
@@ -127,5 +121,23 @@ ROUTINE void project(real* matrix, real mode) {
       real& entry = matrix[upper<N>(i, j)];
       entry = while_running(negative, entry - excess * v[k * N + i] * v[k * N + j], entry);
     }
+  }
+}
+
+// Arrays that are too large for registers are cut from one, which is alone in its stack frame. Given several with
+// unlike lifetimes, the compiler of CUDA 13.0 lets two that are in use share their memory.
+template <int N>
+NEVER_INLINE void project_large(real* matrix, real mode) {
+  real work[4 * N + N * N + N * (N + 1) / 2];
+  project_in<N>(matrix, mode, work + 4 * N + N * N, work, work + N, work + 4 * N, work + 2 * N, work + 3 * N);
+}
+
+template <int N>
+ROUTINE void project(real* matrix, real mode) {
+  if constexpr (N > 12) {
+    project_large<N>(matrix, mode);
+  } else {
+    real a[N * (N + 1) / 2], d[N], e[N], v[N * N], u[N], q[N];
+    project_in<N>(matrix, mode, a, d, e, v, u, q);
   }
 }

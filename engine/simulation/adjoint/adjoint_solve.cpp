@@ -108,6 +108,7 @@ AdjointSolve::Outcome AdjointSolve::run(const Multiply& multiply, bool is_first,
   const AdjointWork work{islands_->view(), problem_.minimizer->nodes(), iterations_.data()};
   restart_iterations(device, work, is_first);
   int count = 0;
+  double error_before = 0;
   for (; count < kMostDirections; ++count) {
     if (count == count_of(basis_)) {
       basis_.push_back({Buffer<Vec3>(device, nodes()), Buffer<Vec3>(device, nodes()),
@@ -117,7 +118,9 @@ AdjointSolve::Outcome AdjointSolve::run(const Multiply& multiply, bool is_first,
     Vec3* product = basis_[count].product.data();
     direction_->solve_for(residual, direction, tuning::kAdjointLinearTolerance);
     keep(true, direction);
-    if (!judge_residuals(work, direction, residual, solution, sums_)) break;
+    const bool goes_on = judge_residuals(work, direction, residual, solution, sums_);
+    if (count == 0) error_before = is_first ? 1 : largest_error(device, work);
+    if (!goes_on) break;
     multiply(direction, product);
     keep(true, product);
     for (int k = 0; k < count; ++k) {
@@ -132,7 +135,7 @@ AdjointSolve::Outcome AdjointSolve::run(const Multiply& multiply, bool is_first,
     add_multiple(device, work, 1, direction, solution);
     add_multiple(device, work, -1, product, residual);
   }
-  return {count, largest_error(device, work)};
+  return {count, error_before, largest_error(device, work)};
 }
 
 }  // namespace yasps

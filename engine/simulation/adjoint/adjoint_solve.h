@@ -27,7 +27,9 @@ class AdjointSolve {
 
   struct Outcome {
     int directions;  // that it took
-    double error;    // the largest residual, over the first
+    // The largest residual over the first, when the run began and when it ended.
+    double error_before;
+    double error;
   };
 
   AdjointSolve(const StepProblem& problem, IslandSet& islands, Direction& direction);

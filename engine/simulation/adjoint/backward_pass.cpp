@@ -285,13 +285,16 @@ void BackwardPass::find_multipliers(Costate& costate) {
     sweep_to_nodes(product);
   };
   residual_.assign(right_side_.data(), nodes);
-  AdjointSolve::Outcome outcome{};
+  double error = 0;
   for (int run = 0; run < kMostRuns; ++run) {
     solve_.keep(true, residual_.data());
-    outcome = solve_.run(multiply, run == 0, residual_.data(), solution_.data());
-    if (!is_finite(outcome.error) || outcome.directions == 0 ||
-        (multipliers_.empty() && outcome.error <= tuning::kAdjointTolerance))
+    const AdjointSolve::Outcome outcome = solve_.run(multiply, run == 0, residual_.data(), solution_.data());
+    error = outcome.error;
+    if (!is_finite(error) || outcome.directions == 0 ||
+        (multipliers_.empty() && error <= tuning::kAdjointTolerance))
       break;
+    // What the multipliers lack shows only at the start of a run.
+    if (!multipliers_.empty()) error = std::max(error, outcome.error_before);
     multiply(solution_.data(), product_.resize(nodes));
     add_nodes(device, nodes, right_side_.data(), -1, product_.data(), residual_.data());
     for (std::size_t k = 0; k < multipliers_.size(); ++k) {
@@ -307,13 +310,12 @@ void BackwardPass::find_multipliers(Costate& costate) {
     add_nodes(device, nodes, residual_.data(), -1, product_.data(), residual_.data());
   }
   sweep_->clear();
-  if (outcome.error <= kWorstError) return;
-  throw SolverError(
-      text("the step to t = ", problem_.context->clocks().read(0).time, " s has no gradient: ",
-           is_finite(outcome.error)
-               ? "its solution is not isolated, as at the onset of buckling or of a slide"
-               : "a derivative is not finite; look for a root, a norm or a logarithm of zero in the "
-                 "loss, an update or an energy"));
+  if (error <= kWorstError) return;
+  throw SolverError(text(
+      "the step to t = ", problem_.context->clocks().read(0).time, " s has no gradient: ",
+      is_finite(error) ? "its solution is not isolated, as at the onset of buckling or of a slide"
+                       : "a derivative is not finite; look for a root, a norm or a logarithm of zero in the "
+                         "loss, an update or an energy"));
 }
 
 void BackwardPass::undo_solve(Costate& costate) {
