@@ -202,9 +202,9 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
         }
       }
     }
-    // Edges that count as parallel can be closer than `distance`, by the sine of their angle times their
-    // length (see kParallel). They are never closer than `lowest`.
-    const double doubt = first == 2 ? 2e-8 * (max_abs(x[1]) + max_abs(x[3] - x[2])) : 0;
+    // Edges whose angle is lost in round-off can be closer than `distance`, by its sine times their length.
+    // They are never closer than `lowest`.
+    const double doubt = first == 2 ? 2 * kLeastSine * (max_abs(x[1]) + max_abs(x[3] - x[2])) : 0;
     const double additive = (greater(gap - doubt, lowest) - kept) / speed;
     double step = greater(lowest > 0.5 * kept ? separated : 0, speed > 0 ? additive : kInfinity);
     if (advance >= kFirstTurningAdvance && t + step < 1) {

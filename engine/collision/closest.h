@@ -31,6 +31,8 @@ struct Closest {
 
 // Two edges count as parallel, and a triangle as flat, if the squared sine of the angle is below this.
 constexpr double kParallel = 2.5e-16;
+// Below this sine, round-off hides the angle itself.
+constexpr double kLeastSine = 1e-14;
 
 namespace detail {
 
@@ -78,17 +80,21 @@ YASPS_HD inline Closest closest_edge_edge(const Vec3* x) {
   const Vec3 u = x[1] - x[0];
   const Vec3 v = x[3] - x[2];
   const Vec3 w = x[2] - x[0];
-  const Vec3 normal = cross(u, v);
+  // This is |u|² u x v. With v's part along u taken out first, it is at right angles to u however small the
+  // angle between them is, so the edges' length does not leak into their distance.
+  const double length = squared_norm(u);
+  const Vec3 normal = cross(u, length * v - dot(u, v) * u);
   const double size = squared_norm(normal);
-  const bool parallel = size <= kParallel * squared_norm(u) * squared_norm(v);
+  const double most = length * length * length * squared_norm(v);
+  const bool parallel = size <= kParallel * most;
   // The closest points of the two whole lines are at x[0] + s u / size and x[2] + t v / size.
-  const double s = dot(cross(w, v), normal);
-  const double t = dot(cross(w, u), normal);
-  if (!parallel && s > 0 && s < size && t > 0 && t < size) {
-    const double scale = 1 / size;
-    return {-dot(w, normal) * scale * normal,
-            {(size - s) * scale, s * scale, (t - size) * scale, -t * scale}};
-  }
+  const double s = length * dot(cross(w, v), normal);
+  const double t = length * dot(cross(w, u), normal);
+  const bool is_inside = size > kLeastSine * kLeastSine * most && s > 0 && s < size && t > 0 && t < size;
+  const double scale = is_inside ? 1 / size : 0;
+  const Vec3 between = -dot(w, normal) * scale * normal;
+  if (is_inside && !parallel)
+    return {between, {(size - s) * scale, s * scale, (t - size) * scale, -t * scale}};
   // The squared distance is convex in (s, t). So its least value over the two edges lies on a side of the
   // unit square that the lines' closest points are beyond.
   Closest best{{kInfinity, 0, 0}, {}};
@@ -96,6 +102,8 @@ YASPS_HD inline Closest closest_edge_edge(const Vec3* x) {
   if (parallel || s >= size) detail::try_point_edge(x, 1, 2, 3, 1, best);
   if (parallel || t <= 0) detail::try_point_edge(x, 2, 0, 1, -1, best);
   if (parallel || t >= size) detail::try_point_edge(x, 3, 0, 1, -1, best);
+  // Parallel edges keep the weights of an end, since the barrier's formula for their insides would be noise.
+  if (is_inside && squared_norm(between) < best.squared_distance()) best.separation = between;
   return best;
 }
 

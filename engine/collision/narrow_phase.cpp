@@ -12,7 +12,8 @@ namespace {
 // A pair that keeps this fraction of its contact distance throughout a motion never limits the step, since
 // safe_time asks it to keep at most 0.3.
 constexpr float kHarmlessGap = 0.5F;
-// A share of the contact distance; see is_due_to_crush.
+// A share of the contact distance; see is_due_to_crush. It is ten times the gap at which the barrier is
+// stiffened at once, since a better linear solve adds no energy and so is tried first.
 constexpr double kCrushedGap = 1e-3;
 
 YASPS_HD void swap_corners(Contact& contact, int i, int j) {

@@ -108,6 +108,32 @@ TEST(Ccd, APairThatSlidesGoesAllTheWay) {
   EXPECT_EQ(time_of_impact(pair), 1);
 }
 
+// A short edge crosses above a long one at a tiny angle, in a frame that is turned at random, and comes down.
+TEST(Ccd, EdgesThatAreAlmostParallelKeepTheirTrueGapHoweverSmall) {
+  std::mt19937 random(29);
+  std::uniform_real_distribution uniform(0.0, 1.0);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const MovingPair any = random_pair(random, {2, 2});
+    const Vec3 along = normalized(any.x[0]);
+    const Vec3 up = normalized(cross(along, any.x[1]));
+    const Vec3 slant = along + std::pow(10, -3 - 13 * uniform(random)) * cross(up, along);
+    const double gap = std::pow(10, -7 - 4 * uniform(random));
+    const Vec3 above = any.x[2] + gap * up;
+    MovingPair pair{{2, 2},
+                    {above - 0.1 * uniform(random) * slant, above + 0.1 * slant, any.x[2] - along,
+                     any.x[2] + (0.2 + uniform(random)) * along},
+                    {-2 * gap * up, -2 * gap * up, {}, {}}};
+    for (int k = 0; k < 2 && trial % 2 == 1; ++k) {
+      std::swap(pair.x[k], pair.x[k + 2]);
+      std::swap(pair.move[k], pair.move[k + 2]);
+    }
+    ASSERT_NEAR(norm(closest(pair.shape, pair.x).separation), gap, 1e-14) << trial;
+    const double time = time_of_impact(pair);
+    ASSERT_LE(time, 0.451) << trial;
+    ASSERT_GE(time, 0.42) << trial;
+  }
+}
+
 // The closest points start a tiny gap apart, and move together along the normal while the features turn.
 TEST(Ccd, APairThatRollsStopsOnlyNearTheGapThatItKeeps) {
   std::mt19937 random(23);

@@ -81,6 +81,34 @@ TEST_P(ContactScales, AStatedDistanceThatIsWiderThanAClearanceGetsANote) {
   EXPECT_LT(frames[40].energies.at("contact"), 2 * frames[30].energies.at("contact"));
 }
 
+// The depths are 0.25 and 2.5 times the block's contact distance, which alone would give 290% and 12% too
+// much.
+TEST_P(ContactScales, AShallowPressHasItsTrueForceInDynamics) {
+  const std::string lid = "  lid: {mesh: {box: {size: [2 * s, s, 2 * s]}}, translate: [0, 1.52 * s, 0], ";
+  const std::string scripted = lid + "parameterization: static, motion: 'X - [0, travel, 0]'}\n";
+  const std::string motored =
+      lid +
+      "parameterization: rigid}\njoints:\n  ram: {type: slider, between: lid, axis: [0, -1, 0], "
+      "motor: {position: travel}}\n";
+  for (const auto& [size, young, strain, integrator, press] :
+       {std::tuple{0.1, 1e6, 1e-2, "auto", scripted},
+        {0.1, 2e11, 1e-3, "auto", scripted},
+        {1e-3, 1e5, 1e-3, "auto", motored},
+        {10.0, 1e10, 1e-3, "implicit_euler", scripted}}) {
+    const std::vector<Frame> frames = simulate(
+        text("time: {integrator: ", integrator,
+             "}\ngravity: [0, 0, 0]\ncontact: {friction: 0}\nparameters: {s: ", size,
+             ", travel: 's * (0.02 + ", strain, ") * (1 - cos(pi * min(t / 0.3, 1))) / 2'}\nbodies:\n",
+             kFloor,
+             "  b: {mesh: {box: {size: [s, s, s], cells: [2, 2, 2]}}, parameterization: soft, order: 1, "
+             "translate: [0, 0.51 * s, 0], energies: {linear: {poisson: 0.3, young: ",
+             young, "}}}\n", press),
+        40);
+    EXPECT_NEAR(body(frames[40], "lid").contact_force.y / (young * strain * size * size), 1, 0.025)
+        << size << " " << young;
+  }
+}
+
 // Each press is by less than the body's contact distance, except the last of the block's.
 TEST_P(ContactScales, AShallowPressHasItsTrueForceInStatics) {
   const auto press = [&](double size, const std::string& body_keys, const std::string& depth, int frames) {

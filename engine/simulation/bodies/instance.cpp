@@ -372,4 +372,9 @@ std::vector<std::vector<int>> select_vertices(const ModelContext& context, const
   return selected;
 }
 
+bool Instance::has_moving_pins() const {
+  return std::ranges::any_of(
+      body->pins, [](const PinSpec& pin) { return !pin.stiffness && (pin.motion.moves() || pin.twist); });
+}
+
 }  // namespace yasps

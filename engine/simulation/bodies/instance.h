@@ -82,6 +82,8 @@ struct Instance {
   // Has DOFs that respond to forces, unless it is fixed.
   bool is_dynamic() const { return !body->motion && (parts.size() > 1 || parts[0].definition->has_dofs()); }
   bool is_free() const { return is_dynamic() && !spec->fixed; }
+  // Whether a hard pin moves some of it.
+  bool has_moving_pins() const;
   bool moves() const { return (is_dynamic() || body->motion) && !spec->fixed; }
   bool yields() const { return yield_pressure > 0; }
   // Its largest extent at the start.

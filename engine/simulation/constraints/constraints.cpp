@@ -61,6 +61,31 @@ std::span<const TiedParts> Constraints::coupled_parts() const {
   return couplings_ != nullptr ? std::span(couplings_->links()) : std::span<const TiedParts>();
 }
 
+std::vector<int> Constraints::forced_links() const {
+  std::vector<int> instances;
+  for (const JointSet* set : joints_) {
+    for (const Joint& joint : set->joints()) {
+      const std::optional<MotorSpec>& motor = joint.spec->motor;
+      if (!motor || !motor->is_exact() || motor->max_force) continue;
+      for (const Instance* side : joint.sides) {
+        if (side != nullptr && side->is_free()) instances.push_back(bodies_->index_of(*side));
+      }
+    }
+  }
+  return instances;
+}
+
+std::vector<int> Constraints::tied_instances() const {
+  std::vector<int> instances;
+  for (Ties* ties : ties_) {
+    if (handles_ != nullptr && ties == handles_->ties()) continue;
+    const TieArrays arrays = ties->arrays();
+    for (const TiedParts& parts : download(context_->device(), arrays.parts, arrays.count / arrays.width))
+      instances.insert(instances.end(), {parts.first, parts.second});
+  }
+  return instances;
+}
+
 std::vector<int> Constraints::limp_links() const {
   const auto is_servo = [](const DriveSpec& drive) {
     const std::optional<MotorSpec>& motor = drive.motor;

@@ -24,6 +24,10 @@ class Constraints {
   std::span<const TiedParts> coupled_parts() const;
   // The instances on both sides of each joint between two free ones that can turn with no servo to guide it.
   std::vector<int> limp_links() const;
+  // The instances that a joint's motor moves exactly, with no bound on its force.
+  std::vector<int> forced_links() const;
+  // Those with any tie but a handle. Both lists may repeat an instance.
+  std::vector<int> tied_instances() const;
   bool has_ties() const { return !ties_.empty(); }
 
   const std::vector<Ties*>& ties() const { return ties_; }

@@ -39,10 +39,10 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
       touches_(context.device()),
       pair_forces_(context, bodies.history(), "contact/pair forces",
                    2 * loads_.size() * context.clocks().in_world()),
-      place_of_slot_(context.device()) {
+      place_of_slot_(context.device()),
+      shares_(context.device()) {
   if (energies.obstacles) obstacles_.emplace(context, bodies, *energies.obstacles);
   const SceneSpec& spec = context.spec();
-  if (Narrowing::suits(spec)) broad_.narrow_by(narrowing_.emplace(context, bodies).shares());
   std::vector<BodyStiffness> stiffness;
   for (const double initial : initial_stiffness(context, bodies, lists->vertex_area))
     stiffness.push_back({initial, {initial}, {initial}});
@@ -68,6 +68,14 @@ ContactModel::ContactModel(ModelContext& context, const BodyModel& bodies, const
 void ContactModel::part_joints(std::span<const std::uint8_t> parted) {
   settings_.part_joints(parted);
   reset();
+}
+
+double* ContactModel::share_distances() {
+  shares_.upload(std::vector<double>(loads_.size(), 1));
+  context_->state().add("contact/shares of the distance", shares_, context_->clocks().instances());
+  broad_.narrow_by(shares_.data());
+  touches_.zero(loads_.size());
+  return shares_.data();
 }
 
 void ContactModel::reset() {
@@ -128,7 +136,6 @@ void ContactModel::begin_step() {
   lag_friction();
   last_gaps_.zero(raised_at_.size());
   if (adapt_stiffness(narrow_.contacts(), table(), pace(), gaps_, raised_at_, stiffness_)) fill_stencils();
-  if (narrowing_ && narrowing_->begin_step()) update();
 }
 
 StepPace ContactModel::pace() const {

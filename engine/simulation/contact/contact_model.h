@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/simulation/contact/lagged_friction.h"
-#include "engine/simulation/contact/narrowing.h"
+#include "engine/simulation/contact/load_kernels.h"
 #include "engine/simulation/contact/obstacle_set.h"
 #include "engine/simulation/contact/pair_settings.h"
 
@@ -41,9 +41,9 @@ class ContactModel {
   // For each body, in device memory: whether it has a contact with friction, as that was last lagged.
   const std::uint8_t* rubs() const { return friction_.rubs(); }
 
-  bool narrows() const { return narrowing_.has_value(); }
-  // After a solve; see Narrowing::adjust. If it returns true, `update` must follow.
-  bool adjust_distances() { return narrowing_.value().adjust(forces()); }
+  // Gives each instance a share of its contact distance, which starts at 1 and is part of the state. Returns
+  // those, in device memory. `update` must follow any change of them.
+  double* share_distances();
   // After so many iterations of a step; see reopen_gaps.
   void stiffen(int iterations);
   // Finds the pairs that may meet in a motion; the narrow phase can then bound it, or any first part of it.
@@ -62,7 +62,7 @@ class ContactModel {
   // measurement must come before the step ends.
   void measure_loads();
   const Buffer<BodyLoad>& loads() const { return loads_; }
-  // Likewise. It is null if neither the integrator nor friction has any use for it.
+  // Likewise. It is null if nothing has any use for it.
   const BodyTouch* touches() const { return touches_.size() == 0 ? nullptr : touches_.data(); }
   // At the present positions.
   ContactForces forces();
@@ -118,7 +118,7 @@ class ContactModel {
   std::optional<ImpulseLedger> vertex_forces_;
   Buffer<int> place_of_slot_;
   std::optional<ObstacleSet> obstacles_;
-  std::optional<Narrowing> narrowing_;
+  Buffer<double> shares_;
   long steps_ = 0;
   int tree_age_ = 0;
   bool some_asleep_ = false;

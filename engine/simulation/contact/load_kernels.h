@@ -87,13 +87,14 @@ struct Grip {
 struct BodyTouch {
   double force = 0;
   double hard_force = 0;   // of the pairs in which neither yields
+  double gap_work = 0;     // the sum of each force times its gap
   bool is_driven = false;  // by a scripted body
   Grip present;            // with the present normal forces; contact with itself counts too
   Grip lagged;
 
   YASPS_HD BodyTouch operator+(const BodyTouch& other) const {
-    return {force + other.force, hard_force + other.hard_force, is_driven || other.is_driven,
-            present + other.present, lagged + other.lagged};
+    return {force + other.force,          hard_force + other.hard_force, gap_work + other.gap_work,
+            is_driven || other.is_driven, present + other.present,       lagged + other.lagged};
   }
 };
 

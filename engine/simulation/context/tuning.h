@@ -163,10 +163,12 @@ constexpr double kStickingSlip = 0.05;
 
 // In statics, a body's automatic distance is divided by the first of these until its gaps account for less
 // than the second, as a fraction of its load. It stops at the third, which is at most a millionth of its
-// size. See Narrowing.
+// size. See time/narrowing.h.
 constexpr double kNarrowing = 4;
 constexpr double kGapError = 0.01;
 constexpr double kNarrowestShare = 1.0 / 4096;
+// The same fraction in dynamics, where narrow gaps cost iterations in every step.
+constexpr double kMovingGapError = 0.02;
 
 // In a step that is slow to converge, gaps that cramp it are reopened every so many iterations, from twice
 // that on.

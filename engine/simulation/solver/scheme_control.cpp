@@ -3,20 +3,12 @@
 
 #include "engine/simulation/solver/scheme_control.h"
 
-#include <algorithm>
-
 #include "engine/minimizer/island_sums.h"
 #include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/contact/contact_setup.h"
 
 namespace yasps {
 namespace {
-
-bool is_driven(const Instance& instance) {
-  return std::ranges::any_of(instance.body->pins, [](const PinSpec& pin) {
-    return !pin.stiffness && (pin.motion.moves() || pin.twist);
-  });
-}
 
 // Each instance starts with the highest scheme that its past allows. That is implicit Euler while it is
 // calming after an impact, and at most BDF2 in the first step after that, or while it rests on something
@@ -162,7 +154,7 @@ SchemeControl::SchemeControl(const StepProblem& problem, IslandSet& islands)
   }
   std::vector<Nature> natures;
   for (const Instance& instance : problem.bodies->instances())
-    natures.push_back({is_driven(instance), instance.contact_distance});
+    natures.push_back({instance.has_moving_pins(), instance.contact_distance});
   natures_.upload(natures);
   problem.context->state().add("integrator/smoothness", smoothness_, problem.context->clocks().instances());
 }

@@ -52,7 +52,7 @@ struct StepSources {
   const StepBound::NodeSums* nodes;  // null for the guess, and after the first measurement
   const LinearReport* reports;
   bool is_first;
-  const double* shares;  // of the bodies' contact distances; see Narrowing. It may be null.
+  const double* shares;  // of the bodies' contact distances; see time/narrowing.h. It may be null.
 
   // A step that is not short beside a narrowed barrier could change its force by any amount.
   YASPS_HD double loosest_tolerance(int body) const {

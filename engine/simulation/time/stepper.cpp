@@ -121,6 +121,8 @@ void Stepper::set_up_solver() {
   if (ClockGroups::suit(problem())) groups_.emplace(problem());
   if (spec.time.integrator != Integrator::automatic && constraints_.pins().has_scripts())
     legs_.emplace(problem());
+  if (StaticNarrowing::suits(problem())) static_narrowing_.emplace(problem());
+  if (DynamicNarrowing::suits(problem())) dynamic_narrowing_.emplace(problem(), *islands_);
   if (spec.has_restitution()) {
     std::vector<Role> roles(instances);
     for (int i = 0; i < instances; ++i)
@@ -270,6 +272,7 @@ void Stepper::attempt() {
   integrator_.guess(contact_ ? &contact_->loads().data()->magnitude : nullptr,
                     sizeof(BodyLoad) / sizeof(double));
   if (contact_) contact_->begin_step();
+  if (contact_ && static_narrowing_ && static_narrowing_->begin_step()) contact_->update();
   if (schemes_) schemes_->measure_start();
 
   bool has_more_legs = legs_ && legs_->aim_at_next(true).going_on > 0;
@@ -280,7 +283,7 @@ void Stepper::attempt() {
     if (!has_more_legs) legs_->finish();
   }
   while (energies_->grow_parameters()) solve(clocks.solving);
-  if (contact_ && contact_->narrows()) narrow_contacts();
+  if (static_narrowing_) narrow_contacts(*static_narrowing_);
   if (context_->spec().time.is_static() && context_->spec().solver.seeks_stability) seek_stability();
   if (context_->is_differentiable()) {
     islands_->focus(control_->solve_all_again(), false);
@@ -309,11 +312,11 @@ void Stepper::solve(const std::uint8_t* chosen) {
   newton_->minimize();
 }
 
-void Stepper::narrow_contacts() {
+void Stepper::narrow_contacts(StaticNarrowing& narrowing) {
   while (true) {
     const std::uint8_t* solving = control_->solve_all_again();
     islands_->focus(solving, false);
-    if (!contact_->adjust_distances()) return;
+    if (!narrowing.adjust()) return;
     islands_->focus(solving, true);
     newton_->minimize();
   }
@@ -386,6 +389,7 @@ void Stepper::accept() {
   warn_of_kept_steps();
   const bool rebounds = restitution_ && restitution_->find(integrator_.falling());
   if (contact_) contact_->end_step(rebounds ? restitution_->forces() : nullptr);
+  if (dynamic_narrowing_ && dynamic_narrowing_->adjust()) have_moved_ = true;
   constraints_.end_step();
   carried_.follow(context_->clocks().view().kept);
   integrator_.end_step();

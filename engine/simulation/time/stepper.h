@@ -5,6 +5,7 @@
 #include "engine/simulation/energies/user_primitives.h"
 #include "engine/simulation/solver/newton.h"
 #include "engine/simulation/time/clock_groups.h"
+#include "engine/simulation/time/narrowing.h"
 #include "engine/simulation/time/restitution.h"
 #include "engine/simulation/time/script_legs.h"
 #include "engine/simulation/time/step_control.h"
@@ -67,7 +68,7 @@ class Stepper {
   void take_round(const State::Snapshot& start);
   void attempt();
   void solve(const std::uint8_t* chosen);
-  void narrow_contacts();
+  void narrow_contacts(StaticNarrowing& narrowing);
   void seek_stability();
   void record(std::optional<Moment> started);
   void erase_from_tape(const std::uint8_t* chosen);
@@ -99,6 +100,8 @@ class Stepper {
   std::optional<ClockGroups> groups_;
   std::optional<ScriptLegs> legs_;
   std::optional<Restitution> restitution_;
+  std::optional<StaticNarrowing> static_narrowing_;
+  std::optional<DynamicNarrowing> dynamic_narrowing_;
   std::optional<Newton> newton_;
   Buffer<std::uint8_t> all_;  // a flag that is set, for each instance
   bool has_unseen_energies_ =
