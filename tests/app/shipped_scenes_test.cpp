@@ -261,12 +261,28 @@ TEST_P(ShippedScenes, RandomScenesEndWell) {
 
 // These seeds once had steps that gained energy or did not converge.
 TEST_P(ShippedScenes, HardRandomScenesConverge) {
-  const ProcessResult result =
-      run_process({source_folder() / "tools" / "soak", "--program", binary_folder() / "yasps-sim",
-                   "--backend", name_of(GetParam()), "--jobs", "1", "--seeds", "32", "71", "73", "414", "801",
-                   "3078", "3109", "3115", "3367", "50049", "50057"});
+  const ProcessResult result = run_process({source_folder() / "tools" / "soak",
+                                            "--program",
+                                            binary_folder() / "yasps-sim",
+                                            "--backend",
+                                            name_of(GetParam()),
+                                            "--jobs",
+                                            "1",
+                                            "--seeds",
+                                            "32",
+                                            "71",
+                                            "73",
+                                            "414",
+                                            "801",
+                                            "3078",
+                                            "3109",
+                                            "3115",
+                                            "3367",
+                                            "4728",
+                                            "50049",
+                                            "50057"});
   EXPECT_TRUE(result.succeeded) << result.output;
-  EXPECT_TRUE(mentions(result.output, {"22 scenes, 0 failed"}));
+  EXPECT_TRUE(mentions(result.output, {"24 scenes, 0 failed"}));
 }
 
 TEST_P(ShippedScenes, TheTunicIsSewnAndHangsFromTheShoulders) {

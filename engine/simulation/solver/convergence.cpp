@@ -74,6 +74,7 @@ void store_balance(Device& device, const IslandView& islands, PartRuns::View run
         part.imbalance = residual.free.size();
         part.reaction = residual.held.size();
         part.stiffness = residual.sum;
+        if (!islands.rules.is_static) part.least_stiffness = lesser(part.least_stiffness, residual.sum);
         part.rms_stiffness = std::sqrt(residual.squares);
         part.allowed_imbalance = part.mass > 0 ? loads.allowed_imbalance(islands, p) : 0;
         return Farthest{part.mass > 0 ? residual.highest_rate / part.mass : 0};

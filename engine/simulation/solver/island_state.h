@@ -103,6 +103,7 @@ struct PartState {
   double motion = 0;        // the furthest that a point has come, at the end of the last step tried
   double contact_load = 0;  // the sum of its contacts' forces, as its island last needed them
   double reach = 0;         // the size of its coordinates, which sets their round-off
+  double least_stiffness = kInfinity;  // so far; it is not kept in statics, where it may start at zero
   // In this iteration. Forces are in newtons; see Convergence.
   double step_size = 0;
   double imbalance = 0;
@@ -112,9 +113,13 @@ struct PartState {
   double rms_stiffness = 0;  // the root of the sum of their squares
 
   // What round-off alone leaves. The gradient's terms are as large as H_ii x, and the energy's as H_ii x²,
-  // however small their sums.
+  // however small their sums. That holds for a material's stiffness, which stays. One that soars within a
+  // step, as an element or a gap collapses, adds no such terms, and would excuse real rises of the energy.
   YASPS_HD double force_noise() const { return tuning::kRoundOff * rms_stiffness * reach; }
-  YASPS_HD double energy_noise() const { return tuning::kRoundOff * stiffness * reach * reach; }
+  YASPS_HD double energy_noise() const {
+    constexpr double kMostRise = 10;
+    return tuning::kRoundOff * lesser(stiffness, kMostRise * least_stiffness) * reach * reach;
+  }
 };
 
 // A Newton step that was taken whole, or further. The default stands for none.

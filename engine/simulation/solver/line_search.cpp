@@ -82,12 +82,13 @@ YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool i
 }
 
 // The first trial goes as far as the bound allows. But a step that is short enough to be the last is not
-// lengthened beyond Newton's own.
+// lengthened beyond Newton's own, unless a far longer one is planned.
 void start_searches(Device& device, const IslandView& islands) {
   for_each(device, islands.count, [=] YASPS_HD(int k) {
     IslandState& island = islands.states[islands.root(k)];
     const Step& step = island.step;
-    const bool is_plain = step.is_small() && !step.is_merged && !island.plan.forces_leap;
+    const bool is_plain =
+        step.is_small() && !step.is_merged && island.plan.stretch <= tuning::kLongestStretch;
     island.search = {};
     if (islands.awake[islands.root(k)] == 0) return;
     island.search.stage = Stage::trying;

@@ -104,7 +104,7 @@ class Verdict {
     const Plan& plan = island_.plan;
     return remaining_steps() <= 1 && !travelled_ && !plan.is_rough && !plan.reuses_hessian &&
            (step_.is_solved || step_.is_round_off()) && island_.damping.is_negligible() && !step_.is_cut &&
-           !step_.is_merged && length_ > 0 && !island_.search.has_leapt;
+           !step_.is_merged && length_ > 0 && length_ <= tuning::kLongestStretch && !island_.search.has_leapt;
   }
 
   // The line search lets the energy rise by what round-off might explain. If that was more than the step was
@@ -231,12 +231,20 @@ class Verdict {
 
   // Projection makes the Hessian too stiff where the energy is not convex, and steps then fall short one
   // after another. Each is lengthened by what would have been best for the one before (Barzilai and Borwein
-  // 1988).
-  YASPS_HD double best_stretch() const {
+  // 1988). A much longer step also spoils what the Hessian has right, and plain steps must then mend that. So
+  // it pays only in a slow solve, where the energy is nearly straight.
+  YASPS_HD double best_stretch(bool is_small) const {
+    constexpr int kSlowSolve = 32;
+    constexpr double kLeastLong = 16;
+    constexpr double kMostLong = 256;
     const double time = island_.search.time;
     const double curvature =
         2 * (island_.search.energy - step_.energy.value + step_.slope * time) / (time * time);
     const double best = step_.path_length * step_.slope;
+    if (progress_.iterations >= kSlowSolve && length_ <= tuning::kLongestStretch &&
+        best > greater(kLeastLong * curvature, 0.0))
+      return best >= kMostLong * curvature ? kMostLong : best / curvature;
+    if (is_small) return 1;
     if (best >= tuning::kLongestStretch * curvature) return tuning::kLongestStretch;
     return best > 1.1 * curvature ? best / curvature : 1;
   }
@@ -274,7 +282,7 @@ class Verdict {
                         (rules_.bounds_force ? excess <= tuning::kNearSteps
                                              : excess <= 1 && findings_.imbalance >
                                                                   greater(1.0, progress_.last_imbalance / 2));
-    plan.stretch = rules_.accelerates && is_whole && excess > 1 ? best_stretch() : 1;
+    plan.stretch = rules_.accelerates && is_whole && excess > 0 ? best_stretch(excess <= 1) : 1;
     // A line search that had to backtrack shows that the Hessian no longer fits.
     plan.since_hessian = island_.search.trials > 0 || step_.is_merged
                              ? kInfinity
