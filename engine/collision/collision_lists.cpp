@@ -84,7 +84,7 @@ void add_features(const CollisionMesh& mesh, const CollisionSetup& setup, Placed
     const int own = mesh.from_full()[vertex.corners[0]];
     place_of[own] = count_of(buried);
     buried.push_back(placed.smooth.buried_vertices[own]);
-    if (setup.forms[vertex.body] != Form::deforms)
+    if (setup.forms[vertex.body] != Form::loose)
       placed.area_caps[vertex.body] += kShare * setup.vertex_area[vertex.corners[0]];
   }
   placed.smooth.buried_vertices = std::move(buried);
@@ -106,7 +106,7 @@ Placed place(const CollisionMesh& mesh, const CollisionSetup& setup, std::span<c
   for (const int k : spatial_order(places)) placed.vertices.push_back(unordered[k]);
   std::stable_sort(placed.vertices.begin(), placed.vertices.end(),
                    [](const Cell& a, const Cell& b) { return a.body < b.body; });
-  if (std::ranges::any_of(setup.forms, [](Form form) { return form != Form::deforms; }))
+  if (std::ranges::any_of(setup.forms, [](Form form) { return form != Form::loose; }))
     add_features(mesh, setup, placed);
   return placed;
 }

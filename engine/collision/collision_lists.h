@@ -19,7 +19,7 @@ struct CollisionSetup {
   std::vector<double> vertex_area;
   std::vector<double> edge_area;  // by the collision mesh's edges
   std::vector<Triangle> planes;   // three vertices each; see plane_distance
-  std::vector<Form> forms;        // for each body; if it is empty, all deform
+  std::vector<Form> forms;        // for each body; if it is empty, all are loose
   bool planar = false;            // in a plane, no two edges can meet before a vertex meets an edge
 };
 
@@ -47,7 +47,7 @@ struct CollisionLists {
   std::vector<double> edge_area;
   // How far a vertex of each world may move before candidates are searched for again.
   std::vector<double> margins;
-  // Empty if every mesh deforms; see CollisionShapes.
+  // Empty if every mesh is loose; see CollisionShapes.
   std::vector<CellFeatures> features;
   std::vector<std::uint8_t> buried_edges;
   std::vector<std::uint8_t> buried_vertices;

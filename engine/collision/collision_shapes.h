@@ -62,12 +62,12 @@ struct CollisionShapes {
   const double* vertex_area;
   const double* edge_area;
   PairTable::View table;
-  // These four are null if every mesh deforms; see smooth_features.h. They number vertices by their places in
-  // `vertices`.
+  // These four are null if no mesh has smooth features; see smooth_features.h. They number vertices by their
+  // places in `vertices`.
   const CellFeatures* features;
   const std::uint8_t* buried_edges;
   const std::uint8_t* buried_vertices;
-  const double* area_caps;  // for each body, the most area that a vertex has against it; zero if it deforms
+  const double* area_caps;  // for each body; see `area_cap`
   int index_bits;           // the bits in a key for the number of one primitive
   bool crowded_at_rest;     // whether `offset_at_rest` reduces the offset of any pair
   // For each body, its island, or null if there is only one. Each island goes along a motion at its own pace.
@@ -81,6 +81,12 @@ struct CollisionShapes {
   YASPS_HD bool are_at_different_times(int a, int b) const {
     return clock_of != nullptr && clock_of[a] != clock_of[b] && table.bodies[a].moves() &&
            table.bodies[b].moves();
+  }
+
+  // The most area that a vertex of the pair's first body has against the second, or zero if that depends on
+  // the cell. A smooth mesh has the same cap all over, so that its corrections cancel exactly.
+  YASPS_HD double area_cap(const int* pair) const {
+    return area_caps != nullptr && table.is_smooth(pair[1], pair[0]) ? area_caps[pair[1]] : 0;
   }
 
   // Whether both bodies move, on different islands, so that they may end at different times of a motion.

@@ -52,14 +52,12 @@ YASPS_HD Stencil arrange_point(Contact& contact) {
 }
 
 // The area by which a pair's barrier is weighted, so that contact does not get stiffer as a mesh is refined.
-// It is a quarter of the vertex's area, or of the two edges' summed, and the finer side caps the coarser. A
-// mesh that keeps its shape has the same cap all over, so that its corrections cancel exactly.
+// It is a quarter of the vertex's area, or of the two edges' summed, and the finer side caps the coarser.
 YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
   if (pair.kind == PairKind::edge_edge)
     return lesser(shapes.edge_area[shapes.first_of(key)], shapes.edge_area[shapes.second_of(key)]) / 2;
-  double other = pair.kind == PairKind::vertex_plane ? kInfinity : 0;
-  if (other == 0 && shapes.area_caps != nullptr && shapes.area_caps[pair.bodies[1]] > 0)
-    return lesser(shapes.vertex_area[pair.vertices[0]], shapes.area_caps[pair.bodies[1]]) / 4;
+  double other = pair.kind == PairKind::vertex_plane ? kInfinity : shapes.area_cap(pair.bodies);
+  if (other > 0) return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
   for (int k = 1; k < 4; ++k)
     other = k < pair.shape.corners() ? greater(other, shapes.vertex_area[pair.vertices[k]]) : other;
   return lesser(shapes.vertex_area[pair.vertices[0]], other) / 4;
@@ -68,9 +66,11 @@ YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitiveP
 // The gap at which the pair starts to push. That is the contact distance, or its share that is in use, with
 // two exceptions. Parts of one body that are near each other at rest get half of their gap at rest, so that a
 // body at rest does not feel itself. A buried feature (see SmoothFeatures) gets a tiny reach: it must still
-// repel whatever CCD could stop at it, but only once the features around it have failed to.
+// repel whatever CCD could stop at it, but only once the features around it have failed to. On a body
+// that deforms they fail wherever it bulges, so there the reach is not quite so tiny.
 YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
   constexpr double kBuriedReach = 1e-3;
+  constexpr double kSoftBuriedReach = 1e-2;
   if (pair.bodies[0] == pair.bodies[1]) {
     const double apart = shapes.distance_at_rest(pair);
     const bool is_near = apart < 2 * shapes.table.bodies[pair.bodies[0]].offset + pair.distance;
@@ -78,11 +78,16 @@ YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const Primitive
   }
   const double reach = shapes.table.share(pair.bodies[0], pair.bodies[1]) * pair.distance;
   if (shapes.features == nullptr || pair.kind == PairKind::vertex_plane) return reach;
-  const bool is_buried =
-      pair.kind == PairKind::edge_edge
-          ? shapes.buried_edges[shapes.first_of(key)] != 0 || shapes.buried_edges[shapes.second_of(key)] != 0
-          : shapes.buried_vertices[shapes.first_of(key)] != 0;
-  return is_buried ? kBuriedReach * reach : reach;
+  const auto buried_reach = [&](int side) {
+    if (!shapes.table.is_smooth(pair.bodies[side], pair.bodies[1 - side])) return reach;
+    return shapes.table.bodies[pair.bodies[side]].soft_length == 0
+               ? kBuriedReach * reach
+               : lesser(kSoftBuriedReach * pair.distance, reach);
+  };
+  if (pair.kind != PairKind::edge_edge)
+    return shapes.buried_vertices[shapes.first_of(key)] != 0 ? buried_reach(0) : reach;
+  return lesser(shapes.buried_edges[shapes.first_of(key)] != 0 ? buried_reach(0) : reach,
+                shapes.buried_edges[shapes.second_of(key)] != 0 ? buried_reach(1) : reach);
 }
 
 // Fills in the contact and its stencil, for the corners at `x`. Returns false, and fills in nothing, if the
@@ -130,8 +135,8 @@ YASPS_HD bool classify(const CollisionShapes& shapes, Key key, const Vec3* posit
   return classify(shapes, key, pair, x, anyway, contact, stencil);
 }
 
-// Lists the *terms* of the barrier that a candidate gives. Most give one or none. Against a mesh that keeps
-// its shape, a candidate also gives the corrections that its cell owns; see CellFeatures.
+// Lists the *terms* of the barrier that a candidate gives. Most give one or none. Against a smooth mesh, a
+// candidate also gives the corrections that its cell owns; see CellFeatures.
 //
 // From the highest bits down, a term holds its stencil, the key of its pair, and one bit that is set if it is
 // subtracted. So terms sort by stencil, and those that cancel end up next to each other.
@@ -152,6 +157,7 @@ struct TermWriter {
       return;
     if (shapes.features == nullptr || shapes.kind_of(candidate) != PairKind::vertex_cell ||
         contact.bodies[0] == contact.bodies[1] ||
+        !shapes.table.is_smooth(contact.bodies[1], contact.bodies[0]) ||
         shapes.features[shapes.second_of(candidate)].vertices[0] < 0)
       return push(stencil, candidate, false);
     const int point = shapes.first_of(candidate);

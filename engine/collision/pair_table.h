@@ -30,6 +30,9 @@ struct ContactBody {
   bool yields = true;      // it is free and deforms, or is scenery that yields
   bool is_scripted = false;
   double stiffness = 0;  // of its pairs, unless a rule says otherwise; 0 means automatic
+  // See PairTable::View::is_smooth. Only a solid or sheet that deforms has a `soft_length`.
+  double breadth = 0;
+  double soft_length = 0;
 
   YASPS_HD bool moves() const { return movable || is_scripted; }
 };
@@ -117,6 +120,16 @@ class PairTable {
 
     YASPS_HD double share(int a, int b) const {
       return shares == nullptr || a == b ? 1 : lesser(shares[a], shares[b]);
+    }
+
+    // Whether `other` feels the smooth features of `body`, if that has any; see smooth_features.h. Those of a
+    // body that deforms count only where another could slip off its inner edges, which takes one that fits on
+    // it and has almost no friction. Against any other, every vertex carries its share of the pressure.
+    YASPS_HD bool is_smooth(int body, int other) const {
+      constexpr double kSlippery = 0.05;
+      const double length = bodies[body].soft_length;
+      return length == 0 ||
+             (body != other && bodies[other].breadth < length && settings(body, other).friction < kSlippery);
     }
 
     // Whether neither body deforms, so that an impact between them is over at once.

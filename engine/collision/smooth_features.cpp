@@ -1,4 +1,4 @@
-// Classifies the edges and vertices of each mesh that keeps its shape, by the angles of the surface at rest.
+// Classifies the edges and vertices of each mesh that is not loose, by the angles of the surface at rest.
 
 #include "engine/collision/smooth_features.h"
 
@@ -34,13 +34,13 @@ class FeatureFinder {
     const std::vector<std::vector<int>> edge_faces = mesh_.edge_faces();
     std::vector<bool> is_smooth(edge_faces.size());
     for (int e = 0; e < count_of(edge_faces); ++e) {
-      if (edge_faces[e].size() == 2 && form(mesh_.edges()[e][0]) != Form::deforms)
+      if (edge_faces[e].size() == 2 && form(mesh_.edges()[e][0]) != Form::loose)
         is_smooth[e] = classify_edge(e, edge_faces[e][0], edge_faces[e][1]);
     }
     const std::vector<std::vector<int>> vertex_edges = mesh_.vertex_edges();
     for (int v = 0; v < count_of(x_); ++v) {
       const std::vector<int>& edges = vertex_edges[v];
-      if (edges.empty() || form(v) == Form::deforms) continue;
+      if (edges.empty() || form(v) == Form::loose) continue;
       if (edges.size() == 2 && edge_faces[edges[0]].empty() && edge_faces[edges[1]].empty())
         classify_bend(v, edges[0], edges[1]);
       // A vertex is corrected for if the surface is smooth all around it, and buried if all its edges are.
@@ -59,13 +59,13 @@ class FeatureFinder {
   void list_cells() {
     for (std::size_t f = 0; f < mesh_.faces().size(); ++f) {
       CellFeatures& cell = result_.cells.emplace_back();
-      if (form(mesh_.faces()[f][0]) == Form::deforms) continue;
+      if (form(mesh_.faces()[f][0]) == Form::loose) continue;
       std::ranges::copy(mesh_.faces_to_edges()[f], cell.edges);
       std::ranges::copy(mesh_.faces()[f], cell.vertices);
     }
     for (const int e : mesh_.codimensional_edges()) {
       CellFeatures& cell = result_.cells.emplace_back();
-      if (form(mesh_.edges()[e][0]) != Form::deforms) std::ranges::copy(mesh_.edges()[e], cell.vertices);
+      if (form(mesh_.edges()[e][0]) != Form::loose) std::ranges::copy(mesh_.edges()[e], cell.vertices);
     }
     result_.cells.resize(result_.cells.size() + mesh_.codimensional_vertices().size());
   }

@@ -2,8 +2,8 @@
 
 // Makes flat meshes feel flat. A barrier that is summed over all near pairs makes a flat mesh bumpy, for two
 // reasons. A vertex near an inner edge counts once for each triangle there, and an edge that passes over an
-// inner edge is pushed sideways by it. For meshes that keep their shape, CellFeatures removes the first
-// effect, and burying the inner edges removes the second.
+// inner edge is pushed sideways by it. CellFeatures removes the first effect, and burying the inner edges
+// removes the second. Both go by the mesh's shape at rest.
 
 #include <cstdint>
 #include <span>
@@ -13,9 +13,9 @@
 namespace yasps {
 
 enum class Form : std::uint8_t {
-  deforms,
-  sheet,  // it keeps its shape, and may be touched from either side
-  solid,  // it keeps its shape, and is closed
+  loose,  // its shape at rest says too little, so it has no smooth features
+  sheet,  // it may be touched from either side
+  solid,  // it is closed
 };
 
 // By inclusion and exclusion (Li et al. 2023, Convergent IPC), the barrier of a point against a smooth
@@ -27,7 +27,7 @@ enum class Form : std::uint8_t {
 // so that it is made once.
 struct CellFeatures {
   int edges[3] = {-1, -1, -1};     // from corner k to corner k + 1
-  int vertices[3] = {-1, -1, -1};  // negative if its mesh deforms
+  int vertices[3] = {-1, -1, -1};  // negative if its mesh is loose
   std::uint8_t own_edges = 0;      // bit k is set if it owns the correction for edge k
   std::uint8_t own_vertices = 0;   // and for corner k
 };

@@ -176,6 +176,56 @@ TEST_P(ContactScales, AFlatMeshPushesNothingSideways) {
   }
 }
 
+// A cube lands without friction, with its corners on the slab's vertices or on its diagonal edges. It lands
+// at 0.5 √size m/s, and may keep a hundredth of that sideways, at its centre or at its rim.
+TEST_P(ContactScales, ASoftSlabPushesNothingSideways) {
+  struct Case {
+    double size;
+    double side;  // of the cube, in cells
+    double young;
+    const char* kind;
+  };
+  for (const auto& [size, side, young, name] : {Case{1, 2, 1e6, "rigid"}, Case{1, 1.4, 1e9, "affine"},
+                                                Case{0.01, 2, 1e7, "rigid"}, Case{10, 1.4, 1e7, "rigid"}}) {
+    const double cell = 0.05 * size;
+    const BodyState last =
+        simulate(text("time: {dt: ", 0.01 * std::sqrt(size), "}\ncontact: {friction: 0}\nbodies:\n",
+                      "  slab: {mesh: {box: {size: ", text_of(cell * Vec3{8, 1, 8}),
+                      ", cells: [8, 1, 8]}}, parameterization: soft, order: 1, energies: "
+                      "{stable_neo_hookean: {young: ",
+                      young, ", poisson: 0.3}}, pins: {base: {select: 'X[1] < 0'}}}\n",
+                      block("a", side * cell * Vec3{1, 1, 1},
+                            text(kind(name), ", translate: [0, ", (0.8 + side / 2) * cell, ", 0]"))),
+                 20)
+            .back()
+            .bodies[1];
+    const double allowed = 0.005 * std::sqrt(size);
+    EXPECT_NEAR(last.center_of_mass.y, (0.5 + side / 2) * cell, 0.3 * cell) << size << ' ' << side;
+    EXPECT_LT(std::hypot(last.velocity.x, last.velocity.z), allowed) << size << ' ' << side;
+    EXPECT_LT(std::abs(last.angular_velocity.y) * side * cell / 2, allowed) << size << ' ' << side;
+  }
+}
+
+TEST_P(ContactScales, ATautSheetPushesNothingSideways) {
+  const BodyState last = simulate(R"(
+contact: {friction: 0}
+bodies:
+  plate:
+    mesh: {grid: {size: [0.4, 0.4], cells: [8, 8]}}
+    parameterization: soft
+    elements: triangles
+    thickness: 0.003
+    energies: {membrane: {young: 2.0e11}, bending: {young: 2.0e11}}
+    pins: {rim: {select: "max(abs(X[0]), abs(X[2])) > 0.19"}}
+  a: {mesh: {box: {size: [0.1, 0.1, 0.1]}}, parameterization: rigid, translate: [0, 0.0665, 0]})",
+                                  20)
+                             .back()
+                             .bodies[1];
+  EXPECT_NEAR(last.center_of_mass.y, 0.0515, 0.015);
+  EXPECT_LT(std::hypot(last.velocity.x, last.velocity.z), 0.005);
+  EXPECT_LT(std::abs(last.angular_velocity.y) * 0.05, 0.005);
+}
+
 TEST_P(ContactScales, APlanarLinePushesNothingSideways) {
   const Frame last = simulate(R"(
 dimension: 2

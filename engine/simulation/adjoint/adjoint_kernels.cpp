@@ -42,7 +42,7 @@ struct PairWriter {
     int vertex = pair.vertices[1];
     for (int k = 2; k < pair.shape.corners(); ++k)
       vertex = areas[pair.vertices[k]] > areas[vertex] ? pair.vertices[k] : vertex;
-    const double cap = shapes.area_caps != nullptr ? shapes.area_caps[pair.bodies[1]] : 0;
+    const double cap = shapes.area_cap(pair.bodies);
     const bool is_own =
         pair.kind == PairKind::vertex_plane || areas[pair.vertices[0]] <= (cap > 0 ? cap : areas[vertex]);
     facts.area = !is_own && cap > 0 ? PairFacts::kOfCap : PairFacts::kOfVertex;

@@ -1,6 +1,7 @@
 #include "engine/simulation/bodies/contact_distance.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/simulation/context/tuning.h"
 
@@ -39,9 +40,8 @@ Vec3 extents_of(const Instance& instance) {
   return box.size();
 }
 
-double automatic_distance(const Instance& instance) {
+double automatic_distance(const Instance& instance, Vec3 extents) {
   if (instance.is_plane()) return kInfinity;
-  const Vec3 extents = extents_of(instance);
   const double longest = max_abs(extents);
   const double thickness = instance.body->thickness;
   const int dimension = instance.shape->dimension;
@@ -70,7 +70,12 @@ void choose_contact_distances(const ModelContext& context, std::span<Instance> i
   double widest = 0;
   const BodySpec* noted = nullptr;
   for (Instance& instance : instances) {
-    instance.contact_distance = contact.distance ? *contact.distance : automatic_distance(instance);
+    const Vec3 extents = extents_of(instance);
+    std::array sorted{extents.x, extents.y, extents.z};
+    std::ranges::sort(sorted, std::greater());
+    instance.length = sorted[0];
+    instance.breadth = sorted[context.dimension() - 2];
+    instance.contact_distance = contact.distance ? *contact.distance : automatic_distance(instance, extents);
     if (instance.is_free()) widest = std::max(widest, instance.contact_distance);
     // Any further, and each vertex would have to be tested against ever more of its own neighbours.
     const double edge = instance.is_free() ? median_edge(instance) : kInfinity;

@@ -9,16 +9,20 @@
 namespace yasps {
 namespace {
 
-Form form_of(const ModelContext& context, const Instance& instance) {
-  if (!instance.collider || (instance.is_free() && !instance.uniform_strain)) return Form::deforms;
+bool keeps_shape(const ModelContext& context, const Instance& instance) {
+  if (instance.is_free() && !instance.uniform_strain) return false;
   const std::optional<MotionSpec>& motion = instance.body->motion;
-  if (instance.yields() || (motion && motion->animation)) return Form::deforms;
-  if (motion && motion->formula) {
-    const HostScope& host = context.host();
-    // In any world, and after any change of a parameter.
-    const Matrix position = host.evaluate_live(*motion->formula);
-    if (!is_affine_in(position.entries(), std::span(host.variables()).subspan(2, 3))) return Form::deforms;
-  }
+  if (instance.yields() || (motion && motion->animation)) return false;
+  if (!motion || !motion->formula) return true;
+  const HostScope& host = context.host();
+  // In any world, and after any change of a parameter.
+  const Matrix position = host.evaluate_live(*motion->formula);
+  return is_affine_in(position.entries(), std::span(host.variables()).subspan(2, 3));
+}
+
+Form form_of(const ModelContext& context, const Instance& instance) {
+  if (!instance.collider || (soft_length(context, instance) == 0 && !keeps_shape(context, instance)))
+    return Form::loose;
   // A surface that was repaired for its mass may still be open, or cross itself.
   const BodyShape& shape = *instance.collider;
   return shape.is_solid() && (!shape.union_moments || shape.shown) ? Form::solid : Form::sheet;
@@ -99,6 +103,15 @@ class SetupMaker {
 };
 
 }  // namespace
+
+double soft_length(const ModelContext& context, const Instance& instance) {
+  // Less than the whole, so that round-off does not decide between two bodies of one size.
+  constexpr double kShare = 0.9;
+  if (!instance.collider || !instance.is_free() || instance.uniform_strain || context.spec().contact.distance)
+    return 0;
+  const bool has_surface = instance.collider->is_solid() || !instance.collider->faces().empty();
+  return has_surface ? kShare * instance.length : 0;
+}
 
 CollisionLists list_primitives(ModelContext& context, const BodyModel& bodies, const PairTable& table) {
   const CollisionMesh mesh = make_collision_mesh(bodies);

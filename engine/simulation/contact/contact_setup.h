@@ -7,6 +7,9 @@
 
 namespace yasps {
 
+// See ContactBody. It is zero under a stated distance, which every feature of a body that deforms keeps.
+double soft_length(const ModelContext& context, const Instance& instance);
+
 CollisionLists list_primitives(ModelContext& context, const BodyModel& bodies, const PairTable& table);
 
 // The instances of a joint between a free body and scenery, the lower first, unless it states `collide`.
