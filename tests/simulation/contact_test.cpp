@@ -296,10 +296,15 @@ TEST_P(Contacts, HardStepsEndInBoundedTime) {
   EXPECT_LT(body(beams.back(), "b").center_of_mass.y, 0.31);
 }
 
+// The long steps give CCD something to cut, and the stated distance keeps the solution unique. With the
+// automatic one and no friction, a corner of `b` can catch on either side of an edge of the dent that it
+// makes.
 TEST_P(Contacts, EveryMethodFindsTheSameSolution) {
   for (const char* second : {"soft", "affine", "rigid"}) {
     const std::string scene = text(
-        "contact: {friction: 0, stiffness: 1e5}\nsolver: {newton: {tolerance: 1e-5}}\nbodies:\n", kFloor,
+        "time: {integrator: implicit_euler}\ncontact: {friction: 0, distance: 0.001, stiffness: 1e5}\n"
+        "solver: {newton: {tolerance: 1e-5}}\nbodies:\n",
+        kFloor,
         cube("a", 0.2,
              kind("soft", 1e7) +
                  ", translate: [0, 0.115, 0], velocity: [0, -4, 0], rotate: {axis: [1, 0, 1], degrees: 5}",
