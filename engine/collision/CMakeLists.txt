@@ -1,6 +1,6 @@
 yasps_library(collision
   SOURCES collision_lists.cpp collision_mesh.cpp gap_bounds.cpp nearest_cell.cpp pair_table.cpp self_intersection.cpp
-          smooth_features.cpp surface_model.cpp
+          smooth_features.cpp straight_creases.cpp surface_model.cpp
   KERNELS broad_phase.cpp bvh.cpp narrow_phase.cpp near_candidates.cpp near_pairs.cpp
   USES geometry model
   PRIVATE Eigen3::Eigen)

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "engine/collision/box_search.h"
+#include "engine/collision/straight_creases.h"
 #include "engine/geometry/topology.h"
 
 namespace yasps {
@@ -57,9 +58,11 @@ std::vector<Cell> surface_cells(const CollisionMesh& mesh, const CollisionSetup&
   return cells;
 }
 
-std::vector<Cell> edge_cells(const CollisionMesh& mesh, const CollisionSetup& setup) {
+std::vector<Cell> edge_cells(const CollisionMesh& mesh, const CollisionSetup& setup,
+                             std::span<const StraightCrease> creases) {
   std::vector<Cell> cells;
   for (const Edge& edge : mesh.edges()) cells.push_back(cell_of(edge, mesh.to_full(), setup));
+  for (const StraightCrease& crease : creases) cells.push_back(cell_of(crease.ends, mesh.to_full(), setup));
   return cells;
 }
 
@@ -69,6 +72,7 @@ struct Placed {
   double margin = 0;
   SmoothFeatures smooth;  // with its vertices numbered as above
   std::vector<double> area_caps;
+  std::vector<double> edge_area;
 };
 
 // Finds the smooth features, renumbers their vertices into the order of `placed.vertices`, and sums the area
@@ -101,7 +105,7 @@ Placed place(const CollisionMesh& mesh, const CollisionSetup& setup, std::span<c
     places.push_back(setup.rest[full]);
   }
   for (const int lone : mesh.codimensional_vertices()) unordered[lone].corners[1] = kLonePoint;
-  Placed placed{.margin = choose_margin(mesh, setup, bodies)};
+  Placed placed{.margin = choose_margin(mesh, setup, bodies), .edge_area = setup.edge_area};
   // Vertices that are near each other are listed together, since they walk the trees together.
   for (const int k : spatial_order(places)) placed.vertices.push_back(unordered[k]);
   std::stable_sort(placed.vertices.begin(), placed.vertices.end(),
@@ -109,6 +113,37 @@ Placed place(const CollisionMesh& mesh, const CollisionSetup& setup, std::span<c
   if (std::ranges::any_of(setup.forms, [](Form form) { return form != Form::loose; }))
     add_features(mesh, setup, placed);
   return placed;
+}
+
+// Those of one world are those of all, since a placement keeps straight lines straight.
+std::vector<StraightCrease> creases_of(const CollisionMesh& mesh, const CollisionSetup& setup,
+                                       const Placed& placed) {
+  if (setup.planar || placed.smooth.buried_edges.empty()) return {};
+  std::vector<bool> exposed;
+  for (int e = 0; e < count_of(mesh.edges()); ++e) {
+    const int body = setup.body_of[mesh.to_full()[mesh.edges()[e][0]]];
+    exposed.push_back(setup.stays_straight[body] && placed.smooth.buried_edges[e] == 0);
+  }
+  return find_straight_creases(mesh, mesh.vertices(setup.rest), exposed);
+}
+
+// Buries the parts of each crease, and gives its long edge their mean area.
+void join_creases(const CollisionMesh& mesh, std::span<const StraightCrease> creases, Placed& placed) {
+  if (creases.empty()) return;
+  std::vector<bool> is_inner(placed.vertices.size());
+  for (const StraightCrease& crease : creases) {
+    double area = 0;
+    for (const int edge : crease.edges) {
+      placed.smooth.buried_edges[edge] = 1;
+      area += placed.edge_area[edge];
+    }
+    placed.smooth.buried_edges.push_back(0);
+    placed.edge_area.push_back(area / count_of(crease.edges));
+    for (const int vertex : crease.inner_vertices) is_inner[vertex] = true;
+  }
+  for (int k = 0; k < count_of(placed.vertices); ++k) {
+    if (is_inner[mesh.from_full()[placed.vertices[k].corners[0]]]) placed.smooth.buried_vertices[k] = 1;
+  }
 }
 
 // Copies one world's entries into its place in a list for all worlds, passing each through `renumber`.
@@ -139,8 +174,11 @@ CollisionLists::CollisionLists(Device& device, const CollisionMesh& mesh, const 
   });
 
   const CollisionSetup& first = *worlds.setups[0];
+  const std::vector<StraightCrease> creases = creases_of(mesh, first, runs[0]);
+  device.for_each_chunk(count_of(runs), 1,
+                        [&](int run, int /*begin*/, int /*end*/) { join_creases(mesh, creases, runs[run]); });
   const std::vector<Cell> own_cells = surface_cells(mesh, first);
-  const std::vector<Cell> own_edges = edge_cells(mesh, first);
+  const std::vector<Cell> own_edges = edge_cells(mesh, first, creases);
   std::vector<Cell> own_planes;
   for (const auto& [a, b, c] : first.planes) own_planes.push_back({{a, b, c}, first.body_of[a]});
   each = {mesh.vertex_count(), count_of(own_cells), count_of(own_edges), count_of(own_planes)};
@@ -150,7 +188,7 @@ CollisionLists::CollisionLists(Device& device, const CollisionMesh& mesh, const 
   planes.resize(count * each.planes);
   rest.resize(count * mesh.full_count());
   vertex_area.resize(rest.size());
-  edge_area.resize(count * first.edge_area.size());
+  edge_area.resize(edges.size());
   margins.resize(count);
   features.resize(count * runs[0].smooth.cells.size());
   buried_edges.resize(count * runs[0].smooth.buried_edges.size());
@@ -179,7 +217,7 @@ CollisionLists::CollisionLists(Device& device, const CollisionMesh& mesh, const 
       vertex_area[slot(v)] = setup.vertex_area[v];
     }
     margins[world] = placed.margin;
-    write_share(setup.edge_area, world, edge_area, std::identity());
+    write_share(placed.edge_area, world, edge_area, std::identity());
     write_share(placed.smooth.buried_edges, world, buried_edges, std::identity());
     write_share(placed.smooth.buried_vertices, world, buried_vertices, std::identity());
     write_share(placed.area_caps, world, area_caps, std::identity());

@@ -20,7 +20,9 @@ struct CollisionSetup {
   std::vector<double> edge_area;  // by the collision mesh's edges
   std::vector<Triangle> planes;   // three vertices each; see plane_distance
   std::vector<Form> forms;        // for each body; if it is empty, all are loose
-  bool planar = false;            // in a plane, no two edges can meet before a vertex meets an edge
+  // For each of those bodies, whether long edges may stand for its straight creases; see straight_creases.h.
+  std::vector<bool> stays_straight;
+  bool planar = false;  // in a plane, no two edges can meet before a vertex meets an edge
 };
 
 // Copies of one mesh that never meet. The mesh and the setups are numbered as one world alone would be.
@@ -40,7 +42,7 @@ struct CollisionLists {
   bool planar = false;
   std::vector<Cell> vertices;  // sorted by body, and then by place in space
   std::vector<Cell> cells;     // triangles, lone edges and lone points
-  std::vector<Cell> edges;
+  std::vector<Cell> edges;     // the mesh's, and then one for each straight crease
   std::vector<Cell> planes;
   std::vector<Vec3> rest;           // by slot
   std::vector<double> vertex_area;  // likewise

@@ -80,7 +80,7 @@ YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const Primitive
   if (shapes.features == nullptr || pair.kind == PairKind::vertex_plane) return reach;
   const auto buried_reach = [&](int side) {
     if (!shapes.table.is_smooth(pair.bodies[side], pair.bodies[1 - side])) return reach;
-    return shapes.table.bodies[pair.bodies[side]].soft_length == 0
+    return shapes.table.bodies[pair.bodies[side]].soft_breadth == 0
                ? kBuriedReach * reach
                : lesser(kSoftBuriedReach * pair.distance, reach);
   };
@@ -238,11 +238,20 @@ YASPS_HD bool is_held_by_bend(const PrimitivePair& pair, const Motion& motion, d
   return safe_time(pair, motion, path) >= lesser(2 * time, 1.0);
 }
 
-// Stores three flags in the last bits of a time, by rounding it down. So one atomic minimum finds both the
-// earliest time and the reason for it; see NarrowPhase::is_due_to_sway.
-YASPS_HD double flagged(double time, bool is_due_to_sway, bool is_due_to_bend, bool is_due_to_crush) {
+// The pair's safe time. One below 1 is rounded down, to store three flags in its last bits. So one atomic
+// minimum finds both the earliest time and the reason for it; see NarrowPhase::is_due_to_sway.
+YASPS_HD double flagged_time(const CollisionShapes& shapes, const PrimitivePair& pair, const Motion& motion,
+                             MovingPair& path) {
+  double time = safe_time(pair, motion, path);
+  if (!(time < 1)) return time;
+  const bool is_plane = pair.kind == PairKind::vertex_plane;
+  const double gap =
+      (is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation)) - pair.offset;
+  const bool is_crushed =
+      gap < kCrushedGap * shapes.table.share(pair.bodies[0], pair.bodies[1]) * pair.distance;
+  const int flags = (time * path.sway > 0.3 * gap ? 1 : 0) + (is_held_by_bend(pair, motion, time) ? 2 : 0) +
+                    (is_crushed ? 4 : 0);
   std::uint64_t bits = NarrowPhase::bits_of(time);
-  const int flags = (is_due_to_sway ? 1 : 0) + (is_due_to_bend ? 2 : 0) + (is_due_to_crush ? 4 : 0);
   if (bits >= 8) bits -= (bits - flags) % 8;
   memcpy(&time, &bits, sizeof(bits));
   return time;
@@ -280,7 +289,7 @@ NarrowPhase::Impact NarrowPhase::earliest_impact(const Motion& motion, int islan
             shapes.island_of[pair.bodies[1]] != island)
           return Impact{};
         MovingPair path = moving(pair, motion);
-        return Impact{safe_time(pair, motion, path), near.keys[i]};
+        return Impact{flagged_time(shapes, pair, motion, path), near.keys[i]};
       },
       kHeavyGrain);
 }
@@ -299,14 +308,8 @@ bool NarrowPhase::bound_bodies(const Motion& motion, const IslandJoiner& joiner,
     MovingPair path = moving(pair, motion);
     const bool is_plane = pair.kind == PairKind::vertex_plane;
     if (meet && stays_clear_at_any_times(path, is_plane, pair.distance)) return 0;
-    if (const double time = safe_time(pair, motion, path); time < 1) {
-      const double gap =
-          (is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation)) - pair.offset;
-      const bool is_crushed = gap < kCrushedGap * shapes.table.share(a, b) * pair.distance;
-      atomic_lower(
-          times + (shapes.table.is_awake(a) ? a : b),
-          flagged(time, time * path.sway > 0.3 * gap, is_held_by_bend(pair, motion, time), is_crushed));
-    }
+    if (const double time = flagged_time(shapes, pair, motion, path); time < 1)
+      atomic_lower(times + (shapes.table.is_awake(a) ? a : b), time);
     return meet && joiner.join(a, b) ? 1 : 0;
   };
   return reduce(broad_->device(), near.most, 0, Greatest{}, bound_pair, kHeavyGrain) == 1;

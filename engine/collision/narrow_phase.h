@@ -70,7 +70,7 @@ class NarrowPhase {
   // each island may afterwards go up to the least time of its own bodies. Returns whether any islands were
   // joined.
   bool bound_bodies(const Motion& motion, const IslandJoiner& joiner, double* times) const;
-  // For a time from `bound_bodies`: whether it is short mainly because of the doubt in a curved path. That
+  // For a time from either of those: whether it is short mainly because of the doubt in a curved path. That
   // doubt falls with the square of the step, so a shorter motion may prove safe for longer.
   YASPS_HD static bool is_due_to_sway(double time) { return time < 1 && (bits_of(time) & 1) != 0; }
   // For such a time: whether straight paths would get much further.

@@ -30,9 +30,9 @@ struct ContactBody {
   bool yields = true;      // it is free and deforms, or is scenery that yields
   bool is_scripted = false;
   double stiffness = 0;  // of its pairs, unless a rule says otherwise; 0 means automatic
-  // See PairTable::View::is_smooth. Only a solid or sheet that deforms has a `soft_length`.
+  // See PairTable::View::is_smooth. Only a solid or sheet that deforms has a `soft_breadth`.
   double breadth = 0;
-  double soft_length = 0;
+  double soft_breadth = 0;
 
   YASPS_HD bool moves() const { return movable || is_scripted; }
 };
@@ -127,9 +127,9 @@ class PairTable {
     // it and has almost no friction. Against any other, every vertex carries its share of the pressure.
     YASPS_HD bool is_smooth(int body, int other) const {
       constexpr double kSlippery = 0.05;
-      const double length = bodies[body].soft_length;
-      return length == 0 ||
-             (body != other && bodies[other].breadth < length && settings(body, other).friction < kSlippery);
+      const double room = bodies[body].soft_breadth;
+      return room == 0 ||
+             (body != other && bodies[other].breadth < room && settings(body, other).friction < kSlippery);
     }
 
     // Whether neither body deforms, so that an impact between them is over at once.

@@ -176,6 +176,32 @@ TEST_P(ContactScales, AFlatMeshPushesNothingSideways) {
   }
 }
 
+// A cube overhangs a divided rail on both sides, so it rests on the rail's creases. It lands with its edges
+// over their vertices, or creeps across them with too little energy to climb any bump.
+TEST_P(ContactScales, AStraightCreasePushesNothingAlongIt) {
+  for (const double size : {0.01, 1.0, 30.0}) {
+    const auto scaled = [&](double x, double y, double z) { return text_of(size * Vec3{x, y, z}); };
+    const std::string solid = text("{box: {size: ", scaled(0.4, 0.05, 0.05),
+                                   ", cells: [8, 1, 2]}}, translate: ", scaled(0, -0.025, 0));
+    const std::string sheet = text("{grid: {size: [", 0.4 * size, ", ", 0.05 * size, "], cells: [8, 2]}}");
+    for (const auto& [rail, name] : {std::pair(solid, "rigid"), std::pair(sheet, "affine")}) {
+      for (const double speed : {0.0, 0.01 * std::sqrt(size)}) {
+        const BodyState last =
+            simulate(text("time: {dt: ", 0.01 * std::sqrt(size), "}\ncontact: {friction: 0}\nbodies:\n",
+                          "  rail: {mesh: ", rail, ", parameterization: static}\n",
+                          block("a", 0.1 * size * Vec3{1, 1, 1},
+                                text(kind(name), ", velocity: [", speed, ", 0, 0], translate: ",
+                                     speed == 0 ? scaled(0, 0.065, 0) : scaled(-0.002, 0.0503, 0)))),
+                     40)
+                .back()
+                .bodies[1];
+        EXPECT_NEAR(last.center_of_mass.y, 0.05 * size, 0.001 * size) << size << name;
+        EXPECT_NEAR(last.velocity.x, speed, 1e-4 * std::sqrt(size)) << size << name;
+      }
+    }
+  }
+}
+
 // A cube lands without friction, with its corners on the slab's vertices or on its diagonal edges. It lands
 // at 0.5 √size m/s, and may keep a hundredth of that sideways, at its centre or at its rim.
 TEST_P(ContactScales, ASoftSlabPushesNothingSideways) {

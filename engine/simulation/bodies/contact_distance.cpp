@@ -73,7 +73,6 @@ void choose_contact_distances(const ModelContext& context, std::span<Instance> i
     const Vec3 extents = extents_of(instance);
     std::array sorted{extents.x, extents.y, extents.z};
     std::ranges::sort(sorted, std::greater());
-    instance.length = sorted[0];
     instance.breadth = sorted[context.dimension() - 2];
     instance.contact_distance = contact.distance ? *contact.distance : automatic_distance(instance, extents);
     if (instance.is_free()) widest = std::max(widest, instance.contact_distance);

@@ -69,8 +69,7 @@ struct Instance {
   // The gaps at which its contact starts, with others and with itself; see ContactBody.
   double contact_distance = 0;
   double self_distance = 0;
-  // The longest of the extents of its collider, and the next. In a plane, both are the longest.
-  double length = 0;
+  // The second longest of the extents of its collider. In a plane, it is the longest.
   double breadth = 0;
 
   // Of a scripted body that gives way; see Yielding. It has no mass, but the solver needs one to weigh its

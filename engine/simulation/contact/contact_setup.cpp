@@ -21,11 +21,17 @@ bool keeps_shape(const ModelContext& context, const Instance& instance) {
 }
 
 Form form_of(const ModelContext& context, const Instance& instance) {
-  if (!instance.collider || (soft_length(context, instance) == 0 && !keeps_shape(context, instance)))
+  if (!instance.collider || (soft_breadth(context, instance) == 0 && !keeps_shape(context, instance)))
     return Form::loose;
   // A surface that was repaired for its mass may still be open, or cross itself.
   const BodyShape& shape = *instance.collider;
   return shape.is_solid() && (!shape.union_moments || shape.shown) ? Form::solid : Form::sheet;
+}
+
+// A long edge would touch its own body, and would not follow a displacement of the rest shape.
+bool stays_straight(const ModelContext& context, const Instance& instance) {
+  return instance.collider && keeps_shape(context, instance) && !instance.body->displacement &&
+         !(instance.is_free() && instance.body->self_contact);
 }
 
 // That of every world, in its own numbering.
@@ -66,6 +72,7 @@ class SetupMaker {
       if (instance.is_plane() && instance.body->collides)
         shared_.planes.push_back({own(instance.slots[0]), own(instance.slots[1]), own(instance.slots[2])});
       shared_.forms.push_back(form_of(context, instance));
+      shared_.stays_straight.push_back(stays_straight(context, instance));
     }
   }
 
@@ -104,13 +111,13 @@ class SetupMaker {
 
 }  // namespace
 
-double soft_length(const ModelContext& context, const Instance& instance) {
+double soft_breadth(const ModelContext& context, const Instance& instance) {
   // Less than the whole, so that round-off does not decide between two bodies of one size.
   constexpr double kShare = 0.9;
   if (!instance.collider || !instance.is_free() || instance.uniform_strain || context.spec().contact.distance)
     return 0;
   const bool has_surface = instance.collider->is_solid() || !instance.collider->faces().empty();
-  return has_surface ? kShare * instance.length : 0;
+  return has_surface ? kShare * instance.breadth : 0;
 }
 
 CollisionLists list_primitives(ModelContext& context, const BodyModel& bodies, const PairTable& table) {

@@ -8,7 +8,7 @@
 namespace yasps {
 
 // See ContactBody. It is zero under a stated distance, which every feature of a body that deforms keeps.
-double soft_length(const ModelContext& context, const Instance& instance);
+double soft_breadth(const ModelContext& context, const Instance& instance);
 
 CollisionLists list_primitives(ModelContext& context, const BodyModel& bodies, const PairTable& table);
 

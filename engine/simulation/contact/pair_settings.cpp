@@ -125,7 +125,7 @@ PairTable PairSettingsModel::make_table(std::span<const std::uint8_t> parted) {
                       (instance.is_free() && !instance.uniform_strain) || instance.yields(),
                       instance.body->motion && !instance.spec->fixed});
     bodies.back().breadth = instance.breadth;
-    bodies.back().soft_length = soft_length(*context_, instance);
+    bodies.back().soft_breadth = soft_breadth(*context_, instance);
   }
   PairTable table(context_->device(), std::move(bodies), rules, spec.contact.stiffness, worlds);
   int rule = 0;

@@ -119,7 +119,10 @@ void LookAhead::run() {
     }
     const double trial_energy = energy();
     if (!is_finite(trial_energy)) break;
-    for (std::size_t k = 0; k < safe_.size(); ++k) blend(safe_[k], minimizer.targets()[k]->values(), *time);
+    // Each advance leaves a tenth of the gap that stops it, so a few more would take that to round-off.
+    if (!NarrowPhase::is_due_to_crush(*time)) {
+      for (std::size_t k = 0; k < safe_.size(); ++k) blend(safe_[k], minimizer.targets()[k]->values(), *time);
+    }
     const LinearReport linear = direction_->find_plain(root);
     const double gradient = traces ? gradient_norm(minimizer, islands_->device()) : 0;
     const double length = linear.finite ? descend() : 0;
