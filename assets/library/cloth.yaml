@@ -50,12 +50,7 @@ define:
         nu: lambda / (2 * (lambda + mu))
         coupling: plate_coupling(X, inner, curvature_correction, nu)
         turns: linearized(wrapped_angle(angles - select(flat, 0, rest_angles)))
-        curvatures: hadamard(turns, widths^-1)
-        # A patch may be cut otherwise than the mesh, so no contact keeps its angles from passing pi, where they change
-        # sign. Their coupling fades out just before, which keeps the energy continuous.
-        coupled: hadamard(curvatures, 1 - (turns / pi)^8)
-        own: "[coupling[0, 0], coupling[1, 1], coupling[2, 2]]"
-        bend_squared: dot(coupled, coupling * coupled) + dot(own, curvatures^2 - coupled^2)
+        bend_squared: plate_bend_squared(coupling, hadamard(turns, widths^-1), turns)
       energy: area * plate_rigidity(mu, lambda, thickness) / 2 * bend_squared
     hinge_bending:
       doc: >-
@@ -114,6 +109,13 @@ define:
         plain: (1 - nu) * hadamard(cosines, cosines) + nu * outer([1, 1, 1], [1, 1, 1])
         clamped: transpose(correction) * plain * correction
       value: released(released(released(clamped, [1, 0, 0], inner), [0, 1, 0], inner), [0, 0, 1], inner)
+    # A patch may be cut otherwise than the mesh, so no contact keeps its angles from passing pi, where they change sign.
+    # Their coupling fades out just before, which keeps the energy continuous.
+    plate_bend_squared(coupling, curvatures, turns):
+      let:
+        coupled: hadamard(curvatures, 1 - (turns / pi)^8)
+        own: "[coupling[0, 0], coupling[1, 1], coupling[2, 2]]"
+      value: dot(coupled, coupling * coupled) + dot(own, curvatures^2 - coupled^2)
     # A stiffness matrix with one of its angles, marked in `side`, left free unless that side is an inner one.
     released(K, side, inner): K - (1 - dot(side, inner)) * outer(K * side, K * side) / dot(side, K * side)
     # The same angle, between -pi and pi.

@@ -75,8 +75,10 @@ define:
       let:
         rigidity: young * thickness^3 / 12
         turns: linearized(wrapped_angle(angles - select(flat, 0, rest_angles) - creases))
-        curvatures: hadamard(turns, widths^-1)
-        bend_squared: dot(curvatures, plate_coupling(X, inner, curvature_correction, poisson) * curvatures) / (1 - poisson^2)
+        # A patch may be cut otherwise than the mesh, so plastic flow can squash its triangles to lines, about which
+        # an angle is undefined. Such angles fade out.
+        curvatures: hadamard(hadamard(turns, linearized(patch_fullness(x, X))), widths^-1)
+        bend_squared: plate_bend_squared(plate_coupling(X, inner, curvature_correction, poisson), curvatures, turns) / (1 - poisson^2)
         stiffening: hardening * thickness^3 / 12
         strength: yield_stress * thickness^2 / 4 + stiffening * plastic_curvature
         share: flowing_share(bend_squared, rigidity, strength, stiffening)
@@ -111,6 +113,17 @@ define:
     # The logarithm of the stretch, in the frame at rest.
     hencky(F): matrix_log(transpose(F) * F) / 2
     deviator(A): A - trace(A) / 3 * identity(3)
+    # It is 1 while the triangle abc has over a tenth of the area of ABC, and falls smoothly to 0 with that area.
+    fullness(a, b, c, A, B, C):
+      let: {share: "min(100 * squared_norm(cross(b - a, c - a)) / squared_norm(cross(B - A, C - A)), 1)"}
+      value: share * (2 - share)
+    # For each side of a patch, the product of that for the two triangles which meet there.
+    patch_fullness(x, X):
+      let:
+        first: fullness(x[0], x[1], x[3], X[0], X[1], X[3])
+        second: fullness(x[1], x[2], x[4], X[1], X[2], X[4])
+        third: fullness(x[2], x[0], x[5], X[2], X[0], X[5])
+      value: fullness(x[0], x[1], x[2], X[0], X[1], X[2]) * [first, second, third]
     # The work to strain a spring that yields at the stress `strength`, and hardens from there.
     yielding(strain_squared, modulus, strength, hardening):
       let:

@@ -20,8 +20,9 @@ TEST_P(Contacts, ACrampedGapStiffensItsOwnSideOnly) {
   const PairTable table(*device, std::vector<ContactBody>(4));
   Scene scene(*device);
   Clocks clocks(scene, 1, 4, 0.01);
-  EXPECT_TRUE(
-      reopen_gaps(on_device, table.on_device(), {clocks.view(), nullptr}, 8, gaps, last_gaps, stiffness));
+  const Buffer<double> lengths(*device, std::vector<double>(stiffness.size(), 1));
+  EXPECT_TRUE(reopen_gaps(on_device, table.on_device(), {clocks.view(), nullptr}, 8, lengths.data(), gaps,
+                          last_gaps, stiffness));
   std::vector<double> pascals;
   for (const BodyStiffness& each : stiffness.download())
     pascals.insert(pascals.end(), {each.outer.pascals, each.inner.pascals});
@@ -36,10 +37,11 @@ TEST_P(Contacts, ACrushedGapStiffensOnlyUntilItOpens) {
   const PairTable table(*device, std::vector<ContactBody>(2));
   Scene scene(*device);
   Clocks clocks(scene, 1, 2, 0.01);
-  const auto stiffness_after = [&](double gap, int iterations) {
+  const auto stiffness_after = [&](double gap, int iterations, double step_length = 1) {
+    const Buffer<double> lengths(*device, std::vector<double>(2, step_length));
     const Buffer<Contact> contacts(*device, std::vector<Contact>{{.bodies = {0, 1}, .gap = gap, .reach = 1}});
-    reopen_gaps(contacts, table.on_device(), {clocks.view(), nullptr}, iterations, gaps, last_gaps,
-                stiffness);
+    reopen_gaps(contacts, table.on_device(), {clocks.view(), nullptr}, iterations, lengths.data(), gaps,
+                last_gaps, stiffness);
     return stiffness.read(0).outer.pascals;
   };
   // It rises by as much as the gap closes, and by four while the gap stays as it is.
@@ -47,6 +49,8 @@ TEST_P(Contacts, ACrushedGapStiffensOnlyUntilItOpens) {
   EXPECT_NEAR(stiffness_after(1e-6, 0), 100, 1e-9);
   EXPECT_NEAR(stiffness_after(1e-6, 0), 400, 1e-9);
   for (const double gap : {2e-6, 4e-6, 8e-6}) EXPECT_NEAR(stiffness_after(gap, 0), 400, 1e-9);
+  // A step of a hundredth can open it by no more than that.
+  for (const double gap : {8.08e-6, 8.16e-6}) EXPECT_NEAR(stiffness_after(gap, 0, 0.01), 400, 1e-9);
   // Only a long solve lowers it, once the gap is open, and no further than to where it began.
   EXPECT_NEAR(stiffness_after(0.9, 8), 400, 1e-9);
   EXPECT_NEAR(stiffness_after(0.5, 40), 400, 1e-9);

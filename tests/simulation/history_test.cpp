@@ -147,6 +147,29 @@ bodies:
   }
 }
 
+// The middle vertex goes to the centre of a cell. That squashes the triangle of a patch which cuts the cell
+// the other way. The sheet is still flat, so its forces must stay far below those that fold it.
+TEST_P(Plasticity, ASheetThatFlowsInItsPlaneIsNotBent) {
+  for (const Vec3 goal : {Vec3{0.5, 1e-6, 0.5}, Vec3{0.5, 1e-6, -0.5}}) {
+    const Frame last = simulate(text(statics, R"(
+bodies:
+  sheet:
+    mesh: {grid: {size: [2, 2], cells: [2, 2]}}
+    parameterization: soft
+    elements: triangles
+    thickness: 0.001
+    energies: {plastic_bending: {young: 2.0e11, yield_stress: 2.0e8}}
+    pins:
+      rim: {select: 'norm(X) > 0.5'}
+      middle: {select: 'norm(X) < 0.5', motion: 'X + t * )",
+                                     text_of(goal), "'}"),
+                                1)
+                           .back();
+    const double plastic_moment = 2e8 * 0.001 * 0.001 / 4;
+    EXPECT_LT(norm(last.bodies[0].pins.at("middle").force), 1e-3 * plastic_moment);
+  }
+}
+
 YASPS_ON_EVERY_BACKEND(Memories, Remembering);
 
 TEST_P(Memories, AUsersDamageStaysAndBadStateIsRefused) {

@@ -169,8 +169,9 @@ void ContactModel::record_forces(const Vec3* rebounds) {
   vertex_forces_->record();
 }
 
-void ContactModel::stiffen(int iterations) {
-  if (reopen_gaps(narrow_.contacts(), table(), pace(), iterations, gaps_, last_gaps_, stiffness_))
+void ContactModel::stiffen(int iterations, const double* step_lengths) {
+  if (reopen_gaps(narrow_.contacts(), table(), pace(), iterations, step_lengths, gaps_, last_gaps_,
+                  stiffness_))
     fill_stencils();
 }
 

@@ -45,7 +45,7 @@ class ContactModel {
   // those, in device memory. `update` must follow any change of them.
   double* share_distances();
   // After so many iterations of a step; see reopen_gaps.
-  void stiffen(int iterations);
+  void stiffen(int iterations, const double* step_lengths);
   // Finds the pairs that may meet in a motion; the narrow phase can then bound it, or any first part of it.
   void sweep(const Motion& motion) { broad_.sweep(motion); }
   // After the bodies have moved along the path that was swept.

@@ -67,11 +67,12 @@ YASPS_HD void grade(BodyStiffness& body) {
 
 // Returns whether it has raised it. Newton's method no more than doubles a gap in an iteration, however stiff
 // the barrier is, so a gap stays small long after it has been provided for. A crushed one is therefore left
-// alone while it opens. `last_gap` is that of the iteration before, or zero.
+// alone while it opens, which after a short step is only slightly. `last_gap` is that of the iteration
+// before, or zero.
 YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
-                     double elapsed, int iterations, double& last_gap) {
+                     double elapsed, int iterations, double step_length, double& last_gap) {
   constexpr double kLongestWait = 16;
-  constexpr double kOpening = 1.1;
+  const double opening = 1 + 0.1 * lesser(step_length, 1.0);
   const double old = stiffness.pascals;
   const auto raise = [&](double factor, double growth) {
     stiffness.pascals =
@@ -81,7 +82,7 @@ YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double 
   if (iterations >= lesser(wait, kLongestWait) && gap < tight / 10)
     raise(tight / 10 / gap, wait > kLongestWait ? kLargestSuddenGrowth : kLargestGrowth);
   const double before = last_gap > 0 ? lesser(last_gap, kCrushed) : kCrushed;
-  if (gap < kCrushed && gap < kOpening * before) raise(before / gap, kLargestRescue);
+  if (gap < kCrushed && gap < opening * before) raise(before / gap, kLargestRescue);
   last_gap = gap;
   return stiffness.pascals != old;
 }
@@ -113,7 +114,8 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, con
 }
 
 bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace, int iterations,
-                 Buffer<double>& gaps, Buffer<double>& last_gaps, Buffer<BodyStiffness>& stiffness) {
+                 const double* step_lengths, Buffer<double>& gaps, Buffer<double>& last_gaps,
+                 Buffer<BodyStiffness>& stiffness) {
   double* last = last_gaps.data();
   const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
@@ -121,9 +123,9 @@ bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const S
            if (!table.is_awake(i)) return 0;
            const double elapsed = elapsed_for(table, pace, i);
            const bool outer = reopen(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed,
-                                     iterations, last[2 * i]);
+                                     iterations, step_lengths[i], last[2 * i]);
            const bool inner = reopen(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed,
-                                     iterations, last[2 * i + 1]);
+                                     iterations, step_lengths[i], last[2 * i + 1]);
            bool has_changed = outer || inner;
            if (has_changed) set_flag(&pace.clocks.attempt_of(i).has_stiffened);
            if (iterations >= kFirstRelaxation) {

@@ -36,9 +36,11 @@ bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, con
 // Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move. A
 // short step would turn the energy that this adds into a bounce, so it waits for more iterations, unless
 // the gap is about to close to round-off. It marks the attempts in which it has done so. In a long solve it
-// also softens bodies whose gaps are all open. `iterations` is zero if only crushed gaps are due, and
-// `last_gaps` has two numbers for each body, which are zero when a step begins.
+// also softens bodies whose gaps are all open. `iterations` is zero if only crushed gaps are due.
+// `step_lengths` has the share of its Newton step that each body has just taken, and `last_gaps` has two
+// numbers for each body, which are zero when a step begins.
 bool reopen_gaps(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace, int iterations,
-                 Buffer<double>& gaps, Buffer<double>& last_gaps, Buffer<BodyStiffness>& stiffness);
+                 const double* step_lengths, Buffer<double>& gaps, Buffer<double>& last_gaps,
+                 Buffer<BodyStiffness>& stiffness);
 
 }  // namespace yasps

@@ -145,6 +145,8 @@ void reach_verdicts(Device& device, const IslandView& islands, Loads loads, cons
       [=] YASPS_HD(int p) {
         PartState& part = islands.part[p];
         part.distance *= std::fabs(1 - islands.step_lengths[p]);
+        // Steps that are all cut short never arrive exactly, but soon leave only round-off.
+        if (part.distance < tuning::kRoundOff * part.reach) part.distance = 0;
         // The loads are measured for all if any needs them, which must change nothing for the others.
         if (islands.rules.needs_forces(islands.state_of(p))) part.contact_load = loads.of_contacts(p);
         const bool is_judged = part.mass > 0 && part.imbalance > 0;

@@ -155,7 +155,7 @@ void Newton::iterate(int iteration) {
   convergence_.grant_requests();
   if (contact == nullptr || iteration < tuning::kStiffeningInterval) return;
   const bool is_due = iteration > tuning::kStiffeningInterval && iteration % tuning::kStiffeningInterval == 0;
-  contact->stiffen(is_due ? iteration : 0);
+  contact->stiffen(is_due ? iteration : 0, islands_->view().step_lengths);
 }
 
 void Newton::trace() {
