@@ -51,10 +51,14 @@ YASPS_HD inline bool passes_through(Vec3 p, Vec3 q, Vec3 a, Vec3 b, Vec3 c) {
   return inside(a, b) && inside(b, c) && inside(c, a);
 }
 
-// The least gap that a step may leave: a tenth of the present one, but no more than `ample` and no less than
-// round-off. `scale` is the largest coordinate.
+// The least gap that a step may leave: a tenth of the present one, but no more than `ample`. `scale` is the
+// largest coordinate. A pair that has reached the smallest gap blocks every step that closes it at all. So a
+// gap nears that ever more slowly, which gives the barrier the time to stiffen.
 YASPS_HD inline double gap_to_keep(double gap, double ample, double scale) {
-  return lesser(gap, greater(lesser(0.1 * gap, ample), kSmallestGap * scale));
+  const double smallest = kSmallestGap * scale;
+  if (gap <= smallest) return gap;
+  const double share = gap > 1e4 * smallest ? 0.1 : std::sqrt(std::sqrt(smallest / gap));
+  return greater(lesser(share * gap, ample), smallest);
 }
 
 // Whether a plane at right angles to `direction`, which points from the second side to the first, keeps them

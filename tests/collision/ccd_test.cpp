@@ -102,6 +102,16 @@ TEST(Ccd, KeepsATenthOfTheGapAlongParabolasToo) {
   EXPECT_GT(impacts, 100);
 }
 
+TEST(Ccd, AGapThatIsCutAgainAndAgainStaysAboveRoundOff) {
+  MovingPair pair{{1, 1}, {{1, 1e-9, 0}, {1, 0, 0}}, {{0, -1e-3, 0}}};
+  for (int cut = 0; cut < 10; ++cut) {
+    const double time = time_of_impact(pair);
+    EXPECT_GT(time, 0) << cut;
+    pair.x[0] += time * pair.move[0];
+    EXPECT_GT(pair.x[0].y, 1.5 * kSmallestGap) << cut;
+  }
+}
+
 TEST(Ccd, APairThatSlidesGoesAllTheWay) {
   const MovingPair pair{
       {1, 3}, {{0, 1e-9, 0}, {-10, 0, -10}, {10, 0, -10}, {0, 0, 20}}, {{3, 0, 1}, {}, {}, {}}};
@@ -129,8 +139,10 @@ TEST(Ccd, EdgesThatAreAlmostParallelKeepTheirTrueGapHoweverSmall) {
     }
     ASSERT_NEAR(norm(closest(pair.shape, pair.x).separation), gap, 1e-14) << trial;
     const double time = time_of_impact(pair);
-    ASSERT_LE(time, 0.451) << trial;
-    ASSERT_GE(time, 0.42) << trial;
+    // It stops with between one and one and a half times the gap that it must keep.
+    const double kept = gap_to_keep(gap, kInfinity, largest_coordinate(pair.x, 4)) / gap;
+    ASSERT_LE(time, (1 - kept) / 2 + 0.001) << trial;
+    ASSERT_GE(time, (1 - 1.5 * kept) / 2 - 0.005) << trial;
   }
 }
 

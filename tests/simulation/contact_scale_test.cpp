@@ -143,6 +143,26 @@ TEST_P(ContactScales, AShallowPressHasItsTrueForceInStatics) {
   EXPECT_EQ(warnings, std::vector<std::string>{});
 }
 
+// Only inertia resists the paddle, so no depth is stated and a narrow distance would gain nothing. It
+// accelerates 5.5 kg at 2 m/s².
+TEST_P(ContactScales, AFreeMechanismThatIsPushedKeepsItsWholeDistance) {
+  const std::vector<Frame> frames = simulate(R"(
+gravity: [0, 0, 0]
+contact: {friction: 0.5}
+bodies:
+  paddle: {mesh: {box: {size: [0.02, 0.2, 0.2]}}, parameterization: static, translate: [-0.0601, 0, 0], motion: "X + [t^2, 0, 0]"}
+  block: {mesh: {box: {size: [0.1, 0.1, 0.1], cells: [2, 2, 2]}}, parameterization: soft, energies: {linear: {young: 1.0e8}}}
+  a: {mesh: {box: {size: [0.1, 0.15, 0.15]}}, parameterization: rigid, translate: [0.1001, 0, 0]}
+  b: {mesh: {box: {size: [0.1, 0.15, 0.15]}}, parameterization: rigid, translate: [0.25, 0, 0]}
+joints:
+  weld: {type: fixed, between: [a, b]})",
+                                             60);
+  double force = 0;
+  for (int frame = 41; frame <= 60; ++frame) force -= body(frames[frame], "paddle").contact_force.x / 20;
+  EXPECT_NEAR(force, 11, 0.3);
+  EXPECT_GT(frames.back().min_distance.value(), 1e-5);
+}
+
 TEST_P(ContactScales, ABodyThatOnlyRestsKeepsItsWholeDistanceInStatics) {
   const std::vector<Frame> frames = simulate(
       text("time: {integrator: static}\nbodies:\n", kFloor,

@@ -1,5 +1,6 @@
 #include "engine/simulation/constraints/constraints.h"
 
+#include "engine/base/disjoint_sets.h"
 #include "engine/geometry/topology.h"
 #include "engine/simulation/constraints/attachment_set.h"
 #include "engine/simulation/constraints/coupling_set.h"
@@ -75,13 +76,24 @@ std::vector<int> Constraints::forced_links() const {
   return instances;
 }
 
-std::vector<int> Constraints::tied_instances() const {
-  std::vector<int> instances;
+std::vector<int> Constraints::anchored_instances() const {
+  const std::span<const Instance> all = bodies_->instances();
+  // The last member stands for the ground, which is a tie's other side if it names only one.
+  const int ground = count_of(all);
+  DisjointSets mechanisms(all.size() + 1);
+  for (const int link : forced_links()) mechanisms.unite(link, ground);
+  for (int i = 0; i < ground; ++i) {
+    if (!all[i].is_free() || !all[i].body->pins.empty()) mechanisms.unite(i, ground);
+  }
   for (Ties* ties : ties_) {
     if (handles_ != nullptr && ties == handles_->ties()) continue;
     const TieArrays arrays = ties->arrays();
     for (const TiedParts& parts : download(context_->device(), arrays.parts, arrays.count / arrays.width))
-      instances.insert(instances.end(), {parts.first, parts.second});
+      mechanisms.unite(parts.first, parts.second == parts.first ? ground : parts.second);
+  }
+  std::vector<int> instances;
+  for (int i = 0; i < ground; ++i) {
+    if (all[i].is_free() && mechanisms.find(i) == mechanisms.find(ground)) instances.push_back(i);
   }
   return instances;
 }

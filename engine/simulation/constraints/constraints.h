@@ -26,8 +26,8 @@ class Constraints {
   std::vector<int> limp_links() const;
   // The instances that a joint's motor moves exactly, with no bound on its force.
   std::vector<int> forced_links() const;
-  // Those with any tie but a handle. Both lists may repeat an instance.
-  std::vector<int> tied_instances() const;
+  // The free ones that pins or ties join to the ground, to scenery or to such a link. Handles do not count.
+  std::vector<int> anchored_instances() const;
   bool has_ties() const { return !ties_.empty(); }
 
   const std::vector<Ties*>& ties() const { return ties_; }

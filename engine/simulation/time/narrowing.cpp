@@ -60,11 +60,10 @@ std::vector<DynamicNarrowing::Nature> natures_of(const StepProblem& problem) {
   std::vector<DynamicNarrowing::Nature> natures;
   for (const Instance& instance : problem.bodies->instances()) {
     natures.push_back({instance.is_free() && !instance.uniform_strain && instance.shape->is_solid(),
-                       instance.has_moving_pins() || (instance.moves() && !instance.is_free()),
-                       !instance.body->pins.empty()});
+                       instance.has_moving_pins() || (instance.moves() && !instance.is_free()), false});
   }
   for (const int instance : problem.constraints->forced_links()) natures[instance].is_driven = true;
-  for (const int instance : problem.constraints->tied_instances()) natures[instance].is_tied = true;
+  for (const int instance : problem.constraints->anchored_instances()) natures[instance].is_anchored = true;
   return natures;
 }
 
@@ -110,7 +109,7 @@ struct PressGauge {
   // The force that this body's weight and inertia put on its contacts.
   YASPS_HD double burden_of(int p) const {
     if (!counts(p)) return 0;
-    return natures[p].is_tied ? islands.part[p].mass * norm(gravity[p]) : norm(loads[p].force);
+    return natures[p].is_anchored ? islands.part[p].mass * norm(gravity[p]) : norm(loads[p].force);
   }
 
   // At the bottom of a stack, a body has the burden of the others on both sides. The margin is for slopes.

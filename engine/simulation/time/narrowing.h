@@ -50,8 +50,8 @@ class DynamicNarrowing {
   // What never changes about an instance.
   struct Nature {
     bool is_soft_solid;
-    bool is_driven;  // along a stated path, whatever force that takes
-    bool is_tied;    // so its contacts need not carry its weight or its inertia
+    bool is_driven;    // along a stated path, whatever force that takes
+    bool is_anchored;  // so its contacts need not carry its weight or its inertia
   };
   // Of the energy that an instance owns.
   struct Stored {
