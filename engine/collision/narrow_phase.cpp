@@ -238,15 +238,18 @@ YASPS_HD bool is_held_by_bend(const PrimitivePair& pair, const Motion& motion, d
   return safe_time(pair, motion, path) >= lesser(2 * time, 1.0);
 }
 
+YASPS_HD double starting_gap(const PrimitivePair& pair, const MovingPair& path) {
+  const bool is_plane = pair.kind == PairKind::vertex_plane;
+  return (is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation)) - pair.offset;
+}
+
 // The pair's safe time. One below 1 is rounded down, to store three flags in its last bits. So one atomic
 // minimum finds both the earliest time and the reason for it; see NarrowPhase::is_due_to_sway.
 YASPS_HD double flagged_time(const CollisionShapes& shapes, const PrimitivePair& pair, const Motion& motion,
                              MovingPair& path) {
   double time = safe_time(pair, motion, path);
   if (!(time < 1)) return time;
-  const bool is_plane = pair.kind == PairKind::vertex_plane;
-  const double gap =
-      (is_plane ? plane_distance(path.x) : norm(closest(pair.shape, path.x).separation)) - pair.offset;
+  const double gap = starting_gap(pair, path);
   const bool is_crushed =
       gap < kCrushedGap * shapes.table.share(pair.bodies[0], pair.bodies[1]) * pair.distance;
   const int flags = (time * path.sway > 0.3 * gap ? 1 : 0) + (is_held_by_bend(pair, motion, time) ? 2 : 0) +
@@ -269,9 +272,7 @@ YASPS_HD bool classify_at_impact(const CollisionShapes& shapes, Key key, const M
   if (!classify(shapes, key, pair, x, anyway, contact, stencil)) return false;
   const double skew = squared_norm(cross(x[1] - x[0], x[3] - x[2]));
   if (skew < contact.threshold) contact.area *= (2 - skew / contact.threshold) * skew / contact.threshold;
-  contact.gap = (pair.kind == PairKind::vertex_plane ? plane_distance(path.x)
-                                                     : norm(closest(pair.shape, path.x).separation)) -
-                pair.offset;
+  contact.gap = starting_gap(pair, path);
   return true;
 }
 

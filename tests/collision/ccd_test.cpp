@@ -139,8 +139,9 @@ TEST(Ccd, EdgesThatAreAlmostParallelKeepTheirTrueGapHoweverSmall) {
     }
     ASSERT_NEAR(norm(closest(pair.shape, pair.x).separation), gap, 1e-14) << trial;
     const double time = time_of_impact(pair);
-    // It stops with between one and one and a half times the gap that it must keep.
-    const double kept = gap_to_keep(gap, kInfinity, largest_coordinate(pair.x, 4)) / gap;
+    // It stops with between one and one and a half times the gap that it must keep. That is a tenth, except
+    // near round-off.
+    const double kept = gap > 3e-9 ? 0.1 : gap_to_keep(gap, kInfinity, largest_coordinate(pair.x, 4)) / gap;
     ASSERT_LE(time, (1 - kept) / 2 + 0.001) << trial;
     ASSERT_GE(time, (1 - 1.5 * kept) / 2 - 0.005) << trial;
   }
