@@ -23,7 +23,7 @@ define:
         stretches: singular_values(elastic)
         strains: log(stretches)
         shear_squared: 2 / 3 * squared_norm(strains - mean(strains))
-        strength: yield_stress + hardening * plastic_strain
+        strength: (yield_stress + hardening * plastic_strain) * spent_hardening(plastic_inverse)
         share: flowing_share(shear_squared, 3 * mu, strength, hardening)
       positive: stretches[2]
       energy: volume * (bulk / 2 * sum(strains)^2 + yielding(shear_squared, 3 * mu, strength, hardening))
@@ -113,6 +113,9 @@ define:
     # The logarithm of the stretch, in the frame at rest.
     hencky(F): matrix_log(transpose(F) * F) / 2
     deviator(A): A - trace(A) / 3 * identity(3)
+    # A mesh cannot tear, so flow could draw an element out until round-off swamps it. This factor on its strength is 1
+    # until the condition number of its flow reaches 1,000, and then grows with the square of that number.
+    spent_hardening(flow): max(1, squared_norm(flow) * squared_norm(inverse(flow)) / 1000^2)
     # It is 1 while the triangle abc has over a tenth of the area of ABC, and falls smoothly to 0 with that area.
     fullness(a, b, c, A, B, C):
       let: {share: "min(100 * squared_norm(cross(b - a, c - a)) / squared_norm(cross(B - A, C - A)), 1)"}

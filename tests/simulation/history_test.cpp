@@ -65,6 +65,22 @@ TEST_P(Plasticity, APerfectlyPlasticBarFlowsBackAtTheSameStress) {
   EXPECT_NEAR(pull(frames[2]), -2.5e8, 1e5);
 }
 
+// The strength in a step follows from the flow up to the step before.
+TEST_P(Plasticity, AnElementHardensOnlyOnceItIsDrawnOutOrFlattenedAHundredfold) {
+  for (const double rate : {1.25, 0.8}) {
+    const auto frames = simulate(bar, 24,
+                                 {text("parameters.strain=", rate, "^t - 1"),
+                                  "bodies.b.energies.plastic={young: 2.0e11, yield_stress: 1.0e6}"});
+    for (int step = 1; step <= 24; ++step) {
+      const double before = std::pow(rate, step - 1);
+      const double condition =
+          std::sqrt((before * before + 2 / before) * (1 / (before * before) + 2 * before));
+      const double strength = 1e6 * std::max(1.0, std::pow(condition / 1000, 2));
+      EXPECT_NEAR(std::abs(pull(frames[step])) * before * rate, strength, 0.01 * strength) << before;
+    }
+  }
+}
+
 // Once it flows, the stress along z is half of that along x.
 TEST_P(Plasticity, PlaneStrainCarriesTwoOverRootThreeTimesTheYieldStress) {
   const auto frames = simulate(bar, 10,
