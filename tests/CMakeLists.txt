@@ -33,6 +33,8 @@ gtest_discover_tests(yasps-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   add_test(NAME Install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/app/install_test.sh" "${yasps_BINARY_DIR}")
+  # It is the longest, so it starts first.
+  set_tests_properties(Install PROPERTIES COST 1)
 endif()
 add_test(NAME CudaChoice COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/app/cuda_choice_test.sh")
 # The Install test builds the example; this target has it linted.

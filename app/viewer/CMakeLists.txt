@@ -23,7 +23,7 @@ yasps_library(viewer
 target_include_directories(yasps_viewer SYSTEM PRIVATE ${IMGUI_INCLUDE})
 target_compile_definitions(yasps_viewer PRIVATE YASPS_FONT="${YASPS_FONT}")
 # Its files are small and share large headers.
-set_target_properties(yasps_viewer PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+set_target_properties(yasps_viewer PROPERTIES UNITY_BUILD ON)
 
 file(GLOB shaders CONFIGURE_DEPENDS RELATIVE "${yasps_SOURCE_DIR}" "${yasps_SOURCE_DIR}/shaders/*.glsl")
 yasps_embed(yasps_viewer shader_files ${shaders})
