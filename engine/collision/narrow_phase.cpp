@@ -84,8 +84,10 @@ YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const Primitive
                ? kBuriedReach * reach
                : lesser(kSoftBuriedReach * pair.distance, reach);
   };
-  if (pair.kind != PairKind::edge_edge)
-    return shapes.buried_vertices[shapes.first_of(key)] != 0 ? buried_reach(0) : reach;
+  if (pair.kind != PairKind::edge_edge) {
+    const bool is_buried = shapes.buried_vertices[shapes.first_of(key)] != 0;
+    return is_buried && !shapes.table.is_overhung(pair.bodies[0], pair.bodies[1]) ? buried_reach(0) : reach;
+  }
   return lesser(shapes.buried_edges[shapes.first_of(key)] != 0 ? buried_reach(0) : reach,
                 shapes.buried_edges[shapes.second_of(key)] != 0 ? buried_reach(1) : reach);
 }

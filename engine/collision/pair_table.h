@@ -30,7 +30,7 @@ struct ContactBody {
   bool yields = true;      // it is free and deforms, or is scenery that yields
   bool is_scripted = false;
   double stiffness = 0;  // of its pairs, unless a rule says otherwise; 0 means automatic
-  // See PairTable::View::is_smooth. Only a solid or sheet that deforms has a `soft_breadth`.
+  // See PairTable::View::is_overhung. Only a solid or sheet that deforms has a `soft_breadth`.
   double breadth = 0;
   double soft_breadth = 0;
 
@@ -123,13 +123,17 @@ class PairTable {
     }
 
     // Whether `other` feels the smooth features of `body`, if that has any; see smooth_features.h. Those of a
-    // body that deforms count only where another could slip off its inner edges, which takes one that fits on
-    // it and has almost no friction. Against any other, every vertex carries its share of the pressure.
+    // body that deforms count only where another could slip off its inner edges, which takes almost no
+    // friction.
     YASPS_HD bool is_smooth(int body, int other) const {
       constexpr double kSlippery = 0.05;
-      const double room = bodies[body].soft_breadth;
-      return room == 0 ||
-             (body != other && bodies[other].breadth < room && settings(body, other).friction < kSlippery);
+      return bodies[body].soft_breadth == 0 || (body != other && settings(body, other).friction < kSlippery);
+    }
+
+    // Whether `other` is too wide to fit on a `body` that deforms. Its outline then cannot carry the
+    // pressure, so every vertex of `body` must take its share.
+    YASPS_HD bool is_overhung(int body, int other) const {
+      return bodies[body].soft_breadth > 0 && bodies[other].breadth >= bodies[body].soft_breadth;
     }
 
     // Whether neither body deforms, so that an impact between them is over at once.

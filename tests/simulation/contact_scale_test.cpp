@@ -252,6 +252,26 @@ TEST_P(ContactScales, ASoftSlabPushesNothingSideways) {
   }
 }
 
+// Neither block fits on the other, so the edges of each cross the inner edges of the other.
+TEST_P(ContactScales, SoftBlocksThatOverhangEachOtherPushNothingSideways) {
+  for (const auto& [size, young] : {std::pair(0.1, 1e6), {0.1, 1e9}, {3.0, 1e8}}) {
+    const auto soft_block = [&](int cells, double height) {
+      return text("{mesh: {box: {size: ", text_of(size * Vec3{1, 0.5, 1}), ", cells: [", cells, ", 2, ",
+                  cells, "]}}, parameterization: soft, energies: {stable_neo_hookean: {young: ", young,
+                  "}}, translate: [0, ", height * size, ", 0], ");
+    };
+    const BodyState last =
+        simulate(text("time: {dt: ", 0.03 * std::sqrt(size), "}\ncontact: {friction: 0}\nbodies:\n",
+                      "  low: ", soft_block(4, 0.25), "pins: {base: {select: 'X[1] < ", 0.01 * size, "'}}}\n",
+                      "  top: ", soft_block(3, 0.85), "rotate: {axis: [0, 1, 0], degrees: 45}}\n"),
+                 15)
+            .back()
+            .bodies[1];
+    EXPECT_NEAR(last.center_of_mass.y, 0.8 * size, 0.06 * size) << size << ' ' << young;
+    EXPECT_LT(std::hypot(last.velocity.x, last.velocity.z), 0.005 * std::sqrt(size)) << size << ' ' << young;
+  }
+}
+
 TEST_P(ContactScales, ATautSheetPushesNothingSideways) {
   const BodyState last = simulate(R"(
 contact: {friction: 0}
