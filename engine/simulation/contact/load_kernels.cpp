@@ -27,6 +27,7 @@ YASPS_HD BodyTouch touch_of(const ContactForces& forces, int member) {
   touch.present = {bound, bound * one.place(forces.positions)};
   if (a == b) return touch;
   touch.force = forces.normal_forces[i];
+  touch.push = member % 2 == 0 ? one.force : -one.force;
   touch.hard_force = forces.table.is_hard(a, b) ? touch.force : 0;
   touch.gap_work = touch.force * forces.contacts[i].gap;
   touch.is_driven = forces.table.bodies[a].is_scripted || forces.table.bodies[b].is_scripted;

@@ -91,10 +91,13 @@ struct BodyTouch {
   bool is_driven = false;  // by a scripted body
   Grip present;            // with the present normal forces; contact with itself counts too
   Grip lagged;
+  Vec3 push;  // the sum of the normal forces as vectors
 
   YASPS_HD BodyTouch operator+(const BodyTouch& other) const {
-    return {force + other.force,          hard_force + other.hard_force, gap_work + other.gap_work,
-            is_driven || other.is_driven, present + other.present,       lagged + other.lagged};
+    return {force + other.force,       hard_force + other.hard_force,
+            gap_work + other.gap_work, is_driven || other.is_driven,
+            present + other.present,   lagged + other.lagged,
+            push + other.push};
   }
 };
 

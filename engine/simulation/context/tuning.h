@@ -126,6 +126,8 @@ constexpr double kLeastImpact = 0.1;
 constexpr double kImpactWeights = 3;
 // Any contact has, if its change in a step alters the body's speed by this fraction.
 constexpr double kUnresolvedImpact = 0.4;
+// A thin body is landing only if this share of its contacts' force goes to change its own momentum.
+constexpr double kLandingShare = 0.25;
 // After that, so many steps are by implicit Euler: one ends the impact, and one leaves a smooth history.
 constexpr int kCalmingSteps = 2;
 // A body that moves by less than this fraction of the contact distance in a step only rocks in the barrier,

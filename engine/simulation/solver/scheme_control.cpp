@@ -50,6 +50,17 @@ struct Reviewer {
   Smoothness* after;
   Review* reviews;
 
+  // The points of cloth, a rod or particles land one after another, so each has an impact while the sum of
+  // their forces hardly changes. That shows in the body moving against its contacts, while those mostly slow
+  // it and do not only pass a load through it.
+  YASPS_HD bool is_landing(int p, const BodyTouch& touch) const {
+    if (!natures[p].is_thin || !(touch.force > 0)) return false;
+    const double approach = -dot(touch.push, start[p].velocity) / touch.force;
+    const Vec3 slowing = (end[p].velocity - start[p].velocity) / islands.part[p].time_step - gravity[p];
+    return approach * whole_step > natures[p].contact_distance &&
+           islands.part[p].mass * norm(slowing) > tuning::kLandingShare * touch.force;
+  }
+
   YASPS_HD void operator()(int p) const {
     const double mass = islands.part[p].mass;
     if (islands.awake[p] == 0 || mass == 0 || !islands.rules.needs_forces(islands.state_of(p))) return;
@@ -76,7 +87,7 @@ struct Reviewer {
     const bool is_hit = std::fabs(is.hard_force - was.hard_force) >
                         greater(tuning::kForceJump * greater(is.hard_force, was.hard_force), least);
     const double unresolved = greater(tuning::kUnresolvedImpact * mass * is.peak_speed / step, least);
-    const bool is_unresolved = std::fabs(is.force - was.force) > unresolved;
+    const bool is_unresolved = std::fabs(is.force - was.force) > unresolved || is_landing(p, touch);
     // A joint's force may also change quickly because the step is too long, but then it does so in every
     // step, so the jump is compared with the last one. A link also passes on the forces of other links, with
     // the solver's error in them, so the jump must show in its own motion too.
@@ -154,7 +165,8 @@ SchemeControl::SchemeControl(const StepProblem& problem, IslandSet& islands)
   }
   std::vector<Nature> natures;
   for (const Instance& instance : problem.bodies->instances())
-    natures.push_back({instance.has_moving_pins(), instance.contact_distance});
+    natures.push_back({instance.has_moving_pins(), !instance.uniform_strain && !instance.shape->is_solid(),
+                       instance.contact_distance});
   natures_.upload(natures);
   problem.context->state().add("integrator/smoothness", smoothness_, problem.context->clocks().instances());
 }

@@ -56,6 +56,7 @@ class SchemeControl {
   // What never changes about an instance.
   struct Nature {
     bool is_driven;  // a hard pin moves it, by work that is in no energy
+    bool is_thin;    // it deforms, but has no thickness that could spring back
     double contact_distance;
   };
 
