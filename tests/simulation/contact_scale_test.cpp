@@ -254,7 +254,9 @@ TEST_P(ContactScales, ASoftSlabPushesNothingSideways) {
 
 // Neither block fits on the other, so the edges of each cross the inner edges of the other.
 TEST_P(ContactScales, SoftBlocksThatOverhangEachOtherPushNothingSideways) {
-  for (const auto& [size, young] : {std::pair(0.1, 1e6), {0.1, 1e9}, {3.0, 1e8}}) {
+  for (const std::pair<double, double>& scale : {std::pair(0.1, 1e6), {0.1, 1e9}, {3.0, 1e8}}) {
+    const double size = scale.first;
+    const double young = scale.second;
     const auto soft_block = [&](int cells, double height) {
       return text("{mesh: {box: {size: ", text_of(size * Vec3{1, 0.5, 1}), ", cells: [", cells, ", 2, ",
                   cells, "]}}, parameterization: soft, energies: {stable_neo_hookean: {young: ", young,
