@@ -222,7 +222,12 @@ const double* ContactModel::normal_forces() {
 
 void ContactModel::measure_loads() {
   if (measured_ == context_->scene().now()) return;
-  sum_loads(forces(), forces_by_body_, loads_, touches_);
+  ContactForces all = forces();
+  if (const History& history = bodies_->history(); history.is_multistep()) {
+    all.start_velocities = reinterpret_cast<const Vec3*>(history.velocity().values());
+    all.start_motions = history.start_motions();
+  }
+  sum_loads(all, forces_by_body_, loads_, touches_);
   measured_ = context_->scene().now();
 }
 

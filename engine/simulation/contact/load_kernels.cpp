@@ -12,6 +12,24 @@ YASPS_HD BodyLoad load_of(const ContactForces& forces, int member) {
   return {member % 2 == 0 ? one.force : -one.force, norm(one.force)};
 }
 
+YASPS_HD Approach approach_of(const ContactForces& forces, const PointForce& one, int member) {
+  const int side = member % 2;
+  Vec3 velocities[2];
+  for (int k = 0; k < 4; ++k) {
+    const Vec3 share = one.weights[k] * forces.start_velocities[one.slots[k]];
+    if (k < one.first_points()) {
+      velocities[0] += share;
+    } else {
+      velocities[1] -= share;
+    }
+  }
+  const Vec3 push = side == 0 ? one.force : -one.force;
+  const Vec3 other = velocities[1 - side];
+  const Vec3 closing = other - forces.start_motions[one.bodies[side]].velocity;
+  return {dot(push, other - velocities[side]), dot(push, closing),
+          forces.normal_forces[member / 2] * norm(closing)};
+}
+
 YASPS_HD BodyTouch touch_of(const ContactForces& forces, int member) {
   const int i = member / 2;
   const PointForce one = forces[i];
@@ -27,7 +45,7 @@ YASPS_HD BodyTouch touch_of(const ContactForces& forces, int member) {
   touch.present = {bound, bound * one.place(forces.positions)};
   if (a == b) return touch;
   touch.force = forces.normal_forces[i];
-  touch.push = member % 2 == 0 ? one.force : -one.force;
+  if (forces.start_velocities != nullptr) touch.approach = approach_of(forces, one, member);
   touch.hard_force = forces.table.is_hard(a, b) ? touch.force : 0;
   touch.gap_work = touch.force * forces.contacts[i].gap;
   touch.is_driven = forces.table.bodies[a].is_scripted || forces.table.bodies[b].is_scripted;

@@ -40,6 +40,9 @@ struct ContactForces {
   PairTable::View table;
   const Vec3* positions;
   const Vec3* rebounds = nullptr;  // for each contact
+  // At the start of the step, of the points and of the bodies. Without them no Approach is measured.
+  const Vec3* start_velocities = nullptr;
+  const BulkMotion* start_motions = nullptr;
 
   YASPS_HD int count() const { return (rebounds == nullptr ? 1 : 3) * normals + friction.count; }
   // A contact that did not rebound has no such force.
@@ -83,6 +86,18 @@ struct Grip {
   YASPS_HD Grip operator+(const Grip& other) const { return {bound + other.bound, moment + other.moment}; }
 };
 
+// How fast a body was meeting others at the start of the step. Each is a sum over its contacts, weighted by
+// their forces, and is relative to the other body's point.
+struct Approach {
+  double points = 0;  // of its own point, along the normal
+  double center = 0;  // of its centre of mass, along the normal
+  double speed = 0;   // of its centre of mass, in any direction
+
+  YASPS_HD Approach operator+(const Approach& other) const {
+    return {points + other.points, center + other.center, speed + other.speed};
+  }
+};
+
 // How a body is touched. Forces are sums of the normal ones' sizes.
 struct BodyTouch {
   double force = 0;
@@ -91,13 +106,12 @@ struct BodyTouch {
   bool is_driven = false;  // by a scripted body
   Grip present;            // with the present normal forces; contact with itself counts too
   Grip lagged;
-  Vec3 push;  // the sum of the normal forces as vectors
+  Approach approach;
 
   YASPS_HD BodyTouch operator+(const BodyTouch& other) const {
-    return {force + other.force,       hard_force + other.hard_force,
-            gap_work + other.gap_work, is_driven || other.is_driven,
-            present + other.present,   lagged + other.lagged,
-            push + other.push};
+    return {force + other.force,          hard_force + other.hard_force, gap_work + other.gap_work,
+            is_driven || other.is_driven, present + other.present,       lagged + other.lagged,
+            approach + other.approach};
   }
 };
 

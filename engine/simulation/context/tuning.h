@@ -105,6 +105,9 @@ constexpr double kSwingWeight = 3;
 // In a chain of limp joints, each link's small error in its acceleration whips the lighter ones beyond it
 // round. With this weight, a falling arm's last angle is as right as a lone pendulum's.
 constexpr double kChainWeight = 10;
+// The impulse on a solid's landing points counts this many times. More follows the bounce of a thin plate
+// better, but slows every pile.
+constexpr double kLandingWeight = 10;
 // An error in a step is negligible below this times the tolerance, as a fraction of the body's size.
 constexpr double kNegligibleError = 5e-3;
 // A step is taken again if it should have been shorter by more than this factor.
@@ -126,9 +129,13 @@ constexpr double kLeastImpact = 0.1;
 constexpr double kImpactWeights = 3;
 // Any contact has, if its change in a step alters the body's speed by this fraction.
 constexpr double kUnresolvedImpact = 0.4;
-// A thin body is landing only if this share of its contacts' force goes to change its own momentum.
+// It also has if this share of its force acts on points that are landing; see Smoothness::landing.
+constexpr double kUnresolvedLanding = 0.7;
+// A body is landing only if its speed along the normals is this share of its whole relative speed,
+constexpr double kGlancing = 0.1;
+// and if this share of its contacts' force goes to change its own momentum.
 constexpr double kLandingShare = 0.25;
-// After that, so many steps are by implicit Euler: one ends the impact, and one leaves a smooth history.
+// After an impact, so many steps are by implicit Euler: one ends the impact, and one leaves a smooth history.
 constexpr int kCalmingSteps = 2;
 // A body that moves by less than this fraction of the contact distance in a step only rocks in the barrier,
 // which no real one would. It takes BDF2, which damps that.

@@ -50,15 +50,19 @@ struct Reviewer {
   Smoothness* after;
   Review* reviews;
 
-  // The points of cloth, a rod or particles land one after another, so each has an impact while the sum of
-  // their forces hardly changes. That shows in the body moving against its contacts, while those mostly slow
-  // it and do not only pass a load through it.
-  YASPS_HD bool is_landing(int p, const BodyTouch& touch) const {
-    if (!natures[p].is_thin || !(touch.force > 0)) return false;
-    const double approach = -dot(touch.push, start[p].velocity) / touch.force;
+  // See Smoothness::landing. A body that slides along a curve, or that only passes a load on, is not landing.
+  // Nor is a solid whose force is just setting in, since every impact starts that way.
+  YASPS_HD double landing_share(int p, const BodyTouch& touch) const {
+    const Approach& approach = touch.approach;
     const Vec3 slowing = (end[p].velocity - start[p].velocity) / islands.part[p].time_step - gravity[p];
-    return approach * whole_step > natures[p].contact_distance &&
-           islands.part[p].mass * norm(slowing) > tuning::kLandingShare * touch.force;
+    const bool is_setting_in = natures[p].is_solid && before[p].force < tuning::kForceJump * touch.force;
+    const bool is_stopping = touch.force > 0 &&
+                             approach.center * whole_step > natures[p].contact_distance * touch.force &&
+                             approach.center > tuning::kGlancing * approach.speed &&
+                             islands.part[p].mass * norm(slowing) > tuning::kLandingShare * touch.force;
+    return natures[p].deforms && is_stopping && !is_setting_in
+               ? lesser(approach.points / approach.center, 1.0)
+               : 0;
   }
 
   YASPS_HD void operator()(int p) const {
@@ -74,6 +78,7 @@ struct Reviewer {
     const double least_acceleration = tuning::kImpactWeights * reference_acceleration(gravity[p]);
     const double speed = std::sqrt(greater(start[p].squared_speed, end[p].squared_speed));
     is.force = touch.force;
+    is.landing = landing_share(p, touch);
     is.hard_force = touch.hard_force + ties[p].stop_load;
     is.tie_force = ties[p].hard_load;
     is.tie_jump = std::fabs(is.tie_force - was.tie_force);
@@ -87,7 +92,11 @@ struct Reviewer {
     const bool is_hit = std::fabs(is.hard_force - was.hard_force) >
                         greater(tuning::kForceJump * greater(is.hard_force, was.hard_force), least);
     const double unresolved = greater(tuning::kUnresolvedImpact * mass * is.peak_speed / step, least);
-    const bool is_unresolved = std::fabs(is.force - was.force) > unresolved || is_landing(p, touch);
+    // A body at rest that is struck has the same impact as one that strikes.
+    const double struck_at = touch.force > 0 ? touch.approach.center / touch.force : 0;
+    const bool is_unresolved = std::fabs(is.force - was.force) >
+                                   greater(unresolved, tuning::kUnresolvedImpact * mass * struck_at / step) ||
+                               is.landing > tuning::kUnresolvedLanding;
     // A joint's force may also change quickly because the step is too long, but then it does so in every
     // step, so the jump is compared with the last one. A link also passes on the forces of other links, with
     // the solver's error in them, so the jump must show in its own motion too.
@@ -165,7 +174,7 @@ SchemeControl::SchemeControl(const StepProblem& problem, IslandSet& islands)
   }
   std::vector<Nature> natures;
   for (const Instance& instance : problem.bodies->instances())
-    natures.push_back({instance.has_moving_pins(), !instance.uniform_strain && !instance.shape->is_solid(),
+    natures.push_back({instance.has_moving_pins(), !instance.uniform_strain, instance.shape->is_solid(),
                        instance.contact_distance});
   natures_.upload(natures);
   problem.context->state().add("integrator/smoothness", smoothness_, problem.context->clocks().instances());

@@ -24,6 +24,10 @@ struct Smoothness {
   double potential = 0;         // the energies that it owns, but for gravity's
   double peak_speed = 0;        // its greatest recent speed, which fades over tuning::kPeakSteps
   double surplus = 0;           // its part of the energy that its island has gained, and not yet lost
+  // The share of `force` that acts on points which were still coming as fast as the body. In an elastic
+  // impact that the steps resolve it is small, since the force acts on points that have already stopped. But
+  // a limp or thin body lands point by point, and each has an impact while the sum of forces hardly changes.
+  double landing = 0;
 };
 
 class SchemeControl {
@@ -56,7 +60,8 @@ class SchemeControl {
   // What never changes about an instance.
   struct Nature {
     bool is_driven;  // a hard pin moves it, by work that is in no energy
-    bool is_thin;    // it deforms, but has no thickness that could spring back
+    bool deforms;    // otherwise than by one strain throughout
+    bool is_solid;
     double contact_distance;
   };
 

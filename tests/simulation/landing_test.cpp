@@ -1,0 +1,82 @@
+// How bodies that deform bounce at default settings, in whatever frame they meet.
+
+#include <algorithm>
+
+#include "tests/support/fixtures.h"
+#include "tests/support/scenes.h"
+
+namespace yasps {
+namespace {
+
+struct Impact {
+  double size = 1;         // scales lengths and, as a fall would, times
+  double floor_speed = 0;  // as a share of the speed at which they meet
+  std::string time = "integrator: auto";
+};
+
+std::string mat(double size, double thickness, double viscosity) {
+  return text("{box: {size: ", text_of(size * Vec3{0.4, thickness, 0.4}), ", cells: [6, 2, 6]}}, ",
+              "energies: {stable_neo_hookean: {young: ", 1e6 * size,
+              "}, damping: {viscosity: ", viscosity * std::pow(size, 1.5), "}}");
+}
+
+}  // namespace
+
+class Landing : public OnDevice {
+ protected:
+  // The speed at which a body leaves a floor, over that at which they meet. It is tilted, so its points land
+  // one after another.
+  double rebound(const std::string& body, const Impact& impact) {
+    const double speed = 4 * std::sqrt(impact.size);
+    const double floor_speed = impact.floor_speed * speed;
+    const std::vector<Frame> frames =
+        simulate(text("gravity: [0, 0, 0]\ntime: {dt: ", 0.01 * std::sqrt(impact.size), ", ", impact.time,
+                      "}\nbodies:\n", "  a: {mesh: ", body, ", parameterization: soft, translate: [0, ",
+                      0.15 * impact.size, ", 0], rotate: {axis: [1, 0, 0.5], degrees: 10}, velocity: [0, ",
+                      floor_speed - speed, ", 0]}\n",
+                      "  floor: {mesh: {plane: {}}, parameterization: static, motion: 'X + [0, ", floor_speed,
+                      " * t, 0]'}"),
+                 12);
+    return (frames.back().bodies[0].velocity.y - floor_speed) / speed;
+  }
+};
+
+YASPS_ON_EVERY_BACKEND(Landings, Landing);
+
+// Nothing in them stores the energy of the impact.
+TEST_P(Landings, ClothRodsAndParticlesDoNotBounce) {
+  for (const double size : {0.02, 1.0}) {
+    const std::string young = text("{young: ", 1e6 * size, "}");
+    const std::string thickness = text(", thickness: ", 0.001 * size);
+    for (const std::string& body :
+         {text("{grid: {size: [", 0.4 * size, ", ", 0.4 * size, "], cells: [10, 10]}}, elements: triangles, ",
+               "energies: {membrane: ", young, ", bending: ", young, "}"),
+          text("{line: {length: ", 0.4 * size, ", cells: 20}}, elements: edges, energies: {stretch: ", young,
+               ", rod_bending: ", young, "}"),
+          text("{box: {size: ", text_of(0.2 * size * Vec3{1, 1, 1}),
+               ", cells: [2, 2, 2]}}, elements: points")}) {
+      for (const Impact& impact : {Impact{size, 0}, Impact{size, 1}, Impact{size, 2.5, "integrator: bdf2"}})
+        EXPECT_NEAR(rebound(body + thickness, impact), 0, 0.1) << body << impact.floor_speed;
+    }
+  }
+}
+
+// The reference takes steps that are shorter than the time in which a wave crosses the mat.
+TEST_P(Landings, AMatBouncesAsFarAsItsDampingLetsIt) {
+  for (const double viscosity : {0, 3000}) {
+    const double reference = rebound(mat(1, 0.06, viscosity), {.time = "integrator: auto, tolerance: 0.001"});
+    for (const Impact& impact : {Impact{0.02, 0}, Impact{1, 0}, Impact{1, 1}})
+      EXPECT_NEAR(rebound(mat(impact.size, 0.06, viscosity), impact), reference, 0.13) << viscosity;
+  }
+  EXPECT_LT(rebound(mat(1, 0.004, 300), {}), 0.25);
+}
+
+// Hertz's impact is slow beside the ball's vibrations, which therefore take only a few percent of its energy.
+TEST_P(Landings, ABallThatIsStruckBouncesAsOneThatIsThrown) {
+  const std::string ball = "{sphere: {radius: 0.1}}, energies: {stable_neo_hookean: {young: 1.0e6}}";
+  const double thrown = rebound(ball, {});
+  EXPECT_NEAR(thrown, 0.93, 0.07);
+  EXPECT_NEAR(rebound(ball, {.floor_speed = 1}), thrown, 0.05);
+}
+
+}  // namespace yasps
