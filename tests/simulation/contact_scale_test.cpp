@@ -12,6 +12,11 @@ std::string block(const std::string& name, Vec3 size, const std::string& keys) {
   return text("  ", name, ": {mesh: {box: {size: ", text_of(size), "}}, ", keys, "}\n");
 }
 
+// The speed that a body's spin about the vertical, which is in degrees a second, gives a point at `radius`.
+double rim_speed(const BodyState& body, double radius) {
+  return std::abs(body.angular_velocity.y) * kPi / 180 * radius;
+}
+
 // A square peg above a square hole of four walls, which a slider pushes in.
 std::string peg_in_hole(double side, double clearance) {
   std::string yaml =
@@ -248,7 +253,7 @@ TEST_P(ContactScales, ASoftSlabPushesNothingSideways) {
     const double allowed = 0.005 * std::sqrt(size);
     EXPECT_NEAR(last.center_of_mass.y, (0.5 + side / 2) * cell, 0.3 * cell) << size << ' ' << side;
     EXPECT_LT(std::hypot(last.velocity.x, last.velocity.z), allowed) << size << ' ' << side;
-    EXPECT_LT(std::abs(last.angular_velocity.y) * side * cell / 2, allowed) << size << ' ' << side;
+    EXPECT_LT(rim_speed(last, side * cell / 2), allowed) << size << ' ' << side;
   }
 }
 
@@ -291,7 +296,7 @@ bodies:
                              .bodies[1];
   EXPECT_NEAR(last.center_of_mass.y, 0.0515, 0.015);
   EXPECT_LT(std::hypot(last.velocity.x, last.velocity.z), 0.005);
-  EXPECT_LT(std::abs(last.angular_velocity.y) * 0.05, 0.005);
+  EXPECT_LT(rim_speed(last, 0.05), 0.005);
 }
 
 TEST_P(ContactScales, APlanarLinePushesNothingSideways) {
