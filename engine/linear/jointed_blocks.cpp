@@ -1,5 +1,4 @@
-// Finds the jointed sets in a matrix's pattern, orders each for elimination, and factors and solves it on the
-// CPU.
+// Finds the jointed sets in a matrix's pattern, and chooses the pattern of each one's factor.
 
 #include "engine/linear/jointed_blocks.h"
 
@@ -16,6 +15,9 @@ constexpr int kMostJointedLoops = 20;
 // If a group comes to have more neighbours than this, the set is a mesh and not a mechanism, and is left to
 // block Jacobi.
 constexpr int kMostFrontGroups = 2 * kMostJointedLoops + 8;
+// Contact of a chain with itself may make its factor this many times as costly. A knot stays well below that.
+// In a dense tangle, conjugate gradients are cheaper.
+constexpr int kMostGrowth = 12;
 
 // Marks the single rows that form long, thin sets within one part, as a rod's do. A breadth-first search from
 // any row of such a set takes many steps, and meets few rows in each.
@@ -123,9 +125,6 @@ struct GroupGraph {
   std::vector<std::set<int>> neighbours;
 };
 
-// The product a b'.
-Mat3 times_transposed(const Mat3& a, const Mat3& b) { return {b * a.x, b * a.y, b * a.z}; }
-
 }  // namespace
 
 bool gets_exact_block(const Device& device, MechanismSize size) {
@@ -152,36 +151,37 @@ JointedBlocks::JointedBlocks(std::span<const int> offsets, std::span<const int> 
     members.resize(std::max(count_of(members), set + 1));
     members[set].push_back(group);
   }
-  std::vector<int> first_place(graph.rows.size());
+  places_.resize(rows.parts.size());
   for (const std::vector<int>& groups : members) {
     const auto part = [&](int group) { return rows.parts[graph.rows[group][0]]; };
     if (!is_chained[graph.rows[groups[0]][0]] &&
         std::ranges::all_of(groups, [&](int group) { return part(group) == part(groups[0]); }))
       continue;
     const std::vector<int> order = graph.eliminate(groups);
+    if (order.empty()) continue;
+    std::vector<int> ordered;
     for (const int group : order) {
-      first_place[group] = count_of(rows_);
-      rows_.insert(rows_.end(), graph.rows[group].begin(), graph.rows[group].end());
-    }
-    for (const int group : order) {
-      std::vector<int> places;
-      const auto add = [&](int other) {
-        for (int k = 0; k < count_of(graph.rows[other]); ++k) places.push_back(first_place[other] + k);
-      };
-      add(group);
-      std::ranges::for_each(graph.neighbours[group], add);
-      std::ranges::sort(places);
-      for (int k = 1; k <= count_of(graph.rows[group]); ++k) {
-        places_below_.insert(places_below_.end(), places.begin() + k, places.end());
-        column_starts_.push_back(count_of(places_below_));
+      for (const int row : graph.rows[group]) {
+        places_[row] = {count(), count_of(ordered)};
+        ordered.push_back(row);
       }
     }
-    if (!order.empty()) set_starts_.push_back(count_of(rows_));
+    std::vector<BlockCholesky::Link> links;
+    for (const int group : order) {
+      const auto link_to = [&](int other) {
+        for (const int own : graph.rows[group]) {
+          for (const int row : graph.rows[other]) {
+            if (places_[row].place > places_[own].place)
+              links.push_back({places_[own].place, places_[row].place});
+          }
+        }
+      };
+      link_to(group);
+      std::ranges::for_each(graph.neighbours[group], link_to);
+    }
+    const bool is_chain = is_chained[ordered[0]];
+    sets_.push_back({BlockCholesky(std::move(ordered), links), is_chain, {}, {}});
   }
-  roots_.resize(rows_.size());
-  blocks_.resize(places_below_.size());
-  counts_.resize(rows_.size());
-  vector_.resize(rows_.size());
 }
 
 std::vector<std::span<const int>> JointedBlocks::all_rows() const {
@@ -190,66 +190,30 @@ std::vector<std::span<const int>> JointedBlocks::all_rows() const {
   return result;
 }
 
-// A block Cholesky factorisation, column by column. Contact between two bodies of the set is included too,
-// wherever the factor's pattern has a block for it.
+// The choice depends only on the present contacts, so that a resumed run goes on as the whole one would.
+void JointedBlocks::follow_contacts(const BlockRows& changing, int set) {
+  Set& own = sets_[set];
+  const std::span<const int> rows = own.lasting.rows();
+  std::vector<BlockCholesky::Link> contacts;
+  for (int p = 0; p < count_of(rows); ++p) {
+    for (int k = changing.offsets[rows[p]]; k < changing.offsets[rows[p] + 1]; ++k) {
+      const Place other = places_[changing.columns[k]];
+      if (other.set == set && other.place > p && !own.lasting.has({p, other.place}))
+        contacts.push_back({p, other.place});
+    }
+  }
+  if (contacts == own.contacts) return;
+  own.touching = contacts.empty() ? std::nullopt : own.lasting.with_links(contacts, kMostGrowth);
+  own.contacts = std::move(contacts);
+}
+
 void JointedBlocks::factor(const CgSystem& system, int set) {
-  const int begin = set_starts_[set];
-  const int end = set_starts_[set + 1];
-  for (int p = begin; p < end; ++p) counts_[p] = system.held[rows_[p]] == 0 ? 1 : 0;
-  for (int p = begin; p < end; ++p) {
-    roots_[p] = {};
-    for (int k = column_starts_[p]; k < column_starts_[p + 1]; ++k) {
-      const int below = places_below_[k];
-      blocks_[k] = counts_[p] != 0 && counts_[below] != 0 ? system.matrix.at(rows_[below], rows_[p]) : Mat3{};
-    }
-  }
-  // Until a column's turn comes, its entry of `roots_` sums what the earlier columns subtract from its
-  // diagonal block.
-  for (int p = begin; p < end; ++p) {
-    if (counts_[p] == 0) continue;
-    const Mat3 whole = system.matrix.at(rows_[p], rows_[p]);
-    roots_[p] = inverse_root(whole - roots_[p], whole);
-    const int last = column_starts_[p + 1];
-    for (int k = column_starts_[p]; k < last; ++k) blocks_[k] = times_transposed(blocks_[k], roots_[p]);
-    for (int k = column_starts_[p]; k < last; ++k) {
-      const int column = places_below_[k];
-      roots_[column] += times_transposed(blocks_[k], blocks_[k]);
-      for (int m = k + 1, target = column_starts_[column]; m < last; ++m) {
-        while (places_below_[target] != places_below_[m]) ++target;
-        blocks_[target] = blocks_[target] - times_transposed(blocks_[m], blocks_[k]);
-      }
-    }
-  }
+  if (sets_[set].is_chain) follow_contacts(system.matrix.changing, set);
+  sets_[set].in_use().factor(system);
 }
 
 double JointedBlocks::apply(const CgSystem& system, const Chunk* chunks, int set, bool writes) {
-  const int begin = set_starts_[set];
-  const int end = set_starts_[set + 1];
-  double gain = 0;
-  for (int p = begin; p < end; ++p) {
-    const int chunk = system.slot_of[rows_[p]] / kChunkRows;
-    const int slot = system.slot_of[rows_[p]] % kChunkRows;
-    vector_[p] = counts_[p] != 0 ? chunks[chunk].r[slot] : Vec3{};
-    if (counts_[p] == 0) continue;
-    const ChunkLayout& layout = system.layouts[chunk];
-    gain -= dot(vector_[p], layout.first_grouped < 0 ? chunks[chunk].relax(slot)
-                                                     : chunks[chunk].relax_group(system, layout, slot));
-  }
-  // Forward substitution gives y = L⁻¹r, and r·z is |y|². Back substitution then gives z.
-  for (int p = begin; p < end; ++p) {
-    const Vec3 y = vector_[p] = roots_[p] * vector_[p];
-    gain += squared_norm(y);
-    for (int k = column_starts_[p]; k < column_starts_[p + 1]; ++k)
-      vector_[places_below_[k]] -= blocks_[k] * y;
-  }
-  for (int p = end - 1; writes && p >= begin; --p) {
-    Vec3 y = vector_[p];
-    for (int k = column_starts_[p]; k < column_starts_[p + 1]; ++k)
-      y -= transposed_times(blocks_[k], vector_[places_below_[k]]);
-    vector_[p] = transposed_times(roots_[p], y);
-    if (counts_[p] != 0) system.set_z(rows_[p], vector_[p]);
-  }
-  return gain;
+  return sets_[set].in_use().apply(system, chunks, writes);
 }
 
 }  // namespace yasps

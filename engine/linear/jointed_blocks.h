@@ -11,9 +11,9 @@
 // instead; see jointed_on_cuda.cuh.
 //
 // A rod is just as hard for block Jacobi, and its factor is a narrow band. So on the CPU, such a *chain* of
-// single rows is a set too.
+// single rows is a set too. Where it touches itself, as in a knot, those contacts join its factor.
 
-#include "engine/linear/chunk.h"
+#include "engine/linear/block_cholesky.h"
 
 namespace yasps {
 
@@ -31,32 +31,36 @@ class JointedBlocks {
   JointedBlocks(std::span<const int> offsets, std::span<const int> columns, const RowDescription& rows,
                 bool takes_chains);
 
-  int count() const { return count_of(set_starts_) - 1; }
+  int count() const { return count_of(sets_); }
   // The rows of a set, in the order of elimination.
-  std::span<const int> rows_of(int set) const {
-    return std::span(rows_).subspan(set_starts_[set], set_starts_[set + 1] - set_starts_[set]);
-  }
+  std::span<const int> rows_of(int set) const { return sets_[set].lasting.rows(); }
   std::vector<std::span<const int>> all_rows() const;
 
   // Different sets may be worked on at once.
   void factor(const CgSystem& system, int set);
-  // Solves the set's block for the residual in the chunks. If it `writes`, the solution replaces block
-  // Jacobi's in the system's z. Returns how much that adds to r·z.
+  // See BlockCholesky::apply.
   double apply(const CgSystem& system, const Chunk* chunks, int set, bool writes);
 
  private:
-  std::vector<int> set_starts_{0};  // of each set's places
-  // For each place in the order of elimination: its row, and where its column's blocks below the diagonal
-  // start.
-  std::vector<int> rows_;
-  std::vector<int> column_starts_{0};
-  std::vector<int> places_below_;  // of each such block, ascending within a column
+  struct Set {
+    BlockCholesky lasting;
+    bool is_chain;
+    std::vector<BlockCholesky::Link> contacts;  // of a chain with itself, that `lasting` has no block for
+    std::optional<BlockCholesky> touching;      // which has blocks for them too
 
-  // A = L L'. `roots_` are the inverses of L's diagonal blocks, and zero for rows that are left out.
-  std::vector<Mat3> roots_;
-  std::vector<Mat3> blocks_;
-  std::vector<std::uint8_t> counts_;  // for each place, whether its row takes part, which a held one does not
-  std::vector<Vec3> vector_;
+    BlockCholesky& in_use() { return touching ? *touching : lasting; }
+  };
+
+  // Where a row is in `lasting`.
+  struct Place {
+    int set = -1;
+    int place = 0;
+  };
+
+  void follow_contacts(const BlockRows& changing, int set);
+
+  std::vector<Set> sets_;
+  std::vector<Place> places_;
 };
 
 }  // namespace yasps

@@ -88,7 +88,7 @@ class Trusses : public OnDevice {
     Buffer<LinearReport> reports(*device, count);
     LinearSolver solver(*device);
     const std::vector<RowGroups> groups{{n - grouped_rows, 1}, {grouped_rows / 6, 6}};
-    solver.set_pattern(first.rows(), {groups, points, parts, worlds});
+    solver.set_pattern(first.rows(), {groups, points, parts, worlds, roles});
     solver.solve({{n, first.rows(), second.rows()},
                   b.data(),
                   partition.islands(),
@@ -110,7 +110,8 @@ class Trusses : public OnDevice {
 
   std::vector<Vec3> points;
   std::vector<std::uint8_t> held;
-  std::vector<int> parts;  // each is an island
+  std::vector<int> parts;   // each is an island
+  std::vector<Role> roles;  // without them, nothing gets an exact block
   std::vector<int> iterations;
   int worlds = 0;  // with any, a GPU takes its kernel for batches
   int pauses = 0;
@@ -184,6 +185,23 @@ TEST_P(LinearSolves, AWorldMeetsATightToleranceAtAnyStiffness) {
     const int exact = solve({1e-8, 5000}, 1e-6 * stiffness);
     worlds = 1;
     EXPECT_LE(solve({1e-8, 5000}, 1e-6 * stiffness), (stiffness < 1e5 ? 1.2 : 3) * exact) << stiffness;
+  }
+}
+
+// On the CPU, a rod's block is exact with a few contacts anywhere along it, but not with a dense tangle.
+TEST_P(LinearSolves, ARodThatTouchesItselfIsSolved) {
+  constexpr int kRows = 300;
+  add_lattice({kRows, 1, 1}, 1000);
+  roles = {Role::free};
+  for (int row = 0; row < kRows; ++row) held.push_back(row % 70 == 0 ? 1 : 0);
+  for (const int contacts : {0, 1, 10, 40, 1500}) {
+    changing.clear();
+    for (int k = 0; k < contacts; ++k) {
+      const int row = static_cast<int>(random() % kRows);
+      tie(changing, row, (row + 1 + static_cast<int>(random() % (kRows - 1))) % kRows, 1e4);
+    }
+    const int taken = solve({1e-8, 5000}, 1e-3);
+    EXPECT_EQ(taken == 1, !device->is_cuda() && contacts <= 40) << contacts << " contacts: " << taken;
   }
 }
 
