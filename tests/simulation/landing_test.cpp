@@ -61,6 +61,28 @@ TEST_P(Landings, ClothRodsAndParticlesDoNotBounce) {
   }
 }
 
+// Nothing in them stores the energy of the fall. They are tilted, so their points land one after another.
+TEST_P(Landings, ClothAndParticlesDoNotBounceUnderGravity) {
+  for (const double size : {0.02, 1.0}) {
+    const std::string cloth =
+        text("{grid: {size: [", 0.4 * size, ", ", 0.4 * size, "], cells: [10, 10]}}, elements: triangles, ",
+             "energies: {membrane: {young: ", 1e6 * size, "}, bending: {young: ", 1e6 * size, "}}");
+    const std::string grains =
+        text("{box: {size: ", text_of(0.2 * size * Vec3{1, 1, 1}), ", cells: [2, 2, 2]}}, elements: points");
+    for (const auto& [mesh, integrator] : {std::pair(cloth, "auto"), {cloth, "bdf2"}, {grains, "auto"}}) {
+      double rise = 0;
+      for (const Frame& frame :
+           simulate(text("time: {dt: ", 0.01 * std::sqrt(size), ", integrator: ", integrator, "}\nbodies:\n",
+                         "  a: {mesh: ", mesh, ", parameterization: soft, thickness: ", 0.001 * size,
+                         ", translate: [0, ", size, ", 0], rotate: {axis: [1, 0, 0.5], degrees: 10}}\n",
+                         "  floor: {mesh: {plane: {}}, parameterization: static}"),
+                    60))
+        rise = std::max(rise, frame.bodies[0].velocity.y);
+      EXPECT_LT(rise, 0.1 * std::sqrt(2 * 9.81 * size)) << mesh << integrator;
+    }
+  }
+}
+
 // The reference takes steps that are shorter than the time in which a wave crosses the mat.
 TEST_P(Landings, AMatBouncesAsFarAsItsDampingLetsIt) {
   for (const double viscosity : {0, 3000}) {
