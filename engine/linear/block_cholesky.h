@@ -2,7 +2,6 @@
 
 // A sparse Cholesky factor of some rows of the system's matrix, which the CPU's preconditioner applies.
 
-#include <compare>
 #include <optional>
 
 #include "engine/linear/chunk.h"
@@ -15,7 +14,7 @@ class BlockCholesky {
   struct Link {
     int column;
     int row;
-    auto operator<=>(const Link&) const = default;
+    bool operator==(const Link&) const = default;
   };
 
   // Eliminates `rows` in their given order. The pattern is that of `links`, with the fill that they cause.

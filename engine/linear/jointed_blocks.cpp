@@ -15,8 +15,8 @@ constexpr int kMostJointedLoops = 20;
 // If a group comes to have more neighbours than this, the set is a mesh and not a mechanism, and is left to
 // block Jacobi.
 constexpr int kMostFrontGroups = 2 * kMostJointedLoops + 8;
-// Contact of a chain with itself may make its factor this many times as costly. A knot stays well below that.
-// In a dense tangle, conjugate gradients are cheaper.
+// Contact of a chain with itself may make its factor this many times as costly. A knot stays below that.
+// The factor of a dense tangle would fill in, so its contacts are left to conjugate gradients.
 constexpr int kMostGrowth = 12;
 
 // Marks the single rows that form long, thin sets within one part, as a rod's do. A breadth-first search from

@@ -55,7 +55,7 @@ struct Reviewer {
   YASPS_HD double landing_share(int p, const BodyTouch& touch) const {
     const Approach& approach = touch.approach;
     const Vec3 slowing = (end[p].velocity - start[p].velocity) / islands.part[p].time_step - gravity[p];
-    const bool is_setting_in = natures[p].is_solid && before[p].force < tuning::kForceJump * touch.force;
+    const bool is_setting_in = natures[p].is_solid && before[p].sets_in(touch.force);
     const bool is_stopping = touch.force > 0 &&
                              approach.center * whole_step > natures[p].contact_distance * touch.force &&
                              approach.center > tuning::kGlancing * approach.speed &&

@@ -28,6 +28,9 @@ struct Smoothness {
   // impact that the steps resolve it is small, since the force acts on points that have already stopped. But
   // a limp or thin body lands point by point, and each has an impact while the sum of forces hardly changes.
   double landing = 0;
+
+  // Whether contact sets in during the next step, which ends with `next_force`.
+  YASPS_HD bool sets_in(double next_force) const { return force < tuning::kForceJump * next_force; }
 };
 
 class SchemeControl {

@@ -57,9 +57,8 @@ struct ErrorOfBody {
     double error = (shape.is_in_limp_chain && !touches ? tuning::kChainWeight : 1) * difference / allowed;
     // Where a force sets in, the impulse that it gives in that step is all error. So is the impulse on the
     // points of a solid that land one after another, until the steps resolve its thickness.
-    const bool sets_in = before[i].force < tuning::kForceJump * after[i].force;
     const double sudden_force =
-        greater(sets_in ? after[i].force - before[i].force : 0,
+        greater(before[i].sets_in(after[i].force) ? after[i].force - before[i].force : 0,
                 shape.is_solid ? tuning::kLandingWeight * after[i].landing * after[i].force : 0);
     const double impulse = sudden_force * step / end.mass;
     error = greater(error, impulse / greater(tolerance * after[i].peak_speed, negligible / step));
