@@ -170,6 +170,7 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
 
   double t = 0;
   double kept = 0;
+  double near_enough = 0;
   // Positions are taken relative to the first corner, so that a pair far from the origin loses no precision.
   for (int advance = 0; advance < kMostAdvances; ++advance) {
     Vec3 x[4];
@@ -184,7 +185,9 @@ YASPS_HD double time_of_impact(const MovingPair& pair, const Bulges& bulges = {}
     if (advance == 0) {
       if (!(gap > kTouchingGap * scale)) return 0;
       kept = gap_to_keep(gap, pair.ample, scale);
-    } else if (gap < 1.5 * kept) {
+      // This stays below the present gap, so that a pair which is near the smallest one can still open.
+      near_enough = kept + lesser(kept, gap - kept) / 2;
+    } else if (gap < near_enough) {
       return t;
     }
     const Vec3 normal = found.separation / distance;

@@ -58,7 +58,8 @@ struct CgProgress {
 
   // Takes the sums of `advance`, finds β, and decides whether to turn, to renew the residual, or to end.
   YASPS_HD void judge(Sums sums, int max_iterations) {
-    const auto ratio = [](double part, double whole) { return whole > 0 ? std::fabs(part) / whole : 0; };
+    // Round-off can make the preconditioner indefinite, and a negative sum is no sign of a small residual.
+    const auto ratio = [](double part, double whole) { return whole != 0 ? std::fabs(part / whole) : 0; };
     const bool first = next == Next::start;
     const bool is_exact = first || next == Next::renew;
     const bool resumes = next == Next::renew && compact;

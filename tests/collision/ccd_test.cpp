@@ -112,6 +112,16 @@ TEST(Ccd, AGapThatIsCutAgainAndAgainStaysAboveRoundOff) {
   }
 }
 
+// The triangle tilts about the point's foot, so a plane that stays still is crossed at once.
+TEST(Ccd, AGapNearRoundOffCanOpenWhileThePairRolls) {
+  for (const double gap : {1.5 * kSmallestGap, 4 * kSmallestGap, 100 * kSmallestGap}) {
+    const MovingPair pair{{1, 3},
+                          {{0, gap, 0}, {-1, 0, -1}, {1, 0, -1}, {0, 0, 1}},
+                          {{0, 1e-8, 0}, {0, 1e-4, 0}, {0, -1e-4, 0}, {}}};
+    EXPECT_EQ(time_of_impact(pair), 1) << gap;
+  }
+}
+
 TEST(Ccd, APairThatSlidesGoesAllTheWay) {
   const MovingPair pair{
       {1, 3}, {{0, 1e-9, 0}, {-10, 0, -10}, {10, 0, -10}, {0, 0, 20}}, {{3, 0, 1}, {}, {}, {}}};

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "engine/linear/cg_iteration.h"
 #include "engine/minimizer/partition.h"
 #include "tests/support/fixtures.h"
 
@@ -228,6 +229,16 @@ TEST_P(LinearSolves, EveryKindOfRowIsSolved) {
       solve({1e-12, 5000, choice}, 1e-9, 180);
     }
   }
+}
+
+// Round-off in the inverse of a very stiff block can make r·M⁻¹r negative.
+TEST(ConjugateGradients, ANegativeNormIsNotTakenForConvergence) {
+  CgProgress progress;
+  progress.task.tolerance = 0.01;
+  progress.next = CgProgress::Next::start;
+  progress.judge({.plain = -3, .weighted = -3}, 100);
+  EXPECT_FALSE(progress.report.converged);
+  EXPECT_EQ(progress.next, CgProgress::Next::turn);
 }
 
 }  // namespace yasps
