@@ -66,13 +66,15 @@ YASPS_HD void grade(BodyStiffness& body) {
 }
 
 // Returns whether it has raised it. Newton's method no more than doubles a gap in an iteration, however stiff
-// the barrier is, so a gap stays small long after it has been provided for. A crushed one is therefore left
-// alone while it opens, which after a short step is only slightly. `last_gap` is that of the iteration
-// before, or zero.
+// the barrier is, so a gap stays small long after it has been provided for. It is therefore left alone while
+// it opens, which after a short step is only slightly. `last_gap` is that of the iteration before, or zero.
 YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
                      double elapsed, int iterations, double step_length, double& last_gap) {
   constexpr double kLongestWait = 16;
-  const double opening = 1 + 0.1 * lesser(step_length, 1.0);
+  const double before = last_gap > 0 ? lesser(last_gap, kCrushed) : kCrushed;
+  const bool opens = last_gap > 0 && gap >= (1 + 0.1 * lesser(step_length, 1.0)) * last_gap;
+  last_gap = gap;
+  if (opens) return false;
   const double old = stiffness.pascals;
   const auto raise = [&](double factor, double growth) {
     stiffness.pascals =
@@ -81,9 +83,7 @@ YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double 
   const double wait = 2.5 / elapsed;
   if (iterations >= lesser(wait, kLongestWait) && gap < tight / 10)
     raise(tight / 10 / gap, wait > kLongestWait ? kLargestSuddenGrowth : kLargestGrowth);
-  const double before = last_gap > 0 ? lesser(last_gap, kCrushed) : kCrushed;
-  if (gap < kCrushed && gap < opening * before) raise(before / gap, kLargestRescue);
-  last_gap = gap;
+  if (gap < kCrushed) raise(before / gap, kLargestRescue);
   return stiffness.pascals != old;
 }
 

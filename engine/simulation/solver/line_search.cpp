@@ -65,9 +65,9 @@ YASPS_HD void judge_trial(IslandState& island, const EnergyTotal& energy, bool i
   search.is_cramped = is_quartic;
   if (rise <= 0) return;
   if (is_guess) return halve(search, most_trials);
-  // The rise is within the energy's noise, so the energy cannot decide. A stiff body's round-off can hide a
-  // light body's change, which the slope still shows.
-  if (rise <= step.energy_noise) {
+  // A stiff body's round-off can hide a light body's change, which the slope still shows. But the noise must
+  // explain both the rise and the least fall that judge_slopes would take for granted.
+  if (rise + search.time * greater(step.slope, 0.0) / 4 <= step.energy_noise) {
     // A small step is usually the last, and is not worth a gradient. But one that overshoots a joint's limit
     // would be taken for a tie that is too soft, and a slow solve may be going back and forth.
     const bool matters =
