@@ -357,6 +357,38 @@ TEST_P(Contacts, KeepingTheHessianCostsNoAccuracy) {
     EXPECT_TRUE(near(flat(frame->positions), flat(exact.positions), 1e-4));
 }
 
+// The old Hessian of a stiff cube that has turned gives useless steps.
+TEST_P(Contacts, KeepingTheHessianCostsAPileOfStiffCubesFewIterations) {
+  crossings_allowed = true;  // brute force is too slow here
+  const std::string scene = R"(
+time: {integrator: implicit_euler}
+contact: {distance: 0.001, friction: 0.2, slip_velocity: 0.01, friction_iterations: 1}
+solver: {newton: {tolerance: 0.05}, linear: {tolerance: 0.01}}
+bodies:
+  sheet:
+    mesh: {grid: {size: [0.5, 0.5], cells: [20, 20]}}
+    parameterization: soft
+    elements: triangles
+    thickness: 0.002
+    density: 200
+    energies: {membrane: {young: 5.0e6, poisson: 0.3}}
+    pins: {border: {select: "max(abs(X[0]), abs(X[2])) > 0.249"}}
+  cube:
+    mesh: {box: {size: [0.03, 0.03, 0.03]}}
+    parameterization: affine
+    energies: {orthogonality: {stiffness: 1.0e8}}
+    rotate: {axis: [1, 2, 3], degrees: 25}
+    translate: [-0.1, 0.03, -0.1]
+    instances: {grid: {count: [4, 4, 4], spacing: [0.051, 0.051, 0.055]}}
+)";
+  const auto iterations = [&](const std::vector<std::string>& overrides) {
+    int total = 0;
+    for (const Frame& frame : simulate(scene, 25, overrides)) total += frame.statistics.newton_iterations;
+    return total;
+  };
+  EXPECT_LT(iterations({}), 1.15 * iterations({"solver.newton.reuse=0"}));
+}
+
 // The bar has enough tets for Hessians in single precision, which the hardest is far too stiff for.
 TEST_P(Contacts, ABarThatSpinsFreelyDoesSoAtAnyStiffness) {
   crossings_allowed = true;  // brute force is too slow here

@@ -157,6 +157,9 @@ struct Progress {
   bool tumbles = false;  // a straight step has failed by turning
 
   bool was_tie_slow = false;  // at the last tightening
+  // An old Hessian has given a step that the line search had to shorten. That of a stiff body which turns
+  // would go on doing so.
+  bool needs_new_hessians = false;
 
   YASPS_HD Progress operator+(const Progress& other) const {
     return {greater(iterations, other.iterations),
@@ -190,6 +193,9 @@ struct Plan {
   double stretch = 1;
   double tightening = 1;     // of the linear tolerance
   double since_hessian = 0;  // how far the bodies have moved, in tolerances
+
+  // Whether the path may be many times as long as the way to the solution.
+  YASPS_HD bool is_gamble() const { return reuses_hessian || stretch > tuning::kLongestStretch; }
 
   YASPS_HD Plan operator+(const Plan& other) const {
     return {is_rough || other.is_rough,

@@ -21,6 +21,7 @@ struct StepSums {
   double over_loosest = 0;    // the largest step over the loosest tolerance of its part
   double above_tightest = 0;  // the largest step that exceeds the tightest tolerance of its part
   double move = 0;            // the largest, along the present path
+  double stride = 0;          // the same, over its body's size or the island's motion so far, if that is more
   bool is_wild = false;       // a path is not finite, or bends further than it goes
 
   YASPS_HD StepSums operator+(const StepSums& other) const {
@@ -33,6 +34,7 @@ struct StepSums {
             greater(over_loosest, other.over_loosest),
             greater(above_tightest, other.above_tightest),
             greater(move, other.move),
+            greater(stride, other.stride),
             is_wild || other.is_wild};
   }
 
@@ -82,6 +84,8 @@ struct StepSources {
     sums.slope_noise = part.force_noise() * size;
     sums.energy_noise = part.energy_noise();
     sums.motion = part.motion;
+    if (part.is_body && is_finite(own.move.value))
+      sums.stride = own.move.value / greater(extent, islands.state_of(p).progress.motion);
     if (size <= tuning::kTightestTolerance * extent) return sums;
     sums.over_loosest = size / ((part.is_body ? loosest_tolerance(p) : tuning::kTightestTolerance) * extent);
     sums.above_tightest = part.is_body ? size : 0;
@@ -171,9 +175,14 @@ void store_steps(Device& device, const IslandView& islands, const StepSources& s
           atomic_raise(&islands.clocks.work[islands.clocks.world_of(part.instance)].pending,
                        step.linear_iterations + 1.0);
         const double radius = island.damping.radius;
-        if (sums.is_wild) {
-          // In statics, a DOF with no stiffness may get a step of any size, so halving may be far too slow.
-          shorten(island, islands.rules.is_static && step.shortenings >= 8 ? 0.01 : 0.5);
+        const bool is_gamble = sources.is_first && !is_guess && island.plan.is_gamble();
+        if (is_gamble && !islands.rules.is_static && sums.stride > 1) {
+          // The candidates of a sweep through a pile grow with the square of its length.
+          shorten(island, 1 / sums.stride);
+        } else if (sums.is_wild) {
+          // A matrix that is singular, if only to round-off, may give a step of any size. Halving is then far
+          // too slow.
+          shorten(island, step.shortenings >= 8 ? 0.01 : 0.5);
           if (++step.shortenings > tuning::kMostHalvings && island.outcome == Outcome::iterating)
             island.outcome = Outcome::unbounded_path;
         } else if (islands.rules.is_static && (sources.is_first || step.shortenings > 0) &&

@@ -287,10 +287,12 @@ class Verdict {
     plan.since_hessian = island_.search.trials > 0 || step_.is_merged
                              ? kInfinity
                              : (used.reuses_hessian ? used.since_hessian : 0) + length_ * excess;
+    if (used.reuses_hessian && progress_.corrections < 0 && island_.search.trials > 0)
+      progress_.needs_new_hessians = true;
     // An old Hessian cannot end the solve, so the step that may be the last gets a new one.
     const double next_excess =
         excess * (length_ < 1 ? 1 : lesser(step_.size / progress_.last_step.size, 1.0));
-    plan.reuses_hessian = island_.traits.nodes >= rules_.reuse_nodes &&
+    plan.reuses_hessian = island_.traits.nodes >= rules_.reuse_nodes && !progress_.needs_new_hessians &&
                           plan.since_hessian < rules_.hessian_reuse && next_excess > 1;
     progress_.last_step = is_whole && progress_.iterations > 0 && step_.slope > 0
                               ? WholeStep{step_.size, step_.slope / step_.path_length, length_}
