@@ -64,10 +64,12 @@ YASPS_HD double area_of(const CollisionShapes& shapes, Key key, const PrimitiveP
 }
 
 // The gap at which the pair starts to push. That is the contact distance, or its share that is in use, with
-// two exceptions. Parts of one body that are near each other at rest get half of their gap at rest, so that a
-// body at rest does not feel itself. A buried feature (see SmoothFeatures) gets a tiny reach: it must still
-// repel whatever CCD could stop at it, but only once the features around it have failed to. On a body
-// that deforms they fail wherever it bulges, so there the reach is not quite so tiny.
+// three exceptions. Parts of one body that are near each other at rest get half of their gap at rest, so that
+// a body at rest does not feel itself. A buried feature (see SmoothFeatures) gets a tiny reach: it must still
+// repel whatever CCD could stop at it, but only once the features around it have failed to. On a body that
+// deforms they fail wherever it bulges, so there the reach is not quite so tiny. Where such a body is
+// overhung, its flat vertices cannot be buried. The whole pair's reach is then narrowed instead, which leaves
+// only a slight bump at each of them.
 YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const PrimitivePair& pair) {
   constexpr double kBuriedReach = 1e-3;
   constexpr double kSoftBuriedReach = 1e-2;
@@ -76,20 +78,23 @@ YASPS_HD double reach_of(const CollisionShapes& shapes, Key key, const Primitive
     const bool is_near = apart < 2 * shapes.table.bodies[pair.bodies[0]].offset + pair.distance;
     return is_near && apart > pair.offset ? lesser(pair.distance, (apart - pair.offset) / 2) : pair.distance;
   }
-  const double reach = shapes.table.share(pair.bodies[0], pair.bodies[1]) * pair.distance;
-  if (shapes.features == nullptr || pair.kind == PairKind::vertex_plane) return reach;
-  const auto buried_reach = [&](int side) {
-    if (!shapes.table.is_smooth(pair.bodies[side], pair.bodies[1 - side])) return reach;
-    return shapes.table.bodies[pair.bodies[side]].soft_breadth == 0
-               ? kBuriedReach * reach
-               : lesser(kSoftBuriedReach * pair.distance, reach);
+  const double share = shapes.table.share(pair.bodies[0], pair.bodies[1]);
+  if (shapes.features == nullptr || pair.kind == PairKind::vertex_plane) return share * pair.distance;
+  const bool is_edges = pair.kind == PairKind::edge_edge;
+  const auto share_for = [&](int side) {
+    const int body = pair.bodies[side];
+    const int other = pair.bodies[1 - side];
+    if (!shapes.table.is_smooth(body, other)) return share;
+    const int index = side == 0 ? shapes.first_of(key) : shapes.second_of(key);
+    const bool is_buried =
+        is_edges ? shapes.buried_edges[index] != 0 : side == 0 && shapes.buried_vertices[index] != 0;
+    if (shapes.table.is_overhung(body, other))
+      return lesser(is_buried && is_edges ? kBuriedReach : kSoftBuriedReach, share);
+    if (!is_buried) return share;
+    return shapes.table.bodies[body].soft_breadth == 0 ? kBuriedReach * share
+                                                       : lesser(kSoftBuriedReach, share);
   };
-  if (pair.kind != PairKind::edge_edge) {
-    const bool is_buried = shapes.buried_vertices[shapes.first_of(key)] != 0;
-    return is_buried && !shapes.table.is_overhung(pair.bodies[0], pair.bodies[1]) ? buried_reach(0) : reach;
-  }
-  return lesser(shapes.buried_edges[shapes.first_of(key)] != 0 ? buried_reach(0) : reach,
-                shapes.buried_edges[shapes.second_of(key)] != 0 ? buried_reach(1) : reach);
+  return lesser(share_for(0), share_for(1)) * pair.distance;
 }
 
 // Fills in the contact and its stencil, for the corners at `x`. Returns false, and fills in nothing, if the

@@ -30,7 +30,7 @@ struct ContactBody {
   bool yields = true;      // it is free and deforms, or is scenery that yields
   bool is_scripted = false;
   double stiffness = 0;  // of its pairs, unless a rule says otherwise; 0 means automatic
-  // See PairTable::View::is_overhung. Only a solid or sheet that deforms has a `soft_breadth`.
+  // See PairTable::View::is_overhung. Only a body that deforms has a `soft_breadth`.
   double breadth = 0;
   double soft_breadth = 0;
 

@@ -279,6 +279,39 @@ TEST_P(ContactScales, SoftBlocksThatOverhangEachOtherPushNothingSideways) {
   }
 }
 
+// What lands is too wide to fit on what carries it, and its edges come down a hair beside rows of vertices.
+TEST_P(ContactScales, AnOverhungBlockOrRodPushesNothingSideways) {
+  for (const double size : {0.01, 1.0}) {
+    const auto scaled = [&](double x, double y, double z) { return text_of(size * Vec3{x, y, z}); };
+    const std::string elastic =
+        text("{mesh: {box: {size: ", scaled(0.1, 0.1, 0.1), ", cells: [4, 4, 4]}}, parameterization: soft, ",
+             "order: 1, energies: {stable_neo_hookean: {young: ", 1e9 * size, "}}, ");
+    const std::string pedestal = text(elastic, "translate: ", scaled(0, -0.05, 0),
+                                      ", pins: {base: {select: 'X[1] < ", -0.099 * size, "'}}}");
+    const std::string steel = text("{young: ", 2e11 * size, "}");
+    const std::string rails = text("{mesh: {line: {length: ", 0.4 * size,
+                                   ", cells: 16}}, parameterization: soft, elements: edges, ",
+                                   "thickness: ", 0.01 * size, ", energies: {stretch: ", steel,
+                                   ", rod_bending: ", steel, "}, pins: {ends: {select: 'abs(X[0]) > ",
+                                   0.17 * size, "'}}, instances: [{translate: ", scaled(0, -0.005, 0.03),
+                                   "}, {translate: ", scaled(0, -0.005, -0.03), "}]}");
+    const std::string plank =
+        text("{mesh: {box: {size: ", scaled(0.05, 0.1, 0.2), "}}, parameterization: rigid, ");
+    for (const auto& [low, top] : {std::pair(pedestal, plank), {pedestal, elastic}, {rails, plank}}) {
+      const BodyState last =
+          simulate(text("time: {dt: ", 0.01 * std::sqrt(size), "}\ncontact: {friction: 0}\nbodies:\n",
+                        "  top: ", top, "translate: ", scaled(1e-4, 0.051, 0), "}\n  low: ", low, "\n"),
+                   15)
+              .back()
+              .bodies[0];
+      const double allowed = 0.002 * std::sqrt(size);
+      EXPECT_NEAR(last.center_of_mass.y, 0.05 * size, 0.002 * size) << low << top;
+      EXPECT_LT(std::hypot(last.velocity.x, last.velocity.z), allowed) << low << top;
+      EXPECT_LT(rim_speed(last, 0.05 * size), allowed) << low << top;
+    }
+  }
+}
+
 TEST_P(ContactScales, ATautSheetPushesNothingSideways) {
   const BodyState last = simulate(R"(
 contact: {friction: 0}

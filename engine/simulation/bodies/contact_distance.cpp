@@ -73,7 +73,8 @@ void choose_contact_distances(const ModelContext& context, std::span<Instance> i
     const Vec3 extents = extents_of(instance);
     std::array sorted{extents.x, extents.y, extents.z};
     std::ranges::sort(sorted, std::greater());
-    instance.breadth = sorted[context.dimension() - 2];
+    const bool is_grains = instance.collider && instance.collider->elements == Elements::points;
+    instance.breadth = is_grains ? 0 : std::max(sorted[context.dimension() - 2], instance.body->thickness);
     instance.contact_distance = contact.distance ? *contact.distance : automatic_distance(instance, extents);
     if (instance.is_free()) widest = std::max(widest, instance.contact_distance);
     // Any further, and each vertex would have to be tested against ever more of its own neighbours.

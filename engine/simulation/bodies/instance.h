@@ -69,7 +69,8 @@ struct Instance {
   // The gaps at which its contact starts, with others and with itself; see ContactBody.
   double contact_distance = 0;
   double self_distance = 0;
-  // The second longest of the extents of its collider. In a plane, it is the longest.
+  // The second longest of the extents of its collider. In a plane, it is the longest. It is at least the
+  // thickness, but particles have none.
   double breadth = 0;
 
   // Of a scripted body that gives way; see Yielding. It has no mass, but the solver needs one to weigh its

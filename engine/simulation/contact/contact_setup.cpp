@@ -116,8 +116,9 @@ double soft_breadth(const ModelContext& context, const Instance& instance) {
   constexpr double kShare = 0.9;
   if (!instance.collider || !instance.is_free() || instance.uniform_strain || context.spec().contact.distance)
     return 0;
-  const bool has_surface = instance.collider->is_solid() || !instance.collider->faces().empty();
-  return has_surface ? kShare * instance.breadth : 0;
+  // However a rod winds, only its own width is under what lies on it.
+  const bool is_rod = instance.collider->elements == Elements::edges;
+  return kShare * (is_rod ? lesser(instance.breadth, instance.body->thickness) : instance.breadth);
 }
 
 CollisionLists list_primitives(ModelContext& context, const BodyModel& bodies, const PairTable& table) {
