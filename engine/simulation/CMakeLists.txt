@@ -1,7 +1,7 @@
 yasps_library(simulation
   SOURCES bodies/binding.cpp bodies/body_group.cpp bodies/body_model.cpp bodies/body_shape.cpp
           bodies/contact_distance.cpp bodies/history.cpp bodies/instance.cpp bodies/instance_mass.cpp
-          bodies/lattice_volume.cpp bodies/moved_centers.cpp bodies/rod_frames.cpp bodies/rod_sections.cpp
+          bodies/lattice_volume.cpp bodies/saved_frames.cpp bodies/rod_frames.cpp bodies/rod_sections.cpp
           bodies/solid_repair.cpp bodies/yield_pressure.cpp
           constraints/animation_player.cpp
           constraints/attachment_points.cpp constraints/attachment_set.cpp constraints/constraints.cpp

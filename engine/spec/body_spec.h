@@ -19,6 +19,12 @@ namespace yasps {
 struct Animation;
 struct MeshOrigin;
 
+// Cells that were left out of a mesh, since they repeat others.
+struct RepeatedCells {
+  std::vector<Triangle> triangles;
+  std::vector<Edge> edges;
+};
+
 struct MeshSpec {
   SourceLocation where;
   SimplexMesh mesh;
@@ -29,6 +35,7 @@ struct MeshSpec {
   bool is_union = false;                    // of closed surfaces that face outward, and may overlap
   std::shared_ptr<MeshOrigin> origin = {};  // the reader's own, to match animations to it
   int order = 1;                            // of its file's elements
+  RepeatedCells repeats = {};
 };
 
 // Where points go: a formula in X and t, poses to interpolate, or an animation. With none they stay.
@@ -71,6 +78,9 @@ struct MassSpec {
   std::optional<Vec3> center;
   std::optional<Mat3> inertia;  // about the centre of mass
   std::vector<double> matrix;   // 12x12, for (translation, rows of A) with x = A X + translation
+  // The centre is found with repeated cells and overlaps counted twice. The DOFs in a checkpoint of version 1 are
+  // measured from that centre.
+  bool centers_as_listed = false;
 };
 
 // Everything here already includes what the instance inherits from its body.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/base/bytes.h"
-#include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/bodies/saved_frames.h"
 #include "engine/simulation/bodies/schemes.h"
 #include "engine/simulation/worlds/saved_values.h"
 #include "formats/scene/fingerprint.h"
@@ -92,6 +92,7 @@ void adopt_defaults(const Checkpoint& checkpoint, SceneSpec& spec) {
   for (BodySpec& body : spec.bodies) {
     body.order = body.order.value_or(1);
     body.nodal_pressure = body.nodal_pressure.value_or(false);
+    for (InstanceSpec& instance : body.instances) instance.mass.centers_as_listed = true;
   }
   std::erase_if(spec.fingerprint, [](const auto& entry) { return entry.first.ends_with(kEdgeNodesKey); });
 }
@@ -106,7 +107,7 @@ void migrate_from_version_1(Checkpoint& checkpoint) {
   std::erase_if(state, [](const auto& array) { return array.first.starts_with("contact/search/"); });
   spread_past_step(state);
   add_record(state);
-  state[kCentersMayDiffer] = "";
+  state[kOfVersion1] = "";
 }
 
 }  // namespace yasps

@@ -24,19 +24,22 @@ void erase_repeats(std::vector<Value>& values, const std::vector<bool>& repeats)
   values.resize(kept);
 }
 
+// Returns the cells that went.
 template <std::size_t N>
-std::size_t drop(std::vector<std::array<int, N>>& cells, const std::vector<bool>& repeats, const char* kind,
-                 const Warn& note) {
-  const auto count = static_cast<std::size_t>(std::count(repeats.begin(), repeats.end(), true));
-  if (count == 0) return 0;
+std::vector<std::array<int, N>> drop(std::vector<std::array<int, N>>& cells, const std::vector<bool>& repeats,
+                                     const char* kind, const Warn& note) {
+  std::vector<std::array<int, N>> dropped;
+  for (std::size_t c = 0; c < cells.size(); ++c) {
+    if (repeats[c]) dropped.push_back(cells[c]);
+  }
+  if (dropped.empty()) return dropped;
   std::vector<std::string> corners;
-  for (const int v : cells[std::find(repeats.begin(), repeats.end(), true) - repeats.begin()])
-    corners.push_back(std::to_string(v));
-  note(text(count, " ", kind,
-            count == 1 ? " repeats an earlier one and was" : "s repeat earlier ones and were",
+  for (const int v : dropped[0]) corners.push_back(std::to_string(v));
+  note(text(dropped.size(), " ", kind,
+            dropped.size() == 1 ? " repeats an earlier one and was" : "s repeat earlier ones and were",
             " left out; the first has the vertices ", joined(corners)));
   erase_repeats(cells, repeats);
-  return count;
+  return dropped;
 }
 
 }  // namespace
@@ -48,9 +51,10 @@ std::size_t drop_repeated_cells(ListedMesh& listed, const Warn& note) {
   listed.repeated_triangles.clear();
   erase_repeats(mesh.regions, mesh.tets.empty() ? triangles : tets);
   erase_repeats(mesh.texture, triangles);
-  std::size_t count = drop(mesh.tets, tets, "tet", note);
-  count += drop(mesh.triangles, triangles, "triangle", note);
-  return count + drop(mesh.edges, find_repeats(mesh.edges), "edge", note);
+  const std::size_t dropped_tets = drop(mesh.tets, tets, "tet", note).size();
+  listed.dropped = {drop(mesh.triangles, triangles, "triangle", note),
+                    drop(mesh.edges, find_repeats(mesh.edges), "edge", note)};
+  return dropped_tets + listed.dropped.triangles.size() + listed.dropped.edges.size();
 }
 
 }  // namespace yasps

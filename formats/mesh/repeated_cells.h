@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "engine/base/error.h"
-#include "engine/geometry/simplex_mesh.h"
+#include "engine/spec/body_spec.h"
 
 namespace yasps {
 
@@ -27,6 +27,7 @@ struct ListedMesh {
   int listed_vertices = 0;
   std::shared_ptr<const GltfAsset> gltf = {};
   int order = 1;  // 2 if its cells have a node on each edge
+  RepeatedCells dropped = {};
 };
 
 // Keeps the first of cells that have the same corners in any order, with its region and its texture, and says

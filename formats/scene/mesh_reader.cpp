@@ -281,6 +281,7 @@ std::shared_ptr<const MeshSpec> MeshTable::read_mesh(const YamlNode& node) {
       MeshSpec{node.where(), std::move(listed.mesh), tet_options, source == "plane", is_solid, file});
   spec->origin = origin;
   spec->order = listed.order;
+  spec->repeats = std::move(listed.dropped);
   if (is_file && fields["scale"] == nullptr) unscaled_files_.push_back(spec.get());
   return spec;
 }

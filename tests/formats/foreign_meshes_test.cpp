@@ -277,12 +277,8 @@ TEST_P(ForeignBodies, OldCheckpointsResumeThoughTheirMeshesAreNowReadOtherwise) 
   const std::string repeated = tet + "f 2 1 3\nf 4 1 2\n";
   ASSERT_EQ(resume("repeated_face.yasps", repeated), 0) << output;
   EXPECT_EQ(summary()["resumed_from"], 5);
-  // Frames up to the fifth are of the unbroken run, so a body that jumped to its old centre would show.
-  const auto center = [&](int frame) {
-    const nlohmann::json place = stats().at(frame)["bodies"]["b"]["center_of_mass"];
-    return Vec3{place[0], place[1], place[2]};
-  };
-  EXPECT_TRUE(near(center(8) - center(0), {0, -kG * 1e-4 * 8 * 9 / 2, 0}, 1e-5));
+  EXPECT_TRUE(
+      near(read_mesh_file(out / "frame_00008.obj").vertices[0], {0, -kG * 1e-4 * 8 * 9 / 2, 0}, 1e-5));
   EXPECT_NEAR(stats().back()["bodies"]["b"]["velocity"][1], -0.08 * kG, 1e-4);
 
   EXPECT_EQ(resume("repeated_face.yasps", "v 0 0 2\n" + repeated), 2);
@@ -290,6 +286,20 @@ TEST_P(ForeignBodies, OldCheckpointsResumeThoughTheirMeshesAreNowReadOtherwise) 
   EXPECT_EQ(read_file(out / "checkpoint.yasps"),
             read_file(source_folder() / "tests/data/repeated_face.yasps"));
   EXPECT_EQ(stats().size(), 9U);
+}
+
+TEST_P(ForeignBodies, OldCheckpointsKeepTheCentersThatTheirDofsAreMeasuredFrom) {
+  const std::filesystem::path data = source_folder() / "tests/data/former_centers";
+  for (const char* mesh : {"shell.obj", "solid.obj"}) std::filesystem::copy(data / mesh, folder.path());
+  const std::string yaml = read_file(data / "scene.yaml").value();
+  ASSERT_EQ(run(yaml, {"--frames", "5"}), 0) << output;
+  write_file_atomically(out / "checkpoint.yasps", read_file(data / "checkpoint.yasps").value());
+  // The second run resumes from a checkpoint of the present version.
+  for (const char* frames : {"6", "8"}) ASSERT_EQ(run(yaml, {"--frames", frames, "--resume"}), 0) << output;
+  EXPECT_EQ(summary()["resumed_from"], 6);
+  // The vertices move by up to 10 cm in these frames. The solids' inertia is now that of their union.
+  EXPECT_TRUE(near(flat(read_mesh_file(out / "frame_00008.obj").vertices),
+                   flat(read_mesh_file(data / "frame_8.obj").vertices), 2e-4));
 }
 
 }  // namespace yasps

@@ -1,7 +1,7 @@
 // The twist of rods against the theory of elastic rods.
 
 #include "engine/base/files.h"
-#include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/bodies/saved_frames.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scenes.h"
 
@@ -187,7 +187,7 @@ TEST_P(Rods, SectionsFollowAnyStartOrEditAndOlderCheckpoints) {
   // The first release saved no sections.
   SavedState old = simulation->save();
   std::erase_if(old[0], [](const auto& array) { return array.first.starts_with("rods/"); });
-  old[0][kCentersMayDiffer] = "";
+  old[0][kOfVersion1] = "";
   const auto resumed = build(scene);
   resumed->restore(old);
   EXPECT_LT(stored(resumed->frame()), 1e-12);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/geometry/mass_properties.h"
+#include "engine/geometry/shells.h"
 #include "engine/simulation/bodies/rod_sections.h"
 
 namespace yasps {
@@ -27,6 +28,25 @@ Moments moments_of(const Instance& instance) {
   Moments moments = simplex_moments(instance.points, cells, corners, instance.densities);
   if (!shape.is_solid()) moments.covariance += std::pow(instance.body->thickness, 2) / 12 * Mat3::identity();
   return moments;
+}
+
+// See MassSpec::centers_as_listed. `center` is the true one.
+Vec3 center_as_listed(const Instance& instance, Vec3 center) {
+  const BodyShape& shape = *instance.shape;
+  const MeshSpec* source = instance.body->mesh.get();
+  if (source == nullptr || shape.from_tets) return center;
+  if (shape.union_moments) {
+    std::vector<Triangle> triangles = source->mesh.triangles;
+    if (!why_not_closed(triangles).empty()) return center;
+    orient_outward(source->mesh.vertices, triangles);
+    return solid_moments(instance.points, triangles).center;
+  }
+  const auto [kept, corners] = mass_elements(shape);
+  if (shape.elements != Elements::triangles && shape.elements != Elements::edges) return center;
+  std::vector<int> cells(kept.begin(), kept.end());
+  std::ranges::copy(corners == 3 ? flat(source->repeats.triangles) : flat(source->repeats.edges),
+                    std::back_inserter(cells));
+  return cells.size() == kept.size() ? center : simplex_moments(instance.points, cells, corners).center;
 }
 
 // The volume of a unit of measure: a rod has its section, and a point is a ball.
@@ -134,6 +154,7 @@ double weigh(Instance& instance) {
   instance.mass =
       varies ? moments.measure * bulk_of(instance) : given.mass.value_or(given.density * instance.volume);
   instance.center = given.center ? instance.spec->place(*given.center) : moments.center;
+  if (given.centers_as_listed && !given.center) instance.center = center_as_listed(instance, moments.center);
   if (!given.matrix.empty()) {
     instance.mass = given.matrix[0];
     instance.center =

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/simulation/adjoint/backward_pass.h"
-#include "engine/simulation/bodies/moved_centers.h"
+#include "engine/simulation/bodies/saved_frames.h"
 #include "engine/simulation/bodies/rod_frames.h"
 #include "engine/simulation/easing/seating.h"
 #include "engine/simulation/worlds/saved_values.h"
@@ -223,7 +223,7 @@ void WorldBatch::restore(std::span<const SavedWorld* const> worlds) {
     if (worlds[world] != nullptr) frames_[world] = saved_number<int>(*worlds[world], "frame");
     if (frames_[world] < 0) throw ModelError("its 'frame' is damaged");
   }
-  if (worlds[0] == nullptr || !worlds[0]->contains(kCentersMayDiffer) || count() > 1) {
+  if (worlds[0] == nullptr || !worlds[0]->contains(kOfVersion1) || count() > 1) {
     return stepper_.jump([&] {
       context_.state().restore(worlds);
       set_clocks();
@@ -235,7 +235,10 @@ void WorldBatch::restore(std::span<const SavedWorld* const> worlds) {
   chosen_.upload(std::vector<std::uint8_t>(bodies_.instances().size(), 1));
   stepper_.jump(
       [&] {
-        restore_about_present_centers(whole, bodies_, context_.state());
+        const std::array restored{&std::as_const(whole)};
+        context_.state().restore(restored);  // which also checks every size
+        rescale_saved_frames(bodies_, whole);
+        context_.state().restore(restored);
         if (bodies_.rods() != nullptr && !worlds[0]->contains(RodFrames::kStateName))
           bodies_.rods()->seat(bodies_.read_positions());
         set_clocks();
