@@ -38,7 +38,7 @@ yasps_library(simulation
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp
           solver/exact_step.cpp solver/look_ahead.cpp solver/scheme_control.cpp solver/stability.cpp solver/step_bound.cpp
           context/clocks.cpp context/faults.cpp context/parameters.cpp energies/growth_kernels.cpp
-          energies/pair_memory.cpp
+          energies/pair_memory.cpp solids/wave_crossing.cpp
           edit/edit_kernels.cpp report/field_kernels.cpp report/reading_kernels.cpp
           state/keyed_rows.cpp state/world_rows.cpp
           time/clock_groups.cpp time/guess_kernels.cpp time/narrowing.cpp time/restitution.cpp time/script_legs.cpp

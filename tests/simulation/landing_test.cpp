@@ -11,6 +11,7 @@ namespace {
 struct Impact {
   double size = 1;         // scales lengths and, as a fall would, times
   double floor_speed = 0;  // as a share of the speed at which they meet
+  double height = 0.15;    // of the body's centre, in sizes
   std::string time = "integrator: auto";
 };
 
@@ -32,10 +33,10 @@ class Landing : public OnDevice {
     const std::vector<Frame> frames =
         simulate(text("gravity: [0, 0, 0]\ntime: {dt: ", 0.01 * std::sqrt(impact.size), ", ", impact.time,
                       "}\nbodies:\n", "  a: {mesh: ", body, ", parameterization: soft, translate: [0, ",
-                      0.15 * impact.size, ", 0], rotate: {axis: [1, 0, 0.5], degrees: 10}, velocity: [0, ",
-                      floor_speed - speed, ", 0]}\n",
-                      "  floor: {mesh: {plane: {}}, parameterization: static, motion: 'X + [0, ", floor_speed,
-                      " * t, 0]'}"),
+                      impact.height * impact.size,
+                      ", 0], rotate: {axis: [1, 0, 0.5], degrees: 10}, velocity: [0, ", floor_speed - speed,
+                      ", 0]}\n", "  floor: {mesh: {plane: {}}, parameterization: static, motion: 'X + [0, ",
+                      floor_speed, " * t, 0]'}"),
                  12);
     return (frames.back().bodies[0].velocity.y - floor_speed) / speed;
   }
@@ -55,7 +56,8 @@ TEST_P(Landings, ClothRodsAndParticlesDoNotBounce) {
                ", rod_bending: ", young, "}"),
           text("{box: {size: ", text_of(0.2 * size * Vec3{1, 1, 1}),
                ", cells: [2, 2, 2]}}, elements: points")}) {
-      for (const Impact& impact : {Impact{size, 0}, Impact{size, 1}, Impact{size, 2.5, "integrator: bdf2"}})
+      for (const Impact& impact :
+           {Impact{size, 0}, Impact{size, 1}, Impact{size, 2.5, 0.15, "integrator: bdf2"}})
         EXPECT_NEAR(rebound(body + thickness, impact), 0, 0.1) << body << impact.floor_speed;
     }
   }
@@ -83,14 +85,22 @@ TEST_P(Landings, ClothAndParticlesDoNotBounceUnderGravity) {
   }
 }
 
-// The reference takes steps that are shorter than the time in which a wave crosses the mat.
-TEST_P(Landings, AMatBouncesAsFarAsItsDampingLetsIt) {
+// The references are the rebounds with a `dt` of 1e-5 s and a contact distance of 0.02 mm. A wave takes 0.5
+// ms to cross the thicker plate, and the automatic distance is 0.5 mm.
+TEST_P(Landings, APlateBouncesAsFarAsItsDampingLetsIt) {
+  for (const auto& [thickness, viscosity, reference] :
+       {std::array{0.004, 0.0, 0.60}, {0.004, 300, 0.06}, {0.015, 0, 0.61}, {0.015, 300, 0.03}}) {
+    for (const Impact& impact : {Impact{0.02, 0}, Impact{1, 1}})
+      EXPECT_NEAR(rebound(mat(impact.size, thickness, viscosity), impact), reference, 0.1) << thickness;
+  }
+}
+
+TEST_P(Landings, AMatBouncesAsItDoesWithFarShorterSteps) {
   for (const double viscosity : {0, 3000}) {
     const double reference = rebound(mat(1, 0.06, viscosity), {.time = "integrator: auto, tolerance: 0.001"});
     for (const Impact& impact : {Impact{0.02, 0}, Impact{1, 0}, Impact{1, 1}})
       EXPECT_NEAR(rebound(mat(impact.size, 0.06, viscosity), impact), reference, 0.13) << viscosity;
   }
-  EXPECT_LT(rebound(mat(1, 0.004, 300), {}), 0.25);
 }
 
 // Hertz's impact is slow beside the ball's vibrations, which therefore take only a few percent of its energy.
@@ -99,6 +109,28 @@ TEST_P(Landings, ABallThatIsStruckBouncesAsOneThatIsThrown) {
   const double thrown = rebound(ball, {});
   EXPECT_NEAR(thrown, 0.93, 0.07);
   EXPECT_NEAR(rebound(ball, {.floor_speed = 1}), thrown, 0.05);
+}
+
+// The stiffer it is, the less its vibrations take. The last is of steel. From the lower height, it reaches
+// the floor just as a step ends.
+TEST_P(Landings, AStiffBallBouncesToo) {
+  for (const char* material : {"1.0e8}}", "1.0e9}}", "1.0e10}}", "2.0e11}}, density: 7800"}) {
+    const std::string ball =
+        text("{sphere: {radius: 0.1}}, energies: {stable_neo_hookean: {young: ", material);
+    for (const double height : {0.14, 0.15})
+      EXPECT_NEAR(rebound(ball, {.height = height}), 0.95, 0.06) << material << height;
+  }
+}
+
+// Its viscosity is several times what damps its lowest vibration critically.
+TEST_P(Landings, AStiffBallThatIsOverdampedStaysDown) {
+  for (const double young : {1e7, 1e9, 1e11}) {
+    EXPECT_LT(rebound(text("{sphere: {radius: 0.1}}, energies: {stable_neo_hookean: {young: ", young,
+                           "}, damping: {viscosity: ", 2 * std::sqrt(1000 * young), "}}"),
+                      {}),
+              0.15)
+        << young;
+  }
 }
 
 }  // namespace yasps

@@ -275,6 +275,13 @@ double Instance::size() const {
   return extent > 0 ? extent : std::pow(volume, 1.0 / shape->dimension);
 }
 
+double Instance::boundary() const {
+  double measure = 0;
+  for (const Triangle& face : shape->faces()) measure += simplex_measure(points, face);
+  for (const Edge& side : shape->outline) measure += simplex_measure(points, side);
+  return measure;
+}
+
 std::vector<double> Instance::point_masses() const {
   std::vector<double> masses = mass_elements.empty() ? shares : std::vector<double>();
   masses.resize(points.size());

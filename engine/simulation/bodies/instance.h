@@ -91,6 +91,8 @@ struct Instance {
   bool yields() const { return yield_pressure > 0; }
   // Its largest extent at the start.
   double size() const;
+  // Of a solid at the start: the area of its surface, or in a plane the length of its outline.
+  double boundary() const;
   // The weights whose sum of positions or velocities gives the centre of mass's, times the mass. The
   // corners of quadratic tets have negative ones.
   std::vector<double> point_masses() const;

@@ -105,9 +105,15 @@ constexpr double kSwingWeight = 3;
 // In a chain of limp joints, each link's small error in its acceleration whips the lighter ones beyond it
 // round. With this weight, a falling arm's last angle is as right as a lone pendulum's.
 constexpr double kChainWeight = 10;
-// The impulse on a solid's landing points counts this many times. More follows the bounce of a thin plate
-// better, but slows every pile.
-constexpr double kLandingWeight = 10;
+// A solid has a bounce of its own if an impact squeezes it by this fraction of its contact distance. An error
+// is then negligible only below the second of these times the tolerance, as a fraction of that squeeze.
+constexpr double kLeastSqueeze = 0.03;
+constexpr double kSqueezeError = 1.5;
+// While a solid's points land, the error is this times (dt / the time in which a wave crosses it)². That
+// makes eight steps a crossing at the default tolerance; with six, a damped plate rebounds too far.
+constexpr double kCrossingError = 1.28;
+// Points that land at less than this fraction of the body's greatest recent speed carry too little energy.
+constexpr double kLeastLanding = 0.1;
 // An error in a step is negligible below this times the tolerance, as a fraction of the body's size.
 constexpr double kNegligibleError = 5e-3;
 // A step is taken again if it should have been shorter by more than this factor.
@@ -129,7 +135,7 @@ constexpr double kLeastImpact = 0.1;
 constexpr double kImpactWeights = 3;
 // Any contact has, if its change in a step alters the body's speed by this fraction.
 constexpr double kUnresolvedImpact = 0.4;
-// It also has if this share of its force acts on points that are landing; see Smoothness::landing.
+// It also has if this share of its force acts on points that are landing; see scheme_control.cpp.
 constexpr double kUnresolvedLanding = 0.7;
 // A body is landing only if its speed along the normals is this share of its whole relative speed,
 constexpr double kGlancing = 0.1;

@@ -190,6 +190,7 @@ BodyEnergies::BodyEnergies(ModelContext& context, const BodyModel& bodies)
       add_growth(*growing[k].second, excess);
     }
     Term& term = terms_.emplace_back(Term{&elements, &elements.primitive().add_computed("energy", energy)});
+    term.is_dissipative = definition.dissipative;
     context.add_energy({use.name, definition.built_in ? use.where : definition.energy.where, term.energy,
                         batch.options, describe, true, definition.positive.has_value(),
                         !definition.dissipative});

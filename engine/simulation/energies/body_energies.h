@@ -16,6 +16,7 @@ class BodyEnergies {
     const Attribute* energy;
     std::map<const FieldSpec*, const Attribute*> fields;  // those of the scene that name this energy
     SolidEnergy* solid = nullptr;                         // if it is over the cells of solids
+    bool is_dissipative = false;
   };
   const std::vector<Term>& terms() const { return terms_; }
 

@@ -21,11 +21,8 @@ void note_if_coarse(const ModelContext& context, const Instance& instance) {
   if (instance.body->order || shape.quadratic || !instance.is_free() ||
       std::ranges::none_of(instance.parts, has_vertex_dofs))
     return;
-  double boundary = 0;
-  for (const Triangle& face : shape.faces()) boundary += simplex_measure(instance.points, face);
-  for (const Edge& side : shape.outline) boundary += simplex_measure(instance.points, side);
   // That of a strip, or between those of a plate and a beam.
-  const double thickness = (shape.dimension == 2 ? 2 : 3.5) * instance.volume / boundary;
+  const double thickness = (shape.dimension == 2 ? 2 : 3.5) * instance.volume / instance.boundary();
   const auto [cells, corners] = mass_elements(shape);
   double edge = 0;
   for (std::size_t k = 0; k < cells.size(); ++k) {

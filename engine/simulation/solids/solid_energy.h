@@ -11,6 +11,11 @@ class SolidEnergy {
  public:
   SolidEnergy(ModelContext& context, const BodyModel& bodies, SolidFormula formula, InitialValues& values);
 
+  const ElementSet& elements() const { return *formula_.elements; }
+  // A formula for that of a cell, in the plane of x and y. For damping it is the viscosity over `dt_base`.
+  Expr shear_modulus(bool of_damping) const {
+    return probe_.curvature(of_damping ? formula_.energy : elastic_, probe_.shears()[1]) / formula_.volume;
+  }
   // Its least shear modulus in each instance, on average.
   const std::map<const Instance*, double>& shear_moduli() const { return shear_moduli_; }
 

@@ -50,7 +50,11 @@ struct Reviewer {
   Smoothness* after;
   Review* reviews;
 
-  // See Smoothness::landing. A body that slides along a curve, or that only passes a load on, is not landing.
+  // The share of the force that acts on points which were still coming as fast as the body. In an elastic
+  // impact that the steps resolve it is small, since the force acts on points that have already stopped. But
+  // a limp or thin body lands point by point, and each has an impact while the sum of forces hardly changes.
+  //
+  // A body that slides along a curve, or that only passes a load on, is not landing.
   // Nor is a solid whose force is just setting in, since every impact starts that way.
   YASPS_HD double landing_share(int p, const BodyTouch& touch) const {
     const Approach& approach = touch.approach;
@@ -78,7 +82,7 @@ struct Reviewer {
     const double least_acceleration = tuning::kImpactWeights * reference_acceleration(gravity[p]);
     const double speed = std::sqrt(greater(start[p].squared_speed, end[p].squared_speed));
     is.force = touch.force;
-    is.landing = landing_share(p, touch);
+    is.approach = touch.force > 0 ? touch.approach.points / touch.force : 0;
     is.hard_force = touch.hard_force + ties[p].stop_load;
     is.tie_force = ties[p].hard_load;
     is.tie_jump = std::fabs(is.tie_force - was.tie_force);
@@ -96,7 +100,7 @@ struct Reviewer {
     const double struck_at = touch.force > 0 ? touch.approach.center / touch.force : 0;
     const bool is_unresolved = std::fabs(is.force - was.force) >
                                    greater(unresolved, tuning::kUnresolvedImpact * mass * struck_at / step) ||
-                               is.landing > tuning::kUnresolvedLanding;
+                               landing_share(p, touch) > tuning::kUnresolvedLanding;
     // A joint's force may also change quickly because the step is too long, but then it does so in every
     // step, so the jump is compared with the last one. A link also passes on the forces of other links, with
     // the solver's error in them, so the jump must show in its own motion too.

@@ -24,10 +24,7 @@ struct Smoothness {
   double potential = 0;         // the energies that it owns, but for gravity's
   double peak_speed = 0;        // its greatest recent speed, which fades over tuning::kPeakSteps
   double surplus = 0;           // its part of the energy that its island has gained, and not yet lost
-  // The share of `force` that acts on points which were still coming as fast as the body. In an elastic
-  // impact that the steps resolve it is small, since the force acts on points that have already stopped. But
-  // a limp or thin body lands point by point, and each has an impact while the sum of forces hardly changes.
-  double landing = 0;
+  double approach = 0;          // the speed at which the points that bear `force` were coming, on average
 
   // Whether contact sets in during the next step, which ends with `next_force`.
   YASPS_HD bool sets_in(double next_force) const { return force < tuning::kForceJump * next_force; }

@@ -13,7 +13,7 @@ namespace yasps {
 struct StepErrors {
   double error = 0;  // over what is tolerated
   double turn = 0;   // likewise
-  double speed = 0;
+  double speed = 0;  // at either end, since a long step may stop a body that a short one leaves moving
 
   YASPS_HD StepErrors operator+(const StepErrors& other) const {
     return {greater(error, other.error), greater(turn, other.turn), greater(speed, other.speed)};

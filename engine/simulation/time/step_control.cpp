@@ -5,6 +5,7 @@
 #include "engine/device/parallel.h"
 #include "engine/minimizer/island_sums.h"
 #include "engine/simulation/constraints/joint_set.h"
+#include "engine/simulation/contact/contact_setup.h"
 
 namespace yasps {
 namespace {
@@ -16,7 +17,7 @@ YASPS_HD double squared_norm(const Mat3& a) {
 struct ErrorOfBody {
   double tolerance;
   double largest_turn;
-  double whole_step;
+  const Vec3* gravity;
   SchemeView schemes;
   const StepControl::Shape* shapes;
   const Smoothness* before;
@@ -25,6 +26,16 @@ struct ErrorOfBody {
   const BulkMotion* ends;
   const StepControl::Trend* trends;
   StepControl::Trend* next_trends;
+  const WaveTimes* waves;  // may be null
+
+  // A solid that strikes at a speed v is squeezed by about v times this. It is zero for one that is to have
+  // no bounce of its own. Short steps would let the barrier's spring stand in for that of a stiff solid,
+  // which is right only if the solid is elastic too.
+  YASPS_HD double crossing_time(int i) const {
+    if (waves == nullptr) return 0;
+    const double least = (waves[i].is_overdamped() ? 1 : tuning::kLeastSqueeze) * shapes[i].contact_distance;
+    return after[i].peak_speed * waves[i].crossing > least ? waves[i].crossing : 0;
+  }
 
   YASPS_HD StepErrors operator()(int i) const {
     const StepTimes times = schemes.times_of(i);
@@ -32,9 +43,15 @@ struct ErrorOfBody {
     const BulkMotion& end = ends[i];
     const StepControl::Shape shape = shapes[i];
     const double step = times.present;
+    const double crossing = crossing_time(i);
+    const double least_impact = tuning::kImpactWeights * reference_acceleration(gravity[i]) * end.mass;
+    const double landing_speed = crossing > 0
+                                     ? greater(after[i].force > least_impact ? after[i].approach : 0,
+                                               trends[i].landing_speed * std::exp(-2 * step / crossing))
+                                     : 0;
     const StepControl::Trend trend =
         next_trends[i] = {(end.velocity - start.velocity) / step, (end.spin - start.spin) / step,
-                          (1 / step) * (end.swell - start.swell)};
+                          (1 / step) * (end.swell - start.swell), landing_speed};
     if (end.mass == 0) return {};
     const Vec3 twist = trend.angular_acceleration - trends[i].angular_acceleration;
     const bool touches = before[i].force > 0 || after[i].force > 0;
@@ -44,31 +61,33 @@ struct ErrorOfBody {
                                   (shape.yields ? squared_norm(trend.swell_rate - trends[i].swell_rate) : 0));
     const double difference = 2 * step * step / (step + (times.last > 0 ? times.last : step)) * jerk;
 
-    // No step resolves the barrier, in which a body would bounce. Once steps are short for the sake of a
-    // solid's own bounce, they may go further into it.
-    const double barrier =
-        shape.contact_distance * (shape.is_solid ? lesser(greater(8 * step / whole_step, 0.3), 1.0) : 1);
-    const double negligible =
-        greater(tuning::kNegligibleError * tolerance * shape.size, touches ? barrier : 0);
+    // No step resolves the barrier, in which any body would bounce, unless for the sake of a solid's own
+    // bounce.
+    const bool bounces = crossing > 0 && greater(before[i].force, after[i].force) > least_impact;
+    const double negligible = lesser(
+        greater(tuning::kNegligibleError * tolerance * shape.size, touches ? shape.contact_distance : 0),
+        bounces ? tuning::kSqueezeError * tolerance * after[i].peak_speed * crossing : kInfinity);
     const bool is_hard = before[i].hard_force > 0 || after[i].hard_force > 0 ||
                          before[i].calming.hard_steps > 0 || after[i].calming.hard_steps > 0;
     const double allowed = greater(tolerance / tuning::kPhaseError * after[i].peak_speed, negligible / step);
 
     double error = (shape.is_in_limp_chain && !touches ? tuning::kChainWeight : 1) * difference / allowed;
-    // Where a force sets in, the impulse that it gives in that step is all error. So is the impulse on the
-    // points of a solid that land one after another, until the steps resolve its thickness.
-    const double sudden_force =
-        greater(before[i].sets_in(after[i].force) ? after[i].force - before[i].force : 0,
-                shape.is_solid ? tuning::kLandingWeight * after[i].landing * after[i].force : 0);
+    // Where a force sets in, the impulse that it gives in that step is all error.
+    const double sudden_force = before[i].sets_in(after[i].force) ? after[i].force - before[i].force : 0;
     const double impulse = sudden_force * step / end.mass;
     error = greater(error, impulse / greater(tolerance * after[i].peak_speed, negligible / step));
+    // A plate lands part by part. Each part has a bounce of its own, which the bulk motion hardly shows.
+    if (touches && landing_speed * crossing > tuning::kLeastSqueeze * shape.contact_distance &&
+        landing_speed > tuning::kLeastLanding * after[i].peak_speed)
+      error = greater(error, tuning::kCrossingError * std::pow(step / crossing, 2) / tolerance);
 
     // A rod that is nearly straight may whirl about itself at any rate, with hardly any motion.
     double turn = norm(end.spin) * step;
     const double swing = std::sqrt(std::fabs(dot(end.spin, end.inertia * end.spin))) * step;
     if (shape.yields) turn = lesser(turn, largest_turn * std::cbrt(turn * turn * swing / negligible));
     if (touches && after[i].calming.steps == 0) turn *= std::sqrt(tuning::kRollingError / tuning::kTurnError);
-    return {is_hard && !shape.yields ? 0 : error, turn / largest_turn, std::sqrt(end.squared_speed)};
+    return {is_hard && !shape.yields ? 0 : error, turn / largest_turn,
+            std::sqrt(greater(start.squared_speed, end.squared_speed))};
   }
 };
 
@@ -259,9 +278,10 @@ void stop_world(Device& device, const ClockView& clocks, int world, StepControl:
 
 }  // namespace
 
-StepControl::StepControl(const StepProblem& problem, const SchemeControl* schemes)
+StepControl::StepControl(const StepProblem& problem, const SchemeControl* schemes, WaveCrossing* waves)
     : problem_(problem),
       schemes_(schemes),
+      waves_(waves),
       adapts_(problem.context->spec().time.integrator == Integrator::automatic),
       shapes_(problem.context->device()),
       trends_(shapes_.device()),
@@ -275,8 +295,8 @@ StepControl::StepControl(const StepProblem& problem, const SchemeControl* scheme
   if (!adapts_) return;
   std::vector<Shape> shapes;
   for (const Instance& instance : problem.bodies->instances()) {
-    shapes.push_back({instance.size(), instance.contact_distance, !instance.uniform_strain,
-                      instance.shape->is_solid(), instance.moves()});
+    shapes.push_back(
+        {instance.size(), instance.contact_distance, !instance.uniform_strain, instance.moves()});
   }
   for (const int instance : problem.constraints->limp_links()) shapes[instance].is_in_limp_chain = true;
   shapes_.upload(shapes);
@@ -358,10 +378,10 @@ void StepControl::judge() {
   if (adapts_) {
     const TimeSpec& time = problem_.context->spec().time;
     error_of = {
-        time.tolerance,        largest_turn(),          time.dt,
+        time.tolerance,        largest_turn(),          problem_.context->gravity(),
         history.view(),        shapes_.data(),          schemes_->started(),
         schemes_->concluded(), history.start_motions(), history.measure_motions(all.clocks.groups.awake),
-        trends_.data(),        next_trends_.data()};
+        trends_.data(),        next_trends_.data(),     waves_ != nullptr ? waves_->measure() : nullptr};
   }
   judge_steps(paces_.device(), all, error_of, adapts_ ? schemes_->reviews() : nullptr);
   spread_judgements(paces_.device(), all,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/simulation/solids/wave_crossing.h"
 #include "engine/simulation/solver/scheme_control.h"
 #include "engine/simulation/time/pace.h"
 
@@ -12,8 +13,9 @@ namespace yasps {
 // A scheme's error grows with the square of ω dt, where ω is the frequency of a motion. That shows in the
 // second difference of a body's velocity, which is (ω dt)² times its speed. Only the bulk motion is looked
 // at, so the ringing of single elements, which no step could follow, does not count. Nor does an impact
-// between bodies that do not yield, which is over at once at any step. A step is also short enough that
-// nothing turns far in it, and that scripts and motors keep to their paths.
+// between bodies that do not yield, which is over at once at any step. While points of a solid land, a step
+// is short beside the time in which a wave crosses it. A step is also short enough that nothing turns far in
+// it, and that scripts and motors keep to their paths.
 class StepControl {
  public:
   // How many clocks there are of each kind. Those that are named are the lowest, by an instance.
@@ -46,8 +48,8 @@ class StepControl {
     bool is_stopped = false;
   };
 
-  // `schemes` is null if there is only one.
-  StepControl(const StepProblem& problem, const SchemeControl* schemes);
+  // `schemes` is null if there is only one, and `waves` if there are no impacts to adapt to.
+  StepControl(const StepProblem& problem, const SchemeControl* schemes, WaveCrossing* waves);
 
   // For one of the scene's steps.
   void begin(std::span<const Order> orders);
@@ -78,13 +80,13 @@ class StepControl {
     Vec3 acceleration;
     Vec3 angular_acceleration;
     Mat3 swell_rate;
+    double landing_speed = 0;  // of a solid's points, which fades as their wave crosses it
   };
   // Of an instance; it never changes.
   struct Shape {
     double size;
     double contact_distance;
     bool yields;
-    bool is_solid;
     bool moves;
     bool is_in_limp_chain = false;
   };
@@ -96,6 +98,7 @@ class StepControl {
 
   StepProblem problem_;
   const SchemeControl* schemes_;
+  WaveCrossing* waves_;
   bool adapts_;
   Buffer<Shape> shapes_;
   Buffer<Trend> trends_;

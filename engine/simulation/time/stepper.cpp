@@ -43,6 +43,12 @@ Stepper::Stepper(ModelContext& context, BodyModel& bodies, BodyEnergies& energie
       guess_(context.evaluator(), bodies.targets()),
       all_(context.device(), std::vector<std::uint8_t>(bodies.instances().size(), 1)) {
   if (context.spec().contact.enabled) contact_energies_.emplace(context, bodies);
+  if (contact_energies_ && context.spec().time.integrator == Integrator::automatic) {
+    WaveCrossing& waves = waves_.emplace(context, bodies);
+    for (const BodyEnergies::Term& term : energies.terms()) {
+      if (term.solid != nullptr) waves.add(*term.solid, term.is_dissipative);
+    }
+  }
   set_up_minimizers(purpose);
 
   // Every kernel has been requested by now, so they all compile together.
@@ -117,7 +123,7 @@ void Stepper::set_up_solver() {
   guess_.assemble();
   if (minimizer_.has_single_precision()) islands_->allow_single_precision();
   if (bodies_->history().is_multistep()) schemes_.emplace(problem(), *islands_);
-  control_.emplace(problem(), schemes_ ? &*schemes_ : nullptr);
+  control_.emplace(problem(), schemes_ ? &*schemes_ : nullptr, waves_ ? &*waves_ : nullptr);
   if (ClockGroups::suit(problem())) groups_.emplace(problem());
   if (spec.time.integrator != Integrator::automatic && constraints_.pins().has_scripts())
     legs_.emplace(problem());

@@ -86,6 +86,7 @@ class Stepper {
   ModelContext* context_;
   BodyModel* bodies_;
   BodyEnergies* energies_;
+  std::optional<WaveCrossing> waves_;  // if steps adapt to impacts
   UserPrimitives* primitives_;
   CarriedVertices carried_;
   TimeIntegrator integrator_;
