@@ -78,9 +78,9 @@ TEST_P(Language, ACopyOfABuiltInIsTheSameKernelAndNumbersCompileNothing) {
   // the stored value, so it keeps its kernels, and the formula's own numbers are arguments too.
   EXPECT_EQ(kernels_with("1e4 * (2 + X[0] + t)"), 2);
   EXPECT_EQ(kernels_with("3e4 * (5 + X[1] + t)"), 2);
-  // Another energy has three: its value, its gradient, and that with its Hessian.
+  // Another energy has four: its value, its gradient, that with its Hessian, and its shear modulus.
   simulate(copy + bodies, 0, {"bodies.a.energies.mine={young: 1e5}", "define.energies.mine.let.J=det(F)^3"});
-  EXPECT_EQ(kernels(), before + 2 + 3);
+  EXPECT_EQ(kernels(), before + 2 + 4);
 }
 
 TEST_P(Language, EachKindOfElementSeesItsNames) {

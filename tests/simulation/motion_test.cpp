@@ -219,6 +219,18 @@ TEST_P(Motions, ARubberBallBouncesAndARigidOneDoesNot) {
   }
 }
 
+// The barrier starts too soft for these impacts. The energy that stiffening it adds must not become speed.
+TEST_P(Motions, ABallBouncesNearlyToItsDropAndNeverHigher) {
+  for (const auto& [radius, young] : {std::pair{0.5, 1e7}, {0.2, 1e6}, {0.1, 1e9}}) {
+    for (const double drop : {0.05, 0.15}) {
+      const std::string keys = text(kind("soft", young), ", translate: [0, ", radius + drop, ", 0]");
+      const double share =
+          rebound(simulate(text("bodies:\n", kFloor, ball("a", radius, 1, keys)), 42), radius);
+      EXPECT_NEAR(share, 0.9, 0.1) << young << " from " << drop;
+    }
+  }
+}
+
 TEST_P(Motions, RestitutionGivesItsSquareOfTheDrop) {
   for (const auto& [restitution, height, name] :
        {std::tuple{0.8, 0.5, "rigid"}, {0.4, 2.0, "affine"}, {1.0, 0.15, "rigid"}}) {

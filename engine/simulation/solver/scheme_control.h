@@ -38,8 +38,8 @@ class SchemeControl {
   // Chooses the schemes with which a step starts. It must be called before the ties and friction begin the
   // step.
   void begin_step();
-  // Records the energies at the start. It must be called after those have begun the step, and before anything
-  // moves.
+  // Records the energies at the start. It must be called after the ties have begun the step, and before
+  // anything moves or the barrier's stiffness adapts.
   void measure_start();
   // Reviews the parts that are awake, whose contact loads must have been measured. `ties` has an entry for
   // each part.

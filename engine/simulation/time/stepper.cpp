@@ -277,9 +277,10 @@ void Stepper::attempt() {
   primitives_->find_near_pairs();
   integrator_.guess(contact_ ? &contact_->loads().data()->magnitude : nullptr,
                     sizeof(BodyLoad) / sizeof(double));
+  // What a stiffer barrier adds to the energy is no work of a load, so it must count as the step's own gain.
+  if (schemes_) schemes_->measure_start();
   if (contact_) contact_->begin_step();
   if (contact_ && static_narrowing_ && static_narrowing_->begin_step()) contact_->update();
-  if (schemes_) schemes_->measure_start();
 
   bool has_more_legs = legs_ && legs_->aim_at_next(true).going_on > 0;
   newton_->minimize();
