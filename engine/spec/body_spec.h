@@ -78,8 +78,8 @@ struct MassSpec {
   std::optional<Vec3> center;
   std::optional<Mat3> inertia;  // about the centre of mass
   std::vector<double> matrix;   // 12x12, for (translation, rows of A) with x = A X + translation
-  // The centre is found with repeated cells and overlaps counted twice. The DOFs in a checkpoint of version 1 are
-  // measured from that centre.
+  // The centre is found with repeated cells and overlaps counted twice. The DOFs in a checkpoint of version 1
+  // are measured from that centre.
   bool centers_as_listed = false;
 };
 

@@ -26,8 +26,8 @@ Vec3 coordinates_in(const std::array<Vec3, 4>& frame, Vec3 point) {
   return {weights[1], weights[2], weights[3]};
 }
 
-// The way between two vertices, in the coordinates of the saved points, is `scale` times what it is in those of
-// the present ones.
+// The way between two vertices, in the coordinates of the saved points, is `scale` times what it is in those
+// of the present ones.
 void rescale_frame(const Instance& instance, SavedWorld& saved) {
   const int vertices = instance.vertex_count();
   if (!instance.uniform_strain || vertices == 0) return;

@@ -7,7 +7,7 @@ namespace {
 
 // That of a square plate with the solid's volume V and surface A, which is a cube's side for a cube. In n
 // dimensions, a plate of thickness t and width w has A / 2V = 1 / t + (n - 1) / w.
-double thickness_of(const Instance& instance) {
+double plate_thickness(const Instance& instance) {
   constexpr int kRounds = 20;
   const double sides = instance.shape->dimension - 1;
   const double cube = std::pow(instance.volume, 1 / (sides + 1));
@@ -48,7 +48,8 @@ WaveCrossing::WaveCrossing(ModelContext& context, const BodyModel& bodies)
   std::vector<double> inertias;
   for (const Instance& instance : bodies.instances()) {
     const bool deforms = instance.is_free() && instance.shape->is_solid() && !instance.uniform_strain;
-    inertias.push_back(deforms ? instance.mass / instance.volume * std::pow(thickness_of(instance), 2) : 0);
+    inertias.push_back(deforms ? instance.mass / instance.volume * std::pow(plate_thickness(instance), 2)
+                               : 0);
   }
   inertias_.upload(inertias);
 }

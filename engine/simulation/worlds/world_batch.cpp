@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/simulation/adjoint/backward_pass.h"
-#include "engine/simulation/bodies/saved_frames.h"
 #include "engine/simulation/bodies/rod_frames.h"
+#include "engine/simulation/bodies/saved_frames.h"
 #include "engine/simulation/easing/seating.h"
 #include "engine/simulation/worlds/saved_values.h"
 
