@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/simulation/time/pace.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scenes.h"
 
@@ -190,6 +191,22 @@ TEST_P(Motions, TheToleranceSetsHowFineAVibrationIsFollowed) {
     EXPECT_TRUE(
         near({rate * last.positions[0].x, last.bodies[0].velocity.x, 0}, exact, 2 * tolerance * 0.1 * rate))
         << tolerance;
+  }
+}
+
+// The first step is a fortieth of `dt`. The rest is a whole number of the longest steps that count as the
+// shortest, so round-off decides on which side of that length they fall.
+TEST(Paces, EndEvenIfNoStepIsShortEnough) {
+  for (int k = 1; k <= 200; ++k) {
+    const double dt = 1e-3 * k;
+    Pace pace({dt, dt}, true, dt / 41, false);
+    for (int round = 0; round < 2000 && pace.stage() != Pace::Stage::done; ++round) {
+      pace.propose();
+      pace.refine(0, 0, 1, 1);
+      pace.judge({round == 0 ? 1 : 1e6, 0, 1}, false);
+    }
+    ASSERT_EQ(pace.stage(), Pace::Stage::done) << dt;
+    EXPECT_EQ(pace.tried().time, dt);
   }
 }
 

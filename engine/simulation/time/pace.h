@@ -62,8 +62,7 @@ class Pace {
   YASPS_HD bool turns_too_fast() const { return turns_too_fast_; }
   YASPS_HD bool is_last_try() const {
     constexpr int kMost = tuning::kMostStepHalvings;
-    return adapts_ ? failures_ >= 2 * kMost || tried_.step <= kStretch * shortest() / (1 << kMost)
-                   : halvings_ == kMost;
+    return adapts_ ? failures_ >= 2 * kMost || is_down_to(shortest() / (1 << kMost)) : halvings_ == kMost;
   }
   // A long step dissipates the energy that stiffening puts into a barrier, but a short one turns it into
   // speed.
@@ -102,7 +101,7 @@ class Pace {
     const double excess = greater(turn / largest_turn, is_finite(deviation) ? deviation : 0);
     if (excess <= 1.1) {
       stage_ = Stage::ready;
-    } else if (tried_.step <= kStretch * shortest()) {
+    } else if (is_down_to(shortest())) {
       is_rough_ = true;
       longest_ = whole_.step;
       propose();
@@ -130,7 +129,7 @@ class Pace {
     if (errors.speed > tuning::kJumpSpeed * first_speed_ &&
         tried_.step < whole_.step / (2 * tuning::kJumpSpeed))
       return start_again();
-    if (tried_.step <= kStretch * shortest()) {
+    if (is_down_to(shortest())) {
       turns_too_fast_ = errors.turn > tuning::kRefusedStep;
       return keep(errors);
     }
@@ -153,6 +152,10 @@ class Pace {
     if (steps <= 1) return {whole_.time, remaining_};
     return {whole_.time - remaining_ + remaining_ / steps, remaining_ / steps};
   }
+
+  // Whether `evenly` could have made the tried step of this length. Without the margin for its round-off, a
+  // refused step could be tried again unchanged for ever.
+  YASPS_HD bool is_down_to(double length) const { return tried_.step <= (1 + 1e-9) * kStretch * length; }
 
   YASPS_HD void start_again() {
     *this = Pace(whole_, true, whole_.step, true);
