@@ -119,7 +119,7 @@ void Slider::set(double wanted) {
 std::vector<Slider> find_sliders(const SceneSpec& spec) {
   std::vector<Slider> sliders;
   for (const auto& [name, formula] : spec.parameters) {
-    if (const std::optional<double> value = literal(formula))
+    if (const std::optional<double> value = literal(formula); value && !spec.idle_parameters.contains(name))
       sliders.push_back(around("parameters", name, "parameters." + name, *value));
   }
   for (const BodySpec& body : spec.bodies) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <set>
 
 #include "engine/linear/linear_options.h"
 #include "engine/spec/body_spec.h"
@@ -179,6 +180,7 @@ struct SceneSpec {
   std::optional<Formula> gravity_formula;  // as for a Setting; it counts only while it gives `gravity`
   std::optional<WorldsSpec> worlds;
   Bindings parameters;
+  std::set<std::string> idle_parameters;  // those that no value in the scene's files names
   std::vector<TableSpec> tables;
   Bindings state;   // with the initial values
   Bindings update;  // of the state, after each step

@@ -199,4 +199,14 @@ bool is_identifier(const std::string& word) {
          !is_keyword(word);
 }
 
+std::vector<std::string_view> words_of(std::string_view source) {
+  std::vector<std::string_view> words;
+  for (const auto* end = source.begin();;) {
+    const auto* begin = std::find_if(end, source.end(), starts_name);
+    if (begin == source.end()) return words;
+    end = std::find_if_not(begin, source.end(), continues_name);
+    words.emplace_back(begin, end);
+  }
+}
+
 }  // namespace yasps

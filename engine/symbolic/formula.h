@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/base/error.h"
@@ -37,5 +38,8 @@ Formula parse_formula(const std::string& source, const Locator& locate = {});
 
 // Whether a formula could refer to something by this name.
 bool is_identifier(const std::string& word);
+
+// The runs of characters in any text, a formula or not, that could be names.
+std::vector<std::string_view> words_of(std::string_view source);
 
 }  // namespace yasps

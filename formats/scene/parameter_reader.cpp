@@ -9,6 +9,13 @@
 namespace yasps {
 namespace {
 
+void erase_named(const YamlNode& node, std::set<std::string>& names) {
+  if (names.empty()) return;
+  for (const std::string_view word : words_of(node.scalar)) names.erase(std::string(word));
+  for (const YamlNode::Pointer& item : node.items) erase_named(*item, names);
+  for (const YamlNode::Entry& entry : node.entries) erase_named(*entry.value, names);
+}
+
 const std::string& free_name(const YamlNode::Entry& entry) {
   if (entry.key == "t" || entry.key == "dt")
     throw InputError(entry.where, "'", entry.key, "' is the simulation's own; choose another name");
@@ -121,6 +128,15 @@ void check_state(const SceneSpec& spec, const HostScope& host) {
                          "' cannot depend on X or on the state");
     }
   }
+}
+
+std::set<std::string> find_idle_parameters(const YamlNode& root, std::span<const YamlNode::Pointer> included,
+                                           const SceneSpec& spec) {
+  std::set<std::string> names;
+  for (const auto& parameter : spec.parameters) names.insert(parameter.first);
+  erase_named(root, names);
+  for (const YamlNode::Pointer& file : included) erase_named(*file, names);
+  return names;
 }
 
 }  // namespace yasps

@@ -13,5 +13,8 @@ void read_parameters(const YamlNode* map, SceneSpec& spec);
 void read_state(const YamlNode* state, const YamlNode* update, SceneSpec& spec);
 // That the state starts from numbers.
 void check_state(const SceneSpec& spec, const HostScope& host);
+// Finds SceneSpec::idle_parameters.
+std::set<std::string> find_idle_parameters(const YamlNode& root, std::span<const YamlNode::Pointer> included,
+                                           const SceneSpec& spec);
 
 }  // namespace yasps

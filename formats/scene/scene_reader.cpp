@@ -222,6 +222,7 @@ SceneSpec read_root(YamlNode::Pointer root, const std::vector<std::string>& over
   check_names(spec);
   for (const YamlNode::Pointer& file : included) spec.files.emplace_back(file->source->name);
   std::ranges::copy(notes_on_units(spec, meshes.unscaled_files()), std::back_inserter(spec.notes));
+  spec.idle_parameters = find_idle_parameters(*root, included, spec);
   describe_animations(spec);
   spec.fingerprint.merge(fingerprint_of(*root, included, spec));
   return spec;

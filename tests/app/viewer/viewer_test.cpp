@@ -213,6 +213,23 @@ bodies:
   EXPECT_EQ(labels("energies: {drag: {rate: 1}}", {"time.integrator=static"}), "density");
 }
 
+TEST(Sliders, AParameterThatNothingNamesHasNone) {
+  const auto labels = [](const std::vector<std::string>& overrides) {
+    const std::string yaml = R"(
+parameters: {lift: 1, lift_2: 2, pull: 3, size: 4}
+contact: {enabled: false}
+gravity: [0, -2*pull, 0]
+bodies:
+  floor: {mesh: {box: {size: [1, 1, 1]}}, parameterization: static, translate: [0, lift_2, 0]}
+)";
+    std::vector<std::string> found;
+    for (const Slider& slider : find_sliders(parse_scene(yaml, overrides))) found.push_back(slider.label);
+    return joined(found);
+  };
+  EXPECT_EQ(labels({}), "lift_2, pull");
+  EXPECT_EQ(labels({"bodies.floor.translate=[lift, 0, 0]"}), "lift, pull");
+}
+
 YASPS_ON_EVERY_BACKEND(Pictures, Program);
 
 TEST_P(Pictures, NeedNoDisplayButAWindowDoes) {
