@@ -1,3 +1,4 @@
+#include "engine/simulation/solver/island_state.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scenes.h"
 
@@ -115,6 +116,16 @@ TEST_P(SolverIslands, ManyTakeNoMoreIterationsThanTheHardest) {
     hardest = std::max(hardest, iterations(drop(k)));
   }
   EXPECT_LE(iterations(all), hardest + 1);
+}
+
+TEST(SolverSteps, NewtonsOwnStepIsWholeOnAPathOfAnyLength) {
+  IslandState island;
+  for (int k = 1; k <= 1000; ++k) {
+    island.step.path_length = 1 + k * 0.0008;
+    island.search.time = island.step.whole_time();
+    ASSERT_GE(island.step_length(), 1) << island.step.path_length;
+    ASSERT_NEAR(island.step_length(), 1, 1e-15);
+  }
 }
 
 }  // namespace yasps

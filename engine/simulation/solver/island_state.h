@@ -234,6 +234,9 @@ struct Step {
 
   YASPS_HD bool is_round_off() const { return slope <= slope_noise && allowance == 0; }
   YASPS_HD bool is_small() const { return excess <= 1 || is_round_off(); }
+  // The time at which the path reaches Newton's own step. It is rounded up, since a step that round-off left
+  // just short of 1 would not count as whole.
+  YASPS_HD double whole_time() const { return (1 + 0x1p-52) / path_length; }
 
   YASPS_HD Step operator+(const Step& other) const {
     return {energy + other.energy,

@@ -29,7 +29,7 @@ YASPS_HD void leap_or_halve(IslandState& island) {
   Progress& progress = island.progress;
   const Step& step = island.step;
   const double scale = progress.leap_scale * (step.energy.value < progress.energy_before_leap ? 1 : 0.25);
-  const double longest = island.plan.forces_leap ? step.bound : lesser(step.bound, 1 / step.path_length);
+  const double longest = island.plan.forces_leap ? step.bound : lesser(step.bound, step.whole_time());
   const double time =
       scale * (step.turn * longest > tuning::kLeapTurn ? tuning::kLeapTurn / step.turn : longest);
   const bool leaps = time >= 4 * search.time && !search.has_leapt;
@@ -92,7 +92,7 @@ void start_searches(Device& device, const IslandView& islands) {
     island.search = {};
     if (islands.awake[islands.root(k)] == 0) return;
     island.search.stage = Stage::trying;
-    island.search.time = is_plain ? lesser(step.bound, 1 / step.path_length) : step.bound;
+    island.search.time = is_plain ? lesser(step.bound, step.whole_time()) : step.bound;
   });
 }
 
