@@ -61,14 +61,14 @@ struct BoxPacket {
 
   float low[3][N];
   float high[3][N];
+  // A bit for each lane that has a box. An empty box in the others would still overlap an infinite one.
+  unsigned used;
 
-  // Takes the first `count` boxes from box_of(lane). The other lanes get an empty box, which overlaps
-  // nothing.
+  // Takes `count` boxes from box_of(lane).
   template <class BoxOf>
-  YASPS_HD BoxPacket(int count, const BoxOf& box_of) {
+  YASPS_HD BoxPacket(int count, const BoxOf& box_of) : used((1U << count) - 1) {
     for (int lane = 0; lane < N; ++lane) {
-      const Box box = lane < count ? box_of(lane)
-                                   : Box{{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+      const Box box = lane < count ? box_of(lane) : Box{};
       for (int k = 0; k < 3; ++k) {
         low[k][lane] = box.low[k];
         high[k][lane] = box.high[k];
@@ -98,7 +98,7 @@ struct BoxPacket {
       }
 #endif
     }
-    return hits;
+    return hits & used;
   }
 };
 

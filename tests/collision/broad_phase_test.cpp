@@ -226,4 +226,10 @@ TEST_P(Sweeps, ACrowdLosesNoPair) {
   EXPECT_EQ(broad.candidates().count(), kCount * (kCount - 1) / 2);
 }
 
+TEST(BoxPackets, UnusedLanesMissEvenABoxThatHasOverflowed) {
+  const BoxPacket<16> packet(3, [](int lane) { return Box::around({1.0 * lane, 0, 0}, {5, 0, 0}, 0.1); });
+  EXPECT_EQ(packet.overlaps({{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}}), 0b111U);
+  EXPECT_EQ(packet.overlaps(Box::around({}, {}, 0.1)), 0b001U);
+}
+
 }  // namespace yasps

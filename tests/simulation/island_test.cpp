@@ -66,6 +66,31 @@ TEST_P(SolverIslands, BodiesThatFirstMeetWithinAStepDoNotCross) {
   }
 }
 
+// The bar has almost no mass or stiffness, so Newton's first steps bend through up to 1e38 m.
+TEST_P(SolverIslands, AVastNewtonStepCrossesNothing) {
+  for (const double density : {1e-10, 1e-14, 1e-18}) {
+    const auto simulation = build(
+        text("gravity: [0, 0, 0]\noutput: {trace: true}\ndefine: {energies: {twist: {over: vertices, energy: "
+             "'X[1] * x[0] - X[0] * x[1] + 100 * squared_norm(x - X)^2'}}}\nbodies:\n"
+             "  bar: {mesh: {box: {size: [0.4, 0.02, 0.02], cells: [2, 1, 1]}}, parameterization: {type: "
+             "skinned, handles: [[-0.1, 0, 0], [0.1, 0, 0]]}, density: ",
+             density, ", energies: {twist: {}, stable_neo_hookean: {young: ", density,
+             ", poisson: 0.3}}}\n  stop: {mesh: {box: {size: [0.05, 0.002, 0.1]}}, parameterization: static, "
+             "translate: [0.15, 0.02, 0]}\n"),
+        {kEuler, "solver.newton.max_iterations=10"});
+    const std::vector<Surface> surfaces = simulation->surfaces();
+    int crossings = 0;
+    int iterations = 0;
+    simulation->observe([&](const NewtonRecord&) {
+      crossings += count_crossings(surfaces, simulation->positions());
+      ++iterations;
+    });
+    simulation->advance();
+    EXPECT_GT(iterations, 0) << density;
+    EXPECT_EQ(crossings, 0) << density;
+  }
+}
+
 // The shot is at rest until its force sets in, so nothing tells beforehand that the two will meet in that
 // step.
 TEST_P(SolverIslands, BodiesOnClocksOfTheirOwnDoNotPassThroughEachOther) {

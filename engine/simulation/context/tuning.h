@@ -64,6 +64,9 @@ constexpr double kStiffestSingle = 1e5;
 constexpr double kLongestStretch = 1.8;
 // A factor of 1e-12, below which a step is round-off.
 constexpr int kMostHalvings = 40;
+// Of a body's size plus its largest coordinate. CCD knows a bent path by its ends and its bulge, which cancel
+// near the start and leave their round-off. Up to this length, that is below the least gap that CCD keeps.
+constexpr double kLongestPath = 1e3;
 // A leap turns no edge by more than this, in radians. Its stretch is then 8%, which no element inverts by,
 // and which three iterations remove.
 constexpr double kLeapTurn = 0.4;

@@ -22,7 +22,7 @@ struct StepSums {
   double above_tightest = 0;  // the largest step that exceeds the tightest tolerance of its part
   double move = 0;            // the largest, along the present path
   double stride = 0;          // the same, over its body's size or the island's motion so far, if that is more
-  bool is_wild = false;       // a path is not finite, or bends further than it goes
+  bool is_wild = false;       // a path is not finite, is vast, or bends further than it goes
 
   YASPS_HD StepSums operator+(const StepSums& other) const {
     return {slope + other.slope,
@@ -69,6 +69,10 @@ struct StepSources {
     // Sweeping a path that strays much further than it goes would make every pair a candidate.
     sums.is_wild =
         !is_finite(own.move.value) || own.sway.value > 4 * own.move.value + 1e-9 * part.traits.size;
+    // In statics the trust radius limits the length.
+    if (!islands.rules.is_static &&
+        own.move.value > tuning::kLongestPath * (own.coordinate.value + part.traits.size))
+      sums.is_wild = true;
     sums.move = own.move.value;
     if (!is_first) return sums;
     const StepBound::NodeSums dofs = nodes != nullptr ? node_runs.total(nodes, p) : StepBound::NodeSums{};
