@@ -98,6 +98,22 @@ TEST_P(Contacts, NoBounceGainsEnergyHoweverShortTheStep) {
   }
 }
 
+// The impact strains the affine ball by more than it may be, in steps far shorter than `dt`.
+TEST_P(Contacts, AnAffineBodyGainsNoEnergyAsItsStiffnessGrows) {
+  const std::string ball = "mesh: {sphere: {radius: 0.25, subdivisions: 1}}";
+  for (const double speed : {2.0, 4.0, 16.0}) {
+    const auto frames = simulate(
+        text(
+            "gravity: [0, 0, 0]\ntime: {dt: 0.02}\nbodies:\n  a: {", ball,
+            ", parameterization: {type: cage, cells: 2}, density: 2000, energies: {corotated: {young: 3.0e9, "
+            "poisson: 0.1}}}\n  b: {",
+            ball, ", parameterization: affine, translate: [0.52, 0.2, 0], velocity: [", -speed, ", 0, 0]}\n"),
+        3);
+    EXPECT_GT(body(frames[3], "b").velocity.x, -0.8 * speed) << speed;
+    EXPECT_LT(frames[3].energies.at("kinetic"), frames[0].energies.at("kinetic")) << speed;
+  }
+}
+
 TEST_P(Contacts, NothingPassesThroughAWallOfNoThickness) {
   for (const std::string name : {"soft", "affine", "rigid"}) {
     const auto frames =

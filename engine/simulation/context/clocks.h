@@ -11,11 +11,12 @@ namespace yasps {
 
 // What has become of one clock's try at a step.
 struct Attempt {
-  bool is_rough = false;  // it is to be taken by implicit Euler
-  bool is_first = true;   // no earlier one has been kept within the scene's step
+  bool is_rough = false;       // it is to be taken by implicit Euler
+  bool is_first = true;        // no earlier one has been kept within the scene's step
+  bool defers_growth = false;  // see Pace
   std::uint8_t has_failed = 0;
   std::uint8_t is_unconverged = 0;
-  std::uint8_t has_stiffened = 0;  // a barrier, on its way
+  std::uint8_t has_stiffened = 0;  // a barrier or a parameter that grows, on its way
 };
 
 // What one world has done in a frame; see StepStatistics.

@@ -10,11 +10,14 @@ bool choose_growing(Device& device, std::span<const GrowthArrays> growths, const
   std::uint8_t* grows = flags.zero(clocks.groups.parts);
   for (const GrowthArrays& growth : growths) {
     for_each(device, growth.count, [=] YASPS_HD(int i) {
-      if (growth.ratios[i] > 1) set_flag(grows + clocks.groups.root_of[growth.owners(i)]);
+      const int root = clocks.groups.root_of[growth.owners(i)];
+      if (growth.ratios[i] > 1 && !clocks.attempts[root].defers_growth) set_flag(grows + root);
     });
   }
   return 1 == reduce(device, clocks.groups.parts, 0, Greatest{}, [=] YASPS_HD(int i) {
            clocks.solving[i] = clocks.solving[i] != 0 && grows[clocks.groups.root_of[i]] != 0 ? 1 : 0;
+           // Whatever strain there is now stores more energy, which a short step would turn into speed.
+           if (clocks.solving[i] != 0) set_flag(&clocks.attempt_of(i).has_stiffened);
            return int{clocks.solving[i]};
          });
 }

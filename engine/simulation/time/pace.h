@@ -70,6 +70,12 @@ class Pace {
     return !is_rough_ && tried_.step <= whole_.step / tuning::kJumpSpeed;
   }
 
+  // A parameter that grows would add energy in the same way. So it waits for the end of the scene's step, by
+  // when the strain of a brief impact has passed.
+  YASPS_HD bool defers_growth() const {
+    return adapts_ && may_gain_by_stiffening() && tried_.time != whole_.time;
+  }
+
   YASPS_HD void stop() {
     stage_ = Stage::done;
     judgement_ = Judgement::none;

@@ -175,7 +175,7 @@ void spread_steps(Device& device, const PaceArrays& all, std::uint8_t* stepping)
   for_each(device, all.clocks.groups.parts, [=] YASPS_HD(int i) {
     const Pace& pace = all.of(i);
     stepping[i] = all.clocks.solving[i] = pace.stage() != Pace::Stage::done ? 1 : 0;
-    all.clocks.attempts[i] = {pace.is_rough(), pace.steps() == 0};
+    all.clocks.attempts[i] = {pace.is_rough(), pace.steps() == 0, pace.defers_growth()};
     if (pace.stage() != Pace::Stage::done) all.clocks.clocks[i] = pace.tried();
   });
 }
