@@ -257,11 +257,12 @@ TEST_P(ContactScales, ASoftSlabPushesNothingSideways) {
   }
 }
 
-// Neither block fits on the other, so the edges of each cross the inner edges of the other.
+// Neither block fits on the other, so the edges of each cross the inner edges of the other. The stiffest
+// bounces, and is stopped before it lands again: it is tilted by then, so it is truly pushed sideways.
 TEST_P(ContactScales, SoftBlocksThatOverhangEachOtherPushNothingSideways) {
-  for (const std::pair<double, double>& scale : {std::pair(0.1, 1e6), {0.1, 1e9}, {3.0, 1e8}}) {
-    const double size = scale.first;
-    const double young = scale.second;
+  for (const auto& scale : {std::tuple(0.1, 1e6, 15), {0.1, 1e9, 12}, {3.0, 1e8, 15}}) {
+    const double size = std::get<0>(scale);
+    const double young = std::get<1>(scale);
     const auto soft_block = [&](int cells, double height) {
       return text("{mesh: {box: {size: ", text_of(size * Vec3{1, 0.5, 1}), ", cells: [", cells, ", 2, ",
                   cells, "]}}, parameterization: soft, energies: {stable_neo_hookean: {young: ", young,
@@ -271,7 +272,7 @@ TEST_P(ContactScales, SoftBlocksThatOverhangEachOtherPushNothingSideways) {
         simulate(text("time: {dt: ", 0.03 * std::sqrt(size), "}\ncontact: {friction: 0}\nbodies:\n",
                       "  low: ", soft_block(4, 0.25), "pins: {base: {select: 'X[1] < ", 0.01 * size, "'}}}\n",
                       "  top: ", soft_block(3, 0.85), "rotate: {axis: [0, 1, 0], degrees: 45}}\n"),
-                 15)
+                 std::get<2>(scale))
             .back()
             .bodies[1];
     EXPECT_NEAR(last.center_of_mass.y, 0.8 * size, 0.06 * size) << size << ' ' << young;

@@ -13,6 +13,8 @@ struct Impact {
   double floor_speed = 0;  // as a share of the speed at which they meet
   double height = 0.15;    // of the body's centre, in sizes
   std::string time = "integrator: auto";
+  double speed = 4;  // at a size of 1
+  double tilt = 10;
 };
 
 std::string mat(double size, double thickness, double viscosity) {
@@ -25,18 +27,18 @@ std::string mat(double size, double thickness, double viscosity) {
 
 class Landing : public OnDevice {
  protected:
-  // The speed at which a body leaves a floor, over that at which they meet. It is tilted, so its points land
-  // one after another.
+  // The speed at which a body leaves a floor, over that at which they meet. If it is tilted, its points
+  // land one after another.
   double rebound(const std::string& body, const Impact& impact) {
-    const double speed = 4 * std::sqrt(impact.size);
+    const double speed = impact.speed * std::sqrt(impact.size);
     const double floor_speed = impact.floor_speed * speed;
     const std::vector<Frame> frames =
         simulate(text("gravity: [0, 0, 0]\ntime: {dt: ", 0.01 * std::sqrt(impact.size), ", ", impact.time,
                       "}\nbodies:\n", "  a: {mesh: ", body, ", parameterization: soft, translate: [0, ",
-                      impact.height * impact.size,
-                      ", 0], rotate: {axis: [1, 0, 0.5], degrees: 10}, velocity: [0, ", floor_speed - speed,
-                      ", 0]}\n", "  floor: {mesh: {plane: {}}, parameterization: static, motion: 'X + [0, ",
-                      floor_speed, " * t, 0]'}"),
+                      impact.height * impact.size, ", 0], rotate: {axis: [1, 0, 0.5], degrees: ", impact.tilt,
+                      "}, velocity: [0, ", floor_speed - speed, ", 0]}\n",
+                      "  floor: {mesh: {plane: {}}, parameterization: static, motion: 'X + [0, ", floor_speed,
+                      " * t, 0]'}"),
                  12);
     return (frames.back().bodies[0].velocity.y - floor_speed) / speed;
   }
@@ -120,6 +122,52 @@ TEST_P(Landings, AStiffBallBouncesToo) {
     for (const double height : {0.14, 0.15})
       EXPECT_NEAR(rebound(ball, {.height = height}), 0.95, 0.06) << material << height;
   }
+}
+
+// Their impacts last from a few microseconds, which is less than a thousandth of `dt`, and press with up to
+// 100,000 times their weight. A ball keeps nearly all its energy, and a cube's vibrations take up to half.
+TEST_P(Landings, SmallStiffSolidsBounceUnderGravity) {
+  constexpr double kSize = 0.01;
+  for (const auto& [mesh, least] : {std::pair{"sphere: {radius: 0.005, subdivisions: 1}", 0.8},
+                                    {"box: {size: [0.01, 0.01, 0.01], cells: [3, 3, 3]}", 0.4}}) {
+    for (const char* material : {"2.0e9}}", "2.0e11}}, density: 7800"}) {
+      for (const double drop : {0.01, 0.1}) {
+        const int landed = static_cast<int>(std::sqrt(2 * drop / 9.81) / 0.01) + 2;
+        const BodyState after =
+            simulate(text("bodies:\n  a: {mesh: {", mesh, "}, parameterization: soft, translate: [0, ",
+                          kSize / 2 + drop, ", 0], energies: {stable_neo_hookean: {young: ", material,
+                          "}\n  floor: {mesh: {plane: {}}, parameterization: static}"),
+                     landed)
+                .back()
+                .bodies[0];
+        const double peak = after.center_of_mass.y - kSize / 2 + std::pow(after.velocity.y, 2) / (2 * 9.81);
+        EXPECT_GT(peak / drop, least) << mesh << material << " from " << drop;
+        EXPECT_LT(peak / drop, 1) << mesh << material << " from " << drop;
+      }
+    }
+  }
+}
+
+// The references have a contact distance of a third of the squeeze, and two steps for each crossing of a
+// wave.
+TEST_P(Landings, ASteelBallLosesWhatItsDampingTakesAtAnySize) {
+  for (const auto& [crossings, reference] : {std::pair{0.1, 0.84}, {0.5, 0.56}}) {
+    for (const double size : {0.05, 1.0}) {
+      const double viscosity = crossings * 0.2 * size * std::sqrt(2e11 * 7800) / 2.6;
+      const std::string ball =
+          text("{sphere: {radius: ", 0.1 * size, ", subdivisions: 1}}, density: 7800, ",
+               "energies: {stable_neo_hookean: {young: 2.0e11}, damping: {viscosity: ", viscosity, "}}");
+      EXPECT_NEAR(rebound(ball, {.size = size, .speed = 4 / std::sqrt(size), .tilt = 0}), reference, 0.1)
+          << crossings << " at " << size;
+    }
+  }
+}
+
+// The barrier alone would throw it back at 0.7 of its speed. Its reference is found as above.
+TEST_P(Landings, AStiffCubeWithMuchDampingHardlyBounces) {
+  const std::string cube = text("{box: {size: [0.2, 0.2, 0.2], cells: [3, 3, 3]}}, density: 7800, energies: ",
+                                "{stable_neo_hookean: {young: 2.0e11}, damping: {viscosity: 6.0e6}}");
+  EXPECT_NEAR(rebound(cube, {.speed = 1, .tilt = 0}), 0.14, 0.1);
 }
 
 // Its viscosity is several times what damps its lowest vibration critically.

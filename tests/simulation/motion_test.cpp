@@ -210,6 +210,22 @@ TEST(Paces, EndEvenIfNoStepIsShortEnough) {
   }
 }
 
+TEST(Paces, GoBelowTheirUsualShortestStepOnlyForABounceAndAtABoundedCost) {
+  for (const double resolving_step : {kInfinity, 1e-5, 1e-30}) {
+    Pace pace({1, 1}, true, 1, false);
+    double shortest = 1;
+    for (int round = 0; round < 3000 && pace.stage() != Pace::Stage::done; ++round) {
+      pace.propose();
+      pace.refine(0, 0, 1, 1);
+      shortest = std::min(shortest, pace.tried().step);
+      pace.judge({1e6, 0, 1, resolving_step}, false);
+    }
+    ASSERT_EQ(pace.stage(), Pace::Stage::done) << resolving_step;
+    EXPECT_NEAR(shortest / std::clamp(resolving_step, 1.0 / (1024 * 1024), 1.0 / 1024), 1, 0.1);
+    EXPECT_LT(pace.steps(), 2100) << resolving_step;
+  }
+}
+
 TEST_P(Motions, ABallRollsDownASlopeAtFiveSevenths) {
   crossings_allowed = true;  // there is only a plane
   const Frame last = simulate(text("gravity: [4, -9, 0]\nbodies:\n", kFloor,

@@ -119,7 +119,7 @@ void ContactModel::refocus(bool some_asleep, bool woke) {
   if (woke || narrow_.contacts().size() > 0) update();
 }
 
-void ContactModel::begin_step() {
+void ContactModel::begin_step(const double* impacts) {
   settings_.follow_parameters();
   if (looks_for_clearance_ && steps_ % kStepsPerLook == 0) {
     const std::string note =
@@ -135,7 +135,8 @@ void ContactModel::begin_step() {
   }
   lag_friction();
   last_gaps_.zero(raised_at_.size());
-  if (adapt_stiffness(narrow_.contacts(), table(), pace(), gaps_, raised_at_, stiffness_)) fill_stencils();
+  if (adapt_stiffness(narrow_.contacts(), table(), pace(), impacts, gaps_, raised_at_, stiffness_))
+    fill_stencils();
 }
 
 StepPace ContactModel::pace() const {

@@ -28,8 +28,8 @@ class ContactModel {
   // Has the forces of the present contacts be the mean ones, for the instances that are `kept`.
   void record_forces(const Vec3* rebounds = nullptr);
 
-  // The contacts must be those of the present positions.
-  void begin_step();
+  // The contacts must be those of the present positions. `impacts` is as for adapt_stiffness.
+  void begin_step(const double* impacts);
   // In its place, for a step that has been solved: fills all rows as they were at its end.
   void revisit_step();
   // Before the model's updates. `rebounds` has a further force for each contact, or is null.

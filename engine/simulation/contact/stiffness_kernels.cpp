@@ -19,6 +19,9 @@ constexpr double kOpen = 0.8;
 // Each step that CCD cuts leaves a tenth of a gap. So from here it takes only a few to reach round-off, as
 // when a heavy body falls on a grain whose barrier is as weak as the grain is light.
 constexpr double kCrushed = 1e-4;
+// A barrier of the first stiffness bears an impact of so many times the body's weight before its gap is
+// crushed. A stiffer one than is needed would take more of the impact from the body itself.
+constexpr double kWeightsBorne = 1000;
 // A step of fewer iterations leaves it to the next ones to lower a stiffness.
 constexpr int kFirstRelaxation = 32;
 
@@ -37,9 +40,9 @@ const double* least_gaps(const Buffer<Contact>& contacts, int bodies, Buffer<dou
 
 // A barrier's force is nearly inverse to a small gap, so scaling by `tight / gap` reopens it to `tight`.
 // Any more would pump energy into the body. A gap that stays as it was is a clearance, which no stiffness
-// opens. Gaps are shares of the contact distance.
-YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
-                    double elapsed, double& raised_at) {
+// opens. Gaps are shares of the contact distance. `ready` is the stiffness for an impact.
+YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double ready, double gap,
+                    double tight, double elapsed, double& raised_at) {
   constexpr double kSameGap = 0.02;
   const double old = stiffness.pascals;
   stiffness.tight_for = gap < tight ? stiffness.tight_for + elapsed : 0;
@@ -48,7 +51,8 @@ YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double g
     stiffness.pascals = lesser(old * lesser(std::pow(16.0, lesser(elapsed, 1.0)), tight / gap),
                                greater(old, kLargestGrowth * initial));
   }
-  if (gap > kOpen) stiffness.pascals = greater(initial, old / 2);
+  const double least = greater(initial, gap < 1 ? lesser(old, ready) : ready);
+  if (gap > kOpen) stiffness.pascals = greater(least, old / 2);
   return stiffness.pascals != old;
 }
 
@@ -97,17 +101,21 @@ YASPS_HD bool relax(BodyStiffness::Adaptive& stiffness, double initial, double g
 }  // namespace
 
 bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace,
-                     Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness) {
+                     const double* impacts, Buffer<double>& gaps, Buffer<double>& raised_at,
+                     Buffer<BodyStiffness>& stiffness) {
   double* raised = raised_at.data();
   const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
            if (!table.is_awake(i)) return 0;
            const double elapsed = elapsed_for(table, pace, i);
+           const double weights =
+               impacts != nullptr ? impacts[i] / reference_acceleration(pace.gravity[i]) : 0;
+           const double ready = body[i].initial * lesser(weights / kWeightsBorne, kLargestGrowth);
            const bool outer =
-               adapt(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed, raised[2 * i]);
-           const bool inner =
-               adapt(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed, raised[2 * i + 1]);
+               adapt(body[i].outer, body[i].initial, ready, gap[2 * i], kTightOuter, elapsed, raised[2 * i]);
+           const bool inner = adapt(body[i].inner, body[i].initial, 0, gap[2 * i + 1], kTightInner, elapsed,
+                                    raised[2 * i + 1]);
            if (pace.is_graded && (outer || inner)) grade(body[i]);
            return outer || inner ? 1 : 0;
          });

@@ -93,8 +93,8 @@ constexpr double kLeastMove = 1e-6;
 
 // A step that fails is halved up to this many times.
 constexpr int kMostStepHalvings = 4;
-// Of `time.dt`: the automatic integrator's shortest step, and its first, which has no history and so is of
-// first order.
+// Of `time.dt`: the automatic integrator's usual shortest step, and its first, which has no history and so is
+// of first order.
 constexpr double kShortestStep = 1.0 / 1024;
 constexpr double kFirstStep = 1.0 / 8;
 // A motion of ω radians a second has its rate off by this times (ω dt)².
@@ -108,8 +108,9 @@ constexpr double kSwingWeight = 3;
 // In a chain of limp joints, each link's small error in its acceleration whips the lighter ones beyond it
 // round. With this weight, a falling arm's last angle is as right as a lone pendulum's.
 constexpr double kChainWeight = 10;
-// A solid has a bounce of its own if an impact squeezes it by this fraction of its contact distance. An error
-// is then negligible only below the second of these times the tolerance, as a fraction of that squeeze.
+// A solid takes a real part in an impact that squeezes it by this fraction of its contact distance. In its
+// bounce, an error is negligible only below the second of these times the tolerance, as a fraction of that
+// squeeze.
 constexpr double kLeastSqueeze = 0.03;
 constexpr double kSqueezeError = 1.5;
 // While a solid's points land, the error is this times (dt / the time in which a wave crosses it)². That

@@ -12,8 +12,8 @@ struct WaveTimes {
   double crossing = 0;
   double relaxation = 0;  // its viscosity over its shear modulus
 
-  // The wave dies before it is back.
-  YASPS_HD bool is_overdamped() const { return relaxation > 3 * crossing; }
+  // Above 1, the wave dies before it is back.
+  YASPS_HD double damping() const { return relaxation / (3 * crossing); }
 };
 
 class WaveCrossing {

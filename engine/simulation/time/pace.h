@@ -14,9 +14,11 @@ struct StepErrors {
   double error = 0;  // over what is tolerated
   double turn = 0;   // likewise
   double speed = 0;  // at either end, since a long step may stop a body that a short one leaves moving
+  double resolving_step = kInfinity;  // that follows the elastic wave in a solid which bounces
 
   YASPS_HD StepErrors operator+(const StepErrors& other) const {
-    return {greater(error, other.error), greater(turn, other.turn), greater(speed, other.speed)};
+    return {greater(error, other.error), greater(turn, other.turn), greater(speed, other.speed),
+            lesser(resolving_step, other.resolving_step)};
   }
 };
 
@@ -45,6 +47,7 @@ class Pace {
       : whole_(whole),
         remaining_(whole.step),
         longest_(is_rough ? whole.step : wanted),
+        shortest_(lesser(usual_shortest(), wanted)),
         adapts_(adapts),
         is_rough_(is_rough),
         stage_(Stage::ready) {}
@@ -62,7 +65,7 @@ class Pace {
   YASPS_HD bool turns_too_fast() const { return turns_too_fast_; }
   YASPS_HD bool is_last_try() const {
     constexpr int kMost = tuning::kMostStepHalvings;
-    return adapts_ ? failures_ >= 2 * kMost || is_down_to(shortest() / (1 << kMost)) : halvings_ == kMost;
+    return adapts_ ? failures_ >= 2 * kMost || is_down_to(shortest_ / (1 << kMost)) : halvings_ == kMost;
   }
   // A long step dissipates the energy that stiffening puts into a barrier, but a short one turns it into
   // speed.
@@ -107,12 +110,12 @@ class Pace {
     const double excess = greater(turn / largest_turn, is_finite(deviation) ? deviation : 0);
     if (excess <= 1.1) {
       stage_ = Stage::ready;
-    } else if (is_down_to(shortest())) {
+    } else if (is_down_to(usual_shortest())) {
       is_rough_ = true;
       longest_ = whole_.step;
       propose();
     } else {
-      tried_ = evenly(greater(tried_.step * lesser(greater(1 / excess, 0.1), 0.8), shortest()));
+      tried_ = evenly(greater(tried_.step * lesser(greater(1 / excess, 0.1), 0.8), usual_shortest()));
     }
   }
 
@@ -129,17 +132,19 @@ class Pace {
     turns_too_fast_ = false;
     if (!adapts_) return keep_half();
     if (has_gained_by_stiffening) return start_again();
+    const double shortest = shortest_for(errors);
+    shortest_ = lesser(shortest_, shortest);
     const double shortening = greater(std::sqrt(errors.error), errors.turn);
     if (is_rough_ || shortening <= tuning::kRefusedStep) return keep(errors);
     if (first_speed_ == kInfinity) first_speed_ = errors.speed;
     if (errors.speed > tuning::kJumpSpeed * first_speed_ &&
         tried_.step < whole_.step / (2 * tuning::kJumpSpeed))
       return start_again();
-    if (is_down_to(shortest())) {
+    if (is_down_to(shortest)) {
       turns_too_fast_ = errors.turn > tuning::kRefusedStep;
       return keep(errors);
     }
-    longest_ = greater(tried_.step * greater(0.9 / shortening, 0.25), shortest());
+    longest_ = greater(tried_.step * greater(0.9 / shortening, 0.25), shortest);
     troubled_until_ = tried_.time;
     judgement_ = Judgement::again;
   }
@@ -150,7 +155,14 @@ class Pace {
   // The shortest halves in a step of a stated length.
   static constexpr int kTicks = 1 << tuning::kMostStepHalvings;
 
-  YASPS_HD double shortest() const { return tuning::kShortestStep * whole_.step; }
+  YASPS_HD double usual_shortest() const { return tuning::kShortestStep * whole_.step; }
+
+  // The impact of a small, stiff solid is over within the usual shortest step. It may go below that, but only
+  // until the clock has taken as many steps as those would make, so the greatest cost merely doubles.
+  YASPS_HD double shortest_for(const StepErrors& errors) const {
+    if (steps_ * tuning::kShortestStep >= 1) return usual_shortest();
+    return greater(lesser(usual_shortest(), errors.resolving_step), tuning::kShortestStep * usual_shortest());
+  }
 
   // The longest step of at most this length that divides what remains evenly.
   YASPS_HD Clock evenly(double longest) const {
@@ -183,8 +195,8 @@ class Pace {
 
   YASPS_HD void keep(const StepErrors& errors) {
     const double growth = 1 / greater(greater(std::sqrt(errors.error), errors.turn), 0.5);
-    wanted_ =
-        lesser(greater(tried_.step * (is_rough_ ? greater(growth, 1.0) : growth), shortest()), whole_.step);
+    const double least = lesser(shortest_for(errors), 2 * tried_.step);
+    wanted_ = lesser(greater(tried_.step * (is_rough_ ? greater(growth, 1.0) : growth), least), whole_.step);
     remaining_ = tried_.time == whole_.time ? 0 : remaining_ - tried_.step;
     const bool is_troubled = tried_.time < troubled_until_ - tried_.step / 2;
     failures_ = 0;
@@ -195,7 +207,8 @@ class Pace {
   Clock whole_;
   Clock tried_;
   double remaining_ = 0;
-  double longest_ = 0;  // the length of the next try
+  double longest_ = 0;   // the length of the next try
+  double shortest_ = 0;  // that accuracy has been allowed so far
   double wanted_ = 0;
   double troubled_until_ = -kInfinity;  // the end of the last step that was refused, before which none grows
   double first_speed_ = kInfinity;      // in the first step that was refused

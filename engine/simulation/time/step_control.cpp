@@ -14,6 +14,34 @@ YASPS_HD double squared_norm(const Mat3& a) {
   return squared_norm(a.x) + squared_norm(a.y) + squared_norm(a.z);
 }
 
+// Which solids have a bounce of their own.
+struct Bounces {
+  const WaveTimes* waves;  // may be null
+  const StepControl::Shape* shapes;
+  const Vec3* gravity;
+  double whole_step;
+
+  // A solid that strikes at this speed is squeezed by about the speed times this. It is zero for one that is
+  // to have no bounce of its own. Short steps let the barrier's spring stand in for that of a stiff solid,
+  // which is right only as far as the solid is elastic too. Where the barrier would do nearly all, a fall
+  // counts only if stopping it within the scene's step takes the force of an impact.
+  YASPS_HD double crossing_time(int i, double speed) const {
+    if (waves == nullptr || waves[i].crossing == 0) return 0;
+    const double squeeze = speed * waves[i].crossing / shapes[i].contact_distance;
+    const double weights = 1 + speed / (reference_acceleration(gravity[i]) * whole_step);
+    const bool counts = squeeze > tuning::kLeastSqueeze || weights > tuning::kImpactWeights;
+    return counts && squeeze > lesser(std::pow(waves[i].damping(), 3), 1.0) ? waves[i].crossing : 0;
+  }
+};
+
+void find_impacts(const Bounces& solids, const Smoothness* before, Buffer<double>& accelerations) {
+  double* acceleration = accelerations.data();
+  for_each(accelerations.device(), accelerations.count(), [=] YASPS_HD(int i) {
+    const double crossing = solids.crossing_time(i, before[i].peak_speed);
+    acceleration[i] = crossing > 0 ? before[i].peak_speed / crossing : 0;
+  });
+}
+
 struct ErrorOfBody {
   double tolerance;
   double largest_turn;
@@ -26,16 +54,7 @@ struct ErrorOfBody {
   const BulkMotion* ends;
   const StepControl::Trend* trends;
   StepControl::Trend* next_trends;
-  const WaveTimes* waves;  // may be null
-
-  // A solid that strikes at a speed v is squeezed by about v times this. It is zero for one that is to have
-  // no bounce of its own. Short steps would let the barrier's spring stand in for that of a stiff solid,
-  // which is right only if the solid is elastic too.
-  YASPS_HD double crossing_time(int i) const {
-    if (waves == nullptr) return 0;
-    const double least = (waves[i].is_overdamped() ? 1 : tuning::kLeastSqueeze) * shapes[i].contact_distance;
-    return after[i].peak_speed * waves[i].crossing > least ? waves[i].crossing : 0;
-  }
+  Bounces solids;
 
   YASPS_HD StepErrors operator()(int i) const {
     const StepTimes times = schemes.times_of(i);
@@ -43,7 +62,7 @@ struct ErrorOfBody {
     const BulkMotion& end = ends[i];
     const StepControl::Shape shape = shapes[i];
     const double step = times.present;
-    const double crossing = crossing_time(i);
+    const double crossing = solids.crossing_time(i, after[i].peak_speed);
     const double least_impact = tuning::kImpactWeights * reference_acceleration(gravity[i]) * end.mass;
     const double landing_speed = crossing > 0
                                      ? greater(after[i].force > least_impact ? after[i].approach : 0,
@@ -76,10 +95,12 @@ struct ErrorOfBody {
     const double sudden_force = before[i].sets_in(after[i].force) ? after[i].force - before[i].force : 0;
     const double impulse = sudden_force * step / end.mass;
     error = greater(error, impulse / greater(tolerance * after[i].peak_speed, negligible / step));
+    const double resolving_step =
+        touches && crossing > 0 ? crossing * std::sqrt(tolerance / tuning::kCrossingError) : kInfinity;
     // A plate lands part by part. Each part has a bounce of its own, which the bulk motion hardly shows.
-    if (touches && landing_speed * crossing > tuning::kLeastSqueeze * shape.contact_distance &&
+    if (landing_speed * crossing > tuning::kLeastSqueeze * shape.contact_distance &&
         landing_speed > tuning::kLeastLanding * after[i].peak_speed)
-      error = greater(error, tuning::kCrossingError * std::pow(step / crossing, 2) / tolerance);
+      error = greater(error, std::pow(step / resolving_step, 2));
 
     // A rod that is nearly straight may whirl about itself at any rate, with hardly any motion.
     double turn = norm(end.spin) * step;
@@ -87,7 +108,7 @@ struct ErrorOfBody {
     if (shape.yields) turn = lesser(turn, largest_turn * std::cbrt(turn * turn * swing / negligible));
     if (touches && after[i].calming.steps == 0) turn *= std::sqrt(tuning::kRollingError / tuning::kTurnError);
     return {is_hard && !shape.yields ? 0 : error, turn / largest_turn,
-            std::sqrt(greater(start.squared_speed, end.squared_speed))};
+            std::sqrt(greater(start.squared_speed, end.squared_speed)), resolving_step};
   }
 };
 
@@ -287,6 +308,7 @@ StepControl::StepControl(const StepProblem& problem, const SchemeControl* scheme
       trends_(shapes_.device()),
       next_trends_(shapes_.device()),
       wanted_(shapes_.device()),
+      impacts_(shapes_.device()),
       orders_(shapes_.device()),
       paces_(shapes_.device(), std::vector<Pace>(problem.bodies->instances().size())),
       probes_(shapes_.device()),
@@ -371,17 +393,33 @@ void StepControl::propose() {
   }
 }
 
+const double* StepControl::foresee_impacts() {
+  wave_times_ = waves_ != nullptr ? waves_->measure() : nullptr;
+  if (wave_times_ == nullptr) return nullptr;
+  impacts_.resize(shapes_.size());
+  find_impacts({wave_times_, shapes_.data(), problem_.context->gravity(), problem_.context->spec().time.dt},
+               schemes_->started(), impacts_);
+  return impacts_.data();
+}
+
 void StepControl::judge() {
   History& history = problem_.bodies->history();
   const PaceArrays all{problem_.context->clocks().view(), orders_.data(), paces_.data()};
   ErrorOfBody error_of{};
   if (adapts_) {
     const TimeSpec& time = problem_.context->spec().time;
-    error_of = {
-        time.tolerance,        largest_turn(),          problem_.context->gravity(),
-        history.view(),        shapes_.data(),          schemes_->started(),
-        schemes_->concluded(), history.start_motions(), history.measure_motions(all.clocks.groups.awake),
-        trends_.data(),        next_trends_.data(),     waves_ != nullptr ? waves_->measure() : nullptr};
+    error_of = {time.tolerance,
+                largest_turn(),
+                problem_.context->gravity(),
+                history.view(),
+                shapes_.data(),
+                schemes_->started(),
+                schemes_->concluded(),
+                history.start_motions(),
+                history.measure_motions(all.clocks.groups.awake),
+                trends_.data(),
+                next_trends_.data(),
+                {wave_times_, shapes_.data(), problem_.context->gravity(), time.dt}};
   }
   judge_steps(paces_.device(), all, error_of, adapts_ ? schemes_->reviews() : nullptr);
   spread_judgements(paces_.device(), all,

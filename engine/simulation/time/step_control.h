@@ -62,6 +62,9 @@ class StepControl {
 
   // Sets the clocks of a round, and which instances are stepping and solving.
   void propose();
+  // Once the round's schemes are chosen. For each instance, in device memory: the acceleration that it would
+  // have if it bounced now, or zero. Null if none can.
+  const double* foresee_impacts();
   // Has all instances be `solving` whose tries have not failed, and returns those flags.
   const std::uint8_t* solve_all_again();
   // Marks an attempt as failed, from outside a solve.
@@ -104,6 +107,8 @@ class StepControl {
   Buffer<Trend> trends_;
   Buffer<Trend> next_trends_;
   Buffer<double> wanted_;  // for each instance, the length of its next step
+  Buffer<double> impacts_;
+  const WaveTimes* wave_times_ = nullptr;  // of this round
   Buffer<Order> orders_;
   Buffer<Pace> paces_;     // by the clock's root
   Buffer<double> probes_;  // likewise: the turns of motors, and then the deviations of scripts

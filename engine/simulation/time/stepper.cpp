@@ -279,7 +279,7 @@ void Stepper::attempt() {
                     sizeof(BodyLoad) / sizeof(double));
   // What a stiffer barrier adds to the energy is no work of a load, so it must count as the step's own gain.
   if (schemes_) schemes_->measure_start();
-  if (contact_) contact_->begin_step();
+  if (contact_) contact_->begin_step(control_->foresee_impacts());
   if (contact_ && static_narrowing_ && static_narrowing_->begin_step()) contact_->update();
 
   bool has_more_legs = legs_ && legs_->aim_at_next(true).going_on > 0;
