@@ -33,6 +33,7 @@ struct ContactBody {
   // See PairTable::View::is_overhung. Only a body that deforms has a `soft_breadth`.
   double breadth = 0;
   double soft_breadth = 0;
+  bool is_limp = false;  // a sheet, a rod or particles that deform, which nothing bounces off
 
   YASPS_HD bool moves() const { return movable || is_scripted; }
 };

@@ -88,6 +88,15 @@ YASPS_HD inline void set_flag(std::uint8_t* flag) {  // NOLINT(readability-non-c
 #endif
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter)
+YASPS_HD inline void atomic_set_bits(std::uint64_t* target, std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  if ((*target & bits) != bits) atomicOr(reinterpret_cast<unsigned long long*>(target), bits);
+#else
+  __atomic_fetch_or(target, bits, __ATOMIC_RELAXED);
+#endif
+}
+
 // For values that are not negative, whose bit patterns sort as they do.
 YASPS_HD inline void atomic_raise(double* target, double value) {  // NOLINT(readability-non-const-parameter)
 #ifdef __CUDA_ARCH__

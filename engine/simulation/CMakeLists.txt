@@ -34,15 +34,15 @@ yasps_library(simulation
   KERNELS bodies/bulk_motion.cpp bodies/carried_vertices.cpp bodies/history_kernels.cpp bodies/impulse_ledger.cpp
           constraints/animation_kernels.cpp constraints/yielding.cpp
           constraints/script_kernels.cpp constraints/tie_kernels.cpp contact/contact_kernels.cpp
-          contact/friction_kernels.cpp contact/load_kernels.cpp contact/stiffness_kernels.cpp
+          contact/friction_kernels.cpp contact/impact_stiffness.cpp contact/load_kernels.cpp contact/stiffness_kernels.cpp
           solver/convergence.cpp solver/direction.cpp solver/island_set.cpp solver/line_search.cpp
           solver/exact_step.cpp solver/look_ahead.cpp solver/scheme_control.cpp solver/stability.cpp solver/step_bound.cpp
           context/clocks.cpp context/faults.cpp context/parameters.cpp energies/growth_kernels.cpp
           energies/pair_memory.cpp solids/wave_crossing.cpp
           edit/edit_kernels.cpp report/field_kernels.cpp report/reading_kernels.cpp
           state/keyed_rows.cpp state/world_rows.cpp
-          time/clock_groups.cpp time/guess_kernels.cpp time/narrowing.cpp time/restitution.cpp time/script_legs.cpp
-          time/step_control.cpp adjoint/adjoint_kernels.cpp adjoint/adjoint_solve.cpp solver/refinement.cpp
+          time/bounces.cpp time/clock_groups.cpp time/guess_kernels.cpp time/narrowing.cpp time/restitution.cpp
+          time/script_legs.cpp time/step_control.cpp adjoint/adjoint_kernels.cpp adjoint/adjoint_solve.cpp solver/refinement.cpp
   USES collision minimizer spec
   PRIVATE Eigen3::Eigen)
 target_include_directories(yasps_simulation SYSTEM PRIVATE "${SPECTRA_HEADERS}" "${LBFGSPP_HEADERS}")

@@ -163,11 +163,54 @@ TEST_P(Landings, ASteelBallLosesWhatItsDampingTakesAtAnySize) {
   }
 }
 
-// The barrier alone would throw it back at 0.7 of its speed. Its reference is found as above.
-TEST_P(Landings, AStiffCubeWithMuchDampingHardlyBounces) {
-  const std::string cube = text("{box: {size: [0.2, 0.2, 0.2], cells: [3, 3, 3]}}, density: 7800, energies: ",
-                                "{stable_neo_hookean: {young: 2.0e11}, damping: {viscosity: 6.0e6}}");
-  EXPECT_NEAR(rebound(cube, {.speed = 1, .tilt = 0}), 0.14, 0.1);
+// Its viscosity relaxes in so many times that a wave takes to cross it.
+std::string damped_cube(double size, double young, double crossings) {
+  return text("{box: {size: ", text_of(size * Vec3{1, 1, 1}), ", cells: [3, 3, 3]}}, density: 7800, ",
+              "energies: {stable_neo_hookean: {young: ", young,
+              "}, damping: {viscosity: ", crossings * size * std::sqrt(young * 7800) / 2.6, "}}");
+}
+
+// These are squeezed by 1.5% to 200% of the contact distance, so a soft barrier would throw them back at up
+// to 0.9 of their speed. The references have a distance of 3% of the squeeze, and four steps for each
+// crossing.
+TEST_P(Landings, ACubeThatLandsFlatLosesWhatItsDampingTakesHoweverStiffOrSlow) {
+  for (const auto& [crossings, reference] : {std::pair{0.02, 0.65}, {0.5, 0.33}, {2.0, 0.11}}) {
+    for (const double young : {1e8, 2e11}) {
+      for (const Impact& impact : {Impact{.height = 0.104, .speed = 0.3, .tilt = 0},
+                                   Impact{.floor_speed = 1, .height = 0.104, .speed = 0.3, .tilt = 0},
+                                   Impact{.height = 0.114, .speed = 1, .tilt = 0}}) {
+        EXPECT_NEAR(rebound(damped_cube(0.2, young, crossings), impact), reference, 0.1)
+            << crossings << ' ' << young << " at " << impact.speed << ", floor " << impact.floor_speed;
+      }
+    }
+  }
+}
+
+// The barrier that it rests in must stay as it is, while that against the bat stiffens.
+TEST_P(Landings, ACubeThatRestsOnAFloorIsStruckAsAFreeOneIs) {
+  for (const double young : {1e8, 2e11}) {
+    const std::vector<Frame> frames =
+        simulate(text("contact: {friction: 0}\nbodies:\n  a: {mesh: ", damped_cube(0.2, young, 0.5),
+                      ", parameterization: soft, translate: [0, 0.1, 0]}\n",
+                      "  bat: {mesh: {box: {size: [0.1, 0.5, 0.5]}}, parameterization: static, ",
+                      "translate: [-0.204, 0.1, 0], motion: 'X + [0.5 * t, 0, 0]'}\n",
+                      "  floor: {mesh: {plane: {}}, parameterization: static}"),
+                 20);
+    EXPECT_NEAR(frames.back().bodies[0].velocity.x / 0.5 - 1, 0.33, 0.1) << young;
+    for (const Frame& frame : frames) EXPECT_LT(frame.bodies[0].center_of_mass.y, 0.101) << young;
+  }
+}
+
+// Each is a wall to the other.
+TEST_P(Landings, EqualCubesPartAsOneLeavesAWall) {
+  for (const double young : {1e8, 2e11}) {
+    const std::string cube = text("{parameterization: soft, mesh: ", damped_cube(0.2, young, 0.5));
+    const Frame last = simulate(text("gravity: [0, 0, 0]\nbodies:\n  a: ", cube, ", velocity: [0.6, 0, 0]}\n",
+                                     "  b: ", cube, ", translate: [0.22, 0, 0]}"),
+                                8)
+                           .back();
+    EXPECT_NEAR((last.bodies[1].velocity.x - last.bodies[0].velocity.x) / 0.6, 0.33, 0.1) << young;
+  }
 }
 
 // Its viscosity is several times what damps its lowest vibration critically.

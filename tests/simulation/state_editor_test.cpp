@@ -68,6 +68,21 @@ TEST_P(Edits, PutEveryKindAnywhereAndSendItOff) {
   }
 }
 
+// In flight its barrier is made ready for an impact, and would then hold far more energy than it has.
+TEST_P(Edits, PutAFlyingSolidCloseToAFloorWithoutFlingingIt) {
+  simulation = build(R"(
+bodies:
+  a: {mesh: {box: {size: [0.2, 0.2, 0.2], cells: [2, 2, 2]}}, parameterization: soft, translate: [0, 1, 0],
+      energies: {stable_neo_hookean: {young: 2.0e11}}, velocity: [0, -1, 0]}
+  floor: {mesh: {plane: {}}, parameterization: static}
+)");
+  simulate(*simulation, 3);
+  set("a", "center_of_mass", {0, 0.1005, 0});
+  set("a", "velocity", {0, 0, 0});
+  for (const Frame& frame : simulate(*simulation, 5))
+    EXPECT_NEAR(frame.bodies[0].center_of_mass.y, 0.1005, 0.001);
+}
+
 TEST_P(Edits, TurnSheetsAndPlanarBodies) {
   simulation =
       build("bodies:\n  a: {mesh: {grid: {size: [1, 1]}}, thickness: 0.01, parameterization: rigid}\n");

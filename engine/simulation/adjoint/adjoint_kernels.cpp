@@ -12,7 +12,7 @@ struct PairWriter {
   int firsts[kStencils];
   CollisionShapes shapes;
   SchemeView schemes;
-  const BodyStiffness* stiffness;
+  StiffnessView stiffness;
   int first_rule;
   PairArrays out;
 
@@ -71,8 +71,8 @@ struct PairWriter {
     facts.restitution = settings.restitution;
     facts.has_friction_rule = flag_of(rules[0] > 0);
     facts.has_restitution_rule = flag_of(rules[2] > 0);
-    facts.stiffness =
-        stiffness[a].outer.pascals < stiffness[b].outer.pascals ? PairFacts::kOfSecond : PairFacts::kOfFirst;
+    facts.stiffness = stiffness.against(table, a, b) < stiffness.against(table, b, a) ? PairFacts::kOfSecond
+                                                                                      : PairFacts::kOfFirst;
     if (settings.stiffness > 0) facts.stiffness = rules[1] > 0 ? PairFacts::kOfRule : PairFacts::kOfScene;
   }
 
@@ -121,7 +121,7 @@ void write_pair_facts(ContactModel& contact, const SchemeView& schemes, const Pa
                     {},
                     contact.broad_phase().shapes(),
                     schemes,
-                    contact.stiffness().data(),
+                    contact.stiffness_view(),
                     contact.settings().first_pair_rule(),
                     arrays};
   for (int k = 0; k < kStencils; ++k)

@@ -6,13 +6,11 @@ namespace yasps {
 namespace {
 
 YASPS_HD BarrierTerms barrier_terms(const Contact& contact, const PairTable::View& table,
-                                    const BodyStiffness* stiffness) {
+                                    const StiffnessView& stiffness) {
   const int a = contact.bodies[0];
   const int b = contact.bodies[1];
   double pascals = table.settings(a, b).stiffness;
-  if (pascals == 0)
-    pascals =
-        a == b ? stiffness[a].inner.pascals : greater(stiffness[a].outer.pascals, stiffness[b].outer.pascals);
+  if (pascals == 0) pascals = greater(stiffness.against(table, a, b), stiffness.against(table, b, a));
   return {pascals * contact.area,
           contact.offset,
           contact.reach,
@@ -37,7 +35,7 @@ struct RankedGap {
 
 struct WriteBarrier : BarrierRows {
   PairTable::View table;
-  const BodyStiffness* stiffness;
+  StiffnessView stiffness;
 
   YASPS_HD void operator()(int i) const {
     for (int k = 0; k < arity; ++k) corners[i * arity + k] = contacts[i].vertices[k];
@@ -48,7 +46,7 @@ struct WriteBarrier : BarrierRows {
 }  // namespace
 
 void write_barrier_rows(Device& device, const std::vector<BarrierRows>& parts, PairTable::View table,
-                        const BodyStiffness* stiffness) {
+                        StiffnessView stiffness) {
   std::vector<WriteBarrier> loops;
   loops.reserve(parts.size());
   for (const BarrierRows& part : parts) loops.push_back({part, table, stiffness});

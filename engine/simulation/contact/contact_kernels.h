@@ -3,7 +3,7 @@
 // The loops that turn contacts into the rows of energies.
 
 #include "engine/collision/narrow_phase.h"
-#include "engine/simulation/contact/stiffness_kernels.h"
+#include "engine/simulation/contact/impact_stiffness.h"
 #include "engine/spec/host_scope.h"
 
 namespace yasps {
@@ -40,7 +40,7 @@ struct BarrierRows {
   BarrierTerms* terms;
 };
 void write_barrier_rows(Device& device, const std::vector<BarrierRows>& parts, PairTable::View table,
-                        const BodyStiffness* stiffness);
+                        StiffnessView stiffness);
 
 // The rows of one iteration, by ascending pair.
 struct ObstacleRows {
@@ -51,7 +51,7 @@ struct ObstacleRows {
 };
 struct ObstacleScales {
   PairTable::View table;
-  const BodyStiffness* stiffness;
+  StiffnessView stiffness;
   const double* masses;  // of the bodies; infinite if one is not free
   const Clock* clocks;
 };

@@ -78,6 +78,31 @@ double* ContactModel::share_distances() {
   return shares_.data();
 }
 
+void ContactModel::expect_impacts() {
+  impacts_.emplace(narrow_.contacts(), stiffness_.count());
+  context_->state().add("contact/stiffness for impacts", impacts_->stiffness(),
+                        context_->clocks().instances());
+}
+
+void ContactModel::prepare_for_impacts(const double* growths) {
+  if (impacts_->prepare(table(), stiffness_.data(), growths, context_->is_differentiable())) fill_stencils();
+}
+
+const double* ContactModel::find_strikes() {
+  return impacts_->find_strikes(table(),
+                                reinterpret_cast<const Vec3*>(bodies_->history().velocity().values()));
+}
+
+void ContactModel::excuse_from_impacts(const std::uint8_t* moved) {
+  if (!impacts_) return;
+  impacts_->excuse(table(), moved);
+  fill_stencils();
+}
+
+StiffnessView ContactModel::stiffness_view() const {
+  return {stiffness_.data(), impacts_ ? impacts_->stiffness().data() : nullptr};
+}
+
 void ContactModel::reset() {
   const Vec3* positions = bodies_->positions();
   broad_.forget();
@@ -119,7 +144,7 @@ void ContactModel::refocus(bool some_asleep, bool woke) {
   if (woke || narrow_.contacts().size() > 0) update();
 }
 
-void ContactModel::begin_step(const double* impacts) {
+void ContactModel::begin_step() {
   settings_.follow_parameters();
   if (looks_for_clearance_ && steps_ % kStepsPerLook == 0) {
     const std::string note =
@@ -135,8 +160,7 @@ void ContactModel::begin_step(const double* impacts) {
   }
   lag_friction();
   last_gaps_.zero(raised_at_.size());
-  if (adapt_stiffness(narrow_.contacts(), table(), pace(), impacts, gaps_, raised_at_, stiffness_))
-    fill_stencils();
+  if (adapt_stiffness(narrow_.contacts(), table(), pace(), gaps_, raised_at_, stiffness_)) fill_stencils();
 }
 
 StepPace ContactModel::pace() const {
@@ -197,7 +221,7 @@ void ContactModel::fill_stencils() {
   std::vector<BarrierRows> parts(kStencils);
   for (int k = 0; k < kStencils; ++k)
     parts[k] = make_room(energies_->stencils[k], narrow_.first(Stencil{k}), narrow_.count(Stencil{k}));
-  write_barrier_rows(context_->device(), parts, table(), stiffness_.data());
+  write_barrier_rows(context_->device(), parts, table(), stiffness_view());
   all_filled_ = false;
 }
 
@@ -210,13 +234,13 @@ void ContactModel::update() {
 
 void ContactModel::face_obstacles(const Motion& motion) {
   for (const ContactRows& rows : energies_->stencils) rows.resize(0);
-  obstacles_->face(motion, narrow_, table(), stiffness_.data());
+  obstacles_->face(motion, narrow_, table(), stiffness_view());
 }
 
 const double* ContactModel::normal_forces() {
   if (!std::exchange(all_filled_, true)) {
     write_barrier_rows(context_->device(), {make_room(*energies_->all, 0, narrow_.contacts().count())},
-                       table(), stiffness_.data());
+                       table(), stiffness_view());
   }
   return context_->evaluator().values(*energies_->normal_force);
 }

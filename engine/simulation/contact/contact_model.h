@@ -28,8 +28,8 @@ class ContactModel {
   // Has the forces of the present contacts be the mean ones, for the instances that are `kept`.
   void record_forces(const Vec3* rebounds = nullptr);
 
-  // The contacts must be those of the present positions. `impacts` is as for adapt_stiffness.
-  void begin_step(const double* impacts);
+  // The contacts must be those of the present positions.
+  void begin_step();
   // In its place, for a step that has been solved: fills all rows as they were at its end.
   void revisit_step();
   // Before the model's updates. `rebounds` has a further force for each contact, or is null.
@@ -44,6 +44,12 @@ class ContactModel {
   // Gives each instance a share of its contact distance, which starts at 1 and is part of the state. Returns
   // those, in device memory. `update` must follow any change of them.
   double* share_distances();
+  // Gives each instance a stiffness for impacts, which is part of the state. For the rest, see
+  // ImpactReadiness.
+  void expect_impacts();
+  void prepare_for_impacts(const double* growths);
+  const double* find_strikes();
+  void excuse_from_impacts(const std::uint8_t* moved);
   // After so many iterations of a step; see reopen_gaps.
   void stiffen(int iterations, const double* step_lengths);
   // Finds the pairs that may meet in a motion; the narrow phase can then bound it, or any first part of it.
@@ -78,6 +84,7 @@ class ContactModel {
   const PairSettingsModel& settings() const { return settings_; }
   const LaggedFriction& friction() const { return friction_; }
   const Buffer<BodyStiffness>& stiffness() const { return stiffness_; }
+  StiffnessView stiffness_view() const;
   const NarrowPhase& narrow_phase() const { return narrow_; }
   BroadPhase& broad_phase() { return broad_; }
   const PairTable& pair_table() const { return settings_.table(); }
@@ -107,6 +114,7 @@ class ContactModel {
   BroadPhase broad_;
   NarrowPhase narrow_;
   Buffer<BodyStiffness> stiffness_;
+  std::optional<ImpactReadiness> impacts_;
   Buffer<double> gaps_;
   Buffer<double> raised_at_;
   Buffer<double> last_gaps_;  // within this step

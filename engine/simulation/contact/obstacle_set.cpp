@@ -23,7 +23,7 @@ void ObstacleSet::clear() {
 }
 
 void ObstacleSet::face(const Motion& motion, const NarrowPhase& narrow, PairTable::View table,
-                       const BodyStiffness* stiffness) {
+                       StiffnessView stiffness) {
   earlier_pairs_.swap(pairs_);
   const int earlier = earlier_pairs_.count();
   earlier_terms_.assign(reinterpret_cast<const ObstacleTerms*>(rows_->terms->values()), earlier);

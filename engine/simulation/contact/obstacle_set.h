@@ -12,8 +12,7 @@ class ObstacleSet {
   void clear();
   // Adds the pairs that obstruct this motion, which must be the one swept, and updates the others'
   // multipliers.
-  void face(const Motion& motion, const NarrowPhase& narrow, PairTable::View table,
-            const BodyStiffness* stiffness);
+  void face(const Motion& motion, const NarrowPhase& narrow, PairTable::View table, StiffnessView stiffness);
 
  private:
   ModelContext* context_;

@@ -126,6 +126,7 @@ PairTable PairSettingsModel::make_table(std::span<const std::uint8_t> parted) {
                       instance.body->motion && !instance.spec->fixed});
     bodies.back().breadth = instance.breadth;
     bodies.back().soft_breadth = soft_breadth(*context_, instance);
+    bodies.back().is_limp = instance.is_free() && !instance.uniform_strain && !instance.shape->is_solid();
   }
   PairTable table(context_->device(), std::move(bodies), rules, spec.contact.stiffness, worlds);
   int rule = 0;

@@ -11,17 +11,12 @@ namespace {
 // too and would fling it away. To keep a crushed gap open, it grows as far as is needed.
 constexpr double kLargestGrowth = 1e7;
 constexpr double kLargestSuddenGrowth = 1e4;
-constexpr double kLargestRescue = 1e12;
 // Shares of the contact distance. A body's contact with itself carries less of its weight, in more pairs.
 constexpr double kTightOuter = 0.1;
 constexpr double kTightInner = 0.002;
-constexpr double kOpen = 0.8;
 // Each step that CCD cuts leaves a tenth of a gap. So from here it takes only a few to reach round-off, as
 // when a heavy body falls on a grain whose barrier is as weak as the grain is light.
 constexpr double kCrushed = 1e-4;
-// A barrier of the first stiffness bears an impact of so many times the body's weight before its gap is
-// crushed. A stiffer one than is needed would take more of the impact from the body itself.
-constexpr double kWeightsBorne = 1000;
 // A step of fewer iterations leaves it to the next ones to lower a stiffness.
 constexpr int kFirstRelaxation = 32;
 
@@ -40,9 +35,9 @@ const double* least_gaps(const Buffer<Contact>& contacts, int bodies, Buffer<dou
 
 // A barrier's force is nearly inverse to a small gap, so scaling by `tight / gap` reopens it to `tight`.
 // Any more would pump energy into the body. A gap that stays as it was is a clearance, which no stiffness
-// opens. Gaps are shares of the contact distance. `ready` is the stiffness for an impact.
-YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double ready, double gap,
-                    double tight, double elapsed, double& raised_at) {
+// opens. Gaps are shares of the contact distance.
+YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double gap, double tight,
+                    double elapsed, double& raised_at) {
   constexpr double kSameGap = 0.02;
   const double old = stiffness.pascals;
   stiffness.tight_for = gap < tight ? stiffness.tight_for + elapsed : 0;
@@ -51,8 +46,7 @@ YASPS_HD bool adapt(BodyStiffness::Adaptive& stiffness, double initial, double r
     stiffness.pascals = lesser(old * lesser(std::pow(16.0, lesser(elapsed, 1.0)), tight / gap),
                                greater(old, kLargestGrowth * initial));
   }
-  const double least = greater(initial, gap < 1 ? lesser(old, ready) : ready);
-  if (gap > kOpen) stiffness.pascals = greater(least, old / 2);
+  if (gap > tuning::kOpenGap) stiffness.pascals = greater(initial, old / 2);
   return stiffness.pascals != old;
 }
 
@@ -87,13 +81,13 @@ YASPS_HD bool reopen(BodyStiffness::Adaptive& stiffness, double initial, double 
   const double wait = 2.5 / elapsed;
   if (iterations >= lesser(wait, kLongestWait) && gap < tight / 10)
     raise(tight / 10 / gap, wait > kLongestWait ? kLargestSuddenGrowth : kLargestGrowth);
-  if (gap < kCrushed) raise(before / gap, kLargestRescue);
+  if (gap < kCrushed) raise(before / gap, tuning::kStiffestBarrier);
   return stiffness.pascals != old;
 }
 
 // What was raised for a load that has passed would leave a wall, along which Newton's method creeps.
 YASPS_HD bool relax(BodyStiffness::Adaptive& stiffness, double initial, double gap) {
-  if (gap <= kOpen || stiffness.pascals <= initial) return false;
+  if (gap <= tuning::kOpenGap || stiffness.pascals <= initial) return false;
   stiffness.pascals = greater(initial, stiffness.pascals / 16);
   return true;
 }
@@ -101,21 +95,17 @@ YASPS_HD bool relax(BodyStiffness::Adaptive& stiffness, double initial, double g
 }  // namespace
 
 bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace,
-                     const double* impacts, Buffer<double>& gaps, Buffer<double>& raised_at,
-                     Buffer<BodyStiffness>& stiffness) {
+                     Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness) {
   double* raised = raised_at.data();
   const double* gap = least_gaps(contacts, stiffness.count(), gaps);
   BodyStiffness* body = stiffness.data();
   return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
            if (!table.is_awake(i)) return 0;
            const double elapsed = elapsed_for(table, pace, i);
-           const double weights =
-               impacts != nullptr ? impacts[i] / reference_acceleration(pace.gravity[i]) : 0;
-           const double ready = body[i].initial * lesser(weights / kWeightsBorne, kLargestGrowth);
            const bool outer =
-               adapt(body[i].outer, body[i].initial, ready, gap[2 * i], kTightOuter, elapsed, raised[2 * i]);
-           const bool inner = adapt(body[i].inner, body[i].initial, 0, gap[2 * i + 1], kTightInner, elapsed,
-                                    raised[2 * i + 1]);
+               adapt(body[i].outer, body[i].initial, gap[2 * i], kTightOuter, elapsed, raised[2 * i]);
+           const bool inner =
+               adapt(body[i].inner, body[i].initial, gap[2 * i + 1], kTightInner, elapsed, raised[2 * i + 1]);
            if (pace.is_graded && (outer || inner)) grade(body[i]);
            return outer || inner ? 1 : 0;
          });

@@ -29,12 +29,9 @@ struct StepPace {
 // Raises the stiffness of bodies whose gaps are nearly closed, and lowers it again as they open.
 // Stiffening a barrier adds to the energy that it holds, so it waits until an impact would be over: the time
 // to fall through the contact distance. Only bodies that are awake count.
-// A bounce cannot wait for that, so a body that touches nothing is stiffened ahead of it. `impacts` has the
-// acceleration that each body would have in a bounce, or is null.
 // `raised_at` has the two gaps at which each body was last stiffened. Returns whether any changed.
 bool adapt_stiffness(const Buffer<Contact>& contacts, PairTable::View table, const StepPace& pace,
-                     const double* impacts, Buffer<double>& gaps, Buffer<double>& raised_at,
-                     Buffer<BodyStiffness>& stiffness);
+                     Buffer<double>& gaps, Buffer<double>& raised_at, Buffer<BodyStiffness>& stiffness);
 
 // Within a step that is slow to converge: stiffens bodies with a gap so small that it cramps every move. A
 // short step would turn the energy that this adds into a bounce, so it waits for more iterations, unless

@@ -113,6 +113,9 @@ constexpr double kChainWeight = 10;
 // squeeze.
 constexpr double kLeastSqueeze = 0.03;
 constexpr double kSqueezeError = 1.5;
+// The barrier is made so stiff that it gives about this fraction of that squeeze. With twice as much, a
+// damped cube rebounds with a tenth of its speed too much.
+constexpr double kBarrierGive = 0.1;
 // While a solid's points land, the error is this times (dt / the time in which a wave crosses it)². That
 // makes eight steps a crossing at the default tolerance; with six, a damped plate rebounds too far.
 constexpr double kCrossingError = 1.28;
@@ -189,6 +192,10 @@ constexpr double kNarrowestShare = 1.0 / 4096;
 // The same fraction in dynamics, where narrow gaps cost iterations in every step.
 constexpr double kMovingGapError = 0.02;
 
+// A barrier's stiffness may fall while its gaps are wider than this fraction of the contact distance. It is
+// never more than the second of these times its first value.
+constexpr double kOpenGap = 0.8;
+constexpr double kStiffestBarrier = 1e12;
 // In a step that is slow to converge, gaps that cramp it are reopened every so many iterations, from twice
 // that on.
 constexpr int kStiffeningInterval = 4;

@@ -70,14 +70,12 @@ void WaveCrossing::add(const SolidEnergy& energy, bool is_damping) {
   context_->evaluator().prepare(*materials_.back().shear_modulus);
 }
 
-const WaveTimes* WaveCrossing::measure() {
-  if (materials_.empty()) return nullptr;
+void WaveCrossing::measure() {
   double* moduli = moduli_.zero(2 * times_.size());
   for (const auto& [shear_modulus, is_damping, samples] : materials_)
     add_moduli(samples, context_->evaluator().values(*shear_modulus),
                moduli + (is_damping ? times_.size() : 0));
   find_times(inertias_.data(), moduli, bodies_->history().view(), times_);
-  return times_.data();
 }
 
 }  // namespace yasps

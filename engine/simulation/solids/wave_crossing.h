@@ -23,8 +23,11 @@ class WaveCrossing {
   // The moduli of a body's energies add up.
   void add(const SolidEnergy& energy, bool is_damping);
 
-  // For each instance, with the present parameters, in device memory. Null if no solid deforms.
-  const WaveTimes* measure();
+  bool has_solids() const { return !materials_.empty(); }
+  // With the present parameters.
+  void measure();
+  // For each instance, in device memory.
+  const WaveTimes* times() const { return times_.data(); }
 
   // One cell of an instance stands for all.
   struct Sample {

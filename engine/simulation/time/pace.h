@@ -15,10 +15,11 @@ struct StepErrors {
   double turn = 0;   // likewise
   double speed = 0;  // at either end, since a long step may stop a body that a short one leaves moving
   double resolving_step = kInfinity;  // that follows the elastic wave in a solid which bounces
+  bool was_unforeseen = false;        // a solid was struck whose barrier was not ready
 
   YASPS_HD StepErrors operator+(const StepErrors& other) const {
     return {greater(error, other.error), greater(turn, other.turn), greater(speed, other.speed),
-            lesser(resolving_step, other.resolving_step)};
+            lesser(resolving_step, other.resolving_step), was_unforeseen || other.was_unforeseen};
   }
 };
 
@@ -132,6 +133,10 @@ class Pace {
     turns_too_fast_ = false;
     if (!adapts_) return keep_half();
     if (has_gained_by_stiffening) return start_again();
+    if (errors.was_unforeseen && !is_rough_) {
+      judgement_ = Judgement::again;
+      return;
+    }
     const double shortest = shortest_for(errors);
     shortest_ = lesser(shortest_, shortest);
     const double shortening = greater(std::sqrt(errors.error), errors.turn);

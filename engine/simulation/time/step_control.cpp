@@ -14,34 +14,6 @@ YASPS_HD double squared_norm(const Mat3& a) {
   return squared_norm(a.x) + squared_norm(a.y) + squared_norm(a.z);
 }
 
-// Which solids have a bounce of their own.
-struct Bounces {
-  const WaveTimes* waves;  // may be null
-  const StepControl::Shape* shapes;
-  const Vec3* gravity;
-  double whole_step;
-
-  // A solid that strikes at this speed is squeezed by about the speed times this. It is zero for one that is
-  // to have no bounce of its own. Short steps let the barrier's spring stand in for that of a stiff solid,
-  // which is right only as far as the solid is elastic too. Where the barrier would do nearly all, a fall
-  // counts only if stopping it within the scene's step takes the force of an impact.
-  YASPS_HD double crossing_time(int i, double speed) const {
-    if (waves == nullptr || waves[i].crossing == 0) return 0;
-    const double squeeze = speed * waves[i].crossing / shapes[i].contact_distance;
-    const double weights = 1 + speed / (reference_acceleration(gravity[i]) * whole_step);
-    const bool counts = squeeze > tuning::kLeastSqueeze || weights > tuning::kImpactWeights;
-    return counts && squeeze > lesser(std::pow(waves[i].damping(), 3), 1.0) ? waves[i].crossing : 0;
-  }
-};
-
-void find_impacts(const Bounces& solids, const Smoothness* before, Buffer<double>& accelerations) {
-  double* acceleration = accelerations.data();
-  for_each(accelerations.device(), accelerations.count(), [=] YASPS_HD(int i) {
-    const double crossing = solids.crossing_time(i, before[i].peak_speed);
-    acceleration[i] = crossing > 0 ? before[i].peak_speed / crossing : 0;
-  });
-}
-
 struct ErrorOfBody {
   double tolerance;
   double largest_turn;
@@ -54,7 +26,7 @@ struct ErrorOfBody {
   const BulkMotion* ends;
   const StepControl::Trend* trends;
   StepControl::Trend* next_trends;
-  Bounces solids;
+  const Bounce* bounces;  // may be null
 
   YASPS_HD StepErrors operator()(int i) const {
     const StepTimes times = schemes.times_of(i);
@@ -62,7 +34,8 @@ struct ErrorOfBody {
     const BulkMotion& end = ends[i];
     const StepControl::Shape shape = shapes[i];
     const double step = times.present;
-    const double crossing = solids.crossing_time(i, after[i].peak_speed);
+    const Bounce bounce = bounces != nullptr ? bounces[i] : Bounce{};
+    const double crossing = bounce.crossing;
     const double least_impact = tuning::kImpactWeights * reference_acceleration(gravity[i]) * end.mass;
     const double landing_speed = crossing > 0
                                      ? greater(after[i].force > least_impact ? after[i].approach : 0,
@@ -82,10 +55,10 @@ struct ErrorOfBody {
 
     // No step resolves the barrier, in which any body would bounce, unless for the sake of a solid's own
     // bounce.
-    const bool bounces = crossing > 0 && greater(before[i].force, after[i].force) > least_impact;
+    const bool is_bouncing = crossing > 0 && greater(before[i].force, after[i].force) > least_impact;
     const double negligible = lesser(
         greater(tuning::kNegligibleError * tolerance * shape.size, touches ? shape.contact_distance : 0),
-        bounces ? tuning::kSqueezeError * tolerance * after[i].peak_speed * crossing : kInfinity);
+        is_bouncing ? tuning::kSqueezeError * tolerance * bounce.squeeze() : kInfinity);
     const bool is_hard = before[i].hard_force > 0 || after[i].hard_force > 0 ||
                          before[i].calming.hard_steps > 0 || after[i].calming.hard_steps > 0;
     const double allowed = greater(tolerance / tuning::kPhaseError * after[i].peak_speed, negligible / step);
@@ -108,7 +81,8 @@ struct ErrorOfBody {
     if (shape.yields) turn = lesser(turn, largest_turn * std::cbrt(turn * turn * swing / negligible));
     if (touches && after[i].calming.steps == 0) turn *= std::sqrt(tuning::kRollingError / tuning::kTurnError);
     return {is_hard && !shape.yields ? 0 : error, turn / largest_turn,
-            std::sqrt(greater(start.squared_speed, end.squared_speed)), resolving_step};
+            std::sqrt(greater(start.squared_speed, end.squared_speed)), resolving_step,
+            bounce.was_unforeseen};
   }
 };
 
@@ -299,16 +273,15 @@ void stop_world(Device& device, const ClockView& clocks, int world, StepControl:
 
 }  // namespace
 
-StepControl::StepControl(const StepProblem& problem, const SchemeControl* schemes, WaveCrossing* waves)
+StepControl::StepControl(const StepProblem& problem, const SchemeControl* schemes, Bounces* bounces)
     : problem_(problem),
       schemes_(schemes),
-      waves_(waves),
+      bounces_(bounces),
       adapts_(problem.context->spec().time.integrator == Integrator::automatic),
       shapes_(problem.context->device()),
       trends_(shapes_.device()),
       next_trends_(shapes_.device()),
       wanted_(shapes_.device()),
-      impacts_(shapes_.device()),
       orders_(shapes_.device()),
       paces_(shapes_.device(), std::vector<Pace>(problem.bodies->instances().size())),
       probes_(shapes_.device()),
@@ -341,6 +314,7 @@ const StepControl::Tally& StepControl::count() {
 
 void StepControl::begin(std::span<const Order> orders) {
   orders_.upload(orders);
+  if (bounces_ != nullptr) bounces_->begin();
   const ClockView clocks = problem_.context->clocks().view();
   start_paces(paces_.device(), {clocks, orders_.data(), paces_.data()}, nullptr, shapes_.data(),
               wanted_.data());
@@ -393,33 +367,17 @@ void StepControl::propose() {
   }
 }
 
-const double* StepControl::foresee_impacts() {
-  wave_times_ = waves_ != nullptr ? waves_->measure() : nullptr;
-  if (wave_times_ == nullptr) return nullptr;
-  impacts_.resize(shapes_.size());
-  find_impacts({wave_times_, shapes_.data(), problem_.context->gravity(), problem_.context->spec().time.dt},
-               schemes_->started(), impacts_);
-  return impacts_.data();
-}
-
 void StepControl::judge() {
   History& history = problem_.bodies->history();
   const PaceArrays all{problem_.context->clocks().view(), orders_.data(), paces_.data()};
   ErrorOfBody error_of{};
   if (adapts_) {
     const TimeSpec& time = problem_.context->spec().time;
-    error_of = {time.tolerance,
-                largest_turn(),
-                problem_.context->gravity(),
-                history.view(),
-                shapes_.data(),
-                schemes_->started(),
-                schemes_->concluded(),
-                history.start_motions(),
-                history.measure_motions(all.clocks.groups.awake),
-                trends_.data(),
-                next_trends_.data(),
-                {wave_times_, shapes_.data(), problem_.context->gravity(), time.dt}};
+    error_of = {
+        time.tolerance,        largest_turn(),          problem_.context->gravity(),
+        history.view(),        shapes_.data(),          schemes_->started(),
+        schemes_->concluded(), history.start_motions(), history.measure_motions(all.clocks.groups.awake),
+        trends_.data(),        next_trends_.data(),     bounces_ != nullptr ? bounces_->review() : nullptr};
   }
   judge_steps(paces_.device(), all, error_of, adapts_ ? schemes_->reviews() : nullptr);
   spread_judgements(paces_.device(), all,

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/simulation/solids/wave_crossing.h"
-#include "engine/simulation/solver/scheme_control.h"
+#include "engine/simulation/time/bounces.h"
 #include "engine/simulation/time/pace.h"
 
 namespace yasps {
@@ -48,8 +47,8 @@ class StepControl {
     bool is_stopped = false;
   };
 
-  // `schemes` is null if there is only one, and `waves` if there are no impacts to adapt to.
-  StepControl(const StepProblem& problem, const SchemeControl* schemes, WaveCrossing* waves);
+  // `schemes` is null if there is only one, and `bounces` if no solid has any.
+  StepControl(const StepProblem& problem, const SchemeControl* schemes, Bounces* bounces);
 
   // For one of the scene's steps.
   void begin(std::span<const Order> orders);
@@ -62,9 +61,6 @@ class StepControl {
 
   // Sets the clocks of a round, and which instances are stepping and solving.
   void propose();
-  // Once the round's schemes are chosen. For each instance, in device memory: the acceleration that it would
-  // have if it bounced now, or zero. Null if none can.
-  const double* foresee_impacts();
   // Has all instances be `solving` whose tries have not failed, and returns those flags.
   const std::uint8_t* solve_all_again();
   // Marks an attempt as failed, from outside a solve.
@@ -101,14 +97,12 @@ class StepControl {
 
   StepProblem problem_;
   const SchemeControl* schemes_;
-  WaveCrossing* waves_;
+  Bounces* bounces_;
   bool adapts_;
   Buffer<Shape> shapes_;
   Buffer<Trend> trends_;
   Buffer<Trend> next_trends_;
   Buffer<double> wanted_;  // for each instance, the length of its next step
-  Buffer<double> impacts_;
-  const WaveTimes* wave_times_ = nullptr;  // of this round
   Buffer<Order> orders_;
   Buffer<Pace> paces_;     // by the clock's root
   Buffer<double> probes_;  // likewise: the turns of motors, and then the deviations of scripts

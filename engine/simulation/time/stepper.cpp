@@ -123,7 +123,8 @@ void Stepper::set_up_solver() {
   guess_.assemble();
   if (minimizer_.has_single_precision()) islands_->allow_single_precision();
   if (bodies_->history().is_multistep()) schemes_.emplace(problem(), *islands_);
-  control_.emplace(problem(), schemes_ ? &*schemes_ : nullptr, waves_ ? &*waves_ : nullptr);
+  if (waves_ && waves_->has_solids()) bounces_.emplace(problem(), *schemes_, *waves_);
+  control_.emplace(problem(), schemes_ ? &*schemes_ : nullptr, bounces_ ? &*bounces_ : nullptr);
   if (ClockGroups::suit(problem())) groups_.emplace(problem());
   if (spec.time.integrator != Integrator::automatic && constraints_.pins().has_scripts())
     legs_.emplace(problem());
@@ -279,7 +280,8 @@ void Stepper::attempt() {
                     sizeof(BodyLoad) / sizeof(double));
   // What a stiffer barrier adds to the energy is no work of a load, so it must count as the step's own gain.
   if (schemes_) schemes_->measure_start();
-  if (contact_) contact_->begin_step(control_->foresee_impacts());
+  if (contact_) contact_->begin_step();
+  if (bounces_) bounces_->foresee();
   if (contact_ && static_narrowing_ && static_narrowing_->begin_step()) contact_->update();
 
   bool has_more_legs = legs_ && legs_->aim_at_next(true).going_on > 0;
@@ -416,6 +418,7 @@ void Stepper::jump(const std::function<void()>& change, const std::uint8_t* move
   bodies_->history().forget_weights();
   if (contact_) contact_->follow_jump(moved);
   islands_->focus(nullptr, true);
+  if (contact_ && moved != nullptr) contact_->excuse_from_impacts(moved);
   have_moved_ = false;
   primitives_->find_near_pairs();
 }

@@ -97,6 +97,7 @@ class Stepper {
   Minimizer guess_;
   std::optional<ContactModel> contact_;
   std::optional<SchemeControl> schemes_;
+  std::optional<Bounces> bounces_;
   std::optional<StepControl> control_;
   std::optional<ClockGroups> groups_;
   std::optional<ScriptLegs> legs_;
