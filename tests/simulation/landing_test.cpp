@@ -186,6 +186,25 @@ TEST_P(Landings, ACubeThatLandsFlatLosesWhatItsDampingTakesHoweverStiffOrSlow) {
   }
 }
 
+// A step of `dt` could stop it with less than its weight, so nothing but the new touch shows the impact. The
+// steps' error takes a share of the ball's own speed, which for one that is struck is twice that of the
+// impact.
+TEST_P(Landings, ASlowBallBouncesWhereverInAStepItLands) {
+  for (const auto& [young, speed] : {std::pair{1e6, 0.03}, {1e8, 0.1}, {2e10, 0.3}}) {
+    const std::string ball = text(
+        "{sphere: {radius: 0.1, subdivisions: 1}}, energies: {stable_neo_hookean: {young: ", young, "}}");
+    for (const double steps : {1.05, 1.45, 1.85, 1.95}) {
+      for (const double floor_speed : {0.0, 1.0}) {
+        const Impact impact{
+            .floor_speed = floor_speed, .height = 0.1008 + 0.01 * steps * speed, .speed = speed, .tilt = 0};
+        const double result = rebound(ball, impact);
+        EXPECT_GT(result, floor_speed == 0 ? 0.85 : 0.75) << young << " after " << steps;
+        EXPECT_LT(result, 1) << young << " after " << steps;
+      }
+    }
+  }
+}
+
 // The barrier that it rests in must stay as it is, while that against the bat stiffens.
 TEST_P(Landings, ACubeThatRestsOnAFloorIsStruckAsAFreeOneIs) {
   for (const double young : {1e8, 2e11}) {

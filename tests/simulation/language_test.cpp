@@ -162,8 +162,14 @@ bodies:
   const auto simulation = build(yaml);
   EXPECT_EQ(simulation->dofs(), 27 + 5);
   const auto frames = simulate(*simulation, 60);
-  EXPECT_NEAR(body(frames.back(), "wobbly").contact_force.y, 8 * kG, 0.02 * 8 * kG);
-  EXPECT_NEAR(body(frames.back(), "floor").contact_force.y, -16 * kG, 0.02 * 16 * kG);
+  // Nothing damps the stack, so it still rings, with a period of about six frames.
+  const auto mean_force = [&](const std::string& name) {
+    double sum = 0;
+    for (const Frame& frame : std::span(frames).last(24)) sum += body(frame, name).contact_force.y;
+    return sum / 24;
+  };
+  EXPECT_NEAR(mean_force("wobbly"), 8 * kG, 0.02 * 8 * kG);
+  EXPECT_NEAR(mean_force("floor"), -16 * kG, 0.02 * 16 * kG);
   expect_right_derivatives(yaml, 20);
 }
 

@@ -13,6 +13,8 @@ constexpr int kStepsPerRebuild = 4;
 constexpr int kLongestWait = 16;
 // A narrow clearance is looked for on the host, so only now and then.
 constexpr int kStepsPerLook = 16;
+// The short steps of a bounce take fewer iterations than this.
+constexpr int kImpactIterations = 16;
 
 }  // namespace
 
@@ -84,8 +86,8 @@ void ContactModel::expect_impacts() {
                         context_->clocks().instances());
 }
 
-void ContactModel::prepare_for_impacts(const double* growths) {
-  if (impacts_->prepare(table(), stiffness_.data(), growths, context_->is_differentiable())) fill_stencils();
+void ContactModel::prepare_for_impacts(const ImpactNeed* needs) {
+  if (impacts_->prepare(table(), pace(), stiffness_.data(), needs)) fill_stencils();
 }
 
 const double* ContactModel::find_strikes() {
@@ -195,9 +197,11 @@ void ContactModel::record_forces(const Vec3* rebounds) {
 }
 
 void ContactModel::stiffen(int iterations, const double* step_lengths) {
-  if (reopen_gaps(narrow_.contacts(), table(), pace(), iterations, step_lengths, gaps_, last_gaps_,
-                  stiffness_))
-    fill_stencils();
+  bool has_changed = reopen_gaps(narrow_.contacts(), table(), pace(), iterations, step_lengths, gaps_,
+                                 last_gaps_, stiffness_);
+  if (impacts_ && iterations >= kImpactIterations)
+    has_changed |= impacts_->soften(table(), pace(), stiffness_.data());
+  if (has_changed) fill_stencils();
 }
 
 void ContactModel::lag_friction(const std::uint8_t* chosen) {

@@ -47,7 +47,7 @@ class ContactModel {
   // Gives each instance a stiffness for impacts, which is part of the state. For the rest, see
   // ImpactReadiness.
   void expect_impacts();
-  void prepare_for_impacts(const double* growths);
+  void prepare_for_impacts(const ImpactNeed* needs);
   const double* find_strikes();
   void excuse_from_impacts(const std::uint8_t* moved);
   // After so many iterations of a step; see reopen_gaps.

@@ -22,11 +22,11 @@ void for_each_side(const Buffer<Contact>& contacts, const Visit& visit) {
 struct Survey {
   PairTable::View table;
   const ImpactStiffness* impacts;
-  std::uint64_t* touched;
+  std::uint64_t* touched;  // may be null
   double* depths;
 
   YASPS_HD void operator()(const Contact& contact, int body, int other) const {
-    atomic_set_bits(touched + body, ImpactStiffness::bit_of(table, other));
+    if (touched != nullptr) atomic_set_bits(touched + body, ImpactStiffness::bit_of(table, other));
     if (impacts[body].applies_to(table, other))
       atomic_raise(depths + body, greater(1 - contact.gap / contact.reach, 0.0));
   }
@@ -34,12 +34,12 @@ struct Survey {
 
 struct FindStrikes {
   PairTable::View table;
-  const ImpactStiffness* impacts;
+  const std::uint64_t* touched;
   const Vec3* velocities;
   double* speeds;
 
   YASPS_HD void operator()(const Contact& contact, int body, int other) const {
-    if (!impacts[body].applies_to(table, other)) return;
+    if (!ImpactStiffness::is_new(table, touched[body], other)) return;
     double speed = 0;
     for (int k = 0; k < 4; ++k)
       speed -= contact.weights[k] * dot(contact.normal, velocities[contact.vertices[k]]);
@@ -58,26 +58,50 @@ struct Excuse {
   }
 };
 
-bool follow_growths(Buffer<ImpactStiffness>& stiffness, const Survey& survey, const BodyStiffness* bodies,
-                    const double* growths, bool is_graded) {
-  ImpactStiffness* impacts = stiffness.data();
-  return 1 == reduce(stiffness.device(), stiffness.count(), 0, Greatest{}, [=] YASPS_HD(int i) {
-           if (!survey.table.is_awake(i)) return 0;
-           const double first = bodies[i].initial;
-           const auto pascals = [&](double growth) {
-             return first * (is_graded && growth > 0 ? tuning::graded(growth) : growth);
-           };
-           const double wanted = pascals(lesser(growths[i], tuning::kStiffestBarrier));
-           ImpactStiffness& impact = impacts[i];
-           const double old = impact.pascals;
-           if (survey.depths[i] == 0 || old <= bodies[i].outer.pascals) {
-             impact = {wanted, survey.touched[i]};
-             return 0;
-           }
-           impact.exempt &= survey.touched[i];
-           if (wanted >= old || 1 - survey.depths[i] <= tuning::kOpenGap) return 0;
-           impact.pascals = greater(wanted, pascals(old / first / 2));
-           return 1;
+struct Adapter {
+  Survey survey;
+  StepPace pace;
+  const BodyStiffness* bodies;
+  ImpactStiffness* impacts;
+
+  YASPS_HD double pascals_of(int i, double growth) const {
+    return bodies[i].initial * (pace.is_graded && growth > 0 ? tuning::graded(growth) : growth);
+  }
+  YASPS_HD bool matters(int i) const { return impacts[i].pascals > bodies[i].outer.pascals; }
+
+  // As far as its gaps stay open, given that the force grows with the square of the depth. Returns whether it
+  // has fallen.
+  YASPS_HD bool lower(int i, double least) const {
+    constexpr double kQuickestFall = 16;
+    const double old = impacts[i].pascals;
+    const double depth = survey.depths[i] / (1 - tuning::kOpenGap);
+    if (least >= old || depth >= 1) return false;
+    const double factor = lesser(greater(depth * depth, 1 / kQuickestFall), 0.5);
+    impacts[i].pascals = greater(least, pascals_of(i, factor * old / bodies[i].initial));
+    return true;
+  }
+
+  YASPS_HD bool follow(int i, const ImpactNeed& need) const {
+    const double wanted = pascals_of(i, lesser(need.growth, tuning::kStiffestBarrier));
+    ImpactStiffness& impact = impacts[i];
+    if (survey.depths[i] == 0 || !matters(i)) {
+      impact = {wanted, 0, survey.touched[i]};
+      return false;
+    }
+    const bool is_lasting = impact.used_for > need.duration;
+    impact.exempt &= survey.touched[i];
+    impact.used_for += pace.clocks.clocks[i].step;
+    return lower(i, is_lasting ? 0 : wanted);
+  }
+};
+
+// Without `needs`, every stiffness falls. Returns whether that of any contact may have changed.
+bool adapt_all(const Buffer<Contact>& contacts, int count, const Adapter& adapter, const ImpactNeed* needs) {
+  for_each_side(contacts, adapter.survey);
+  return 1 == reduce(contacts.device(), count, 0, Greatest{}, [=] YASPS_HD(int i) {
+           if (!adapter.survey.table.is_awake(i)) return 0;
+           if (needs != nullptr) return adapter.follow(i, needs[i]) ? 1 : 0;
+           return adapter.matters(i) && adapter.lower(i, 0) ? 1 : 0;
          });
 }
 
@@ -90,17 +114,21 @@ ImpactReadiness::ImpactReadiness(const Buffer<Contact>& contacts, int bodies)
       depths_(contacts.device()),
       strikes_(contacts.device()) {}
 
-bool ImpactReadiness::prepare(PairTable::View table, const BodyStiffness* bodies, const double* growths,
-                              bool is_graded) {
+bool ImpactReadiness::prepare(PairTable::View table, const StepPace& pace, const BodyStiffness* bodies,
+                              const ImpactNeed* needs) {
   const Survey survey{table, stiffness_.data(), touched_.zero(stiffness_.size()),
                       depths_.zero(stiffness_.size())};
-  for_each_side(*contacts_, survey);
-  return follow_growths(stiffness_, survey, bodies, growths, is_graded);
+  return adapt_all(*contacts_, stiffness_.count(), {survey, pace, bodies, stiffness_.data()}, needs);
+}
+
+bool ImpactReadiness::soften(PairTable::View table, const StepPace& pace, const BodyStiffness* bodies) {
+  const Survey survey{table, stiffness_.data(), nullptr, depths_.zero(stiffness_.size())};
+  return adapt_all(*contacts_, stiffness_.count(), {survey, pace, bodies, stiffness_.data()}, nullptr);
 }
 
 const double* ImpactReadiness::find_strikes(PairTable::View table, const Vec3* velocities) {
   for_each_side(*contacts_,
-                FindStrikes{table, stiffness_.data(), velocities, strikes_.zero(stiffness_.size())});
+                FindStrikes{table, touched_.data(), velocities, strikes_.zero(stiffness_.size())});
   return strikes_.data();
 }
 

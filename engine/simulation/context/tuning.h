@@ -116,6 +116,8 @@ constexpr double kSqueezeError = 1.5;
 // The barrier is made so stiff that it gives about this fraction of that squeeze. With twice as much, a
 // damped cube rebounds with a tenth of its speed too much.
 constexpr double kBarrierGive = 0.1;
+// A bounce is over within so many times that a wave takes to cross the solid.
+constexpr double kLongestBounce = 30;
 // While a solid's points land, the error is this times (dt / the time in which a wave crosses it)². That
 // makes eight steps a crossing at the default tolerance; with six, a damped plate rebounds too far.
 constexpr double kCrossingError = 1.28;

@@ -13,6 +13,7 @@ struct Bounce {
   double speed = 0;
   // The time in which a wave crosses the solid, or zero if it is to have no bounce.
   double crossing = 0;
+  bool begins = false;  // in this step, against a body that it did not touch
   bool was_unforeseen = false;
 
   YASPS_HD double squeeze() const { return speed * crossing; }
@@ -35,7 +36,7 @@ class Bounces {
   const SchemeControl* schemes_;
   WaveCrossing* waves_;
   Buffer<double> struck_at_;  // the speed of an unforeseen strike in this step of the scene, or zero
-  Buffer<double> growths_;
+  Buffer<ImpactNeed> needs_;
   Buffer<Bounce> bounces_;
 };
 

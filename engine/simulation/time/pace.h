@@ -13,7 +13,8 @@ namespace yasps {
 struct StepErrors {
   double error = 0;  // over what is tolerated
   double turn = 0;   // likewise
-  double speed = 0;  // at either end, since a long step may stop a body that a short one leaves moving
+  // At either end, or of a strike, since a long step may leave a body far slower than a short one does.
+  double speed = 0;
   double resolving_step = kInfinity;  // that follows the elastic wave in a solid which bounces
   bool was_unforeseen = false;        // a solid was struck whose barrier was not ready
 

@@ -41,9 +41,11 @@ struct ErrorOfBody {
                                      ? greater(after[i].force > least_impact ? after[i].approach : 0,
                                                trends[i].landing_speed * std::exp(-2 * step / crossing))
                                      : 0;
+    const double bounce_left =
+        bounce.begins ? tuning::kLongestBounce * crossing : greater(trends[i].bounce_left - step, 0.0);
     const StepControl::Trend trend =
         next_trends[i] = {(end.velocity - start.velocity) / step, (end.spin - start.spin) / step,
-                          (1 / step) * (end.swell - start.swell), landing_speed};
+                          (1 / step) * (end.swell - start.swell), landing_speed, bounce_left};
     if (end.mass == 0) return {};
     const Vec3 twist = trend.angular_acceleration - trends[i].angular_acceleration;
     const bool touches = before[i].force > 0 || after[i].force > 0;
@@ -55,7 +57,8 @@ struct ErrorOfBody {
 
     // No step resolves the barrier, in which any body would bounce, unless for the sake of a solid's own
     // bounce.
-    const bool is_bouncing = crossing > 0 && greater(before[i].force, after[i].force) > least_impact;
+    const bool is_bouncing =
+        crossing > 0 && greater(before[i].force, after[i].force) > (bounce_left > 0 ? 0 : least_impact);
     const double negligible = lesser(
         greater(tuning::kNegligibleError * tolerance * shape.size, touches ? shape.contact_distance : 0),
         is_bouncing ? tuning::kSqueezeError * tolerance * bounce.squeeze() : kInfinity);
@@ -80,8 +83,9 @@ struct ErrorOfBody {
     const double swing = std::sqrt(std::fabs(dot(end.spin, end.inertia * end.spin))) * step;
     if (shape.yields) turn = lesser(turn, largest_turn * std::cbrt(turn * turn * swing / negligible));
     if (touches && after[i].calming.steps == 0) turn *= std::sqrt(tuning::kRollingError / tuning::kTurnError);
-    return {is_hard && !shape.yields ? 0 : error, turn / largest_turn,
-            std::sqrt(greater(start.squared_speed, end.squared_speed)), resolving_step,
+    const double speed =
+        greater(std::sqrt(greater(start.squared_speed, end.squared_speed)), bounce.begins ? bounce.speed : 0);
+    return {is_hard && !shape.yields ? 0 : error, turn / largest_turn, speed, resolving_step,
             bounce.was_unforeseen};
   }
 };

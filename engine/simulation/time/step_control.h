@@ -80,6 +80,7 @@ class StepControl {
     Vec3 angular_acceleration;
     Mat3 swell_rate;
     double landing_speed = 0;  // of a solid's points, which fades as their wave crosses it
+    double bounce_left = 0;    // the time for which its last bounce may still go on
   };
   // Of an instance; it never changes.
   struct Shape {
