@@ -1,6 +1,6 @@
 yasps_library(linear
   SOURCES block_cholesky.cpp cg_on_cpu.cpp chunk_layout.cpp coarse_on_cpu.cpp graph_partitioner.cpp jointed_blocks.cpp
-          linear_solver.cpp
+          linear_solver.cpp regions_on_cpu.cpp
   KERNELS group_inverses.cpp
   CUDA batch_on_cuda.cu cg_on_cuda.cu island_order.cu prepare_on_cuda.cu
   USES device

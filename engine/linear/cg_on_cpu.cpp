@@ -9,6 +9,7 @@
 #include "engine/linear/cg_iteration.h"
 #include "engine/linear/coarse_on_cpu.h"
 #include "engine/linear/group_inverses.h"
+#include "engine/linear/regions_on_cpu.h"
 
 namespace yasps {
 namespace {
@@ -52,9 +53,10 @@ YASPS_FOR_EACH_PROCESSOR void start_rows(Rows rows, const std::size_t* starts, C
 }
 
 // The `advance` phase for one piece; see run_conjugate_gradient. `coarse` is null if the piece has no coarse
-// level.
+// level, and `motion`, which is that of its region, if it has no level across chunks.
 YASPS_FOR_EACH_PROCESSOR Sums advance_piece(const CgSystem& system, const Piece& piece, Chunk& chunk,
-                                            const CoarseMatrix* coarse, double alpha, bool guessing) {
+                                            const CoarseMatrix* coarse, const RegionVector* motion,
+                                            double alpha, bool guessing) {
   const ChunkLayout& layout = system.layouts[piece.chunk];
   const int begin = piece.slots.begin;
   const int end = piece.slots.end;
@@ -71,6 +73,8 @@ YASPS_FOR_EACH_PROCESSOR Sums advance_piece(const CgSystem& system, const Piece&
 #pragma omp simd reduction(+ : weighted)
   for (int s = begin; s < end; ++s) weighted += chunk.weights[s] * dot(chunk.r[s], z[s]);
   if (coarse != nullptr) add_coarse(layout, piece.aggregates, chunk, *coarse, z);
+  for (int s = begin; motion != nullptr && s < end; ++s)
+    z.set(s, z[s] + motion->move(region_row(system, layout.slots[s].row).modes()));
   double plain = 0;
 #pragma omp simd reduction(+ : plain)
   for (int s = begin; s < end; ++s) plain += dot(chunk.r[s], z[s]);
@@ -182,9 +186,12 @@ struct Workspace {
     for (const ChunkLayout& chunk : layout.chunks) {
       for (const Slot& slot : chunk.slots) compact_starts.push_back(compact_starts.back() + slot.width);
     }
+    for (int k = 0; k < layout.large_components(); ++k)
+      regions.emplace_back(device, k, chunks_of({layout.regions.data()}, k));
   }
 
   JointedBlocks jointed;
+  std::vector<CpuRegions> regions;  // for each large component
   Buffer<Chunk> chunks;
   Buffer<CoarseMatrix> coarse;
   Buffer<CompactBlock> compact;
@@ -204,6 +211,11 @@ class IslandTeam {
              std::span<const Segment> runs, std::span<const int> jointed_sets)
       : system_(system), memory_(memory), pieces_(pieces), runs_(runs), jointed_sets_(jointed_sets) {
     for (const Segment run : runs) rows_ += run.end - run.begin;
+    for (int k = 0; k < count_of(memory.regions); ++k) {
+      const int first = system.layouts[chunks_of(system.regions, k).begin].pieces.begin;
+      if (!memory.is_jointed[first] && std::ranges::find(pieces, first) != pieces.end())
+        regions_.push_back(&memory.regions[k]);
+    }
   }
 
   void start(bool compact) {
@@ -221,13 +233,22 @@ class IslandTeam {
       build_coarse(system_, piece, chunk, compact ? compact_of(piece) : nullptr,
                    memory_.coarse.data()[piece.chunk]);
     });
+    for (CpuRegions* regions : regions_) {
+      regions->start(system_, [&](int c) {
+        return compact ? compact_of(system_.pieces[system_.layouts[c].pieces.begin]) : nullptr;
+      });
+    }
   }
 
   template <class Then>
   void advance(double alpha, bool guessing, const Then& then) {
+    for (CpuRegions* regions : regions_) regions->solve(system_, memory_.chunks.data(), alpha);
     Sums sums = sum([&](int k, const Piece& piece, Chunk& chunk) {
       const CoarseMatrix* coarse = memory_.has_coarse[k] != 0 ? memory_.coarse.data() + piece.chunk : nullptr;
-      return advance_piece(system_, piece, chunk, coarse, alpha, guessing);
+      const int region = system_.layouts[piece.chunk].region;
+      const RegionVector* motion =
+          region >= 0 ? memory_.regions[region / kAggregates].motion_of(region) : nullptr;
+      return advance_piece(system_, piece, chunk, coarse, motion, alpha, guessing);
     });
     for (const int set : jointed_sets_)
       sums.plain += memory_.jointed.apply(system_, memory_.chunks.data(), set, !guessing);
@@ -297,6 +318,7 @@ class IslandTeam {
   std::span<const int> pieces_;
   std::span<const Segment> runs_;
   std::span<const int> jointed_sets_;
+  std::vector<CpuRegions*> regions_;
   int rows_ = 0;
 };
 

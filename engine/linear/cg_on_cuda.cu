@@ -3,6 +3,7 @@
 // waits for the grid.
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "engine/linear/grid_team.cuh"
@@ -14,6 +15,7 @@ namespace yasps {
 namespace {
 
 // Solves the one island that is left, for at most `budget` iterations, and posts whether it has ended.
+template <bool kHasRegions>
 __global__ void __launch_bounds__(kChunkRows, 1)
     alone_kernel(const __grid_constant__ GridState state, const __grid_constant__ TeamMemory memory,
                  IslandProgress* islands, const IslandTally* tally, int budget, cuda::Mail<int> result) {
@@ -21,7 +23,7 @@ __global__ void __launch_bounds__(kChunkRows, 1)
   __shared__ alignas(CgProgress) std::byte storage[sizeof(CgProgress)];
   auto& progress = *reinterpret_cast<CgProgress*>(storage);
   if (threadIdx.x == 0) progress = islands[tally->sum_of_roots].progress;
-  GridTeam team(state, memory, tally->sum_of_roots);
+  GridTeam<kHasRegions> team(state, memory, tally->sum_of_roots);
   run_conjugate_gradient(team, state.system.options.max_iterations, budget, progress);
   const bool ended = progress.next == CgProgress::Next::end;
   ended ? team.write_solution() : team.put_back();
@@ -34,10 +36,11 @@ __global__ void __launch_bounds__(kChunkRows, 1)
 // How many islands may still be iterating when a round ends. The first round leaves one for alone_kernel.
 YASPS_HD int most_left_by(int round) { return round == 0 ? 1 : 0; }
 
+template <bool kHasRegions>
 __global__ void __launch_bounds__(kChunkRows, 1)
     lockstep_kernel(const __grid_constant__ GridState state, const __grid_constant__ LockstepMemory memory,
                     int round, bool begins, int budget, cuda::Mail<IslandTally> result) {
-  LockstepTeam team(state, memory, round);
+  LockstepTeam<kHasRegions> team(state, memory, round);
   if (begins && round == 1) team.renew_residuals();
   for (; begins || (budget > 0 && team.remaining() > most_left_by(round)); --budget, begins = false) {
     if (!begins) team.turn();
@@ -130,13 +133,16 @@ class CudaRunner final : public CgRunner {
         places_(device, layout.pieces.size()),
         sums_(device),
         islands_(device) {
-    resident_ = gpu_.most_shared_memory() >= kResidentBytes + 3072;
     const auto visit = gpu_.card().visit();
-    cuda::check(
-        cudaFuncSetAttribute(alone_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes()));
-    cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most_blocks_, alone_kernel, kChunkRows,
-                                                              shared_bytes()));
-    most_blocks_ *= gpu_.multiprocessors();
+    cudaFuncAttributes attributes{};
+    cuda::check(cudaFuncGetAttributes(&attributes, alone_kernel<true>));
+    resident_ = gpu_.most_shared_memory() >= kResidentBytes + attributes.sharedSizeBytes;
+    for (const auto kernel : {alone_kernel<false>, alone_kernel<true>}) {
+      int blocks = 0;
+      cuda::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes()));
+      cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, kChunkRows, shared_bytes()));
+      most_blocks_ = lesser(most_blocks_, blocks * gpu_.multiprocessors());
+    }
   }
 
   void run(const CgSystem& system, const std::function<void()>& pause) override {
@@ -184,13 +190,14 @@ class CudaRunner final : public CgRunner {
     LockstepMemory memory{islands_.data(), tally, member_starts_.data(),
                           places_.data(),  sums,  sums + places_.size()};
     int budget = budget_for(state.system.matrix);
+    const auto kernel = state.chunks.regions.components > 0 ? lockstep_kernel<true> : lockstep_kernel<false>;
     IslandTally left{};
     for (int round = 0; round == 0 || (round == 1 && left.counts[1] > 0); ++round) {
       for (bool begins = true; begins || left.counts[round] > most_left_by(round); begins = false) {
         if (!begins) pause();
         cuda::Mail<IslandTally> result = gpu_.open_mail<IslandTally>();
         void* arguments[] = {&state, &memory, &round, &begins, &budget, &result};
-        cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(lockstep_kernel), blocks, kChunkRows,
+        cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(kernel), blocks, kChunkRows,
                                                 arguments, 0, gpu_.stream()));
         left = *gpu_.await(result);
       }
@@ -205,11 +212,12 @@ class CudaRunner final : public CgRunner {
     TeamMemory memory{sums_.resize(2 * blocks), resident_};
     IslandProgress* islands = islands_.data();
     int budget = budget_for(state.system.matrix);
+    const auto kernel = state.chunks.regions.components > 0 ? alone_kernel<true> : alone_kernel<false>;
     while (true) {
       cuda::Mail<int> ended = gpu_.open_mail<int>();
       void* arguments[] = {&state, &memory, &islands, &tally, &budget, &ended};
-      cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(alone_kernel), blocks, kChunkRows,
-                                              arguments, shared_bytes(), gpu_.stream()));
+      cuda::check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(kernel), blocks, kChunkRows, arguments,
+                                              shared_bytes(), gpu_.stream()));
       if (*gpu_.await(ended) != 0) return;
       pause();
     }
@@ -227,7 +235,7 @@ class CudaRunner final : public CgRunner {
   Buffer<Sums> sums_;
   Buffer<IslandProgress> islands_;
   bool resident_ = false;
-  int most_blocks_ = 0;
+  int most_blocks_ = std::numeric_limits<int>::max();
 };
 
 }  // namespace

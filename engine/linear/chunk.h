@@ -10,7 +10,7 @@
 // D is the block diagonal of A, so the first term is block Jacobi. The columns of P are the affine motions of
 // the chunk's aggregates, so the second term, the *coarse level*, solves exactly for those. This is additive
 // Schwarz (Wu, Wang and Wang 2022), but with affine coarse modes. They bend and swell an aggregate as well as
-// move it, and so make dense blocks on the fine level needless.
+// move it, and so make dense blocks on the fine level needless. regions.h adds a level across chunks.
 
 #include "engine/device/islands.h"
 #include "engine/linear/block_matrix.h"
@@ -53,6 +53,7 @@ struct CgSystem : LinearProblem {
   const ChunkLayout* layouts;
   const int* slot_of;
   const Piece* pieces;
+  Regions regions;
   Segment grouped_chunks;
   Mat3* group_inverses;  // kLargestGroup blocks for each grouped row; see invert_groups
   Vec3* z;               // the preconditioned residual

@@ -23,6 +23,9 @@ constexpr int kSmallestAggregate = 12;
 // A row with more blocks than this gets no compact copy. Several threads share it, in double precision.
 constexpr int kWidestCompactRow = 48;
 
+// METIS lets a part be 3% too large.
+int chunks_for(const Rows& rows) { return count_of(rows) / (kChunkRows * 96 / 100) + 1; }
+
 // Consecutive rows that form one block of block Jacobi.
 struct Group {
   int first;
@@ -119,41 +122,22 @@ class LayoutBuilder {
     layout_.worlds = rows.worlds;
   }
 
-  // Adds a connected set of rows as aggregates. A large set is first split into chunks, and small ones share
-  // a chunk. All components must be added before any other rows.
+  // All components must be added before any other rows.
   void add_component(const Rows& rows) {
-    const int size = count_of(rows);
-    if (size > kChunkRows) {
-      // METIS lets a part be 3% too large.
-      for (const Rows& part : graph_.split(rows, size / (kChunkRows * 96 / 100) + 1)) {
-        if (count_of(part) == size) throw std::runtime_error("METIS could not partition the matrix");
-        if (!part.empty()) add_component(part);
-      }
-      return;
-    }
-    constexpr int kAggregateRows = kChunkRows / kAggregates;
-    const int parts = (size + kAggregateRows - 1) / kAggregateRows;
-    if (layout_.chunks.empty() || aggregates_ + parts > kAggregates) {
-      layout_.chunks.emplace_back();
-      ++layout_.aggregated_chunks;
-      aggregates_ = 0;
-    }
-    starts_piece_ = layout_.worlds > 0;
-    ChunkLayout& chunk = layout_.chunks.back();
-    for (Rows& aggregate : graph_.split(rows, parts)) {
-      // A warp takes as long as its widest row, so neighbouring threads should have rows of like width.
-      std::stable_sort(aggregate.begin(), aggregate.end(),
-                       [&](int a, int b) { return graph_.width(a) > graph_.width(b); });
-      write_modes(aggregate, points_, chunk.modes + chunk.size);
-      for (const int row : aggregate)
-        place({row, static_cast<std::uint8_t>(aggregates_), width_of(row)}, parts_[row]);
-      std::fill(chunk.aggregate_starts + ++aggregates_, std::end(chunk.aggregate_starts), chunk.size);
-    }
+    if (count_of(rows) <= kChunkRows || layout_.worlds > 0) return add_aggregates(rows);
+    layout_.region_rows.resize(points_.size());
+    // Fewer regions may fill their chunks better.
+    const int chunks = chunks_for(rows);
+    const int in_region = (chunks + kAggregates - 1) / kAggregates;
+    std::vector<Rows> regions = graph_.split(rows, (chunks + in_region - 1) / in_region);
+    regions.resize(kAggregates);
+    for (const Rows& region : regions) add_region(region);
   }
 
   void add_loose(std::vector<Group> rows) {
     const auto make_room = [&](int count) {
-      if (layout_.chunks.empty() || layout_.chunks.back().size + count > kChunkRows)
+      if (layout_.chunks.empty() || layout_.chunks.back().region >= 0 ||
+          layout_.chunks.back().size + count > kChunkRows)
         layout_.chunks.emplace_back();
     };
     by_piece(std::move(rows), kChunkRows, make_room, [&](Group single) {
@@ -187,6 +171,55 @@ class LayoutBuilder {
   RowLayout finish() { return std::move(layout_); }
 
  private:
+  // A region shares its chunks with no other rows.
+  void add_region(const Rows& rows) {
+    const int region = count_of(layout_.regions);
+    const int first = count_of(layout_.chunks);
+    if (!rows.empty()) {
+      std::vector<Float4> modes(rows.size());
+      write_modes(rows, points_, modes.data());
+      for (std::size_t k = 0; k < rows.size(); ++k) {
+        const Float4& mode = modes[k];
+        layout_.region_rows[rows[k]] = {{mode[1] / mode[0], mode[2] / mode[0], mode[3] / mode[0]}, region};
+      }
+      aggregates_ = kAggregates;
+      add_aggregates(rows);
+      aggregates_ = kAggregates;
+    }
+    for (ChunkLayout& chunk : std::span(layout_.chunks).subspan(first)) chunk.region = region;
+    layout_.regions.push_back({first, count_of(layout_.chunks)});
+  }
+
+  // A large set of rows is first split into chunks, and small ones share a chunk.
+  void add_aggregates(const Rows& rows) {
+    const int size = count_of(rows);
+    if (size > kChunkRows) {
+      for (const Rows& part : graph_.split(rows, chunks_for(rows))) {
+        if (count_of(part) == size) throw std::runtime_error("METIS could not partition the matrix");
+        if (!part.empty()) add_aggregates(part);
+      }
+      return;
+    }
+    constexpr int kAggregateRows = kChunkRows / kAggregates;
+    const int parts = (size + kAggregateRows - 1) / kAggregateRows;
+    if (layout_.chunks.empty() || aggregates_ + parts > kAggregates) {
+      layout_.chunks.emplace_back();
+      ++layout_.aggregated_chunks;
+      aggregates_ = 0;
+    }
+    starts_piece_ = layout_.worlds > 0;
+    ChunkLayout& chunk = layout_.chunks.back();
+    for (Rows& aggregate : graph_.split(rows, parts)) {
+      // A warp takes as long as its widest row, so neighbouring threads should have rows of like width.
+      std::stable_sort(aggregate.begin(), aggregate.end(),
+                       [&](int a, int b) { return graph_.width(a) > graph_.width(b); });
+      write_modes(aggregate, points_, chunk.modes + chunk.size);
+      for (const int row : aggregate)
+        place({row, static_cast<std::uint8_t>(aggregates_), width_of(row)}, parts_[row]);
+      std::fill(chunk.aggregate_starts + ++aggregates_, std::end(chunk.aggregate_starts), chunk.size);
+    }
+  }
+
   // Adds groups to chunks of `capacity` rows. With worlds, the groups of a part are kept together, and room
   // is made for up to a whole chunk of them at once. Otherwise the parts before it would decide where it is
   // cut into pieces, and its sums would depend on the rest of the batch.

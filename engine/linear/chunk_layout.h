@@ -7,6 +7,9 @@
 //
 // A chunk is divided into *aggregates*, whose affine motions are the preconditioner's coarse level.
 //
+// A *component* is a connected set of rows, such as the vertices of a soft body. It is *large* if it needs
+// several chunks. It is then divided into *regions* of whole chunks, whose affine motions are one more level.
+//
 // A *group* is the rows of one instance that has several, such as the four of an affine body. They form one
 // block of block Jacobi. Groups have chunks of their own, with no aggregates.
 //
@@ -73,6 +76,7 @@ struct ChunkLayout {
   int size = 0;
   Segment pieces;
   int first_grouped = -1;  // the number of grouped rows in earlier chunks; negative in a chunk of single rows
+  int region = -1;         // of all its rows; negative if it is in none
   int aggregate_starts[kAggregates + 1] = {};
   Slot slots[kChunkRows];
   Float4 modes[kChunkRows] = {};  // orthonormal over each aggregate, or zero where it is flat
@@ -84,14 +88,34 @@ struct JointedRun {
   Segment slots;
 };
 
+// A row's region, and the values there of that region's modes. The first mode is 1, and the others are
+// linear, orthogonal, and of the same norm.
+struct alignas(16) RegionRow {
+  float linear[kModes - 1] = {};
+  int region = -1;
+
+  YASPS_HD Float4 modes() const { return {{region >= 0 ? 1.0F : 0.0F, linear[0], linear[1], linear[2]}}; }
+};
+
+// The regions in device memory. Those of component k are numbered from k times kAggregates, and some may be
+// empty.
+struct Regions {
+  const Segment* chunks = nullptr;  // of each region
+  const RegionRow* rows = nullptr;
+};
+
 struct RowLayout {
   std::vector<ChunkLayout> chunks;
   std::vector<int> slot_of;   // kChunkRows * chunk + slot, for each row
   std::vector<Piece> pieces;  // chunk after chunk
   std::vector<JointedRun> jointed;
+  std::vector<Segment> regions;        // the chunks of each
+  std::vector<RegionRow> region_rows;  // for each row, or empty if there are no regions
   int grouped_rows = 0;
   int aggregated_chunks = 0;  // the first ones; no others have a coarse level
   int worlds = 0;
+
+  int large_components() const { return count_of(regions) / kAggregates; }
 };
 
 // What the layout needs to know of the rows, beyond the matrix's pattern.
@@ -103,7 +127,7 @@ struct RowDescription {
   std::span<const int> parts;  // of each row
   // If this is not zero, the rows belong to so many worlds of equal size, and no island's solution may depend
   // on any other in its last bit. A part's rows are then cut into the same pieces wherever in a chunk they
-  // lie.
+  // lie, and have no regions.
   int worlds = 0;
   // The role of each part, or empty if the preconditioner is not to look for mechanisms. Free parts that the
   // lasting pattern connects must always be in one island.

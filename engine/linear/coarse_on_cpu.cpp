@@ -32,11 +32,6 @@ struct RowTimesModes {
     YASPS_UNROLL
     for (int e = 0; e < 9; ++e) sums[aggregate][e] += entry(e / 3, e % 3) * (e % 4 == 0 ? damped : modes);
   }
-
-  void add(Slot slot, const BlockRows& part) {
-    for (int k = part.offsets[slot.row]; k < part.offsets[slot.row + 1]; ++k)
-      add(slot, part.columns[k], [&](int i, int j) { return static_cast<float>(part.blocks[k][i][j]); });
-  }
 };
 
 // Inverts a symmetric matrix in place by the sweep operator (Goodnight 1979), which leaves minus the inverse.
@@ -81,6 +76,19 @@ void sweep(double (*a)[kCoarseSize], int size, double* scales) {
 
 }  // namespace
 
+YASPS_FOR_EACH_PROCESSOR void invert_coarse(double (*matrix)[kCoarseSize], Segment aggregates,
+                                            CoarseMatrix& result) {
+  const int size = (aggregates.end - aggregates.begin) * kAggregateSize;
+  double scales[kCoarseSize] = {};
+  sweep(matrix, size, scales);
+  const int first = aggregates.begin * kAggregateSize;
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j <= i; ++j)
+      result.entries[first + i][first + j] = result.entries[first + j][first + i] =
+          static_cast<float>(-kCoarseWeight * scales[i] * scales[j] * matrix[i][j]);
+  }
+}
+
 YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, const Piece& piece, const Chunk& chunk,
                                            const CompactBlock* compact, CoarseMatrix& result) {
   const ChunkLayout& layout = system.layouts[piece.chunk];
@@ -93,10 +101,8 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, const Piece& 
     Floats blocks[kAggregates][kModes][9] = {};
     for (int s = starts[a]; s < starts[a + 1]; ++s) {
       const Slot slot = layout.slots[s];
-      if (compact == nullptr || slot.width == 0) row.add(slot, system.matrix.lasting);
-      for (int k = 0; compact != nullptr && k < slot.width; ++k, ++compact)
-        row.add(slot, compact->column, [&](int i, int j) { return compact->at(i, j); });
-      row.add(slot, system.matrix.changing);
+      for_each_block(system.matrix, slot, compact,
+                     [&](int column, const auto& entry) { row.add(slot, column, entry); });
       for (; row.touched != 0; row.touched &= row.touched - 1) {
         const int b = __builtin_ctz(row.touched);
         YASPS_UNROLL
@@ -113,14 +119,7 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, const Piece& 
             blocks[j / kAggregateSize][i / 3][i % 3 * 3 + j % 3][j / 3 % kModes];
     }
   }
-  double scales[kCoarseSize] = {};
-  sweep(matrix, size, scales);
-  const int first = piece.aggregates.begin * kAggregateSize;
-  for (int i = 0; i < size; ++i) {
-    for (int j = 0; j <= i; ++j)
-      result.entries[first + i][first + j] = result.entries[first + j][first + i] =
-          static_cast<float>(-kCoarseWeight * scales[i] * scales[j] * matrix[i][j]);
-  }
+  invert_coarse(matrix, piece.aggregates, result);
 }
 
 YASPS_FOR_EACH_PROCESSOR void add_coarse(const ChunkLayout& layout, Segment aggregates, const Chunk& chunk,

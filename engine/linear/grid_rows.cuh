@@ -98,12 +98,13 @@ class GridRows {
     int long_rows;
     unsigned sums;  // how many sums over the grid there have been
     int root;       // of an island that is solved alone
+    int component;  // whose Q'r this block has summed
   };
 
   // The block must call __syncthreads before it reads `counts`.
   __device__ explicit GridRows(const GridState& state) : state_(state), system_(state.system) {
     if (threadIdx.x == 0)
-      counts() = {*state.shared.short_end, *state.shared.long_end - *state.shared.short_end, 0, 0};
+      counts() = {*state.shared.short_end, *state.shared.long_end - *state.shared.short_end, 0, 0, -1};
   }
 
   // These are kept in shared memory. Registers are scarce, and one that is spilled would have to be fetched
@@ -114,7 +115,8 @@ class GridRows {
   }
 
   // If this thread's slot is `mine`, sets its z = M⁻¹r, and returns its share of the sums. Every thread of
-  // the block must call it, because it has barriers.
+  // the block must call it, because it has barriers. With regions, await_regions must come first.
+  template <bool kHasRegions>
   __device__ Sums precondition(int c, const ChunkLayout& layout, const Chunk& chunk, bool mine,
                                bool guessing) {
     const int s = threadIdx.x;
@@ -129,12 +131,84 @@ class GridRows {
       if (system_.held[slot.row] == 0) state_.chunks.relax_jointed<2>(layout, chunk, s, z);
     }
     if (chunk.has_coarse) z += coarse_correction(layout, chunk, state_.chunks.coarse[c], slot.aggregate);
+    if (kHasRegions && state_.chunks.regions.includes(layout)) {
+      const Float4 modes = mine ? region_row(system_, slot.row).modes() : Float4{};
+      z += motion_of(layout.region).move(modes);
+    }
     if (!mine) return {};
     sums.plain = dot(chunk.r[s], z);
     if (guessing) z = system_.guess_at(slot.row);
     sums.force = guessing ? dot(chunk.r[s], z) : force_weight * squared_norm(chunk.r[s]);
     system_.set_z(slot.row, z);
     return sums;
+  }
+
+  // Writes a chunk's share of Q'r; see regions.h. Every thread of the block must call it.
+  __device__ void restrict_to_region(int c, const ChunkLayout& layout, const Chunk& chunk) const {
+    __shared__ float by_warp[kWarps][kAggregateSize];
+    if (!state_.chunks.regions.includes(layout)) return;
+    const int s = threadIdx.x;
+    const Float4 modes = s < layout.size ? region_row(system_, layout.slots[s].row).modes() : Float4{};
+    const Float4 residual = s < layout.size ? Float4::from(chunk.r[s]) : Float4{};
+    float own = 0;
+#pragma unroll
+    for (int i = 0; i < kAggregateSize; ++i) {
+      const float sum = sum_lanes(modes[i / 3] * residual[i % 3], 32);
+      if (s % 32 == i) own = sum;
+    }
+    __syncthreads();
+    if (s % 32 < kAggregateSize) by_warp[s / 32][s % 32] = own;
+    __syncthreads();
+    if (s >= kAggregateSize) return;
+    float total = 0;
+#pragma unroll
+    for (int warp = 0; warp < kWarps; ++warp) total += by_warp[warp][s];
+    state_.chunks.regions.residuals[c].entries[s] = total;
+  }
+
+  // Waits until every chunk has written its share of Q'r. The whole grid must call it.
+  __device__ static void await_regions() {
+    if (threadIdx.x == 0) counts().component = -1;
+    cooperative_groups::this_grid().sync();
+  }
+
+  // The motion of a region. Each block finds it for itself, which saves a second wait for the grid. Every
+  // thread of the block must call it.
+  __device__ const RegionVector& motion_of(int region) const {
+    __shared__ float residual[kCoarseSize];  // of counts().component
+    __shared__ RegionVector motion;
+    const CudaRegions& regions = state_.chunks.regions;
+    const int component = region / kAggregates;
+    // A warp takes each of the region's rows of the inverse, and four threads share each entry of Q'r.
+    static_assert(4 * kCoarseSize == 32 * kAggregateSize);
+    const bool works = threadIdx.x < 4 * kCoarseSize;
+    const int lane = threadIdx.x % 32;
+    float entries[kCoarseSize / 32] = {};
+#pragma unroll
+    for (int k = 0; works && k < kCoarseSize / 32; ++k)
+      entries[k] = regions.inverses[component]
+                       .entries[region % kAggregates * kAggregateSize + threadIdx.x / 32][32 * k + lane];
+    if (works && counts().component != component) {
+      const int i = threadIdx.x / 4;
+      const Segment chunks = system_.regions.chunks[component * kAggregates + i / kAggregateSize];
+      float sum = 0;
+#pragma unroll 4
+      for (int c = chunks.begin + lane % 4; c < chunks.end; c += 4)
+        sum += regions.residuals[c].entries[i % kAggregateSize];
+      sum = sum_lanes(sum, 4);
+      if (lane % 4 == 0) residual[i] = sum;
+    }
+    __syncthreads();
+    if (works) {
+      float sum = 0;
+#pragma unroll
+      for (int k = 0; k < kCoarseSize / 32; ++k) sum += entries[k] * residual[32 * k + lane];
+      sum = sum_lanes(sum, 32);
+      if (lane == 0) motion.entries[threadIdx.x / 32] = sum;
+    }
+    if (threadIdx.x == 0) counts().component = component;
+    __syncthreads();
+    return motion;
   }
 
   // This thread's row of the compact matrix times z. A matrix that is a little too large for the cache still

@@ -21,11 +21,19 @@ __device__ inline void copy_by_block(void* to, const void* from, int bytes) {
     static_cast<Float4*>(to)[k] = static_cast<const Float4*>(from)[k];
 }
 
+__device__ inline Resident& resident() {
+  extern __shared__ Resident memory[];
+  return *memory;
+}
+
 struct TeamMemory {
   Sums* partial;  // two for each block, used in turn
   bool resident;  // each block keeps its first chunk in shared memory
 };
 
+// Regions need the whole new residual before any row is preconditioned, which takes another pass over the
+// chunks and one more wait. A solve without them has a kernel of its own, and pays nothing for that.
+template <bool kHasRegions>
 class GridTeam : GridRows {
  public:
   __device__ GridTeam(const GridState& state, const TeamMemory& memory, int root)
@@ -45,15 +53,24 @@ class GridTeam : GridRows {
 
   template <class Then>
   __device__ void advance(double alpha, bool guessing, const Then& then) {
+    const auto step = [&](int c, const ChunkLayout& layout, Chunk& chunk) {
+      const int s = threadIdx.x;
+      if (s >= layout.size || !turned_) return;
+      chunk.q.set(s, chunk.q[s] + state_.chunks.shared_products[c][s]);
+      chunk.step(s, alpha);
+    };
+    if constexpr (kHasRegions) {
+      for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) {
+        step(c, layout, chunk);
+        restrict_to_region(c, layout, chunk);
+      });
+      await_regions();
+    }
     Sums total;
     for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk) {
-      const int s = threadIdx.x;
-      const bool mine = s < layout.size;
-      if (mine && turned_) {
-        chunk.q.set(s, chunk.q[s] + state_.chunks.shared_products[c][s]);
-        chunk.step(s, alpha);
-      }
-      total = total + precondition(c, layout, chunk, mine, guessing);
+      if constexpr (!kHasRegions) step(c, layout, chunk);
+      total = total + precondition<kHasRegions>(c, layout, chunk, static_cast<int>(threadIdx.x) < layout.size,
+                                                guessing);
     });
     turned_ = false;
     sum_grid(total, then);
@@ -88,11 +105,6 @@ class GridTeam : GridRows {
   }
 
  private:
-  __device__ static Resident& resident() {
-    extern __shared__ Resident memory[];
-    return *memory;
-  }
-
   __device__ bool has_resident() const { return memory_.resident && blockIdx.x < state_.chunks.count; }
 
   __device__ double multiply(const Vec3* x, bool listed) {

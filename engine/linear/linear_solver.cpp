@@ -19,6 +19,8 @@ void LinearSolver::set_pattern(const BlockRows& lasting, const RowDescription& r
   const RowLayout layout = lay_out_rows(
       offsets, columns, rows, device.is_cuda() ? jointed.all_rows() : std::vector<std::span<const int>>());
   pieces_.upload(layout.pieces);
+  regions_.upload(layout.regions);
+  region_rows_.upload(layout.region_rows);
   layouts_.upload(layout.chunks);
   grouped_chunks_ = static_cast<int>(std::ranges::count_if(
       layout.chunks, [](const ChunkLayout& chunk) { return chunk.first_grouped >= 0; }));
@@ -56,6 +58,7 @@ void LinearSolver::solve(const LinearProblem& problem, Vec3* solution, LinearRep
        layouts_.data(),
        slot_of_.data(),
        pieces_.data(),
+       {regions_.data(), region_rows_.data()},
        {layouts_.count() - grouped_chunks_, layouts_.count()},
        group_inverses_.data(),
        z_.data(),

@@ -3,8 +3,9 @@
 // The entry point of this folder. It solves the linear system of each island by preconditioned conjugate
 // gradients, with everything in device memory.
 //
-// To learn how, read chunk_layout.h for the arrangement of the rows, chunk.h for the preconditioner, and
-// cg_iteration.h for the iteration. The other files implement those for the CPU and for CUDA.
+// To learn how, read chunk_layout.h for the arrangement of the rows, chunk.h and regions.h for the
+// preconditioner, and cg_iteration.h for the iteration. The other files implement those for the CPU and for
+// CUDA.
 
 #include <string>
 
@@ -18,6 +19,8 @@ class LinearSolver {
       : layouts_(device),
         slot_of_(device),
         pieces_(device),
+        regions_(device),
+        region_rows_(device),
         group_inverses_(device),
         z_(device),
         compact_z_(device) {}
@@ -38,6 +41,8 @@ class LinearSolver {
   int grouped_chunks_ = 0;  // the last ones
   Buffer<int> slot_of_;
   Buffer<Piece> pieces_;
+  Buffer<Segment> regions_;
+  Buffer<RegionRow> region_rows_;
   Buffer<Mat3> group_inverses_;
   Buffer<Vec3> z_;
   Buffer<Float4> compact_z_;

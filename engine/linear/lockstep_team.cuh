@@ -31,6 +31,8 @@ struct LockstepMemory {
   Sums* row_sums;  // kChunkRows for each block
 };
 
+// See GridTeam for what regions add.
+template <bool kHasRegions>
 class LockstepTeam : GridRows {
  public:
   __device__ LockstepTeam(const GridState& state, const LockstepMemory& memory, int round)
@@ -41,10 +43,17 @@ class LockstepTeam : GridRows {
   __device__ int remaining() const { return *static_cast<volatile int*>(memory_.tally->counts + round_); }
 
   __device__ void advance() {
+    if constexpr (kHasRegions) {
+      for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk, const CgProgress* progress) {
+        if (progress != nullptr) chunk.step(threadIdx.x, progress->alpha);
+        restrict_to_region(c, layout, chunk);
+      });
+      await_regions();
+    }
     for_chunks([&](int c, const ChunkLayout& layout, Chunk& chunk, const CgProgress* progress) {
-      if (progress != nullptr) chunk.step(threadIdx.x, progress->alpha);
-      sum_pieces(layout, precondition(c, layout, chunk, progress != nullptr,
-                                      progress != nullptr && progress->guessing));
+      if (!kHasRegions && progress != nullptr) chunk.step(threadIdx.x, progress->alpha);
+      sum_pieces(layout, precondition<kHasRegions>(c, layout, chunk, progress != nullptr,
+                                                   progress != nullptr && progress->guessing));
     });
     sum_islands([&](int root, IslandProgress& island, Sums sums) {
       island.progress.judge(sums, system_.options.max_iterations);

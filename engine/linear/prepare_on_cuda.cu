@@ -1,9 +1,10 @@
 // The kernels that prepare a solve on a GPU. They start each chunk's vectors, make the compact copy of its
-// rows, and build and invert its coarse matrix.
+// rows, and build and invert the coarse matrices.
 
 #include "engine/linear/coarse_on_cuda.cuh"
 #include "engine/linear/jointed_on_cuda.cuh"
 #include "engine/linear/prepare_on_cuda.h"
+#include "engine/linear/regions_on_cuda.cuh"
 
 namespace yasps {
 namespace {
@@ -11,28 +12,12 @@ namespace {
 constexpr int kWarps = kChunkRows / 32;
 constexpr int kSweepWarps = 8;
 
-// Inverts a chunk's coarse matrix by the sweep operator (Goodnight 1979), with the matrix spread over the
+// Inverts a coarse matrix by the sweep operator (Goodnight 1979), with the matrix spread over the
 // threads' registers. kCoarseDamping keeps single precision safe, and every update is symmetric to the last
-// bit.
-__global__ void __launch_bounds__(32 * kSweepWarps)
-    invert_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
+// bit. Each aggregate's pivots act on the columns in its `reach`.
+__device__ void invert_by_block(CoarseMatrix& matrix, const Segment* reach) {
   __shared__ float pivot_rows[2][kCoarseSize];
   __shared__ float diagonal[kCoarseSize];
-  // The columns that each aggregate's pivots act on. Those of other pieces are not even multiplied by zero,
-  // because they may be NaN, which must not pass from one world to another.
-  __shared__ Segment reach[kAggregates];
-  const Chunk& chunk = chunks.chunks[blockIdx.x];
-  if (!chunk.has_coarse) return;
-  if (const int a = threadIdx.x; a < kAggregates) {
-    reach[a] = chunks.pieces_apart ? Segment{} : Segment{0, kCoarseSize};
-    if (chunks.pieces_apart && chunk.is_coarse[a]) {
-      const Piece* piece = system.pieces + system.layouts[blockIdx.x].pieces.begin;
-      while (piece->aggregates.end <= a) ++piece;
-      reach[a] = {piece->aggregates.begin * kAggregateSize, piece->aggregates.end * kAggregateSize};
-    }
-  }
-  __syncthreads();
-  CoarseMatrix& matrix = chunks.coarse[blockIdx.x];
   constexpr int kRows = kCoarseSize / kSweepWarps;
   constexpr int kColumns = kCoarseSize / 32;
   const int warp = threadIdx.x / 32;
@@ -83,6 +68,53 @@ __global__ void __launch_bounds__(32 * kSweepWarps)
     matrix.entries[warp + e / kColumns * kSweepWarps][lane + e % kColumns * 32] =
         static_cast<float>(-kCoarseWeight) * a[e / kColumns][e % kColumns];
   }
+}
+
+__global__ void __launch_bounds__(32 * kSweepWarps)
+    invert_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
+  // The columns of other pieces are not even multiplied by zero,
+  // because they may be NaN, which must not pass from one world to another.
+  __shared__ Segment reach[kAggregates];
+  const Chunk& chunk = chunks.chunks[blockIdx.x];
+  if (!chunk.has_coarse) return;
+  if (const int a = threadIdx.x; a < kAggregates) {
+    reach[a] = chunks.pieces_apart ? Segment{} : Segment{0, kCoarseSize};
+    if (chunks.pieces_apart && chunk.is_coarse[a]) {
+      const Piece* piece = system.pieces + system.layouts[blockIdx.x].pieces.begin;
+      while (piece->aggregates.end <= a) ++piece;
+      reach[a] = {piece->aggregates.begin * kAggregateSize, piece->aggregates.end * kAggregateSize};
+    }
+  }
+  __syncthreads();
+  invert_by_block(chunks.coarse[blockIdx.x], reach);
+}
+
+__global__ void __launch_bounds__(32 * kSweepWarps)
+    invert_regions_kernel(const __grid_constant__ CgSystem system,
+                          const __grid_constant__ CudaRegions regions) {
+  __shared__ Segment reach[kAggregates];
+  if (!regions.is_used[blockIdx.x]) return;
+  if (threadIdx.x < kAggregates) {
+    const Segment chunks = system.regions.chunks[blockIdx.x * kAggregates + threadIdx.x];
+    reach[threadIdx.x] = {0, chunks.end > chunks.begin ? kCoarseSize : 0};
+  }
+  __syncthreads();
+  invert_by_block(regions.inverses[blockIdx.x], reach);
+}
+
+// Builds the level across chunks where it is wanted, and returns whether it is anywhere. The first `chunks`
+// are those with aggregates. The GPU has their coarse levels to build while the host waits for the vote.
+bool build_regions(CudaDevice& gpu, const CgSystem& system, const CudaRegions& regions, int chunks) {
+  const cuda::Mail<int> is_any_used = gpu.open_mail<int>();
+  vote_kernel<<<1, kVoteThreads, 0, gpu.stream()>>>(system, regions, is_any_used);
+  cuda::check(cudaGetLastError());
+  if (*gpu.await(is_any_used) == 0) return false;
+  region_blocks_kernel<<<dim3(chunks, regions.shares), kRegionThreads, 0, gpu.stream()>>>(system, regions);
+  region_matrix_kernel<<<dim3(regions.components * kAggregates, kAggregates),
+                         dim3(kAggregateSize, kAggregateSize), 0, gpu.stream()>>>(system, regions);
+  invert_regions_kernel<<<regions.components, 32 * kSweepWarps, 0, gpu.stream()>>>(system, regions);
+  cuda::check(cudaGetLastError());
+  return true;
 }
 
 // Makes the compact copy of this thread's row, if the solve has one. Returns the row's vote for the coarse
@@ -171,6 +203,7 @@ CudaChunkStore::CudaChunkStore(CudaDevice& gpu, const RowLayout& layout)
       count_(count_of(layout.chunks)),
       aggregated_(layout.aggregated_chunks),
       has_worlds_(layout.worlds > 0),
+      large_components_(layout.large_components()),
       first_slices_(gpu),
       jointed_runs_(gpu),
       jointed_rows_(gpu),
@@ -205,13 +238,24 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
   const std::size_t products = store.has_worlds_ ? 0 : store.count_;
   const bool is_jacobi = system.options.preconditioner == Preconditioner::block_jacobi;
   const std::size_t jointed = is_jacobi ? 0 : store.jointed_entries_;
+  const std::size_t components = store.large_components_;
+  const std::size_t in_regions = components > 0 ? store.aggregated_ : 0;
+  // With few chunks, several thread blocks take each, or most of the GPU would be idle.
+  constexpr int kFewChunks = 512;
+  const int shares = in_regions <= kFewChunks ? (kChunkRows + kRegionRows - 1) / kRegionRows : 1;
+  const std::size_t region_blocks = in_regions * shares * kAggregates;
   // All arrays share one allocation, in descending order of their alignment.
-  auto* slice = static_cast<CompactSlice*>(
-      gpu.scratch(slices * sizeof(CompactSlice) + store.aggregated_ * sizeof(CoarseMatrix) +
-                  products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk) + jointed * sizeof(double)));
+  auto* slice = static_cast<CompactSlice*>(gpu.scratch(
+      slices * sizeof(CompactSlice) + (store.aggregated_ + components) * sizeof(CoarseMatrix) +
+      products * sizeof(ChunkVector) + store.count_ * sizeof(Chunk) + in_regions * sizeof(RegionVector) +
+      jointed * sizeof(double) + region_blocks * sizeof(RegionBlock) + components * sizeof(bool)));
   auto* coarse = reinterpret_cast<CoarseMatrix*>(slice + slices);
-  auto* product = reinterpret_cast<ChunkVector*>(coarse + store.aggregated_);
+  auto* product = reinterpret_cast<ChunkVector*>(coarse + store.aggregated_ + components);
   auto* chunk = reinterpret_cast<Chunk*>(product + products);
+  auto* residuals = reinterpret_cast<RegionVector*>(chunk + store.count_);
+  auto* inverses = reinterpret_cast<double*>(residuals + in_regions);
+  auto* blocks = reinterpret_cast<RegionBlock*>(inverses + jointed);
+  auto* is_used = reinterpret_cast<bool*>(blocks + region_blocks);
   chunks_ = {store.count_,
              chunk,
              coarse,
@@ -220,7 +264,8 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
              store.first_slices_.data(),
              store.has_worlds_,
              jointed > 0 ? store.jointed_rows_.data() : nullptr,
-             reinterpret_cast<double*>(chunk + store.count_)};
+             inverses,
+             {store.large_components_, shares, is_used, coarse + store.aggregated_, blocks, residuals}};
   gpu.aside([&] {
     start_kernel<<<store.count_, kChunkRows, 0, gpu.stream()>>>(system, chunks_);
     if (!is_jacobi && store.aggregated_ > 0) {
@@ -235,6 +280,8 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
         system, chunks_, store.jointed_runs_.data());
     cuda::check(cudaGetLastError());
   }
+  if (components > 0 && !build_regions(gpu, system, chunks_.regions, store.aggregated_))
+    chunks_.regions.components = 0;
   gpu.swap_scratch(store.memory_);
 }
 

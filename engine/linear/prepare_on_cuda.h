@@ -3,7 +3,7 @@
 // The memory of the chunks on a GPU, and its preparation for a solve.
 
 #include "engine/device/cuda/cuda_device.h"
-#include "engine/linear/chunk.h"
+#include "engine/linear/regions.h"
 
 namespace yasps {
 
@@ -41,6 +41,20 @@ struct JointedRow {
   }
 };
 
+// The level across chunks, as the kernels see it. The first two arrays have entries for each large component.
+struct CudaRegions {
+  int components;  // zero if none of them uses its regions in this solve
+  int shares;      // of each chunk in Q'AQ
+  bool* is_used;
+  CoarseMatrix* inverses;
+  RegionBlock* blocks;      // kAggregates for each share of each chunk with aggregates
+  RegionVector* residuals;  // one for each such chunk
+
+  __device__ bool includes(const ChunkLayout& layout) const {
+    return layout.region >= 0 && is_used[layout.region / kAggregates];
+  }
+};
+
 // The chunks as the kernels see them.
 struct CudaChunks {
   int count;
@@ -53,6 +67,7 @@ struct CudaChunks {
   // For each grouped row; null if no run has an inverse.
   const JointedRow* jointed_rows;
   double* jointed_inverses;  // negated
+  CudaRegions regions;
 
   // If this row is in a jointed run, replaces its z by its row of the run's inverse times the residual.
   template <int kAtOnce>
@@ -81,6 +96,7 @@ class CudaChunkStore {
   int count_;
   int aggregated_;
   bool has_worlds_;
+  int large_components_;
   int slice_count_ = 0;
   Buffer<int> first_slices_;
   Buffer<JointedRun> jointed_runs_;

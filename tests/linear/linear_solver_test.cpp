@@ -69,7 +69,8 @@ class Trusses : public OnDevice {
     std::vector<Vec3> expected(n);
     for (int row = 0; row < n; ++row) {
       const Vec3 p = 0.3 * points[row];
-      if (held[row] == 0) expected[row] = {std::sin(p.y + p.z), std::cos(p.x), std::sin(p.x * p.y / 4)};
+      if (held[row] == 0)
+        expected[row] = drift + Vec3{std::sin(p.y + p.z), std::cos(p.x), std::sin(p.x * p.y / 4)};
     }
     std::vector<Vec3> right_side(n);
     for (const Blocks* blocks : {&lasting, &changing}) {
@@ -110,6 +111,7 @@ class Trusses : public OnDevice {
   }
 
   std::vector<Vec3> points;
+  Vec3 drift;  // that the whole solution has
   std::vector<std::uint8_t> held;
   std::vector<int> parts;   // each is an island
   std::vector<Role> roles;  // without them, nothing gets an exact block
@@ -133,6 +135,48 @@ TEST_P(LinearSolves, TheCoarseLevelIsChosenWhereItPays) {
   lasting.clear();
   add_lattice({12, 7, 7}, 0.1);
   EXPECT_EQ(solve({1e-4}, 1e-3), solve({1e-4, 5000, Preconditioner::block_jacobi}, 1e-3));
+}
+
+// A batch of worlds has no regions, so it shows what chunks do alone.
+TEST_P(LinearSolves, RegionsMoveAStiffBodyAsAWhole) {
+  drift = {30, -20, 10};
+  for (const int side : {10, 22}) {
+    points.clear();
+    lasting.clear();
+    add_lattice({side, side, side}, 1e4);
+    worlds = 1;
+    const int by_chunks = solve({1e-6, 5000}, 0.1);
+    worlds = 0;
+    EXPECT_LT(solve({1e-6, 5000}, 0.01), by_chunks / 2) << side;
+  }
+}
+
+// The stiff solids use their regions, and the soft one and the sheet do not. Two solids are one island.
+TEST_P(LinearSolves, RegionsServeEachIslandWithItsHeldRowsAndContacts) {
+  const std::vector<std::tuple<std::array<int, 3>, double, int>> lattices{
+      {{9, 9, 9}, 1e4, 0},   {{8, 8, 90}, 1e4, 0},  {{12, 12, 12}, 1, 1},
+      {{6, 6, 400}, 3e3, 2}, {{40, 40, 1}, 1e4, 3}, {{3, 3, 3}, 10, 4}};
+  for (const auto& [sides, stiffness, island] : lattices) {
+    add_lattice(sides, stiffness);
+    parts.resize(points.size(), island);
+  }
+  const int in_first = static_cast<int>(std::ranges::count(parts, 0));
+  for (int k = 0; k < 40; ++k) tie(changing, 17 * k, in_first - 1 - 101 * k, 1e4);
+  for (int k = 0; k < 20; ++k) tie(changing, 800 + 17 * k, in_first - 1 - 7 * k, 1e4);
+  std::vector<std::uint8_t> pinned;
+  for (std::size_t row = 0; row < points.size(); ++row) pinned.push_back(random() % 500 == 0 ? 1 : 0);
+  drift = {3, -2, 1};
+  for (const double tolerance : {1e-4, 1e-10}) {
+    held = pinned;
+    solve({tolerance}, 2e4 * tolerance);
+    const std::vector<int> together = iterations;
+    for (const int island : {0, 2}) {
+      for (std::size_t row = 0; row < points.size(); ++row)
+        held[row] = parts[row] == island ? pinned[row] : 1;
+      EXPECT_NEAR(solve({tolerance}, 2e4 * tolerance), together[island], 1 + 0.02 * together[island])
+          << island;
+    }
+  }
 }
 
 // It is large enough for the single-precision copy on every back end.
