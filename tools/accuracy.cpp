@@ -41,7 +41,7 @@ void measure(Simulation& state, const Frame& reference, Trial& trial) {
 
 void print(std::vector<Trial>& trials) {
   const auto row = [](const std::string& name, const auto&... cells) {
-    std::cout << std::left << std::setw(32) << name << std::right << std::fixed << std::setprecision(3);
+    std::cout << std::left << std::setw(32) << name << std::right << std::fixed << std::setprecision(4);
     ((std::cout << std::setw(12) << cells), ...) << '\n';
   };
   row("setting", "seconds", "Newton", "CG", "rms, mm", "median, mm", "worst, mm");

@@ -19,7 +19,11 @@ constexpr double kTightestTolerance = 1e-7;
 // A body is in balance if the force that is left over is this fraction of its loads. Newton's last step
 // leaves about the square of that.
 constexpr double kImbalance = 0.03;
-// With the automatic tolerance, an imbalance that no further step reduces must be this fraction of that.
+// A stated tolerance does not ask how fast the steps shrink, so a body that deforms must then be in balance
+// to this fraction of that.
+constexpr double kStatedImbalance = 0.3;
+// An imbalance that no further step reduces must be this fraction of the allowed one, except in an affine
+// body with a stated tolerance.
 constexpr double kFinalImbalance = 0.2;
 // Steps that shrink by a factor q have q / (1 - q) of their length still to go. A ratio above this is taken
 // for this, since a single one is too noisy to say more.

@@ -7,6 +7,9 @@
 namespace yasps {
 namespace {
 
+// Whether the twelve sums that make up a part's imbalance are its whole residual.
+YASPS_HD bool is_affine(const PartState& part) { return part.traits.nodes <= 4; }
+
 // What else bears on the parts.
 struct Loads {
   int bodies;
@@ -26,8 +29,10 @@ struct Loads {
     double loads = part.mass * part.gravity + part.reaction + part.contact_load + ties[p].load;
     if (!rules.is_static) {
       const double tolerance = automatic_tolerance(part, island.progress.motion);
-      return tuning::kImbalance * loads + part.mass * tolerance / (part.time_step * part.time_step) +
-             part.force_noise();
+      const double allowed =
+          tuning::kImbalance * loads + part.mass * tolerance / (part.time_step * part.time_step);
+      const double share = rules.tolerance > 0 && !is_affine(part) ? tuning::kStatedImbalance : 1;
+      return share * allowed + part.force_noise();
     }
     // A body whose loads balance each other, as a balloon's do, has none of those. They show in the work that
     // it stores.
@@ -172,12 +177,13 @@ void accept_balanced(Device& device, const IslandView& islands) {
       device, islands,
       [=] YASPS_HD(int p) {
         const PartState& part = islands.part[p];
-        return Farthest{part.mass > 0 && part.imbalance > 0 ? part.imbalance / part.allowed_imbalance : 0};
+        const double share = islands.rules.tolerance > 0 && is_affine(part) ? 1 : tuning::kFinalImbalance;
+        return Farthest{
+            part.mass > 0 && part.imbalance > 0 ? part.imbalance / (share * part.allowed_imbalance) : 0};
       },
       [=] YASPS_HD(int root, const Farthest& imbalance) {
         IslandState& island = islands.states[root];
-        const double allowed = islands.rules.tolerance > 0 ? 1 : tuning::kFinalImbalance;
-        if (island.plan.lacks_only_balance && imbalance.value <= allowed) island.outcome = Outcome::converged;
+        if (island.plan.lacks_only_balance && imbalance.value <= 1) island.outcome = Outcome::converged;
       });
 }
 
