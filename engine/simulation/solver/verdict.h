@@ -268,13 +268,23 @@ class Verdict {
     return lesser(greater(factor * island_.plan.tightening, tuning::kFullTightening), 1.0);
   }
 
+  // A rough solve leaves out the modes in which cloth and rods buckle, and so may lead them to other folds.
+  // That is risked only while most of a step is cut off anyway, and only if the island's own coarse level has
+  // those modes, or if it is a crowd, whose collisions go on cutting steps for many iterations.
+  YASPS_HD bool may_solve_roughly() const {
+    constexpr int kCrowd = 16;
+    const Traits& traits = island_.traits;
+    return !traits.is_thin ||
+           (island_.plan.step_remains && (traits.nodes <= kChunkRows || traits.parts >= kCrowd));
+  }
+
   YASPS_HD void plan_next() {
     const Plan used = island_.plan;
     Plan& plan = island_.plan;
     const double excess = step_.is_round_off() ? 0 : step_.excess;
     const bool is_whole = length_ >= 1 && !travelled_ && !step_.is_merged && !island_.search.has_leapt;
     plan.step_remains = length_ < 0.5 && !island_.search.has_leapt;
-    plan.is_rough = rules_.accelerates && (!island_.traits.is_thin || plan.step_remains) && length_ > 0 &&
+    plan.is_rough = rules_.accelerates && may_solve_roughly() && length_ > 0 &&
                     excess > (length_ < 0.7 ? 1 : tuning::kFarSteps);
     plan.tightening = next_tightening();
     // With a stated linear tolerance, only once short steps have stopped bringing the forces into balance.
