@@ -51,8 +51,8 @@ YASPS_HD inline Segment chunks_of(const Regions& regions, int component) {
 
 // The vote of one of some rows that are spread over a component. The ratio is that of votes_for_coarse. Its
 // root is about how many rows an elastic wave crosses in a step, and this level pays only if that is several
-// chunks. It never pays on a sheet or a rod, whose slow modes are folds. Those are soft along some direction,
-// which the determinant shows.
+// chunks. It does not pay on a sheet, whose slow modes are folds. A sheet or a rod is soft along some
+// direction, which the determinant shows.
 YASPS_HD inline bool votes_for_regions(const CgSystem& system, int component, int voter) {
   const Segment chunks = chunks_of(system.regions, component);
   const int row =
