@@ -219,4 +219,25 @@ TEST_P(Converged, AStatedToleranceDoesNotExcuseAStandstill) {
   EXPECT_NEAR(turn_about_z(frames[0], frames[20]), 18, 0.5);
 }
 
+// Under implicit Euler, each step's change of momentum is the impulse of the forces at its end.
+TEST_P(Converged, ASoftBodyObeysItsContactForceAtAnyStatedTolerance) {
+  for (const double tolerance : {0.01, 0.1, 1.0}) {
+    for (const double young : {1e5, 1e7}) {
+      const auto frames =
+          simulate(text("time: {dt: 0.01, integrator: implicit_euler}\ngravity: [0, -10, 0]\ncontact: "
+                        "{distance: 0.001}\n",
+                        "solver: {newton: {tolerance: ", tolerance, "}}\nbodies:\n",
+                        cube("b", 0.2, kind("soft", young) + ", translate: [0, 0.13, 0]", 3), kFloor),
+                   40);
+      for (std::size_t k = 1; k < frames.size(); ++k) {
+        const auto& body = frames[k].bodies[0];
+        const double needed =
+            body.mass * ((body.velocity.y - frames[k - 1].bodies[0].velocity.y) / 0.01 + 10);
+        EXPECT_NEAR(body.contact_force.y, needed, 0.003 * (10 * body.mass + body.contact_force.y))
+            << tolerance << ", " << young << ", frame " << k;
+      }
+    }
+  }
+}
+
 }  // namespace yasps
