@@ -211,10 +211,13 @@ class IslandTeam {
              std::span<const Segment> runs, std::span<const int> jointed_sets)
       : system_(system), memory_(memory), pieces_(pieces), runs_(runs), jointed_sets_(jointed_sets) {
     for (const Segment run : runs) rows_ += run.end - run.begin;
-    for (int k = 0; k < count_of(memory.regions); ++k) {
-      const int first = system.layouts[chunks_of(system.regions, k).begin].pieces.begin;
-      if (!memory.is_jointed[first] && std::ranges::find(pieces, first) != pieces.end())
-        regions_.push_back(&memory.regions[k]);
+    // A large component is found at its first chunk, which is one piece.
+    for (const int k : pieces) {
+      const int chunk = system.pieces[k].chunk;
+      const int region = system.layouts[chunk].region;
+      if (region < 0 || memory.is_jointed[k]) continue;
+      if (const int component = region / kAggregates; chunk == chunks_of(system.regions, component).begin)
+        regions_.push_back(&memory.regions[component]);
     }
   }
 

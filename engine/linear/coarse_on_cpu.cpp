@@ -3,36 +3,9 @@
 #include "engine/linear/coarse_on_cpu.h"
 
 #include <algorithm>
-#include <utility>
-
-#include "engine/device/cpu/simd.h"
 
 namespace yasps {
 namespace {
-
-// Accumulates one row of A P. Only the lower triangle of P'AP is needed, so it takes the aggregates of the
-// piece up to the row's own. The four SIMD lanes are the four modes.
-struct RowTimesModes {
-  const CgSystem& system;
-  const Piece& piece;
-  const Chunk& chunk;
-  Floats sums[kAggregates][9] = {};
-  unsigned touched = 0;  // a bit for each aggregate whose sums are not zero
-
-  // entry(i, j) reads the block.
-  template <class Entry>
-  void add(Slot slot, int column, const Entry& entry) {
-    const ChunkLayout& layout = system.layouts[piece.chunk];
-    const int other = system.slot_of[column] - piece.chunk * kChunkRows;
-    if (other < piece.slots.begin || other >= layout.aggregate_starts[slot.aggregate + 1]) return;
-    const unsigned aggregate = layout.slots[other].aggregate - piece.aggregates.begin;
-    touched |= 1U << aggregate;
-    const Floats modes = load_floats(&chunk.modes[other]);
-    const Floats damped = (column == slot.row ? 1 + kCoarseDamping : 1) * modes;
-    YASPS_UNROLL
-    for (int e = 0; e < 9; ++e) sums[aggregate][e] += entry(e / 3, e % 3) * (e % 4 == 0 ? damped : modes);
-  }
-};
 
 // Inverts a symmetric matrix in place by the sweep operator (Goodnight 1979), which leaves minus the inverse.
 // It uses only the lower triangle, and first scales the matrix to a unit diagonal by `scales`.
@@ -96,27 +69,21 @@ YASPS_FOR_EACH_PROCESSOR void build_coarse(const CgSystem& system, const Piece& 
   const int size = (piece.aggregates.end - piece.aggregates.begin) * kAggregateSize;
   alignas(32) double matrix[kCoarseSize][kCoarseSize];
   std::fill_n(matrix[0], size * kCoarseSize, 0);
-  RowTimesModes row{system, piece, chunk};
   for (int a = 0; a < size / kAggregateSize; ++a) {
-    Floats blocks[kAggregates][kModes][9] = {};
+    CoarseSums sums;
     for (int s = starts[a]; s < starts[a + 1]; ++s) {
-      const Slot slot = layout.slots[s];
-      for_each_block(system.matrix, slot, compact,
-                     [&](int column, const auto& entry) { row.add(slot, column, entry); });
-      for (; row.touched != 0; row.touched &= row.touched - 1) {
-        const int b = __builtin_ctz(row.touched);
-        YASPS_UNROLL
-        for (int e = 0; e < 9; ++e) {
-          const Floats sum = std::exchange(row.sums[b][e], Floats{});
-          YASPS_UNROLL
-          for (int k = 0; k < kModes; ++k) blocks[b][k][e] += chunk.modes[s][k] * sum;
-        }
-      }
+      for_each_block(system.matrix, layout.slots[s], compact, [&](int column, const auto& entry) {
+        // Only the lower triangle is needed, and so only the piece's aggregates up to the row's own.
+        const int other = system.slot_of[column] - piece.chunk * kChunkRows;
+        if (other < piece.slots.begin || other >= starts[a + 1]) return;
+        sums.add(layout.slots[other].aggregate - piece.aggregates.begin, load_floats(&chunk.modes[other]),
+                 other == s, entry);
+      });
+      sums.end_row(chunk.modes[s]);
     }
     for (int i = 0; i < kAggregateSize; ++i) {
       for (int j = 0; j < (a + 1) * kAggregateSize; ++j)
-        matrix[a * kAggregateSize + i][j] =
-            blocks[j / kAggregateSize][i / 3][i % 3 * 3 + j % 3][j / 3 % kModes];
+        matrix[a * kAggregateSize + i][j] = sums.at(j / kAggregateSize, i, j % kAggregateSize);
     }
   }
   invert_coarse(matrix, piece.aggregates, result);

@@ -2,6 +2,9 @@
 
 // The preconditioner's coarse level on the CPU; chunk.h has its formula.
 
+#include <utility>
+
+#include "engine/device/cpu/simd.h"
 #include "engine/linear/chunk.h"
 
 namespace yasps {
@@ -19,6 +22,40 @@ void for_each_block(const SystemMatrix& matrix, Slot slot, const CompactBlock*& 
     visit(compact->column, [&](int i, int j) { return compact->at(i, j); });
   visit_exact(matrix.changing);
 }
+
+// Sums the blocks of P'AP that couple some rows with each aggregate or region, one row at a time. The four
+// SIMD lanes are the column's modes.
+class CoarseSums {
+ public:
+  // Adds a block of the present row, whose column lies in aggregate `b`. entry(i, j) reads the block.
+  template <class Entry>
+  void add(unsigned b, Floats modes, bool is_diagonal, const Entry& entry) {
+    touched_ |= 1U << b;
+    const Floats damped = (is_diagonal ? 1 + kCoarseDamping : 1) * modes;
+    YASPS_UNROLL
+    for (int e = 0; e < 9; ++e) row_[b][e] += entry(e / 3, e % 3) * (e % 4 == 0 ? damped : modes);
+  }
+
+  void end_row(const Float4& modes) {
+    for (; touched_ != 0; touched_ &= touched_ - 1) {
+      const int b = __builtin_ctz(touched_);
+      YASPS_UNROLL
+      for (int e = 0; e < 9; ++e) {
+        const Floats sum = std::exchange(row_[b][e], Floats{});
+        YASPS_UNROLL
+        for (int k = 0; k < kModes; ++k) blocks_[b][k][e] += modes[k] * sum;
+      }
+    }
+  }
+
+  // Entry (i, j) of the block for aggregate `b`, in the order of CoarseMatrix.
+  float at(int b, int i, int j) const { return blocks_[b][i / 3][i % 3 * 3 + j % 3][j / 3]; }
+
+ private:
+  Floats blocks_[kAggregates][kModes][9] = {};
+  Floats row_[kAggregates][9] = {};  // of A P
+  unsigned touched_ = 0;             // a bit for each aggregate whose entries of `row_` are not zero
+};
 
 // Writes ω times the inverse of `matrix` as the diagonal block of `result` for these aggregates. It reads the
 // lower triangle, from the first row on, and overwrites it.

@@ -2,8 +2,6 @@
 
 #include "engine/linear/regions_on_cpu.h"
 
-#include <utility>
-
 #include "engine/device/cpu/simd.h"
 #include "engine/linear/coarse_on_cpu.h"
 
@@ -14,36 +12,20 @@ namespace {
 YASPS_FOR_EACH_PROCESSOR void build_blocks(const CgSystem& system, const ChunkLayout& layout,
                                            const CompactBlock* compact, RegionBlock* result) {
   const int first = layout.region - layout.region % kAggregates;
-  Floats totals[kAggregates][kModes][9] = {};
-  Floats sums[kAggregates][9] = {};  // one row of A Q
+  CoarseSums sums;
   for (int s = 0; s < layout.size; ++s) {
     const int row = layout.slots[s].row;
-    unsigned touched = 0;
     for_each_block(system.matrix, layout.slots[s], compact, [&](int column, const auto& entry) {
       const RegionRow other = region_row(system, column);
       if (other.region < first || other.region > layout.region) return;
-      touched |= 1U << (other.region - first);
-      const Floats modes{1, other.linear[0], other.linear[1], other.linear[2]};
-      const Floats damped = (column == row ? 1 + kCoarseDamping : 1) * modes;
-      YASPS_UNROLL
-      for (int e = 0; e < 9; ++e)
-        sums[other.region - first][e] += entry(e / 3, e % 3) * (e % 4 == 0 ? damped : modes);
+      sums.add(other.region - first, Floats{1, other.linear[0], other.linear[1], other.linear[2]},
+               column == row, entry);
     });
-    const Float4 modes = region_row(system, row).modes();
-    for (; touched != 0; touched &= touched - 1) {
-      const int b = __builtin_ctz(touched);
-      YASPS_UNROLL
-      for (int e = 0; e < 9; ++e) {
-        const Floats sum = std::exchange(sums[b][e], Floats{});
-        YASPS_UNROLL
-        for (int k = 0; k < kModes; ++k) totals[b][k][e] += modes[k] * sum;
-      }
-    }
+    sums.end_row(region_row(system, row).modes());
   }
   for (int b = 0; b <= layout.region - first; ++b) {
     for (int i = 0; i < kAggregateSize; ++i) {
-      for (int j = 0; j < kAggregateSize; ++j)
-        result[b].entries[i][j] = totals[b][i / 3][i % 3 * 3 + j % 3][j / 3];
+      for (int j = 0; j < kAggregateSize; ++j) result[b].entries[i][j] = sums.at(b, i, j);
     }
   }
 }
