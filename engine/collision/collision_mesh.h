@@ -53,7 +53,6 @@ class CollisionMesh {
   // By default the full mesh's vertices are the DOFs. A displacement map says instead that full vertex `row`
   // moves by `value` times the displacement of DOF vertex `column`, as in a cage.
   void set_displacement_map(int dof_vertices, const std::vector<Entry>& map);
-  int dof_vertex_count() const { return dof_vertices_; }
   // The map from the DOF vertices to this mesh's vertices, sorted by row.
   const std::vector<Entry>& displacement_map() const { return map_; }
 

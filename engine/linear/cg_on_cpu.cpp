@@ -74,7 +74,7 @@ YASPS_FOR_EACH_PROCESSOR Sums advance_piece(const CgSystem& system, const Piece&
   for (int s = begin; s < end; ++s) weighted += chunk.weights[s] * dot(chunk.r[s], z[s]);
   if (coarse != nullptr) add_coarse(layout, piece.aggregates, chunk, *coarse, z);
   for (int s = begin; motion != nullptr && s < end; ++s)
-    z.set(s, z[s] + motion->move(region_row(system, layout.slots[s].row).modes()));
+    z.set(s, z[s] + affine_move(region_row(system, layout.slots[s].row).modes(), motion->entries));
   double plain = 0;
 #pragma omp simd reduction(+ : plain)
   for (int s = begin; s < end; ++s) plain += dot(chunk.r[s], z[s]);

@@ -142,16 +142,29 @@ YASPS_HD T coarse_reciprocal(T pivot, T diagonal) {
 
 // Whether a row would gain from the coarse level. The sum of a row's blocks is what resists a rigid shift,
 // which is mostly mass. Where the diagonal block is far larger than that, stiffness dominates, and block
-// Jacobi is slow to move the rows together. A piece gets the coarse level if more than a quarter of its rows
-// vote for it.
+// Jacobi is slow to move the rows together.
 YASPS_HD inline bool votes_for_coarse(double diagonal_trace, double sum_trace) {
   return diagonal_trace > 6 * sum_trace;
 }
 
+// Either coarse level is used where more than a quarter of the rows vote for it, unless the scene chooses.
+YASPS_HD inline bool wants_level(Preconditioner choice, int votes, int voters) {
+  return choice == Preconditioner::automatic ? 4 * votes > voters : choice == Preconditioner::multilevel;
+}
+
 YASPS_HD inline bool wants_coarse(Preconditioner choice, const Piece& piece, int votes) {
   const int rows = piece.aggregates.end > piece.aggregates.begin ? piece.slots.end - piece.slots.begin : 0;
-  return rows > 0 &&
-         (choice == Preconditioner::automatic ? 4 * votes > rows : choice == Preconditioner::multilevel);
+  return rows > 0 && wants_level(choice, votes, rows);
+}
+
+// How far an affine `motion` moves a row with these `modes` along one axis: one entry of P times the motion.
+YASPS_HD inline float affine_move(const Float4& modes, const float* motion, int axis) {
+  return modes[0] * motion[axis] + modes[1] * motion[3 + axis] + modes[2] * motion[6 + axis] +
+         modes[3] * motion[9 + axis];
+}
+
+YASPS_HD inline Vec3 affine_move(const Float4& modes, const float* motion) {
+  return {affine_move(modes, motion, 0), affine_move(modes, motion, 1), affine_move(modes, motion, 2)};
 }
 
 // The vectors of CG for one chunk, by slot; see cg_iteration.h.
@@ -216,12 +229,6 @@ struct Chunk {
       if (k < slot.group_size) result += inverse[k] * r[s - slot.place + k];
     }
     return result;
-  }
-
-  // How far an affine `motion` of its aggregate moves this row along one axis: one entry of P times it.
-  YASPS_HD float coarse_move(int s, const float* motion, int axis) const {
-    return modes[s][0] * motion[axis] + modes[s][1] * motion[3 + axis] + modes[s][2] * motion[6 + axis] +
-           modes[s][3] * motion[9 + axis];
   }
 
   YASPS_HD void write_solution(const CgSystem& system, int s, int row) const { system.solution[row] = x[s]; }

@@ -115,9 +115,9 @@ YASPS_FOR_EACH_PROCESSOR void add_coarse(const ChunkLayout& layout, Segment aggr
     const float* motion = correction + a * kAggregateSize;
 #pragma omp simd
     for (int s = layout.aggregate_starts[a]; s < layout.aggregate_starts[a + 1]; ++s) {
-      z.x[s] += chunk.coarse_move(s, motion, 0);
-      z.y[s] += chunk.coarse_move(s, motion, 1);
-      z.z[s] += chunk.coarse_move(s, motion, 2);
+      z.x[s] += affine_move(chunk.modes[s], motion, 0);
+      z.y[s] += affine_move(chunk.modes[s], motion, 1);
+      z.z[s] += affine_move(chunk.modes[s], motion, 2);
     }
   }
 }

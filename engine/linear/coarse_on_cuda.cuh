@@ -1,14 +1,12 @@
 #pragma once
 
 // Forms the lower triangle of each chunk's coarse matrix P'AP on a GPU; see chunk.h. A thread block takes the
-// rows of one aggregate, and three threads share each row, one for each axis.
+// rows of one aggregate, a tile at a time.
 
+#include "engine/linear/coarse_tile.cuh"
 #include "engine/linear/prepare_on_cuda.h"
 
 namespace yasps {
-
-constexpr int kCoarseRows = 96;  // the rows that a block works on at a time
-constexpr int kCoarseThreads = 3 * kCoarseRows;
 
 // The blocks of one row, from both parts of the matrix, with the slots of their columns in this chunk.
 class RowInChunk {
@@ -39,10 +37,9 @@ class RowInChunk {
     return touched;
   }
 
-  // Adds this thread's entries of A P, over the columns in some slots: sums[3 l + d] += A[axis][d] times mode
-  // l.
-  __device__ void add_times_modes(const Chunk& chunk, Segment slots, int own_slot, int axis,
-                                  float (&sums)[kAggregateSize]) const {
+  // This thread's entries of A P, over the columns in some slots.
+  __device__ RowProduct times_modes(const Chunk& chunk, Segment slots, int own_slot, int axis) const {
+    RowProduct product;
     for (int k = 0;; ++k) {
       // Threads find their next blocks first, and then load them together.
       int slot = -1;
@@ -50,16 +47,8 @@ class RowInChunk {
         slot = k < kKept ? kept_[k] : look_up(k);
         if (slot >= slots.begin && slot < slots.end) break;
       }
-      if (k >= width_) return;
-      const Vec3 entries = block_of(k)[axis];
-      const Float4 modes = chunk.modes[slot];
-#pragma unroll
-      for (int d = 0; d < 3; ++d) {
-        const float entry =
-            static_cast<float>(entries[d]) * (slot == own_slot && d == axis ? 1 + kCoarseDamping : 1);
-#pragma unroll
-        for (int l = 0; l < kModes; ++l) sums[3 * l + d] += entry * modes[l];
-      }
+      if (k >= width_) return product;
+      product.add(Float4::from(block_of(k)[axis]), slot == own_slot ? axis : -1, chunk.modes[slot]);
     }
   }
 
@@ -86,11 +75,10 @@ class RowInChunk {
 };
 
 // The grid has a block for each chunk (x) and each of its aggregates (y).
-static __global__ void __launch_bounds__(kCoarseThreads, 4)
+static __global__ void __launch_bounds__(kTileThreads, 4)
     coarse_kernel(const __grid_constant__ CgSystem system, const __grid_constant__ CudaChunks chunks) {
-  __shared__ short kept[kCoarseRows][RowInChunk::kKept];
-  __shared__ Float4 modes[kCoarseRows];
-  __shared__ float products[kCoarseThreads][kAggregateSize + 1];  // padded, against bank conflicts
+  __shared__ short kept[kTileRows][RowInChunk::kKept];
+  __shared__ CoarseTile tile;
   __shared__ unsigned touched;
   const ChunkLayout& layout = system.layouts[blockIdx.x];
   const Chunk& chunk = chunks.chunks[blockIdx.x];
@@ -98,34 +86,25 @@ static __global__ void __launch_bounds__(kCoarseThreads, 4)
   const int a = blockIdx.y;
   const Segment own = Offsets{layout.aggregate_starts}(a);
   const int axis = threadIdx.x % 3;
-  // Two threads share each sum over the rows.
-  const int i = threadIdx.x / 2 / kAggregateSize;
-  const int j = threadIdx.x / 2 % kAggregateSize;
-  float* result = chunks.coarse[blockIdx.x].entries[a * kAggregateSize + i] + j;
+  float* result = chunks.coarse[blockIdx.x].entries[a * kAggregateSize + CoarseTile::entry_row()] +
+                  CoarseTile::entry_column();
   for (int b = 0; b <= a && threadIdx.x % 2 == 0; ++b) result[b * kAggregateSize] = 0;
 
-  for (int first = own.begin; first < own.end && chunk.is_coarse[a]; first += kCoarseRows) {
+  for (int first = own.begin; first < own.end && chunk.is_coarse[a]; first += kTileRows) {
     const int s = first + threadIdx.x / 3;
     const RowInChunk row(system, s < own.end ? layout.slots[s].row : -1, kept[threadIdx.x / 3]);
     __syncthreads();
     if (threadIdx.x == 0) touched = 0;
-    if (axis == 0 && s < own.end) modes[threadIdx.x / 3] = chunk.modes[s];
     __syncthreads();
     atomicOr(&touched, row.scan(layout, own.end, axis));
     __syncthreads();
     for (int b = 0; b <= a; ++b) {
       if ((touched >> b & 1) == 0) continue;
-      float sums[kAggregateSize] = {};
-      row.add_times_modes(chunk, Offsets{layout.aggregate_starts}(b), s, axis, sums);
-      __syncthreads();
-#pragma unroll
-      for (int k = 0; k < kAggregateSize; ++k) products[threadIdx.x][k] = sums[k];
-      __syncthreads();
-      float total = 0;
-#pragma unroll 4
-      for (int r = threadIdx.x % 2; r < lesser(own.end - first, kCoarseRows); r += 2)
-        total += modes[r][i / 3] * products[3 * r + i % 3][j];
-      total += __shfl_xor_sync(~0U, total, 1);
+      const RowProduct product = row.times_modes(chunk, Offsets{layout.aggregate_starts}(b), s, axis);
+      float share = 0;
+      tile.add_share(s < own.end ? chunk.modes[s] : Float4{}, product, lesser(own.end - first, kTileRows),
+                     share);
+      const float total = CoarseTile::whole(share);
       if (threadIdx.x % 2 == 0)
         result[b * kAggregateSize] = first == own.begin ? total : result[b * kAggregateSize] + total;
     }

@@ -133,7 +133,7 @@ class GridRows {
     if (chunk.has_coarse) z += coarse_correction(layout, chunk, state_.chunks.coarse[c], slot.aggregate);
     if (kHasRegions && state_.chunks.regions.includes(layout)) {
       const Float4 modes = mine ? region_row(system_, slot.row).modes() : Float4{};
-      z += motion_of(layout.region).move(modes);
+      z += affine_move(modes, motion_of(layout.region).entries);
     }
     if (!mine) return {};
     sums.plain = dot(chunk.r[s], z);
@@ -332,9 +332,7 @@ class GridRows {
     }
     __syncthreads();
     if (aggregate == kAggregates) return {};
-    const float* motion = motions + aggregate * kAggregateSize;
-    return {chunk.coarse_move(threadIdx.x, motion, 0), chunk.coarse_move(threadIdx.x, motion, 1),
-            chunk.coarse_move(threadIdx.x, motion, 2)};
+    return affine_move(chunk.modes[threadIdx.x], motions + aggregate * kAggregateSize);
   }
 
   const GridState& state_;

@@ -109,7 +109,7 @@ bool build_regions(CudaDevice& gpu, const CgSystem& system, const CudaRegions& r
   vote_kernel<<<1, kVoteThreads, 0, gpu.stream()>>>(system, regions, is_any_used);
   cuda::check(cudaGetLastError());
   if (*gpu.await(is_any_used) == 0) return false;
-  region_blocks_kernel<<<dim3(chunks, regions.shares), kRegionThreads, 0, gpu.stream()>>>(system, regions);
+  region_blocks_kernel<<<dim3(chunks, regions.shares), kTileThreads, 0, gpu.stream()>>>(system, regions);
   region_matrix_kernel<<<dim3(regions.components * kAggregates, kAggregates),
                          dim3(kAggregateSize, kAggregateSize), 0, gpu.stream()>>>(system, regions);
   invert_regions_kernel<<<regions.components, 32 * kSweepWarps, 0, gpu.stream()>>>(system, regions);
@@ -238,11 +238,11 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
   const std::size_t products = store.has_worlds_ ? 0 : store.count_;
   const bool is_jacobi = system.options.preconditioner == Preconditioner::block_jacobi;
   const std::size_t jointed = is_jacobi ? 0 : store.jointed_entries_;
-  const std::size_t components = store.large_components_;
+  const std::size_t components = is_jacobi ? 0 : store.large_components_;
   const std::size_t in_regions = components > 0 ? store.aggregated_ : 0;
   // With few chunks, several thread blocks take each, or most of the GPU would be idle.
   constexpr int kFewChunks = 512;
-  const int shares = in_regions <= kFewChunks ? (kChunkRows + kRegionRows - 1) / kRegionRows : 1;
+  const int shares = in_regions <= kFewChunks ? (kChunkRows + kTileRows - 1) / kTileRows : 1;
   const std::size_t region_blocks = in_regions * shares * kAggregates;
   // All arrays share one allocation, in descending order of their alignment.
   auto* slice = static_cast<CompactSlice*>(gpu.scratch(
@@ -265,12 +265,11 @@ PreparedChunks::PreparedChunks(CudaChunkStore& store, const CgSystem& system) : 
              store.has_worlds_,
              jointed > 0 ? store.jointed_rows_.data() : nullptr,
              inverses,
-             {store.large_components_, shares, is_used, coarse + store.aggregated_, blocks, residuals}};
+             {static_cast<int>(components), shares, is_used, coarse + store.aggregated_, blocks, residuals}};
   gpu.aside([&] {
     start_kernel<<<store.count_, kChunkRows, 0, gpu.stream()>>>(system, chunks_);
     if (!is_jacobi && store.aggregated_ > 0) {
-      coarse_kernel<<<dim3(store.aggregated_, kAggregates), kCoarseThreads, 0, gpu.stream()>>>(system,
-                                                                                               chunks_);
+      coarse_kernel<<<dim3(store.aggregated_, kAggregates), kTileThreads, 0, gpu.stream()>>>(system, chunks_);
       invert_kernel<<<store.aggregated_, 32 * kSweepWarps, 0, gpu.stream()>>>(system, chunks_);
     }
     cuda::check(cudaGetLastError());

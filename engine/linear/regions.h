@@ -27,15 +27,6 @@ struct RegionBlock {
 // along axis c.
 struct alignas(16) RegionVector {
   float entries[kAggregateSize];
-
-  // One row of Q times this motion.
-  YASPS_HD Vec3 move(Float4 modes) const {
-    const auto along = [&](int axis) {
-      return modes[0] * entries[axis] + modes[1] * entries[3 + axis] + modes[2] * entries[6 + axis] +
-             modes[3] * entries[9 + axis];
-    };
-    return {along(0), along(1), along(2)};
-  }
 };
 
 // A row's place in Q. A held row is in no region.
@@ -64,11 +55,6 @@ YASPS_HD inline bool votes_for_regions(const CgSystem& system, int component, in
   constexpr double kLeastIsotropy = 0.2;
   const Mat3 diagonal = lasting.at(row, row);
   return trace(diagonal) > kLeastRatio * sum && determinant(3 / trace(diagonal) * diagonal) > kLeastIsotropy;
-}
-
-YASPS_HD inline bool wants_regions(Preconditioner choice, int votes) {
-  return choice == Preconditioner::automatic ? 4 * votes > kRegionVoters
-                                             : choice == Preconditioner::multilevel;
 }
 
 }  // namespace yasps

@@ -65,7 +65,7 @@ void CpuRegions::start(const CgSystem& system, const std::function<const Compact
   int votes = 0;
   for (int voter = 0; voter < kRegionVoters; ++voter)
     votes += votes_for_regions(system, component_, voter) ? 1 : 0;
-  is_used_ = wants_regions(system.options.preconditioner, votes);
+  is_used_ = wants_level(system.options.preconditioner, votes, kRegionVoters);
   if (!is_used_) return;
   for_chunks([&](int k, int c) {
     build_blocks(system, system.layouts[c], compact_of(c), &blocks_[std::size_t{kAggregates} * k]);

@@ -3,6 +3,7 @@
 // Forms the lower triangle of each large component's Q'AQ on a GPU; see regions.h. Each chunk writes its own
 // shares, and the shares are then added in order, so that the result is the same in every run.
 
+#include "engine/linear/coarse_tile.cuh"
 #include "engine/linear/prepare_on_cuda.h"
 
 namespace yasps {
@@ -18,7 +19,7 @@ static __global__ void __launch_bounds__(kVoteThreads)
   for (int k = threadIdx.x / 32; k < regions.components; k += kVoteThreads / 32) {
     const bool is_awake = system.is_awake(system.layouts[chunks_of(system.regions, k).begin].slots[0].row);
     const int votes = __popc(__ballot_sync(~0U, is_awake && votes_for_regions(system, k, threadIdx.x % 32)));
-    const bool is_used = is_awake && wants_regions(system.options.preconditioner, votes);
+    const bool is_used = is_awake && wants_level(system.options.preconditioner, votes, kRegionVoters);
     if (threadIdx.x % 32 == 0) regions.is_used[k] = is_used;
     any = any || is_used;
   }
@@ -26,10 +27,10 @@ static __global__ void __launch_bounds__(kVoteThreads)
   if (threadIdx.x == 0) result.post(0, is_any_used);
 }
 
-// Adds one axis's entries of a row of A Q, over the columns in one region: sums[3 l + d] += A[axis][d] times
-// mode l. Returns a bit for each region of the component that the row has columns in.
+// Adds one axis's entries of a row of A Q, over the columns in one region. Returns a bit for each region of
+// the component that the row has columns in.
 __device__ inline unsigned add_times_region(const CgSystem& system, const BlockRows& part, int row, int axis,
-                                            int region, float (&sums)[kAggregateSize]) {
+                                            int region, RowProduct& product) {
   unsigned touched = 0;
   const Segment blocks = Offsets{part.offsets}(row);
 #pragma unroll 8
@@ -39,63 +40,43 @@ __device__ inline unsigned add_times_region(const CgSystem& system, const BlockR
     const Float4 entries = Float4::from(part.blocks[k][axis]);
     if (other.region >= 0 && other.region / kAggregates == region / kAggregates)
       touched |= 1U << other.region % kAggregates;
-    if (other.region != region) continue;
-#pragma unroll
-    for (int d = 0; d < 3; ++d) {
-      const float entry = entries[d] * (column == row && d == axis ? 1 + kCoarseDamping : 1);
-#pragma unroll
-      for (int l = 0; l < kModes; ++l) sums[3 * l + d] += entry * other.modes()[l];
-    }
+    if (other.region == region) product.add(entries, column == row ? axis : -1, other.modes());
   }
   return touched;
 }
 
-constexpr int kRegionRows = 96;  // the rows that a block works on at a time
-constexpr int kRegionThreads = 3 * kRegionRows;
-
-// The grid has a block for each chunk (x) and each of its shares (y). Three threads take each row. Most
-// chunks touch no region but their own, so that is taken first, and shows which others are needed.
-static __global__ void __launch_bounds__(kRegionThreads)
+// The grid has a block for each chunk (x) and each of its shares (y). Most chunks touch no region but their
+// own, so that is taken first, and shows which others are needed.
+static __global__ void __launch_bounds__(kTileThreads)
     region_blocks_kernel(const __grid_constant__ CgSystem system,
                          const __grid_constant__ CudaRegions regions) {
-  __shared__ Float4 modes[kRegionRows];
-  __shared__ float products[kRegionThreads][kAggregateSize + 1];  // padded, against bank conflicts
+  __shared__ CoarseTile tile;
   __shared__ unsigned touched;
   const ChunkLayout& layout = system.layouts[blockIdx.x];
   if (!regions.includes(layout)) return;
   const int a = layout.region % kAggregates;
   const int axis = threadIdx.x % 3;
-  // Two threads share each sum over the rows.
-  const int i = threadIdx.x / 2 / kAggregateSize;
-  const int j = threadIdx.x / 2 % kAggregateSize;
   if (threadIdx.x == 0) touched = 1U << a;
   for (int b = a; b >= 0; --b) {
     __syncthreads();
-    float total = 0;
-    for (int first = blockIdx.y * kRegionRows; first < layout.size && (b == a || (touched >> b & 1) != 0);
-         first += gridDim.y * kRegionRows) {
+    float share = 0;
+    for (int first = blockIdx.y * kTileRows; first < layout.size && (b == a || (touched >> b & 1) != 0);
+         first += gridDim.y * kTileRows) {
       const int s = first + threadIdx.x / 3;
       const int row = s < layout.size ? layout.slots[s].row : -1;
       const RegionRow own = row >= 0 ? region_row(system, row) : RegionRow{};
-      float sums[kAggregateSize] = {};
+      RowProduct product;
       if (own.region >= 0) {
         const int region = layout.region - a + b;
-        const unsigned others = add_times_region(system, system.matrix.lasting, row, axis, region, sums) |
-                                add_times_region(system, system.matrix.changing, row, axis, region, sums);
+        const unsigned others = add_times_region(system, system.matrix.lasting, row, axis, region, product) |
+                                add_times_region(system, system.matrix.changing, row, axis, region, product);
         if (b == a && others != 1U << a) atomicOr(&touched, others);
       }
-      __syncthreads();
-      if (axis == 0) modes[threadIdx.x / 3] = own.modes();
-#pragma unroll
-      for (int k = 0; k < kAggregateSize; ++k) products[threadIdx.x][k] = sums[k];
-      __syncthreads();
-#pragma unroll 4
-      for (int r = threadIdx.x % 2; r < kRegionRows; r += 2)
-        total += modes[r][i / 3] * products[3 * r + i % 3][j];
+      tile.add_share(own.modes(), product, kTileRows, share);
     }
-    total += __shfl_xor_sync(~0U, total, 1);
-    if (threadIdx.x % 2 == 0)
-      regions.blocks[(blockIdx.x * gridDim.y + blockIdx.y) * kAggregates + b].entries[i][j] = total;
+    const float total = CoarseTile::whole(share);
+    RegionBlock& block = regions.blocks[(blockIdx.x * gridDim.y + blockIdx.y) * kAggregates + b];
+    if (threadIdx.x % 2 == 0) block.entries[CoarseTile::entry_row()][CoarseTile::entry_column()] = total;
   }
 }
 

@@ -196,8 +196,7 @@ class StripTeam {
       Vec3 z = layout.first_grouped >= 0 ? chunk.relax_group(system_, layout, s) : chunk.relax(s);
       sums.weighted += chunk.weights[s] * dot(r, z);
       memory_.chunks.relax_jointed<4>(layout, chunk, s, z);
-      z += Vec3{chunk.coarse_move(s, motion, 0), chunk.coarse_move(s, motion, 1),
-                chunk.coarse_move(s, motion, 2)};
+      z += affine_move(chunk.modes[s], motion);
       sums.plain += dot(r, z);
       if (guessing) z = system_.guess_at(row);
       sums.force += guessing ? dot(r, z) : system_.force_weight(row) * squared_norm(r);

@@ -88,6 +88,23 @@ TEST_P(Cloth, AThinBodyIsSolvedRoughlyOnlyAfterAStepThatIsMostlyCut) {
   EXPECT_LT(mostly_taken, 3);
 }
 
+// The coarse level of one chunk does not hold the folds of a sheet that fills several.
+TEST_P(Cloth, ALargeSheetOnItsOwnIsNeverSolvedRoughly) {
+  const auto second_solve = [&](int cells, const char* accelerate) {
+    const std::string body =
+        sheet(text("{grid: {size: [0.2, 0.2], cells: [", cells, ", ", cells, "]}}"),
+              "thickness: 0.001, translate: [0, 0.03, 0], velocity: [0, -8, 0], rotate: {axis: [1, 0, 2], "
+              "degrees: 5}, energies: {membrane: {young: 1.0e8}}");
+    const std::string scene = text("output: {trace: true}\nsolver: {newton: {accelerate: ", accelerate,
+                                   "}}\nbodies:\n", kFloor, body);
+    const auto trace = simulate(scene, 1, {kEuler}).back().statistics.trace;
+    EXPECT_LT(trace.at(0).step_length, 0.5);
+    return trace.at(1).linear_iterations;
+  };
+  EXPECT_LT(second_solve(20, "true"), second_solve(20, "false"));
+  EXPECT_EQ(second_solve(28, "true"), second_solve(28, "false"));
+}
+
 TEST_P(Cloth, AClampedRodSagsAsABeam) {
   for (const int dimension : {3, 2}) {
     const auto x = pose(text(statics, "dimension: ", dimension, R"(
