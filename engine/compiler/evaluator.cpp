@@ -1,3 +1,5 @@
+// Builds the kernels of computed attributes, and runs those whose inputs have changed.
+
 #include "engine/compiler/evaluator.h"
 
 #include <algorithm>

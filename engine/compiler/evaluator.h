@@ -1,5 +1,7 @@
 #pragma once
 
+// Gives the values of any attribute, computing each only when something that it reads has changed.
+
 #include <map>
 #include <optional>
 #include <vector>
@@ -16,7 +18,6 @@ Word as_word(const T* address) {
 // If `formula` is just one whole attribute at the end of a route, the reference to its first entry.
 std::optional<Reference> plain_view(const Scene& scene, const Matrix& formula);
 
-// Gives the values of any attribute, computing each only when something that it reads has changed.
 class Evaluator {
  public:
   // While one exists, whatever formulas read under constant() keeps the values it had.

@@ -1,3 +1,5 @@
+// Copies formulas into a kernel's own graph, and lists the attributes and connectivities that they read.
+
 #include "engine/compiler/kernel_builder.h"
 
 #include "engine/base/portable.h"

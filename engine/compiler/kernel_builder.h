@@ -1,5 +1,7 @@
 #pragma once
 
+// What every generated kernel has in common: how its formulas are gathered, and the order of its arguments.
+
 #include <map>
 #include <memory>
 #include <string>

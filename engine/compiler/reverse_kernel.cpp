@@ -1,3 +1,5 @@
+// Differentiates a formula by the inputs whose adjoints are wanted, and lays those out in a row.
+
 #include "engine/compiler/reverse_kernel.h"
 
 #include <algorithm>

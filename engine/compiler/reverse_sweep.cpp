@@ -1,3 +1,5 @@
+// Visits the attributes from those that are computed to those that they read, and passes the adjoints on.
+
 #include "engine/compiler/reverse_sweep.h"
 
 #include <algorithm>

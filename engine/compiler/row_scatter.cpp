@@ -1,3 +1,5 @@
+// Groups the instances by the row that they read, so that each row can sum its own adjoints.
+
 #include "engine/compiler/row_scatter.h"
 
 #include "engine/device/parallel.h"

@@ -1,3 +1,5 @@
+// Gives each attribute that varies with the targets a second one, which computes its tangent.
+
 #include "engine/compiler/tangents.h"
 
 #include "engine/symbolic/derivatives.h"

@@ -1,3 +1,5 @@
+// Orders the rows so that little fills in, and factors them in 3x3 blocks.
+
 #include "engine/linear/block_cholesky.h"
 
 #include <Eigen/OrderingMethods>

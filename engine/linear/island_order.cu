@@ -1,3 +1,5 @@
+// A prefix sum of the parts' counts, in the order of the islands' members.
+
 #include "engine/linear/island_order.h"
 
 #include "engine/device/parallel.h"

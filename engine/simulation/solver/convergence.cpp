@@ -1,3 +1,5 @@
+// Measures each part's balance of forces, and has every island pass its verdict; see verdict.h.
+
 #include "engine/simulation/solver/convergence.h"
 
 #include "engine/minimizer/island_sums.h"

@@ -1,10 +1,5 @@
 #pragma once
 
-#include "engine/simulation/solver/node_scales.h"
-#include "engine/simulation/solver/scheme_control.h"
-
-namespace yasps {
-
 // Decides which islands are done. A short step proves nothing by itself: a stiff body that a step has
 // stretched, stiff friction, a loose linear solve and damping all make steps short far from the solution. So
 // an island has converged only when all of these hold.
@@ -18,7 +13,13 @@ namespace yasps {
 // 3. The step comes from a new Hessian, a linear solve that converged, and no damping to speak of.
 // 4. CCD allows all of it, and the line search took some.
 // 5. Its hard ties hold, its friction has the normal forces that the scene asks for, and its scheme suits its
-// step.
+//    step.
+
+#include "engine/simulation/solver/node_scales.h"
+#include "engine/simulation/solver/scheme_control.h"
+
+namespace yasps {
+
 class Convergence {
  public:
   // The problem's minimizers must have been assembled. `schemes` is null if there is only one.

@@ -1,3 +1,5 @@
+// Assembles the system, sets each island's linear tolerance, and solves for its step.
+
 #include "engine/simulation/solver/direction.h"
 
 #include "engine/minimizer/island_sums.h"

@@ -1,10 +1,11 @@
 #pragma once
 
+// Finds each island's Newton step, by the method that its plan asks for.
+
 #include "engine/simulation/solver/convergence.h"
 
 namespace yasps {
 
-// Finds each island's Newton step, by the method that its plan asks for.
 class Direction {
  public:
   // The squares of a gradient and of the right side that a prescribed move makes of it, over the matrix's

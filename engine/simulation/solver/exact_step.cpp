@@ -1,3 +1,5 @@
+// Conjugate gradients on the exact Hessian, with separate scalars for each island.
+
 #include "engine/simulation/solver/exact_step.h"
 
 #include "engine/minimizer/island_sums.h"

@@ -1,3 +1,5 @@
+// Forms and merges the islands, and counts what those that are awake want done.
+
 #include "engine/simulation/solver/island_set.h"
 
 #include "engine/minimizer/island_sums.h"

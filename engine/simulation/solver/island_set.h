@@ -1,12 +1,13 @@
 #pragma once
 
+// The islands of a time step. Parts that a tie, a primitive or a pair that may come into contact joins are
+// one island. Each has its own linear solve, step length and verdict, and falls asleep once it is done.
+// Within a step islands merge, and one that is asleep wakes when another reaches it.
+
 #include "engine/simulation/solver/part_traits.h"
 
 namespace yasps {
 
-// The islands of a time step. Parts that a tie, a primitive or a pair that may come into contact joins are
-// one island. Each has its own linear solve, step length and verdict, and falls asleep once it is done.
-// Within a step islands merge, and one that is asleep wakes when another reaches it.
 class IslandSet {
  public:
   // Divides the problem's minimizers and contact. `neighbours` are pairs of parts that belong together

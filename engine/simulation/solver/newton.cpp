@@ -1,3 +1,5 @@
+// Newton's loop: a direction, a bound on the step, a line search and a verdict, until every island is done.
+
 #include "engine/simulation/solver/newton.h"
 
 #include "engine/simulation/bodies/rod_frames.h"

@@ -1,5 +1,8 @@
 #pragma once
 
+// Minimises one time step's energy, island by island. Every move is bounded by CCD and then searched, so
+// every state that the bodies pass through is free of intersections.
+
 #include "engine/simulation/solver/exact_step.h"
 #include "engine/simulation/solver/line_search.h"
 #include "engine/simulation/solver/look_ahead.h"
@@ -8,8 +11,6 @@
 
 namespace yasps {
 
-// Minimises one time step's energy, island by island. Every move is bounded by CCD and then searched, so
-// every state that the bodies pass through is free of intersections.
 class Newton {
  public:
   // Is told of an island that has failed: an instance on its clock, its outcome, and a way to say why.

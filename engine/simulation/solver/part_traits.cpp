@@ -1,3 +1,5 @@
+// Works out each part's traits from its body, and the solver's rules from the scene's settings.
+
 #include "engine/simulation/solver/part_traits.h"
 
 #include <algorithm>

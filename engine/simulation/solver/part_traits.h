@@ -1,5 +1,7 @@
 #pragma once
 
+// What the solver knows before the first step: the parts of a problem, and the rules that its scene sets.
+
 #include "engine/simulation/solver/island_state.h"
 #include "engine/simulation/solver/step_problem.h"
 

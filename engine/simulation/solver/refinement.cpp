@@ -1,3 +1,5 @@
+// What each iteration of a refinement renews, and how an island tells that it is done.
+
 #include "engine/simulation/solver/refinement.h"
 
 #include "engine/device/parallel.h"

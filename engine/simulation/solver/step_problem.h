@@ -1,12 +1,13 @@
 #pragma once
 
+// The energy that one time step minimises, and what it is made of.
+
 #include "engine/simulation/constraints/constraints.h"
 #include "engine/simulation/contact/contact_model.h"
 #include "engine/simulation/context/step_statistics.h"
 
 namespace yasps {
 
-// The energy that one time step minimises, and what it is made of.
 struct StepProblem {
   ModelContext* context;
   BodyModel* bodies;
